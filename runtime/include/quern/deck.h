@@ -1,0 +1,76 @@
+/* The command language that LAMMPS and SPARTA share (docs/decks.md).
+ *
+ * The deck itself runs variable, print, if, include, label, next, jump, echo, log and quit. An app
+ * adds its commands through a qn_language. Every rank runs every command. */
+#ifndef QUERN_DECK_H
+#define QUERN_DECK_H
+
+#include <quern/text.h>
+
+QN_BEGIN_C
+
+typedef struct qn_deck qn_deck;
+
+/* `run` gets the app's state and the words after the name. It fails with qn_fail or through `args`;
+ * the deck adds "file:line: ", and refuses words that were left unread. */
+typedef struct {
+    const char *name;
+    const char *usage; /* the arguments, as "N [upto]" */
+    const char *help;  /* one short line for --help */
+    qn_status (*run)(void *state, qn_args *args);
+} qn_command;
+
+typedef enum {
+    QN_DIALECT_LAMMPS, /* a real given for an integer is refused */
+    QN_DIALECT_SPARTA  /* it is truncated, with a warning */
+} qn_dialect;
+
+typedef struct {
+    qn_dialect dialect;
+    const qn_command *commands; /* ends with {0} */
+    const char *refused; /* a peer's commands that this app lacks, as "minimize|fix_modify" */
+
+    /* Optional. The value of a name in a formula that is no function, constant or v_ variable:
+     * "temp", "c_ID", or "f_ID[2]" with the index already evaluated. It is called on every rank, so
+     * it may be collective. For a name it does not know it returns qn_fail_unknown(...). */
+    qn_status (*keyword)(void *state, const char *name, double *value);
+} qn_language;
+
+/* ---- For commands. All but qn_deck_has_variable are collective. ---- */
+
+bool qn_deck_has_variable(qn_deck *deck, const char *name);
+
+/* The value of v_name now; `name` is without the prefix. */
+qn_status qn_deck_variable(qn_deck *deck, const char *name, double *value) QN_MUST_CHECK;
+
+qn_status qn_deck_evaluate(qn_deck *deck, const char *formula, double *value) QN_MUST_CHECK;
+
+/* Finds a file in the working directory, or else beside the deck. */
+qn_status qn_deck_find(qn_deck *deck, const char *name, char path[QN_PATH_LIMIT]) QN_MUST_CHECK;
+
+/* Finds and opens a data file, hands it to `reader`, and closes it. A fault that stuck to the text
+ * is reported even if `reader` returns QN_OK. */
+qn_status qn_deck_read(qn_deck *deck, const char *name,
+                       qn_status (*reader)(void *context, qn_text *text),
+                       void *context) QN_MUST_CHECK;
+
+/* Runs a deck from a file (NULL: standard input), or from text that messages call `name`. */
+qn_status qn_deck_run_file(qn_deck *deck, const char *path) QN_MUST_CHECK;
+qn_status qn_deck_run_string(qn_deck *deck, const char *name, const char *commands) QN_MUST_CHECK;
+
+/* ---- For the harness, and for tests that need no harness ---- */
+
+typedef struct qn_console qn_console;
+
+/* Borrows its arguments. With a NULL `comm` this process runs alone. The caller owns *deck. */
+qn_status qn_deck_create(const qn_language *language, void *state, qn_comm *comm,
+                         qn_console *console, qn_deck **deck) QN_MUST_CHECK;
+void qn_deck_destroy(qn_deck *deck);
+
+/* Defines an index variable, as -var does. The texts are copied. */
+qn_status qn_deck_define(qn_deck *deck, const char *name, const char *const *values,
+                         int count) QN_MUST_CHECK;
+
+QN_END_C
+
+#endif
