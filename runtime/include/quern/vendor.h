@@ -1,0 +1,39 @@
+/* Vendor libraries, loaded at first use so that a program starts on a host that lacks them.
+ *
+ * In CMake, quern_use_vendor(target BLAS) defines QUERN_BLAS_FILE if it finds the library. Then:
+ *
+ *     static struct { QN_SYMBOL_SLOT(cblas_dgemm); } blas;
+ *
+ *     const qn_symbol symbols[] = {QN_SYMBOL(blas, cblas_dgemm)};
+ *     QN_TRY(qn_load_library(QUERN_BLAS_FILE, symbols, QN_COUNT_OF(symbols)));
+ *     blas.cblas_dgemm(...);
+ */
+#ifndef QUERN_VENDOR_H
+#define QUERN_VENDOR_H
+
+#include <quern/status.h>
+
+QN_BEGIN_C
+
+typedef struct {
+    const char *name;
+    void *slot; /* the function pointer to set */
+} qn_symbol;
+
+/* Both follow a header that renames the function with a macro, as cublas_v2.h does. */
+#define QN_SYMBOL_SLOT(function) __typeof__(function) *function
+#define QN_SYMBOL(table, function)                                                                 \
+    { QN_SYMBOL_NAME(function), (void *)&(table).function }
+#define QN_SYMBOL_NAME(function) #function
+
+/* Loads `file`, or else a library of the same name from the system's search path, and sets every
+ * slot. The library stays loaded until the process ends. */
+qn_status qn_load_library(const char *file, const qn_symbol *symbols, int count) QN_MUST_CHECK;
+
+/* Sets the thread count of the OpenBLAS that `file` is or uses. Any other BLAS is left to its own
+ * environment variables. */
+void qn_blas_set_threads(const char *file, int threads);
+
+QN_END_C
+
+#endif
