@@ -1,0 +1,40 @@
+/* Trajectories in the H5MD 1.1 format, as MDAnalysis reads it: a fixed number of atoms in a periodic
+ * box, in id order under /particles/trajectory. Both functions are writes in the sense of file.h. */
+#ifndef QUERN_H5MD_H
+#define QUERN_H5MD_H
+
+#include <quern/file.h>
+
+QN_BEGIN_C
+
+/* Units as H5MD spells them: "ps", "Angstrom", "Angstrom ps-1". NULL leaves a unit out. */
+typedef struct {
+    const char *time, *length, *velocity, *force;
+} qn_h5md_units;
+
+/* This rank's atoms, in host memory and in any order. */
+typedef struct {
+    int64_t step;
+    double time;
+    double edges[3];
+    qn_h5md_units units;
+
+    int64_t atoms;
+    const int64_t *id;
+    const double *position; /* [atoms, 3] */
+
+    /* Optional: left out if NULL on every rank. All frames must have the same ones. */
+    const double *velocity, *force; /* [atoms, 3] */
+    const int32_t *image;           /* [atoms, 3] */
+    const int32_t *species;         /* [atoms]; stored once, with the first frame */
+} qn_h5md_frame;
+
+/* Writes group /h5md, which names the program. */
+qn_status qn_h5md_begin(qn_file *file, const char *creator, const char *version);
+
+/* Steps must increase from frame to frame. */
+qn_status qn_h5md_append(qn_file *file, const qn_h5md_frame *frame);
+
+QN_END_C
+
+#endif
