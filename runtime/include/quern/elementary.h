@@ -1,6 +1,6 @@
 /* Elementary functions that give the same bits on every back end, and that vectorise.
  *
- * The C and CUDA libraries round log, sin and cos differently, and a vector loop's forms differ
+ * The C and CUDA libraries round log, exp, sin and cos differently, and a vector loop's forms differ
  * from its remainder's. These use only operations that IEEE 754 defines exactly, with every fused
  * multiply-add written out so that a compiler has none left to choose. */
 #ifndef QUERN_ELEMENTARY_H
@@ -48,6 +48,28 @@ QN_INLINE double qn_log(double x) {
     series = fma(series, z, 2.0 / 3);
     const double log_m = fma(s, fma(series, z, -f), f); /* as 2s = f - sf, and f is exact */
     return fma(e, 0.6931471805599453, fma(e, 2.3190468138462996e-17, log_m));
+}
+
+/* e to the power x, within 1 ulp, for |x| <= 708. */
+QN_INLINE double qn_exp(double x) {
+    /* x = k log 2 + r with |r| <= log(2) / 2, and the result is 2^k e^r. */
+    const double rounder = 6755399441055744.0; /* adding it leaves the nearest integer's bits */
+    const double rounded = fma(x, 1.4426950408889634, rounder), k = rounded - rounder;
+    const double r = fma(k, -2.3190468138462996e-17, fma(k, -0.6931471805599453, x));
+    double series = 1.0 / 6227020800.0;
+    series = fma(series, r, 1.0 / 479001600.0);
+    series = fma(series, r, 1.0 / 39916800.0);
+    series = fma(series, r, 1.0 / 3628800.0);
+    series = fma(series, r, 1.0 / 362880.0);
+    series = fma(series, r, 1.0 / 40320.0);
+    series = fma(series, r, 1.0 / 5040.0);
+    series = fma(series, r, 1.0 / 720.0);
+    series = fma(series, r, 1.0 / 120.0);
+    series = fma(series, r, 1.0 / 24.0);
+    series = fma(series, r, 1.0 / 6.0);
+    series = fma(series, r, 0.5);
+    series = fma(series, r, 1.0);
+    return qn_f64_of_bits(qn_bits_of_f64(fma(series, r, 1.0)) + (qn_bits_of_f64(rounded) << 52));
 }
 
 typedef struct {
