@@ -22,13 +22,13 @@ enum { QN_FILE_MAX_RANK = 5 };
 typedef struct {
     int rank;
     int64_t of[QN_FILE_MAX_RANK];
-} qn_shape;
+} qn_dims;
 
-#define QN_SHAPE(...) ((qn_shape){QN_COUNT_OF(((int64_t[]){__VA_ARGS__})), {__VA_ARGS__}})
-#define QN_SCALAR ((qn_shape){0, {0}})
+#define QN_DIMS(...) ((qn_dims){QN_COUNT_OF(((int64_t[]){__VA_ARGS__})), {__VA_ARGS__}})
+#define QN_SCALAR ((qn_dims){0, {0}})
 
 /* The number of elements. */
-int64_t qn_shape_size(qn_shape shape);
+int64_t qn_dims_size(qn_dims shape);
 
 /* ---- Beginning and ending ---- */
 
@@ -67,7 +67,7 @@ qn_status qn_file_link(qn_file *file, const char *target, const char *path);
  * exists is replaced. `text` is variable-length UTF-8 (h5py's str); `ascii` is of fixed length,
  * and is one string if `count` is 0. */
 qn_status qn_file_set(qn_file *file, const char *object, const char *name, qn_type type,
-                      qn_shape shape, const void *values);
+                      qn_dims shape, const void *values);
 qn_status qn_file_set_i64(qn_file *file, const char *object, const char *name, int64_t value);
 qn_status qn_file_set_f64(qn_file *file, const char *object, const char *name, double value);
 qn_status qn_file_set_text(qn_file *file, const char *object, const char *name, const char *text);
@@ -75,29 +75,29 @@ qn_status qn_file_set_ascii(qn_file *file, const char *object, const char *name,
                             const char *const *texts, int64_t count);
 
 /* Datasets. Strings are UTF-8 of fixed length (h5py's asstr() reads them), and may be long. */
-qn_status qn_file_write(qn_file *file, const char *path, qn_type type, qn_shape shape,
+qn_status qn_file_write(qn_file *file, const char *path, qn_type type, qn_dims shape,
                         const void *values);
 qn_status qn_file_write_text(qn_file *file, const char *path, const char *text);
 qn_status qn_file_write_texts(qn_file *file, const char *path, const char *const *texts,
                               int64_t count);
 
 /* Adds a frame of this shape to a dataset [frames, shape...], which the first call creates. */
-qn_status qn_file_append(qn_file *file, const char *path, qn_type type, qn_shape frame,
+qn_status qn_file_append(qn_file *file, const char *path, qn_type type, qn_dims frame,
                          const void *values);
 
 /* ---- Writing distributed arrays ---- */
 
 /* Each rank gives the block of the whole that begins at `start` and has the extents `count`. */
-qn_status qn_file_write_block(qn_file *file, const char *path, qn_type type, qn_shape whole,
-                              qn_shape start, qn_shape count, const void *values);
+qn_status qn_file_write_block(qn_file *file, const char *path, qn_type type, qn_dims whole,
+                              qn_dims start, qn_dims count, const void *values);
 
 /* Each rank gives rows, as an array of shape `mine`, whose first extent alone differs between
  * ranks. They are stored in id order, or in rank order if `order` is NULL. */
-qn_status qn_file_write_rows(qn_file *file, const char *path, qn_type type, qn_shape mine,
+qn_status qn_file_write_rows(qn_file *file, const char *path, qn_type type, qn_dims mine,
                              const qn_id_order *order, const void *values);
 
 /* The same, as the next frame of a dataset [frames, rows, ...]. */
-qn_status qn_file_append_rows(qn_file *file, const char *path, qn_type type, qn_shape mine,
+qn_status qn_file_append_rows(qn_file *file, const char *path, qn_type type, qn_dims mine,
                               const qn_id_order *order, const void *values);
 
 /* ---- Reading an opened file: all local ----
@@ -107,25 +107,25 @@ qn_status qn_file_append_rows(qn_file *file, const char *path, qn_type type, qn_
 bool qn_file_has(const qn_file *file, const char *path);
 bool qn_file_has_attribute(const qn_file *file, const char *object, const char *name);
 
-qn_status qn_file_shape(const qn_file *file, const char *path, qn_shape *shape) QN_MUST_CHECK;
+qn_status qn_file_dims(const qn_file *file, const char *path, qn_dims *shape) QN_MUST_CHECK;
 
 /* A whole dataset, which must have this shape. */
-qn_status qn_file_read(const qn_file *file, const char *path, qn_type type, qn_shape shape,
+qn_status qn_file_read(const qn_file *file, const char *path, qn_type type, qn_dims shape,
                        void *values) QN_MUST_CHECK;
 
-qn_status qn_file_read_block(const qn_file *file, const char *path, qn_type type, qn_shape start,
-                             qn_shape count, void *values) QN_MUST_CHECK;
+qn_status qn_file_read_block(const qn_file *file, const char *path, qn_type type, qn_dims start,
+                             qn_dims count, void *values) QN_MUST_CHECK;
 
 /* mine.of[0] rows from row `first`. The dataset's other extents must be those of `mine`. */
 qn_status qn_file_read_rows(const qn_file *file, const char *path, qn_type type, int64_t first,
-                            qn_shape mine, void *values) QN_MUST_CHECK;
+                            qn_dims mine, void *values) QN_MUST_CHECK;
 
 /* A dataset of one string. The caller frees *text. */
 qn_status qn_file_read_text(const qn_file *file, const char *path, char **text) QN_MUST_CHECK;
 
 /* Attributes. The first must have as many elements as `shape`. The caller frees *text. */
 qn_status qn_file_get(const qn_file *file, const char *object, const char *name, qn_type type,
-                      qn_shape shape, void *values) QN_MUST_CHECK;
+                      qn_dims shape, void *values) QN_MUST_CHECK;
 qn_status qn_file_get_i64(const qn_file *file, const char *object, const char *name,
                           int64_t *value) QN_MUST_CHECK;
 qn_status qn_file_get_f64(const qn_file *file, const char *object, const char *name,

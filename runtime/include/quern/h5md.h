@@ -1,4 +1,4 @@
-/* Trajectories in the H5MD 1.1 format, as MDAnalysis reads it: a fixed number of atoms in a periodic
+/* Trajectories in the H5MD 1.1 format, as MDAnalysis reads it: a fixed number of atoms in a
  * box, in id order under /particles/trajectory. Both functions are writes in the sense of file.h. */
 #ifndef QUERN_H5MD_H
 #define QUERN_H5MD_H
@@ -17,6 +17,7 @@ typedef struct {
     int64_t step;
     double time;
     double edges[3];
+    bool bounded[3]; /* true for an axis that is not periodic */
     qn_h5md_units units;
 
     int64_t atoms;
