@@ -6,9 +6,9 @@
  *     qn_atomic_compare_exchange(p, expected, value)       stores if the old bits equal `expected`
  *     qn_atomic_load(p), qn_atomic_store(p, value)
  *
- * They order nothing else. To hand data to another thread, write it, call qn_memory_fence() and set a
- * flag; the reader sees the flag, calls qn_memory_fence() and reads. Floating-point additions arrive
- * in any order, so their sum is not repeatable. */
+ * They order nothing else. To hand data to another thread, write it, call qn_memory_fence() and set
+ * a flag; the reader sees the flag, calls qn_memory_fence() and reads. Floating-point additions
+ * arrive in any order, so their sum is not repeatable. */
 #ifndef QUERN_ATOMIC_H
 #define QUERN_ATOMIC_H
 

@@ -49,6 +49,10 @@ bool qn_exec_is_host(const qn_exec *exec);
 /* The CPU's or GPU's model. The executor owns the text. */
 const char *qn_exec_device_name(const qn_exec *exec);
 
+/* The GPU's PCI address, by which the processes of a node can tell that they share it; empty on the
+ * CPU. The executor owns the text. */
+const char *qn_exec_device_id(const qn_exec *exec);
+
 /* Seconds on a monotonic clock. It does not fence. */
 double qn_seconds(void);
 

@@ -28,7 +28,8 @@ int qn_cuda_capability(const qn_exec *exec);
 /* A cudaError_t as a status, with `what` in its message. */
 qn_status qn_cuda_status(int error, const char *what) QN_MUST_CHECK;
 
-/* Lets a __global__ function have `bytes` of dynamic shared memory, if that is beyond the default. */
+/* Lets a __global__ function have `bytes` of dynamic shared memory, if that is beyond the default.
+ */
 qn_status qn_cuda_allow_shared(const void *function, int64_t bytes) QN_MUST_CHECK;
 
 QN_END_C

@@ -37,7 +37,7 @@
 #define QN_UNUSED __attribute__((unused))
 #define QN_MUST_CHECK __attribute__((warn_unused_result))
 #define QN_PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
-#define QN_PRAGMA(text) _Pragma(#text)
+#define QN_PRAGMA(...) _Pragma(#__VA_ARGS__)
 
 /* QN_INLINE:        a function for kernels and host code, always inlined.
  * QN_KERNEL_INLINE: the same for one that only kernels call; needed if it uses a team or an atomic.

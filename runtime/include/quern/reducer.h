@@ -22,16 +22,24 @@ enum { QN_MAX_VALUE_BYTES = 1024 };
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and operators. */
 #define QN_DEFINE_SUM(name, type)                                                                  \
     typedef type name;                                                                             \
-    QN_INLINE void name##_init(name *sum) { *sum = 0; }                                            \
-    QN_INLINE void name##_join(name *sum, const name *other) { *sum += *other; }
+    QN_INLINE void name##_init(name *sum) {                                                        \
+        *sum = 0;                                                                                  \
+    }                                                                                              \
+    QN_INLINE void name##_join(name *sum, const name *other) {                                     \
+        *sum += *other;                                                                            \
+    }
 
 #define QN_DEFINE_EXTREME(name, type, beats, worst, is_nan)                                        \
     typedef type name;                                                                             \
-    QN_INLINE void name##_init(name *best) { *best = worst; }                                      \
+    QN_INLINE void name##_init(name *best) {                                                       \
+        *best = worst;                                                                             \
+    }                                                                                              \
     QN_INLINE void name##_add(name *best, type value) {                                            \
         *best = (value beats * best || is_nan(value)) ? value : *best;                             \
     }                                                                                              \
-    QN_INLINE void name##_join(name *best, const name *other) { name##_add(best, *other); }
+    QN_INLINE void name##_join(name *best, const name *other) {                                    \
+        name##_add(best, *other);                                                                  \
+    }
 
 #define QN_DEFINE_LOCATED(name, type, beats, worst, is_nan)                                        \
     typedef struct {                                                                               \

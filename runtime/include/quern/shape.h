@@ -1,4 +1,5 @@
-/* Shapes: the indices or the league of teams that a launch covers. A plain integer n means [0, n). */
+/* Shapes: the indices or the league of teams that a launch covers. A plain integer n means [0, n).
+ */
 #ifndef QUERN_SHAPE_H
 #define QUERN_SHAPE_H
 
@@ -45,7 +46,8 @@ static inline qn_shape qn_range_4d(int64_t n0, int64_t n1, int64_t n2, int64_t n
 
 /* `teams` teams (under 2^31) of `team_size` threads, or of the recommended size if that is 0.
  * `lanes` is 1, 2, 4, 8, 16 or 32: a GPU gives each thread that many, `check` two at most, and the
- * CPU one, whose vector loops the compiler vectorises. Add up `scratch_bytes` with qn_scratch_bytes. */
+ * CPU one, whose vector loops the compiler vectorises. Add up `scratch_bytes` with
+ * qn_scratch_bytes. */
 static inline qn_shape qn_league(int64_t teams, int team_size, int lanes, int64_t scratch_bytes) {
     qn_shape shape = qn_range(0, teams);
     shape.team_size = team_size;

@@ -31,7 +31,8 @@ enum { QN_SCRATCH_ALIGNMENT = 16 };
 #include <quern/detail/team_host.h>
 #endif
 
-/* ---- Nested loops over [begin, end); none ends with a barrier. Bounds may be evaluated often. ---- */
+/* ---- Nested loops over [begin, end); none ends with a barrier. Bounds may be evaluated often.
+ * ---- */
 
 /* Shared among the team's threads. */
 #define QN_TEAM_FOR(team, i, begin, end) QN_THREAD_LOOP(team, i, begin, end)
@@ -39,16 +40,16 @@ enum { QN_SCRATCH_ALIGNMENT = 16 };
 /* Shared among all lanes of all threads. */
 #define QN_TEAM_VECTOR_FOR(team, i, begin, end) QN_ALL_LANES_LOOP(team, i, begin, end)
 
-/* Shared among this thread's lanes. The SIMD form is for independent iterations, and the SUM form for
- * those that also add to a variable, which a qn_vector_reduce must then complete. */
+/* Shared among this thread's lanes. The SIMD form is for independent iterations, and the SUM form
+ * for those that also add to the listed variables, which a qn_vector_reduce must then complete. */
 #define QN_VECTOR_FOR(team, i, begin, end)                                                         \
     for (int64_t i = (begin) + QN_LANE(team); (i) < (end); (i) += QN_LANES(team))
 #define QN_VECTOR_SIMD_FOR(team, i, begin, end) QN_SIMD QN_VECTOR_FOR(team, i, begin, end)
-#define QN_VECTOR_SUM_FOR(team, i, begin, end, sum)                                                \
-    QN_SIMD_SUM(sum) QN_VECTOR_FOR(team, i, begin, end)
+#define QN_VECTOR_SUM_FOR(team, i, begin, end, ...)                                                \
+    QN_SIMD_SUM(__VA_ARGS__) QN_VECTOR_FOR(team, i, begin, end)
 
-/* Loops in which all threads, or all lanes, take the same number of turns at consecutive indices, so
- * that they may hold a barrier or a prefix. In the last turn i may be `end` or more:
+/* Loops in which all threads, or all lanes, take the same number of turns at consecutive indices,
+ * so that they may hold a barrier or a prefix. In the last turn i may be `end` or more:
  *
  *     int64_t total = 0;
  *     QN_TEAM_TILES(team, i, 0, n) {
@@ -69,8 +70,8 @@ enum { QN_SCRATCH_ALIGNMENT = 16 };
 #define qn_team_reduce(team, reducer, value) QN_TEAM_REDUCE(team, reducer, value)
 #define qn_vector_reduce(team, reducer, value) QN_VECTOR_REDUCE(team, reducer, value)
 
-/* Exclusive scan: *value becomes *carry joined with the values of lower threads (or lanes), and then
- * *carry, which must be the same for all, takes in everyone's. */
+/* Exclusive scan: *value becomes *carry joined with the values of lower threads (or lanes), and
+ * then *carry, which must be the same for all, takes in everyone's. */
 #define qn_team_prefix(team, reducer, value, carry) QN_TEAM_PREFIX(team, reducer, value, carry)
 #define qn_vector_prefix(team, reducer, value, carry) QN_VECTOR_PREFIX(team, reducer, value, carry)
 
@@ -100,12 +101,15 @@ enum { QN_SCRATCH_ALIGNMENT = 16 };
     QN_ONCE(qn_thread_once, QN_LANE(team) == 0, qn_vector_broadcast(team, &(variable), 0))
 
 /* The sum of `count` over lower threads. With a `counter`, the team's total is also added to it in
- * one atomic step and its old value to every result, so teams get disjoint ranges, in no fixed order. */
+ * one atomic step and its old value to every result, so teams get disjoint ranges, in no fixed
+ * order. */
 QN_KERNEL_INLINE int64_t qn_team_scan(const qn_team *team, int64_t count, int64_t *counter) {
     int64_t total = 0, start = 0;
     qn_team_prefix(team, qn_sum_i64, &count, &total);
     if (counter != NULL) {
-        QN_ONCE_PER_TEAM_BROADCAST(team, start) { start = qn_atomic_add(counter, total); }
+        QN_ONCE_PER_TEAM_BROADCAST(team, start) {
+            start = qn_atomic_add(counter, total);
+        }
     }
     return start + count;
 }

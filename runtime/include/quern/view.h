@@ -10,8 +10,9 @@
  * array as a read-only view. An all-zero struct is a valid empty view.
  *
  * The types are qn_T_1d to qn_T_4d and qn_const_T_1d to qn_const_T_4d, for T in f32, f64, i8, u8,
- * i16, u16, i32, u32, i64 and u64. A _1d view is contiguous, so that its loops vectorise; qn_T_strided
- * is rank 1 with any stride. The macros below may evaluate a view argument more than once. */
+ * i16, u16, i32, u32, i64 and u64. A _1d view is contiguous, so that its loops vectorise;
+ * qn_T_strided is rank 1 with any stride. The macros below may evaluate a view argument more than
+ * once. */
 #ifndef QUERN_VIEW_H
 #define QUERN_VIEW_H
 
@@ -37,7 +38,8 @@ QN_DECLARE_VIEWS(qn, u32, uint32_t);
 QN_DECLARE_VIEWS(qn, i64, int64_t);
 QN_DECLARE_VIEWS(qn, u64, uint64_t);
 
-/* Flags, combined with a qn_space by `|`. The defaults are QN_DEVICE, QN_LAYOUT_RIGHT and zeroed. */
+/* Flags, combined with a qn_space by `|`. The defaults are QN_DEVICE, QN_LAYOUT_RIGHT and zeroed.
+ */
 enum {
     QN_LAYOUT_RIGHT = 0,   /* the last index is contiguous, as in C */
     QN_LAYOUT_LEFT = 4,    /* the first index is contiguous, as in Fortran */
@@ -69,7 +71,8 @@ enum {
 #define qn_view_free(exec, view) qn_any_free(exec, QN_VIEW_SLOT(view))
 
 /* qn_view_wrap(exec, &view, label, flags, pointer, extent...): borrows the caller's memory, which
- * is in the flags' space and layout, and the label. Set `stride[]` afterwards for any other layout. */
+ * is in the flags' space and layout, and the label. Set `stride[]` afterwards for any other layout.
+ */
 #define qn_view_wrap(exec, view, label, flags, pointer, ...)                                       \
     qn_any_wrap(exec, QN_VIEW_SLOT(view), label, flags, 1 ? (pointer) : (view)->data,              \
                 QN_EXTENTS(view, __VA_ARGS__))

@@ -1,4 +1,5 @@
-/* Atomics on the CPU: a function for each type, chosen by _Generic or by overloading. Not public. */
+/* Atomics on the CPU: a function for each type, chosen by _Generic or by overloading. Not public.
+ */
 #ifndef QUERN_DETAIL_ATOMIC_HOST_H
 #define QUERN_DETAIL_ATOMIC_HOST_H
 

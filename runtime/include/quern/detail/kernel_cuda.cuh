@@ -142,8 +142,9 @@ __device__ __forceinline__ void reduce_league(const qn_cuda_grid &grid, Body bod
 
 #define QN_CUDA_FORM(name, pattern, rank, vectorised, value_bytes)                                 \
     QN_EXPORT const qn_kernel_form qn_cuda_form_##name = {                                         \
-        #name,   pattern, rank,    vectorised,                 value_bytes,                        \
-        nullptr, nullptr, nullptr, (const void *)name##_kernel}
+        #name,      pattern,     rank,                                                             \
+        vectorised, value_bytes, nullptr,                                                          \
+        nullptr,    nullptr,     (const void *)name##_kernel}
 
 #define QN_WRAP_FOR(name, rank, width)                                                             \
     QN_RANGE_GLOBAL(name) {                                                                        \
@@ -165,7 +166,8 @@ __device__ __forceinline__ void reduce_league(const qn_cuda_grid &grid, Body bod
 #define QN_WRAP_SCAN(name, reducer)                                                                \
     QN_RANGE_GLOBAL(name) {                                                                        \
         quern::scan_range<QN_CUDA_REDUCER(reducer)>(                                               \
-            grid, [&](int64_t i, reducer *value, bool last) { name##_body(&args, i, value, last); }); \
+            grid,                                                                                  \
+            [&](int64_t i, reducer *value, bool last) { name##_body(&args, i, value, last); });    \
     }                                                                                              \
     QN_CUDA_FORM(name, QN_PATTERN_SCAN, 1, false, sizeof(reducer))
 

@@ -62,13 +62,21 @@ static inline bool qn_next_row(qn_row *row, const qn_shape *shape, int rank) {
     QN_FORM(name) = {#name, QN_PATTERN_FOR, rank, vectorised, 0, NULL, NULL, name##_run, NULL}
 
 #define QN_VALUE_FORM(name, pattern, rank, vectorised, reducer)                                    \
-    static void name##_init_value(void *value) { reducer##_init((reducer *)value); }               \
+    static void name##_init_value(void *value) {                                                   \
+        reducer##_init((reducer *)value);                                                          \
+    }                                                                                              \
     static void name##_join_value(void *value, const void *other) {                                \
         reducer##_join((reducer *)value, (const reducer *)other);                                  \
     }                                                                                              \
-    QN_FORM(name) = {                                                                              \
-        #name,      pattern, rank, vectorised, sizeof(reducer), name##_init_value, name##_join_value,  \
-        name##_run, NULL}
+    QN_FORM(name) = {#name,                                                                        \
+                     pattern,                                                                      \
+                     rank,                                                                         \
+                     vectorised,                                                                   \
+                     sizeof(reducer),                                                              \
+                     name##_init_value,                                                            \
+                     name##_join_value,                                                            \
+                     name##_run,                                                                   \
+                     NULL}
 
 #define QN_WRAP_FOR(name, rank, width)                                                             \
     QN_RUN(name) {                                                                                 \

@@ -40,7 +40,7 @@ QN_KERNEL_INLINE void qn_vector_barrier(const qn_team *) {
 
 #define QN_LANE(team) ((team)->lane)
 #define QN_LANES(team) ((team)->lanes)
-#define QN_SIMD_SUM(sum)
+#define QN_SIMD_SUM(...)
 
 #define QN_THREAD_LOOP(team, i, begin, end)                                                        \
     for (int64_t i = (begin) + (team)->rank; i < (end); i += (team)->size)

@@ -27,7 +27,7 @@ QN_END_C
 #if QN_PASS_CHECK
 #define QN_LANE(team) ((team)->lane)
 #define QN_LANES(team) ((team)->lanes)
-#define QN_SIMD_SUM(sum)
+#define QN_SIMD_SUM(...)
 #define QN_THREAD_LOOP(team, i, begin, end)                                                        \
     for (int64_t i = (begin) + (team)->rank; (i) < (end); (i) += (team)->size)
 #define QN_ALL_LANES_LOOP(team, i, begin, end)                                                     \
@@ -35,7 +35,7 @@ QN_END_C
 #else
 #define QN_LANE(team) 0
 #define QN_LANES(team) 1
-#define QN_SIMD_SUM(sum) QN_PRAGMA(omp simd reduction(+ : sum))
+#define QN_SIMD_SUM(...) QN_PRAGMA(omp simd reduction(+ : __VA_ARGS__))
 #define QN_THREAD_LOOP(team, i, begin, end)                                                        \
     for (int64_t i = qn_share_start(begin, end, (team)->rank, (team)->size),                       \
                  i##_stop = qn_share_start(begin, end, (team)->rank + 1, (team)->size);            \

@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.22)
+project(Quern VERSION 0.1.0 LANGUAGES C
+  DESCRIPTION "A parallel runtime for plain C, and five MPI mini-apps on it")
+
+set(QUERN_CUDA AUTO CACHE STRING "Build the cuda back end: AUTO (if nvcc is found), ON or OFF")
+set(QUERN_ARCH native CACHE STRING "The CPU to compile for, as -march takes it; empty for the default")
+set(QUERN_CASES_DIR "$ENV{QUERN_CASES_DIR}" CACHE PATH "Other programs' decks and reference values")
+option(QUERN_APPS "Build Quern::app and the programs, which need MPI and HDF5" ${PROJECT_IS_TOP_LEVEL})
+option(QUERN_TESTS "Build the tests, which need cmocka and pytest" ${PROJECT_IS_TOP_LEVEL})
+option(QUERN_WERROR "Treat compiler warnings as errors" OFF)
+option(QUERN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+include(GNUInstallDirs)
+include(cmake/QuernToolchain.cmake)
+include(cmake/QuernKernels.cmake)
+include(cmake/QuernTesting.cmake)
+include(cmake/QuernVendors.cmake)
+include(cmake/QuernPrograms.cmake)
+
+if(QUERN_APPS)
+  set(HDF5_PREFER_PARALLEL ON)
+  find_package(MPI REQUIRED COMPONENTS C)
+  find_package(HDF5 1.10 REQUIRED COMPONENTS C)
+  if(NOT HDF5_IS_PARALLEL)
+    message(FATAL_ERROR "Quern needs an HDF5 built with MPI; set HDF5_ROOT to one.")
+  endif()
+endif()
+
+add_subdirectory(runtime)
+if(QUERN_APPS)
+  foreach(folder apps/gemm_batched apps/gram_schmidt apps/fem_box apps/md_comm apps/sparta_scan scripts)
+    quern_add_folder(${folder})
+  endforeach()
+endif()
+
+include(cmake/QuernInstall.cmake OPTIONAL)

@@ -1,0 +1,19 @@
+include_guard(GLOBAL)
+
+# quern_add_program(<name> <source>...)
+#
+# An installed program on Quern::app, with its decks from inputs/<name>.
+function(quern_add_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE Quern::app)
+  install(TARGETS ${name})
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/inputs/${name}
+    DESTINATION ${CMAKE_INSTALL_DATADIR}/quern/inputs)
+endfunction()
+
+macro(quern_add_folder folder)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+  file(GLOB watched CONFIGURE_DEPENDS ${folder}/CMakeLists.tx[t])
+endmacro()

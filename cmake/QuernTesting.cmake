@@ -1,0 +1,72 @@
+# Registers tests with CTest. Both functions do nothing unless QUERN_TESTS is on.
+include_guard(GLOBAL)
+
+if(QUERN_TESTS)
+  enable_testing()
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+  find_program(QUERN_PYTHON python3 DOC "The Python that runs pytest")
+endif()
+
+# Tests run as root and on fewer cores than ranks, so waiting ranks and threads must yield.
+set(QUERN_TEST_ENVIRONMENT
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+  OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe PRTE_MCA_hwloc_default_binding_policy=none
+  OMPI_MCA_mpi_yield_when_idle=1 OMP_WAIT_POLICY=passive
+  # One host needs no network, and probing for one is most of a short run.
+  OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none
+  QUERN_BIN_DIR=${PROJECT_BINARY_DIR}/bin QUERN_CASES_DIR=${QUERN_CASES_DIR})
+
+function(quern_register_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set(environment ${QUERN_TEST_ENVIRONMENT} QUERN_MPIEXEC=${MPIEXEC_EXECUTABLE})
+  if(QUERN_SANITIZE)
+    # MPI libraries keep memory to the end; programs without MPI are checked for leaks.
+    if("${MPIEXEC_EXECUTABLE}" IN_LIST ARGN OR "pytest" IN_LIST ARGN)
+      list(APPEND environment ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1)
+    else()
+      list(APPEND environment ASAN_OPTIONS=allocator_may_return_null=1)
+    endif()
+  endif()
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment}")
+endfunction()
+
+# quern_add_test(<name> SOURCES <file>... [KERNELS <file>...] [LIBRARIES <target>...] [RANKS <n>...])
+#
+# A cmocka program, test_<name>. With RANKS it links to Quern::app, and runs under MPI on each count.
+function(quern_add_test name)
+  if(NOT QUERN_TESTS)
+    return()
+  endif()
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;KERNELS;LIBRARIES;RANKS")
+  add_executable(test_${name} ${test_SOURCES})
+  set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  quern_add_kernels(test_${name} ${test_KERNELS})
+  target_link_libraries(test_${name} PRIVATE quern_testing ${test_LIBRARIES})
+  if(NOT test_RANKS)
+    quern_register_test(${name} test_${name})
+    return()
+  endif()
+  target_link_libraries(test_${name} PRIVATE Quern::app)
+  foreach(ranks IN LISTS test_RANKS)
+    quern_register_test(${name}.${ranks} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
+      $<TARGET_FILE:test_${name}>)
+  endforeach()
+endfunction()
+
+# quern_add_pytest(<name> <file or folder>...)
+#
+# Python tests of the built programs. The sanitizer build runs those marked `quick`.
+function(quern_add_pytest name)
+  if(NOT QUERN_TESTS)
+    return()
+  endif()
+  list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ OUTPUT_VARIABLE paths)
+  if(QUERN_SANITIZE)
+    list(APPEND paths -m quick)
+  endif()
+  quern_register_test(${name} ${QUERN_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${paths})
+  set(nothing_selected 5)
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE ${nothing_selected} LABELS python)
+endfunction()

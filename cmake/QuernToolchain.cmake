@@ -1,0 +1,52 @@
+# Languages, warnings and sanitizers for the project's own targets.
+
+if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, RelWithDebInfo or Debug" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CUDA_STANDARD 17)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+set(QN_HAVE_CUDA OFF)
+if(QUERN_CUDA STREQUAL "AUTO")
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    set(QN_HAVE_CUDA ON)
+  endif()
+elseif(QUERN_CUDA)
+  set(QN_HAVE_CUDA ON)
+endif()
+set(QUERN_HAVE_CUDA ${QN_HAVE_CUDA} CACHE INTERNAL "Whether kernels are also compiled for GPUs")
+
+if(QUERN_HAVE_CUDA)
+  if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    # This machine's GPU; on a login node without one, Hopper and later.
+    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+      OUTPUT_VARIABLE capability ERROR_QUIET)
+    set(architecture 90)
+    if(capability MATCHES "^([0-9]+)\\.([0-9])")
+      set(architecture ${CMAKE_MATCH_1}${CMAKE_MATCH_2})
+    endif()
+    set(CMAKE_CUDA_ARCHITECTURES ${architecture} CACHE STRING "GPU architectures to compile for")
+  endif()
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+endif()
+
+add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wstrict-prototypes;-Wformat=2;-Wundef>"
+  "$<$<COMPILE_LANGUAGE:C>:-Wno-format-nonliteral;-Wno-missing-field-initializers>"
+  # Messages are cut to their buffers on purpose.
+  "$<$<COMPILE_LANG_AND_ID:C,GNU>:-Wno-format-truncation>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;-Xcompiler=-Wall>")
+if(QUERN_WERROR)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Werror>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
+endif()
+if(QUERN_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C>:${sanitizers}>")
+  add_link_options(${sanitizers})
+endif()

@@ -1,0 +1,56 @@
+# Each folder adds its files to quern_core or quern_app.
+
+add_library(quern_core STATIC)
+add_library(Quern::core ALIAS quern_core)
+set_target_properties(quern_core PROPERTIES EXPORT_NAME core POSITION_INDEPENDENT_CODE ON)
+configure_file(include/quern/config.h.in ${PROJECT_BINARY_DIR}/include/quern/config.h)
+find_path(QUERN_RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+target_include_directories(quern_core
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+         $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
+         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(quern_core SYSTEM PUBLIC $<BUILD_INTERFACE:${QUERN_RANDOM123_INCLUDE_DIR}>)
+
+# What kernels need in order to vectorise; none of it lets the compiler reorder arithmetic.
+set(QUERN_KERNEL_FLAGS -fopenmp-simd -fno-math-errno -fno-trapping-math)
+if(QUERN_ARCH)
+  list(APPEND QUERN_KERNEL_FLAGS -march=${QUERN_ARCH})
+endif()
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND QUERN_KERNEL_FLAGS -mprefer-vector-width=512)
+endif()
+set(QUERN_KERNEL_FLAGS ${QUERN_KERNEL_FLAGS} PARENT_SCOPE)
+target_compile_options(quern_core PUBLIC
+  "$<$<COMPILE_LANGUAGE:C,CXX>:${QUERN_KERNEL_FLAGS}>"
+  # A launch argument of the wrong type must not compile.
+  "$<$<COMPILE_LANGUAGE:C>:-Werror=incompatible-pointer-types;-Werror=int-conversion>")
+
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(Threads REQUIRED)
+target_link_libraries(quern_core PUBLIC m PRIVATE OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS})
+if(QUERN_HAVE_CUDA)
+  # Static, so that programs start on a host without the toolkit or a driver.
+  target_link_libraries(quern_core PRIVATE CUDA::cudart_static)
+endif()
+
+foreach(folder core backends algorithms profilers)
+  quern_add_folder(${folder})
+endforeach()
+
+if(QUERN_APPS)
+  add_library(quern_app STATIC core/status.c)
+  add_library(Quern::app ALIAS quern_app)
+  set_target_properties(quern_app PROPERTIES EXPORT_NAME app POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(quern_app PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(quern_app PUBLIC Quern::core PRIVATE MPI::MPI_C HDF5::HDF5)
+  foreach(folder comm io deck harness bench)
+    quern_add_folder(${folder})
+  endforeach()
+endif()
+
+quern_add_folder(examples)
+if(QUERN_TESTS)
+  add_subdirectory(testing)
+  add_subdirectory(tests)
+endif()

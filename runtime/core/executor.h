@@ -1,0 +1,91 @@
+/* The inside of an executor, and what each back end provides. */
+#ifndef QUERN_CORE_EXECUTOR_H
+#define QUERN_CORE_EXECUTOR_H
+
+#include <quern/detail/form.h>
+#include <quern/profile.h>
+
+enum { QN_SPACES = 3 };
+
+typedef struct qn_block {
+    struct qn_block *older;
+    char *data;
+    void *origin; /* what the allocator returned, where that is before `data` */
+    int64_t bytes;
+    qn_space space;
+    char label[];
+} qn_block;
+
+typedef struct {
+    void *to;
+    const void *from;
+    qn_space to_space, from_space;
+    int64_t bytes;
+    bool wait;
+} qn_transfer;
+
+/* A launch whose shape has been validated. */
+typedef struct {
+    const qn_kernel_form *form;
+    const qn_shape *shape;
+    const void *args;
+    int64_t count;        /* items or teams */
+    int team_size, lanes; /* for team kernels */
+    void *result;
+    qn_space result_space;
+} qn_job;
+
+typedef struct {
+    qn_status (*start)(qn_exec *exec, const qn_exec_options *options);
+    void (*stop)(qn_exec *exec); /* also after a failed start */
+    qn_status (*fence)(qn_exec *exec);
+    qn_status (*alloc)(qn_exec *exec, qn_block *block); /* no room: QN_OK and no data */
+    void (*free)(qn_exec *exec, qn_block *block);
+    qn_status (*copy)(qn_exec *exec, const qn_transfer *transfer);
+    qn_status (*zero)(qn_exec *exec, void *start, qn_space space, int64_t bytes);
+    int64_t (*available)(const qn_exec *exec, qn_space space);
+    int (*team_size)(int lanes, bool largest);
+    qn_status (*run)(qn_exec *exec, const qn_job *job);
+} qn_backend_ops;
+
+/* Host memory that CPU launches reuse. */
+typedef struct {
+    char *data;
+    int64_t bytes;
+} qn_spare;
+
+struct qn_exec {
+    const qn_backend_ops *ops;
+    qn_backend backend;
+    int listener_count;
+    int threads;
+    int64_t scratch_bytes_max;
+    void *state; /* the back end's */
+    qn_spare partials, crews;
+
+    qn_block *newest_block;
+    qn_memory_use use[QN_SPACES];
+    int64_t allocations, failing_allocation;
+    void *workspace;
+    int64_t workspace_bytes;
+
+    qn_listener listeners[QN_MAX_LISTENERS];
+    qn_event regions[QN_MAX_REGION_DEPTH];
+    int region_depth;
+
+    char device_name[256], device_id[32];
+};
+
+extern const qn_backend_ops qn_serial_ops, qn_openmp_ops, qn_check_ops, qn_cuda_ops;
+
+/* Whether the driver reports a GPU. Defined only with QN_HAVE_CUDA. */
+bool qn_cuda_present(void);
+
+/* The block that starts at `data`, or NULL. */
+const qn_block *qn_find_block(const qn_exec *exec, const void *data);
+
+/* qn_copy_bytes without its event. */
+qn_status qn_move_bytes(qn_exec *exec, void *to, qn_space to_space, const void *from,
+                        qn_space from_space, int64_t bytes);
+
+#endif

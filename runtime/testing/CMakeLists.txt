@@ -1,0 +1,3 @@
+add_library(quern_testing STATIC backends.c)
+target_include_directories(quern_testing PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
+target_link_libraries(quern_testing PUBLIC Quern::core PkgConfig::cmocka)
