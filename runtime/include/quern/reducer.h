@@ -19,7 +19,6 @@
 
 enum { QN_MAX_VALUE_BYTES = 1024 };
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and operators. */
 #define QN_DEFINE_SUM(name, type)                                                                  \
     typedef type name;                                                                             \
     QN_INLINE void name##_init(name *sum) {                                                        \
@@ -60,7 +59,6 @@ enum { QN_MAX_VALUE_BYTES = 1024 };
     QN_INLINE void name##_join(name *best, const name *other) {                                    \
         name##_add(best, other->value, other->at);                                                 \
     }
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define QN_DEFINE_REDUCERS(suffix, type, lowest, highest, is_nan)                                  \
     QN_DEFINE_SUM(qn_sum_##suffix, type)                                                           \

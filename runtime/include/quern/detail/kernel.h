@@ -48,7 +48,6 @@ static inline qn_shape qn_count_shape(int64_t count) {
                                    QN_CUDA_FORM_OF(name)};                                         \
     return qn_dispatch(exec, &forms, &shape, &args, result, space)
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and declarations. */
 #define QN_DECLARE_FOR_LAUNCHER(name)                                                              \
     QN_DECLARE_FORMS(name);                                                                        \
     static inline QN_UNUSED QN_MUST_CHECK qn_status qn_launch_##name(                              \
@@ -90,7 +89,6 @@ static inline qn_shape qn_count_shape(int64_t count) {
 #define QN_DEFINE_TEAM_REDUCE(name, k, team, reducer, value)                                       \
     QN_DEFINE_KERNEL(name, k, reducer, QN_WRAP_TEAM_REDUCE(name, reducer), qn_team *team,          \
                      reducer *value)
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define QN_VECTORISED_SCALAR false
 #define QN_VECTORISED_VECTOR true

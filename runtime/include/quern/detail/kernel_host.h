@@ -54,7 +54,6 @@ static inline bool qn_next_row(qn_row *row, const qn_shape *shape, int rank) {
 #define QN_ACCUMULATORS_SCALAR(reducer) 1
 #define QN_ACCUMULATORS_VECTOR(reducer) (sizeof(reducer) <= 8 ? 16 : 8)
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): `reducer` is a type. */
 #define QN_RUN(name) static void name##_run(const void *qn_args, const qn_work *work)
 #define QN_COPY_ARGS(name) const name##_args args = *(const name##_args *)qn_args
 
@@ -150,6 +149,5 @@ static inline bool qn_next_row(qn_row *row, const qn_shape *shape, int rank) {
         *(reducer *)work->value = value;                                                           \
     }                                                                                              \
     QN_VALUE_FORM(name, QN_PATTERN_REDUCE, QN_TEAM_RANK, false, reducer)
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

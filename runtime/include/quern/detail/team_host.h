@@ -60,7 +60,6 @@ QN_INLINE void qn_vector_barrier(const qn_team *team) {
 
 /* Members show a copy, so that the caller's variable can stay in a register. Of the `members` in
  * `group`, every `step`-th holds a value of its own. */
-/* NOLINTBEGIN(bugprone-macro-parentheses): `reducer` is a type. */
 #define QN_GROUP_PREFIX(group, member, members, step, reducer, value, carry)                       \
     __extension__({                                                                                \
         const reducer qn_mine = *(value);                                                          \
@@ -89,7 +88,6 @@ QN_INLINE void qn_vector_barrier(const qn_team *team) {
         }                                                                                          \
         (void)0;                                                                                   \
     })
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define QN_GROUP_BROADCAST(group, member, members, value, source)                                  \
     __extension__({                                                                                \
