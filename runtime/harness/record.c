@@ -1,0 +1,200 @@
+/* Group /quern of the output file (docs/formats.md). A failed write sticks to the file, so each
+ * series of them is checked once. */
+#include "harness.h"
+
+#include <quern/file.h>
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+enum { FORMAT_VERSION = 1, PATH_BYTES = 256, ATTRIBUTE_BYTES = 60000 };
+
+/* ---- Each run, as it ends ---- */
+
+static qn_status record_phase(qn_harness *harness, const qn_entry *phase, const char *path) {
+    qn_file *file = harness->output;
+    double *seconds = NULL;
+    QN_TRY(qn_slowest_samples(harness, phase, &seconds));
+    const int64_t samples = qn_sample_count(phase);
+    if (samples > 0) {
+        double traffic[] = {phase->traffic.seconds / harness->app.ranks,
+                            (double)phase->traffic.bytes, (double)phase->traffic.messages};
+        qn_comm_reduce(harness->app.comm, QN_OP_SUM, QN_F64, traffic, QN_COUNT_OF(traffic));
+        qn_file_write(file, path, QN_F64, QN_SHAPE(samples), seconds);
+        qn_file_set_f64(file, path, "bytes", phase->bytes);
+        qn_file_set_f64(file, path, "flops", phase->flops);
+        qn_file_set_f64(file, path, "mpi_seconds", traffic[0] / (double)samples);
+        qn_file_set_f64(file, path, "mpi_bytes", traffic[1] / (double)samples);
+        qn_file_set_f64(file, path, "mpi_messages", traffic[2] / (double)samples);
+    }
+    free(seconds);
+    return QN_OK;
+}
+
+static qn_status record_entry(qn_harness *harness, qn_entry *entry, const char *group) {
+    qn_file *file = harness->output;
+    char path[2 * PATH_BYTES];
+    snprintf(path, sizeof path, "%s/%s", group, entry->name);
+    switch (entry->kind) {
+    case QN_ENTRY_PHASE: return record_phase(harness, entry, path);
+    case QN_ENTRY_NOTE:
+        return qn_file_set_text(file, group, entry->name, qn_buffer_text(&entry->text));
+    case QN_ENTRY_CHECK:
+        qn_file_write(file, path, QN_F64, QN_SCALAR, &entry->value);
+        return qn_file_set_f64(file, path, "limit", entry->limit);
+    case QN_ENTRY_FOM:
+        qn_comm_broadcast(harness->app.comm, 0, &entry->value, sizeof entry->value);
+        if (!isfinite(entry->value)) return QN_OK;
+        qn_file_write(file, path, QN_F64, QN_SCALAR, &entry->value);
+        return qn_file_set_text(file, path, "unit", qn_buffer_text(&entry->text));
+    }
+    return QN_OK;
+}
+
+qn_status qn_record_run(qn_harness *harness) {
+    static const char *const groups[] = {[QN_ENTRY_PHASE] = "phases",
+                                         [QN_ENTRY_FOM] = "foms",
+                                         [QN_ENTRY_CHECK] = "checks",
+                                         [QN_ENTRY_NOTE] = "notes"};
+    for (int kind = 0; kind < QN_COUNT_OF(groups); kind++) {
+        char group[PATH_BYTES];
+        snprintf(group, sizeof group, "/quern/runs/%" PRId64 "/%s", harness->runs, groups[kind]);
+        qn_file_add_group(harness->output, group);
+        for (qn_entry *entry = harness->entries; entry; entry = entry->next)
+            if ((int)entry->kind == kind) QN_TRY(record_entry(harness, entry, group));
+    }
+    return qn_file_status(harness->output);
+}
+
+/* ---- The whole job, at its end ---- */
+
+/* Sets an attribute to the text, or to as much of it as an attribute holds, and frees the text. */
+static qn_status set_and_free(qn_file *file, const char *object, const char *name, qn_buffer *text) {
+    qn_buffer_cut(text, ATTRIBUTE_BYTES);
+    const qn_status status = qn_buffer_status(text);
+    if (status == QN_OK) qn_file_set_text(file, object, name, qn_buffer_text(text));
+    qn_buffer_free(text);
+    return status;
+}
+
+/* Quoted so that a shell would read back the same word. */
+static void add_shell_word(qn_buffer *line, const char *word) {
+    bool plain = word[0] != '\0';
+    for (const char *c = word; *c; c++) plain &= qn_name_length(c) > 0 || strchr("-+=./:,", *c);
+    if (plain) {
+        qn_buffer_print(line, "%s", word);
+        return;
+    }
+    qn_buffer_print(line, "'");
+    for (const char *c = word; *c; c++) {
+        if (*c == '\'') qn_buffer_print(line, "'\\''");
+        else qn_buffer_add(line, c, 1);
+    }
+    qn_buffer_print(line, "'");
+}
+
+static qn_status record_job(const qn_harness *harness) {
+    const qn_app *app = &harness->app;
+    qn_file *file = harness->output;
+    char started[32];
+    struct tm date;
+    strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&harness->start_date, &date));
+    qn_file_set_i64(file, "/quern", "format_version", FORMAT_VERSION);
+    qn_file_set_text(file, "/quern", "program", harness->program->name);
+    qn_file_set_text(file, "/quern", "version", QN_VERSION);
+    qn_file_set_text(file, "/quern", "started", started);
+    qn_file_set_f64(file, "/quern", "wall_seconds", qn_seconds() - harness->start_seconds);
+    qn_file_set_text(file, "/quern", "backend", qn_backend_name(qn_exec_backend(app->exec)));
+    qn_file_set_text(file, "/quern", "device", qn_exec_device_name(app->exec));
+    qn_file_set_text(file, "/quern", "variant", app->variant_name);
+    qn_file_set_i64(file, "/quern", "ranks", app->ranks);
+    qn_file_set_i64(file, "/quern", "threads", qn_exec_threads(app->exec));
+    qn_file_set_i64(file, "/quern", "nodes", qn_comm_node_count(app->comm));
+    qn_file_set_i64(file, "/quern", "repeat", app->repeat);
+    qn_file_set_i64(file, "/quern/runs", "count", harness->runs);
+
+    qn_buffer line = {0};
+    for (int i = 0; i < harness->options.argc; i++) {
+        if (i > 0) qn_buffer_print(&line, " ");
+        add_shell_word(&line, harness->options.argv[i]);
+    }
+    return set_and_free(file, "/quern", "command_line", &line);
+}
+
+static qn_status record_deck(const qn_harness *harness) {
+    qn_file *file = harness->output;
+    const qn_deck *deck = harness->app.deck;
+    const qn_script *first = deck->scripts;
+    qn_file_write_text(file, "/quern/deck", first ? qn_buffer_text(&first->text) : "");
+    qn_file_set_text(file, "/quern/deck", "name", first ? first->name : "");
+
+    int64_t number = 0;
+    for (const qn_script *script = first ? first->next : NULL; script; script = script->next) {
+        char path[PATH_BYTES];
+        snprintf(path, sizeof path, "/quern/included/%" PRId64, number++);
+        qn_file_write_text(file, path, qn_buffer_text(&script->text));
+        qn_file_set_text(file, path, "name", script->name);
+    }
+    qn_file_add_group(file, "/quern/variables");
+    for (const qn_variable *variable = deck->variables; variable; variable = variable->next) {
+        qn_buffer values = {0};
+        qn_variable_describe(variable, &values);
+        QN_TRY(set_and_free(file, "/quern/variables", variable->name, &values));
+    }
+    return QN_OK;
+}
+
+static void record_build(qn_file *file) {
+    qn_file_set_text(file, "/quern/build", "type", QN_BUILD_TYPE);
+    qn_file_set_text(file, "/quern/build", "compiler", QN_BUILD_COMPILER);
+    qn_file_set_text(file, "/quern/build", "arch", QN_BUILD_ARCH);
+    qn_file_set_text(file, "/quern/build", "cuda_compiler", QN_BUILD_CUDA_COMPILER);
+    qn_file_set_text(file, "/quern/build", "cuda_arch", QN_HAVE_CUDA ? QN_BUILD_CUDA_ARCH : "");
+    qn_file_set_text(file, "/quern/build", "mpi", qn_comm_library());
+}
+
+/* One text from each rank. */
+static qn_status record_by_rank(const qn_harness *harness, const char *path, const char *mine) {
+    const qn_app *app = &harness->app;
+    void *all = NULL;
+    int64_t bytes = 0;
+    QN_TRY(qn_comm_gather_blocks(app->comm, mine, (int64_t)strlen(mine) + 1, &all, &bytes));
+    const char **texts = calloc((size_t)app->ranks, sizeof *texts);
+    const qn_status status = texts ? QN_OK : qn_fail_no_memory();
+    if (texts) {
+        const char *text = all;
+        for (int rank = 0; rank < app->ranks; rank++, text += strlen(text) + 1) texts[rank] = text;
+        qn_file_write_texts(harness->output, path, texts, app->ranks);
+    }
+    free((void *)texts);
+    free(all);
+    return status;
+}
+
+static qn_status record_machine(const qn_harness *harness) {
+    qn_file *file = harness->output;
+    struct utsname host = {0};
+    uname(&host);
+    qn_buffer text = {0};
+    qn_buffer_print(&text, "%s %s %s", host.sysname, host.release, host.machine);
+    QN_TRY(set_and_free(file, "/quern/machine", "system", &text));
+    qn_file_set_i64(file, "/quern/machine", "gpu_aware_mpi", qn_comm_gpu_aware(harness->app.comm));
+    QN_TRY(record_by_rank(harness, "/quern/machine/hosts", host.nodename));
+
+    qn_describe_cpus(&harness->cpus, &text);
+    const qn_status status = record_by_rank(harness, "/quern/machine/binding", qn_buffer_text(&text));
+    qn_buffer_free(&text);
+    return status;
+}
+
+qn_status qn_record_finish(qn_harness *harness) {
+    QN_TRY(record_job(harness));
+    QN_TRY(record_deck(harness));
+    record_build(harness->output);
+    QN_TRY(record_machine(harness));
+    QN_TRY(qn_tables_record(harness));
+    return qn_file_status(harness->output);
+}
