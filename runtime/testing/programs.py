@@ -1,0 +1,267 @@
+"""Runs a program as a user would, and holds every run to the contract of docs/running.md.
+
+result = run("md_comm", inputs / "md_comm/in.lj", ranks=2, backend=backend, vars={"nx": 4})
+result = run("md_comm", "units lj\\nbogus\\n", status=1)
+assert "in.test:2: unknown command" in result.error
+"""
+
+import contextlib
+import os
+import shlex
+import signal
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+# Tests run as any user, with more ranks than cores, and should not wait for networks or for kills.
+DEFAULT_ENVIRONMENT = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_ess_singleton_isolated": "1",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    "OMPI_MCA_pml": "ob1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "PRTE_MCA_hwloc_default_binding_policy": "none",
+    "OMP_WAIT_POLICY": "passive",
+}
+
+Columns = dict[str, NDArray[np.float64]]
+
+
+class Check(NamedTuple):
+    value: float
+    limit: float
+    passed: bool
+
+
+@dataclass(frozen=True)
+class Result:
+    status: int
+    stdout: str
+    stderr: str
+    output: Path  # exists after a good run with output=True
+
+    def lines(self, start: str) -> list[str]:
+        """The lines of standard output that begin so."""
+        return [line for line in self.stdout.splitlines() if line.startswith(start)]
+
+    @property
+    def foms(self) -> dict[str, float]:
+        """The last figure of each name."""
+        return {words[1]: float(words[2]) for words in map(str.split, self.lines("FOM "))}
+
+    @property
+    def checks(self) -> dict[str, Check]:
+        """The last check of each name."""
+        rows = map(str.split, self.lines("CHECK "))
+        return {w[1]: Check(float(w[2]), float(w[3]), w[4] == "PASS") for w in rows}
+
+    @property
+    def warnings(self) -> list[str]:
+        """All but the one about shared cores, which depends on the machine."""
+        return [line for line in self.lines("WARNING: ") if "spoils the timings" not in line]
+
+    @property
+    def errors(self) -> list[str]:
+        lines = self.stderr.splitlines()
+        return [line for line in lines if line.startswith(("ERROR: ", "STOPPED: "))]
+
+    @property
+    def error(self) -> str:
+        """A failed run's one message."""
+        (message,) = self.errors
+        return message
+
+    def printed_tables(self, first_heading: str = "Step") -> list[Columns]:
+        """Each printed table of numbers that starts with this heading, by column."""
+        tables: list[tuple[list[str], list[list[float]]]] = []
+        inside = False
+        for words in map(str.split, self.stdout.splitlines()):
+            if words[:1] == [first_heading]:
+                tables.append((words, []))
+                inside = True
+            elif inside and words[:1] != ["WARNING:"]:
+                try:
+                    row = [float(word) for word in words]
+                except ValueError:
+                    row = []
+                inside = len(row) == len(tables[-1][0])
+                if inside:
+                    tables[-1][1].append(row)
+        return [
+            dict(zip(names, np.reshape(rows, (-1, len(names))).T, strict=True))
+            for names, rows in tables
+        ]
+
+    def tables(self, name: str) -> list[Columns]:
+        """Each table of this name in the output file, by column, at full precision."""
+        with h5py.File(self.output) as file:
+            group = file["quern/tables"][name]
+            tables = [group[str(number)] for number in range(len(group))]
+            return [
+                dict(zip(table["columns"].asstr()[:], table["values"][:].T, strict=True))
+                for table in tables
+            ]
+
+    def dataset(self, path: str) -> NDArray[Any]:
+        with h5py.File(self.output) as file:
+            return np.asarray(file[path][()])
+
+
+def assert_contract(result: Result, status: int, prints_verdict: bool) -> None:
+    assert result.status == status
+    assert "Sanitizer" not in result.stderr
+    assert "runtime error:" not in result.stderr
+    assert len(result.errors) == (status != 0)
+    verdicts = result.lines("VERIFY")
+    if status != 0:
+        assert verdicts in ([], ["VERIFY FAIL"])
+        assert not result.lines("Total wall time")
+    if status in (0, 2) and prints_verdict:
+        assert verdicts == ["VERIFY PASS" if status == 0 else "VERIFY FAIL"]
+    if status == 0 and prints_verdict:
+        assert result.stdout.splitlines()[-1] == "VERIFY PASS"
+        assert all(line.endswith(" PASS") for line in result.lines("CHECK "))
+
+
+class Job:
+    """A program that has been started."""
+
+    def __init__(
+        self, command: list[str], env: dict[str, str], cwd: Path, stem: Path, stdin: bytes
+    ) -> None:
+        self.command = command
+        self.output = stem.with_suffix(".h5")
+        self.streams = [stem.with_suffix(suffix) for suffix in (".stdin", ".stdout", ".stderr")]
+        self.streams[0].write_bytes(stdin)
+        with (
+            self.streams[0].open("rb") as given,
+            self.streams[1].open("wb") as out,
+            self.streams[2].open("wb") as err,
+        ):
+            self.process = subprocess.Popen(
+                command, env=env, cwd=cwd, stdin=given, stdout=out, stderr=err
+            )
+
+    def _printed(self) -> tuple[str, str]:
+        out, err = (path.read_text(errors="replace") for path in self.streams[1:])
+        return out, err
+
+    def wait_for(self, text: str, timeout: float = 60) -> None:
+        """Waits until standard output holds `text`."""
+        deadline = time.monotonic() + timeout
+        while True:
+            running = self.process.poll() is None and time.monotonic() < deadline
+            if text in self._printed()[0]:
+                return
+            assert running, f"never printed {text!r}: {self._printed()}"
+            time.sleep(0.02)
+
+    def send(self, number: signal.Signals) -> None:
+        """Signals the launcher, which passes SIGUSR1 on to the ranks, or a lone program itself."""
+        self.process.send_signal(number)
+
+    def finish(self, status: int | None = 0, timeout: float = 120) -> Result:
+        """Waits for the end, and asserts the contract for this status unless it is None."""
+        try:
+            self.process.wait(timeout)
+        finally:
+            self.kill()
+            out, err = self._printed()
+            print(f"$ {shlex.join(self.command)}\n{out[-6000:]}{err[-6000:]}")
+        result = Result(self.process.returncode, out, err, self.output)
+        if status is not None:
+            silent = {"-screen", "-sc", "--help", "-help", "-h", "--version"} & set(self.command)
+            assert_contract(result, status, prints_verdict=not silent)
+        return result
+
+    def kill(self) -> None:
+        self.process.terminate()  # a launcher then ends its ranks
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.process.wait(5)
+        self.process.kill()
+        self.process.wait()
+
+
+class Runner(contextlib.AbstractContextManager["Runner"]):
+    def __init__(self, bin_dir: Path, launcher: list[str], folder: Path) -> None:
+        self.bin_dir, self.launcher, self.folder = bin_dir, launcher, folder
+        self.jobs: list[Job] = []
+
+    def __exit__(self, *failure: object) -> None:
+        for job in self.jobs:
+            job.kill()
+
+    def __call__(
+        self,
+        program: str,
+        deck: Path | str | bytes | None = None,
+        *flags: object,
+        status: int | None = 0,
+        timeout: float = 120,
+        **options: Any,
+    ) -> Result:
+        """Runs to the end; see `start` and `Job.finish`."""
+        return self.start(program, deck, *flags, **options).finish(status, timeout)
+
+    def start(
+        self,
+        program: str,
+        deck: Path | str | bytes | None = None,
+        *flags: object,
+        ranks: int = 1,
+        backend: str | None = "openmp",
+        threads: int | None = None,
+        vars: Mapping[str, object] | None = None,
+        output: bool = False,
+        env: Mapping[str, object] | None = None,
+        stdin: bytes = b"",
+        cwd: Path | None = None,
+        prefix: Sequence[str] = (),
+    ) -> Job:
+        """Starts a program on a deck: a Path, or the text of one, which is saved as in.test.
+
+        One rank runs without the launcher, on two threads; more have one thread each. A list in
+        `vars` gives several values, and None in `env` unsets. `prefix` goes before the program.
+        """
+        stem = self.folder / ".runs" / str(len(self.jobs))
+        stem.parent.mkdir(exist_ok=True)
+        command: list[object] = [*self.launcher, "-n", ranks] if ranks > 1 else []
+        command += [*prefix, self.find(program)]
+        if isinstance(deck, str | bytes):
+            saved = self.folder / "in.test"
+            saved.write_bytes(deck.encode() if isinstance(deck, str) else deck)
+            deck = saved if cwd else Path(saved.name)
+        command += ["-in", deck] if deck else []
+        command += ["--backend", backend] if backend else []
+        command += ["--output", stem.with_suffix(".h5")] if output else []
+        for name, value in (vars or {}).items():
+            command += ["-var", name, *(value if isinstance(value, list | tuple) else [value])]
+
+        settings = {
+            **DEFAULT_ENVIRONMENT,
+            **os.environ,
+            "OMP_NUM_THREADS": threads or (2 if ranks == 1 else 1),
+            **(env or {}),
+        }
+        environment = {name: str(value) for name, value in settings.items() if value is not None}
+        words = [str(word) for word in (*command, *flags)]
+        self.jobs.append(Job(words, environment, cwd or self.folder, stem, stdin))
+        return self.jobs[-1]
+
+    def find(self, program: str) -> Path:
+        """An installed program, or one of the build's own test programs."""
+        places = [self.bin_dir / program, self.bin_dir.parent / "tests" / program]
+        found = [place for place in places if place.is_file()]
+        assert found, f"{program} is not in {self.bin_dir}; build it, or set QUERN_BIN_DIR"
+        return found[0]
