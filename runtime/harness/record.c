@@ -23,7 +23,7 @@ static qn_status record_phase(qn_harness *harness, const qn_entry *phase, const 
         double traffic[] = {phase->traffic.seconds / harness->app.ranks,
                             (double)phase->traffic.bytes, (double)phase->traffic.messages};
         qn_comm_reduce(harness->app.comm, QN_OP_SUM, QN_F64, traffic, QN_COUNT_OF(traffic));
-        qn_file_write(file, path, QN_F64, QN_SHAPE(samples), seconds);
+        qn_file_write(file, path, QN_F64, QN_DIMS(samples), seconds);
         qn_file_set_f64(file, path, "bytes", phase->bytes);
         qn_file_set_f64(file, path, "flops", phase->flops);
         qn_file_set_f64(file, path, "mpi_seconds", traffic[0] / (double)samples);

@@ -199,7 +199,7 @@ static qn_status record_table(qn_file *file, const announcement *known, const qn
     qn_file_write_texts(file, path, texts, table->count);
 
     snprintf(path, sizeof path, "%s/values", known->group);
-    qn_file_write(file, path, QN_F64, QN_SHAPE(table->rows, table->count),
+    qn_file_write(file, path, QN_F64, QN_DIMS(table->rows, table->count),
                   qn_buffer_text(&table->values));
 
     const char *text = qn_buffer_text(&table->texts);
