@@ -2,7 +2,7 @@
 #ifndef QUERN_HARNESS_HARNESS_H
 #define QUERN_HARNESS_HARNESS_H
 
-#include "../deck/interpreter.h"
+#include "deck/interpreter.h"
 #include "options.h"
 
 #include <quern/comm.h>

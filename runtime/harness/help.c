@@ -1,5 +1,5 @@
 /* --help and --version, from the tables that the parsers use. */
-#include "../deck/interpreter.h"
+#include "deck/interpreter.h"
 #include "options.h"
 
 #include <quern/comm.h>

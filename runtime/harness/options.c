@@ -1,7 +1,7 @@
 #include "options.h"
 
-#include "../deck/advice.h"
-#include "../deck/buffer.h"
+#include "deck/advice.h"
+#include "deck/buffer.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef QUERN_HARNESS_OPTIONS_H
 #define QUERN_HARNESS_OPTIONS_H
 
-#include "../deck/console.h"
+#include "deck/console.h"
 
 #include <quern/app.h>
 
