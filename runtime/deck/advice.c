@@ -40,7 +40,8 @@ static int edit_distance(const char *a, int rows, const char *b, int columns) {
         for (int j = 1; j <= columns; j++) {
             int best = cost[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]);
             best = QN_MIN(best, QN_MIN(cost[i - 1][j], cost[i][j - 1]) + 1);
-            if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) && same_letter(a[i - 2], b[j - 1]))
+            if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
+                same_letter(a[i - 2], b[j - 1]))
                 best = QN_MIN(best, cost[i - 2][j - 2] + 1);
             cost[i][j] = best;
         }
@@ -90,8 +91,10 @@ qn_status qn_fail_unknown(const char *what, const char *word, const char *choice
     qn_nearest_offer_choices(&nearest, choices);
     qn_buffer_print(&list, "use ");
     for (const char *c = choices; *c; c++) {
-        if (*c == '|') qn_buffer_print(&list, "%s", strchr(c + 1, '|') ? ", " : " or ");
-        else qn_buffer_add(&list, c, 1);
+        if (*c == '|')
+            qn_buffer_print(&list, "%s", strchr(c + 1, '|') ? ", " : " or ");
+        else
+            qn_buffer_add(&list, c, 1);
     }
     (void)qn_fail_nearest(what, &nearest, qn_buffer_text(&list));
     qn_buffer_free(&list);

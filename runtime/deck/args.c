@@ -42,8 +42,10 @@ static void refuse(qn_args *args) {
 
 qn_status qn_args_end(qn_args *args) {
     if (qn_args_left(args) > 0) {
-        if (args->tried.length > 0) qn_arg_unknown(args, "keyword");
-        else REFUSE(args, "unexpected word '%.80s'; remove it", qn_arg_peek(args, 0));
+        if (args->tried.length > 0)
+            qn_arg_unknown(args, "keyword");
+        else
+            REFUSE(args, "unexpected word '%.80s'; remove it", qn_arg_peek(args, 0));
     }
     return qn_args_status(args);
 }
@@ -131,7 +133,8 @@ int64_t qn_arg_int(qn_args *args, const char *what, int64_t min, int64_t max) {
     qn_status status = qn_parse_int(word, &value);
     if (status != QN_OK && args->dialect == QN_DIALECT_SPARTA)
         status = truncate_real(args, what, word, &value);
-    if (status != QN_OK) REFUSE(args, "%s %s", what, qn_error_message());
+    if (status != QN_OK)
+        REFUSE(args, "%s %s", what, qn_error_message());
     else if (value < min)
         REFUSE(args, "%s must be at least %" PRId64 ", not %.80s", what, min, word);
     else if (value > max)

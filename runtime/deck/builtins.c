@@ -11,7 +11,8 @@ static qn_status write_line(const char *path, const char *mode, const char *line
     FILE *file = fopen(path, mode);
     bool written = file && fprintf(file, "%s\n", line) >= 0;
     if (file && fclose(file) != 0) written = false;
-    return written ? QN_OK : qn_fail(QN_SYSTEM_FAILED, "cannot write %s: %s", path, strerror(errno));
+    return written ? QN_OK
+                   : qn_fail(QN_SYSTEM_FAILED, "cannot write %s: %s", path, strerror(errno));
 }
 
 static qn_status command_print(void *context, qn_args *args) {
@@ -179,8 +180,8 @@ static qn_status command_quit(void *context, qn_args *args) {
 }
 
 const qn_command qn_builtin_commands[] = {
-    {"variable", "NAME STYLE VALUE...", "define one: index, loop, equal, string, format, getenv, file",
-     qn_command_variable},
+    {"variable", "NAME STYLE VALUE...",
+     "define one: index, loop, equal, string, format, getenv, file", qn_command_variable},
     {"print", "TEXT [file F] [append F] [screen yes|no]", "print text with its variables",
      command_print},
     {"if", "COND then CMD... [elif COND CMD...] [else CMD...]", "run quoted commands if it holds",

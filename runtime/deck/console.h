@@ -37,8 +37,7 @@ void qn_console_print(qn_console *console, qn_outlets to, const char *format, ..
 void qn_console_vprint(qn_console *console, qn_outlets to, const char *format, va_list values)
     QN_PRINTF_LIKE(3, 0);
 void qn_console_warn(qn_console *console, const char *format, ...) QN_PRINTF_LIKE(2, 3);
-void qn_console_vwarn(qn_console *console, const char *format, va_list values)
-    QN_PRINTF_LIKE(2, 0);
+void qn_console_vwarn(qn_console *console, const char *format, va_list values) QN_PRINTF_LIKE(2, 0);
 
 /* Lets the one rank that reports a failure print, whichever it is. */
 void qn_console_take_over(qn_console *console);

@@ -48,8 +48,8 @@ static qn_status find_command(qn_deck *deck, const char *name, const qn_command 
     if (*command) return QN_OK;
     if (qn_find_choice(name, deck->language->refused) >= 0 ||
         qn_find_choice(name, REFUSED_EVERYWHERE) >= 0)
-        return qn_fail(QN_BAD_INPUT, "the command '%s' is not supported; --help lists those that are",
-                       name);
+        return qn_fail(QN_BAD_INPUT,
+                       "the command '%s' is not supported; --help lists those that are", name);
     qn_nearest nearest = {.word = name};
     offer(&nearest, deck->language->commands);
     offer(&nearest, qn_builtin_commands);

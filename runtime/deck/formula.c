@@ -86,11 +86,11 @@ static const struct {
     double (*of_one)(double);
     double (*of_two)(double, double);
 } functions[] = {
-    {"sqrt", sqrt, NULL},   {"exp", exp, NULL},     {"ln", log, NULL},      {"log", log10, NULL},
-    {"abs", fabs, NULL},    {"sign", sign, NULL},   {"sin", sin, NULL},     {"cos", cos, NULL},
-    {"tan", tan, NULL},     {"asin", asin, NULL},   {"acos", acos, NULL},   {"atan", atan, NULL},
-    {"atan2", NULL, atan2}, {"erf", erf, NULL},     {"ceil", ceil, NULL},   {"floor", floor, NULL},
-    {"round", round, NULL}, {"min", NULL, fmin},    {"max", NULL, fmax},
+    {"sqrt", sqrt, NULL},   {"exp", exp, NULL},   {"ln", log, NULL},    {"log", log10, NULL},
+    {"abs", fabs, NULL},    {"sign", sign, NULL}, {"sin", sin, NULL},   {"cos", cos, NULL},
+    {"tan", tan, NULL},     {"asin", asin, NULL}, {"acos", acos, NULL}, {"atan", atan, NULL},
+    {"atan2", NULL, atan2}, {"erf", erf, NULL},   {"ceil", ceil, NULL}, {"floor", floor, NULL},
+    {"round", round, NULL}, {"min", NULL, fmin},  {"max", NULL, fmax},
 };
 
 static qn_status parse_ternary(parser *p, double *number) {

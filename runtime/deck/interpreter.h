@@ -41,10 +41,10 @@ typedef struct qn_variable {
     struct qn_variable *next; /* in order of first definition */
     char name[QN_NAME_LIMIT];
     qn_variable_style style;
-    qn_buffer words;   /* the values, or the formula, or a name and a format; zero-separated */
-    int64_t at, last;  /* a loop's counter and end; an index's offset in `words` */
-    int digits;        /* that a loop pads to */
-    bool deleted;      /* it stays in the list, for the run record */
+    qn_buffer words;  /* the values, or the formula, or a name and a format; zero-separated */
+    int64_t at, last; /* a loop's counter and end; an index's offset in `words` */
+    int digits;       /* that a loop pads to */
+    bool deleted;     /* it stays in the list, for the run record */
     bool from_flag, used, evaluating;
 } qn_variable;
 

@@ -67,8 +67,6 @@ static const char *skip_layout(const char *at) {
     return digits <= 3 ? at + digits : NULL;
 }
 
-#pragma GCC diagnostic ignored "-Wformat-nonliteral"
-
 qn_status qn_format_number(char *to, size_t size, const char *format, double value) {
     char safe[256];
     const char *start = strlen(format) + 3 < sizeof safe ? find_conversion(format) : NULL;

@@ -39,8 +39,10 @@ qn_status qn_deck_read(qn_deck *deck, const char *name,
     qn_status status = reader(context, text);
     /* The text's own fault came first, and may be what misled the reader. */
     const qn_status fault = qn_text_status(text);
-    if (fault != QN_OK) status = fault;
-    else if (status == QN_BAD_INPUT) status = qn_fail_at(status, path, qn_text_line_number(text));
+    if (fault != QN_OK)
+        status = fault;
+    else if (status == QN_BAD_INPUT)
+        status = qn_fail_at(status, path, qn_text_line_number(text));
     qn_text_close(text);
     return status;
 }
@@ -74,8 +76,10 @@ qn_status qn_script_read(qn_deck *deck, qn_text *text, const qn_script **script)
     /* A loop may read one file many times. */
     qn_script **link = &deck->scripts;
     while (*link && !same_script(*link, fresh)) link = &(*link)->next;
-    if (*link) qn_scripts_free(fresh);
-    else *link = fresh;
+    if (*link)
+        qn_scripts_free(fresh);
+    else
+        *link = fresh;
     *script = *link;
     return QN_OK;
 }

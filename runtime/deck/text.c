@@ -28,11 +28,12 @@ struct qn_text {
 
 static void skip_encoding_mark(qn_text *text) {
     const size_t size = (size_t)(text->end - text->at);
-    if (size >= 3 && memcmp(text->at, "\xef\xbb\xbf", 3) == 0) text->at += 3;
+    if (size >= 3 && memcmp(text->at, "\xef\xbb\xbf", 3) == 0)
+        text->at += 3;
     else if (size >= 2 && (!memcmp(text->at, "\xff\xfe", 2) || !memcmp(text->at, "\xfe\xff", 2)))
-        (void)qn_args_stick(&text->row, qn_fail(QN_BAD_INPUT,
-                                                "%s:1: the file is UTF-16; save it as UTF-8",
-                                                text->name));
+        (void)qn_args_stick(
+            &text->row,
+            qn_fail(QN_BAD_INPUT, "%s:1: the file is UTF-16; save it as UTF-8", text->name));
 }
 
 static void read_block(qn_text *text) {
@@ -73,7 +74,8 @@ static bool read_line(qn_text *text) {
         while (text->at < text->end && is_text(*text->at)) text->at++;
         qn_buffer_add(&text->line, start, (size_t)(text->at - start));
         if (text->line.length > QN_LINE_LIMIT)
-            (void)qn_text_fail(text, "the line is longer than the limit of %d bytes", QN_LINE_LIMIT);
+            (void)qn_text_fail(text, "the line is longer than the limit of %d bytes",
+                               QN_LINE_LIMIT);
         if (text->at == text->end) continue;
         const char stop = *text->at++;
         text->after_return = stop == '\r';
@@ -132,8 +134,9 @@ const char *qn_text_line(qn_text *text) {
 qn_status qn_text_reals(qn_text *text, const char *what, int64_t count, double *values) {
     for (int64_t i = 0; i < count;) {
         if (!qn_text_more(text)) {
-            (void)qn_text_fail(text, "the file ends after %" PRId64 " of the %" PRId64
-                                     " values of %s; is it cut short?",
+            (void)qn_text_fail(text,
+                               "the file ends after %" PRId64 " of the %" PRId64
+                               " values of %s; is it cut short?",
                                i, count, what);
             break;
         }

@@ -117,7 +117,8 @@ void qn_variables_warn_unused(const qn_deck *deck) {
         if (nearest.name)
             qn_console_warn(deck->console, "the deck never used -var %s; did you mean '%s'?",
                             unused->name, nearest.name);
-        else qn_console_warn(deck->console, "the deck never used -var %s", unused->name);
+        else
+            qn_console_warn(deck->console, "the deck never used -var %s", unused->name);
     }
 }
 

@@ -24,11 +24,8 @@ void qn_warn(qn_app *app, const char *format, ...) {
 /* ---- Setting up. Nothing is written until the command line and the deck have been read. ---- */
 
 static void apply_options(qn_harness *h) {
-    const char *name = h->program->variants ? h->program->variants : "portable";
-    for (int v = 0; v < h->options.variant; v++) name += strcspn(name, "|") + 1;
-    snprintf(h->variant_name, sizeof h->variant_name, "%.*s", (int)strcspn(name, "|"), name);
     h->app.variant = h->options.variant;
-    h->app.variant_name = h->variant_name;
+    h->app.variant_name = h->options.variant_name;
     h->app.repeat = h->options.repeat;
     h->app.skip_run = h->options.skip_run;
     h->console.echo = h->options.echo;
@@ -51,7 +48,8 @@ static qn_status read_deck(qn_harness *h) {
     }
     QN_TRY(qn_script_load(app->deck, h->options.deck, &h->script));
     if (!h->options.deck && h->script->text.length == 0)
-        return qn_fail(QN_BAD_INPUT, "standard input is empty; name a deck with -in, or see --help");
+        return qn_fail(QN_BAD_INPUT,
+                       "standard input is empty; name a deck with -in, or see --help");
     return QN_OK;
 }
 
@@ -138,7 +136,8 @@ static qn_status finish(qn_harness *h) {
 static qn_status run(qn_harness *h, int argc, char **argv) {
     QN_TRY(qn_options_parse(h->program, argc, argv, &h->options));
     if (h->options.help || h->options.version) {
-        if (h->app.rank == 0) (h->options.help ? qn_print_help : qn_print_version)(h->program, stdout);
+        if (h->app.rank == 0)
+            (h->options.help ? qn_print_help : qn_print_version)(h->program, stdout);
         return QN_OK;
     }
     QN_TRY(set_up(h));

@@ -50,7 +50,6 @@ typedef struct {
     bool announced, started; /* the header was printed; the program's `start` was called */
     time_t start_date;
     double start_seconds;
-    char variant_name[QN_LABEL_BYTES];
     qn_cpus cpus; /* where this rank's threads run */
     qn_kernel_timer *timer;
     qn_file *output;

@@ -27,7 +27,8 @@ static int print_list(FILE *to, const char *choices) {
 static void print_commands(FILE *to, const char *title, const qn_command *commands) {
     fprintf(to, "\n%s:\n", title);
     for (; commands && commands->name; commands++) {
-        const int used = fprintf(to, "  %s %s", commands->name, commands->usage ? commands->usage : "");
+        const int used =
+            fprintf(to, "  %s %s", commands->name, commands->usage ? commands->usage : "");
         print_explanation(to, used, commands->help);
     }
 }
@@ -50,7 +51,7 @@ void qn_print_help(const qn_program *program, FILE *to) {
         print_explanation(to, used, flag->help);
     }
     fprintf(to, "\nVariants (the first is the default): ");
-    print_list(to, program->variants ? program->variants : "portable");
+    print_list(to, qn_variants_of(program));
     fputc('\n', to);
     print_commands(to, "Deck commands", program->language.commands);
     print_commands(to, "Deck commands of every program", qn_builtin_commands);

@@ -47,15 +47,17 @@ qn_require_instructions(void) {
 #endif
     if (!missing) return;
 
-    /* MPI has not started. A node's first rank speaks, and its exit ends the others as they wait. */
+    /* MPI has not started. A node's first rank speaks, and its exit ends the others as they wait.
+     */
     const char *rank = getenv("OMPI_COMM_WORLD_LOCAL_RANK");
     if (!rank) rank = getenv("MPI_LOCALRANKID");
     if (!rank) rank = getenv("SLURM_LOCALID");
     if (rank && rank[0] != '0') sleep(5);
     (fprintf)(stderr,
-            "ERROR: this CPU lacks %s, which this build (QUERN_ARCH=" QN_BUILD_ARCH ") uses; build "
-            "on this machine, or with an older QUERN_ARCH such as x86-64\n",
-            missing);
+              "ERROR: this CPU lacks %s, which this build (QUERN_ARCH=" QN_BUILD_ARCH
+              ") uses; build "
+              "on this machine, or with an older QUERN_ARCH such as x86-64\n",
+              missing);
     _exit(QN_SYSTEM_FAILED);
 }
 

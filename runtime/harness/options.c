@@ -47,7 +47,8 @@ static qn_status take_count(qn_flag_reader *r, int least, int most, int *count) 
     if (qn_parse_int(word, &value) != QN_OK)
         return qn_fail(QN_BAD_INPUT, "%s: %s", r->flag, qn_error_message());
     if (value < least || value > most)
-        return qn_fail(QN_BAD_INPUT, "%s must be from %d to %d, not %s", r->flag, least, most, word);
+        return qn_fail(QN_BAD_INPUT, "%s must be from %d to %d, not %s", r->flag, least, most,
+                       word);
     *count = (int)value;
     return QN_OK;
 }
@@ -90,15 +91,33 @@ static qn_status read_var(qn_flag_reader *r) {
     return QN_OK;
 }
 
-static qn_status read_log(qn_flag_reader *r) { return take_value(r, &r->options->log); }
-static qn_status read_screen(qn_flag_reader *r) { return take_value(r, &r->options->screen); }
-static qn_status read_output(qn_flag_reader *r) { return take_value(r, &r->options->output); }
-static qn_status read_no_fields(qn_flag_reader *r) { return turn_on(&r->options->no_fields); }
-static qn_status read_skip_run(qn_flag_reader *r) { return turn_on(&r->options->skip_run); }
-static qn_status read_profile(qn_flag_reader *r) { return turn_on(&r->options->profile); }
-static qn_status read_gpu_aware(qn_flag_reader *r) { return turn_on(&r->options->gpu_aware_mpi); }
-static qn_status read_help(qn_flag_reader *r) { return turn_on(&r->options->help); }
-static qn_status read_version(qn_flag_reader *r) { return turn_on(&r->options->version); }
+static qn_status read_log(qn_flag_reader *r) {
+    return take_value(r, &r->options->log);
+}
+static qn_status read_screen(qn_flag_reader *r) {
+    return take_value(r, &r->options->screen);
+}
+static qn_status read_output(qn_flag_reader *r) {
+    return take_value(r, &r->options->output);
+}
+static qn_status read_no_fields(qn_flag_reader *r) {
+    return turn_on(&r->options->no_fields);
+}
+static qn_status read_skip_run(qn_flag_reader *r) {
+    return turn_on(&r->options->skip_run);
+}
+static qn_status read_profile(qn_flag_reader *r) {
+    return turn_on(&r->options->profile);
+}
+static qn_status read_gpu_aware(qn_flag_reader *r) {
+    return turn_on(&r->options->gpu_aware_mpi);
+}
+static qn_status read_help(qn_flag_reader *r) {
+    return turn_on(&r->options->help);
+}
+static qn_status read_version(qn_flag_reader *r) {
+    return turn_on(&r->options->version);
+}
 
 static qn_status read_echo(qn_flag_reader *r) {
     int echo = 0;
@@ -117,8 +136,12 @@ static qn_status read_backend(qn_flag_reader *r) {
 }
 
 static qn_status read_variant(qn_flag_reader *r) {
-    const char *variants = r->program->variants;
-    return take_choice(r, "variant", variants ? variants : "portable", &r->options->variant);
+    const char *variants = qn_variants_of(r->program), *name = NULL;
+    QN_TRY(take_value(r, &name));
+    r->options->variant = qn_find_choice(name, variants);
+    if (r->options->variant < 0) return qn_fail_unknown("variant", name, variants);
+    snprintf(r->options->variant_name, sizeof r->options->variant_name, "%s", name);
+    return QN_OK;
 }
 
 static qn_status read_repeat(qn_flag_reader *r) {
@@ -129,7 +152,9 @@ static qn_status read_threads(qn_flag_reader *r) {
     return take_count(r, 1, THREAD_LIMIT, &r->options->threads);
 }
 
-static qn_status read_nothing(QN_UNUSED qn_flag_reader *r) { return QN_OK; }
+static qn_status read_nothing(QN_UNUSED qn_flag_reader *r) {
+    return QN_OK;
+}
 
 static qn_status read_ignored(qn_flag_reader *r) {
     const char *value = NULL;
@@ -225,6 +250,9 @@ qn_status qn_options_parse(const qn_program *program, int argc, char **argv, qn_
                             .repeat = QN_MAX(program->default_repeat, 1),
                             .settings = calloc((size_t)argc + 1, sizeof(qn_setting))};
     if (!options->settings) return qn_fail_no_memory();
+    const char *variants = qn_variants_of(program);
+    snprintf(options->variant_name, sizeof options->variant_name, "%.*s",
+             (int)strcspn(variants, "|"), variants);
     qn_flag_reader reader = {.program = program, .options = options, .next = 1};
     while (reader.next < argc && !options->help) {
         QN_TRY(read_flag(&reader));

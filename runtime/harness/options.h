@@ -24,6 +24,7 @@ typedef struct {
     qn_outlets echo;
     qn_backend backend;
     int variant, repeat;
+    char variant_name[64];
     int threads, gpus; /* 0 if not given */
     bool no_fields, skip_run, profile, gpu_aware_mpi, help, version, deck_replaced;
     qn_setting *settings; /* in the order given */
@@ -37,6 +38,10 @@ void qn_options_free(qn_options *options);
 /* Refuses a command line that would write over one of its own files. */
 qn_status qn_options_check_files(const qn_options *options, const char *log) QN_MUST_CHECK;
 
+static inline const char *qn_variants_of(const qn_program *program) {
+    return program->variants ? program->variants : "portable";
+}
+
 void qn_print_usage(const qn_program *program, FILE *to);
 void qn_print_help(const qn_program *program, FILE *to);
 void qn_print_version(const qn_program *program, FILE *to);
@@ -46,7 +51,7 @@ void qn_print_version(const qn_program *program, FILE *to);
 typedef struct qn_flag_reader qn_flag_reader;
 
 typedef struct {
-    const char *names; /* the full one first, as "-in|-i" */
+    const char *names;        /* the full one first, as "-in|-i" */
     const char *value, *help; /* a flag without help is accepted, but not listed */
     qn_status (*read)(qn_flag_reader *reader);
 } qn_common_flag;

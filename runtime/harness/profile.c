@@ -2,9 +2,9 @@
 #include "harness.h"
 
 qn_status qn_tabulate_profile(qn_harness *harness) {
-    static const qn_column columns[] = {{"label", "%-24s"}, {"kind", "%-6s"},    {"calls", "%8d"},
-                                        {"seconds", "%10.4g"}, {"us/call", "%10.4g"},
-                                        {"percent", "%7.2f"}};
+    static const qn_column columns[] = {{"label", "%-24s"},    {"kind", "%-6s"},
+                                        {"calls", "%8d"},      {"seconds", "%10.4g"},
+                                        {"us/call", "%10.4g"}, {"percent", "%7.2f"}};
     const qn_kernel_time *rows = NULL;
     int count = 0;
     QN_TRY(qn_kernel_times(harness->timer, &rows, &count));
@@ -16,8 +16,8 @@ qn_status qn_tabulate_profile(qn_harness *harness) {
                          &table));
     for (int r = 0; r < count; r++) {
         const double calls = (double)rows[r].calls, seconds = rows[r].seconds;
-        const double values[] = {0, 0, calls, seconds, 1e6 * seconds / calls,
-                                 total > 0 ? 100 * seconds / total : 0};
+        const double values[] = {
+            0, 0, calls, seconds, 1e6 * seconds / calls, total > 0 ? 100 * seconds / total : 0};
         const char *const texts[] = {rows[r].label, qn_event_kind_name(rows[r].kind)};
         QN_TRY(qn_table_row(table, values, texts));
     }

@@ -72,7 +72,8 @@ qn_status qn_record_run(qn_harness *harness) {
 /* ---- The whole job, at its end ---- */
 
 /* Sets an attribute to the text, or to as much of it as an attribute holds, and frees the text. */
-static qn_status set_and_free(qn_file *file, const char *object, const char *name, qn_buffer *text) {
+static qn_status set_and_free(qn_file *file, const char *object, const char *name,
+                              qn_buffer *text) {
     qn_buffer_cut(text, ATTRIBUTE_BYTES);
     const qn_status status = qn_buffer_status(text);
     if (status == QN_OK) qn_file_set_text(file, object, name, qn_buffer_text(text));
@@ -90,8 +91,10 @@ static void add_shell_word(qn_buffer *line, const char *word) {
     }
     qn_buffer_print(line, "'");
     for (const char *c = word; *c; c++) {
-        if (*c == '\'') qn_buffer_print(line, "'\\''");
-        else qn_buffer_add(line, c, 1);
+        if (*c == '\'')
+            qn_buffer_print(line, "'\\''");
+        else
+            qn_buffer_add(line, c, 1);
     }
     qn_buffer_print(line, "'");
 }
@@ -185,7 +188,8 @@ static qn_status record_machine(const qn_harness *harness) {
     QN_TRY(record_by_rank(harness, "/quern/machine/hosts", host.nodename));
 
     qn_describe_cpus(&harness->cpus, &text);
-    const qn_status status = record_by_rank(harness, "/quern/machine/binding", qn_buffer_text(&text));
+    const qn_status status =
+        record_by_rank(harness, "/quern/machine/binding", qn_buffer_text(&text));
     qn_buffer_free(&text);
     return status;
 }

@@ -52,10 +52,12 @@ static qn_status print_headings(const qn_table *table) {
     for (int i = 0; i < table->count; i++) {
         const column *c = &table->columns[i];
         const int spare = QN_MAX(c->width - (int)strlen(c->heading), 0);
-        if (table->style == QN_TABLE_PLAIN) qn_buffer_print(&line, "%s ", c->heading);
+        if (table->style == QN_TABLE_PLAIN)
+            qn_buffer_print(&line, "%s ", c->heading);
         else if (table->style == QN_TABLE_CENTRED)
             qn_buffer_print(&line, "%*s%s%*s ", spare / 2, "", c->heading, spare - spare / 2, "");
-        else add_cell(&line, c, c->heading);
+        else
+            add_cell(&line, c, c->heading);
     }
     return print_line(table, &line, QN_OK);
 }
@@ -69,8 +71,10 @@ static qn_status show_row(qn_table *table, const double *values, const char **te
         char cell[CELL_BYTES] = "";
         status = format_cell(c, values[i], *text, cell);
         if (c->is_text) *text += strlen(*text) + 1;
-        if (print) add_cell(&line, c, cell);
-        else c->width = QN_MAX(c->width, (int)strlen(cell));
+        if (print)
+            add_cell(&line, c, cell);
+        else
+            c->width = QN_MAX(c->width, (int)strlen(cell));
     }
     return print ? print_line(table, &line, status) : status;
 }
@@ -111,7 +115,8 @@ static qn_status copy_column(qn_table *table, const qn_column *from, column *to)
     to->format = strdup(from->format);
     if (!to->heading || !to->format) return qn_fail_no_memory();
     const char *format = from->format;
-    to->is_text = format[0] == '%' && strcmp(format + 1 + strspn(format + 1, "-0123456789"), "s") == 0;
+    to->is_text =
+        format[0] == '%' && strcmp(format + 1 + strspn(format + 1, "-0123456789"), "s") == 0;
     to->flush_left = format[0] == '%' && memchr(format, '-', 1 + strspn(format + 1, "-+ #0"));
     table->text_count += to->is_text;
 

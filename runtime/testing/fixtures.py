@@ -50,7 +50,10 @@ def backends() -> list[str]:
     if not Path("/dev/nvidiactl").exists() or not program.exists():
         return on_cpu
     trial = subprocess.run(
-        [program, "--backend", "cuda"], input=b"quit\n", capture_output=True, check=False
+        [program, "--backend", "cuda"],
+        input=b"quit\n",
+        capture_output=True,
+        check=False,
     )
     return [*on_cpu, "cuda"] if trial.returncode == 0 else on_cpu
 
@@ -64,7 +67,9 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 
 def runner_in(folder: Path) -> Runner:
-    return Runner(bin_dir(), shlex.split(os.environ.get("QUERN_MPIEXEC") or "mpiexec"), folder)
+    return Runner(
+        bin_dir(), shlex.split(os.environ.get("QUERN_MPIEXEC") or "mpiexec"), folder
+    )
 
 
 @pytest.fixture

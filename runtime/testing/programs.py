@@ -60,7 +60,9 @@ class Result:
     @property
     def foms(self) -> dict[str, float]:
         """The last figure of each name."""
-        return {words[1]: float(words[2]) for words in map(str.split, self.lines("FOM "))}
+        return {
+            words[1]: float(words[2]) for words in map(str.split, self.lines("FOM "))
+        }
 
     @property
     def checks(self) -> dict[str, Check]:
@@ -71,7 +73,9 @@ class Result:
     @property
     def warnings(self) -> list[str]:
         """All but the one about shared cores, which depends on the machine."""
-        return [line for line in self.lines("WARNING: ") if "spoils the timings" not in line]
+        return [
+            line for line in self.lines("WARNING: ") if "spoils the timings" not in line
+        ]
 
     @property
     def errors(self) -> list[str]:
@@ -111,7 +115,9 @@ class Result:
             group = file["quern/tables"][name]
             tables = [group[str(number)] for number in range(len(group))]
             return [
-                dict(zip(table["columns"].asstr()[:], table["values"][:].T, strict=True))
+                dict(
+                    zip(table["columns"].asstr()[:], table["values"][:].T, strict=True)
+                )
                 for table in tables
             ]
 
@@ -140,11 +146,18 @@ class Job:
     """A program that has been started."""
 
     def __init__(
-        self, command: list[str], env: dict[str, str], cwd: Path, stem: Path, stdin: bytes
+        self,
+        command: list[str],
+        env: dict[str, str],
+        cwd: Path,
+        stem: Path,
+        stdin: bytes,
     ) -> None:
         self.command = command
         self.output = stem.with_suffix(".h5")
-        self.streams = [stem.with_suffix(suffix) for suffix in (".stdin", ".stdout", ".stderr")]
+        self.streams = [
+            stem.with_suffix(suffix) for suffix in (".stdin", ".stdout", ".stderr")
+        ]
         self.streams[0].write_bytes(stdin)
         with (
             self.streams[0].open("rb") as given,
@@ -183,7 +196,9 @@ class Job:
             print(f"$ {shlex.join(self.command)}\n{out[-6000:]}{err[-6000:]}")
         result = Result(self.process.returncode, out, err, self.output)
         if status is not None:
-            silent = {"-screen", "-sc", "--help", "-help", "-h", "--version"} & set(self.command)
+            silent = {"-screen", "-sc", "--help", "-help", "-h", "--version"} & set(
+                self.command
+            )
             assert_contract(result, status, prints_verdict=not silent)
         return result
 
@@ -248,7 +263,11 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
         command += ["--backend", backend] if backend else []
         command += ["--output", stem.with_suffix(".h5")] if output else []
         for name, value in (vars or {}).items():
-            command += ["-var", name, *(value if isinstance(value, list | tuple) else [value])]
+            command += [
+                "-var",
+                name,
+                *(value if isinstance(value, list | tuple) else [value]),
+            ]
 
         settings = {
             **DEFAULT_ENVIRONMENT,
@@ -256,7 +275,9 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
             "OMP_NUM_THREADS": threads or (2 if ranks == 1 else 1),
             **(env or {}),
         }
-        environment = {name: str(value) for name, value in settings.items() if value is not None}
+        environment = {
+            name: str(value) for name, value in settings.items() if value is not None
+        }
         words = [str(word) for word in (*command, *flags)]
         self.jobs.append(Job(words, environment, cwd or self.folder, stem, stdin))
         return self.jobs[-1]
@@ -265,5 +286,7 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
         """An installed program, or one of the build's own test programs."""
         places = [self.bin_dir / program, self.bin_dir.parent / "tests" / program]
         found = [place for place in places if place.is_file()]
-        assert found, f"{program} is not in {self.bin_dir}; build it, or set QUERN_BIN_DIR"
+        assert found, (
+            f"{program} is not in {self.bin_dir}; build it, or set QUERN_BIN_DIR"
+        )
         return found[0]

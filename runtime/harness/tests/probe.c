@@ -88,7 +88,8 @@ static qn_status command_spin(void *state, QN_UNUSED qn_args *args) {
 }
 
 static qn_status command_table(void *state, qn_args *args) {
-    static const qn_column columns[] = {{"Step", "%6d"}, {"Kind", "%-6s"}, {"Temperature", "%8.3f"}};
+    static const qn_column columns[] = {
+        {"Step", "%6d"}, {"Kind", "%-6s"}, {"Temperature", "%8.3f"}};
     probe *p = state;
     const char *name = qn_arg_word(args, "name");
     const int style = qn_arg_choice(args, "style", "aligned|centred|plain|silent|sweep");
