@@ -65,3 +65,13 @@ qn_status qn_substitute(qn_deck *deck, const char *text, bool quotes, qn_buffer 
     }
     return qn_buffer_status(to);
 }
+
+qn_status qn_deck_substitute(qn_deck *deck, const char *text, char *to, size_t size) {
+    qn_buffer plain = {0};
+    qn_status status = qn_substitute(deck, text, false, &plain);
+    if (status == QN_OK && plain.length >= size)
+        status = qn_fail(QN_BAD_INPUT, "'%.80s' is longer than %zu characters", text, size - 1);
+    snprintf(to, size, "%s", status == QN_OK ? qn_buffer_text(&plain) : "");
+    qn_buffer_free(&plain);
+    return status;
+}

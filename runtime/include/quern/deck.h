@@ -45,6 +45,10 @@ qn_status qn_deck_variable(qn_deck *deck, const char *name, double *value) QN_MU
 
 qn_status qn_deck_evaluate(qn_deck *deck, const char *formula, double *value) QN_MUST_CHECK;
 
+/* Copies `text` with each $ replaced, as `print` does. A command that calls it on a quoted word, as
+ * in "${input}", can be given a path with blanks or a #. */
+qn_status qn_deck_substitute(qn_deck *deck, const char *text, char *to, size_t size) QN_MUST_CHECK;
+
 /* Finds a file in the working directory, or else beside the deck. */
 qn_status qn_deck_find(qn_deck *deck, const char *name, char path[QN_PATH_LIMIT]) QN_MUST_CHECK;
 
