@@ -1,6 +1,6 @@
 /* Migration: items move to the ranks that now own them, however far away.
  *
- *     const qn_column columns[] = {QN_COLUMN(&x), QN_COLUMN(&v), QN_COLUMN(&id)};
+ *     const qn_view_slot columns[] = {QN_COLUMN(&x), QN_COLUMN(&v), QN_COLUMN(&id)};
  *     QN_TRY(qn_migrate(migration, columns, 3, &count, destination.ro));
  *
  * A column is an owning device view of any element type (records too) and layout: rank 1, or rank 2
@@ -20,7 +20,6 @@ QN_BEGIN_C
 /* Buffers that are kept from one migration to the next. */
 typedef struct qn_migration qn_migration;
 
-typedef qn_view_slot qn_column;
 #define QN_COLUMN(view) QN_VIEW_SLOT(view)
 
 typedef enum {
@@ -36,13 +35,13 @@ void qn_migration_destroy(qn_migration *migration);
 
 /* Collective. Item i goes to rank destination(i), or stays if that is this rank. Holes are filled,
  * and *count becomes the new number of items. */
-qn_status qn_migrate(qn_migration *migration, const qn_column *columns, int column_count,
+qn_status qn_migrate(qn_migration *migration, const qn_view_slot *columns, int column_count,
                      int64_t *count, qn_const_i32_1d destination) QN_MUST_CHECK;
 
 /* Collective. The same for a caller that has listed the items that leave: item leaving(j) goes to
  * rank destination(j). Both are device views of the list's length, and `leaving` may be in any
  * order without changing the result. On one rank an empty list costs nothing. */
-qn_status qn_migrate_listed(qn_migration *migration, const qn_column *columns, int column_count,
+qn_status qn_migrate_listed(qn_migration *migration, const qn_view_slot *columns, int column_count,
                             int64_t *count, qn_const_i32_1d leaving, qn_const_i32_1d destination,
                             qn_holes holes) QN_MUST_CHECK;
 

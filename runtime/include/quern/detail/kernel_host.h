@@ -54,8 +54,8 @@ static inline bool qn_next_row(qn_row *row, const qn_shape *shape, int rank) {
 #define QN_ACCUMULATORS_SCALAR(reducer) 1
 #define QN_ACCUMULATORS_VECTOR(reducer) (sizeof(reducer) <= 8 ? 16 : 8)
 
-#define QN_RUN(name) static void name##_run(const void *qn_args, const qn_work *work)
-#define QN_COPY_ARGS(name) const name##_args args = *(const name##_args *)qn_args
+#define QN_RUN(name) static void name##_run(const void *qn_untyped, const qn_work *work)
+#define QN_COPY_ARGS(name) const name##_args args = *(const name##_args *)qn_untyped
 
 #define QN_FOR_FORM(name, rank, vectorised)                                                        \
     QN_FORM(name) = {#name, QN_PATTERN_FOR, rank, vectorised, 0, NULL, NULL, name##_run, NULL}
