@@ -14,6 +14,7 @@ include(GNUInstallDirs)
 include(cmake/QuernToolchain.cmake)
 include(cmake/QuernKernels.cmake)
 include(cmake/QuernTesting.cmake)
+include(cmake/QuernFuzzing.cmake)
 include(cmake/QuernVendors.cmake)
 include(cmake/QuernPrograms.cmake)
 

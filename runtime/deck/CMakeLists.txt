@@ -1,5 +1,18 @@
-target_sources(quern_app PRIVATE
-  # From bytes to typed words
-  buffer.c text.c words.c args.c numbers.c advice.c
-  # The language
-  script.c substitute.c formula.c variables.c variable_commands.c builtins.c deck.c console.c)
+set(reading buffer.c text.c words.c args.c numbers.c advice.c)
+set(language script.c substitute.c formula.c variables.c variable_commands.c builtins.c deck.c console.c)
+target_sources(quern_app PRIVATE ${reading} ${language})
+
+if(QUERN_TESTS)
+  quern_add_test(text SOURCES tests/test_text.c LIBRARIES Quern::app)
+  quern_add_test(language SOURCES tests/test_language.c LIBRARIES Quern::app)
+  quern_add_pytest(language.lammps tests)
+
+  add_library(quern_deck_without_files OBJECT ${reading} ${language})
+  target_link_libraries(quern_deck_without_files PRIVATE Quern::core)
+  target_compile_options(quern_deck_without_files PRIVATE
+    -include ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/no_files.h)
+  quern_add_fuzzer(deck SOURCES fuzz/fuzz_deck.c SEEDS fuzz/seeds/deck
+    LIBRARIES quern_deck_without_files)
+  quern_add_fuzzer(formula SOURCES fuzz/fuzz_formula.c SEEDS fuzz/seeds/formula)
+  quern_add_fuzzer(text SOURCES fuzz/fuzz_text.c SEEDS fuzz/seeds/text)
+endif()

@@ -269,18 +269,16 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
                 *(value if isinstance(value, list | tuple) else [value]),
             ]
 
-        settings = {
-            **DEFAULT_ENVIRONMENT,
-            **os.environ,
-            "OMP_NUM_THREADS": threads or (2 if ranks == 1 else 1),
-            **(env or {}),
-        }
-        environment = {
-            name: str(value) for name, value in settings.items() if value is not None
-        }
+        threads = threads or (2 if ranks == 1 else 1)
+        environment = self.environment({"OMP_NUM_THREADS": threads, **(env or {})})
         words = [str(word) for word in (*command, *flags)]
         self.jobs.append(Job(words, environment, cwd or self.folder, stem, stdin))
         return self.jobs[-1]
+
+    def environment(self, changes: Mapping[str, object] | None = None) -> dict[str, str]:
+        """The one that programs get, which also suits a peer."""
+        settings = {**DEFAULT_ENVIRONMENT, **os.environ, **(changes or {})}
+        return {name: str(value) for name, value in settings.items() if value is not None}
 
     def find(self, program: str) -> Path:
         """An installed program, or one of the build's own test programs."""

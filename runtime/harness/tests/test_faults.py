@@ -1,0 +1,119 @@
+"""A job that cannot go on ends soon, on every rank, with one message."""
+
+import os
+import platform
+import re
+import resource
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+
+PROBE = "harness_probe"
+PASSES = "check a 1 0\nreport\n"
+
+
+@pytest.mark.quick
+def test_an_error_on_some_ranks_ends_those_that_wait(run, tmp_path):
+    result = run(PROBE, "\nfail 3 0 1 0 1\n", "--output", "out.h5", ranks=4, status=3, timeout=30)
+    assert result.error == "ERROR: in.test:2: rank 1 gives up"
+    assert result.lines("VERIFY") == ["VERIFY FAIL"]
+    assert result.error in (tmp_path / "log.probe").read_text()
+    assert {path.name for path in tmp_path.iterdir()} == {".runs", "in.test", "log.probe"}
+
+
+@pytest.mark.parametrize(
+    ("ending", "message"),
+    [
+        ("reprot", "in.test:2: unknown command 'reprot'; did you mean 'report'?"),
+        ("minimize", "in.test:2: the command 'minimize' is not supported"),
+        ("include in.test", "in.test:2: in.test includes itself"),
+    ],
+)
+def test_a_slip_after_a_long_run_is_found_before_it(run, ending, message):
+    assert message in run(PROBE, f"spin\n{ending}\n", status=1, timeout=30).error
+
+
+def test_an_endless_deck_is_refused(run):
+    assert "limit of 16 MiB" in run(PROBE, None, stdin=b"#\n" * 9_000_000, status=1).error
+
+
+def test_memory_is_added_up_over_the_ranks_that_share_it(run, backend):
+    result = run(PROBE, "need 0.1\nneed 0.7\n", ranks=2, backend=backend, status=3)
+    sizes = r"needs [\d.]+ [kMGT]B of (host|GPU) memory, and [\d.]+ [kMGT]B is available"
+    assert re.search(f"in.test:2: the probe {sizes}", result.error)
+
+
+@pytest.mark.parametrize("flag", ["--output", "-log", "-screen"])
+def test_an_unwritable_path_is_found_before_the_run(run, flag):
+    result = run(PROBE, "spin\n", flag, "missing/file", ranks=2, status=None, timeout=30)
+    assert result.status == 3
+    assert "missing/file" in result.error
+
+
+def test_a_default_log_that_cannot_be_written_is_only_a_warning(run, tmp_path):
+    (tmp_path / "log.probe").mkdir()
+    assert "going on without a log" in run(PROBE, PASSES).warnings[0]
+
+
+def test_a_full_disk_under_the_log_stops_the_job(run):
+    result = run(PROBE, PASSES + "spin\n", "-log", "/dev/full", status=3, timeout=30)
+    assert "cannot write /dev/full: No space left" in result.error
+
+
+def test_a_write_that_fails_leaves_the_earlier_output_whole(run, tmp_path):
+    (tmp_path / "out.h5").write_text("earlier")
+    os.mkfifo(tmp_path / "pipe")  # holds the job until its files have a size limit
+    job = run.start(PROBE, "include pipe\n", "--output", "out.h5", "-log", "none")
+    job.wait_for("threads:")
+    resource.prlimit(job.process.pid, resource.RLIMIT_FSIZE, (100_000, 100_000))
+    (tmp_path / "pipe").write_text(PASSES)
+    assert "out.h5" in job.finish(3).error
+    assert (tmp_path / "out.h5").read_text() == "earlier"
+    assert {path.name for path in tmp_path.iterdir()} == {".runs", "in.test", "out.h5", "pipe"}
+
+
+def test_a_kill_leaves_the_earlier_output_whole(run, tmp_path):
+    (tmp_path / "out.h5").write_text("earlier")
+    job = run.start(PROBE, PASSES + "spin\n", "--output", "out.h5")
+    job.wait_for("spinning")
+    job.send(signal.SIGKILL)
+    job.finish(None)
+    assert (tmp_path / "out.h5").read_text() == "earlier"
+
+
+def test_a_signal_to_one_rank_stops_all_at_the_same_step(run, tmp_path):
+    note_pid = ["sh", "-c", 'echo $$ >> pids; exec "$@"', "sh"]
+    job = run.start(PROBE, "spin\n", ranks=3, prefix=note_pid)
+    job.wait_for("spinning")
+    os.kill(int((tmp_path / "pids").read_text().split()[-1]), signal.SIGTERM)
+    result = job.finish(4, timeout=30)
+    assert result.error.startswith("STOPPED: in.test:1: together")
+    assert not result.lines("VERIFY")
+
+
+def test_a_signal_stops_a_deck_that_loops_without_running(run):
+    job = run.start(PROBE, "print looping\nlabel a\njump SELF a\n", "-log", "none")
+    job.wait_for("looping")
+    job.send(signal.SIGUSR1)
+    assert "no restart file" in job.finish(4, timeout=30).error
+
+
+def test_a_missing_gpu_is_named(run):
+    hidden = {"CUDA_VISIBLE_DEVICES": ""}
+    result = run(PROBE, PASSES, backend="cuda", env=hidden, ranks=2, status=None)
+    assert result.status in (1, 3)
+    assert re.search("GPU|CUDA", result.error)
+    assert run(PROBE, PASSES, backend="auto", env=hidden).lines("  back end: openmp")
+
+
+@pytest.mark.skipif(
+    platform.machine() != "x86_64" or not shutil.which("qemu-x86_64"), reason="needs qemu-x86_64"
+)
+def test_too_old_a_cpu_is_named(run):
+    built_for = run(PROBE, None, "--version").lines("Build:")[0]
+    if not built_for.endswith("native") or "avx" not in Path("/proc/cpuinfo").read_text():
+        pytest.skip("this build may need nothing that the old CPU lacks")
+    result = run(PROBE, PASSES, prefix=["qemu-x86_64", "-cpu", "Nehalem"], status=3)
+    assert "this CPU lacks avx" in result.error
