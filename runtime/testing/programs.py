@@ -275,10 +275,14 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
         self.jobs.append(Job(words, environment, cwd or self.folder, stem, stdin))
         return self.jobs[-1]
 
-    def environment(self, changes: Mapping[str, object] | None = None) -> dict[str, str]:
+    def environment(
+        self, changes: Mapping[str, object] | None = None
+    ) -> dict[str, str]:
         """The one that programs get, which also suits a peer."""
         settings = {**DEFAULT_ENVIRONMENT, **os.environ, **(changes or {})}
-        return {name: str(value) for name, value in settings.items() if value is not None}
+        return {
+            name: str(value) for name, value in settings.items() if value is not None
+        }
 
     def find(self, program: str) -> Path:
         """An installed program, or one of the build's own test programs."""

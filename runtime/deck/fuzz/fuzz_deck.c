@@ -13,7 +13,8 @@ static const char *other_file;
 static size_t other_size;
 
 FILE *qn_fuzz_fopen(QN_UNUSED const char *path, const char *mode) {
-    return mode[0] == 'r' ? fmemopen((void *)other_file, other_size, "r") : fmemopen(NULL, 256, "w");
+    return mode[0] == 'r' ? fmemopen((void *)other_file, other_size, "r")
+                          : fmemopen(NULL, 256, "w");
 }
 
 int qn_fuzz_access(const char *path, QN_UNUSED int mode) {
@@ -22,10 +23,14 @@ int qn_fuzz_access(const char *path, QN_UNUSED int mode) {
 
 static qn_status command_read(QN_UNUSED void *state, qn_args *args) {
     while (qn_args_left(args)) {
-        if (qn_arg_is(args, "int")) QN_FUZZ_REQUIRE(qn_arg_int(args, "int", 1, 99) >= 1);
-        else if (qn_arg_is(args, "real")) QN_FUZZ_REQUIRE(qn_arg_positive(args, "real") > 0);
-        else if (qn_arg_is(args, "style")) QN_FUZZ_REQUIRE(qn_arg_style(args, "style", "a|b/c") < 2);
-        else qn_arg_unknown(args, "keyword");
+        if (qn_arg_is(args, "int"))
+            QN_FUZZ_REQUIRE(qn_arg_int(args, "int", 1, 99) >= 1);
+        else if (qn_arg_is(args, "real"))
+            QN_FUZZ_REQUIRE(qn_arg_positive(args, "real") > 0);
+        else if (qn_arg_is(args, "style"))
+            QN_FUZZ_REQUIRE(qn_arg_style(args, "style", "a|b/c") < 2);
+        else
+            qn_arg_unknown(args, "keyword");
     }
     return qn_args_end(args);
 }
@@ -53,8 +58,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         /* The preview may refuse only what would fail anyway. */
         const qn_status preview = qn_deck_preview(deck, script);
         const qn_status status = qn_deck_run_script(deck, script);
-        if (status != QN_OK) QN_FUZZ_REQUIRE(strchr(qn_error_message(), ':'));
-        else QN_FUZZ_REQUIRE(preview == QN_OK || strstr(qn_error_message(), "includes itself"));
+        if (status != QN_OK)
+            QN_FUZZ_REQUIRE(strchr(qn_error_message(), ':'));
+        else
+            QN_FUZZ_REQUIRE(preview == QN_OK || strstr(qn_error_message(), "includes itself"));
     }
     qn_deck_destroy(deck);
     qn_text_close(text);

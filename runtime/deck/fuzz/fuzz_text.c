@@ -27,7 +27,8 @@ static void read_row(qn_text *text, qn_args *row) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     qn_text *text = qn_fuzz_text(data, size);
     while (qn_text_more(text)) read_row(text, qn_text_row(text));
-    if (qn_text_status(text) != QN_OK) QN_FUZZ_REQUIRE(strncmp(qn_error_message(), "fuzz:", 5) == 0);
+    if (qn_text_status(text) != QN_OK)
+        QN_FUZZ_REQUIRE(strncmp(qn_error_message(), "fuzz:", 5) == 0);
     qn_text_close(text);
     return 0;
 }

@@ -59,7 +59,8 @@ static void save(const char *name, const char *text) {
 }
 
 static void lines_are_joined_then_cut_then_split(QN_UNUSED void **state) {
-    assert_says("say a\tb#c\n\n  say 'd # $e' \"it's\" '' don't # won't", "[a][b][d # $e][it's][][don't]");
+    assert_says("say a\tb#c\n\n  say 'd # $e' \"it's\" '' don't # won't",
+                "[a][b][d # $e][it's][][don't]");
     assert_says("say a& \r\nb &\nc", "[ab][c]");
     assert_says("say a # comment &\nsay swallowed\nsay b &", "[a][b]");
     assert_says("say \"\"\"one\n\"two\" # $x\n\"\"\" end", "[one\n\"two\" # $x\n][end]");
@@ -69,7 +70,8 @@ static void lines_are_joined_then_cut_then_split(QN_UNUSED void **state) {
 }
 
 static void dollars_are_replaced(QN_UNUSED void **state) {
-    assert_says("variable x index 4\nvariable xy index 5\nsay $xy ${xy} $(v_xy*(1+1))", "[4y][5][10]");
+    assert_says("variable x index 4\nvariable xy index 5\nsay $xy ${xy} $(v_xy*(1+1))",
+                "[4y][5][10]");
     assert_says("variable t equal 1/3\nsay $t $(v_t) $(v_t:%.3f) $(10^15)",
                 "[0.333333333333333][0.33333333333333331483][0.333][1000000000000000]");
     assert_says("variable s string \"a b\"\nsay $s", "[a][b]");
@@ -81,18 +83,22 @@ static void dollars_are_replaced(QN_UNUSED void **state) {
 
 static void variables_keep_their_styles(QN_UNUSED void **state) {
     assert_says("variable flag index 9\nsay ${flag}", "[1]");
-    assert_says("variable a equal 1\nvariable b equal $a+10*v_a\nvariable a equal $a+1\nsay $b", "[21]");
+    assert_says("variable a equal 1\nvariable b equal $a+10*v_a\nvariable a equal $a+1\nsay $b",
+                "[21]");
     assert_says("variable a index 1\nvariable a delete\nvariable a string x\nsay $a", "[x]");
-    assert_says("variable a equal PI\nvariable f format a %.2f\nsay $f $(100*v_f:%g)", "[3.14][314]");
+    assert_says("variable a equal PI\nvariable f format a %.2f\nsay $f $(100*v_f:%g)",
+                "[3.14][314]");
     setenv("QUERN_TEST_WORD", "here", 1);
     assert_says("variable e getenv QUERN_TEST_WORD\nsay $e", "[here]");
     assert_refuses("variable flag equal 3", "-var cannot set flag");
-    assert_refuses("variable a equal 1\nvariable a string x", "in:2: variable a already has another");
+    assert_refuses("variable a equal 1\nvariable a string x",
+                   "in:2: variable a already has another");
     assert_refuses("variable a equal 1 + 2", "must stand in quotes");
     assert_refuses("variable a-b index 1", "only letters, digits and underscores");
     assert_refuses("variable a atom x", "atom is not supported");
     assert_refuses("variable a eqaul 1", "did you mean 'equal'?");
-    assert_refuses("variable a equal v_b\nvariable b equal v_a\nsay $a", "in:3: variable a depends on itself");
+    assert_refuses("variable a equal v_b\nvariable b equal v_a\nsay $a",
+                   "in:3: variable a depends on itself");
     assert_refuses("variable a index 1,5\nsay $(v_a)", "decimal comma");
 }
 
@@ -104,22 +110,29 @@ static void formulas_follow_the_peers_precedence(QN_UNUSED void **state) {
     assert_says("say $(log(1e3)) $(ln(1)) $(round(-2.5)) $(max(1, 2)) $(ternary(0,1,2)) $(.5e1)",
                 "[3][0][-3][2][2][5]");
     assert_says("say $(temp+c_a[1+1])", "[307]");
-    static const char *const bad[][2] = {
-        {"say $(1/0)", "division by zero"},      {"say $(sqrt(-1))", "sqrt(-1) has no finite"},
-        {"say $(10^400)", "has no finite value"}, {"say $(1e400)", "too large"},
-        {"say $(1+)", "ends where"},             {"say $(1,5)", "decimal comma"},
-        {"say $(\u22121)", "typographic minus"}, {"say $(sqr(4))", "did you mean 'sqrt'?"},
-        {"say $(tmep)", "did you mean 'temp'?"}, {"say $(flag)", "write v_flag"},
-        {"say $(c_a[0])", "positive integer"},   {"say $(0x10)", "expected an operator"}};
+    static const char *const bad[][2] = {{"say $(1/0)", "division by zero"},
+                                         {"say $(sqrt(-1))", "sqrt(-1) has no finite"},
+                                         {"say $(10^400)", "has no finite value"},
+                                         {"say $(1e400)", "too large"},
+                                         {"say $(1+)", "ends where"},
+                                         {"say $(1,5)", "decimal comma"},
+                                         {"say $(\u22121)", "typographic minus"},
+                                         {"say $(sqr(4))", "did you mean 'sqrt'?"},
+                                         {"say $(tmep)", "did you mean 'temp'?"},
+                                         {"say $(flag)", "write v_flag"},
+                                         {"say $(c_a[0])", "positive integer"},
+                                         {"say $(0x10)", "expected an operator"}};
     for (int b = 0; b < QN_COUNT_OF(bad); b++) assert_refuses(bad[b][0], bad[b][1]);
     assert_fails(run_in(QN_DIALECT_LAMMPS, "say $(press)"), QN_CHECK_FAILED, "press is not finite");
 }
 
 static void conditions_choose_one_branch(QN_UNUSED void **state) {
     assert_says("if '${flag} > 0' then 'say a' 'say b' else 'say c'", "[a][b]");
-    assert_says("if 0 then 'say a' elif '1 && (2 < 3)' 'say b' elif 1/0 'say c' else 'say d'", "[b]");
+    assert_says("if 0 then 'say a' elif '1 && (2 < 3)' 'say b' elif 1/0 'say c' else 'say d'",
+                "[b]");
     assert_says("if 0 then 'say a' elif 0 'say b' else \"if 1 then 'say ${flag}'\"", "[1]");
-    assert_says("if 'lj/cut == lj/cut && 2d != 3d && (1e-3 != none) && 1.0 == 1' then 'say a'", "[a]");
+    assert_says("if 'lj/cut == lj/cut && 2d != 3d && (1e-3 != none) && 1.0 == 1' then 'say a'",
+                "[a]");
     assert_says("if './a.h5 == none || -1 > 0' then 'say a'", "");
     assert_refuses("if 'step > 1' then 'say a'", "'step' in the condition");
     assert_refuses("if 1 > 0 then 'say a'", "'then' must follow");
@@ -149,7 +162,8 @@ static void files_include_and_jump_to_others(QN_UNUSED void **state) {
     assert_refuses("include b", "b:2: b includes itself");
     save("a", "# values\n5 x\r\n6\n");
     assert_says("variable v file a\nlabel l\nsay $v\nnext v\njump SELF l", "[5][6]");
-    assert_says("print 'say ${flag}' file a\nprint 'say x' append a screen no\ninclude a", "[1][x]");
+    assert_says("print 'say ${flag}' file a\nprint 'say x' append a screen no\ninclude a",
+                "[1][x]");
     assert_refuses("\ninclude c", "in:2: cannot find the file 'c'");
     assert_refuses("include .", "Is a directory");
     assert_int_equal(unlink("a") | unlink("b") | chdir("/") | rmdir(folder), 0);

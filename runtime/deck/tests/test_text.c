@@ -105,13 +105,17 @@ static void reals_run_over_rows(QN_UNUSED void **state) {
 }
 
 static void bad_numbers_are_explained(QN_UNUSED void **state) {
-    static const char *const words[][2] = {
-        {"1,5", "decimal comma"},        {"\u22121.5", "typographic minus"},
-        {"1e\u20133", "typographic minus"}, {"1\u00a0000", "no-break"},
-        {"nan", "not a finite number"},  {"inf", "not a finite number"},
-        {"0x10", "not a finite number"}, {"1e999", "too large"},
-        {"1.5x", "not a finite number"}, {"1e", "not a finite number"},
-        {"2*3", "$(...)"}};
+    static const char *const words[][2] = {{"1,5", "decimal comma"},
+                                           {"\u22121.5", "typographic minus"},
+                                           {"1e\u20133", "typographic minus"},
+                                           {"1\u00a0000", "no-break"},
+                                           {"nan", "not a finite number"},
+                                           {"inf", "not a finite number"},
+                                           {"0x10", "not a finite number"},
+                                           {"1e999", "too large"},
+                                           {"1.5x", "not a finite number"},
+                                           {"1e", "not a finite number"},
+                                           {"2*3", "$(...)"}};
     for (int w = 0; w < QN_COUNT_OF(words); w++) {
         qn_args *row = row_of(words[w][0]);
         assert_true(qn_arg_positive(row, "mass") == 1);

@@ -20,7 +20,11 @@ def place(run, ranks, *flags, cpus=CPUS, **env):
         output=True,
     )
     binding = [cpus.decode() for cpus in result.dataset("quern/machine/binding")]
-    return int(result.lines("  threads:")[0].split()[1]), result.lines("WARNING"), binding
+    return (
+        int(result.lines("  threads:")[0].split()[1]),
+        result.lines("WARNING"),
+        binding,
+    )
 
 
 @pytest.mark.parametrize(("ranks", "threads"), [(1, 2), (2, 1)])
