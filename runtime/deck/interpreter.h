@@ -91,8 +91,8 @@ qn_variable *qn_variable_find(const qn_deck *deck, const char *name);
 /* Adds the text that ${name} stands for. */
 qn_status qn_variable_paste(qn_deck *deck, const char *name, qn_buffer *to) QN_MUST_CHECK;
 
-/* What formulas look names up with; `deck` is the qn_deck. */
-qn_status qn_variable_look_up(void *deck, const char *name, double *value);
+/* What formulas look names up with; `context` is the qn_deck. */
+qn_status qn_variable_look_up(void *context, const char *name, double *value);
 
 /* Adds its values or formula as they were given. */
 void qn_variable_describe(const qn_variable *variable, qn_buffer *to);
@@ -102,8 +102,8 @@ void qn_variables_free(qn_variable *variables);
 
 /* ---- variable_commands.c ---- */
 
-qn_status qn_command_variable(void *deck, qn_args *args);
-qn_status qn_command_next(void *deck, qn_args *args);
+qn_status qn_command_variable(void *context, qn_args *args);
+qn_status qn_command_next(void *context, qn_args *args);
 
 /* ---- substitute.c ---- */
 
