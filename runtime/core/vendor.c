@@ -1,6 +1,7 @@
 #include <quern/vendor.h>
 
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char *file_name(const char *path) {
@@ -31,6 +32,10 @@ qn_status qn_load_library(const char *file, const qn_symbol *symbols, int count)
             return qn_fail(QN_SYSTEM_FAILED, "%s has no function %s; install a version that does",
                            file_name(file), symbols[i].name);
     return QN_OK;
+}
+
+void qn_load_gpu_kernels_lazily(void) {
+    setenv("CUDA_MODULE_LOADING", "LAZY", false);
 }
 
 void qn_blas_set_threads(const char *file, int threads) {

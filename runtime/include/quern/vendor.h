@@ -30,6 +30,11 @@ typedef struct {
  * slot. The library stays loaded until the process ends. */
 qn_status qn_load_library(const char *file, const qn_symbol *symbols, int count) QN_MUST_CHECK;
 
+/* For a program that may load cuBLAS or cuSOLVER, to call before it makes an executor. The GPU then
+ * gets each kernel at its first launch, where loading all of theirs would take seconds, so the
+ * program must warm up before it times anything. CUDA_MODULE_LOADING overrides this. */
+void qn_load_gpu_kernels_lazily(void);
+
 /* Sets the thread count of the OpenBLAS that `file` is or uses. Any other BLAS is left to its own
  * environment variables. */
 void qn_blas_set_threads(const char *file, int threads);
