@@ -1,5 +1,7 @@
 #include "executor.h"
 
+#include <quern/profilers.h>
+
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -60,7 +62,8 @@ qn_status qn_exec_create(const qn_exec_options *options, qn_exec **exec) {
     const char *failing = getenv("QUERN_FAIL_ALLOCATION");
     made->failing_allocation = failing ? strtoll(failing, NULL, 10) : 0;
 
-    const qn_status status = made->ops->start(made, &chosen);
+    qn_status status = made->ops->start(made, &chosen);
+    if (status == QN_OK) status = qn_attach_requested_profilers(made);
     if (status != QN_OK) {
         qn_exec_destroy(made);
         return status;

@@ -1,8 +1,8 @@
 /* Sorts. Their results are the same on every back end and thread count.
  *
  * Views are in device or pinned memory, with fewer than 2^31 items, and do not overlap. The sorts
- * are queued like kernels, and use the executor's workspace: O(items + cells) bytes. No
- * distribution of items takes more than O(n log n) time. */
+ * are queued like kernels, and use the executor's workspace: O(items + cells) bytes. Crowded
+ * cells cost a few more passes, never quadratic time. */
 #ifndef QUERN_SORT_H
 #define QUERN_SORT_H
 
