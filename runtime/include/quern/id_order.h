@@ -11,12 +11,15 @@ QN_BEGIN_C
 typedef struct qn_id_order qn_id_order;
 
 /* Collective. `ids` are those of this rank's items: distinct over all ranks, in any order, with or
- * without gaps. The caller owns *order. */
+ * without gaps, and under 2^31 on a rank. The caller owns *order. */
 qn_status qn_id_order_create(qn_comm *comm, const int64_t *ids, int64_t count,
                              qn_id_order **order) QN_MUST_CHECK;
 
 /* Local. Accepts NULL. */
 void qn_id_order_destroy(qn_id_order *order);
+
+/* Local. The number of ids that this rank gave. */
+int64_t qn_id_order_given(const qn_id_order *order);
 
 /* Local. The places in the whole order that fall to this rank, and the number of all items. */
 qn_span qn_id_order_share(const qn_id_order *order);

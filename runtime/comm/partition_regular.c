@@ -1,0 +1,96 @@
+/* Partitioners that look only at the box: slabs, the fixture's recursion, and bricks. */
+#include <math.h>
+
+#include "cut_tree.h"
+
+static void cut_slabs(qn_partition *partition, qn_branch branch, int axis) {
+    if (branch.ranks == 1) return;
+    const int half = branch.ranks / 2;
+    const qn_span share =
+        qn_even_share(qn_box_length(partition->whole, axis), branch.first + half, partition->ranks);
+    qn_branch below, above;
+    qn_cut_branch(partition, branch, half, axis, partition->whole.lo[axis] + share.begin, &below,
+                  &above);
+    cut_slabs(partition, below, axis);
+    cut_slabs(partition, above, axis);
+}
+
+qn_status qn_partition_slabs(qn_box whole, int ranks, int axis, qn_partition *partition) {
+    *partition = (qn_partition){0};
+    if (axis < 0 || axis > 2) return qn_fail(QN_BAD_INPUT, "a box has no axis %d", axis);
+    qn_branch root;
+    QN_TRY(qn_cut_tree_begin(whole, ranks, partition, &root));
+    cut_slabs(partition, root, axis);
+    return QN_OK;
+}
+
+static void cut_recursively(qn_partition *partition, qn_branch branch) {
+    if (branch.ranks == 1) return;
+    const int groups = branch.ranks % 5 == 0 ? 5 : branch.ranks % 3 == 0 ? 3 : 2;
+    const int each = branch.ranks / groups, axis = qn_longest_axis(branch.box);
+    qn_branch group, rest = branch;
+    for (int cut = 1; cut < groups; cut++) {
+        const int64_t at = qn_plane_at(branch.box, axis, cut * each, branch.ranks);
+        qn_cut_branch(partition, rest, each, axis, at, &group, &rest);
+        cut_recursively(partition, group);
+    }
+    cut_recursively(partition, rest);
+}
+
+qn_status qn_partition_recursive(qn_box whole, int ranks, qn_partition *partition) {
+    qn_branch root;
+    QN_TRY(qn_cut_tree_begin(whole, ranks, partition, &root));
+    cut_recursively(partition, root);
+    return QN_OK;
+}
+
+static void cut_bricks(qn_partition *partition, qn_branch branch, const int grid[3]) {
+    if (branch.ranks == 1) return;
+    const int ranks_in_layer[3] = {grid[1] * grid[2], grid[2], 1};
+    int axis = 0, position[3];
+    while (axis < 2 && branch.ranks <= ranks_in_layer[axis]) axis++;
+    const int half = branch.ranks / ranks_in_layer[axis] / 2 * ranks_in_layer[axis];
+    qn_brick_position(grid, branch.first + half, position);
+    const int64_t at = qn_plane_at(partition->whole, axis, position[axis], grid[axis]);
+    qn_branch below, above;
+    qn_cut_branch(partition, branch, half, axis, at, &below, &above);
+    cut_bricks(partition, below, grid);
+    cut_bricks(partition, above, grid);
+}
+
+qn_status qn_partition_bricks(qn_box whole, const int grid[3], qn_partition *partition) {
+    *partition = (qn_partition){0};
+    if (grid[0] < 1 || grid[1] < 1 || grid[2] < 1 ||
+        (double)grid[0] * grid[1] * grid[2] > INT32_MAX)
+        return qn_fail(QN_BAD_INPUT, "%d x %d x %d is no grid of ranks", grid[0], grid[1], grid[2]);
+    qn_branch root;
+    QN_TRY(qn_cut_tree_begin(whole, grid[0] * grid[1] * grid[2], partition, &root));
+    cut_bricks(partition, root, grid);
+    return QN_OK;
+}
+
+static bool allows(int wanted, int factor) {
+    return wanted == 0 || wanted == factor;
+}
+
+qn_status qn_brick_grid(int ranks, const double length[3], int grid[3]) {
+    const double xy = length[0] * length[1], xz = length[0] * length[2], yz = length[1] * length[2];
+    int best[3] = {0};
+    double least = INFINITY;
+    for (int x = 1; x <= ranks; x++) {
+        if (ranks % x != 0 || !allows(grid[0], x)) continue;
+        for (int y = 1; y <= ranks / x; y++) {
+            const int z = ranks / x / y;
+            if (x * y * z != ranks || !allows(grid[1], y) || !allows(grid[2], z)) continue;
+            const double surface = xy / x / y + xz / x / z + yz / y / z;
+            if (best[0] != 0 && !(surface < least)) continue;
+            least = surface;
+            best[0] = x, best[1] = y, best[2] = z;
+        }
+    }
+    if (best[0] == 0)
+        return qn_fail(QN_BAD_INPUT, "%d ranks cannot form a grid of %d x %d x %d (0 is any number)",
+                       ranks, grid[0], grid[1], grid[2]);
+    for (int axis = 0; axis < 3; axis++) grid[axis] = best[axis];
+    return QN_OK;
+}

@@ -1,0 +1,70 @@
+/* The inside of a qn_file, and what its readers and writers share. */
+#ifndef QUERN_IO_HDF5_FILE_H
+#define QUERN_IO_HDF5_FILE_H
+
+#include <hdf5.h>
+
+#include <quern/file.h>
+
+#include "replacement.h"
+
+enum { QN_FILE_MESSAGE_BYTES = PATH_MAX + 512 };
+
+/* No less than HDF5 adds to a file for each of these, beside the data. */
+enum { QN_OBJECT_OVERHEAD = 16384, QN_ATTRIBUTE_OVERHEAD = 2048, QN_FRAME_OVERHEAD = 128 };
+
+struct qn_file {
+    hid_t id;
+    char path[PATH_MAX];
+
+    /* The rest is for a file being written. */
+    qn_comm *comm;
+    hid_t with_parents; /* link creation that adds missing groups */
+    hid_t together;     /* the transfer in which all ranks take part */
+    qn_replacement replacement;
+    int64_t needed, reserved; /* bytes of disk; these three are rank 0's */
+    qn_status status;
+    char message[QN_FILE_MESSAGE_BYTES];
+    int64_t last_step; /* of a trajectory */
+};
+
+/* ---- Writing. The first two are collective, and their failure sticks to the file. ---- */
+
+/* Starts a write of about `bytes`: repeats an earlier failure, or claims room on the disk. */
+qn_status qn_file_reserve(qn_file *file, int64_t bytes) QN_MUST_CHECK;
+
+qn_status qn_file_agree(qn_file *file, qn_status status) QN_MUST_CHECK;
+
+/* Local. QN_OK for a `result` of HDF5's that is not negative; otherwise its account of the fault. */
+qn_status qn_hdf5_wrote(const qn_file *file, const char *path, int64_t result) QN_MUST_CHECK;
+
+/* Local. The frames that a dataset of a file being written has; 0 if it does not exist. */
+int64_t qn_file_frames(const qn_file *file, const char *path);
+
+/* ---- HDF5's terms ---- */
+
+/* The innermost cause of HDF5's latest failure. It lasts until the next call. */
+const char *qn_hdf5_cause(void);
+
+/* HDF5 owns the result. */
+hid_t qn_hdf5_type(qn_type type);
+
+/* The caller releases these. `bytes` may be H5T_VARIABLE. */
+hid_t qn_hdf5_string(size_t bytes, H5T_cset_t characters);
+hid_t qn_hdf5_space(qn_dims dims);
+
+/* The caller releases the result: the space of a dataset, with one block selected. */
+hid_t qn_hdf5_block(hid_t dataset, qn_dims start, qn_dims count);
+
+/* Rank -1 for a space with no elements at all, or with too many axes. */
+qn_dims qn_hdf5_dims(hid_t space);
+
+/* Closes a handle of any kind. Accepts the negative one of a failed call. */
+void qn_hdf5_release(hid_t id);
+
+bool qn_dims_equal(qn_dims a, qn_dims b);
+
+/* Whether the block lies within the whole. */
+bool qn_dims_hold(qn_dims whole, qn_dims start, qn_dims count);
+
+#endif

@@ -1,0 +1,66 @@
+#include "replacement.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+qn_status qn_cannot_write(const char *path, int error) {
+    const bool bad_path = error == ENOENT || error == ENOTDIR || error == EISDIR ||
+                          error == EACCES || error == EPERM || error == EROFS || error == ELOOP ||
+                          error == ENAMETOOLONG;
+    return qn_fail(bad_path ? QN_BAD_INPUT : QN_SYSTEM_FAILED, "cannot write %s: %s", path,
+                   error == ENOENT ? "its folder does not exist" : strerror(error));
+}
+
+static qn_status create_temporary(qn_replacement *replacement, const char *path) {
+    for (int attempt = 0;; attempt++) {
+        if (snprintf(replacement->temporary, PATH_MAX, "%s.%ld-%d.partial", replacement->target,
+                     (long)getpid(), attempt) >= PATH_MAX)
+            return qn_cannot_write(path, ENAMETOOLONG);
+        replacement->descriptor =
+            open(replacement->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (replacement->descriptor >= 0) return QN_OK;
+        if (errno != EEXIST) return qn_cannot_write(path, errno);
+    }
+}
+
+qn_status qn_replacement_begin(qn_replacement *replacement, const char *path) {
+    struct stat earlier;
+    const bool exists = stat(path, &earlier) == 0;
+    replacement->begun = false;
+    if (path[0] == '\0') return qn_fail(QN_BAD_INPUT, "cannot write a file whose name is empty");
+    if (exists && !S_ISREG(earlier.st_mode))
+        return qn_fail(QN_BAD_INPUT, "cannot write %s: it is %s", path,
+                       S_ISDIR(earlier.st_mode) ? "a folder" : "not an ordinary file");
+    if (exists && (access(path, W_OK) != 0 || !realpath(path, replacement->target)))
+        return qn_cannot_write(path, errno);
+    if (!exists && snprintf(replacement->target, PATH_MAX, "%s", path) >= PATH_MAX)
+        return qn_cannot_write(path, ENAMETOOLONG);
+    QN_TRY(create_temporary(replacement, path));
+    if (exists) (void)fchmod(replacement->descriptor, (earlier.st_mode & 0777) | S_IRUSR | S_IWUSR);
+    replacement->begun = true;
+    return QN_OK;
+}
+
+qn_status qn_replacement_commit(qn_replacement *replacement) {
+    if (fsync(replacement->descriptor) != 0 ||
+        rename(replacement->temporary, replacement->target) != 0) {
+        const qn_status status = qn_cannot_write(replacement->target, errno);
+        qn_replacement_abandon(replacement);
+        return status;
+    }
+    (void)close(replacement->descriptor);
+    replacement->begun = false;
+    return QN_OK;
+}
+
+void qn_replacement_abandon(qn_replacement *replacement) {
+    if (!replacement->begun) return;
+    (void)close(replacement->descriptor);
+    (void)unlink(replacement->temporary);
+    replacement->begun = false;
+}
