@@ -39,7 +39,7 @@ foreach(folder core backends algorithms profilers)
 endforeach()
 
 if(QUERN_APPS)
-  add_library(quern_app STATIC core/status.c)
+  add_library(quern_app STATIC)
   add_library(Quern::app ALIAS quern_app)
   set_target_properties(quern_app PROPERTIES EXPORT_NAME app POSITION_INDEPENDENT_CODE ON)
   target_include_directories(quern_app PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -4,6 +4,8 @@
 
 #include <quern/view.h>
 
+qn_any_view qn_any_load(qn_view_slot slot);
+
 static inline qn_space qn_space_of(const qn_any_view *view) {
     return (qn_space)(view->origin.flags & QN_SPACE_MASK);
 }

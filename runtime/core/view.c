@@ -19,7 +19,7 @@ qn_any_view qn_any_from_parts(const void *data, int rank, size_t element_bytes,
     return view;
 }
 
-static qn_any_view load(qn_view_slot slot) {
+qn_any_view qn_any_load(qn_view_slot slot) {
     const char *typed = slot.view;
     qn_any_view view = {.rank = slot.rank, .element_bytes = slot.element_bytes};
     memcpy(&view.data, typed, sizeof view.data);
@@ -100,7 +100,7 @@ qn_status qn_any_create(qn_exec *exec, qn_view_slot slot, const char *label, int
 }
 
 void qn_any_free(qn_exec *exec, qn_view_slot slot) {
-    const qn_any_view view = load(slot);
+    const qn_any_view view = qn_any_load(slot);
     if (view.origin.owns) qn_free(exec, view.data);
     clear(slot);
 }
@@ -182,7 +182,7 @@ qn_status qn_any_mirror(qn_exec *exec, qn_view_slot slot, qn_any_view view, qn_s
 }
 
 qn_status qn_any_resize(qn_exec *exec, qn_view_slot slot, qn_extents extents) {
-    qn_any_view old = load(slot), resized;
+    qn_any_view old = qn_any_load(slot), resized;
     const char *label = qn_label_of(&old.origin);
     if (old.data && !old.origin.owns)
         return qn_fail(QN_BAD_INPUT, "view '%s' is borrowed, so it cannot be resized", label);
@@ -200,7 +200,7 @@ qn_status qn_any_resize(qn_exec *exec, qn_view_slot slot, qn_extents extents) {
 }
 
 qn_status qn_any_reserve(qn_exec *exec, qn_view_slot slot, int64_t count) {
-    const qn_any_view view = load(slot);
+    const qn_any_view view = qn_any_load(slot);
     if (count <= view.extent[0]) return QN_OK;
     qn_extents extents;
     memcpy(extents.of, view.extent, sizeof extents.of);

@@ -1,0 +1,8 @@
+target_sources(quern_app PRIVATE
+  # Groups of ranks and their messages
+  group.c errors.c collectives.c messages.c sum.c
+  # Who has which box
+  cut_tree.c partition_regular.c partition_weighted.c
+  # Device data between ranks
+  parcel.c rows.c halo_plan.c halo_exchange.c migrate.c)
+quern_add_kernels(quern_app row_kernels.c list_kernels.c)

@@ -1,0 +1,7 @@
+target_sources(quern_app PRIVATE
+  # HDF5 files
+  file.c hdf5_terms.c read.c write_attributes.c write_datasets.c restart.c
+  # Formats that other tools read
+  h5md.c vtkhdf.c text_output.c
+  # What they share
+  id_order.c replacement.c root_value.c)
