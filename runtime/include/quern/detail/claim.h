@@ -3,21 +3,16 @@
 #define QUERN_DETAIL_CLAIM_H
 
 #include <quern/atomic.h>
+#include <quern/bits.h>
 #include <quern/view.h>
 
 #if QN_PASS_CUDA
-QN_KERNEL_INLINE int qn_lowest_bit(uint32_t word) {
-    return __ffs((int)word) - 1;
-}
 QN_KERNEL_INLINE void qn_let_others_run() {
     __nanosleep(256);
 }
 #else
 #include <sched.h>
 
-QN_INLINE int qn_lowest_bit(uint32_t word) {
-    return __builtin_ctz(word);
-}
 QN_INLINE void qn_let_others_run(void) {
     sched_yield();
 }
