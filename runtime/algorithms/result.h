@@ -11,7 +11,8 @@
 /* Where the algorithm should write the number that is wanted in *result. */
 static inline int64_t *qn_result_slot(QN_UNUSED qn_exec *exec, int64_t *result) {
 #if QN_HAVE_CUDA
-    if (qn_exec_backend(exec) == QN_BACKEND_CUDA) return ((qn_cuda_state *)exec->state)->host_result;
+    if (qn_exec_backend(exec) == QN_BACKEND_CUDA)
+        return ((qn_cuda_state *)exec->state)->host_result;
 #endif
     return result;
 }

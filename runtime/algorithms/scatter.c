@@ -56,5 +56,6 @@ qn_status qn_scatter_add_f32(qn_exec *exec, qn_scatter_plan plan, qn_const_f32_s
     QN_REQUIRE_VIEW(exec, values, plan.order.extent[0]);
     QN_REQUIRE_VIEW(exec, sums, plan.offsets.extent[0] - 1);
     return scatter_add(
-        exec, plan, (qn_scatter_args){.single = true, .single_values = values, .single_sums = sums});
+        exec, plan,
+        (qn_scatter_args){.single = true, .single_values = values, .single_sums = sums});
 }

@@ -1,6 +1,7 @@
 #include "scatter_kernels.h"
 
-QN_KERNEL_INLINE double add_slots(const qn_scatter_args *k, double sum, int64_t begin, int64_t end) {
+QN_KERNEL_INLINE double add_slots(const qn_scatter_args *k, double sum, int64_t begin,
+                                  int64_t end) {
     for (int64_t slot = begin; slot < end; slot++) {
         const int32_t item = qn_fetch(k->order, slot);
         sum += k->single ? (double)qn_fetch(k->single_values, item) : qn_fetch(k->values, item);

@@ -1,5 +1,6 @@
 /* A target's values are added in pieces of QN_PIECE, so that a crowded target keeps many workers
- * busy: one kernel adds up each whole piece, and a second adds each target's pieces and the rest. */
+ * busy: one kernel adds up each whole piece, and a second adds each target's pieces and the rest.
+ */
 #ifndef QUERN_ALGORITHMS_SCATTER_KERNELS_H
 #define QUERN_ALGORITHMS_SCATTER_KERNELS_H
 

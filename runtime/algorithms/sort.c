@@ -4,9 +4,9 @@
 #include "jobs.h"
 
 static qn_status sort_cells(qn_exec *exec, qn_const_i32_1d cell, const int64_t *id,
-                               qn_i32_1d offsets, qn_i32_1d order) {
-    const qn_cell_sort_job job = {cell.data,  id, offsets.data, order.data, cell.extent[0],
-                                  offsets.extent[0] - 1};
+                            qn_i32_1d offsets, qn_i32_1d order) {
+    const qn_cell_sort_job job = {
+        cell.data, id, offsets.data, order.data, cell.extent[0], offsets.extent[0] - 1};
     return QN_ON_HARDWARE(exec, sort_by_cell, &job);
 }
 

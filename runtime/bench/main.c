@@ -68,7 +68,8 @@ static int64_t own_share(const bench *b) {
     const qn_backend backend = qn_exec_backend(app->exec);
     const int64_t for_node = backend == QN_BACKEND_CUDA ? 1 << 26 : 1 << 25;
     if (backend == QN_BACKEND_CHECK) return 1 << 16; /* its speed means nothing */
-    return QN_MAX(for_node / qn_comm_node_size(app->comm), (int64_t)qn_exec_threads(app->exec) << 20);
+    return QN_MAX(for_node / qn_comm_node_size(app->comm), (int64_t)qn_exec_threads(app->exec)
+                                                               << 20);
 }
 
 static void describe_run(const bench *b, const measurement *first) {

@@ -93,7 +93,9 @@ static qn_status give_figure(qn_app *app, const measurement *what, contender *wh
     static const char *const units[] = {
         [GIGABYTES] = "GB/s", [GIGAFLOPS] = "GFLOP/s", [GIGAITEMS] = "Gitem/s", [SECONDS] = "s"};
     const double bytes = items * what->bytes, flops = items * what->flops;
-    const double work = what->figure == GIGABYTES ? bytes : what->figure == GIGAFLOPS ? flops : items;
+    const double work = what->figure == GIGABYTES   ? bytes
+                        : what->figure == GIGAFLOPS ? flops
+                                                    : items;
     qn_phase_model(app, who->name, bytes, flops);
     QN_TRY(qn_phase_median(app, who->name, &who->seconds));
     qn_fom(app, who->name, what->figure == SECONDS ? who->seconds : 1e-9 * work / who->seconds,

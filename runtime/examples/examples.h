@@ -1,7 +1,7 @@
 /* Worked examples. Each is one kernel file: its kernels, then the host code that runs them.
  *
- * An example does work in proportion to `n`, which may be 0, and checks its answer. If it fails, the
- * views that it made stay with the executor, which frees them in the end. */
+ * An example does work in proportion to `n`, which may be 0, and checks its answer. If it fails,
+ * the views that it made stay with the executor, which frees them in the end. */
 #ifndef QUERN_EXAMPLES_EXAMPLES_H
 #define QUERN_EXAMPLES_EXAMPLES_H
 
@@ -17,8 +17,8 @@ typedef struct {
 
 typedef qn_status example(qn_exec *exec, int64_t n, example_result *result);
 
-example pool_example, bitset_example, scratch_atomics_example, three_levels_example,
-    gather_example, views_example;
+example pool_example, bitset_example, scratch_atomics_example, three_levels_example, gather_example,
+    views_example;
 
 QN_END_C
 

@@ -1,4 +1,5 @@
-/* Inputs for gather.c, and checks of its answers. All values are small integers, so sums are exact. */
+/* Inputs for gather.c, and checks of its answers. All values are small integers, so sums are exact.
+ */
 #include "gather.h"
 
 enum { COLUMNS = 64, REACH = 256 };

@@ -44,7 +44,8 @@ QN_TEAM_REDUCE_KERNEL(use_chunk, k, team, errors, qn_sum_i64) {
 qn_status pool_example(qn_exec *exec, int64_t n, example_result *result) {
     const int team_size = qn_team_size(exec, LANES);
     const int64_t teams = qn_ceil_div(n, (int64_t)team_size * CHUNK_VALUES * ROUNDS);
-    const int64_t chunks = qn_ceil_div(qn_concurrency(exec), 2 * LANES); /* so that some must wait */
+    const int64_t chunks =
+        qn_ceil_div(qn_concurrency(exec), 2 * LANES); /* so that some must wait */
     use_chunk_args args;
     QN_TRY(qn_pool_create(exec, &args.pool, "pool", chunks, CHUNK_VALUES * sizeof(int64_t)));
     QN_TRY(qn_view_create(exec, &args.served, "served", QN_DEVICE, 1));

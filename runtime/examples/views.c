@@ -1,5 +1,5 @@
-/* Views and a reducer of one's own: an uninitialised n x 3 view is filled, and then read back through
- * a read-only view. */
+/* Views and a reducer of one's own: an uninitialised n x 3 view is filled, and then read back
+ * through a read-only view. */
 #include "examples.h"
 
 enum { WIDTH = 3 }; /* a constant, so loops over it unroll */

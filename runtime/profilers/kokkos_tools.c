@@ -183,7 +183,7 @@ static qn_status start_tool(void *library, const char *arguments) {
     tool.settings.needs_fences = true;
     find_hooks();
     void (*init)(int order, uint64_t version, uint32_t devices, void *device_info);
-    void (*request_settings)(uint32_t count, tool_settings *settings);
+    void (*request_settings)(uint32_t count, tool_settings * settings);
     void (*provide_actions)(uint32_t count, tool_actions actions);
     void (*parse_arguments)(int count, char **arguments);
     void (*declare)(const char *key, const char *value);

@@ -9,7 +9,8 @@ static uint64_t begin(QN_UNUSED void *context, const qn_event *event) {
     return 0;
 }
 
-static void end(QN_UNUSED void *context, QN_UNUSED const qn_event *event, QN_UNUSED uint64_t token) {
+static void end(QN_UNUSED void *context, QN_UNUSED const qn_event *event,
+                QN_UNUSED uint64_t token) {
     nvtxRangePop();
 }
 

@@ -1,8 +1,8 @@
 /* The offset scan on a GPU, in one pass over memory (Merrill and Garland's decoupled look-back).
  *
- * A block holds a tile of counts in registers. It publishes the tile's sum, adds up those of earlier
- * tiles back to one that has published its end offset, publishes its own, and writes. It relies on
- * blocks starting in order of index. */
+ * A block holds a tile of counts in registers. It publishes the tile's sum, adds up those of
+ * earlier tiles back to one that has published its end offset, publishes its own, and writes. It
+ * relies on blocks starting in order of index. */
 #ifndef QUERN_ALGORITHMS_CUDA_SCAN_CUH
 #define QUERN_ALGORITHMS_CUDA_SCAN_CUH
 
@@ -168,10 +168,14 @@ struct offset_scan {
         store(offsets + first, left, start + (sum)tile_start, values);
     }
 
-    static int64_t tiles(int64_t n) { return QN_MAX(qn_ceil_div(n, tile_items), 1); }
+    static int64_t tiles(int64_t n) {
+        return QN_MAX(qn_ceil_div(n, tile_items), 1);
+    }
 
     /* The last tile publishes nothing, so a small scan needs no statuses. */
-    static int64_t status_bytes(int64_t n) { return (tiles(n) - 1) * sizeof(tile_status); }
+    static int64_t status_bytes(int64_t n) {
+        return (tiles(n) - 1) * sizeof(tile_status);
+    }
 };
 
 template <class Scan>

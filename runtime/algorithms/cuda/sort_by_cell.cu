@@ -127,8 +127,8 @@ qn_status launch_merge(qn_exec *exec, cell_sort s, unsigned item_blocks) {
     event.kind = QN_EVENT_FOR;
     event.label = "qn_sort_merge";
     qn_event_begin(exec, &event);
-    const cudaError_t error = cudaLaunchCooperativeKernel(
-        (const void *)merge_runs, blocks, threads, arguments, 0, qn_cuda_stream(exec));
+    const cudaError_t error = cudaLaunchCooperativeKernel((const void *)merge_runs, blocks, threads,
+                                                          arguments, 0, qn_cuda_stream(exec));
     qn_event_end(exec, &event);
     return qn_cuda_status(error, event.label);
 }

@@ -44,7 +44,8 @@ QN_INLINE uint64_t sum_64(const uint64_t *counts, int64_t n) {
     return sum;
 }
 
-/* ---- A strip's offsets, from `start`; each gives the next strip's. They wrap after a fault. ---- */
+/* ---- A strip's offsets, from `start`; each gives the next strip's. They wrap after a fault. ----
+ */
 
 QN_INLINE uint32_t write_32(const uint32_t *counts, uint32_t *offsets, int64_t n, uint32_t start) {
     int64_t i = 0;

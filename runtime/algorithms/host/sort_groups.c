@@ -8,8 +8,9 @@
 #include <quern/portable.h>
 
 enum {
-    CROWDED = 64,       /* more items than this in a group */
-    BATCH_ITEMS = 1024, /* small groups are fetched and stored together, in loops that predict well */
+    CROWDED = 64, /* more items than this in a group */
+    BATCH_ITEMS =
+        1024, /* small groups are fetched and stored together, in loops that predict well */
     MOST_DIGIT_BITS = 11,
     LANES = QN_VECTOR_BYTES / sizeof(int64_t),
     VECTORS = LANES == 8 ? 2 : 4,

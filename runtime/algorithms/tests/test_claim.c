@@ -112,7 +112,8 @@ static void impossible_sizes_are_refused(void **state) {
     ask_args a;
     assert_fails(qn_bitset_create(*state, &a.bitset, "bits", -1), QN_BAD_INPUT, "at least 0");
     assert_fails(qn_pool_create(*state, &a.pool, "pool", 0, 8), QN_BAD_INPUT, "at least 1");
-    assert_fails(qn_pool_create(*state, &a.pool, "pool", 4, INT64_MAX / 2), QN_BAD_INPUT, "64 bits");
+    assert_fails(qn_pool_create(*state, &a.pool, "pool", 4, INT64_MAX / 2), QN_BAD_INPUT,
+                 "64 bits");
     assert_fails(qn_tokens_create(*state, &a.tokens, "tokens", -1), QN_BAD_INPUT, "at least 0");
 }
 

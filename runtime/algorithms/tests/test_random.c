@@ -25,11 +25,10 @@ static void kernels_draw_the_bits_that_the_host_does(void **state) {
 
 static void each_part_of_a_key_matters(QN_UNUSED void **state) {
     const uint64_t high = (uint64_t)1 << 40;
-    const double drawn[] = {draw_mixture(qn_random_key_for(0, 0, 0), 0),
-                            draw_mixture(qn_random_key_for(high, 0, 0), 0),
-                            draw_mixture(qn_random_key_for(0, 1, 0), 0),
-                            draw_mixture(qn_random_key_for(0, 0, high), 0),
-                            draw_mixture(qn_random_key_for(0, 0, 0), high)};
+    const double drawn[] = {
+        draw_mixture(qn_random_key_for(0, 0, 0), 0), draw_mixture(qn_random_key_for(high, 0, 0), 0),
+        draw_mixture(qn_random_key_for(0, 1, 0), 0), draw_mixture(qn_random_key_for(0, 0, high), 0),
+        draw_mixture(qn_random_key_for(0, 0, 0), high)};
     for (int i = 0; i < QN_COUNT_OF(drawn); i++)
         for (int j = 0; j < i; j++) assert_true(drawn[i] != drawn[j]);
 }

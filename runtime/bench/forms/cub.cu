@@ -38,8 +38,8 @@ struct passes {
 qn_status select_in_order(trial *t) {
     const auto flags = thrust::make_transform_iterator((const double *)t->b.data, passes());
     return with_workspace(t, [&](void *memory, size_t &bytes) {
-        return cub::DeviceSelect::Flagged(memory, bytes, thrust::counting_iterator<int32_t>(0), flags,
-                                          t->list.data, t->count.data, t->n,
+        return cub::DeviceSelect::Flagged(memory, bytes, thrust::counting_iterator<int32_t>(0),
+                                          flags, t->list.data, t->count.data, t->n,
                                           qn_cuda_stream(t->exec));
     });
 }

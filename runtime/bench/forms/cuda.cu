@@ -59,7 +59,8 @@ __global__ void gather_kernel(double *__restrict__ dest, const double *__restric
 __global__ void row_gather_kernel(double *__restrict__ out, const double *__restrict__ table,
                                   const int32_t *__restrict__ ids, int64_t n, unsigned columns) {
     const int64_t at = my_index();
-    if (at < n) out[at] = table[(int64_t)ids[(unsigned)at / columns] * columns + (unsigned)at % columns];
+    if (at < n)
+        out[at] = table[(int64_t)ids[(unsigned)at / columns] * columns + (unsigned)at % columns];
 }
 
 template <class... Parameters, class... Arguments>
@@ -86,7 +87,8 @@ qn_status dot(trial *t) {
     const int64_t n = t->b.extent[0];
     const int64_t most = (int64_t)dot_blocks_per_multiprocessor * qn_cuda_multiprocessors(t->exec);
     const int64_t blocks = QN_MIN(qn_ceil_div(n, threads), most);
-    if (!t->block_sums.data) QN_TRY(qn_view_create(t->exec, &t->block_sums, "sums", QN_PINNED, most));
+    if (!t->block_sums.data)
+        QN_TRY(qn_view_create(t->exec, &t->block_sums, "sums", QN_PINNED, most));
     QN_TRY(launch(t, dot_kernel, blocks * threads, t->block_sums.data, t->b.data, t->c.data, n));
     QN_TRY(qn_cuda_status(cudaStreamSynchronize(qn_cuda_stream(t->exec)), "a native kernel"));
     double sum = 0;

@@ -45,8 +45,8 @@ __global__ void __launch_bounds__(CUDA_BLOCK_THREADS)
 template <class Real, bool Tensor>
 qn_status launch(trial *t, Real gain) {
     const unsigned blocks = t->a.extent[0] / (CUDA_BLOCK_THREADS * CUDA_THREAD_CHAINS);
-    return qn_cuda_launch(t->exec, "fma_chains", chains<Real, Tensor>, blocks, CUDA_BLOCK_THREADS, 0,
-                          t->a.data, t->b.data, Real(1), gain);
+    return qn_cuda_launch(t->exec, "fma_chains", chains<Real, Tensor>, blocks, CUDA_BLOCK_THREADS,
+                          0, t->a.data, t->b.data, Real(1), gain);
 }
 
 } // namespace

@@ -23,7 +23,7 @@ static volatile const double opaque_one = 1;
                 for (int v = 0; v < HOST_CHAIN_VECTORS; v++) x[v] = x[v] * scale + gain;           \
             }                                                                                      \
             memcpy(values, x, sizeof x);                                                           \
-            for (int i = 0; i < GROUP; i++) qn_at(t->a, group * GROUP + i) = values[i];            \
+            for (int i = 0; i < GROUP; i++) qn_at(t->a, group *GROUP + i) = values[i];             \
         }                                                                                          \
     }
 

@@ -26,7 +26,8 @@ static qn_status verify_from_device(trial *t, int64_t *errors) {
     return QN_OK;
 }
 
-/* ---- Messages go from b to a, between ranks half the job apart: across nodes, if it has several */
+/* ---- Messages go from b to a, between ranks half the job apart: across nodes, if it has several
+ */
 
 static int rank_after(const trial *t, int halves) {
     const int ranks = qn_comm_size(t->comm);

@@ -32,7 +32,8 @@ QN_SCAN_KERNEL(scan_counts, k, i, sum, last, qn_sum_i32) {
 
 QN_SIMD_REDUCE_KERNEL(check_offsets, k, i, errors, qn_sum_i64) {
     const int64_t before = i > 0 ? qn_at(k->offsets, i) : 0;
-    *errors += (qn_at(k->offsets, i) != before) | (qn_at(k->offsets, i + 1) != before + count_of(i));
+    *errors +=
+        (qn_at(k->offsets, i) != before) | (qn_at(k->offsets, i + 1) != before + count_of(i));
 }
 
 /* ---- The selections ---- */
@@ -87,7 +88,8 @@ QN_KERNEL_INLINE uint32_t test_word(const list_args *k, int64_t first, int step)
 QN_TEAM_KERNEL(send_list, k, team) {
     const int64_t stretch = (int64_t)WORD_ITEMS * team->size;
     const int64_t first = team->league_rank * k->words * stretch + team->rank;
-    uint32_t *words = qn_team_scratch(team, uint32_t, k->words * team->size) + team->rank * k->words;
+    uint32_t *words =
+        qn_team_scratch(team, uint32_t, k->words * team->size) + team->rank * k->words;
     int64_t hits = 0;
     for (int w = 0; w < k->words; w++) {
         words[w] = test_word(k, first + w * stretch, team->size);
@@ -96,7 +98,8 @@ QN_TEAM_KERNEL(send_list, k, team) {
     int64_t slot = qn_team_scan(team, hits, &qn_at(k->count, 0));
     for (int w = 0; w < k->words; w++) {
         for (uint32_t word = words[w]; word != 0; word &= word - 1)
-            qn_at(k->list, slot++) = (int32_t)(first + w * stretch + qn_lowest_bit(word) * team->size);
+            qn_at(k->list, slot++) =
+                (int32_t)(first + w * stretch + qn_lowest_bit(word) * team->size);
     }
 }
 

@@ -1,7 +1,7 @@
 /* A lock-free set of bits that a kernel's workers acquire and release.
  *
- * The struct is a handle, like a view: put a copy in a kernel's arguments. What a bit's holder wrote
- * before releasing it is seen by the next to acquire it. */
+ * The struct is a handle, like a view: put a copy in a kernel's arguments. What a bit's holder
+ * wrote before releasing it is seen by the next to acquire it. */
 #ifndef QUERN_BITSET_H
 #define QUERN_BITSET_H
 
@@ -39,8 +39,8 @@ typedef struct {
 
 enum { QN_BITSET_FULL = -1, QN_BITSET_NOT_HELD = -1 };
 
-/* Takes the first free bit from `hint` modulo the size, going round. Workers with different hints do
- * not contend. While another worker releases a bit, the set may still be found full. */
+/* Takes the first free bit from `hint` modulo the size, going round. Workers with different hints
+ * do not contend. While another worker releases a bit, the set may still be found full. */
 QN_KERNEL_INLINE qn_acquired qn_bitset_acquire(qn_bitset bitset, uint64_t hint) {
     int64_t *held = &qn_at(bitset.held, 0);
     qn_acquired acquired = {QN_BITSET_FULL, bitset.size};
@@ -50,14 +50,15 @@ QN_KERNEL_INLINE qn_acquired qn_bitset_acquire(qn_bitset bitset, uint64_t hint) 
         qn_atomic_add(held, -1);
         return acquired;
     }
-    /* The count has reserved a bit, but others may take the ones that a sweep was about to reach. */
+    /* The count has reserved a bit, but others may take the ones that a sweep was about to reach.
+     */
     acquired.count = before + 1;
     while (acquired.bit < 0) acquired.bit = qn_claim_bit(bitset.words, bitset.size, hint);
     return acquired;
 }
 
-/* Gives the count of bits still held or being acquired; or QN_BITSET_NOT_HELD, changing nothing, for
- * a bit that is clear or out of range. */
+/* Gives the count of bits still held or being acquired; or QN_BITSET_NOT_HELD, changing nothing,
+ * for a bit that is clear or out of range. */
 QN_KERNEL_INLINE int64_t qn_bitset_release(qn_bitset bitset, int64_t bit) {
     if (!qn_unclaim_bit(bitset.words, bitset.size, bit)) return QN_BITSET_NOT_HELD;
     const int64_t before = qn_atomic_add(&qn_at(bitset.held, 0), -1);

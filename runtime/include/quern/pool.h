@@ -41,8 +41,8 @@ QN_KERNEL_INLINE void *qn_pool_take(qn_pool pool, uint64_t hint) {
     return chunk < 0 ? NULL : &qn_at(pool.memory, chunk * pool.chunk_bytes);
 }
 
-/* Retries until it has one. So no holder may wait for a worker that is here: not at a team's barrier,
- * nor for a second chunk, unless the pool has enough for all. */
+/* Retries until it has one. So no holder may wait for a worker that is here: not at a team's
+ * barrier, nor for a second chunk, unless the pool has enough for all. */
 QN_KERNEL_INLINE void *qn_pool_wait(qn_pool pool, uint64_t hint) {
     for (;;) {
         void *chunk = qn_pool_take(pool, hint);

@@ -15,8 +15,8 @@ QN_BEGIN_C
  * order[offsets[c + 1] - 1], in increasing order.
  *
  * `offsets` has exactly one element more than there are cells, and `order` at least one for each
- * item. An item whose cell is negative or too large is left out, so the last offset counts the items
- * kept; the elements of `order` past it are meaningless. */
+ * item. An item whose cell is negative or too large is left out, so the last offset counts the
+ * items kept; the elements of `order` past it are meaningless. */
 qn_status qn_sort_by_cell(qn_exec *exec, qn_const_i32_1d cell, qn_i32_1d offsets,
                           qn_i32_1d order) QN_MUST_CHECK;
 

@@ -29,7 +29,8 @@ QN_KERNEL_INLINE int64_t qn_claim_bit(qn_u32_1d words, int64_t size, uint64_t hi
     int64_t word = first / QN_WORD_BITS;
     uint32_t allowed = UINT32_MAX << first % QN_WORD_BITS;
     for (int64_t visit = 0; visit <= last_word + 1; visit++) {
-        if (word == last_word) allowed &= UINT32_MAX >> (QN_WORD_BITS - 1 - (size - 1) % QN_WORD_BITS);
+        if (word == last_word)
+            allowed &= UINT32_MAX >> (QN_WORD_BITS - 1 - (size - 1) % QN_WORD_BITS);
         uint32_t *address = &qn_at(words, word);
         for (uint32_t clear = allowed & ~qn_atomic_load(address); clear != 0;) {
             const int bit = qn_lowest_bit(clear);

@@ -54,17 +54,18 @@ static inline bool qn_next_row(qn_row *row, const qn_shape *shape, int rank) {
 #define QN_ACCUMULATORS_SCALAR(reducer) 1
 #define QN_ACCUMULATORS_VECTOR(reducer) (sizeof(reducer) <= 8 ? 16 : 8)
 
-#define QN_RUN(name) static void name##_run(const void *qn_untyped, const qn_work *work)
+#define QN_RUN(name) static void qn_loop_of_##name(const void *qn_untyped, const qn_work *work)
 #define QN_COPY_ARGS(name) const name##_args args = *(const name##_args *)qn_untyped
 
 #define QN_FOR_FORM(name, rank, vectorised)                                                        \
-    QN_FORM(name) = {#name, QN_PATTERN_FOR, rank, vectorised, 0, NULL, NULL, name##_run, NULL}
+    QN_FORM(name) = {#name, QN_PATTERN_FOR,    rank, vectorised, 0, NULL,                          \
+                     NULL,  qn_loop_of_##name, NULL}
 
 #define QN_VALUE_FORM(name, pattern, rank, vectorised, reducer)                                    \
-    static void name##_init_value(void *value) {                                                   \
+    static void qn_init_of_##name(void *value) {                                                   \
         reducer##_init((reducer *)value);                                                          \
     }                                                                                              \
-    static void name##_join_value(void *value, const void *other) {                                \
+    static void qn_join_of_##name(void *value, const void *other) {                                \
         reducer##_join((reducer *)value, (const reducer *)other);                                  \
     }                                                                                              \
     QN_FORM(name) = {#name,                                                                        \
@@ -72,9 +73,9 @@ static inline bool qn_next_row(qn_row *row, const qn_shape *shape, int rank) {
                      rank,                                                                         \
                      vectorised,                                                                   \
                      sizeof(reducer),                                                              \
-                     name##_init_value,                                                            \
-                     name##_join_value,                                                            \
-                     name##_run,                                                                   \
+                     qn_init_of_##name,                                                            \
+                     qn_join_of_##name,                                                            \
+                     qn_loop_of_##name,                                                            \
                      NULL}
 
 #define QN_WRAP_FOR(name, rank, width)                                                             \
