@@ -1,0 +1,236 @@
+/* The tuned CPU variant: cuts a batch into jobs that fit the caches, and shares them among threads.
+ *
+ * A job is a block of C in a group of matrices. For each slice of the depth it takes B's block once,
+ * and then A and C strip by strip. Every entry is summed in the same order on every path, so the
+ * result's bits depend on neither layout, batch size nor thread count. */
+#include "../variants.h"
+#include "cover.h"
+#include "stage.h"
+#include "tile.h"
+#include "tiny.h"
+
+#include <quern/native.h>
+
+enum {
+    SLICE_DEPTH = 64, /* so that a tile's part of B stays in L1 */
+    PLAIN_BLOCK_ROWS = 192,
+    PLAIN_BLOCK_COLUMNS = MOST_PLAIN_COLUMNS,
+    PACKED_BLOCK_COLUMNS = MOST_PACKED_COLUMNS,
+    SERIAL_PRODUCTS = 1 << 14 /* a block with fewer multiplications is not cut up for threads */
+};
+#define GROUP_BYTES 16384
+#define STAGED_BYTES KNOB(staged, 262144)
+#define RUN_BYTES KNOB(run, 1024)
+#define CACHED_BYTES KNOB(x, 1 << 20)
+
+typedef struct {
+    const qn_gemm *gemm;
+    bool packed; /* vectors lie across the batch, not along rows */
+    bool stage_a, stage_b, stage_c;
+    int64_t unit, units_per_group; /* threads share the batch in units of so many matrices */
+    int64_t rows, columns, strip;  /* of a block, and the rows of a strip */
+    int64_t blocks_down, blocks_across;
+    int64_t a_size, b_size, c_size; /* of a thread's buffers, in elements */
+    real *buffers;
+    bool streams; /* whole matrices are worth prefetching */
+} plan;
+
+static int64_t matrix_bytes(const qn_gemm *gemm) {
+    return (gemm->m * gemm->k + gemm->k * gemm->n + gemm->m * gemm->n) * (int64_t)sizeof(real);
+}
+
+/* The size of the pieces when `whole` is cut evenly into pieces of at most `most`. */
+static int64_t piece(int64_t whole, int64_t most, int64_t multiple) {
+    if (whole <= most) return whole;
+    return qn_round_up(qn_ceil_div(whole, qn_ceil_div(whole, most)), multiple);
+}
+
+static bool is_staged(const plan *p) {
+    return p->stage_a || p->stage_b || p->stage_c;
+}
+
+static void plan_along_rows(plan *p) {
+    const qn_gemm *gemm = p->gemm;
+    p->rows = piece(gemm->m, PLAIN_BLOCK_ROWS, 24);
+    p->columns = piece(gemm->n, PLAIN_BLOCK_COLUMNS, 4 * LANES);
+    p->strip = p->rows;
+    const bool large = gemm->n > 2 * SLICE_DEPTH && gemm->m > 2 * SLICE_DEPTH;
+    p->stage_a = gemm->a_strides.pack > 1 || large;
+    p->stage_b = gemm->b_strides.pack > 1 || gemm->b_strides.column != 1 || large;
+    p->stage_c = gemm->c_strides.pack > 1 || gemm->c_strides.column != 1;
+    p->unit = 1;
+    p->units_per_group = is_staged(p) ? QN_MAX(GROUP_BYTES / matrix_bytes(gemm), 1) : gemm->batch;
+}
+
+/* In the left layout, a stride with a large power of two in it crowds all entries into a few of the
+ * cache's sets. */
+static bool has_usable_packs(qn_gemm_strides strides, int64_t entries) {
+    if (strides.pack != 1 || strides.batch != 1) return strides.pack == LANES;
+    const int64_t bytes = QN_MIN(strides.row, strides.column) * (int64_t)sizeof(real);
+    const int64_t power_of_two = bytes & -bytes;
+    return power_of_two < 0 && entries < 0;
+}
+
+static void plan_across_batch(plan *p) {
+    const qn_gemm *gemm = p->gemm;
+    p->rows = piece(gemm->m, PLAIN_BLOCK_ROWS, BATCH_TILE_HEIGHT);
+    p->columns = piece(gemm->n, PACKED_BLOCK_COLUMNS, 1);
+    p->stage_a = !has_usable_packs(gemm->a_strides, gemm->m * gemm->k);
+    p->stage_b = !has_usable_packs(gemm->b_strides, gemm->k * gemm->n);
+    p->stage_c = !has_usable_packs(gemm->c_strides, gemm->m * gemm->n);
+    p->unit = LANES;
+    if (!is_staged(p)) {
+        p->strip = p->rows;
+        p->units_per_group = gemm->batch;
+        return;
+    }
+    /* Long runs of the batch are what memory delivers fast, as long as their copies stay in L2. */
+    p->strip = piece(p->rows, KNOB(group, 10), 1);
+    const int64_t depth = QN_MIN(gemm->k, SLICE_DEPTH);
+    const int64_t vectors = p->strip * (depth + p->columns) + depth * p->columns;
+    p->units_per_group = QN_MAX(QN_MIN(STAGED_BYTES / vectors, RUN_BYTES) / QN_VECTOR_BYTES, 1);
+}
+
+/* With too few matrices to go round, smaller blocks give every thread some work. */
+static void cut_for_threads(plan *p, int threads) {
+    const qn_gemm *gemm = p->gemm;
+    const int64_t units = qn_ceil_div(gemm->batch, p->unit);
+    for (;;) {
+        p->blocks_down = qn_ceil_div(gemm->m, p->rows);
+        p->blocks_across = qn_ceil_div(gemm->n, p->columns);
+        const int64_t jobs = units * p->blocks_down * p->blocks_across;
+        if (jobs % threads == 0 || jobs >= 8 * (int64_t)threads) break;
+        if (p->rows * p->columns * gemm->k < SERIAL_PRODUCTS) break;
+        if (p->columns > QN_MAX(p->rows, 4 * LANES))
+            p->columns = qn_round_up(qn_ceil_div(p->columns, 2), LANES);
+        else if (p->rows > 1)
+            p->rows = qn_ceil_div(p->rows, 2);
+        else
+            break;
+    }
+    p->strip = QN_MIN(p->strip, p->rows);
+}
+
+static int64_t buffer_size(const plan *p, int64_t rows, int64_t columns) {
+    if (KNOB(phase, 0)) return rows * columns * KNOB(phase, 0) * LANES;
+    return staged_strides(p->packed, rows, columns).batch * (is_staged(p) ? p->units_per_group : 1);
+}
+
+static plan make_plan(const qn_gemm *gemm, int threads) {
+    plan p = {.gemm = gemm};
+    p.packed = batch_is_contiguous(gemm->c_strides) && gemm->batch >= LANES / 2;
+    if (p.packed)
+        plan_across_batch(&p);
+    else
+        plan_along_rows(&p);
+    cut_for_threads(&p, threads);
+    if (p.blocks_down * p.blocks_across > 1 || gemm->k > SLICE_DEPTH) {
+        if (!is_staged(&p)) p.units_per_group = 1;
+    } else {
+        p.streams = gemm->batch / threads > CACHED_BYTES / matrix_bytes(gemm) && (p.packed ? !is_staged(&p) : !p.stage_c);
+    }
+    const int64_t depth = QN_MIN(gemm->k, SLICE_DEPTH);
+    const bool ragged = gemm->batch % p.unit != 0;
+    p.a_size = p.stage_a || ragged ? buffer_size(&p, p.strip, depth) : 0;
+    p.b_size = p.stage_b || ragged ? buffer_size(&p, depth, p.columns) : 0;
+    p.c_size = p.stage_c || ragged ? buffer_size(&p, p.strip, p.columns) : 0;
+    return p;
+}
+
+/* ---- Running it ---- */
+
+typedef struct {
+    int64_t first, count;            /* matrices */
+    int64_t top, bottom, left, right; /* the block of C */
+} job;
+
+QN_INLINE region region_of(const void *array, qn_gemm_strides strides, const job *now, int64_t i,
+                           int64_t j, int64_t rows, int64_t columns) {
+    real *corner = (real *)array + i * strides.row + j * strides.column;
+    return (region){corner, strides, now->first, now->count, rows, columns};
+}
+
+QN_INLINE operand in_place(const plan *p, const region *of) {
+    qn_gemm_strides strides = of->strides;
+    if (p->packed && strides.pack == 1) strides.batch *= LANES;
+    real *data = of->corner + (p->packed ? of->first / LANES : of->first) * strides.batch;
+    return (operand){data, strides, {(intptr_t)data, strides.batch * (int64_t)sizeof(real)}};
+}
+
+QN_INLINE operand in_buffer(const plan *p, const region *of, real *buffer) {
+    return (operand){buffer, staged_strides(p->packed, of->rows, of->columns), in_place(p, of).source};
+}
+
+/* An operand that the batch shares is copied once, not once for each matrix. */
+QN_INLINE operand input(const plan *p, region of, bool stage, real *buffer) {
+    if (!stage) return in_place(p, &of);
+    const bool shared = of.strides.batch == 0 && of.strides.pack == 1;
+    if (shared) of.count = p->unit;
+    TYPED(qn_gemm_stage)(&of, buffer, p->packed);
+    operand copy = in_buffer(p, &of, buffer);
+    if (shared) copy.strides.batch = 0;
+    return copy;
+}
+
+static void run_job(const plan *p, const job *now, real *buffers, products *work) {
+    const qn_gemm *gemm = p->gemm;
+    real *a_buffer = buffers, *b_buffer = a_buffer + p->a_size, *c_buffer = b_buffer + p->b_size;
+    const bool ragged = p->packed && now->count % LANES != 0, stage_c = p->stage_c || ragged;
+    work->count = p->packed ? qn_ceil_div(now->count, LANES) : now->count;
+    work->n = now->right - now->left;
+    for (int64_t l = 0; l < gemm->k; l += SLICE_DEPTH) {
+        const real beta = l == 0 ? (real)gemm->beta : 1;
+        work->k = QN_MIN(gemm->k - l, SLICE_DEPTH);
+        work->beta = stage_c ? 0 : beta;
+        const region b = region_of(gemm->b, gemm->b_strides, now, l, now->left, work->k, work->n);
+        work->b = input(p, b, p->stage_b || ragged, b_buffer);
+        for (int64_t i = now->top; i < now->bottom; i += p->strip) {
+            work->m = QN_MIN(now->bottom - i, p->strip);
+            const region a = region_of(gemm->a, gemm->a_strides, now, i, l, work->m, work->k);
+            const region c = region_of(gemm->c, gemm->c_strides, now, i, now->left, work->m, work->n);
+            work->a = input(p, a, p->stage_a || ragged, a_buffer);
+            work->c = stage_c ? in_buffer(p, &c, c_buffer) : in_place(p, &c);
+            if (!TYPED(qn_gemm_tiny)(work)) TYPED(qn_gemm_cover)(work);
+            if (stage_c) TYPED(qn_gemm_merge)(&c, c_buffer, p->packed, beta);
+        }
+    }
+}
+
+/* A thread's share is consecutive in (unit, block). It takes whole units a group at a time. */
+static void run_share(void *context, qn_team *team) {
+    const plan *p = context;
+    const qn_gemm *gemm = p->gemm;
+    const int64_t blocks = p->blocks_down * p->blocks_across;
+    const qn_span share =
+        qn_even_share(qn_ceil_div(gemm->batch, p->unit) * blocks, team->rank, team->size);
+    const int64_t whole_units_end = QN_MIN(share.end / blocks, gemm->batch / p->unit);
+    real *buffers = p->buffers + team->rank * (p->a_size + p->b_size + p->c_size);
+    products work = {.packed = p->packed, .streams = p->streams, .alpha = (real)gemm->alpha};
+
+    int64_t block = share.begin % blocks;
+    for (int64_t unit = share.begin / blocks; unit * blocks + block < share.end; block = 0) {
+        const bool whole = block == 0 && unit < whole_units_end;
+        const int64_t units = whole ? QN_MIN(p->units_per_group, whole_units_end - unit) : 1;
+        const int64_t last_block = QN_MIN(blocks, share.end - unit * blocks);
+        job now = {.first = unit * p->unit};
+        now.count = QN_MIN(units * p->unit, gemm->batch - now.first);
+        for (; block < last_block; block++) {
+            now.top = blocks == 1 ? 0 : block % p->blocks_down * p->rows;
+            now.left = blocks == 1 ? 0 : block / p->blocks_down * p->columns;
+            now.bottom = QN_MIN(now.top + p->rows, gemm->m);
+            now.right = QN_MIN(now.left + p->columns, gemm->n);
+            run_job(p, &now, buffers, &work);
+        }
+        unit += units;
+    }
+}
+
+qn_status TYPED(qn_gemm_cpu)(qn_exec *exec, const qn_gemm *gemm) {
+    const int threads = qn_exec_threads(exec);
+    plan p = make_plan(gemm, threads);
+    const int64_t bytes = threads * (p.a_size + p.b_size + p.c_size) * (int64_t)sizeof(real);
+    void *buffers = NULL;
+    QN_TRY(qn_workspace(exec, bytes, &buffers));
+    p.buffers = buffers;
+    return qn_host_threads(exec, "gemm_tiles", run_share, &p);
+}

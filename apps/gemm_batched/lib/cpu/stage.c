@@ -1,0 +1,108 @@
+#include "stage.h"
+
+#include "../variants.h"
+
+typedef enum { STAGE, OVERWRITE, ADD } direction;
+
+#ifndef LINES_AHEAD
+#define LINES_AHEAD KNOB(y, 32)
+#endif
+
+QN_INLINE void move_vector(direction way, real *array, real *buffer, real beta) {
+    if (way == STAGE)
+        store(buffer, load(array));
+    else
+        store(array, way == ADD ? multiply_add(splat(beta), load(array), load(buffer))
+                                : load(buffer));
+}
+
+QN_INLINE void move_part(direction way, real *array, real *buffer, real beta, lane_mask mask) {
+    if (way == STAGE)
+        store(buffer, load_part(array, mask));
+    else
+        store_part(array, mask,
+                   way == ADD ? multiply_add(splat(beta), load_part(array, mask), load(buffer))
+                              : load(buffer));
+}
+
+QN_INLINE void move_entry(direction way, real *array, real *buffer, real beta) {
+    if (way == STAGE)
+        *buffer = *array;
+    else
+        *array = way == ADD ? multiply_add_one(beta, *array, *buffer) : *buffer;
+}
+
+/* `length` contiguous elements, whose vectors lie `step` apart in the buffer. The run that starts
+ * at `later` is prefetched meanwhile. */
+QN_INLINE void move_run(direction way, real *array, real *buffer, int64_t step, int64_t length,
+                        real beta, intptr_t later) {
+    const int hint = KNOB(ahead, 0);
+    for (; length >= LANES; length -= LANES, array += LANES, buffer += step) {
+        if (hint == 0) prefetch(later); else if (hint == 1) __builtin_prefetch((void*)later, 0, 3); else __builtin_prefetch((void*)later, 0, 0);
+        later += sizeof(vector);
+        move_vector(way, array, buffer, beta);
+    }
+    prefetch(later + length * sizeof(real) - 1);
+    if (length > 0) move_part(way, array, buffer, beta, first_lanes(length));
+}
+
+/* The left layout: each entry is one run, far from the others. No hardware prefetcher follows so
+ * many, so a second pair of indices walks ahead. */
+QN_INLINE void move_batch_runs(direction way, const region *of, real *buffer, real beta) {
+    const int64_t row = of->strides.row, column = of->strides.column;
+    const int64_t step = staged_strides(true, of->rows, of->columns).batch;
+    const int64_t entry = staged_strides(true, of->rows, of->columns).column;
+    const int64_t lead = qn_ceil_div(LINES_AHEAD * CACHE_LINE / sizeof(real), of->count);
+    real *start = of->corner + qn_gemm_offset(of->strides, of->first, 0, 0);
+    int64_t later_i = lead / of->columns, later_j = lead % of->columns;
+    for (int64_t i = 0; i < of->rows; i++)
+        for (int64_t j = 0; j < of->columns; j++, buffer += entry) {
+            real *run = start + i * row + j * column;
+            const real *later = later_i < of->rows ? start + later_i * row + later_j * column : run;
+            move_run(way, run, buffer, step, of->count, beta, (intptr_t)later);
+            if (++later_j == of->columns) later_j = 0, later_i++;
+        }
+}
+
+QN_INLINE void move_matrices(direction way, const region *of, real *buffer, bool packed,
+                             real beta) {
+    const qn_gemm_strides own = of->strides, staged = staged_strides(packed, of->rows, of->columns);
+    const int64_t rows = of->rows, columns = of->columns;
+    for (int64_t p = 0; p < of->count; p++) {
+        real *matrix = of->corner + qn_gemm_offset(own, of->first + p, 0, 0);
+        real *copy = buffer + (packed ? p / LANES * staged.batch + p % LANES : p * staged.batch);
+        for (int64_t i = 0; i < rows; i++, matrix += own.row, copy += staged.row) {
+            if (!packed && own.column == 1) {
+                move_run(way, matrix, copy, LANES, columns, beta, (intptr_t)(matrix + own.row));
+                continue;
+            }
+            for (int64_t j = 0; j < columns; j++)
+                move_entry(way, matrix + j * own.column, copy + j * staged.column, beta);
+        }
+    }
+}
+
+static bool batch_is_one_run(const region *of) {
+    const int64_t pack = of->strides.pack;
+    return pack == 1 ? of->strides.batch == 1 : of->first % pack + of->count <= pack;
+}
+
+void TYPED(qn_gemm_stage)(const region *from, real *buffer, bool packed) {
+    if (packed && batch_is_one_run(from)) {
+        move_batch_runs(STAGE, from, buffer, 0);
+        return;
+    }
+    if (packed && from->count % LANES != 0) {
+        const int64_t pack_size = staged_strides(true, from->rows, from->columns).batch;
+        memset(buffer + from->count / LANES * pack_size, 0, pack_size * sizeof(real));
+    }
+    move_matrices(STAGE, from, buffer, packed, 0);
+}
+
+void TYPED(qn_gemm_merge)(const region *to, const real *buffer, bool packed, real beta) {
+    const direction way = beta == 0 ? OVERWRITE : ADD;
+    if (packed && batch_is_one_run(to))
+        move_batch_runs(way, to, (real *)buffer, beta);
+    else
+        move_matrices(way, to, (real *)buffer, packed, beta);
+}

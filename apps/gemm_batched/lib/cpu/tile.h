@@ -1,0 +1,48 @@
+/* Register tiles: the innermost kernels. A tile's shape is a compile-time constant and its depth is
+ * not, so a few dozen small functions cover every m, n and k. */
+#ifndef GEMM_CPU_TILE_H
+#define GEMM_CPU_TILE_H
+
+#include "products.h"
+
+/* The largest tiles whose sums and operands all stay in registers. Along rows, a tile's width counts
+ * vectors; across the batch, entries. */
+#if VECTOR_REGISTERS == 32
+enum { ROW_TILE_WIDTH = 4, ROW_TILE_SUMS = 24, BATCH_TILE_HEIGHT = 5, BATCH_TILE_WIDTH = 5 };
+#else
+enum { ROW_TILE_WIDTH = 2, ROW_TILE_SUMS = 12, BATCH_TILE_HEIGHT = 4, BATCH_TILE_WIDTH = 3 };
+#endif
+enum { MOST_TILE_HEIGHT = 8, MOST_TILE_WIDTH = 5 };
+
+/* What the tiles of a product have in common. Strides are in elements. */
+typedef struct {
+    const real *a, *b;
+    real *c;
+    int64_t count; /* of products */
+    per_operand product, row, column;
+    int64_t k;
+    real alpha, beta;
+    bool scales, adds; /* alpha is not 1; beta is not 0 */
+
+    /* Each of a tile's first `prefetching_depth` steps prefetches at the addresses `ahead` and moves
+     * them on, which spreads the memory traffic over the arithmetic. Across the batch it does so
+     * `prefetches` times, and not beyond `last`. */
+    int64_t prefetching_depth, prefetches, run_bytes, along_run;
+    per_operand ahead, step, last;
+} tile_work;
+
+/* `tiles` tiles of one shape, one below the other, in each of the products. */
+typedef struct tile_stack {
+    void (*multiply)(tile_work *work, const struct tile_stack *stack);
+    int64_t tiles, last_lanes;
+    per_operand corner;
+} tile_stack;
+
+typedef void tile_function(tile_work *work, const tile_stack *stack);
+
+/* Along rows, vectors lie along the contiguous rows of B and C, and the last of a row holds
+ * `last_lanes` entries. Across the batch, an entry is a vector that holds it for LANES matrices. */
+extern tile_function *const TYPED(qn_gemm_row_tiles)[MOST_TILE_HEIGHT + 1][MOST_TILE_WIDTH + 1];
+extern tile_function *const TYPED(qn_gemm_batch_tiles)[MOST_TILE_HEIGHT + 1][MOST_TILE_WIDTH + 1];
+
+#endif

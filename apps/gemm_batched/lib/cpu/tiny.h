@@ -1,0 +1,11 @@
+/* Dense square matrices that are narrower than a vector. A register tile would spend most of its
+ * time on loop control and on partial vectors, so each size has straight-line code. */
+#ifndef GEMM_CPU_TINY_H
+#define GEMM_CPU_TINY_H
+
+#include "products.h"
+
+/* Runs the products if they are of that kind, and says whether they were. */
+bool TYPED(qn_gemm_tiny)(const products *all);
+
+#endif

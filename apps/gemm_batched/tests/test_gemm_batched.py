@@ -1,0 +1,258 @@
+"""The program, as users run it. NumPy says what the answers are."""
+
+import itertools
+import time
+
+import h5py
+import numpy as np
+import pytest
+
+LAYOUTS = ["right", "left", "interleaved"]
+
+
+@pytest.fixture
+def gemm(run, inputs):
+    """Runs a shipped deck by its name, or else the text of one."""
+
+    def start(deck, *flags, **options):
+        if deck.startswith("in."):
+            deck = inputs / "gemm_batched" / deck
+        return run("gemm_batched", deck, "--repeat", 1, *flags, **options)
+
+    return start
+
+
+def save(path, **arrays):
+    with h5py.File(path, "w") as file:
+        for name, array in arrays.items():
+            file[name] = array
+    return path
+
+
+def random(*shape):
+    return np.random.default_rng(shape).uniform(-1, 1, shape)
+
+
+def skip_without(gemm, variant):
+    result = gemm("run\n", "--variant", variant, status=None)
+    if result.status == 1 and "this build has no" in result.error:
+        pytest.skip(f"built without {variant}")
+
+
+def every_form(layouts):
+    """A deck of many runs, each of which checks itself, and their number."""
+    forms = itertools.product(
+        layouts,
+        ["double", "single"],
+        ["n n", "n t", "t n", "t t"],
+        [
+            "size 7 13 5\nalpha 1\nbeta 1\nleading auto auto auto\nstride auto auto auto",
+            "alpha -0.7\nbeta 0\nleading 14 15 16\nstride 0 auto auto",
+            "size 3 1 40\nbeta 2.5\nleading auto auto auto\nstride auto 0 auto",
+            "size 1 2 1\nstride auto auto auto",
+            "alpha 0",
+        ],
+    )
+    runs = [f"layout {a}\nprecision {b}\ntranspose {c}\n{d}\nrun\n" for a, b, c, d in forms]
+    return "batch 37\n" + "".join(runs), len(runs)
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize("variant", ["tuned", "portable"])
+def test_every_form_verifies(gemm, backend, variant):
+    deck, count = every_form(LAYOUTS)
+    result = gemm(deck, "--variant", variant, backend=backend)
+    assert len(result.lines("CHECK residual")) == count
+
+
+@pytest.mark.parametrize("variant", ["xsmm", "blas"])
+def test_peers_verify(gemm, variant):
+    skip_without(gemm, variant)
+    deck, count = every_form(["right"])
+    deck += "alpha 2\nbatch 1\nsize 40 30 20\nrun\nbatch 0\nrun\nbatch 5\nstride 900 700 1300\nrun\n"
+    assert len(gemm(deck, "--variant", variant).lines("CHECK residual")) == count + 3
+    refused = gemm("layout left\nrun\n", "--variant", variant, status=1)
+    assert "needs layout right" in refused.error
+
+
+def test_cublas_verifies_on_a_gpu_and_is_refused_elsewhere(gemm, backend):
+    deck, _ = every_form(["right"])
+    result = gemm(deck, "--variant", "cublas", backend=backend, status=int(backend != "cuda"))
+    assert backend == "cuda" or "needs a GPU" in result.error
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(
+    ("layout", "transa", "transb", "ranks"),
+    [("right", "n", "t", 2), ("left", "t", "n", 1), ("interleaved", "t", "t", 1)],
+)
+def test_file_gives_numpys_product(gemm, tmp_path, backend, layout, transa, transb, ranks):
+    a, b, c = random(41, 7, 5), random(41, 5, 13), random(41, 7, 13)
+    path = save(
+        tmp_path / "my matrices #1.h5",
+        A=a.transpose(0, 2, 1) if transa == "t" else a,
+        B=b.transpose(0, 2, 1) if transb == "t" else b,
+        C=c,
+    )
+    settings = {"layout": layout, "transa": transa, "transb": transb, "alpha": 1.5, "beta": -2}
+    result = gemm("in.file", vars={"input": path, **settings}, backend=backend, ranks=ranks, output=True)
+    np.testing.assert_allclose(result.dataset("/C"), 1.5 * a @ b - 2 * c, rtol=0, atol=1e-14)
+
+
+def test_file_of_other_types_with_a_shared_matrix(gemm, tmp_path):
+    a, b = (100 * random(3, 4)).astype(">i2"), random(3, 4, 6).astype(np.float16)
+    with h5py.File(tmp_path / "matrices.h5", "w") as file:
+        file["A"] = a
+        file.create_dataset("B", data=b, chunks=(2, 3, 3), compression="gzip", shuffle=True)
+    c = gemm("in.file", vars={"precision": "single"}, ranks=5, output=True).dataset("/C")
+    assert c.dtype == np.float32
+    np.testing.assert_allclose(c, a.astype(float) @ b.astype(float), rtol=0, atol=1e-4)
+
+
+@pytest.mark.parametrize("unread", ["alpha", "beta"])
+def test_a_zero_factor_hides_nan(gemm, tmp_path, unread):
+    a, c, nan = random(3, 4, 4), random(3, 4, 4) + 1, np.full((3, 4, 4), np.nan)
+    save(tmp_path / "matrices.h5", A=nan if unread == "alpha" else a, B=a, C=nan if unread == "beta" else c)
+    result = gemm("in.file", vars={unread: 0}, output=True)
+    np.testing.assert_allclose(result.dataset("/C"), c if unread == "alpha" else a @ a, atol=1e-15)
+
+
+def test_hard_entries_verify(gemm, tmp_path):
+    """Sums whose roundings all go one way, products that underflow, and zeros."""
+    a, b = np.full((3, 2, 3000), 0.1), np.full((3, 3000, 2), 0.7)
+    a[1], b[1], a[2] = 1e-22, 3e-22, 0
+    save(tmp_path / "matrices.h5", A=a, B=b)
+    for variant in ["tuned", "portable"]:
+        assert gemm("in.file", "--variant", variant, vars={"precision": "single"}).checks["residual"].passed
+
+
+@pytest.mark.quick
+def test_a_product_that_overflows_fails_and_prints_no_speed(gemm, tmp_path):
+    a = np.ones((4, 2, 2))
+    a[3] = 1e30
+    save(tmp_path / "matrices.h5", A=a, B=a)
+    result = gemm("in.file", vars={"precision": "single"}, ranks=2, status=2)
+    assert not result.checks["residual"].passed
+    assert not result.foms
+    assert "GFLOP" not in result.stdout
+
+
+SMALL = {"m": 5, "n": 3, "k": 4, "batch": 23, "alpha": 0.3, "beta": 0.7}
+
+
+@pytest.mark.parametrize(
+    ("ranks", "layout"),
+    [(2, "left"), (3, "interleaved"), (7, "right"), (13, "left"), (27, "interleaved")],
+)
+def test_bits_depend_on_neither_ranks_nor_layout(gemm, ranks, layout):
+    alone = gemm("in.gemm", vars=SMALL, backend="serial", output=True).dataset("/C")
+    split = gemm("in.gemm", vars={**SMALL, "layout": layout}, ranks=ranks, output=True)
+    assert alone.shape == (23, 5, 3)
+    assert len(np.unique(alone)) == alone.size
+    np.testing.assert_array_equal(split.dataset("/C"), alone)
+
+
+def test_back_ends_agree_and_repeats_do_not_pile_up(gemm, backend):
+    once = gemm("in.gemm", vars=SMALL, output=True)
+    often = gemm("in.gemm", "--repeat", 3, vars={**SMALL, "calls": 2}, backend=backend, output=True)
+    np.testing.assert_allclose(often.dataset("/C"), once.dataset("/C"), rtol=0, atol=1e-15)
+
+
+@pytest.mark.quick
+def test_any_size_may_be_zero(gemm, backend):
+    sizes = ["0 3 3", "3 0 3", "0 0 0", "3 3 0"]
+    deck = "batch 5\n" + "".join(f"layout {a}\nsize {b}\nrun\n" for a in LAYOUTS for b in sizes)
+    result = gemm(deck + "batch 0\nsize 2 3 4\nrun\n", backend=backend, output=True)
+    assert result.foms["gflops"] == 0
+    assert result.dataset("/C").shape == (0, 2, 3)
+
+
+def test_sweep_prints_one_table_whose_rates_follow_from_the_time(gemm):
+    result = gemm("in.sweep", vars={"n": [3, 8, 20], "entries": 4000}, output=True)
+    assert sum("GFLOP/s" in line and "GB/s" in line for line in result.stdout.splitlines()) == 1
+    (table,) = result.tables("sweep")
+    n, entries = table["n"], table["batch"] * table["n"] ** 2
+    assert list(table["batch"]) == [445, 63, 10]
+    np.testing.assert_allclose(table["GFLOP/s"] * table["time"] * 1e9, 2 * n * entries)
+    np.testing.assert_allclose(table["GB/s"] * table["time"] * 1e9, 32 * entries)
+    assert result.foms["time"] == pytest.approx(table["time"][-1], rel=1e-4)
+
+
+def test_bytes_count_only_what_must_move(gemm):
+    deck = "size 2 3 5\nbatch 10\nprecision single\nbeta 0\nstride 0 auto auto\nrun\n"
+    foms = gemm(deck).foms
+    assert foms["bandwidth"] * foms["time"] * 1e9 == pytest.approx(4 * (10 + 150 + 60), rel=1e-4)
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(
+    ("deck", "status", "text"),
+    [
+        ("size 3 -1 3", 1, "in.test:1:"),
+        ("size 3 3 2147483648", 1, "2147483647"),
+        ("layout rihgt", 1, "right"),
+        ("precision single\nalpha 1e39", 1, "too large for single precision"),
+        ("leading auto 7 auto", 1, "leading dimension of B is 7; it must be at least 8"),
+        ("stride auto auto 63", 1, "stride of C is 63; it must be at least 64"),
+        ("stride auto auto 0", 1, "only A and B can be shared"),
+        ("layout left\nstride 100 auto auto", 1, "must be 0 or auto"),
+        ("matrices file absent.h5", 1, "absent.h5"),
+        ("batch 1000000000000", 3, "available"),
+        ("size 2147483647 2147483647 2147483647\nbatch 281474976710656", 3, "available"),
+    ],
+)
+def test_bad_settings_are_refused_at_once(gemm, deck, status, text):
+    start = time.monotonic()
+    assert text in gemm(deck + "\nrun\n", status=status).error
+    assert time.monotonic() - start < 10
+
+
+def spoiled(array, value):
+    array[2, 1, 0] = value
+    return array
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(
+    ("arrays", "text"),
+    [
+        ({"A": random(3, 2, 4)}, "/B"),
+        ({"A": random(3, 2, 4), "B": random(3, 5, 2)}, "/A [3, 2, 4] has 4 columns, but /B [3, 5, 2] has 5"),
+        ({"A": random(3, 2, 4), "B": random(2, 4, 2)}, "differ in batch size"),
+        ({"A": random(3, 2, 4), "B": random(4, 2), "C": random(2, 2)}, "/C [2, 2] does not fit"),
+        ({"A": random(4), "B": random(4, 2)}, "/A has 1 dimension;"),
+        ({"A": random(2, 2) * 1j, "B": random(2, 2)}, "/A"),
+        ({"A": random(2, 2), "B": spoiled(random(3, 2, 2), np.inf)}, "entry [1, 0] of matrix 2 in /B"),
+    ],
+)
+def test_arrays_that_do_not_fit_are_named(gemm, tmp_path, arrays, text):
+    save(tmp_path / "matrices.h5", **arrays)
+    error = gemm("in.file", status=1).error
+    assert "matrices.h5" in error
+    assert text in error
+
+
+def test_damaged_files_are_named(gemm, tmp_path):
+    path = tmp_path / "matrices.h5"
+    with h5py.File(path, "w") as file:
+        file["A"] = random(8, 8)
+        b = file.create_dataset("B", data=random(6, 8, 8), chunks=(1, 8, 8), compression="gzip")
+        last_chunk = b.id.get_chunk_info(5).byte_offset
+    whole = path.read_bytes()
+    only_the_last_rank_sees = whole[: last_chunk + 9] + bytes(50) + whole[last_chunk + 59 :]
+    for content, ranks in [(whole[:-100], 1), (b"1,2\n3,4\n", 1), (only_the_last_rank_sees, 3)]:
+        path.write_bytes(content)
+        assert "matrices.h5" in gemm("in.file", ranks=ranks, status=1).error
+
+
+def test_a_file_too_large_for_memory_is_refused_before_it_is_read(gemm, tmp_path):
+    with h5py.File(tmp_path / "matrices.h5", "w") as file:
+        for name in "AB":
+            file.create_dataset(name, (2**40, 8, 8), "f8", chunks=(1, 8, 8))
+    assert "available" in gemm("in.file", status=3).error
+
+
+@pytest.mark.parametrize("allocation", [1, 4, 5])
+def test_a_failed_allocation_ends_the_run(gemm, allocation):
+    result = gemm("in.gemm", vars=SMALL, env={"QUERN_FAIL_ALLOCATION": allocation}, status=3)
+    assert not result.foms
