@@ -68,7 +68,7 @@ static bool has_usable_packs(qn_gemm_strides strides, int64_t entries) {
     if (strides.pack != 1 || strides.batch != 1) return strides.pack == LANES;
     const int64_t bytes = QN_MIN(strides.row, strides.column) * (int64_t)sizeof(real);
     const int64_t power_of_two = bytes & -bytes;
-    return power_of_two < 0 && entries < 0;
+    return power_of_two <= KNOB(z, 0);
 }
 
 static void plan_across_batch(plan *p) {
@@ -112,7 +112,7 @@ static void cut_for_threads(plan *p, int threads) {
 }
 
 static int64_t buffer_size(const plan *p, int64_t rows, int64_t columns) {
-    if (KNOB(phase, 0)) return rows * columns * KNOB(phase, 0) * LANES;
+
     return staged_strides(p->packed, rows, columns).batch * (is_staged(p) ? p->units_per_group : 1);
 }
 

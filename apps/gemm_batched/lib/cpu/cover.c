@@ -119,7 +119,7 @@ void TYPED(qn_gemm_cover)(const products *all) {
         group = 1;
         if (c->strides.batch == LANES) run = QN_MAX(QN_MIN(KNOB(phase, 262144) / bytes, KNOB(run, 2048) / CACHE_LINE), 1);
         work.run_bytes = run * CACHE_LINE;
-        lead = c->strides.batch == LANES ? run : AHEAD_BYTES / bytes + 1;
+        lead = c->strides.batch == LANES ? run + KNOB(w, 0) : AHEAD_BYTES / bytes + 1;
     } else if (all->streams) {
         pace_along_rows(&work, all, tiling.tiles);
     }

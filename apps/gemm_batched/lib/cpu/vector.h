@@ -75,7 +75,7 @@ QN_INLINE real multiply_add_one(real a, real b, real c) {
 /* Into L2 only: a prefetch into L1 holds one of its few line buffers for the whole trip to memory.
  * The address is an integer because it may lie past the array's end. */
 QN_INLINE void prefetch(int64_t address) {
-    __builtin_prefetch((const void *)address, 0, 2); // NOLINT(performance-no-int-to-ptr)
+    __builtin_prefetch((const void *)address, 0, HINT); // NOLINT(performance-no-int-to-ptr)
 }
 
 /* load_part and store_part touch only the lanes that first_lanes chose. */

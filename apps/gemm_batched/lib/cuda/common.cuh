@@ -22,6 +22,16 @@ struct divisor {
     __device__ int quotient(int of) const { return (int)__umulhi(2U * of, reciprocal); }
 };
 
+/* For kernels whose blocks each make a patch of C. */
+struct patch_plan {
+    qn_gemm gemm;
+    unsigned patches_down, patches_across;
+};
+
+__device__ inline void prefetch(const void *address) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 /* Rows x Columns entries of a product, in one thread's registers. */
 template <class T, int Rows, int Columns>
 struct tile {
