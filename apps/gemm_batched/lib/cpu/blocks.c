@@ -68,7 +68,7 @@ static bool has_usable_packs(qn_gemm_strides strides, int64_t entries) {
     if (strides.pack != 1 || strides.batch != 1) return strides.pack == LANES;
     const int64_t bytes = QN_MIN(strides.row, strides.column) * (int64_t)sizeof(real);
     const int64_t power_of_two = bytes & -bytes;
-    return power_of_two <= KNOB(z, 0);
+    return entries * QN_MAX(power_of_two, CACHE_LINE) <= KNOB(z, 1 << 18);
 }
 
 static void plan_across_batch(plan *p) {

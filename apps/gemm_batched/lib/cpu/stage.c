@@ -5,7 +5,7 @@
 typedef enum { STAGE, OVERWRITE, ADD } direction;
 
 #ifndef LINES_AHEAD
-#define LINES_AHEAD KNOB(y, 32)
+#define LINES_AHEAD KNOB(y, 64)
 #endif
 
 QN_INLINE void move_vector(direction way, real *array, real *buffer, real beta) {
@@ -36,9 +36,8 @@ QN_INLINE void move_entry(direction way, real *array, real *buffer, real beta) {
  * at `later` is prefetched meanwhile. */
 QN_INLINE void move_run(direction way, real *array, real *buffer, int64_t step, int64_t length,
                         real beta, intptr_t later) {
-    const int hint = KNOB(ahead, 0);
     for (; length >= LANES; length -= LANES, array += LANES, buffer += step) {
-        if (hint == 0) prefetch(later); else if (hint == 1) __builtin_prefetch((void*)later, 0, 3); else __builtin_prefetch((void*)later, 0, 0);
+        prefetch(later);
         later += sizeof(vector);
         move_vector(way, array, buffer, beta);
     }

@@ -9,138 +9,146 @@ typedef struct {
 
 typedef vector tile_sums[MOST_TILE_HEIGHT][MOST_TILE_WIDTH];
 
-/* Keeps a pointer that walks down rows a single register, which the compiler would otherwise trade
- * for a table of offsets on the stack. */
-QN_INLINE real *next_row(real *row, int64_t stride) {
-    row += stride;
-    __asm__("" : "+r"(row));
-    return row;
+/* Hides where a value came from. Otherwise the compiler gives every row a pointer of its own, and
+ * runs out of registers. */
+#define OPAQUE(value) __asm__ volatile("" : "+r"(value))
+
+/* Up to eight evenly spaced places, each one addressing mode away from these registers. */
+typedef struct {
+    int64_t stride, triple;
+} spacing;
+
+QN_INLINE spacing spaced_by(int64_t stride) {
+    spacing by = {stride, 3 * stride};
+    OPAQUE(by.stride);
+    OPAQUE(by.triple);
+    return by;
 }
 
-QN_INLINE vector load_column(tile_shape tile, const real *row, int column, int64_t stride) {
-    if (!tile.along_rows) return load(row + column * stride);
-    const real *from = row + (int64_t)column * LANES;
+QN_INLINE real *place(const char *first, spacing by, int index) {
+    if (index >= 5) first += by.triple, index -= 3;
+    return (real *)(first + (index == 3 ? by.triple : index * by.stride));
+}
+
+QN_INLINE vector load_column(tile_shape tile, const char *row, spacing columns, int column) {
+    if (!tile.along_rows) return load(place(row, columns, column));
+    const real *from = (const real *)row + (int64_t)column * LANES;
     return column == tile.columns - 1 ? load_part(from, tile.last) : load(from);
 }
 
-QN_INLINE void store_column(tile_shape tile, real *row, int column, int64_t stride, vector value) {
+QN_INLINE void store_column(tile_shape tile, char *row, spacing columns, int column, vector value) {
     if (!tile.along_rows)
-        store(row + column * stride, value);
+        store(place(row, columns, column), value);
     else if (column == tile.columns - 1)
-        store_part(row + (int64_t)column * LANES, tile.last, value);
+        store_part((real *)row + (int64_t)column * LANES, tile.last, value);
     else
-        store(row + (int64_t)column * LANES, value);
+        store((real *)row + (int64_t)column * LANES, value);
 }
 
-QN_INLINE void add_outer_product(tile_shape tile, tile_sums sum, const real *a, int64_t a_row,
-                                 const real *b, int64_t b_column) {
+/* A tile's place in A and B, as it moves through the depth. */
+typedef struct {
+    const char *a, *b;
+    spacing a_rows, b_columns;
+} cursor;
+
+QN_INLINE void add_outer_product(tile_shape tile, tile_sums sum, const tile_work *work, cursor *at) {
+    OPAQUE(at->a);
+    OPAQUE(at->b);
+    OPAQUE(at->a_rows.stride);
+    if (!tile.along_rows) OPAQUE(at->b_columns.stride);
     vector b_entry[MOST_TILE_WIDTH];
-    UNROLLED(s, tile.columns)
-    b_entry[s] = load_column(tile, b, s, b_column);
+    UNROLLED(s, tile.columns) b_entry[s] = load_column(tile, at->b, at->b_columns, s);
     UNROLLED(r, tile.rows) {
-        const vector a_entry = tile.along_rows ? splat(a[r * a_row]) : load(a + r * a_row);
+        const real *from = place(at->a, at->a_rows, r);
+        const vector a_entry = tile.along_rows ? splat(*from) : load(from);
         UNROLLED(s, tile.columns) sum[r][s] = multiply_add(a_entry, b_entry[s], sum[r][s]);
     }
+    at->a += work->column.a;
+    at->b += work->row.b;
+}
+
+QN_INLINE void prefetch_entries(const char *first, int64_t ahead, spacing by, int count) {
+    intptr_t address = (intptr_t)first + ahead;
+    UNROLLED(i, count) {
+        OPAQUE(address);
+        prefetch(address);
+        address += by.stride;
+    }
+}
+
+QN_INLINE void sum_products(tile_shape tile, tile_sums sum, tile_work *work, const char *a,
+                            const char *b) {
+    cursor at = {a, b, spaced_by(work->row.a)};
+    if (!tile.along_rows) at.b_columns = spaced_by(work->column.b);
+    UNROLLED(r, tile.rows) UNROLLED(s, tile.columns) sum[r][s] = splat(0);
+    if (work->prefetching_depth != 0) {
+        per_operand ahead = work->ahead;
+        for (int64_t left = work->prefetching_depth; left != 0; left--) {
+            if (tile.along_rows) {
+                prefetch(ahead.a), ahead.a += work->pace.a;
+                prefetch(ahead.b), ahead.b += work->pace.b;
+                prefetch(ahead.c), ahead.c += work->pace.c;
+            } else {
+                prefetch_entries(at.a, ahead.a, at.a_rows, tile.rows);
+                prefetch_entries(at.b, ahead.b, at.b_columns, tile.columns);
+            }
+            add_outer_product(tile, sum, work, &at);
+        }
+        work->ahead = ahead;
+    }
+    for (int64_t left = work->k - work->prefetching_depth; left != 0; left--)
+        add_outer_product(tile, sum, work, &at);
 }
 
 /* All loads come before the first store, because a load that overlaps a recent partial store waits
  * for it. */
-QN_INLINE void update_c(tile_shape tile, tile_sums sum, const tile_work *work, real *c) {
-    const int64_t c_row = work->row.c, c_column = work->column.c;
+QN_INLINE void update_c(tile_shape tile, tile_sums sum, const tile_work *work, char *c) {
+    const int64_t c_row = work->row.c;
+    const spacing columns = tile.along_rows ? (spacing){0} : spaced_by(work->column.c);
     if (work->scales) {
         const vector alpha = splat(work->alpha);
         UNROLLED(r, tile.rows) UNROLLED(s, tile.columns) sum[r][s] *= alpha;
     }
     if (work->adds) {
         const vector beta = splat(work->beta);
-        real *row = c;
+        const char *row = c;
         UNROLLED(r, tile.rows) {
-            UNROLLED(s, tile.columns)
-            sum[r][s] = multiply_add(beta, load_column(tile, row, s, c_column), sum[r][s]);
-            row = next_row(row, c_row);
+            OPAQUE(row);
+            UNROLLED(s, tile.columns) {
+                sum[r][s] = multiply_add(beta, load_column(tile, row, columns, s), sum[r][s]);
+            }
+            row += c_row;
         }
     }
-    __asm__ volatile("" : "+r"(c));
+    if (!tile.along_rows && work->ahead.c != 0)
+        for (int r = 0; r < tile.rows; r++) prefetch_entries(c + r * c_row, work->ahead.c, columns, tile.columns);
     UNROLLED(r, tile.rows) {
-        UNROLLED(s, tile.columns) store_column(tile, c, s, c_column, sum[r][s]);
-        c = next_row(c, c_row);
+        OPAQUE(c);
+        UNROLLED(s, tile.columns) store_column(tile, c, columns, s, sum[r][s]);
+        c += c_row;
     }
 }
 
-QN_INLINE void advance(per_operand *ahead, const per_operand *step) {
-    ahead->a += step->a;
-    ahead->b += step->b;
-    ahead->c += step->c;
-}
-
-QN_INLINE void prefetch_lines(per_operand *ahead, const tile_work *work) {
-    prefetch(ahead->a);
-    prefetch(ahead->b);
-    prefetch(ahead->c);
-    advance(ahead, &work->step);
-}
-
-QN_INLINE void prefetch_runs(per_operand *ahead, tile_work *work) {
-    int64_t left = work->prefetches;
-    do {
-        const int64_t along = work->along_run;
-        if (ahead->a <= work->last.a) prefetch(ahead->a + along);
-        if (ahead->b <= work->last.b) prefetch(ahead->b + along);
-        if (ahead->c <= work->last.c) prefetch(ahead->c + along);
-        work->along_run = along + CACHE_LINE;
-        if (work->along_run == work->run_bytes) {
-            work->along_run = 0;
-            advance(ahead, &work->step);
-        }
-    } while (--left != 0);
-}
-
-QN_INLINE void multiply_tile(tile_shape tile, tile_work *work, const real *a, const real *b,
-                             real *c, per_operand *ahead) {
-    const int64_t a_row = work->row.a, a_column = work->column.a;
-    const int64_t b_row = work->row.b, b_column = work->column.b;
-    tile_sums sum;
-    UNROLLED(r, tile.rows) UNROLLED(s, tile.columns) sum[r][s] = splat(0);
-    for (int64_t l = work->prefetching_depth; l != 0; l--, a += a_column, b += b_row) {
-        if (tile.along_rows)
-            prefetch_lines(ahead, work);
-        else
-            prefetch_runs(ahead, work);
-        add_outer_product(tile, sum, a, a_row, b, b_column);
-    }
-    for (int64_t l = work->k - work->prefetching_depth; l != 0; l--, a += a_column, b += b_row)
-        add_outer_product(tile, sum, a, a_row, b, b_column);
-    update_c(tile, sum, work, c);
-}
-
-QN_INLINE void multiply_stack(tile_shape tile, tile_work *work, const tile_stack *stack) {
-    const real *a_top = work->a + stack->corner.a, *b = work->b + stack->corner.b;
-    real *c_top = work->c + stack->corner.c;
-    per_operand ahead = work->ahead;
+QN_INLINE void multiply_tiles(tile_shape tile, tile_work *work, const char *a, const char *b,
+                              char *c) {
     int64_t left = work->count;
     do {
-        const real *a = a_top;
-        real *c = c_top;
-        int64_t tiles = stack->tiles;
-        do {
-            multiply_tile(tile, work, a, b, c, &ahead);
-            a += tile.rows * work->row.a;
-            c += tile.rows * work->row.c;
-        } while (--tiles != 0);
-        a_top += work->product.a;
+        tile_sums sum;
+        sum_products(tile, sum, work, a, b);
+        update_c(tile, sum, work, c);
+        a += work->product.a;
         b += work->product.b;
-        c_top += work->product.c;
+        c += work->product.c;
     } while (--left != 0);
-    work->ahead = ahead;
 }
 
 #define ROW_TILE(rows, columns)                                                                    \
-    static void row_tile_##rows##x##columns(tile_work *work, const tile_stack *stack) {            \
-        multiply_stack((tile_shape){rows, columns, true, first_lanes(stack->last_lanes)}, work, stack); \
+    static void row_tile_##rows##x##columns(tile_work *work, const char *a, const char *b, char *c, int64_t last_lanes) { \
+        multiply_tiles((tile_shape){rows, columns, true, first_lanes(last_lanes)}, work, a, b, c); \
     }
-#define BATCH_TILE(height, width)                                                                  \
-    static void batch_tile_##height##x##width(tile_work *work, const tile_stack *stack) {          \
-        multiply_stack((tile_shape){.rows = (height), .columns = (width)}, work, stack);           \
+#define BATCH_TILE(rows, columns)                                                                  \
+    static void batch_tile_##rows##x##columns(tile_work *work, const char *a, const char *b, char *c, QN_UNUSED int64_t last_lanes) { \
+        multiply_tiles((tile_shape){rows, columns, false}, work, a, b, c);                        \
     }
 #define ROW_TILE_ENTRY(rows, columns) [rows][columns] = row_tile_##rows##x##columns,
 #define BATCH_TILE_ENTRY(rows, columns) [rows][columns] = batch_tile_##rows##x##columns,

@@ -14,31 +14,23 @@ enum { ROW_TILE_WIDTH = 2, ROW_TILE_SUMS = 12, BATCH_TILE_HEIGHT = 4, BATCH_TILE
 #endif
 enum { MOST_TILE_HEIGHT = 8, MOST_TILE_WIDTH = 5 };
 
-/* What the tiles of a product have in common. Strides are in elements. */
+/* What the tiles of `count` products have in common. Strides are in bytes. */
 typedef struct {
-    const real *a, *b;
-    real *c;
-    int64_t count; /* of products */
+    int64_t count, k;
     per_operand product, row, column;
-    int64_t k;
     real alpha, beta;
     bool scales, adds; /* alpha is not 1; beta is not 0 */
 
-    /* Each of a tile's first `prefetching_depth` steps prefetches at the addresses `ahead` and moves
-     * them on, which spreads the memory traffic over the arithmetic. Across the batch it does so
-     * `prefetches` times, and not beyond `last`. */
-    int64_t prefetching_depth, prefetches, run_bytes, along_run;
-    per_operand ahead, step, last;
+    /* A tile's first `prefetching_depth` steps also prefetch, which spreads the memory traffic over
+     * the arithmetic. Along rows, each takes the addresses `ahead` and moves them on by `pace`.
+     * Across the batch, each takes what lies `ahead` bytes beyond the entries it loads. */
+    int64_t prefetching_depth;
+    per_operand ahead, pace;
 } tile_work;
 
-/* `tiles` tiles of one shape, one below the other, in each of the products. */
-typedef struct tile_stack {
-    void (*multiply)(tile_work *work, const struct tile_stack *stack);
-    int64_t tiles, last_lanes;
-    per_operand corner;
-} tile_stack;
-
-typedef void tile_function(tile_work *work, const tile_stack *stack);
+/* Makes the same tile of each product. The pointers are to its corner in the first. */
+typedef void tile_function(tile_work *work, const char *a, const char *b, char *c,
+                           int64_t last_lanes);
 
 /* Along rows, vectors lie along the contiguous rows of B and C, and the last of a row holds
  * `last_lanes` entries. Across the batch, an entry is a vector that holds it for LANES matrices. */

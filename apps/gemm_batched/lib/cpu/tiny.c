@@ -28,9 +28,10 @@ QN_INLINE void multiply_all(int size, bool adds, const products *all) {
             prefetch((intptr_t)b + TINY_AHEAD_BYTES + line * CACHE_LINE);
             prefetch((intptr_t)c + TINY_AHEAD_BYTES + line * CACHE_LINE);
         }
-        const int wide = size & ~1;
-        multiply_columns(size, 0, wide, a, b, c, alpha, beta, adds);
-        multiply_columns(size, wide, size - wide, a, b, c, alpha, beta, adds);
+        UNROLLED(bit, 4) { /* in vectors of 8, 4, 2 and 1 */
+            const int width = 8 >> bit;
+            if (size & width) multiply_columns(size, size & -2 * width, width, a, b, c, alpha, beta, adds);
+        }
     }
 }
 
@@ -55,6 +56,7 @@ bool TYPED(qn_gemm_tiny)(const products *all) {
     case 3: multiply_size(3, all); return true;
     case 4: multiply_size(4, all); return true;
     case 5: multiply_size(5, all); return true;
+    case 8: multiply_size(8, all); return true;
     default: return false;
     }
 }
