@@ -10,8 +10,8 @@ if(QUERN_HAVE_CUDA)
   quern_use_vendor(quern_gemm CUBLAS)
 endif()
 
-# The CPU code is compiled once for each precision, as one unit because the intrinsics' headers are
-# slow to parse. It is unrolled by hand and rounds where it says, which these options leave alone.
+# The CPU code is compiled once for each precision. It is unrolled by hand and rounds where it
+# says, which these options leave alone.
 foreach(bits 32 64)
   set(objects quern_gemm_cpu${bits})
   add_library(${objects} OBJECT cpu/blocks.c cpu/cover.c cpu/stage.c cpu/tile.c cpu/tiny.c)

@@ -68,7 +68,7 @@ qn_status multiply_with_blas(qn_exec *exec, const qn_gemm *gemm) {
 const bool blas_is_built = false;
 
 qn_status multiply_with_blas(QN_UNUSED qn_exec *exec, QN_UNUSED const qn_gemm *gemm) {
-    return qn_fail(QN_BAD_INPUT, "this build has no blas variant");
+    return qn_fail(QN_BAD_INPUT, "the blas variant is not available in this build");
 }
 
 #endif

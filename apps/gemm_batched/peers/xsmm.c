@@ -57,14 +57,13 @@ static void multiply_share(void *context, qn_team *team) {
     }
 }
 
-#include <stdlib.h>
 static libxsmm_xmmfunction generate_kernel(const xsmm_job *job) {
     const qn_gemm *gemm = job->gemm;
     const int m = (int)gemm->m, n = (int)gemm->n, k = (int)gemm->k;
     const int a_leading = job->a.leading, b_leading = job->b.transposed ? n : job->b.leading;
     const int c_leading = job->scales ? n : job->c.leading;
     const int flags = job->a.transposed ? LIBXSMM_GEMM_FLAG_TRANS_B : LIBXSMM_GEMM_FLAG_NONE;
-    const int prefetch = getenv("XP") ? atoi(getenv("XP")) : LIBXSMM_PREFETCH_AUTO;
+    const int prefetch = LIBXSMM_PREFETCH_AUTO;
     const double alpha = 1, beta = job->scales ? 0 : gemm->beta;
     const float single_alpha = 1, single_beta = (float)beta;
     libxsmm_xmmfunction kernel;
@@ -102,7 +101,7 @@ qn_status multiply_with_xsmm(qn_exec *exec, const qn_gemm *gemm) {
 const bool xsmm_is_built = false;
 
 qn_status multiply_with_xsmm(QN_UNUSED qn_exec *exec, QN_UNUSED const qn_gemm *gemm) {
-    return qn_fail(QN_BAD_INPUT, "this build has no xsmm variant");
+    return qn_fail(QN_BAD_INPUT, "the xsmm variant is not available in this build");
 }
 
 #endif

@@ -92,7 +92,7 @@ static void random_problems_are_right(void **state) {
 
 static void large_matrices_are_right(void **state) {
     const placement transposed[3] = {{RIGHT, true}, {RIGHT, true, 3}, {RIGHT}};
-    check_variants(*state, sized(QN_GEMM_DOUBLE, 1, 203, 267, 70), all_right);
+    check_variants(*state, sized(QN_GEMM_DOUBLE, 1, 203, 267, 130), all_right);
     check_variants(*state, sized(QN_GEMM_SINGLE, 1, 131, 135, 129), transposed);
     check_variants(*state, sized(QN_GEMM_DOUBLE, 2, 1, 1, 20000), all_right);
     for (int precision = 0; precision < 2; precision++) {
@@ -100,7 +100,7 @@ static void large_matrices_are_right(void **state) {
         check_variants(*state, sized(precision, 3, 64, 64, 64), all_right);
         check_variants(*state, sized(precision, 2, 50, 61, 43), transposed);
     }
-    check_layouts(*state, sized(QN_GEMM_DOUBLE, 9, 23, 37, 67));
+    check_layouts(*state, sized(QN_GEMM_DOUBLE, 9, 23, 37, 131));
     check_layouts(*state, sized(QN_GEMM_SINGLE, 17, 200, 2, 3));
 }
 
@@ -108,6 +108,7 @@ static void large_matrices_are_right(void **state) {
 static void long_batches_are_right(void **state) {
     check_layouts(*state, sized(QN_GEMM_DOUBLE, 2003, 7, 13, 5));
     check_layouts(*state, sized(QN_GEMM_DOUBLE, 16384, 3, 3, 3));
+    check_layouts(*state, sized(QN_GEMM_SINGLE, 4096, 8, 8, 8));
 }
 
 static void bits_depend_on_neither_layout_nor_batch_size(void **state) {

@@ -35,7 +35,7 @@ def random(*shape):
 
 def skip_without(gemm, variant):
     result = gemm("run\n", "--variant", variant, status=None)
-    if result.status == 1 and "this build has no" in result.error:
+    if result.status == 1 and "not available in this build" in result.error:
         pytest.skip(f"built without {variant}")
 
 
@@ -78,7 +78,7 @@ def test_peers_verify(gemm, variant):
 def test_cublas_verifies_on_a_gpu_and_is_refused_elsewhere(gemm, backend):
     deck, _ = every_form(["right"])
     result = gemm(deck, "--variant", "cublas", backend=backend, status=int(backend != "cuda"))
-    assert backend == "cuda" or "needs a GPU" in result.error
+    assert backend == "cuda" or "not available without a GPU" in result.error
 
 
 @pytest.mark.quick
@@ -142,7 +142,14 @@ SMALL = {"m": 5, "n": 3, "k": 4, "batch": 23, "alpha": 0.3, "beta": 0.7}
 
 @pytest.mark.parametrize(
     ("ranks", "layout"),
-    [(2, "left"), (3, "interleaved"), (7, "right"), (13, "left"), (27, "interleaved")],
+    [
+        (2, "left"),
+        (3, "interleaved"),
+        (5, "right"),
+        pytest.param(7, "right", marks=pytest.mark.slow),
+        pytest.param(13, "left", marks=pytest.mark.slow),
+        pytest.param(27, "interleaved", marks=pytest.mark.slow),
+    ],
 )
 def test_bits_depend_on_neither_ranks_nor_layout(gemm, ranks, layout):
     alone = gemm("in.gemm", vars=SMALL, backend="serial", output=True).dataset("/C")

@@ -12,16 +12,16 @@
 #include <quern/native.h>
 
 enum {
-    SLICE_DEPTH = 64, /* so that a tile's part of B stays in L1 */
-    PLAIN_BLOCK_ROWS = 192,
-    PLAIN_BLOCK_COLUMNS = MOST_PLAIN_COLUMNS,
-    PACKED_BLOCK_COLUMNS = MOST_PACKED_COLUMNS,
+    SLICE_DEPTH = 128, /* so that a tile's part of B stays in L1 */
+    BLOCK_ROWS = 192,
+    WIDEST_TILE = ROW_TILE_WIDTH * LANES,
+    PACKED_STRIP_ROWS = 2 * BATCH_TILE_HEIGHT,
+    GROUP_BYTES = 8 << 10,    /* of plain matrices that are staged together */
+    RUN_BYTES = 2 << 10,      /* of the left layout's batch, staged at a time */
+    HELD_BYTES = 256 << 10,   /* what L2 keeps while other data streams through it */
+    CACHED_BYTES = 1 << 20,   /* a thread's share beyond this is prefetched */
     SERIAL_PRODUCTS = 1 << 14 /* a block with fewer multiplications is not cut up for threads */
 };
-#define GROUP_BYTES 16384
-#define STAGED_BYTES KNOB(staged, 262144)
-#define RUN_BYTES KNOB(run, 1024)
-#define CACHED_BYTES KNOB(x, 1 << 20)
 
 typedef struct {
     const qn_gemm *gemm;
@@ -51,10 +51,10 @@ static bool is_staged(const plan *p) {
 
 static void plan_along_rows(plan *p) {
     const qn_gemm *gemm = p->gemm;
-    p->rows = piece(gemm->m, PLAIN_BLOCK_ROWS, 24);
-    p->columns = piece(gemm->n, PLAIN_BLOCK_COLUMNS, 4 * LANES);
+    p->rows = piece(gemm->m, BLOCK_ROWS, ROW_TILE_SUMS);
+    p->columns = piece(gemm->n, MOST_PLAIN_COLUMNS, WIDEST_TILE);
     p->strip = p->rows;
-    const bool large = gemm->n > 2 * SLICE_DEPTH && gemm->m > 2 * SLICE_DEPTH;
+    const bool large = gemm->n > SLICE_DEPTH && gemm->m > SLICE_DEPTH;
     p->stage_a = gemm->a_strides.pack > 1 || large;
     p->stage_b = gemm->b_strides.pack > 1 || gemm->b_strides.column != 1 || large;
     p->stage_c = gemm->c_strides.pack > 1 || gemm->c_strides.column != 1;
@@ -68,13 +68,13 @@ static bool has_usable_packs(qn_gemm_strides strides, int64_t entries) {
     if (strides.pack != 1 || strides.batch != 1) return strides.pack == LANES;
     const int64_t bytes = QN_MIN(strides.row, strides.column) * (int64_t)sizeof(real);
     const int64_t power_of_two = bytes & -bytes;
-    return entries * QN_MAX(power_of_two, CACHE_LINE) <= KNOB(z, 1 << 18);
+    return entries <= HELD_BYTES / QN_MAX(power_of_two, CACHE_LINE);
 }
 
 static void plan_across_batch(plan *p) {
     const qn_gemm *gemm = p->gemm;
-    p->rows = piece(gemm->m, PLAIN_BLOCK_ROWS, BATCH_TILE_HEIGHT);
-    p->columns = piece(gemm->n, PACKED_BLOCK_COLUMNS, 1);
+    p->rows = piece(gemm->m, BLOCK_ROWS, BATCH_TILE_HEIGHT);
+    p->columns = piece(gemm->n, MOST_PACKED_COLUMNS, 1);
     p->stage_a = !has_usable_packs(gemm->a_strides, gemm->m * gemm->k);
     p->stage_b = !has_usable_packs(gemm->b_strides, gemm->k * gemm->n);
     p->stage_c = !has_usable_packs(gemm->c_strides, gemm->m * gemm->n);
@@ -85,10 +85,10 @@ static void plan_across_batch(plan *p) {
         return;
     }
     /* Long runs of the batch are what memory delivers fast, as long as their copies stay in L2. */
-    p->strip = piece(p->rows, KNOB(group, 10), 1);
+    p->strip = piece(p->rows, PACKED_STRIP_ROWS, 1);
     const int64_t depth = QN_MIN(gemm->k, SLICE_DEPTH);
     const int64_t vectors = p->strip * (depth + p->columns) + depth * p->columns;
-    p->units_per_group = QN_MAX(QN_MIN(STAGED_BYTES / vectors, RUN_BYTES) / QN_VECTOR_BYTES, 1);
+    p->units_per_group = QN_MAX(QN_MIN(HELD_BYTES / vectors, RUN_BYTES) / QN_VECTOR_BYTES, 1);
 }
 
 /* With too few matrices to go round, smaller blocks give every thread some work. */
@@ -101,7 +101,7 @@ static void cut_for_threads(plan *p, int threads) {
         const int64_t jobs = units * p->blocks_down * p->blocks_across;
         if (jobs % threads == 0 || jobs >= 8 * (int64_t)threads) break;
         if (p->rows * p->columns * gemm->k < SERIAL_PRODUCTS) break;
-        if (p->columns > QN_MAX(p->rows, 4 * LANES))
+        if (p->columns > QN_MAX(p->rows, WIDEST_TILE))
             p->columns = qn_round_up(qn_ceil_div(p->columns, 2), LANES);
         else if (p->rows > 1)
             p->rows = qn_ceil_div(p->rows, 2);
@@ -127,7 +127,8 @@ static plan make_plan(const qn_gemm *gemm, int threads) {
     if (p.blocks_down * p.blocks_across > 1 || gemm->k > SLICE_DEPTH) {
         if (!is_staged(&p)) p.units_per_group = 1;
     } else {
-        p.streams = gemm->batch / threads > CACHED_BYTES / matrix_bytes(gemm) && (p.packed ? !is_staged(&p) : !p.stage_c);
+        const bool staging_prefetches = p.packed ? is_staged(&p) : p.stage_c;
+        p.streams = !staging_prefetches && gemm->batch / threads > CACHED_BYTES / matrix_bytes(gemm);
     }
     const int64_t depth = QN_MIN(gemm->k, SLICE_DEPTH);
     const bool ragged = gemm->batch % p.unit != 0;

@@ -2,8 +2,7 @@
 
 #include "tile.h"
 
-#define L1_GROUP_BYTES KNOB(group, 16384)
-#define AHEAD_BYTES KNOB(ahead, 8192)
+enum { GROUP_BYTES = 16 << 10, AHEAD_BYTES = 8 << 10 };
 
 /* A column of tiles has at most three heights. */
 enum { MOST_STACKS = 3 * (MOST_PLAIN_COLUMNS / LANES / ROW_TILE_WIDTH + MOST_PACKED_COLUMNS) };
@@ -76,6 +75,13 @@ static void pace_along_rows(tile_work *work, const products *all, int64_t tiles)
                                qn_ceil_div(bytes.c, steps)};
 }
 
+/* In the left layout a pack may straddle cache lines, and then shares one with the next pack. */
+static per_operand packs_ahead(const tile_work *work, int64_t packs) {
+    const int64_t least = INT64_C(2) * CACHE_LINE;
+    return (per_operand){QN_MAX(packs * work->product.a, least), QN_MAX(packs * work->product.b, least),
+                         QN_MAX(packs * work->product.c, least)};
+}
+
 static per_operand addresses_of(const products *all, int64_t product) {
     const stream a = all->a.source, b = all->b.source, c = all->c.source;
     return (per_operand){a.address + product * a.stride, b.address + product * b.stride,
@@ -119,11 +125,10 @@ void TYPED(qn_gemm_cover)(const products *all) {
 
     /* Each tile passes over a whole group of products, which stays in L1 meanwhile. */
     const int64_t bytes = (all->m * all->k + all->k * all->n + all->m * all->n) * entry_bytes(all);
-    const int64_t group_bytes = tiling.tiles == 1 ? 8 * L1_GROUP_BYTES : all->streams ? KNOB(phase, 4096) : L1_GROUP_BYTES;
-    const int64_t group = QN_MAX(group_bytes / bytes, 1);
+    const int64_t group = QN_MAX((tiling.tiles == 1 ? 8 : 1) * GROUP_BYTES / bytes, 1);
     const int64_t lead = AHEAD_BYTES / bytes + (tiling.tiles == 1 ? 1 : group);
     if (all->streams && all->packed)
-        work.ahead = (per_operand){lead * work.product.a, lead * work.product.b, lead * work.product.c};
+        work.ahead = packs_ahead(&work, lead);
     else if (all->streams)
         pace_along_rows(&work, all, tiling.tiles);
 

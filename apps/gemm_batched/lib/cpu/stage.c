@@ -4,9 +4,7 @@
 
 typedef enum { STAGE, OVERWRITE, ADD } direction;
 
-#ifndef LINES_AHEAD
-#define LINES_AHEAD KNOB(y, 64)
-#endif
+enum { LINES_AHEAD = 64, FEWEST_TO_SHUFFLE = 2 * LANES };
 
 QN_INLINE void move_vector(direction way, real *array, real *buffer, real beta) {
     if (way == STAGE)
@@ -81,6 +79,29 @@ QN_INLINE void move_matrices(direction way, const region *of, real *buffer, bool
     }
 }
 
+/* Up to LANES contiguous columns of up to LANES entries become whole vectors of the buffer's rows. */
+QN_INLINE void stage_square(const real *from, int64_t column, real *to, int64_t row, int64_t rows,
+                            int64_t columns) {
+    const lane_mask mask = first_lanes(rows);
+    vector square[LANES];
+    UNROLLED(j, LANES) square[j] = j < columns ? load_part(from + j * column, mask) : splat(0);
+    transpose(square);
+    UNROLLED(i, LANES) {
+        if (i < rows) store(to + i * row, square[i]);
+    }
+}
+
+static void stage_transposed(const region *of, real *buffer) {
+    const qn_gemm_strides own = of->strides, staged = staged_strides(false, of->rows, of->columns);
+    for (int64_t p = 0; p < of->count; p++, buffer += staged.batch) {
+        const real *matrix = of->corner + qn_gemm_offset(own, of->first + p, 0, 0);
+        for (int64_t j = 0; j < of->columns; j += LANES)
+            for (int64_t i = 0; i < of->rows; i += LANES)
+                stage_square(matrix + i + j * own.column, own.column, buffer + i * staged.row + j,
+                             staged.row, QN_MIN(of->rows - i, LANES), of->columns - j);
+    }
+}
+
 static bool batch_is_one_run(const region *of) {
     const int64_t pack = of->strides.pack;
     return pack == 1 ? of->strides.batch == 1 : of->first % pack + of->count <= pack;
@@ -89,6 +110,11 @@ static bool batch_is_one_run(const region *of) {
 void TYPED(qn_gemm_stage)(const region *from, real *buffer, bool packed) {
     if (packed && batch_is_one_run(from)) {
         move_batch_runs(STAGE, from, buffer, 0);
+        return;
+    }
+    if (!packed && from->strides.row == 1 && from->strides.column != 1 &&
+        from->rows * from->columns >= FEWEST_TO_SHUFFLE) {
+        stage_transposed(from, buffer);
         return;
     }
     if (packed && from->count % LANES != 0) {

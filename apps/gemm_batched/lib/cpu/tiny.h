@@ -1,5 +1,5 @@
-/* Dense square matrices that are narrower than a vector. A register tile would spend most of its
- * time on loop control and on partial vectors, so each size has straight-line code. */
+/* Dense square matrices of up to eight rows. A register tile would spend most of its
+ * time on loop control and on partial vectors, so the common sizes have straight-line code. */
 #ifndef GEMM_CPU_TINY_H
 #define GEMM_CPU_TINY_H
 

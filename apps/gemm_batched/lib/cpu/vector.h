@@ -16,15 +16,13 @@ typedef float real;
 #define TYPED(name) name##_f32
 #define X86(name) name##_ps
 #define FUSED __builtin_fmaf
+#define INTEGER int32_t
 #else
 typedef double real;
 #define TYPED(name) name##_f64
 #define X86(name) name##_pd
 #define FUSED __builtin_fma
-#endif
-
-#ifndef KNOB
-#define KNOB(name, value) (value)
+#define INTEGER int64_t
 #endif
 
 typedef real vector __attribute__((vector_size(QN_VECTOR_BYTES)));
@@ -37,7 +35,7 @@ enum { LANES = QN_VECTOR_BYTES / sizeof(real), CACHE_LINE = 64 };
 #define VECTOR_REGISTERS 16
 #endif
 
-#define UNROLLED(index, count) QN_UNROLL(8) for (int index = 0; index < (count); index++)
+#define UNROLLED(index, count) QN_UNROLL(16) for (int index = 0; index < (count); index++)
 
 QN_INLINE vector load(const real *from) {
     vector value;
@@ -72,10 +70,52 @@ QN_INLINE real multiply_add_one(real a, real b, real c) {
 #endif
 }
 
-/* Into L2 only: a prefetch into L1 holds one of its few line buffers for the whole trip to memory.
- * The address is an integer because it may lie past the array's end. */
+/* Zen keeps many misses to L1 open at once. Elsewhere a prefetch into L1 would hold one of a few line
+ * buffers for the whole trip to memory, so it stops at L2. */
+#if defined(__znver2__) || defined(__znver3__) || defined(__znver4__) || defined(__znver5__)
+#define PREFETCH_LOCALITY 3
+#else
+#define PREFETCH_LOCALITY 2
+#endif
+
+/* The address is an integer because it may lie past the array's end. */
 QN_INLINE void prefetch(int64_t address) {
-    __builtin_prefetch((const void *)address, 0, HINT); // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    __builtin_prefetch((const void *)address, 0, PREFETCH_LOCALITY);
+}
+
+/* The lanes of two vectors' lower halves in turn, and those of their upper halves. */
+#if QN_VECTOR_BYTES * 8 / GEMM_BITS == 16
+#define LOWER_HALVES 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23
+#define UPPER_HALVES 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31
+#elif QN_VECTOR_BYTES * 8 / GEMM_BITS == 8
+#define LOWER_HALVES 0, 8, 1, 9, 2, 10, 3, 11
+#define UPPER_HALVES 4, 12, 5, 13, 6, 14, 7, 15
+#elif QN_VECTOR_BYTES * 8 / GEMM_BITS == 4
+#define LOWER_HALVES 0, 4, 1, 5
+#define UPPER_HALVES 2, 6, 3, 7
+#else
+#define LOWER_HALVES 0, 2
+#define UPPER_HALVES 1, 3
+#endif
+
+#if defined(__clang__)
+#define SHUFFLE(a, b, lanes) __builtin_shufflevector(a, b, lanes)
+#else
+typedef INTEGER lane_numbers __attribute__((vector_size(QN_VECTOR_BYTES)));
+#define SHUFFLE(a, b, lanes) __builtin_shuffle(a, b, (lane_numbers){lanes})
+#endif
+
+/* Each round moves one bit of an entry's row into its lane, and one of its lane into its row. */
+QN_INLINE void transpose(vector row[LANES]) {
+    UNROLLED(round, __builtin_ctz(LANES)) {
+        vector before[LANES];
+        UNROLLED(i, LANES) before[i] = row[i];
+        UNROLLED(i, LANES / 2) {
+            row[i + i] = SHUFFLE(before[i], before[i + LANES / 2], LOWER_HALVES);
+            row[i + i + 1] = SHUFFLE(before[i], before[i + LANES / 2], UPPER_HALVES);
+        }
+    }
 }
 
 /* load_part and store_part touch only the lanes that first_lanes chose. */

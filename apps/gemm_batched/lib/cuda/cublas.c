@@ -116,7 +116,7 @@ bool qn_gemm_cublas_takes(QN_UNUSED const qn_gemm *gemm) {
 }
 
 qn_status qn_gemm_cublas(QN_UNUSED qn_exec *exec, QN_UNUSED const qn_gemm *gemm) {
-    return qn_fail(QN_BAD_INPUT, "this build has no cublas variant; install cuBLAS and rebuild");
+    return qn_fail(QN_BAD_INPUT, "the cublas variant is not available in this build; install cuBLAS and rebuild");
 }
 
 #endif
