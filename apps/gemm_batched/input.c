@@ -18,17 +18,18 @@ static qn_status read_shape(const qn_file *file, int which, bool transposed, dat
     qn_dims dims;
     QN_TRY(qn_file_dims(file, dataset_of[which], &dims));
     if (dims.rank != 2 && dims.rank != 3)
-        return qn_fail(QN_BAD_INPUT,
-                       "%s: %s has %d dimension%s; it must be [batch, rows, columns] or [rows, columns]",
-                       qn_file_path(file), dataset_of[which], dims.rank, dims.rank == 1 ? "" : "s");
+        return qn_fail(
+            QN_BAD_INPUT,
+            "%s: %s has %d dimension%s; it must be [batch, rows, columns] or [rows, columns]",
+            qn_file_path(file), dataset_of[which], dims.rank, dims.rank == 1 ? "" : "s");
     const int64_t rows = dims.of[dims.rank - 2], columns = dims.of[dims.rank - 1];
     *shape = (dataset_shape){.count = dims.rank == 3 ? dims.of[0] : 1,
                              .rows = transposed ? columns : rows,
                              .columns = transposed ? rows : columns};
     char count[32] = "";
     if (dims.rank == 3) snprintf(count, sizeof count, "%" PRId64 ", ", shape->count);
-    snprintf(shape->text, sizeof shape->text, "%s [%s%" PRId64 ", %" PRId64 "]%s", dataset_of[which],
-             count, rows, columns, transposed ? " transposed" : "");
+    snprintf(shape->text, sizeof shape->text, "%s [%s%" PRId64 ", %" PRId64 "]%s",
+             dataset_of[which], count, rows, columns, transposed ? " transposed" : "");
     if ((uint64_t)shape->count > LARGEST_BATCH || (uint64_t)rows > LARGEST_EXTENT ||
         (uint64_t)columns > LARGEST_EXTENT)
         return qn_fail(QN_BAD_INPUT,
@@ -41,7 +42,8 @@ static qn_status check_c(const qn_file *file, const gemm_settings *settings) {
     if (!qn_file_has(file, dataset_of[OPERAND_C])) return QN_OK;
     dataset_shape c;
     QN_TRY(read_shape(file, OPERAND_C, false, &c));
-    if (c.count == settings->batch && c.rows == settings->m && c.columns == settings->n) return QN_OK;
+    if (c.count == settings->batch && c.rows == settings->m && c.columns == settings->n)
+        return QN_OK;
     return qn_fail(QN_BAD_INPUT,
                    "%s: %s does not fit the product of /A and /B, which is [%" PRId64 ", %" PRId64
                    ", %" PRId64 "]",
@@ -93,12 +95,12 @@ static qn_status require_finite(qn_exec *exec, const qn_file *file, int which,
                      .precision = precision));
     if (at >= values.extent[0]) return QN_OK;
     const int64_t row = at / operand->columns;
-    return qn_fail(QN_BAD_INPUT,
-                   "%s: entry [%" PRId64 ", %" PRId64 "] of matrix %" PRId64
-                   " in %s is not a finite number in %s precision, so the product cannot be checked",
-                   qn_file_path(file), row % operand->rows, at % operand->columns,
-                   operand->first + row / operand->rows, dataset_of[which],
-                   precision_names[precision]);
+    return qn_fail(
+        QN_BAD_INPUT,
+        "%s: entry [%" PRId64 ", %" PRId64 "] of matrix %" PRId64
+        " in %s is not a finite number in %s precision, so the product cannot be checked",
+        qn_file_path(file), row % operand->rows, at % operand->columns,
+        operand->first + row / operand->rows, dataset_of[which], precision_names[precision]);
 }
 
 qn_status input_read(qn_exec *exec, const qn_file *file, int which, const gemm_operand *operand,

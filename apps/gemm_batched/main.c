@@ -74,8 +74,8 @@ static void describe(qn_app *app, const gemm_settings *s) {
 
 static qn_status report(qn_app *app, const gemm_problem *problem, double seconds) {
     static const qn_column columns[] = {
-        {"m", "%5d"},          {"n", "%5d"},        {"k", "%5d"},      {"batch", "%10d"},
-        {"precision", "%-9s"}, {"layout", "%-11s"}, {"trans", "%-5s"}, {"variant", "%-8s"},
+        {"m", "%5d"},          {"n", "%5d"},         {"k", "%5d"},      {"batch", "%10d"},
+        {"precision", "%-9s"}, {"layout", "%-11s"},  {"trans", "%-5s"}, {"variant", "%-8s"},
         {"time", "%11.4e"},    {"GFLOP/s", "%9.2f"}, {"GB/s", "%8.2f"}};
     const gemm_settings *s = &problem->settings;
     const double gflops = seconds > 0 ? problem_flops(problem) / seconds / 1e9 : 0;
@@ -121,7 +121,8 @@ static qn_status start(void *state, qn_app *app) {
 
 static qn_status finish(void *state) {
     gemm_app *self = state;
-    return self->app->fields && self->has_result ? problem_write_c(self->app, &self->problem) : QN_OK;
+    return self->app->fields && self->has_result ? problem_write_c(self->app, &self->problem)
+                                                 : QN_OK;
 }
 
 static const qn_command commands[] = {

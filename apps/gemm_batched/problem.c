@@ -50,7 +50,8 @@ static qn_status measure_operand(const gemm_problem *problem, const qn_exec *exe
                        "the leading dimension of %c is %" PRId64 "; it must be at least %" PRId64,
                        operand_name(which), leading, length);
     if (room->size < lines * room->leading)
-        return qn_fail(QN_BAD_INPUT, "the stride of %c is %" PRId64 "; it must be at least %" PRId64,
+        return qn_fail(QN_BAD_INPUT,
+                       "the stride of %c is %" PRId64 "; it must be at least %" PRId64,
                        operand_name(which), stride, lines * room->leading);
     return QN_OK;
 }
@@ -71,7 +72,8 @@ static qn_status require_memory(qn_app *app, const gemm_problem *problem,
     for (int which = 0; which < OPERANDS; which++) {
         const gemm_operand *operand = &problem->operand[which];
         stored += (double)room[which].matrices * (double)room[which].size;
-        incoming = fmax(incoming, (double)operand->count * (double)(operand->rows * operand->columns));
+        incoming =
+            fmax(incoming, (double)operand->count * (double)(operand->rows * operand->columns));
     }
     stored *= (double)qn_gemm_element_bytes(settings->precision);
     incoming *= sizeof(double);
@@ -97,7 +99,8 @@ static qn_status allocate(qn_app *app, gemm_problem *problem) {
         const char label[] = {operand_name(which), '\0'};
         const int64_t elements = room[which].matrices * room[which].size;
         if (elements > 0)
-            operand->strides = strides_in(&room[which], settings->layout, settings->stride[which] == 0);
+            operand->strides =
+                strides_in(&room[which], settings->layout, settings->stride[which] == 0);
         else
             operand->strides = qn_gemm_right(0, 0);
         incoming = QN_MAX(incoming, entries_of(operand));
@@ -200,9 +203,9 @@ qn_status problem_write_c(qn_app *app, const gemm_problem *problem) {
     const int64_t bytes = entries_of(c) * qn_gemm_element_bytes(precision);
     qn_f64_1d on_host;
     QN_TRY(convert(app->exec, problem, OPERAND_C, FROM_STORAGE, precision));
-    QN_TRY(qn_view_mirror_copy(app->exec, &on_host,
-                               qn_view_range(problem->incoming, 0, qn_ceil_div(bytes, sizeof(double))),
-                               QN_HOST));
+    QN_TRY(qn_view_mirror_copy(
+        app->exec, &on_host,
+        qn_view_range(problem->incoming, 0, qn_ceil_div(bytes, sizeof(double))), QN_HOST));
     const qn_status status =
         qn_file_write_rows(app->fields, "/C", precision == QN_GEMM_SINGLE ? QN_F32 : QN_F64,
                            QN_DIMS(c->count, c->rows, c->columns), NULL, on_host.data);

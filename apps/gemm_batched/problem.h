@@ -19,12 +19,13 @@ typedef struct {
     gemm_operand operand[OPERANDS];
     qn_gemm gemm;
 
-    /* Row-major doubles through which each operand arrives. C comes last and stays, for the check. */
+    /* Row-major doubles through which each operand arrives. C comes last and stays, for the check.
+     */
     qn_f64_1d incoming;
 } gemm_problem;
 
-/* Collective. Checks that the problem fits in memory, then allocates and fills it. Whether or not it
- * succeeds, the caller frees *problem. */
+/* Collective. Checks that the problem fits in memory, then allocates and fills it. Whether or not
+ * it succeeds, the caller frees *problem. */
 qn_status problem_create(qn_app *app, const gemm_settings *settings,
                          gemm_problem *problem) QN_MUST_CHECK;
 

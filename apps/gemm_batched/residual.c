@@ -11,8 +11,8 @@ double residual_bytes(int64_t n, int64_t k) {
     return ((double)n + 2 * (double)QN_MAX(k, ROWS_AT_A_TIME)) * sizeof(double);
 }
 
-/* An entry of C takes k + 2 roundings in its own precision, and the check 2 n + k + 4 in double. With
- * random signs the errors of a sum add like a random walk, at worst. */
+/* An entry of C takes k + 2 roundings in its own precision, and the check 2 n + k + 4 in double.
+ * With random signs the errors of a sum add like a random walk, at worst. */
 double residual_limit(const qn_gemm *gemm, bool random_signs) {
     const double unit = (gemm->precision == QN_GEMM_SINGLE ? FLT_EPSILON : DBL_EPSILON) / 2;
     const double k = (double)gemm->k, n = (double)gemm->n;
@@ -42,7 +42,8 @@ qn_status largest_residual(qn_exec *exec, const qn_gemm *gemm, const double *old
     qn_f64_2d bx, bx_size;
     QN_TRY(qn_view_wrap(exec, &probe, "probe", QN_DEVICE, scratch, n));
     QN_TRY(qn_view_wrap(exec, &bx, "B x", QN_LAYOUT_NATIVE, scratch + n, most, k));
-    QN_TRY(qn_view_wrap(exec, &bx_size, "|B| |x|", QN_LAYOUT_NATIVE, scratch + n + most * k, most, k));
+    QN_TRY(
+        qn_view_wrap(exec, &bx_size, "|B| |x|", QN_LAYOUT_NATIVE, scratch + n + most * k, most, k));
     QN_TRY(qn_launch(exec, gemm_random, n, .values = probe,
                      .key = qn_random_key_for(0, PROBE_PURPOSE, 0)));
 

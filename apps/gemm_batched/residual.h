@@ -5,12 +5,13 @@
 
 #include <quern/gemm.h>
 
-/* The largest relative residual of any row of any matrix, after `gemm` has run. `old_c` holds what C
- * was before, as row-major doubles in device memory. Not collective. */
+/* The largest relative residual of any row of any matrix, after `gemm` has run. `old_c` holds what
+ * C was before, as row-major doubles in device memory. Not collective. */
 qn_status largest_residual(qn_exec *exec, const qn_gemm *gemm, const double *old_c,
                            double *residual) QN_MUST_CHECK;
 
-/* What rounding can make of that. Entries of random sign allow a tighter limit than the worst case. */
+/* What rounding can make of that. Entries of random sign allow a tighter limit than the worst case.
+ */
 double residual_limit(const qn_gemm *gemm, bool random_signs);
 
 /* The device memory that largest_residual takes, at most. */

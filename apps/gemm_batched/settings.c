@@ -117,13 +117,17 @@ static qn_status check_variant(const gemm_settings *settings, const qn_exec *exe
     const char *name = variant_names[variant];
     if (variant == TUNED || variant == PORTABLE) return QN_OK;
     if (variant == CUBLAS && qn_exec_backend(exec) != QN_BACKEND_CUDA)
-        return qn_fail(QN_BAD_INPUT, "the cublas variant is not available without a GPU; run with --backend cuda");
+        return qn_fail(
+            QN_BAD_INPUT,
+            "the cublas variant is not available without a GPU; run with --backend cuda");
     if (variant != CUBLAS && !qn_exec_is_host(exec))
-        return qn_fail(QN_BAD_INPUT, "the %s variant is not available off the CPU; run with --backend openmp",
+        return qn_fail(QN_BAD_INPUT,
+                       "the %s variant is not available off the CPU; run with --backend openmp",
                        name);
     if ((variant == XSMM && !xsmm_is_built) || (variant == BLAS && !blas_is_built))
-        return qn_fail(QN_BAD_INPUT, "the %s variant is not available in this build; install %s and rebuild", name,
-                       variant == XSMM ? "LIBXSMM" : "a BLAS with cblas.h");
+        return qn_fail(QN_BAD_INPUT,
+                       "the %s variant is not available in this build; install %s and rebuild",
+                       name, variant == XSMM ? "LIBXSMM" : "a BLAS with cblas.h");
     if (settings->layout != RIGHT)
         return qn_fail(QN_BAD_INPUT, "the %s variant needs layout right, not %s", name,
                        layout_names[settings->layout]);

@@ -39,7 +39,8 @@ static void multiply_span(const qn_gemm *gemm, qn_span span) {
         void *c_matrix = (char *)gemm->c + p * c.stride_bytes;
         if (gemm->precision == QN_GEMM_SINGLE)
             blas.cblas_sgemm(CblasRowMajor, a_form, b_form, m, n, k, (float)gemm->alpha, a_matrix,
-                             a.leading, b_matrix, b.leading, (float)gemm->beta, c_matrix, c.leading);
+                             a.leading, b_matrix, b.leading, (float)gemm->beta, c_matrix,
+                             c.leading);
         else
             blas.cblas_dgemm(CblasRowMajor, a_form, b_form, m, n, k, gemm->alpha, a_matrix,
                              a.leading, b_matrix, b.leading, gemm->beta, c_matrix, c.leading);

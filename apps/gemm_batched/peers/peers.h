@@ -23,7 +23,8 @@ typedef struct {
     int64_t stride_bytes;
 } peer_operand;
 
-static inline peer_operand peer_view(const qn_gemm *gemm, qn_gemm_strides strides, int64_t columns) {
+static inline peer_operand peer_view(const qn_gemm *gemm, qn_gemm_strides strides,
+                                     int64_t columns) {
     const bool transposed = strides.column != 1 || strides.row < columns;
     return (peer_operand){transposed, (int)(transposed ? strides.column : strides.row),
                           strides.batch * qn_gemm_element_bytes(gemm->precision)};

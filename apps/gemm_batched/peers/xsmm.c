@@ -1,7 +1,9 @@
-/* LIBXSMM's generated kernel for each matrix, prefetching the next, in a loop that the threads share.
+/* LIBXSMM's generated kernel for each matrix, prefetching the next, in a loop that the threads
+ * share.
  *
  * Its kernels hold matrices by columns, so they compute C' = B' A'. They take neither a transposed
- * first operand, nor an alpha but 1, nor a beta but 0 or 1: those cases pass through scratch memory. */
+ * first operand, nor an alpha but 1, nor a beta but 0 or 1: those cases pass through scratch
+ * memory. */
 #include "peers.h"
 
 #ifdef QUERN_HAVE_XSMM
@@ -89,7 +91,8 @@ qn_status multiply_with_xsmm(qn_exec *exec, const qn_gemm *gemm) {
                                      "the blas variant");
     const int64_t row_bytes = gemm->n * qn_gemm_element_bytes(gemm->precision);
     job.b_bytes = job.b.transposed ? qn_round_up(gemm->k * row_bytes, QN_ALIGNMENT) : 0;
-    job.scratch_bytes = job.b_bytes + (job.scales ? qn_round_up(gemm->m * row_bytes, QN_ALIGNMENT) : 0);
+    job.scratch_bytes =
+        job.b_bytes + (job.scales ? qn_round_up(gemm->m * row_bytes, QN_ALIGNMENT) : 0);
     void *scratch = NULL;
     QN_TRY(qn_workspace(exec, qn_exec_threads(exec) * job.scratch_bytes, &scratch));
     job.scratch = scratch;

@@ -8,7 +8,8 @@
 static const placement all_right[3] = {{RIGHT}, {RIGHT}, {RIGHT}};
 
 static qn_gemm sized(int precision, int64_t batch, int64_t m, int64_t n, int64_t k) {
-    return (qn_gemm){.precision = precision, .batch = batch, .m = m, .n = n, .k = k, .alpha = 2, .beta = -3};
+    return (qn_gemm){
+        .precision = precision, .batch = batch, .m = m, .n = n, .k = k, .alpha = 2, .beta = -3};
 }
 
 static bool cublas_takes(const qn_exec *exec, const placement where[3]) {
@@ -33,8 +34,8 @@ static void check_variants(qn_exec *exec, qn_gemm gemm, const placement where[3]
         trial_fetch_c(&t);
         for (int64_t i = 0; i < t.c.size; i++)
             if (t.c.host[i] != expected[i] && !(isnan(t.c.host[i]) && isnan(expected[i])))
-                fail_msg("variant %d, precision %d, %" PRId64 " of %" PRId64 " x %" PRId64 " x %" PRId64
-                         ", arrangements %d %d %d: element %" PRId64 " is %g, not %g",
+                fail_msg("variant %d, precision %d, %" PRId64 " of %" PRId64 " x %" PRId64
+                         " x %" PRId64 ", arrangements %d %d %d: element %" PRId64 " is %g, not %g",
                          variant, gemm.precision, gemm.batch, gemm.m, gemm.n, gemm.k,
                          where[0].arrangement, where[1].arrangement, where[2].arrangement, i,
                          t.c.host[i], expected[i]);
@@ -60,7 +61,8 @@ static void every_register_tile_is_right(void **state) {
         for (int64_t m = 1; m <= 8; m++)
             for (int64_t width = 1; width <= 5; width++) {
                 const int64_t lanes = QN_VECTOR_BYTES / qn_gemm_element_bytes(precision);
-                check_variants(*state, sized(precision, 2, m, width * lanes - m % lanes, 3), all_right);
+                check_variants(*state, sized(precision, 2, m, width * lanes - m % lanes, 3),
+                               all_right);
                 check_layouts(*state, sized(precision, 35, m, width, 2));
             }
 }
@@ -123,7 +125,8 @@ static void bits_depend_on_neither_layout_nor_batch_size(void **state) {
         for (int other = 0; other < 3 * SHARED; other++) {
             const arrangement layout = other / 3;
             gemm.batch = (int64_t[]){1, 2, 21}[other % 3];
-            trial t = trial_create(*state, gemm, (placement[]){{layout}, {layout}, {layout}}, REALS);
+            trial t =
+                trial_create(*state, gemm, (placement[]){{layout}, {layout}, {layout}}, REALS);
             assert_ok(qn_gemm_batched(*state, &t.gemm, QN_GEMM_TUNED));
             trial_fetch_c(&t);
             for (int64_t e = 0; e < gemm.batch * gemm.m * gemm.n; e++)
@@ -146,7 +149,8 @@ static void operands_that_are_not_read_may_be_null(void **state) {
     assert_ok(qn_gemm_batched(*state, &gemm, QN_GEMM_TUNED));
     trial_fetch_c(&t);
     assert_true(before != 0 && *trial_c(&t, 1, 2, 3) == 9 * before);
-    assert_ok(qn_gemm_batched(*state, &(qn_gemm){.m = 3, .n = 3, .k = 3, .alpha = 1}, QN_GEMM_TUNED));
+    assert_ok(
+        qn_gemm_batched(*state, &(qn_gemm){.m = 3, .n = 3, .k = 3, .alpha = 1}, QN_GEMM_TUNED));
     trial_free(&t);
 }
 
@@ -176,18 +180,20 @@ static void offsets_are_64_bit(QN_UNUSED void **state) {
     const int64_t batch = INT64_C(1) << 31;
     assert_int_equal(qn_gemm_span(qn_gemm_right(3, 5), batch, 3, 5), 15 * batch);
     assert_int_equal(qn_gemm_span(qn_gemm_left(batch, 3), batch, 3, 5), 15 * batch);
-    assert_int_equal(qn_gemm_offset(qn_gemm_interleaved(8, 3, 5), batch + 1, 2, 4), 15 * batch + 113);
+    assert_int_equal(qn_gemm_offset(qn_gemm_interleaved(8, 3, 5), batch + 1, 2, 4),
+                     15 * batch + 113);
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(every_small_square_is_right),
-                                       cmocka_unit_test(every_register_tile_is_right),
-                                       cmocka_unit_test(random_problems_are_right),
-                                       cmocka_unit_test(large_matrices_are_right),
-                                       cmocka_unit_test(long_batches_are_right),
-                                       cmocka_unit_test(bits_depend_on_neither_layout_nor_batch_size),
-                                       cmocka_unit_test(operands_that_are_not_read_may_be_null),
-                                       cmocka_unit_test(bad_arguments_are_named),
-                                       cmocka_unit_test(offsets_are_64_bit)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_small_square_is_right),
+        cmocka_unit_test(every_register_tile_is_right),
+        cmocka_unit_test(random_problems_are_right),
+        cmocka_unit_test(large_matrices_are_right),
+        cmocka_unit_test(long_batches_are_right),
+        cmocka_unit_test(bits_depend_on_neither_layout_nor_batch_size),
+        cmocka_unit_test(operands_that_are_not_read_may_be_null),
+        cmocka_unit_test(bad_arguments_are_named),
+        cmocka_unit_test(offsets_are_64_bit)};
     return qn_test_each_backend(tests);
 }

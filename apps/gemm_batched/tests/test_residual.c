@@ -12,7 +12,8 @@ static checked multiply(qn_exec *exec, qn_gemm gemm, arrangement layout) {
     assert_ok(qn_view_create(exec, &made.old_c, "old C", QN_PINNED, gemm.batch, gemm.m, gemm.n));
     for (int64_t p = 0; p < gemm.batch; p++)
         for (int64_t i = 0; i < gemm.m; i++)
-            for (int64_t j = 0; j < gemm.n; j++) qn_at(made.old_c, p, i, j) = *trial_c(&made.trial, p, i, j);
+            for (int64_t j = 0; j < gemm.n; j++)
+                qn_at(made.old_c, p, i, j) = *trial_c(&made.trial, p, i, j);
     assert_ok(qn_gemm_batched(exec, &made.trial.gemm, QN_GEMM_TUNED));
     trial_fetch_c(&made.trial);
     return made;
@@ -41,8 +42,13 @@ static bool passes_with_error(const checked *of, int64_t p, int64_t i, int64_t j
 
 static void any_wrong_entry_fails(void **state) {
     for (int form = 0; form < 6; form++) {
-        const qn_gemm gemm = {.precision = form % 2, .batch = 35, .m = 2, .n = 3, .k = 6,
-                              .alpha = 0.3, .beta = form < 2 ? 0 : -1.7};
+        const qn_gemm gemm = {.precision = form % 2,
+                              .batch = 35,
+                              .m = 2,
+                              .n = 3,
+                              .k = 6,
+                              .alpha = 0.3,
+                              .beta = form < 2 ? 0 : -1.7};
         const double error = gemm.precision == QN_GEMM_SINGLE ? 2e-5 : 1e-13;
         checked c = multiply(*state, gemm, form / 2);
         assert_true(passes(&c));
@@ -65,7 +71,8 @@ static void a_double_product_of_single_accuracy_fails(void **state) {
 /* The worst-case bound alone would accept any answer here. The last matrix is also beyond the first
  * part of the batch that is checked. */
 static void a_long_sum_in_single_precision_can_still_fail(void **state) {
-    const qn_gemm gemm = {.precision = QN_GEMM_SINGLE, .batch = 11, .m = 1, .n = 1, .k = 100000, .alpha = 1};
+    const qn_gemm gemm = {
+        .precision = QN_GEMM_SINGLE, .batch = 11, .m = 1, .n = 1, .k = 100000, .alpha = 1};
     checked c = multiply(*state, gemm, RIGHT);
     assert_true(passes(&c));
     assert_false(passes_with_error(&c, 10, 0, 0, -*trial_c(&c.trial, 10, 0, 0)));
@@ -73,8 +80,9 @@ static void a_long_sum_in_single_precision_can_still_fail(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(any_wrong_entry_fails),
-                                       cmocka_unit_test(a_double_product_of_single_accuracy_fails),
-                                       cmocka_unit_test(a_long_sum_in_single_precision_can_still_fail)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_wrong_entry_fails),
+        cmocka_unit_test(a_double_product_of_single_accuracy_fails),
+        cmocka_unit_test(a_long_sum_in_single_precision_can_still_fail)};
     return qn_test_each_backend(tests);
 }

@@ -49,8 +49,8 @@ static void fill(const trial *of, double *first, qn_gemm_strides strides, int64_
                         : (double)qn_random_below(&random, 15) - 7;
 }
 
-static void *create_array(const trial *of, trial_array *array, qn_gemm_strides strides, int64_t rows,
-                          int64_t columns, entry_kind entries, uint32_t purpose) {
+static void *create_array(const trial *of, trial_array *array, qn_gemm_strides strides,
+                          int64_t rows, int64_t columns, entry_kind entries, uint32_t purpose) {
     const int64_t element_bytes = qn_gemm_element_bytes(of->gemm.precision);
     /* A and B have no margin, so that a sanitizer sees a read past their ends. */
     array->size = array->shift + qn_gemm_span(strides, of->gemm.batch, rows, columns) +
@@ -59,7 +59,8 @@ static void *create_array(const trial *of, trial_array *array, qn_gemm_strides s
     for (int64_t i = 0; i < array->size; i++) array->host[i] = NAN;
     if ((array == &of->c ? of->gemm.beta : of->gemm.alpha) != 0)
         fill(of, array->host + array->shift, strides, rows, columns, entries, purpose);
-    assert_ok(qn_alloc(of->exec, "operand", QN_DEVICE, array->size * element_bytes, &array->device));
+    assert_ok(
+        qn_alloc(of->exec, "operand", QN_DEVICE, array->size * element_bytes, &array->device));
     copy_array(of, array, true);
     return (char *)array->device + array->shift * element_bytes;
 }
@@ -68,7 +69,10 @@ trial trial_create(qn_exec *exec, qn_gemm gemm, const placement where[3], entry_
     gemm.a_strides = strides_for(exec, &gemm, where[0], gemm.m, gemm.k);
     gemm.b_strides = strides_for(exec, &gemm, where[1], gemm.k, gemm.n);
     gemm.c_strides = strides_for(exec, &gemm, where[2], gemm.m, gemm.n);
-    trial made = {exec, gemm, {.shift = where[0].shift}, {.shift = where[1].shift},
+    trial made = {exec,
+                  gemm,
+                  {.shift = where[0].shift},
+                  {.shift = where[1].shift},
                   {.shift = where[2].shift}};
     made.gemm.a = create_array(&made, &made.a, gemm.a_strides, gemm.m, gemm.k, entries, 0);
     made.gemm.b = create_array(&made, &made.b, gemm.b_strides, gemm.k, gemm.n, entries, 1);
@@ -105,7 +109,8 @@ void trial_multiply_on_host(const trial *of) {
                 const int64_t b = of->b.shift + qn_gemm_offset(g->b_strides, p, 0, j);
                 double sum = 0, *c = trial_c(of, p, i, j);
                 for (int64_t l = 0; g->alpha != 0 && l < g->k; l++)
-                    sum += of->a.host[a + l * g->a_strides.column] * of->b.host[b + l * g->b_strides.row];
+                    sum += of->a.host[a + l * g->a_strides.column] *
+                           of->b.host[b + l * g->b_strides.row];
                 *c = g->alpha * sum + (g->beta == 0 ? 0 : g->beta * *c);
             }
 }

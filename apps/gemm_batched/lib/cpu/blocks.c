@@ -1,8 +1,8 @@
 /* The tuned CPU variant: cuts a batch into jobs that fit the caches, and shares them among threads.
  *
- * A job is a block of C in a group of matrices. For each slice of the depth it takes B's block once,
- * and then A and C strip by strip. Every entry is summed in the same order on every path, so the
- * result's bits depend on neither layout, batch size nor thread count. */
+ * A job is a block of C in a group of matrices. For each slice of the depth it takes B's block
+ * once, and then A and C strip by strip. Every entry is summed in the same order on every path, so
+ * the result's bits depend on neither layout, batch size nor thread count. */
 #include "../variants.h"
 #include "cover.h"
 #include "stage.h"
@@ -128,7 +128,8 @@ static plan make_plan(const qn_gemm *gemm, int threads) {
         if (!is_staged(&p)) p.units_per_group = 1;
     } else {
         const bool staging_prefetches = p.packed ? is_staged(&p) : p.stage_c;
-        p.streams = !staging_prefetches && gemm->batch / threads > CACHED_BYTES / matrix_bytes(gemm);
+        p.streams =
+            !staging_prefetches && gemm->batch / threads > CACHED_BYTES / matrix_bytes(gemm);
     }
     const int64_t depth = QN_MIN(gemm->k, SLICE_DEPTH);
     const bool ragged = gemm->batch % p.unit != 0;
@@ -141,7 +142,7 @@ static plan make_plan(const qn_gemm *gemm, int threads) {
 /* ---- Running it ---- */
 
 typedef struct {
-    int64_t first, count;            /* matrices */
+    int64_t first, count;             /* matrices */
     int64_t top, bottom, left, right; /* the block of C */
 } job;
 
@@ -159,7 +160,8 @@ QN_INLINE operand in_place(const plan *p, const region *of) {
 }
 
 QN_INLINE operand in_buffer(const plan *p, const region *of, real *buffer) {
-    return (operand){buffer, staged_strides(p->packed, of->rows, of->columns), in_place(p, of).source};
+    return (operand){buffer, staged_strides(p->packed, of->rows, of->columns),
+                     in_place(p, of).source};
 }
 
 /* An operand that the batch shares is copied once, not once for each matrix. */
@@ -188,7 +190,8 @@ static void run_job(const plan *p, const job *now, real *buffers, products *work
         for (int64_t i = now->top; i < now->bottom; i += p->strip) {
             work->m = QN_MIN(now->bottom - i, p->strip);
             const region a = region_of(gemm->a, gemm->a_strides, now, i, l, work->m, work->k);
-            const region c = region_of(gemm->c, gemm->c_strides, now, i, now->left, work->m, work->n);
+            const region c =
+                region_of(gemm->c, gemm->c_strides, now, i, now->left, work->m, work->n);
             work->a = input(p, a, p->stage_a || ragged, a_buffer);
             work->c = stage_c ? in_buffer(p, &c, c_buffer) : in_place(p, &c);
             if (!TYPED(qn_gemm_tiny)(work)) TYPED(qn_gemm_cover)(work);

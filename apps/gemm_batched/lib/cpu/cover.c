@@ -31,16 +31,19 @@ static int64_t next_piece(int64_t left, int64_t most) {
 
 static void add_column(cover *tiling, const products *all, int64_t j, int64_t width) {
     const int64_t most = all->packed ? BATCH_TILE_HEIGHT
-                         : width * MOST_TILE_HEIGHT <= ROW_TILE_SUMS ? MOST_TILE_HEIGHT
-                                                                     : ROW_TILE_SUMS / ROW_TILE_WIDTH;
+                         : width * MOST_TILE_HEIGHT <= ROW_TILE_SUMS
+                             ? MOST_TILE_HEIGHT
+                             : ROW_TILE_SUMS / ROW_TILE_WIDTH;
     for (int64_t i = 0, height = 0, previous = 0; i < all->m; i += height, previous = height) {
         height = next_piece(all->m - i, most);
         if (height != previous)
-            tiling->stack[tiling->stacks++] = (tile_stack){
-                .multiply = all->packed ? TYPED(qn_gemm_batch_tiles)[height][width]
-                                        : TYPED(qn_gemm_row_tiles)[height][width],
-                .last_lanes = QN_MIN(all->n - j - (width - 1) * LANES, LANES),
-                .top = i, .left = j, .height = height};
+            tiling->stack[tiling->stacks++] =
+                (tile_stack){.multiply = all->packed ? TYPED(qn_gemm_batch_tiles)[height][width]
+                                                     : TYPED(qn_gemm_row_tiles)[height][width],
+                             .last_lanes = QN_MIN(all->n - j - (width - 1) * LANES, LANES),
+                             .top = i,
+                             .left = j,
+                             .height = height};
         tiling->stack[tiling->stacks - 1].tiles++;
         tiling->tiles++;
     }
@@ -67,7 +70,8 @@ static void pace_along_rows(tile_work *work, const products *all, int64_t tiles)
     const per_operand bytes = {streamed_bytes(&all->a, all->m * all->k),
                                streamed_bytes(&all->b, all->k * all->n),
                                streamed_bytes(&all->c, all->m * all->n)};
-    const int64_t lines = qn_ceil_div(QN_MAX(QN_MAX(bytes.a, bytes.b), bytes.c), CACHE_LINE * tiles);
+    const int64_t lines =
+        qn_ceil_div(QN_MAX(QN_MAX(bytes.a, bytes.b), bytes.c), CACHE_LINE * tiles);
     if (lines == 0) return;
     work->prefetching_depth = QN_MIN(lines, all->k);
     const int64_t steps = tiles * work->prefetching_depth;
@@ -78,7 +82,8 @@ static void pace_along_rows(tile_work *work, const products *all, int64_t tiles)
 /* In the left layout a pack may straddle cache lines, and then shares one with the next pack. */
 static per_operand packs_ahead(const tile_work *work, int64_t packs) {
     const int64_t least = INT64_C(2) * CACHE_LINE;
-    return (per_operand){QN_MAX(packs * work->product.a, least), QN_MAX(packs * work->product.b, least),
+    return (per_operand){QN_MAX(packs * work->product.a, least),
+                         QN_MAX(packs * work->product.b, least),
                          QN_MAX(packs * work->product.c, least)};
 }
 
@@ -105,7 +110,8 @@ static tile_work describe_work(const products *all) {
                        .adds = all->beta != 0};
 }
 
-QN_INLINE void run_stack(const tile_stack *stack, tile_work *work, const products *all, int64_t first) {
+QN_INLINE void run_stack(const tile_stack *stack, tile_work *work, const products *all,
+                         int64_t first) {
     const char *a = (char *)all->a.data + first * work->product.a + stack->top * work->row.a;
     const char *b = (char *)all->b.data + first * work->product.b + stack->left * work->column.b;
     char *c = (char *)all->c.data + first * work->product.c + stack->top * work->row.c +

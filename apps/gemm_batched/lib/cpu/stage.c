@@ -10,8 +10,8 @@ QN_INLINE void move_vector(direction way, real *array, real *buffer, real beta) 
     if (way == STAGE)
         store(buffer, load(array));
     else
-        store(array, way == ADD ? multiply_add(splat(beta), load(array), load(buffer))
-                                : load(buffer));
+        store(array,
+              way == ADD ? multiply_add(splat(beta), load(array), load(buffer)) : load(buffer));
 }
 
 QN_INLINE void move_part(direction way, real *array, real *buffer, real beta, lane_mask mask) {
@@ -79,7 +79,8 @@ QN_INLINE void move_matrices(direction way, const region *of, real *buffer, bool
     }
 }
 
-/* Up to LANES contiguous columns of up to LANES entries become whole vectors of the buffer's rows. */
+/* Up to LANES contiguous columns of up to LANES entries become whole vectors of the buffer's rows.
+ */
 QN_INLINE void stage_square(const real *from, int64_t column, real *to, int64_t row, int64_t rows,
                             int64_t columns) {
     const lane_mask mask = first_lanes(rows);

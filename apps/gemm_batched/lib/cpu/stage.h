@@ -17,7 +17,8 @@ typedef struct {
 /* The strides of a region's copy, which is row-major: plain, or in packs of LANES matrices. */
 QN_INLINE qn_gemm_strides staged_strides(bool packed, int64_t rows, int64_t columns) {
     /* An odd number of vectors between rows, or packs, spreads them over the cache's sets. */
-    if (packed) return (qn_gemm_strides){(rows * columns | 1) * LANES, columns * LANES, LANES, LANES};
+    if (packed)
+        return (qn_gemm_strides){(rows * columns | 1) * LANES, columns * LANES, LANES, LANES};
     const int64_t row = (qn_ceil_div(columns, LANES) | 1) * LANES;
     return (qn_gemm_strides){rows * row, row, 1, 1};
 }

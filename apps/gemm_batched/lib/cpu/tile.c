@@ -51,7 +51,8 @@ typedef struct {
     spacing a_rows, b_columns;
 } cursor;
 
-QN_INLINE void add_outer_product(tile_shape tile, tile_sums sum, const tile_work *work, cursor *at) {
+QN_INLINE void add_outer_product(tile_shape tile, tile_sums sum, const tile_work *work,
+                                 cursor *at) {
     OPAQUE(at->a);
     OPAQUE(at->b);
     OPAQUE(at->a_rows.stride);
@@ -80,7 +81,8 @@ QN_INLINE void sum_products(tile_shape tile, tile_sums sum, tile_work *work, con
                             const char *b) {
     cursor at = {a, b, spaced_by(work->row.a)};
     if (!tile.along_rows) at.b_columns = spaced_by(work->column.b);
-    UNROLLED(r, tile.rows) UNROLLED(s, tile.columns) sum[r][s] = splat(0);
+    UNROLLED(r, tile.rows)
+        UNROLLED(s, tile.columns) sum[r][s] = splat(0);
     if (work->prefetching_depth != 0) {
         per_operand ahead = work->ahead;
         for (int64_t left = work->prefetching_depth; left != 0; left--) {
@@ -107,7 +109,8 @@ QN_INLINE void update_c(tile_shape tile, tile_sums sum, const tile_work *work, c
     const spacing columns = tile.along_rows ? (spacing){0} : spaced_by(work->column.c);
     if (work->scales) {
         const vector alpha = splat(work->alpha);
-        UNROLLED(r, tile.rows) UNROLLED(s, tile.columns) sum[r][s] *= alpha;
+        UNROLLED(r, tile.rows)
+            UNROLLED(s, tile.columns) sum[r][s] *= alpha;
     }
     if (work->adds) {
         const vector beta = splat(work->beta);
@@ -121,7 +124,8 @@ QN_INLINE void update_c(tile_shape tile, tile_sums sum, const tile_work *work, c
         }
     }
     if (!tile.along_rows && work->ahead.c != 0)
-        for (int r = 0; r < tile.rows; r++) prefetch_entries(c + r * c_row, work->ahead.c, columns, tile.columns);
+        for (int r = 0; r < tile.rows; r++)
+            prefetch_entries(c + r * c_row, work->ahead.c, columns, tile.columns);
     UNROLLED(r, tile.rows) {
         OPAQUE(c);
         UNROLLED(s, tile.columns) store_column(tile, c, columns, s, sum[r][s]);
@@ -143,12 +147,14 @@ QN_INLINE void multiply_tiles(tile_shape tile, tile_work *work, const char *a, c
 }
 
 #define ROW_TILE(rows, columns)                                                                    \
-    static void row_tile_##rows##x##columns(tile_work *work, const char *a, const char *b, char *c, int64_t last_lanes) { \
+    static void row_tile_##rows##x##columns(tile_work *work, const char *a, const char *b,         \
+                                            char *c, int64_t last_lanes) {                         \
         multiply_tiles((tile_shape){rows, columns, true, first_lanes(last_lanes)}, work, a, b, c); \
     }
 #define BATCH_TILE(rows, columns)                                                                  \
-    static void batch_tile_##rows##x##columns(tile_work *work, const char *a, const char *b, char *c, QN_UNUSED int64_t last_lanes) { \
-        multiply_tiles((tile_shape){rows, columns, false}, work, a, b, c);                        \
+    static void batch_tile_##rows##x##columns(tile_work *work, const char *a, const char *b,       \
+                                              char *c, QN_UNUSED int64_t last_lanes) {             \
+        multiply_tiles((tile_shape){rows, columns, false}, work, a, b, c);                         \
     }
 #define ROW_TILE_ENTRY(rows, columns) [rows][columns] = row_tile_##rows##x##columns,
 #define BATCH_TILE_ENTRY(rows, columns) [rows][columns] = batch_tile_##rows##x##columns,
@@ -168,5 +174,7 @@ QN_INLINE void multiply_tiles(tile_shape tile, tile_work *work, const char *a, c
 ROW_TILES(ROW_TILE)
 BATCH_TILES(BATCH_TILE)
 
-tile_function *const TYPED(qn_gemm_row_tiles)[MOST_TILE_HEIGHT + 1][MOST_TILE_WIDTH + 1] = {ROW_TILES(ROW_TILE_ENTRY)};
-tile_function *const TYPED(qn_gemm_batch_tiles)[MOST_TILE_HEIGHT + 1][MOST_TILE_WIDTH + 1] = {BATCH_TILES(BATCH_TILE_ENTRY)};
+tile_function *const TYPED(qn_gemm_row_tiles)[MOST_TILE_HEIGHT + 1][MOST_TILE_WIDTH + 1] = {
+    ROW_TILES(ROW_TILE_ENTRY)};
+tile_function *const TYPED(qn_gemm_batch_tiles)[MOST_TILE_HEIGHT + 1][MOST_TILE_WIDTH + 1] = {
+    BATCH_TILES(BATCH_TILE_ENTRY)};

@@ -5,8 +5,8 @@
 
 #include "products.h"
 
-/* The largest tiles whose sums and operands all stay in registers. Along rows, a tile's width counts
- * vectors; across the batch, entries. */
+/* The largest tiles whose sums and operands all stay in registers. Along rows, a tile's width
+ * counts vectors; across the batch, entries. */
 #if VECTOR_REGISTERS == 32
 enum { ROW_TILE_WIDTH = 4, ROW_TILE_SUMS = 24, BATCH_TILE_HEIGHT = 5, BATCH_TILE_WIDTH = 5 };
 #else

@@ -4,8 +4,8 @@ enum { TINY_AHEAD_BYTES = 2048 };
 
 /* Columns [first, first + width) of one product. */
 QN_INLINE void multiply_columns(int size, int first, int width, const real *QN_RESTRICT a,
-                                const real *QN_RESTRICT b, real *QN_RESTRICT c, real alpha, real beta,
-                                bool adds) {
+                                const real *QN_RESTRICT b, real *QN_RESTRICT c, real alpha,
+                                real beta, bool adds) {
     QN_SIMD
     for (int j = first; j < first + width; j++)
         UNROLLED(i, size) {
@@ -21,7 +21,8 @@ QN_INLINE void multiply_all(int size, bool adds, const products *all) {
     real *c = all->c.data;
     const per_operand step = {all->a.strides.batch, all->b.strides.batch, all->c.strides.batch};
     const real alpha = all->alpha, beta = all->beta;
-    const int lines = all->streams ? (int)qn_ceil_div(size * size * (int)sizeof(real), CACHE_LINE) : 0;
+    const int lines =
+        all->streams ? (int)qn_ceil_div(size * size * (int)sizeof(real), CACHE_LINE) : 0;
     for (int64_t left = all->count; left > 0; left--, a += step.a, b += step.b, c += step.c) {
         for (int line = 0; line < lines; line++) {
             prefetch((intptr_t)a + TINY_AHEAD_BYTES + line * CACHE_LINE);
@@ -30,7 +31,8 @@ QN_INLINE void multiply_all(int size, bool adds, const products *all) {
         }
         UNROLLED(bit, 4) { /* in vectors of 8, 4, 2 and 1 */
             const int width = 8 >> bit;
-            if (size & width) multiply_columns(size, size & -2 * width, width, a, b, c, alpha, beta, adds);
+            if (size & width)
+                multiply_columns(size, size & -2 * width, width, a, b, c, alpha, beta, adds);
         }
     }
 }

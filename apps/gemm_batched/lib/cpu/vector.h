@@ -70,8 +70,8 @@ QN_INLINE real multiply_add_one(real a, real b, real c) {
 #endif
 }
 
-/* Zen keeps many misses to L1 open at once. Elsewhere a prefetch into L1 would hold one of a few line
- * buffers for the whole trip to memory, so it stops at L2. */
+/* Zen keeps many misses to L1 open at once. Elsewhere a prefetch into L1 would hold one of a few
+ * line buffers for the whole trip to memory, so it stops at L2. */
 #if defined(__znver2__) || defined(__znver3__) || defined(__znver4__) || defined(__znver5__)
 #define PREFETCH_LOCALITY 3
 #else

@@ -12,7 +12,8 @@ constexpr int most_patch_warps = 16;
 
 /* Threads are (lane, tile across, tile down). */
 template <class T, int Rows, int Columns, int Ring>
-__global__ void __launch_bounds__(most_patch_warps *warp_lanes, Rows *Columns * sizeof(T) > 128 ? 1 : 2)
+__global__ void __launch_bounds__(most_patch_warps *warp_lanes,
+                                  Rows *Columns * sizeof(T) > 128 ? 1 : 2)
     multiply_across_batch(const __grid_constant__ patch_plan plan) {
     const qn_gemm &gemm = plan.gemm;
     const unsigned strip = blockIdx.x / plan.patches_across, group = strip / plan.patches_down;
@@ -78,15 +79,16 @@ __global__ void __launch_bounds__(most_patch_warps *warp_lanes, Rows *Columns * 
 }
 
 template <class T, int Rows, int Columns, int Ring>
-__global__ void __launch_bounds__(256)
-    multiply_direct(const __grid_constant__ patch_plan plan) {
+__global__ void __launch_bounds__(256) multiply_direct(const __grid_constant__ patch_plan plan) {
     const qn_gemm &gemm = plan.gemm;
     const unsigned strip = blockIdx.x / plan.patches_across, group = strip / plan.patches_down;
     const int64_t i = ((int64_t)(strip % plan.patches_down) * blockDim.z + threadIdx.z) * Rows;
-    const int64_t j = ((int64_t)(blockIdx.x % plan.patches_across) * blockDim.y + threadIdx.y) * Columns;
+    const int64_t j =
+        ((int64_t)(blockIdx.x % plan.patches_across) * blockDim.y + threadIdx.y) * Columns;
     const int64_t matrix = (int64_t)group * blockDim.x + threadIdx.x;
     if (matrix >= gemm.batch || i >= gemm.m || j >= gemm.n) return;
-    const int rows = (int)min((int64_t)Rows, gemm.m - i), columns = (int)min((int64_t)Columns, gemm.n - j);
+    const int rows = (int)min((int64_t)Rows, gemm.m - i),
+              columns = (int)min((int64_t)Columns, gemm.n - j);
     const T *a = (const T *)gemm.a + qn_gemm_offset(gemm.a_strides, matrix, i, 0);
     const T *b = (const T *)gemm.b + qn_gemm_offset(gemm.b_strides, matrix, 0, j);
     T *c = (T *)gemm.c + qn_gemm_offset(gemm.c_strides, matrix, i, j);
@@ -97,19 +99,23 @@ __global__ void __launch_bounds__(256)
 #pragma unroll
         for (int l = 0; l < Ring; l++, a += gemm.a_strides.column, b += gemm.b_strides.row) {
 #pragma unroll
-            for (int r = 0; r < Rows; r++) a_entry[l][r] = l < left && r < rows ? __ldg(a + r * gemm.a_strides.row) : 0;
+            for (int r = 0; r < Rows; r++)
+                a_entry[l][r] = l < left && r < rows ? __ldg(a + r * gemm.a_strides.row) : 0;
 #pragma unroll
-            for (int s = 0; s < Columns; s++) b_entry[l][s] = l < left && s < columns ? __ldg(b + s * gemm.b_strides.column) : 0;
+            for (int s = 0; s < Columns; s++)
+                b_entry[l][s] = l < left && s < columns ? __ldg(b + s * gemm.b_strides.column) : 0;
         }
 #pragma unroll
         for (int l = 0; l < Ring; l++) product.add_outer_product(a_entry[l], b_entry[l]);
     }
-    product.update(c, gemm.c_strides.row, gemm.c_strides.column, rows, columns, (T)gemm.alpha, (T)gemm.beta);
+    product.update(c, gemm.c_strides.row, gemm.c_strides.column, rows, columns, (T)gemm.alpha,
+                   (T)gemm.beta);
 }
 
 template <class T, int Rows, int Columns, int Ring>
 qn_status launch_direct(qn_exec *exec, const qn_gemm &gemm, int most_warps) {
-    const int64_t tiles_down = qn_ceil_div(gemm.m, Rows), tiles_across = qn_ceil_div(gemm.n, Columns);
+    const int64_t tiles_down = qn_ceil_div(gemm.m, Rows),
+                  tiles_across = qn_ceil_div(gemm.n, Columns);
     const int64_t widest = QN_MAX(most_warps / tiles_down, QN_MIN(most_warps, 2));
     const int64_t patches_across = qn_ceil_div(tiles_across, widest);
     const int64_t across = qn_ceil_div(tiles_across, patches_across);
@@ -124,7 +130,8 @@ qn_status launch_direct(qn_exec *exec, const qn_gemm &gemm, int most_warps) {
 
 template <class T, int Rows, int Columns, int Ring>
 qn_status launch_across_batch(qn_exec *exec, const qn_gemm &gemm, int most_warps) {
-    const int64_t tiles_down = qn_ceil_div(gemm.m, Rows), tiles_across = qn_ceil_div(gemm.n, Columns);
+    const int64_t tiles_down = qn_ceil_div(gemm.m, Rows),
+                  tiles_across = qn_ceil_div(gemm.n, Columns);
     const int64_t widest = QN_MAX(most_warps / tiles_down, QN_MIN(most_warps, 4));
     const int64_t patches_across = qn_ceil_div(tiles_across, widest);
     const int64_t across = qn_ceil_div(tiles_across, patches_across);

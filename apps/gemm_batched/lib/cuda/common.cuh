@@ -18,7 +18,8 @@ struct divisor {
     unsigned reciprocal;
 
     divisor() = default;
-    explicit divisor(int64_t by) : value((int)by), reciprocal((unsigned)qn_ceil_div(1LL << 31, by)) {}
+    explicit divisor(int64_t by)
+        : value((int)by), reciprocal((unsigned)qn_ceil_div(1LL << 31, by)) {}
     __device__ int quotient(int of) const { return (int)__umulhi(2U * of, reciprocal); }
 };
 

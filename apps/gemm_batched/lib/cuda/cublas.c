@@ -26,11 +26,10 @@ static _Thread_local struct {
 
 static qn_status load(void) {
     if (cublas.loaded) return QN_OK;
-    const qn_symbol symbols[] = {QN_SYMBOL(cublas, cublasCreate),
-                                 QN_SYMBOL(cublas, cublasSetStream),
-                                 QN_SYMBOL(cublas, cublasGetStatusString),
-                                 QN_SYMBOL(cublas, cublasSgemmStridedBatched),
-                                 QN_SYMBOL(cublas, cublasDgemmStridedBatched)};
+    const qn_symbol symbols[] = {
+        QN_SYMBOL(cublas, cublasCreate), QN_SYMBOL(cublas, cublasSetStream),
+        QN_SYMBOL(cublas, cublasGetStatusString), QN_SYMBOL(cublas, cublasSgemmStridedBatched),
+        QN_SYMBOL(cublas, cublasDgemmStridedBatched)};
     QN_TRY(qn_load_library(QUERN_CUBLAS_FILE, symbols, QN_COUNT_OF(symbols)));
     cublas.loaded = true;
     return QN_OK;
@@ -86,10 +85,10 @@ static cublasStatus_t multiply(cublasHandle_t handle, const qn_gemm *gemm) {
             gemm->b_strides.batch, gemm->a, a.leading, gemm->a_strides.batch, &gemm->beta, gemm->c,
             c_leading, gemm->c_strides.batch, batch);
     const float alpha = (float)gemm->alpha, beta = (float)gemm->beta;
-    return cublas.cublasSgemmStridedBatched(
-        handle, b.operation, a.operation, n, m, k, &alpha, gemm->b, b.leading,
-        gemm->b_strides.batch, gemm->a, a.leading, gemm->a_strides.batch, &beta, gemm->c, c_leading,
-        gemm->c_strides.batch, batch);
+    return cublas.cublasSgemmStridedBatched(handle, b.operation, a.operation, n, m, k, &alpha,
+                                            gemm->b, b.leading, gemm->b_strides.batch, gemm->a,
+                                            a.leading, gemm->a_strides.batch, &beta, gemm->c,
+                                            c_leading, gemm->c_strides.batch, batch);
 }
 
 bool qn_gemm_cublas_takes(const qn_gemm *gemm) {
@@ -116,7 +115,8 @@ bool qn_gemm_cublas_takes(QN_UNUSED const qn_gemm *gemm) {
 }
 
 qn_status qn_gemm_cublas(QN_UNUSED qn_exec *exec, QN_UNUSED const qn_gemm *gemm) {
-    return qn_fail(QN_BAD_INPUT, "the cublas variant is not available in this build; install cuBLAS and rebuild");
+    return qn_fail(QN_BAD_INPUT,
+                   "the cublas variant is not available in this build; install cuBLAS and rebuild");
 }
 
 #endif

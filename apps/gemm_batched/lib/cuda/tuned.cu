@@ -17,7 +17,8 @@ qn_status run(qn_exec *exec, const qn_gemm &gemm) {
     if (batch_is_contiguous(gemm.c_strides) && gemm.batch >= warp_lanes / 4)
         return launch_across_batch<T, 4, 4, 4>(exec, gemm, most_patch_warps);
     const int64_t matrix_bytes = (gemm.m * gemm.k + gemm.k * gemm.n + gemm.m * gemm.n) * sizeof(T);
-    const bool unpacked = gemm.a_strides.pack == 1 && gemm.b_strides.pack == 1 && gemm.c_strides.pack == 1;
+    const bool unpacked =
+        gemm.a_strides.pack == 1 && gemm.b_strides.pack == 1 && gemm.c_strides.pack == 1;
     if (unpacked && matrix_bytes <= most_matrix_bytes) {
         const int64_t side = QN_MIN(gemm.m, gemm.n);
         if (side < 7) return run_groups<T, 1>(exec, gemm, matrix_bytes);

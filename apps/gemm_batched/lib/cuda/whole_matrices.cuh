@@ -95,8 +95,8 @@ __device__ void multiply_group(const group_plan &plan, int64_t first, int matric
             const bool has_row = t == 0 || i + t * down < plan.m;
             const bool has_column = t == 0 || j + t * across < plan.n;
             a_row[t] = shared + a_start + matrix * a.matrix + (has_row ? i + t * down : i) * a.row;
-            b_column[t] = shared + b_start + matrix * b.matrix +
-                          (has_column ? j + t * across : j) * b.column;
+            b_column[t] =
+                shared + b_start + matrix * b.matrix + (has_column ? j + t * across : j) * b.column;
             rows += has_row;
             columns += has_column;
         }
@@ -137,7 +137,8 @@ template <class T>
 panel plan_panel(const void *data, qn_gemm_strides strides, int64_t rows, int64_t columns,
                  bool by_columns, int matrices, int *end) {
     constexpr int chunk = chunk_bytes / sizeof(T);
-    const int lines = (int)(by_columns ? columns : rows), length = (int)(by_columns ? rows : columns);
+    const int lines = (int)(by_columns ? columns : rows),
+              length = (int)(by_columns ? rows : columns);
     const bool shared = strides.batch == 0;
     const bool skips = length % (2 * chunk) == 0 && length >= 4 * chunk;
     panel of = {};
