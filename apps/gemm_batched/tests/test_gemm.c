@@ -93,6 +93,7 @@ static void random_problems_are_right(void **state) {
 }
 
 static void large_matrices_are_right(void **state) {
+    const placement padded[3] = {{RIGHT, false, 2}, {SHARED, false, 4}, {RIGHT, false, 6}};
     const placement transposed[3] = {{RIGHT, true}, {RIGHT, true, 3}, {RIGHT}};
     check_variants(*state, sized(QN_GEMM_DOUBLE, 1, 203, 267, 130), all_right);
     check_variants(*state, sized(QN_GEMM_SINGLE, 1, 131, 135, 129), transposed);
@@ -101,6 +102,8 @@ static void large_matrices_are_right(void **state) {
         check_variants(*state, sized(precision, 3, 48, 48, 48), all_right);
         check_variants(*state, sized(precision, 3, 64, 64, 64), all_right);
         check_variants(*state, sized(precision, 2, 50, 61, 43), transposed);
+        check_variants(*state, sized(precision, 2, 75, 98, 70), all_right);
+        check_variants(*state, sized(precision, 3, 41, 46, 54), padded);
     }
     check_layouts(*state, sized(QN_GEMM_DOUBLE, 9, 23, 37, 131));
     check_layouts(*state, sized(QN_GEMM_SINGLE, 17, 200, 2, 3));

@@ -36,7 +36,7 @@ static void add_column(cover *tiling, const products *all, int64_t j, int64_t wi
                              : ROW_TILE_SUMS / ROW_TILE_WIDTH;
     for (int64_t i = 0, height = 0, previous = 0; i < all->m; i += height, previous = height) {
         height = next_piece(all->m - i, most);
-        if (height != previous)
+        if (i == 0 || height != previous)
             tiling->stack[tiling->stacks++] =
                 (tile_stack){.multiply = all->packed ? TYPED(qn_gemm_batch_tiles)[height][width]
                                                      : TYPED(qn_gemm_row_tiles)[height][width],
@@ -136,7 +136,7 @@ void TYPED(qn_gemm_cover)(const products *all) {
     if (all->streams && all->packed)
         work.ahead = packs_ahead(&work, lead);
     else if (all->streams)
-        pace_along_rows(&work, all, tiling.tiles);
+        pace_along_rows(&work, all, QN_MAX(tiling.tiles, 1));
 
     for (int64_t first = 0; first < all->count; first += group) {
         work.count = QN_MIN(group, all->count - first);

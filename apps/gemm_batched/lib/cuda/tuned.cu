@@ -1,5 +1,6 @@
 /* The tuned GPU variant: which kernel runs a problem, and in what shape. */
 #include "across_batch.cuh"
+#include "tensor_patches.cuh"
 #include "whole_matrices.cuh"
 
 namespace quern::gemm {
@@ -25,6 +26,8 @@ qn_status run(qn_exec *exec, const qn_gemm &gemm) {
         if (side < 17) return run_groups<T, 2>(exec, gemm, matrix_bytes);
         return run_groups<T, 4>(exec, gemm, matrix_bytes);
     }
+    if (suits_tensor_patches(gemm) && QN_MAX(gemm.m, gemm.n) <= 128)
+        return launch_tensor_patches<64, 3, 2, 3>(exec, gemm);
     if (qn_gemm_cublas_takes(&gemm)) return qn_gemm_cublas(exec, &gemm);
     return sizeof(T) == sizeof(float) ? qn_gemm_portable_f32(exec, &gemm)
                                       : qn_gemm_portable_f64(exec, &gemm);
