@@ -1,0 +1,198 @@
+/* gram_schmidt: times the QR factorisation of a tall matrix, and checks both factors. */
+#include <inttypes.h>
+
+#include <quern/report.h>
+#include <quern/table.h>
+
+#include "problem.h"
+
+typedef struct {
+    qn_app *app;
+    problem matrix;
+    qn_qr_method method;
+} session;
+
+typedef struct {
+    qn_qr_report work;
+    qn_qr_summary summary;
+    double loss, residual, seconds;
+} outcome;
+
+/* ---- A run ---- */
+
+static qn_status factorise(session *s, outcome *out) {
+    qn_app *app = s->app;
+    problem *p = &s->matrix;
+    for (int repeat = 0; repeat < app->repeat; repeat++) {
+        QN_TRY(qn_view_copy(app->exec, p->q, p->a));
+        QN_TRY(qn_phase_begin(app, "qr"));
+        QN_TRY(qn_qr_factor(p->qr, s->method, p->q, p->r, &out->work));
+        QN_TRY(qn_phase_end(app, "qr"));
+    }
+    p->factored = true;
+    qn_phase_model(app, "qr", sizeof(double) * (out->work.reads + out->work.writes),
+                   out->work.flops);
+    return qn_phase_median(app, "qr", &out->seconds);
+}
+
+static qn_status verify(session *s, outcome *out) {
+    const problem *p = &s->matrix;
+    QN_TRY(qn_qr_loss(p->qr, p->q.ro, &out->loss));
+    QN_TRY(qn_qr_residual(p->qr, p->a.ro, p->q.ro, p->r.ro, &out->residual));
+    QN_TRY(qn_qr_summarize(p->qr, out->work.method, p->r.ro, &out->summary));
+    qn_check(s->app, "orthogonality", out->loss, out->summary.loss_limit);
+    qn_check(s->app, "residual", out->residual, out->summary.residual_limit);
+    return QN_OK;
+}
+
+static void describe(const session *s, const outcome *out) {
+    qn_app *app = s->app;
+    const problem *p = &s->matrix;
+    const qn_qr_report *work = &out->work;
+    const char *asked = qn_qr_method_name(s->method), *ran = qn_qr_method_name(work->method);
+    if (s->method != QN_QR_AUTO && s->method != work->method)
+        qn_warn(app, "the %s variant has only %s, which ran in place of %s", app->variant_name, ran,
+                asked);
+    qn_print(app, "Method: %s%s\n", ran, s->method == QN_QR_AUTO ? " (chosen by auto)" : "");
+    if (work->rounds > 0)
+        qn_print(app, "Cholesky rounds: %d, of which %d on a sample of the rows and %d shifted\n",
+                 work->rounds, work->sampled_rounds, work->shifted_rounds);
+    qn_print(app, "Rank: %" PRId64 " of %" PRId64 ", condition number %.3g\n", out->summary.rank,
+             p->cols, out->summary.condition);
+    qn_print(app, "Cost: %" PRId64 " reductions, %.0f reads, %.0f writes, %.0f flops (%.1f passes)\n",
+             work->reductions, work->reads, work->writes, work->flops,
+             (work->reads + work->writes) / (double)p->rows / (double)p->cols);
+
+    qn_note(app, "case", "%" PRId64 "x%" PRId64 " %s %s", p->rows, p->cols, p->name, asked);
+    qn_note(app, "precision", "double");
+    qn_note(app, "method", "%s", ran);
+    qn_note(app, "rank", "%" PRId64, out->summary.rank);
+    qn_note(app, "condition", "%.6g", out->summary.condition);
+    qn_note(app, "reductions", "%" PRId64, work->reductions);
+    qn_note(app, "reads", "%.0f", work->reads);
+    qn_note(app, "writes", "%.0f", work->writes);
+}
+
+static qn_status tabulate(const session *s, const outcome *out) {
+    static const qn_column columns[] = {
+        {"rows", "%10d"},     {"cols", "%5d"},    {"matrix", "%-18s"},   {"method", "%-8s"},
+        {"ran", "%-8s"},      {"loss", "%9.2e"},  {"residual", "%9.2e"}, {"reductions", "%10d"},
+        {"seconds", "%10.4g"}, {"GB/s", "%8.1f"}, {"GFLOP/s", "%8.1f"}};
+    const problem *p = &s->matrix;
+    const double bytes = sizeof(double) * (out->work.reads + out->work.writes);
+    const double values[] = {(double)p->rows,
+                             (double)p->cols,
+                             [5] = out->loss,
+                             out->residual,
+                             (double)out->work.reductions,
+                             out->seconds,
+                             1e-9 * bytes / out->seconds,
+                             1e-9 * out->work.flops / out->seconds};
+    const char *const texts[] = {p->name, qn_qr_method_name(s->method),
+                                 qn_qr_method_name(out->work.method)};
+    qn_table *table;
+    QN_TRY(qn_table_open(s->app, "sweep", QN_TABLE_SWEEP, columns, QN_COUNT_OF(columns), &table));
+    return qn_table_row(table, values, texts);
+}
+
+static qn_status run(session *s, bool in_table) {
+    const problem *p = &s->matrix;
+    outcome out = {0};
+    qn_print(s->app, "Matrix: %" PRId64 " x %" PRId64 ", %s\n", p->rows, p->cols, p->name);
+    if (s->app->skip_run) return QN_OK;
+    QN_TRY(factorise(s, &out));
+    QN_TRY(verify(s, &out));
+    describe(s, &out);
+    qn_fom(s->app, "time", out.seconds, "s");
+    QN_TRY(qn_report(s->app));
+    return in_table ? tabulate(s, &out) : QN_OK;
+}
+
+/* ---- The deck's commands ---- */
+
+static qn_status matrix_command(void *state, qn_args *args) {
+    session *s = state;
+    matrix_recipe recipe = {.condition = 1e4, .block = 8, .seed = 1};
+    recipe.kind = (matrix_kind)qn_arg_choice(args, "matrix", MATRIX_KINDS);
+    recipe.rows = qn_arg_int(args, "row count", 1, MATRIX_MAX_ROWS);
+    recipe.cols = qn_arg_int(args, "column count", 1, QN_QR_MAX_COLS);
+    while (qn_args_left(args)) {
+        if (qn_arg_is(args, "cond"))
+            recipe.condition = qn_arg_real_in(args, "condition number", 1, 1e100);
+        else if (qn_arg_is(args, "block"))
+            recipe.block = qn_arg_int(args, "block width", 1, QN_QR_MAX_COLS);
+        else if (qn_arg_is(args, "seed"))
+            recipe.seed = (uint64_t)qn_arg_int(args, "seed", 0, INT64_MAX);
+        else
+            qn_arg_unknown(args, "keyword");
+    }
+    QN_TRY(qn_args_end(args));
+    return problem_generate(&s->matrix, s->app, &recipe);
+}
+
+static qn_status read_matrix_command(void *state, qn_args *args) {
+    session *s = state;
+    const char *name = qn_arg_word(args, "file name");
+    const char *dataset = qn_args_left(args) ? qn_arg_word(args, "dataset") : "/A";
+    char path[QN_PATH_LIMIT];
+    QN_TRY(qn_args_end(args));
+    QN_TRY(qn_deck_find(s->app->deck, name, path));
+    return problem_read(&s->matrix, s->app, path, dataset);
+}
+
+static qn_status method_command(void *state, qn_args *args) {
+    session *s = state;
+    s->method = (qn_qr_method)qn_arg_choice(args, "method", QN_QR_METHOD_NAMES);
+    return qn_args_end(args);
+}
+
+static qn_status run_command(void *state, qn_args *args) {
+    session *s = state;
+    const bool in_table = qn_arg_is(args, "table");
+    QN_TRY(qn_args_end(args));
+    if (!s->matrix.qr)
+        return qn_fail(QN_BAD_INPUT, "there is no matrix yet; use matrix or read_matrix first");
+    return run(s, in_table);
+}
+
+static const qn_command commands[] = {
+    {"matrix", MATRIX_KINDS " ROWS COLS [cond K] [block S] [seed N]", "generate the matrix",
+     matrix_command},
+    {"read_matrix", "FILE [DATASET]", "read the matrix from HDF5, by default from /A",
+     read_matrix_command},
+    {"method", QN_QR_METHOD_NAMES, "choose the method; the default is auto", method_command},
+    {"run", "[table]", "factorise, verify and report; with table, add a row to a closing table",
+     run_command},
+    {0}};
+
+/* ---- The program ---- */
+
+static qn_status start(void *state, qn_app *app) {
+    session *s = state;
+    s->app = app;
+    return QN_OK;
+}
+
+static qn_status write_factors(void *state) {
+    session *s = state;
+    if (!s->app->fields || !s->matrix.factored) return QN_OK;
+    return problem_write(&s->matrix, s->app, s->app->fields);
+}
+
+static void destroy(void *state) {
+    session *s = state;
+    problem_free(&s->matrix, s->app->exec);
+}
+
+int main(int argc, char **argv) {
+    const qn_program program = {.name = "gram_schmidt",
+                                .summary = "QR factorisation of a tall matrix",
+                                .variants = QN_QR_VARIANT_NAMES,
+                                .language = {.commands = commands},
+                                .default_repeat = 5,
+                                .state_bytes = sizeof(session),
+                                .start = start,
+                                .finish = write_factors,
+                                .destroy = destroy};
+    return qn_app_main(&program, argc, argv);
+}

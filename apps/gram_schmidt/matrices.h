@@ -1,0 +1,27 @@
+/* The test matrices. An entry depends only on its row and column, so a matrix has the same bits on
+ * every back end and any number of ranks. */
+#ifndef MATRICES_H
+#define MATRICES_H
+
+#include <quern/view.h>
+
+#define MATRIX_KINDS "random|prescribed|lauchli|krylov"
+typedef enum { MATRIX_RANDOM, MATRIX_PRESCRIBED, MATRIX_LAUCHLI, MATRIX_KRYLOV } matrix_kind;
+
+/* Up to here, the phases of the prescribed matrix's cosines are exact in double precision. */
+#define MATRIX_MAX_ROWS (INT64_C(1) << 40)
+
+typedef struct {
+    matrix_kind kind;
+    int64_t rows, cols; /* of the whole matrix */
+    double condition;   /* prescribed and lauchli */
+    int64_t block;      /* krylov */
+    uint64_t seed;
+} matrix_recipe;
+
+/* Fills the tall matrix `a` with the rows from `first_row`. `spare` has the same shape, and is
+ * overwritten. */
+qn_status generate_matrix(qn_exec *exec, const matrix_recipe *recipe, int64_t first_row, qn_f64_2d a,
+                          qn_f64_2d spare) QN_MUST_CHECK;
+
+#endif

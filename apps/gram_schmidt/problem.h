@@ -1,0 +1,31 @@
+/* The matrix that a deck has set up, split evenly over the ranks, and its latest factors.
+ * Every function but problem_free is collective. */
+#ifndef PROBLEM_H
+#define PROBLEM_H
+
+#include <quern/app.h>
+#include <quern/qr.h>
+
+#include "matrices.h"
+
+/* All zeros is no matrix. */
+typedef struct {
+    qn_qr *qr;
+    int64_t rows, cols, first_row;
+    qn_f64_2d a, q; /* this rank's rows */
+    qn_f64_2d r;
+    char name[64];
+    bool factored;
+} problem;
+
+/* Both replace the problem's matrix, and refuse one that is too large before allocating it. */
+qn_status problem_generate(problem *p, qn_app *app, const matrix_recipe *recipe) QN_MUST_CHECK;
+qn_status problem_read(problem *p, qn_app *app, const char *path,
+                       const char *dataset) QN_MUST_CHECK;
+
+/* Writes /Q and /R. It frees A, to make room for Q in the file's layout. */
+qn_status problem_write(problem *p, qn_app *app, qn_file *file) QN_MUST_CHECK;
+
+void problem_free(problem *p, qn_exec *exec);
+
+#endif

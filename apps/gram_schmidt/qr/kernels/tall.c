@@ -1,0 +1,103 @@
+#include "tall.h"
+
+QN_SIMD_REDUCE_KERNEL(qr_dot, k, i, sum, qn_sum_f64) {
+    *sum += k->x[i] * k->y[i];
+}
+
+QN_SIMD_KERNEL(qr_scale, k, i) {
+    k->x[i] *= k->alpha;
+}
+
+QN_SIMD_KERNEL(qr_axpy, k, i) {
+    k->y[i] += k->alpha * k->x[i];
+}
+
+QN_TEAM_KERNEL(qr_products, k, team) {
+    const int64_t last = k->left.extent[1] - 1, width = k->right.extent[1];
+    const int64_t groups = last / QR_PRODUCT_GROUP + 1;
+    const int64_t item = team->league_rank * team->size + team->rank;
+    const int64_t j = item % width, i = item / width % groups * QR_PRODUCT_GROUP;
+    const int64_t chunk = item / (width * groups), first = chunk * k->chunk_rows;
+    const int64_t rows = QN_MIN(k->chunk_rows, k->left.extent[0] - first);
+    if (rows <= 0 || (k->upper && i > j)) return;
+
+    /* A group that overhangs the matrix repeats its last column. */
+    const double *x0 = &qn_at(k->left, first, i);
+    const double *x1 = &qn_at(k->left, first, QN_MIN(i + 1, last));
+    const double *x2 = &qn_at(k->left, first, QN_MIN(i + 2, last));
+    const double *x3 = &qn_at(k->left, first, QN_MIN(i + 3, last));
+    const double *y = &qn_at(k->right, first, j);
+    double s0 = 0, s1 = 0, s2 = 0, s3 = 0;
+    QN_VECTOR_SUM_FOR(team, row, 0, rows, s0, s1, s2, s3) {
+        s0 += x0[row] * y[row];
+        s1 += x1[row] * y[row];
+        s2 += x2[row] * y[row];
+        s3 += x3[row] * y[row];
+    }
+    double sums[QR_PRODUCT_GROUP] = {s0, s1, s2, s3};
+    for (int g = 0; g < QR_PRODUCT_GROUP; g++) {
+        qn_vector_reduce(team, qn_sum_f64, &sums[g]);
+        if (team->lane == 0 && i + g <= last) qn_at(k->partials, (i + g) * width + j, chunk) = sums[g];
+    }
+}
+
+/* In two levels, which keeps the chains of additions short. */
+QN_TEAM_KERNEL(qr_add_partials, k, team) {
+    enum { BLOCK = 256 };
+    const int64_t entry = team->league_rank, parts = k->partials.extent[1];
+    double total = 0;
+    if (k->upper_of == 0 || entry / k->upper_of <= entry % k->upper_of) {
+        QN_TEAM_FOR(team, block, 0, qn_ceil_div(parts, BLOCK)) {
+            const double *part = &qn_at(k->partials, entry, block * BLOCK);
+            const int64_t count = QN_MIN(parts - block * BLOCK, (int64_t)BLOCK);
+            double sum = 0;
+            QN_VECTOR_SUM_FOR(team, i, 0, count, sum) sum += part[i];
+            total += sum;
+        }
+        qn_vector_reduce(team, qn_sum_f64, &total);
+        qn_team_reduce(team, qn_sum_f64, &total);
+    }
+    QN_ONCE_PER_TEAM(team) qn_at(k->sums, entry) = total;
+}
+
+QN_TEAM_KERNEL(qr_eliminate, k, team) {
+    const qr_strip strip = qr_take_strip(team, team->league_rank, 0, k->to.extent[0]);
+    const int64_t known = k->basis.extent[1];
+    for (int64_t j = 0; j < k->to.extent[1]; j++) {
+        const double *QN_RESTRICT from = &qn_at(k->from, strip.first, j);
+        QN_TEAM_VECTOR_FOR(team, i, 0, strip.rows) strip.sum[i] = from[i];
+        qr_strip_add(team, strip, k->basis, known, k->c, 0, j);
+        qr_strip_add(team, strip, k->to.ro, j, k->c, known, j);
+        qr_strip_store(team, strip, qn_at(k->c, known + j, j), k->to, j);
+    }
+}
+
+QN_TEAM_REDUCE_KERNEL(qr_residual, k, team, total, qr_squares) {
+    const qr_strip strip = qr_take_strip(team, team->league_rank, 0, k->a.extent[0]);
+    const int64_t threads_rows = qn_ceil_div(strip.rows, team->size);
+    const int64_t begin = team->rank * threads_rows, end = QN_MIN(begin + threads_rows, strip.rows);
+    for (int64_t j = 0; j < k->a.extent[1]; j++) {
+        qr_strip_clear(team, strip);
+        qr_strip_add(team, strip, k->q, j + 1, k->r, 0, j);
+        qn_team_barrier(team);
+        const double *a = &qn_at(k->a, strip.first, j);
+        double error = 0, size = 0;
+        QN_VECTOR_SUM_FOR(team, i, begin, end, error, size) {
+            const double entry = k->scale * a[i];
+            error += (entry - strip.sum[i]) * (entry - strip.sum[i]);
+            size += entry * entry;
+        }
+        total->error += error;
+        total->size += size;
+        qn_team_barrier(team);
+    }
+}
+
+/* Evenly spaced runs could alias with a periodic matrix, so each place is a hash of its number. */
+QN_KERNEL_2D(qr_sample, k, j, run) {
+    uint64_t hash = (uint64_t)run * 0x9E3779B97F4A7C15U;
+    hash = (hash ^ hash >> 32) * 0x9E3779B97F4A7C15U;
+    const int64_t place = run * k->step + (int64_t)((hash >> 32) % (uint64_t)k->step);
+    for (int i = 0; i < QR_SAMPLE_RUN; i++)
+        qn_at(k->sample, run * QR_SAMPLE_RUN + i, j) = qn_at(k->a, place * QR_SAMPLE_RUN + i, j);
+}

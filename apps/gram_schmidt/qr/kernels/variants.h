@@ -1,0 +1,86 @@
+/* The seam between the methods and the kernels: each variant is a table of the operations that it
+ * does in its own way. All are local, and an entry left NULL is done by the portable kernels. */
+#ifndef QR_VARIANTS_H
+#define QR_VARIANTS_H
+
+#include "../plan.h"
+
+QN_BEGIN_C
+
+/* One pass over a tall matrix: X = A inv(T1) inv(T2), by substitution. It forms X'X after at most
+ * one solve, or stores X over A, or both. A solve gives the same bits in every kind of sweep.
+ *
+ * The triangles are packed: row-major, one below the other, padded with zeros to a multiple of
+ * QR_PANEL, with reciprocals on the diagonal and negated entries above it. */
+typedef struct {
+    qn_f64_2d a;
+    qn_f64_2d triangles;
+    int solves;
+    bool store, gram;
+} qr_sweep;
+
+/* An operation that sums over rows sets *partials (qr_reserve_partials) and leaves the adding up to
+ * its caller. Those of a Gram matrix are entries i * cols + j, for i <= j. */
+struct qr_kernels {
+    qn_status (*open)(qn_qr *qr);
+    void (*close)(qn_qr *qr); /* if `open` set qr->vendor */
+    qn_qr_method only_method; /* QN_QR_AUTO for a variant that has all */
+
+    /* Level 1, on columns of qr->rows numbers. The dot product goes to the host. */
+    qn_status (*dot)(qn_qr *qr, const double *x, const double *y, double *result);
+    qn_status (*scale)(qn_qr *qr, double alpha, double *x);
+    qn_status (*axpy)(qn_qr *qr, double alpha, const double *x, double *y);
+
+    /* Multiplies column 0 by c[0], adds c[k] times the result to each later column k, and takes the
+     * dot products of the new column 1 with columns 1, 2, ... `c` is on the device. */
+    qn_status (*mgs_step)(qn_qr *qr, qn_f64_2d a, const double *c, qn_f64_2d *partials);
+
+    /* A whole sweep, for up to `sweep_cols` columns, and its two halves for wider matrices. */
+    qn_status (*sweep)(qn_qr *qr, const qr_sweep *sweep, qn_f64_2d *partials);
+    int64_t sweep_cols;
+    qn_status (*solve)(qn_qr *qr, qn_f64_2d to, qn_const_f64_2d from, qn_const_f64_2d triangle);
+    qn_status (*gram)(qn_qr *qr, qn_const_f64_2d a, qn_f64_2d *partials);
+
+    /* Overwrites `a`, which has no fewer rows than columns, with Q, and the device matrix `r`
+     * with R. */
+    qn_status (*householder)(qn_qr *qr, qn_f64_2d a, qn_f64_2d r);
+};
+
+/* Fails if the variant is not in this build or not for this back end. */
+qn_status qr_find_kernels(const qn_exec *exec, qn_qr_variant variant,
+                          const qr_kernels **kernels) QN_MUST_CHECK;
+
+/* ---- The tuned kernels ---- */
+
+qn_status qr_cpu_mgs_step(qn_qr *qr, qn_f64_2d a, const double *c, qn_f64_2d *partials);
+qn_status qr_cpu_sweep(qn_qr *qr, const qr_sweep *sweep, qn_f64_2d *partials);
+
+enum { QR_CUDA_SWEEP_COLS = QR_PANEL };
+
+qn_status qr_cuda_mgs_step(qn_qr *qr, qn_f64_2d a, const double *c, qn_f64_2d *partials);
+qn_status qr_cuda_sweep(qn_qr *qr, const qr_sweep *sweep, qn_f64_2d *partials);
+qn_status qr_cuda_solve(qn_qr *qr, qn_f64_2d to, qn_const_f64_2d from, qn_const_f64_2d triangle);
+qn_status qr_cuda_gram(qn_qr *qr, qn_const_f64_2d a, qn_f64_2d *partials);
+
+/* ---- The vendors' tables; each is NULL in a build that did not find its library ---- */
+
+const qr_kernels *qr_blas_kernels(void);
+const qr_kernels *qr_lapack_kernels(void);
+const qr_kernels *qr_cublas_kernels(void);
+const qr_kernels *qr_cusolver_kernels(void);
+
+/* Vendors index with 32 bits. */
+qn_status qr_require_int(int64_t count) QN_MUST_CHECK;
+
+/* Sets the square `r` to the upper triangle at the top of `a`. */
+qn_status qr_copy_upper(qn_qr *qr, qn_f64_2d r, qn_f64_2d a) QN_MUST_CHECK;
+
+/* The rows that one partial sum of `width` results for each column covers: few enough to keep
+ * rounding errors small, and enough to keep the partial sums a small share of the matrix. */
+static inline int64_t qr_chunk_rows(int64_t width) {
+    return qn_round_up(QN_MAX(1, width) * 2 * QR_SPARE_SHARE, 1024);
+}
+
+QN_END_C
+
+#endif
