@@ -3,6 +3,7 @@
 
 #include <quern/report.h>
 #include <quern/table.h>
+#include <quern/vendor.h>
 
 #include "problem.h"
 
@@ -132,10 +133,11 @@ static qn_status matrix_command(void *state, qn_args *args) {
 
 static qn_status read_matrix_command(void *state, qn_args *args) {
     session *s = state;
-    const char *name = qn_arg_word(args, "file name");
+    const char *word = qn_arg_word(args, "file name");
     const char *dataset = qn_args_left(args) ? qn_arg_word(args, "dataset") : "/A";
-    char path[QN_PATH_LIMIT];
+    char name[QN_PATH_LIMIT], path[QN_PATH_LIMIT];
     QN_TRY(qn_args_end(args));
+    QN_TRY(qn_deck_substitute(s->app->deck, word, name, sizeof name));
     QN_TRY(qn_deck_find(s->app->deck, name, path));
     return problem_read(&s->matrix, s->app, path, dataset);
 }
@@ -194,5 +196,6 @@ int main(int argc, char **argv) {
                                 .start = start,
                                 .finish = write_factors,
                                 .destroy = destroy};
+    qn_load_gpu_kernels_lazily();
     return qn_app_main(&program, argc, argv);
 }
