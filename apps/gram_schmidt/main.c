@@ -21,6 +21,14 @@ typedef struct {
 
 /* ---- A run ---- */
 
+/* A GPU loads each kernel at its first launch, which must not be timed. */
+static qn_status warm_up(const session *s) {
+    const problem *p = &s->matrix;
+    if (qn_exec_backend(s->app->exec) != QN_BACKEND_CUDA) return QN_OK;
+    QN_TRY(qn_view_copy(s->app->exec, p->q, p->a));
+    return qn_qr_factor(p->qr, s->method, p->q, p->r, NULL);
+}
+
 static qn_status factorise(session *s, outcome *out) {
     qn_app *app = s->app;
     problem *p = &s->matrix;
@@ -101,6 +109,7 @@ static qn_status run(session *s, bool in_table) {
     outcome out = {0};
     qn_print(s->app, "Matrix: %" PRId64 " x %" PRId64 ", %s\n", p->rows, p->cols, p->name);
     if (s->app->skip_run) return QN_OK;
+    QN_TRY(warm_up(s));
     QN_TRY(factorise(s, &out));
     QN_TRY(verify(s, &out));
     describe(s, &out);

@@ -32,21 +32,26 @@ static qn_status classic_mgs(qn_qr *qr, qn_f64_2d a) {
     return QN_OK;
 }
 
-/* The pass that removes column j from the later ones also takes column j + 1's dot products. */
+/* The pass that removes column j from the later ones also takes column j + 1's dot products. Most
+ * passes store only that column: to repeat a few updates costs less than to write them. */
 static qn_status fused_mgs(qn_qr *qr, qn_f64_2d a) {
     const int64_t n = qr->cols;
     const double *dots = qr->sums.data;
-    double *c = qr->staged;
+    double reciprocal = 1;
     QN_TRY(qr_project(qr, a.ro, qr_columns(a, 0, 1).ro, true));
     for (int64_t j = 0; j < n; j++) {
-        QN_TRY(set_diagonal(qr, j, dots[0], &c[0]));
+        const int newest = (int)(j % QR_MGS_DELAY);
+        const int64_t first = j - newest, width = n - first;
+        double *c = qr->staged + newest * width + newest;
+        QN_TRY(set_diagonal(qr, j, dots[0], &reciprocal));
+        c[0] = reciprocal;
         for (int64_t k = 1; j + k < n; k++) {
-            qr->r[j * n + j + k] = dots[k] * c[0];
+            qr->r[j * n + j + k] = dots[k] * reciprocal;
             c[k] = -qr->r[j * n + j + k];
         }
-        if (j + 1 < n) QN_TRY(qr_fused_mgs_step(qr, qr_columns(a, j, n - j)));
+        if (j + 1 < n) QN_TRY(qr_fused_mgs_step(qr, qr_columns(a, first, width), newest + 1));
     }
-    return qr_scale_column(qr, a, n - 1, c[0]);
+    return qr_scale_column(qr, a, n - 1, reciprocal);
 }
 
 qn_status qr_mgs(qn_qr *qr, qn_f64_2d a) {

@@ -80,12 +80,13 @@ qn_status qr_subtract(qn_qr *qr, qn_const_f64_2d basis, qn_f64_2d x) {
                      .c = c.ro, .to = x);
 }
 
-qn_status qr_fused_mgs_step(qn_qr *qr, qn_f64_2d a) {
-    const int64_t width = a.extent[1];
+qn_status qr_fused_mgs_step(qn_qr *qr, qn_f64_2d a, int pending) {
+    const int64_t width = a.extent[1], later = width - pending;
     qn_f64_2d c, partials;
-    QN_TRY(qr_upload(qr, 1, width, &c));
-    QN_TRY(qr->kernels->mgs_step(qr, a, c.data, &partials));
-    qr_tally(qr, width, width, 4 * width - 3);
+    QN_TRY(qr_upload(qr, pending, width, &c));
+    const qr_mgs_step step = {a, c.data, pending, .stores_all = pending == QR_MGS_DELAY};
+    QN_TRY(qr->kernels->mgs_step(qr, &step, &partials));
+    qr_tally(qr, width, 1 + (step.stores_all ? later : 1), 1 + 2 * later * (pending + 1));
     return reduce_partials(qr, partials, 0);
 }
 

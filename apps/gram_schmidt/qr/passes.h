@@ -26,8 +26,9 @@ qn_status qr_portable_gram(qn_qr *qr, qn_const_f64_2d a) QN_MUST_CHECK;
 /* The qr_eliminate kernel in place, with the coefficients in qr->staged. */
 qn_status qr_subtract(qn_qr *qr, qn_const_f64_2d basis, qn_f64_2d x) QN_MUST_CHECK;
 
-/* The variant's mgs_step, with the coefficients in qr->staged. */
-qn_status qr_fused_mgs_step(qn_qr *qr, qn_f64_2d a) QN_MUST_CHECK;
+/* The variant's mgs_step, with the coefficients in qr->staged. It stores every column when
+ * `pending` is QR_MGS_DELAY. */
+qn_status qr_fused_mgs_step(qn_qr *qr, qn_f64_2d a, int pending) QN_MUST_CHECK;
 
 /* X = A inv(first) inv(second), for row-major upper triangles on the host, which may be NULL. It
  * sums the upper triangle of X'X, or stores X over A, or both; a sum allows no second triangle. */

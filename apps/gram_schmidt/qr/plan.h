@@ -13,6 +13,9 @@ QN_BEGIN_C
 /* Packed triangles are padded to a multiple of this many columns, which suits every kernel. */
 enum { QR_PANEL = 32 };
 
+/* The fused MGS stores its updates once in this many columns. */
+enum { QR_MGS_DELAY = 4 };
+
 /* Temporary copies hold about one part in this many of a matrix. */
 enum { QR_SPARE_SHARE = 16 };
 

@@ -1,5 +1,5 @@
 /* The fused step of modified Gram-Schmidt on a CPU. It is bound by memory, so it streams several
- * columns at once, while a chunk of the two columns that all of them need stays in cache. */
+ * columns at once, while a chunk of the few columns that all of them need stays in cache. */
 #include <quern/native.h>
 
 #include "variants.h"
@@ -8,64 +8,74 @@
 enum { CHUNK_ROWS = 2048, STREAMS = 4, AHEAD = 16 * LINE };
 
 typedef struct {
-    qn_f64_2d a, partials;
-    const double *c;
-} step;
+    const qr_mgs_step *step;
+    qn_f64_2d partials;
+} job;
 
-/* Updates `count` columns from column k with q, and takes their dot products with w. */
-QN_INLINE void update_columns(const step *s, int64_t chunk, int64_t k, int count) {
-    const int64_t first = chunk * CHUNK_ROWS, stride = s->a.stride[1];
-    const int64_t rows = QN_MIN(CHUNK_ROWS, s->a.extent[0] - first), whole = rows / LINE * LINE;
-    const double *q = s->a.data + first, *w = q + stride;
-    double *y = s->a.data + first + k * stride, c[STREAMS];
-    vector sums[STREAMS];
-    QN_UNROLL(STREAMS)
-    for (int g = 0; g < count; g++) {
-        c[g] = s->c[k + g];
-        sums[g] = (vector){0};
-    }
-    for (int64_t line = 0; line < whole; line += LINE) {
+/* Updates `count` columns from column k, and takes their dot products with the first later one.
+ * The group that `opens` a chunk also makes that column, and scales the newest of Q. */
+QN_INLINE void update_columns(const job *work, int64_t chunk, int64_t k, int count, bool opens) {
+    const qn_f64_2d a = work->step->a;
+    const int64_t first = chunk * CHUNK_ROWS, stride = a.stride[1], cols = a.extent[1];
+    const int64_t rows = QN_MIN(CHUNK_ROWS, a.extent[0] - first), whole = rows / WIDTH * WIDTH;
+    const int64_t pending = work->step->pending;
+    const double *c = work->step->c + k, *q = a.data + first, *next = q + pending * stride;
+    double *columns = a.data + first + k * stride, *newest = columns - stride;
+    const double reciprocal = work->step->c[(pending - 1) * (cols + 1)];
+    const bool stores_all = work->step->stores_all;
+    vector sums[STREAMS] = {{0}}, y[STREAMS];
+    for (int64_t i = 0; i < whole; i += WIDTH) {
+        if (opens) store(newest + i, reciprocal * load(newest + i));
         QN_UNROLL(STREAMS)
         for (int g = 0; g < count; g++) {
-            __builtin_prefetch(y + g * stride + line + AHEAD, 0, 3);
-            for (int64_t i = line; i < line + LINE; i += WIDTH) {
-                const vector updated = load(y + g * stride + i) + c[g] * load(q + i);
-                store(y + g * stride + i, updated);
-                sums[g] += updated * load(w + i);
-            }
+            __builtin_prefetch(columns + g * stride + i + AHEAD, 0, 3);
+            y[g] = load(columns + g * stride + i);
+        }
+        for (int64_t p = 0; p < pending; p++) {
+            QN_UNROLL(STREAMS)
+            for (int g = 0; g < count; g++) y[g] += c[p * cols + g] * load(q + p * stride + i);
+        }
+        QN_UNROLL(STREAMS)
+        for (int g = 0; g < count; g++) {
+            if (stores_all || (opens && g == 0)) store(columns + g * stride + i, y[g]);
+            sums[g] += y[g] * load(next + i);
         }
     }
+    for (int64_t i = whole; opens && i < rows; i++) newest[i] *= reciprocal;
     QN_UNROLL(STREAMS)
     for (int g = 0; g < count; g++) {
         double sum = 0;
         for (int64_t i = whole; i < rows; i++) {
-            y[g * stride + i] += c[g] * q[i];
-            sum += y[g * stride + i] * w[i];
+            double entry = columns[g * stride + i];
+            for (int64_t p = 0; p < pending; p++) entry += c[p * cols + g] * q[p * stride + i];
+            if (stores_all || (opens && g == 0)) columns[g * stride + i] = entry;
+            sum += entry * next[i];
         }
         for (int lane = 0; lane < WIDTH; lane++) sum += sums[g][lane];
-        qn_at(s->partials, k + g - 1, chunk) = sum;
+        qn_at(work->partials, k + g - pending, chunk) = sum;
     }
 }
 
 static void run_chunks(void *context, qn_team *team) {
-    const step *s = context;
-    const int64_t cols = s->a.extent[1];
-    const qn_span chunks = qn_even_share(s->partials.extent[1], team->rank, team->size);
+    const job *work = context;
+    const int64_t cols = work->step->a.extent[1], pending = work->step->pending;
+    const int64_t opening = (cols - pending - 1) % STREAMS + 1;
+    const qn_span chunks = qn_even_share(work->partials.extent[1], team->rank, team->size);
     for (int64_t chunk = chunks.begin; chunk < chunks.end; chunk++) {
-        double *q = s->a.data + chunk * CHUNK_ROWS;
-        const int64_t rows = QN_MIN(CHUNK_ROWS, s->a.extent[0] - chunk * CHUNK_ROWS);
-        const double reciprocal = s->c[0];
-        for (int64_t i = 0; i < rows; i++) q[i] *= reciprocal;
-
-        /* Column 1 is w itself, and comes first in its group. */
-        int64_t k = 1;
-        for (; k + STREAMS <= cols; k += STREAMS) update_columns(s, chunk, k, STREAMS);
-        for (; k < cols; k++) update_columns(s, chunk, k, 1);
+        switch (opening) {
+        case 1: update_columns(work, chunk, pending, 1, true); break;
+        case 2: update_columns(work, chunk, pending, 2, true); break;
+        case 3: update_columns(work, chunk, pending, 3, true); break;
+        default: update_columns(work, chunk, pending, STREAMS, true);
+        }
+        for (int64_t k = pending + opening; k < cols; k += STREAMS)
+            update_columns(work, chunk, k, STREAMS, false);
     }
 }
 
-qn_status qr_cpu_mgs_step(qn_qr *qr, qn_f64_2d a, const double *c, qn_f64_2d *partials) {
-    QN_TRY(qr_reserve_partials(qr, a.extent[1] - 1, qn_ceil_div(a.extent[0], CHUNK_ROWS), partials));
-    step s = {a, *partials, c};
-    return qn_host_threads(qr->exec, "qr_mgs_step", run_chunks, &s);
+qn_status qr_cpu_mgs_step(qn_qr *qr, const qr_mgs_step *step, qn_f64_2d *partials) {
+    const int64_t chunks = qn_ceil_div(qr->rows, CHUNK_ROWS);
+    QN_TRY(qr_reserve_partials(qr, step->a.extent[1] - step->pending, chunks, partials));
+    job work = {step, *partials};
+    return qn_host_threads(qr->exec, "qr_mgs_step", run_chunks, &work);
 }

@@ -19,6 +19,16 @@ typedef struct {
     bool store, gram;
 } qr_sweep;
 
+/* One pass of MGS. The first `pending` columns are those of Q that the later ones have yet to lose.
+ * The last of them, p, is first multiplied by c(p, p). Each later column k then gains c(p, k) times
+ * each pending column p in turn, and is multiplied with the first later one, which is stored. */
+typedef struct {
+    qn_f64_2d a;
+    const double *c; /* on the device, row-major, as wide as `a` */
+    int pending;     /* up to QR_MGS_DELAY */
+    bool stores_all;
+} qr_mgs_step;
+
 /* An operation that sums over rows sets *partials (qr_reserve_partials) and leaves the adding up to
  * its caller. Those of a Gram matrix are entries i * cols + j, for i <= j. */
 struct qr_kernels {
@@ -31,9 +41,7 @@ struct qr_kernels {
     qn_status (*scale)(qn_qr *qr, double alpha, double *x);
     qn_status (*axpy)(qn_qr *qr, double alpha, const double *x, double *y);
 
-    /* Multiplies column 0 by c[0], adds c[k] times the result to each later column k, and takes the
-     * dot products of the new column 1 with columns 1, 2, ... `c` is on the device. */
-    qn_status (*mgs_step)(qn_qr *qr, qn_f64_2d a, const double *c, qn_f64_2d *partials);
+    qn_status (*mgs_step)(qn_qr *qr, const qr_mgs_step *step, qn_f64_2d *partials);
 
     /* A whole sweep, for up to `sweep_cols` columns, and its two halves for wider matrices. */
     qn_status (*sweep)(qn_qr *qr, const qr_sweep *sweep, qn_f64_2d *partials);
@@ -52,12 +60,12 @@ qn_status qr_find_kernels(const qn_exec *exec, qn_qr_variant variant,
 
 /* ---- The tuned kernels ---- */
 
-qn_status qr_cpu_mgs_step(qn_qr *qr, qn_f64_2d a, const double *c, qn_f64_2d *partials);
+qn_status qr_cpu_mgs_step(qn_qr *qr, const qr_mgs_step *step, qn_f64_2d *partials);
 qn_status qr_cpu_sweep(qn_qr *qr, const qr_sweep *sweep, qn_f64_2d *partials);
 
 enum { QR_CUDA_SWEEP_COLS = QR_PANEL };
 
-qn_status qr_cuda_mgs_step(qn_qr *qr, qn_f64_2d a, const double *c, qn_f64_2d *partials);
+qn_status qr_cuda_mgs_step(qn_qr *qr, const qr_mgs_step *step, qn_f64_2d *partials);
 qn_status qr_cuda_sweep(qn_qr *qr, const qr_sweep *sweep, qn_f64_2d *partials);
 qn_status qr_cuda_solve(qn_qr *qr, qn_f64_2d to, qn_const_f64_2d from, qn_const_f64_2d triangle);
 qn_status qr_cuda_gram(qn_qr *qr, qn_const_f64_2d a, qn_f64_2d *partials);
