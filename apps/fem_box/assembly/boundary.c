@@ -1,0 +1,96 @@
+/* Dirichlet conditions.
+ *
+ * miniFE solves for its boundary values too: their rows get the value as right-hand side. It clears
+ * the zero faces first, so the rim of the face x = 1 has the value 1, yet its neighbours see 0. */
+#include <quern/kernel.h>
+
+#include "assembly/assemble.h"
+
+typedef struct {
+    node_lattice lattice;
+    bool solves_for_values, has_csr, has_diagonals;
+    csr_matrix csr;
+    qn_f64_2d diagonals;
+    qn_f64_1d load, diagonal;
+} fix_rows_args;
+QN_DECLARE_KERNEL(fix_rows);
+
+QN_KERNEL_3D(fix_rows, k, z, y, x) {
+    const int64_t row = lattice_index(&k->lattice, x, y, z);
+    if (k->load.extent[0] > 0)
+        qn_at(k->load, row) = k->solves_for_values && x == k->lattice.unknown.hi[0];
+    if (k->diagonal.extent[0] > 0) qn_at(k->diagonal, row) = 1;
+    if (k->has_diagonals) qn_at(k->diagonals, 0, row) = 1;
+    if (k->has_csr) {
+        int64_t entry = qn_at(k->csr.offsets, row);
+        while (qn_at(k->csr.columns, entry) != row) entry++;
+        qn_at(k->csr.values, entry) = 1;
+    }
+}
+
+typedef struct {
+    node_lattice lattice;
+    mesh_spec spec;
+    problem_kind kind;
+    qn_f64_1d state;
+} lift_values_args;
+QN_DECLARE_KERNEL(lift_values);
+
+QN_KERNEL_3D(lift_values, k, z, y, x) {
+    const qn_box *unknown = &k->lattice.unknown;
+    double value;
+    if (k->kind == PROBLEM_MINIFE) {
+        value = x == unknown->hi[0] && y >= unknown->lo[1] && y < unknown->hi[1] &&
+                z >= unknown->lo[2] && z < unknown->hi[2];
+    } else {
+        value = exact_solution(k->kind, mesh_coordinate(&k->spec, 0, x),
+                               mesh_coordinate(&k->spec, 1, y), mesh_coordinate(&k->spec, 2, z));
+    }
+    qn_at(k->state, lattice_index(&k->lattice, x, y, z)) = value;
+}
+
+typedef struct {
+    node_lattice lattice;
+    qn_const_f64_1d step;
+    qn_f64_1d state;
+} add_step_args;
+QN_DECLARE_KERNEL(add_step);
+
+QN_SIMD_KERNEL_3D(add_step, k, z, y, x) {
+    const int64_t i = lattice_index(&k->lattice, x, y, z);
+    qn_at(k->state, i) += qn_at(k->step, i);
+}
+
+#if QN_PASS_HOST
+
+qn_status boundary_fix_rows(const assembly_job *job) {
+    const fem_operator *op = job->op;
+    const node_lattice *lattice = &op->space->lattice;
+    qn_box faces[SHELL_BOXES];
+    box_shell(lattice->owned, lattice->unknown, faces);
+    for (int f = 0; f < SHELL_BOXES; f++)
+        QN_TRY(qn_launch(op->space->exec, fix_rows, box_shape(faces[f]), .lattice = *lattice,
+                         .solves_for_values = op->equation.kind == PROBLEM_MINIFE,
+                         .has_csr = job->matrix && op->form == FORM_CSR,
+                         .has_diagonals = job->matrix && op->form == FORM_DIAGONALS, .csr = op->csr,
+                         .diagonals = op->diagonals, .load = job->load, .diagonal = job->diagonal));
+    return QN_OK;
+}
+
+qn_status boundary_lift(const node_space *space, problem_kind kind, qn_f64_1d state) {
+    qn_box faces[SHELL_BOXES];
+    box_shell(space->lattice.used, space->lattice.unknown, faces);
+    for (int f = 0; f < SHELL_BOXES; f++)
+        QN_TRY(qn_launch(space->exec, lift_values, box_shape(faces[f]), .lattice = space->lattice,
+                         .spec = space->layout.spec, .kind = kind, .state = state));
+    return QN_OK;
+}
+
+qn_status boundary_add_step(const node_space *space, qn_const_f64_1d step, qn_f64_1d state) {
+    const qn_box nodes = qn_box_intersection(space->lattice.owned, space->lattice.unknown);
+    QN_TRY(qn_launch(space->exec, add_step, box_shape(nodes), .lattice = space->lattice,
+                     .step = step, .state = state));
+    return space_share(space, state);
+}
+
+#endif

@@ -1,0 +1,80 @@
+/* The equations, all of the form  -div(k grad u) + [u^2] = f  on the unit cube.
+ *
+ *   minife        k = 1, f = 1; u = 1 on the face x = 1 and 0 on the others
+ *   fenl          constant k, the term u^2, f = 0; u = 1 at z = 0, 2 at z = 1, no flux elsewhere
+ *   manufactured  k varies along every axis, and f and all faces' values follow from a chosen u */
+#ifndef FEM_ASSEMBLY_PROBLEM_H
+#define FEM_ASSEMBLY_PROBLEM_H
+
+#include <quern/elementary.h>
+
+#include "mesh/pack.h"
+
+typedef enum { PROBLEM_MINIFE, PROBLEM_FENL, PROBLEM_MANUFACTURED, PROBLEM_FIXTURE } problem_kind;
+
+typedef struct {
+    problem_kind kind;
+    bool reacts; /* has the term u^2 */
+} fem_equation;
+
+#define FENL_SLOPE (0.70710678118654752440 - 1)
+
+QN_INLINE bool conductivity_varies(problem_kind kind) {
+    return kind == PROBLEM_MANUFACTURED;
+}
+
+QN_INLINE pack conductivity(problem_kind kind, pack x, pack y, pack z) {
+    if (conductivity_varies(kind)) return 1.0 + x + 2.0 * y * y + 3.0 * x * y * z;
+    return pack_of(kind == PROBLEM_FENL ? 1 / (6 * FENL_SLOPE * FENL_SLOPE) : 1.0);
+}
+
+/* The manufactured solution is sin(2 pi w.x) + x y^2 z^3, with these waves per unit length. */
+#define WAVES_X 0.3
+#define WAVES_Y 0.5
+#define WAVES_Z 0.8
+
+QN_INLINE qn_direction manufactured_wave(double x, double y, double z) {
+    return qn_direction_of_turns(WAVES_X * x + WAVES_Y * y + WAVES_Z * z);
+}
+
+QN_INLINE double manufactured_source(double x, double y, double z) {
+    const double turn = 6.28318530717958647692;
+    const double wx = turn * WAVES_X, wy = turn * WAVES_Y, wz = turn * WAVES_Z;
+    const qn_direction wave = manufactured_wave(x, y, z);
+    const double ux = wx * wave.cos + y * y * z * z * z;
+    const double uy = wy * wave.cos + 2 * x * y * z * z * z;
+    const double uz = wz * wave.cos + 3 * x * y * y * z * z;
+    const double laplacian =
+        -(wx * wx + wy * wy + wz * wz) * wave.sin + 2 * x * z * z * z + 6 * x * y * y * z;
+    const double k = 1 + x + 2 * y * y + 3 * x * y * z;
+    return -(k * laplacian + (1 + 3 * y * z) * ux + (4 * y + 3 * x * z) * uy + 3 * x * y * uz);
+}
+
+QN_INLINE pack source(problem_kind kind, pack x, pack y, pack z) {
+    pack f = pack_of(kind == PROBLEM_MINIFE ? 1.0 : 0.0);
+    if (kind == PROBLEM_MANUFACTURED) {
+        QN_SIMD
+        for (int lane = 0; lane < PACK; lane++)
+            pack_lane(f, lane) =
+                manufactured_source(pack_lane(x, lane), pack_lane(y, lane), pack_lane(z, lane));
+    }
+    return f;
+}
+
+/* For fenl and manufactured; miniFE's solution is a series (runs/series.h). */
+QN_INLINE double exact_solution(problem_kind kind, double x, double y, double z) {
+    if (kind == PROBLEM_FENL) return 1 / ((1 + FENL_SLOPE * z) * (1 + FENL_SLOPE * z));
+    return manufactured_wave(x, y, z).sin + x * y * y * z * z * z;
+}
+
+/* The nodes that have no Dirichlet value. */
+QN_INLINE qn_box unknown_nodes(problem_kind kind, const mesh_spec *spec) {
+    qn_box box = mesh_nodes(spec);
+    for (int axis = kind == PROBLEM_FENL ? 2 : 0; axis < 3; axis++) {
+        box.lo[axis]++;
+        box.hi[axis]--;
+    }
+    return box;
+}
+
+#endif

@@ -1,0 +1,59 @@
+/* fem_box: finite elements on a box, from the mesh's tables to a multigrid solve. */
+#include "commands.h"
+
+static qn_status start(void *state, qn_app *app) {
+    *(fem_study *)state = (fem_study){.app = app, .settings = default_settings()};
+    return QN_OK;
+}
+
+static qn_status command_run(void *state, qn_args *args) {
+    fem_study *study = state;
+    qn_app *app = study->app;
+    fem_run *run = &study->last;
+    QN_TRY(qn_args_end(args));
+    if (study->settings.mesh.order == 0)
+        return qn_fail(QN_BAD_INPUT, "there is no mesh; put 'mesh NX NY NZ' before run");
+
+    run_release(app->exec, run);
+    run->settings = study->settings;
+    QN_TRY(require_room(app, &run->settings));
+    describe_mesh(app, &run->settings);
+    return run->settings.problem == PROBLEM_FIXTURE ? run_fixture(app, run) : run_solve(app, run);
+}
+
+static qn_status finish(void *state) {
+    fem_study *study = state;
+    const bool has_run = study->last.settings.mesh.order > 0;
+    return has_run && study->app->fields ? write_fields(study->app, &study->last) : QN_OK;
+}
+
+static void destroy(void *state) {
+    fem_study *study = state;
+    run_release(study->app->exec, &study->last);
+}
+
+static const qn_command commands[] = {
+    {"mesh", "NX NY NZ [order 1|2] [decompose node|elem] [bubble AX AY AZ]",
+     "cut the unit cube into hexahedra", command_mesh},
+    {"problem", "minife|fenl|manufactured|fixture", "choose the equation, or the mesh alone",
+     command_problem},
+    {"operator", "csr|stored|free", "choose how the matrix is kept", command_operator},
+    {"precond", "none|jacobi|multigrid", "choose the preconditioner", command_precond},
+    {"cg", "[tol T] [maxit N] [print N]", "when CG stops; tol 0 takes exactly maxit iterations",
+     command_cg},
+    {"newton", "[tol T] [maxit N]", "when Newton's method stops", command_newton},
+    {"list_ranks", "yes|no", "print each rank's share of the fixture", command_list_ranks},
+    {"run", "", "build, solve, check and report", command_run},
+    {0}};
+
+int main(int argc, char **argv) {
+    const qn_program program = {.name = "fem_box",
+                                .summary = "Finite elements on a box: miniFE's and FENL's problems",
+                                .variants = "tuned|portable",
+                                .language = {.commands = commands},
+                                .state_bytes = sizeof(fem_study),
+                                .start = start,
+                                .finish = finish,
+                                .destroy = destroy};
+    return qn_app_main(&program, argc, argv);
+}

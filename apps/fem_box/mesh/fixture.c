@@ -1,0 +1,150 @@
+#include "mesh/fixture.h"
+
+#include <quern/kernel.h>
+
+#include "mesh/element.h"
+
+typedef struct {
+    qn_box block, used;
+    int64_t first_id;
+    qn_const_f64_1d planes[3]; /* coordinates along the used box's edges */
+    qn_i32_1d id_at;           /* the local id at each place of the used box */
+    qn_i32_2d node_grid;
+    qn_f64_2d coordinates;
+} number_nodes_args;
+QN_DECLARE_KERNEL(number_nodes);
+
+QN_KERNEL_3D(number_nodes, k, z, y, x) {
+    const int64_t id = k->first_id + qn_box_number(k->block, x, y, z), place[3] = {x, y, z};
+    qn_at(k->id_at, qn_box_number(k->used, x, y, z)) = (int32_t)id;
+    QN_UNROLL(3)
+    for (int axis = 0; axis < 3; axis++) {
+        qn_at(k->node_grid, id, axis) = (int32_t)place[axis];
+        qn_at(k->coordinates, id, axis) = qn_at(k->planes[axis], place[axis] - k->used.lo[axis]);
+    }
+}
+
+typedef struct {
+    mesh_spec spec;
+    int axis;
+    int64_t first;
+    qn_f64_1d planes;
+} map_planes_args;
+QN_DECLARE_KERNEL(map_planes);
+
+QN_KERNEL(map_planes, k, i) {
+    qn_at(k->planes, i) = mesh_coordinate(&k->spec, k->axis, k->first + i);
+}
+
+typedef struct {
+    qn_box elements, used;
+    int order;
+    int32_t offset[MAX_ELEMENT_NODES]; /* of each place from the first, in the used box */
+    qn_const_i32_1d id_at;
+    qn_i32_2d element_nodes;
+} connect_elements_args;
+QN_DECLARE_KERNEL(connect_elements);
+
+QN_KERNEL_3D(connect_elements, k, z, y, x) {
+    const int64_t element = qn_box_number(k->elements, x, y, z);
+    const int64_t first = qn_box_number(k->used, k->order * x, k->order * y, k->order * z);
+    for (int place = 0; place < k->element_nodes.extent[1]; place++)
+        qn_at(k->element_nodes, element, place) = qn_at(k->id_at, first + k->offset[place]);
+}
+
+typedef struct {
+    qn_const_i32_1d cells;
+    qn_const_i32_2d element_nodes;
+    qn_i32_2d nodes;
+} gather_workset_args;
+QN_DECLARE_KERNEL(gather_workset);
+
+QN_KERNEL(gather_workset, k, c) {
+    const int32_t cell = qn_at(k->cells, c);
+    if (cell < 0) return;
+    for (int place = 0; place < k->nodes.extent[1]; place++)
+        qn_at(k->nodes, c, place) = qn_at(k->element_nodes, cell, place);
+}
+
+#if QN_PASS_HOST
+
+enum { TABLE = QN_DEVICE | QN_LAYOUT_NATIVE | QN_UNINITIALIZED };
+
+static qn_status place_nodes(qn_exec *exec, const mesh_layout *layout, const box_fixture *fixture,
+                             qn_f64_1d planes[3], qn_i32_1d id_at) {
+    number_nodes_args args = {.block = layout_owned(layout),
+                              .used = layout_used(layout),
+                              .id_at = id_at,
+                              .node_grid = fixture->node_grid,
+                              .coordinates = fixture->coordinates};
+    for (int axis = 0; axis < 3; axis++) {
+        const int64_t count = qn_box_length(args.used, axis);
+        QN_TRY(qn_view_create(exec, &planes[axis], "node planes", TABLE, count));
+        QN_TRY(qn_launch(exec, map_planes, count, .spec = layout->spec, .axis = axis,
+                         .first = args.used.lo[axis], .planes = planes[axis]));
+        args.planes[axis] = planes[axis].ro;
+    }
+    QN_TRY(qn_launch_with(exec, number_nodes, box_shape(args.block), args));
+    const qn_halo_lists *lists = qn_halo_lists_of(fixture->halo);
+    for (int b = 0; b < lists->receive_blocks; b++) {
+        args.first_id += qn_box_volume(args.block);
+        args.block = qn_box_intersection(args.used, layout->owned[lists->receive[b].rank]);
+        QN_TRY(qn_launch_with(exec, number_nodes, box_shape(args.block), args));
+    }
+    return QN_OK;
+}
+
+static qn_status connect(qn_exec *exec, const mesh_layout *layout, const box_fixture *fixture,
+                         qn_const_i32_1d id_at) {
+    const int order = layout->spec.order;
+    const qn_box used = layout_used(layout);
+    connect_elements_args args = {.elements = layout->elements,
+                                  .used = used,
+                                  .order = order,
+                                  .id_at = id_at,
+                                  .element_nodes = fixture->element_nodes};
+    for (int place = 0; fixture->elements > 0 && place < element_node_count(order); place++)
+        args.offset[place] = (int32_t)qn_box_number(
+            used, used.lo[0] + element_step(order, place, 0),
+            used.lo[1] + element_step(order, place, 1), used.lo[2] + element_step(order, place, 2));
+    return qn_launch_with(exec, connect_elements, box_shape(layout->elements), args);
+}
+
+qn_status fixture_create(qn_exec *exec, qn_comm *comm, const mesh_layout *layout,
+                         box_fixture *fixture) {
+    const int64_t nodes = qn_box_volume(layout_used(layout));
+    *fixture = (box_fixture){.owned_nodes = qn_box_volume(layout_owned(layout)),
+                             .used_nodes = nodes,
+                             .elements = qn_box_volume(layout->elements)};
+    QN_TRY(qn_halo_create(comm, exec, &fixture->halo));
+    QN_TRY(qn_halo_set_boxes(fixture->halo, layout->owned, layout->used, NULL));
+    QN_TRY(qn_view_create(exec, &fixture->node_grid, "node grid", TABLE, nodes, 3));
+    QN_TRY(qn_view_create(exec, &fixture->coordinates, "node coordinates", TABLE, nodes, 3));
+    QN_TRY(qn_view_create(exec, &fixture->element_nodes, "element nodes", TABLE, fixture->elements,
+                          element_node_count(layout->spec.order)));
+
+    qn_i32_1d id_at = {0};
+    qn_f64_1d planes[3] = {0};
+    QN_TRY(qn_view_create(exec, &id_at, "local ids", TABLE, nodes));
+    qn_status status = place_nodes(exec, layout, fixture, planes, id_at);
+    if (status == QN_OK) status = connect(exec, layout, fixture, id_at.ro);
+    for (int axis = 0; axis < 3; axis++) qn_view_free(exec, &planes[axis]);
+    qn_view_free(exec, &id_at);
+    return status;
+}
+
+void fixture_free(qn_exec *exec, box_fixture *fixture) {
+    qn_view_free(exec, &fixture->node_grid);
+    qn_view_free(exec, &fixture->coordinates);
+    qn_view_free(exec, &fixture->element_nodes);
+    qn_halo_destroy(fixture->halo);
+    *fixture = (box_fixture){0};
+}
+
+qn_status fixture_gather(qn_exec *exec, const box_fixture *fixture, qn_const_i32_1d cells,
+                         qn_i32_2d nodes) {
+    return qn_launch(exec, gather_workset, cells.extent[0], .cells = cells,
+                     .element_nodes = fixture->element_nodes.ro, .nodes = nodes);
+}
+
+#endif

@@ -1,0 +1,33 @@
+/* The box-element fixture: one rank's part of the mesh, as the tables of an unstructured code.
+ * Local node ids count the owned nodes first, and then each received block. */
+#ifndef FEM_MESH_FIXTURE_H
+#define FEM_MESH_FIXTURE_H
+
+#include <quern/halo.h>
+
+#include "mesh/layout.h"
+
+QN_BEGIN_C
+
+/* All zeros is an empty fixture. */
+typedef struct {
+    int64_t owned_nodes, used_nodes, elements;
+    qn_i32_2d node_grid;     /* (node, axis): its place in the whole grid of nodes */
+    qn_f64_2d coordinates;   /* (node, axis) */
+    qn_i32_2d element_nodes; /* (element, place): local node ids */
+    qn_halo *halo;           /* the send and receive lists, for fields indexed by local id */
+} box_fixture;
+
+/* Local. The caller frees *fixture, even after a failure. */
+qn_status fixture_create(qn_exec *exec, qn_comm *comm, const mesh_layout *layout,
+                         box_fixture *fixture) QN_MUST_CHECK;
+void fixture_free(qn_exec *exec, box_fixture *fixture);
+
+/* Local. Gathers a workset: row c of `nodes` becomes the local node ids of element cells[c]. A
+ * negative cell id leaves its row alone. */
+qn_status fixture_gather(qn_exec *exec, const box_fixture *fixture, qn_const_i32_1d cells,
+                         qn_i32_2d nodes) QN_MUST_CHECK;
+
+QN_END_C
+
+#endif

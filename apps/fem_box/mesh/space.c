@@ -1,0 +1,164 @@
+#include "mesh/space.h"
+
+#include <quern/kernel.h>
+
+#include "mesh/pack.h"
+
+typedef struct {
+    qn_box box;
+    int64_t first;
+    qn_i32_2d shell;
+} list_shell_args;
+QN_DECLARE_KERNEL(list_shell);
+
+QN_KERNEL_3D(list_shell, k, z, y, x) {
+    const int64_t row = k->first + qn_box_number(k->box, x, y, z);
+    qn_at(k->shell, row, 0) = (int32_t)x;
+    qn_at(k->shell, row, 1) = (int32_t)y;
+    qn_at(k->shell, row, 2) = (int32_t)z;
+}
+
+typedef struct {
+    qn_const_i32_1d ghosts;
+    qn_f64_1d nodes;
+} zero_ghosts_args;
+QN_DECLARE_KERNEL(zero_ghosts);
+
+QN_KERNEL(zero_ghosts, k, g) {
+    qn_at(k->nodes, qn_at(k->ghosts, g)) = 0;
+}
+
+typedef struct {
+    node_lattice lattice;
+    qn_const_f64_1d a, b;
+    double b_weight;
+} square_distance_args;
+QN_DECLARE_REDUCE(square_distance, qn_sum_f64);
+
+QN_SIMD_REDUCE_KERNEL_3D(square_distance, k, z, y, x, sum, qn_sum_f64) {
+    const int64_t i = lattice_index(&k->lattice, x, y, z);
+    const double difference = qn_at(k->a, i) - k->b_weight * qn_at(k->b, i);
+    *sum += difference * difference;
+}
+
+#if QN_PASS_HOST
+
+/* Doubles in a multiple of the widest load that a GPU warp makes. */
+enum { GUARD_UNIT = 32 };
+
+static double guard_length(const double side[3], int order) {
+    const double farthest = order * (side[0] * side[1] + side[0] + 1) + 2 * MAX_PACK;
+    return ceil(farthest / GUARD_UNIT) * GUARD_UNIT;
+}
+
+double space_length(const double side[3], int order) {
+    return side[0] * side[1] * side[2] + 2 * guard_length(side, order);
+}
+
+static qn_status split_rows(node_space *space) {
+    const node_lattice *lattice = &space->lattice;
+    qn_box inner = lattice->owned;
+    for (int axis = 0; axis < 3; axis++) {
+        inner.lo[axis] += lattice->used.lo[axis] < inner.lo[axis];
+        inner.hi[axis] -= lattice->used.hi[axis] > inner.hi[axis] ? lattice->order : 0;
+    }
+    space->interior = qn_box_volume(inner) > 0 ? inner : qn_box_of_size(0, 0, 0);
+
+    QN_TRY(qn_view_create(space->exec, &space->shell, "shell rows", QN_DEVICE | QN_LAYOUT_NATIVE,
+                          qn_box_volume(lattice->rows) - qn_box_volume(space->interior), 3));
+    qn_box boxes[SHELL_BOXES];
+    box_shell(lattice->rows, space->interior, boxes);
+    int64_t first = 0;
+    for (int s = 0; s < SHELL_BOXES; first += qn_box_volume(boxes[s++]))
+        QN_TRY(qn_launch(space->exec, list_shell, box_shape(boxes[s]), .box = boxes[s],
+                         .first = first, .shell = space->shell));
+    return QN_OK;
+}
+
+qn_status space_create(qn_exec *exec, qn_comm *comm, qn_box unknown, node_space *space) {
+    const mesh_layout *layout = &space->layout;
+    const qn_box owned = layout_owned(layout), used = layout_used(layout);
+    double side[3];
+    for (int axis = 0; axis < 3; axis++) side[axis] = (double)qn_box_length(used, axis);
+    const int64_t guard = (int64_t)guard_length(side, layout->spec.order);
+    const bool shares_rows = layout->spec.decompose == DECOMPOSE_ELEM && qn_box_volume(owned) > 0;
+
+    space->exec = exec;
+    space->comm = comm;
+    space->nodes = (qn_span){guard, guard + qn_box_volume(used)};
+    space->length = space->nodes.end + guard;
+    space->lattice = (node_lattice){.order = layout->spec.order,
+                                    .owned = owned,
+                                    .used = used,
+                                    .unknown = unknown,
+                                    .rows = shares_rows ? used : owned,
+                                    .line = qn_box_length(used, 0),
+                                    .plane = qn_box_length(used, 0) * qn_box_length(used, 1),
+                                    .origin = guard + qn_box_number(used, 0, 0, 0)};
+    QN_TRY(qn_halo_create(comm, exec, &space->halo));
+    QN_TRY(qn_halo_set_boxes(space->halo, layout->owned, layout->used, &used));
+    return split_rows(space);
+}
+
+void space_free(node_space *space) {
+    if (space->exec) qn_view_free(space->exec, &space->shell);
+    qn_halo_destroy(space->halo);
+    layout_free(&space->layout);
+    *space = (node_space){0};
+}
+
+qn_status space_vector(const node_space *space, const char *label, qn_f64_1d *vector) {
+    return qn_view_create(space->exec, vector, label, QN_DEVICE, space->length);
+}
+
+int64_t space_stride(const node_space *space) {
+    return (qn_ceil_div(space->length, GUARD_UNIT) | 1) * GUARD_UNIT;
+}
+
+static qn_f64_1d without_guards(const node_space *space, qn_f64_1d vector) {
+    return qn_view_range(vector, space->nodes.begin, space->nodes.end);
+}
+
+qn_status space_share_begin(const node_space *space, qn_f64_1d vector) {
+    const qn_f64_1d nodes = without_guards(space, vector);
+    return qn_halo_forward_begin(space->halo, nodes);
+}
+
+qn_status space_share_end(const node_space *space) {
+    return qn_halo_forward_end(space->halo);
+}
+
+qn_status space_share(const node_space *space, qn_f64_1d vector) {
+    QN_TRY(space_share_begin(space, vector));
+    return space_share_end(space);
+}
+
+static qn_status clear_ghosts(const node_space *space, qn_f64_1d vector) {
+    return qn_launch(space->exec, zero_ghosts, qn_halo_received(space->halo),
+                     .ghosts = qn_halo_lists_of(space->halo)->receive_index,
+                     .nodes = without_guards(space, vector));
+}
+
+qn_status space_collect(const node_space *space, qn_f64_1d vector) {
+    const qn_f64_1d nodes = without_guards(space, vector);
+    QN_TRY(qn_halo_reverse(space->halo, nodes));
+    return clear_ghosts(space, vector);
+}
+
+qn_status space_complete(const node_space *space, qn_f64_1d vector) {
+    return space->layout.spec.decompose == DECOMPOSE_ELEM ? space_collect(space, vector)
+                                                          : clear_ghosts(space, vector);
+}
+
+qn_status space_distance(const node_space *space, qn_box box, qn_const_f64_1d a, qn_const_f64_1d b,
+                         double *distance) {
+    const bool has_b = b.extent[0] > 0;
+    double sum = 0;
+    QN_TRY(qn_reduce(space->exec, square_distance,
+                     box_shape(qn_box_intersection(box, space->lattice.owned)), &sum,
+                     .lattice = space->lattice, .a = a, .b = has_b ? b : a, .b_weight = has_b));
+    *distance = sqrt(qn_comm_reduce_f64(space->comm, QN_OP_SUM, sum));
+    return QN_OK;
+}
+
+#endif

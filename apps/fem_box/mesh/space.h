@@ -1,0 +1,89 @@
+/* The solvers' vectors. A vector holds the rank's used box of nodes, x fastest, between two guards
+ * of zeros. A neighbour is then always at the same distance, and a stencil may run off the box
+ * without a test, since its coefficient there is zero.
+ *
+ * Ghosts are the nodes that are used but not owned. They are zero in residuals and in products of
+ * the operator, so that dot products need not skip them. */
+#ifndef FEM_MESH_SPACE_H
+#define FEM_MESH_SPACE_H
+
+#include <quern/halo.h>
+
+#include "mesh/layout.h"
+
+QN_BEGIN_C
+
+/* What kernels need to know of a space. */
+typedef struct {
+    int order;
+    qn_box owned, used;
+    qn_box unknown; /* the whole mesh's nodes that have no Dirichlet value */
+    qn_box rows;    /* where this rank computes the operator: its share, if the node is a ghost */
+    int64_t line, plane, origin;
+} node_lattice;
+
+QN_INLINE int64_t lattice_index(const node_lattice *lattice, int64_t x, int64_t y, int64_t z) {
+    return lattice->origin + x + lattice->line * y + lattice->plane * z;
+}
+
+/* Whether this rank has the node's row, and that is a row of the identity. */
+QN_INLINE bool lattice_fixes(const node_lattice *lattice, int64_t x, int64_t y, int64_t z) {
+    return qn_box_contains(lattice->owned, x, y, z) && !qn_box_contains(lattice->unknown, x, y, z);
+}
+
+/* The nodes along an axis that share an element of this rank with a node. */
+QN_INLINE qn_span lattice_reach(const node_lattice *lattice, int axis, int64_t node) {
+    const int64_t reach = lattice->order == 2 && (node & 1) == 0 ? 2 : 1;
+    const qn_span span = {QN_MAX(node - reach, lattice->used.lo[axis]),
+                          QN_MIN(node + reach + 1, lattice->used.hi[axis])};
+    return span;
+}
+
+/* All zeros is an empty space. */
+typedef struct {
+    qn_exec *exec;
+    qn_comm *comm;
+    mesh_layout layout;
+    node_lattice lattice;
+    int64_t length; /* of a vector */
+    qn_span nodes;  /* the indices between the guards */
+    qn_halo *halo;
+    qn_box interior; /* owned rows that need no ghost */
+    qn_i32_2d shell; /* (row, axis): the other rows */
+} node_space;
+
+/* A vector's length for a box with these sides, as a double so that it cannot overflow. */
+double space_length(const double side[3], int order);
+
+/* Local. The caller has set space->layout, which the space then owns, and frees the space even
+ * after a failure. */
+qn_status space_create(qn_exec *exec, qn_comm *comm, qn_box unknown,
+                       node_space *space) QN_MUST_CHECK;
+void space_free(node_space *space);
+
+/* Local. A zeroed vector, which the caller owns. */
+qn_status space_vector(const node_space *space, const char *label, qn_f64_1d *vector) QN_MUST_CHECK;
+
+/* Local. The length to give vectors that lie end to end, so that they use different cache sets. */
+int64_t space_stride(const node_space *space);
+
+/* The rest are collective. */
+
+/* Copies owners' values to the ghosts. */
+qn_status space_share_begin(const node_space *space, qn_f64_1d vector) QN_MUST_CHECK;
+qn_status space_share_end(const node_space *space) QN_MUST_CHECK;
+qn_status space_share(const node_space *space, qn_f64_1d vector) QN_MUST_CHECK;
+
+/* Adds the ghosts to their owners' values, and zeroes them. */
+qn_status space_collect(const node_space *space, qn_f64_1d vector) QN_MUST_CHECK;
+
+/* Makes a sum over this rank's elements whole at the owned nodes, and zero at the ghosts. */
+qn_status space_complete(const node_space *space, qn_f64_1d vector) QN_MUST_CHECK;
+
+/* The 2-norm of a - b over the nodes of a box, where `b` may be an empty view. */
+qn_status space_distance(const node_space *space, qn_box box, qn_const_f64_1d a, qn_const_f64_1d b,
+                         double *distance) QN_MUST_CHECK;
+
+QN_END_C
+
+#endif

@@ -1,0 +1,65 @@
+#include "operators/operator.h"
+
+operator_form operator_form_of(operator_kind kind, fem_equation equation) {
+    if (kind == OPERATOR_CSR) return FORM_CSR;
+    if (kind == OPERATOR_STORED) return FORM_DIAGONALS;
+    return equation.reacts || conductivity_varies(equation.kind) ? FORM_QUADRATURE : FORM_SEPARABLE;
+}
+
+qn_status operator_create(const node_space *space, fem_equation equation, operator_kind kind,
+                          bool tuned, fem_operator *op) {
+    *op = (fem_operator){.space = space,
+                         .equation = equation,
+                         .form = operator_form_of(kind, equation),
+                         .tuned = tuned};
+    switch (op->form) {
+    case FORM_CSR: return csr_create(space, &op->csr);
+    case FORM_DIAGONALS: 
+        return qn_view_create(space->exec, &op->diagonals, "matrix diagonals", QN_DEVICE,
+                              diagonal_count(space->lattice.order), space_stride(space));
+    case FORM_SEPARABLE: return bands_create(space, equation.kind, &op->bands);
+    default: return action_create(space, &op->action);
+    }
+}
+
+void operator_free(fem_operator *op) {
+    if (!op->space) return;
+    qn_exec *exec = op->space->exec;
+    qn_view_free(exec, &op->csr.offsets);
+    qn_view_free(exec, &op->csr.columns);
+    qn_view_free(exec, &op->csr.values);
+    qn_view_free(exec, &op->diagonals);
+    qn_view_free(exec, &op->action.shares);
+    for (int axis = 0; axis < 3; axis++) {
+        qn_view_free(exec, &op->bands.stiffness[axis]);
+        qn_view_free(exec, &op->bands.mass[axis]);
+        qn_view_free(exec, &op->action.geometry[axis]);
+    }
+    *op = (fem_operator){0};
+}
+
+qn_status operator_clear(const fem_operator *op) {
+    if (op->form == FORM_CSR) return qn_view_fill(op->space->exec, op->csr.values, 0);
+    if (op->form == FORM_DIAGONALS) return qn_view_fill(op->space->exec, op->diagonals, 0);
+    return QN_OK;
+}
+
+static rows_product *interior_product(const fem_operator *op) {
+    if (!op->tuned || qn_box_volume(op->space->interior) == 0) return portable_interior;
+    return qn_exec_is_host(op->space->exec) ? cpu_interior : gpu_interior;
+}
+
+qn_status operator_apply(const fem_operator *op, qn_f64_1d in, qn_f64_1d out, double *energy) {
+    const node_space *space = op->space;
+    QN_TRY(space_share_begin(space, in));
+    if (op->form == FORM_QUADRATURE) {
+        QN_TRY(action_interior(op, in.ro));
+        QN_TRY(space_share_end(space));
+        QN_TRY(action_finish(op, in.ro, out, energy));
+    } else {
+        QN_TRY(interior_product(op)(op, in.ro, out, energy));
+        QN_TRY(space_share_end(space));
+        if (space->layout.ranks > 1) QN_TRY(portable_shell(op, in.ro, out, energy + 1));
+    }
+    return space->layout.spec.decompose == DECOMPOSE_ELEM ? space_collect(space, out) : QN_OK;
+}

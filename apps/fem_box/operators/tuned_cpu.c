@@ -1,0 +1,224 @@
+/* Products for the CPU, a line of nodes at a time. Threads walk up through strips of lines that are
+ * narrow enough for the planes below to be still in the second-level cache. */
+#include <stdlib.h>
+
+#include <quern/native.h>
+
+#include "operators/operator.h"
+
+typedef struct sweep sweep;
+
+/* Computes rows [x.begin, x.end) of a line, and gives their part of the dot product. */
+typedef double line_product(const sweep *job, qn_span x, int64_t y, int64_t z);
+
+struct sweep {
+    const fem_operator *op;
+    const node_lattice *lattice;
+    qn_const_f64_1d in;
+    double *out;
+    line_product *product;
+    qn_box box;
+    int64_t strips;
+    double *partial; /* one for each strip and plane, whichever thread computes it */
+};
+
+enum { STRIP_NODES = 2600, SEGMENT = 512 };
+
+/* Stores the first `count` lanes of a result, and adds them to the dot product. */
+QN_INLINE void finish_pack(double *out, pack in, pack result, int64_t count, pack *energy) {
+    static const double ones_then_zeros[2 * MAX_PACK] = {1, 1, 1, 1, 1, 1, 1, 1};
+    pack_store(out, result, count);
+    if (count < PACK) result *= pack_load(ones_then_zeros + MAX_PACK - count);
+    *energy += in * result;
+}
+
+/* ---- CSR ---- */
+
+static double csr_line(const sweep *job, qn_span x, int64_t y, int64_t z) {
+    enum { AHEAD = 256 }; /* entries; the hardware's own prefetch stops at every page */
+    const int64_t *offsets = job->op->csr.offsets.data;
+    const int32_t *columns = job->op->csr.columns.data;
+    const double *values = job->op->csr.values.data, *in = job->in.data;
+    const int64_t first = lattice_index(job->lattice, x.begin, y, z);
+    double energy = 0;
+    for (int64_t row = first; row < first + x.end - x.begin; row++) {
+        int64_t entry = offsets[row];
+        const int64_t end = offsets[row + 1];
+        double sums[3] = {0};
+        for (; entry + 9 <= end; entry += 9) {
+            __builtin_prefetch(values + entry + AHEAD);
+            __builtin_prefetch(columns + entry + AHEAD);
+            QN_UNROLL(9)
+            for (int e = 0; e < 9; e++) sums[e % 3] += values[entry + e] * in[columns[entry + e]];
+        }
+        for (; entry < end; entry++) sums[0] += values[entry] * in[columns[entry]];
+        job->out[row] = sums[0] + sums[1] + sums[2];
+        energy += job->out[row] * in[row];
+    }
+    return energy;
+}
+
+/* ---- Diagonals ---- */
+
+QN_INLINE pack diagonals_pack(int order, const double *diagonals, int64_t stride, const double *in,
+                              int64_t shift, int dy, int dz) {
+    pack sum = pack_of(0);
+    QN_UNROLL(5)
+    for (int dx = -order; dx <= order; dx++) {
+        const int d = diagonal_number(order, dx, dy, dz);
+        const double *entries = d < 0 ? diagonals - d * stride + shift + dx : diagonals + d * stride;
+        sum += pack_load(entries) * pack_load(in + shift + dx);
+    }
+    return sum;
+}
+
+QN_INLINE double diagonals_line_of(int order, const sweep *job, qn_span x, int64_t y, int64_t z) {
+    const int64_t stride = job->op->diagonals.stride[0];
+    const int64_t line = job->lattice->line, plane = job->lattice->plane;
+    const int64_t first = lattice_index(job->lattice, x.begin, y, z), count = x.end - x.begin;
+    const double *diagonals = job->op->diagonals.data + first, *in = job->in.data + first;
+    double *out = job->out + first;
+    const int reach_y = lines_reached(order, y), reach_z = lines_reached(order, z);
+    pack energy = pack_of(0);
+    for (int64_t i = 0; i < count; i += PACK) {
+        pack sum = pack_of(0);
+        QN_UNROLL(5)
+        for (int dz = -order; dz <= order; dz++) {
+            QN_UNROLL(5)
+            for (int dy = -order; dy <= order; dy++) {
+                if (abs(dy) > reach_y || abs(dz) > reach_z) continue;
+                sum += diagonals_pack(order, diagonals + i, stride, in + i, line * dy + plane * dz,
+                                      dy, dz);
+            }
+        }
+        finish_pack(out + i, pack_load(in + i), sum, count - i, &energy);
+    }
+    return pack_sum(energy);
+}
+
+static double hex8_diagonals_line(const sweep *job, qn_span x, int64_t y, int64_t z) {
+    return diagonals_line_of(1, job, x, y, z);
+}
+
+static double hex27_diagonals_line(const sweep *job, qn_span x, int64_t y, int64_t z) {
+    return diagonals_line_of(2, job, x, y, z);
+}
+
+/* ---- Separable: across the neighbouring lines first, and then along the line ---- */
+
+/* mass = Mz My in and stiffness = (Mz Ky + Kz My) in, for `count` nodes from `in` on. */
+QN_INLINE void combine_lines(int order, const sweep *job, const double *in, int64_t count,
+                             int64_t y, int64_t z, double *mass, double *stiffness) {
+    const axis_bands *bands = &job->op->bands;
+    const int64_t line = job->lattice->line, plane = job->lattice->plane;
+    double my[5], ky[5], mz[5], kz[5];
+    for (int d = 0; d <= 2 * order; d++) {
+        my[d] = band_entry(&bands->mass[1], d, y - job->lattice->used.lo[1]);
+        ky[d] = band_entry(&bands->stiffness[1], d, y - job->lattice->used.lo[1]);
+        mz[d] = band_entry(&bands->mass[2], d, z - job->lattice->used.lo[2]);
+        kz[d] = band_entry(&bands->stiffness[2], d, z - job->lattice->used.lo[2]);
+    }
+    const int reach_y = lines_reached(order, y), reach_z = lines_reached(order, z);
+    for (int64_t i = 0; i < count; i += PACK) {
+        pack m = pack_of(0), k = pack_of(0);
+        QN_UNROLL(5)
+        for (int dz = -order; dz <= order; dz++) {
+            if (abs(dz) > reach_z) continue;
+            QN_UNROLL(5)
+            for (int dy = -order; dy <= order; dy++) {
+                if (abs(dy) > reach_y) continue;
+                const pack value = pack_load(in + i + line * dy + plane * dz);
+                const int j = order + dy, l = order + dz;
+                m += (mz[l] * my[j]) * value;
+                k += (mz[l] * ky[j] + kz[l] * my[j]) * value;
+            }
+        }
+        pack_store(mass + i, m, PACK);
+        pack_store(stiffness + i, k, PACK);
+    }
+}
+
+QN_INLINE double separable_segment(int order, const sweep *job, qn_span x, int64_t y, int64_t z) {
+    const axis_bands *bands = &job->op->bands;
+    const int64_t first = lattice_index(job->lattice, x.begin, y, z), count = x.end - x.begin;
+    const double *in = job->in.data + first;
+    double *out = job->out + first;
+    _Alignas(pack) double mass[SEGMENT + 2 * MAX_PACK], stiffness[SEGMENT + 2 * MAX_PACK];
+    combine_lines(order, job, in - order, qn_round_up(count, PACK) + 2 * order, y, z, mass, stiffness);
+
+    const int64_t stride = bands->mass[0].stride[0], node = x.begin - job->lattice->used.lo[0];
+    const double *mx = bands->mass[0].data + node, *kx = bands->stiffness[0].data + node;
+    pack energy = pack_of(0);
+    for (int64_t i = 0; i < count; i += PACK) {
+        pack sum = pack_of(0);
+        QN_UNROLL(5)
+        for (int d = 0; d <= 2 * order; d++)
+            sum += pack_load(kx + d * stride + i) * pack_load(mass + i + d) +
+                   pack_load(mx + d * stride + i) * pack_load(stiffness + i + d);
+        finish_pack(out + i, pack_load(in + i), sum, count - i, &energy);
+    }
+    return pack_sum(energy);
+}
+
+static double identity_rows(const sweep *job, int64_t begin, int64_t end, int64_t y, int64_t z) {
+    const int64_t first = lattice_index(job->lattice, 0, y, z);
+    double energy = 0;
+    for (int64_t row = first + begin; row < first + end; row++) {
+        job->out[row] = job->in.data[row];
+        energy += job->out[row] * job->out[row];
+    }
+    return energy;
+}
+
+static double separable_line(const sweep *job, qn_span x, int64_t y, int64_t z) {
+    const qn_box *unknown = &job->lattice->unknown;
+    if (!qn_box_contains(*unknown, unknown->lo[0], y, z))
+        return identity_rows(job, x.begin, x.end, y, z);
+    double energy = 0;
+    for (int64_t begin = x.begin; begin < x.end; begin += SEGMENT) {
+        const qn_span segment = {begin, QN_MIN(begin + SEGMENT, x.end)};
+        energy += job->lattice->order == 1 ? separable_segment(1, job, segment, y, z)
+                                           : separable_segment(2, job, segment, y, z);
+    }
+    return energy + identity_rows(job, x.begin, unknown->lo[0], y, z) +
+           identity_rows(job, unknown->hi[0], x.end, y, z);
+}
+
+/* ---- The sweep ---- */
+
+static void sweep_strips(void *context, qn_team *team) {
+    const sweep *job = context;
+    const qn_box *box = &job->box;
+    const int64_t planes = qn_box_length(*box, 2);
+    const qn_span share = qn_even_share(job->strips * planes, team->rank, team->size);
+    for (int64_t piece = share.begin; piece < share.end; piece++) {
+        const qn_span lines = qn_even_share(qn_box_length(*box, 1), piece / planes, job->strips);
+        const qn_span x = {box->lo[0], box->hi[0]};
+        double energy = 0;
+        for (int64_t line = lines.begin; line < lines.end; line++)
+            energy += job->product(job, x, box->lo[1] + line, box->lo[2] + piece % planes);
+        job->partial[piece] = energy;
+    }
+}
+
+qn_status cpu_interior(const fem_operator *op, qn_const_f64_1d in, qn_f64_1d out, double *energy) {
+    const node_space *space = op->space;
+    sweep job = {.op = op, .lattice = &space->lattice, .in = in, .out = out.data};
+    job.box = space->interior;
+    const int64_t lines = qn_box_length(job.box, 1);
+    job.strips = QN_MIN(qn_ceil_div(lines * qn_box_length(job.box, 0), STRIP_NODES), lines);
+    if (op->form == FORM_DIAGONALS) {
+        job.product = space->lattice.order == 1 ? hex8_diagonals_line : hex27_diagonals_line;
+    } else {
+        job.product = op->form == FORM_CSR ? csr_line : separable_line;
+    }
+
+    const int64_t pieces = job.strips * qn_box_length(job.box, 2);
+    void *partial = NULL;
+    QN_TRY(qn_workspace(space->exec, pieces * (int64_t)sizeof(double), &partial));
+    job.partial = partial;
+    QN_TRY(qn_host_threads(space->exec, "tuned_product", sweep_strips, &job));
+    *energy = 0;
+    for (int64_t piece = 0; piece < pieces; piece++) *energy += job.partial[piece];
+    return QN_OK;
+}

@@ -1,0 +1,72 @@
+/* The program's state: what the deck has asked for, and what the last run left. */
+#ifndef FEM_RUNS_STUDY_H
+#define FEM_RUNS_STUDY_H
+
+#include <quern/app.h>
+
+#include "mesh/element.h"
+#include "solvers/cg.h"
+
+enum { MAX_ELEMENTS = 1000000, MAX_CG_ITERATIONS = 10000000, MAX_NEWTON_STEPS = 100 };
+
+typedef struct {
+    mesh_spec mesh; /* of order 0 until the deck gives one */
+    problem_kind problem;
+    operator_kind storage;
+    precond_kind precond;
+    stopping_rule cg, newton;
+    int64_t print_every; /* CG iterations between printed residuals; 0 for none */
+    bool list_ranks;
+} fem_settings;
+
+/* All zeros is no run. The fixture problem uses only the layout, the fixture and the field. */
+typedef struct {
+    fem_settings settings;
+    fem_system system;
+    qn_f64_1d field; /* global ids, by local id */
+
+    cg_solver cg;
+    qn_f64_1d state, load;
+    int steps; /* linear solves */
+    int64_t step_iterations[MAX_NEWTON_STEPS];
+    double step_residual[MAX_NEWTON_STEPS + 1]; /* |R| before each, and after the last */
+    double worst_reduction;                     /* that any of them reached */
+} fem_run;
+
+typedef struct {
+    qn_app *app;
+    fem_settings settings;
+    fem_run last;
+} fem_study;
+
+static inline fem_equation equation_of(problem_kind kind) {
+    return (fem_equation){.kind = kind, .reacts = kind == PROBLEM_FENL};
+}
+
+/* miniFE's linear system holds its boundary values; the other problems keep theirs in the state. */
+static inline qn_f64_1d solution_of(const fem_run *run) {
+    return run->settings.problem == PROBLEM_MINIFE ? run->cg.solution : run->state;
+}
+
+extern const char *const problem_names[4], *const operator_names[3], *const precond_names[3],
+    *const decomposition_names[2];
+
+/* Frees all but the settings. */
+void run_release(qn_exec *exec, fem_run *run);
+
+/* The rest are collective. */
+
+/* Refuses a run that is too large for the memory or for 32-bit local indices. */
+qn_status require_room(qn_app *app, const fem_settings *settings) QN_MUST_CHECK;
+
+/* Prints the lines that name the mesh, and notes it in the record. */
+void describe_mesh(qn_app *app, const fem_settings *settings);
+
+/* Each does, checks and reports a run whose settings are filled in. */
+qn_status run_fixture(qn_app *app, fem_run *run) QN_MUST_CHECK;
+qn_status run_solve(qn_app *app, fem_run *run) QN_MUST_CHECK;
+
+/* Writes the mesh and the results to app->fields. */
+qn_status write_fields(qn_app *app, const fem_run *run) QN_MUST_CHECK;
+
+#endif

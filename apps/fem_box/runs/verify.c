@@ -1,0 +1,144 @@
+#include "runs/verify.h"
+
+#include <float.h>
+
+#include <quern/reducer.h>
+
+#include "assembly/basis.h"
+#include "assembly/errors.h"
+#include "runs/series.h"
+
+/* The spacing of nodes along each axis. */
+typedef struct {
+    double least[3], most[3];
+} node_spacing;
+
+static node_spacing spacing_of(const mesh_spec *mesh) {
+    node_spacing spacing;
+    for (int axis = 0; axis < 3; axis++) {
+        const axis_survey survey = survey_axis(mesh, axis);
+        spacing.least[axis] = survey.least / mesh->order;
+        spacing.most[axis] = survey.most / mesh->order;
+    }
+    return spacing;
+}
+
+/* Errors of about eps |A| |u| add up as a random walk. The rows of Dirichlet nodes do not count. */
+double rounding_floor(const mesh_spec *mesh, int64_t updates) {
+    const double conductivity_and_values = 16;
+    const node_spacing h = spacing_of(mesh);
+    double matrix_norm = 0;
+    for (int axis = 0; axis < 3; axis++)
+        matrix_norm += 4 * h.most[(axis + 1) % 3] * h.most[(axis + 2) % 3] / h.least[axis];
+    return DBL_EPSILON * conductivity_and_values * matrix_norm *
+           sqrt((double)qn_box_volume(mesh_nodes(mesh)) * (double)(updates + 1));
+}
+
+double newton_target(const fem_run *run) {
+    return fmax(run->settings.newton.tolerance * run->step_residual[0],
+                rounding_floor(&run->settings.mesh, 0));
+}
+
+/* The largest error at the nodes nearest to 27 points around the centre, away from the jump in the
+ * boundary values. */
+static qn_status series_error(const node_space *space, qn_const_f64_1d solution, double *error) {
+    const mesh_spec *mesh = &space->layout.spec;
+    const double fractions[3] = {0.3, 0.5, 0.7};
+    double largest = 0;
+    for (int probe = 0; probe < 27; probe++) {
+        int64_t node[3];
+        double at[3], value = 0;
+        for (int axis = 0; axis < 3; axis++) {
+            node[axis] = llround(fractions[lexicographic_step(2, probe, axis)] *
+                                 (double)mesh_intervals(mesh, axis));
+            at[axis] = mesh_coordinate(mesh, axis, node[axis]);
+        }
+        if (!qn_box_contains(space->lattice.owned, node[0], node[1], node[2]) ||
+            !qn_box_contains(space->lattice.unknown, node[0], node[1], node[2]))
+            continue;
+        const int64_t index = lattice_index(&space->lattice, node[0], node[1], node[2]);
+        QN_TRY(qn_copy_bytes(space->exec, &value, QN_HOST, solution.data + index, QN_DEVICE,
+                             sizeof value));
+        qn_max_f64_add(&largest, fabs(value - minife_series(at[0], at[1], at[2])));
+    }
+    *error = qn_comm_reduce_f64(space->comm, QN_OP_MAX, largest);
+    return QN_OK;
+}
+
+static double relative(const fem_run *run, double norm) {
+    return run->step_residual[0] == 0 ? norm : norm / run->step_residual[0];
+}
+
+/* Quadrature shares no code with the operators, so it checks them and CG, converged or not. */
+static qn_status measure_linear_residual(const fem_run *run, run_measures *measures) {
+    const node_space *space = &run->system.space;
+    const assembly_job job = {.op = &run->system.op, .state = run->state.ro, .load = run->load};
+    const qn_box unknown = space->lattice.unknown;
+    double residual = 0, gap = 0;
+    QN_TRY(qn_view_fill(space->exec, run->load, 0));
+    QN_TRY(assemble(&run->system.fixture, &job));
+    QN_TRY(space_distance(space, unknown, run->load.ro, (qn_const_f64_1d){0}, &residual));
+    QN_TRY(space_distance(space, unknown, run->load.ro, run->cg.residual.ro, &gap));
+    measures->residual = relative(run, residual);
+    measures->residual_gap = relative(run, gap);
+    return QN_OK;
+}
+
+qn_status measure_run(const fem_run *run, run_measures *measures) {
+    const node_space *space = &run->system.space;
+    const qn_const_f64_1d solution = solution_of(run).ro;
+    *measures = (run_measures){.reduction = run->worst_reduction};
+    QN_TRY(space_distance(space, space->lattice.owned, solution, (qn_const_f64_1d){0},
+                          &measures->solution_norm));
+    if (run->system.op.equation.reacts) {
+        measures->residual = relative(run, run->step_residual[run->steps]);
+    } else {
+        QN_TRY(measure_linear_residual(run, measures));
+    }
+    if (run->settings.problem == PROBLEM_MINIFE) return series_error(space, solution, &measures->error);
+    solution_errors errors;
+    QN_TRY(measure_errors(space, run->settings.problem, solution, &errors));
+    measures->error = errors.nodal;
+    measures->l2_error = errors.l2;
+    return QN_OK;
+}
+
+/* The error of an exactly solved system is at most a constant times a power of the spacing. */
+static double discretisation_limit(const fem_settings *settings, const node_spacing *h) {
+    const mesh_spec *mesh = &settings->mesh;
+    const double *most = h->most, widest = fmax(most[0], fmax(most[1], most[2]));
+    const double bend = 1 + fmax(fabs(mesh->bubble[0]), fmax(fabs(mesh->bubble[1]), fabs(mesh->bubble[2])));
+    switch (settings->problem) {
+    case PROBLEM_MINIFE: return 1.5 * bend * widest * widest; /* the jump holds hex27 back too */
+    case PROBLEM_FENL:
+        return mesh->order == 1 ? 0.02 * most[2] * most[2] : 0.05 * bend * pow(most[2], 3);
+    default: return mesh->order == 1 ? 4 * widest * widest : 10 * bend * pow(widest, 3);
+    }
+}
+
+/* A residual moves a nodal value by at most its norm times that of a row of the inverse matrix,
+ * which is a Green's function. On the unit cube those have L2 norms under 0.25. */
+static double algebraic_limit(const node_spacing *h, double residual) {
+    return 0.25 * residual / sqrt(h->least[0] * h->least[1] * h->least[2]);
+}
+
+int list_checks(const fem_run *run, const run_measures *measures, run_check checks[MAX_CHECKS]) {
+    const fem_settings *settings = &run->settings;
+    const node_spacing h = spacing_of(&settings->mesh);
+    const double rounding = rounding_floor(&settings->mesh, run->cg.iterations);
+    int count = 0;
+    if (settings->cg.tolerance > 0)
+        checks[count++] = (run_check){"residual", measures->reduction, settings->cg.tolerance};
+    if (equation_of(settings->problem).reacts) {
+        checks[count++] =
+            (run_check){"newton_residual", measures->residual, relative(run, newton_target(run))};
+    } else {
+        checks[count++] = (run_check){"residual_gap", measures->residual_gap, relative(run, rounding)};
+    }
+    const double limit = discretisation_limit(settings, &h) +
+                         algebraic_limit(&h, measures->residual * run->step_residual[0] + rounding);
+    checks[count++] = (run_check){"error", measures->error, limit};
+    if (settings->problem == PROBLEM_MANUFACTURED)
+        checks[count++] = (run_check){"l2_error", measures->l2_error, limit};
+    return count;
+}

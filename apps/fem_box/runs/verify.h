@@ -1,0 +1,35 @@
+/* The checks of a solve, and their limits. */
+#ifndef FEM_RUNS_VERIFY_H
+#define FEM_RUNS_VERIFY_H
+
+#include "runs/study.h"
+
+/* The norm of a residual that rounding alone can leave, after so many updates of a solution. */
+double rounding_floor(const mesh_spec *mesh, int64_t updates);
+
+/* The norm of R at which Newton's method has converged. */
+double newton_target(const fem_run *run);
+
+/* What a finished run measures of itself. */
+typedef struct {
+    double reduction;     /* the worst that CG reached */
+    double residual;      /* |R| of the final state, by quadrature, over the first */
+    double residual_gap;  /* linear problems: between that R and CG's, over the first */
+    double error, l2_error;
+    double solution_norm;
+} run_measures;
+
+typedef struct {
+    const char *name;
+    double value, limit;
+} run_check;
+
+enum { MAX_CHECKS = 4 };
+
+/* Collective. It overwrites run->load. */
+qn_status measure_run(const fem_run *run, run_measures *measures) QN_MUST_CHECK;
+
+/* Local. Gives the number of checks. */
+int list_checks(const fem_run *run, const run_measures *measures, run_check checks[MAX_CHECKS]);
+
+#endif

@@ -1,0 +1,49 @@
+/* Preconditioned conjugate gradients. The scalars stay on the device, which also decides when the
+ * tolerance is met; the host only looks now and then, and any iteration that it has queued beyond
+ * that point changes nothing. */
+#ifndef FEM_SOLVERS_CG_H
+#define FEM_SOLVERS_CG_H
+
+#include "solvers/multigrid.h"
+
+QN_BEGIN_C
+
+typedef enum { PRECOND_NONE, PRECOND_JACOBI, PRECOND_MULTIGRID } precond_kind;
+
+typedef struct {
+    double tolerance; /* relative to the first residual; 0 asks for exactly `most` iterations */
+    int64_t most;
+} stopping_rule;
+
+/* All zeros is an empty solver. */
+typedef struct {
+    const fem_system *system;
+    precond_kind precond;
+    stopping_rule rule;
+    multigrid mg;
+    qn_f64_1d solution, residual, direction, product, preconditioned;
+    qn_f64_1d scalars, device_history;
+
+    /* Of the last solve. */
+    int64_t iterations;
+    qn_f64_1d history; /* on the host: entry k is the residual's norm after k updates */
+} cg_solver;
+
+/* Collective. Borrows `system`, which has an inverse diagonal unless there is no preconditioner. The
+ * caller frees *cg, even after a failure. */
+qn_status cg_create(const fem_system *system, operator_kind kind, precond_kind precond,
+                    stopping_rule rule, cg_solver *cg) QN_MUST_CHECK;
+void cg_free(cg_solver *cg);
+
+/* Collective. Solves for cg->solution from zero. Missing the tolerance is no error here. */
+qn_status cg_solve(cg_solver *cg, qn_const_f64_1d load) QN_MUST_CHECK;
+
+/* Collective. One product of the operator with the last direction, as an iteration makes it. */
+qn_status cg_multiply(const cg_solver *cg) QN_MUST_CHECK;
+
+/* The last residual over the first, or 0 if that was zero. */
+double cg_reduction(const cg_solver *cg);
+
+QN_END_C
+
+#endif

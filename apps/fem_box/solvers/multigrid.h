@@ -1,0 +1,39 @@
+/* A symmetric V-cycle. Each coarse level is a hex8 mesh of the same cube with its own operator, of
+ * the fine one's kind and without the term u^2. An axis is halved, rounding up, only while it is
+ * among the finest, so boxes of any size and shape coarsen down to 2 x 2 x 2. */
+#ifndef FEM_SOLVERS_MULTIGRID_H
+#define FEM_SOLVERS_MULTIGRID_H
+
+#include "solvers/smoother.h"
+#include "solvers/system.h"
+#include "solvers/transfer.h"
+
+QN_BEGIN_C
+
+typedef struct multigrid_level multigrid_level;
+
+/* All zeros is an empty hierarchy. */
+typedef struct {
+    const fem_system *fine;
+    smoother smoothing;
+    multigrid_level *coarse; /* the next level, which leads to the one after it */
+    int levels;
+    qn_f64_1d unused_energy;
+} multigrid;
+
+/* The next level's elements. False if there is none. */
+bool multigrid_coarser(const mesh_spec *spec, int64_t elements[3]);
+
+/* Collective. Borrows `fine`, which need not be assembled yet. The caller frees *mg, even after a
+ * failure. */
+qn_status multigrid_create(const fem_system *fine, operator_kind kind, multigrid *mg) QN_MUST_CHECK;
+void multigrid_free(multigrid *mg);
+
+/* Collective. Approximates the solution of A z = r, using the vector `work`, whose ghosts are zero.
+ * This rank's part of r . z goes to *dot, in device memory. */
+qn_status multigrid_cycle(const multigrid *mg, qn_const_f64_1d r, qn_f64_1d z, qn_f64_1d work,
+                          double *dot) QN_MUST_CHECK;
+
+QN_END_C
+
+#endif

@@ -1,0 +1,217 @@
+/* A transfer has two passes: whole lines are blended across y and z on the fine side, where the data
+ * is large, and single values along x on the coarse side. */
+#include "solvers/transfer.h"
+
+#include <quern/kernel.h>
+
+#include "mesh/pack.h"
+
+/* No axis is coarsened by more than half, so a coarse node reaches at most four fine ones. */
+enum { UP_TAPS = 2, DOWN_TAPS = 4 };
+
+typedef struct {
+    int64_t fine_intervals, coarse_intervals;
+    qn_span fine, coarse; /* the nodes that take part */
+    qn_span sources;      /* the nodes that may be read */
+    bool down;
+    axis_taps taps;
+} list_taps_args;
+QN_DECLARE_KERNEL(list_taps);
+
+QN_KERNEL_2D(list_taps, k, n, tap) {
+    const int64_t target = k->taps.first + n, nf = k->fine_intervals, nc = k->coarse_intervals;
+    const int64_t lowest_fine = target > 0 ? (target - 1) * nf / nc + 1 : 0;
+    const int64_t source = tap + (k->down ? lowest_fine : target * nc / nf);
+    const int64_t f = k->down ? source : target, c = k->down ? target : source;
+    const int64_t apart = QN_MAX(f * nc - c * nf, c * nf - f * nc);
+    const bool coupled = apart < nf && f >= k->fine.begin && f < k->fine.end &&
+                         c >= k->coarse.begin && c < k->coarse.end;
+    qn_at(k->taps.weight, n, tap) = coupled ? (double)(nf - apart) / (double)nf : 0;
+    qn_at(k->taps.source, n, tap) =
+        (int32_t)QN_MAX(k->sources.begin, QN_MIN(source, k->sources.end - 1));
+}
+
+/* Where a field keeps its nodes. */
+typedef struct {
+    int64_t origin, line, plane;
+} field_strides;
+
+QN_KERNEL_INLINE int64_t line_start(const field_strides *field, int64_t y, int64_t z) {
+    return field->origin + field->line * y + field->plane * z;
+}
+
+typedef struct {
+    box_runs targets;
+    axis_taps taps[3];
+    field_strides from, to;
+    qn_const_f64_1d in, minus;
+    qn_f64_1d out;
+} transfer_args;
+
+typedef transfer_args restrict_lines_args, restrict_along_args, prolong_along_args,
+    prolong_lines_args;
+QN_DECLARE_KERNEL(restrict_lines);
+QN_DECLARE_KERNEL(restrict_along);
+QN_DECLARE_KERNEL(prolong_along);
+QN_DECLARE_KERNEL(prolong_lines);
+
+QN_KERNEL_INLINE void blend_lines(bool down, const transfer_args *k, int64_t z, int64_t y,
+                                  int64_t run) {
+    const int taps = down ? DOWN_TAPS : UP_TAPS;
+    const axis_taps *along_y = &k->taps[1], *along_z = &k->taps[2];
+    double weight_y[DOWN_TAPS], weight_z[DOWN_TAPS];
+    int64_t offset_y[DOWN_TAPS], offset_z[DOWN_TAPS];
+    QN_UNROLL(4)
+    for (int t = 0; t < taps; t++) {
+        weight_y[t] = qn_at(along_y->weight, y - along_y->first, t);
+        weight_z[t] = qn_at(along_z->weight, z - along_z->first, t);
+        offset_y[t] = k->from.line * qn_at(along_y->source, y - along_y->first, t);
+        offset_z[t] = line_start(&k->from, 0, qn_at(along_z->source, z - along_z->first, t));
+    }
+    const qn_span span = run_span(&k->targets, run);
+    for (int64_t x = span.begin; x < span.end; x += PACK) {
+        double *out = &qn_at(k->out, line_start(&k->to, y, z) + x);
+        pack sum = down ? pack_of(0) : pack_load(out);
+        QN_UNROLL(4)
+        for (int tz = 0; tz < taps; tz++) {
+            if (weight_z[tz] == 0) continue;
+            pack plane = pack_of(0);
+            QN_UNROLL(4)
+            for (int ty = 0; ty < taps; ty++) {
+                const int64_t at = offset_z[tz] + offset_y[ty] + x;
+                pack value = pack_load(&qn_at(k->in, at));
+                if (down) value -= pack_load(&qn_at(k->minus, at));
+                plane += weight_y[ty] * value;
+            }
+            sum += weight_z[tz] * plane;
+        }
+        pack_store(out, sum, span.end - x);
+    }
+}
+
+QN_KERNEL_3D(restrict_lines, k, z, y, run) {
+    blend_lines(true, k, z, y, run);
+}
+
+QN_KERNEL_3D(prolong_lines, k, z, y, run) {
+    blend_lines(false, k, z, y, run);
+}
+
+QN_KERNEL_INLINE void blend_along(int taps, const transfer_args *k, int64_t z, int64_t y,
+                                  int64_t x) {
+    const axis_taps *along = &k->taps[0];
+    double sum = 0;
+    QN_UNROLL(4)
+    for (int t = 0; t < taps; t++)
+        sum += qn_at(along->weight, x - along->first, t) *
+               qn_at(k->in, line_start(&k->from, y, z) + qn_at(along->source, x - along->first, t));
+    qn_at(k->out, line_start(&k->to, y, z) + x) = sum;
+}
+
+QN_KERNEL_3D(restrict_along, k, z, y, x) {
+    blend_along(DOWN_TAPS, k, z, y, x);
+}
+
+QN_KERNEL_3D(prolong_along, k, z, y, x) {
+    blend_along(UP_TAPS, k, z, y, x);
+}
+
+#if QN_PASS_HOST
+
+static qn_span span_of(qn_box box, int axis) {
+    return (qn_span){box.lo[axis], box.hi[axis]};
+}
+
+static qn_status make_taps(const level_transfer *transfer, int axis, bool down, axis_taps *taps) {
+    const node_space *fine = transfer->fine, *coarse = transfer->coarse;
+    const qn_box targets = down ? coarse->lattice.used : fine->lattice.owned;
+    const qn_box sources = down ? fine->lattice.owned : coarse->lattice.used;
+    const int64_t count = qn_box_length(targets, axis), width = down ? DOWN_TAPS : UP_TAPS;
+    const int flags = QN_DEVICE | QN_LAYOUT_NATIVE | QN_UNINITIALIZED;
+    taps->first = targets.lo[axis];
+    QN_TRY(qn_view_create(fine->exec, &taps->source, "transfer sources", flags, count, width));
+    QN_TRY(qn_view_create(fine->exec, &taps->weight, "transfer weights", flags, count, width));
+    return qn_launch(
+        fine->exec, list_taps, qn_range_2d(count, width),
+        .fine_intervals = mesh_intervals(&fine->layout.spec, axis),
+        .coarse_intervals = mesh_intervals(&coarse->layout.spec, axis),
+        .fine = span_of(qn_box_intersection(fine->lattice.owned, fine->lattice.unknown), axis),
+        .coarse = span_of(coarse->lattice.unknown, axis), .sources = span_of(sources, axis),
+        .down = down, .taps = *taps);
+}
+
+static bool owns_fine_nodes(const level_transfer *transfer) {
+    return qn_box_volume(transfer->fine->lattice.owned) > 0;
+}
+
+qn_status transfer_create(const node_space *fine, const node_space *coarse,
+                          level_transfer *transfer) {
+    *transfer = (level_transfer){.fine = fine, .coarse = coarse};
+    if (!owns_fine_nodes(transfer)) return QN_OK;
+    for (int axis = 0; axis < 3; axis++) {
+        QN_TRY(make_taps(transfer, axis, true, &transfer->down[axis]));
+        QN_TRY(make_taps(transfer, axis, false, &transfer->up[axis]));
+    }
+    transfer->halfway_box = coarse->lattice.used;
+    transfer->halfway_box.lo[0] = fine->lattice.owned.lo[0];
+    transfer->halfway_box.hi[0] = fine->lattice.owned.hi[0];
+    return qn_view_create(fine->exec, &transfer->halfway, "transfer lines", QN_DEVICE,
+                          qn_box_volume(transfer->halfway_box) + MAX_PACK);
+}
+
+void transfer_free(level_transfer *transfer) {
+    if (!transfer->fine) return;
+    qn_exec *exec = transfer->fine->exec;
+    for (int axis = 0; axis < 3; axis++) {
+        qn_view_free(exec, &transfer->down[axis].source);
+        qn_view_free(exec, &transfer->down[axis].weight);
+        qn_view_free(exec, &transfer->up[axis].source);
+        qn_view_free(exec, &transfer->up[axis].weight);
+    }
+    qn_view_free(exec, &transfer->halfway);
+    *transfer = (level_transfer){0};
+}
+
+static field_strides strides_of(const node_space *space) {
+    return (field_strides){space->lattice.origin, space->lattice.line, space->lattice.plane};
+}
+
+static field_strides halfway_strides(const level_transfer *transfer) {
+    const qn_box box = transfer->halfway_box;
+    return (field_strides){qn_box_number(box, 0, 0, 0), qn_box_length(box, 0),
+                           qn_box_length(box, 0) * qn_box_length(box, 1)};
+}
+
+qn_status transfer_restrict(const level_transfer *transfer, qn_const_f64_1d load,
+                            qn_const_f64_1d product, qn_f64_1d coarse) {
+    qn_exec *exec = transfer->fine->exec;
+    if (owns_fine_nodes(transfer)) {
+        const axis_taps *taps = transfer->down;
+        const box_runs lines = runs_of(exec, transfer->halfway_box);
+        QN_TRY(qn_launch(exec, restrict_lines, runs_shape(lines), .targets = lines,
+                         .taps = {taps[0], taps[1], taps[2]}, .from = strides_of(transfer->fine),
+                         .to = halfway_strides(transfer), .in = load, .minus = product,
+                         .out = transfer->halfway));
+        QN_TRY(qn_launch(exec, restrict_along, box_shape(transfer->coarse->lattice.used),
+                         .taps = {taps[0]}, .from = halfway_strides(transfer),
+                         .to = strides_of(transfer->coarse), .in = transfer->halfway.ro,
+                         .out = coarse));
+    }
+    return space_collect(transfer->coarse, coarse);
+}
+
+qn_status transfer_prolong(const level_transfer *transfer, qn_f64_1d coarse, qn_f64_1d fine) {
+    qn_exec *exec = transfer->fine->exec;
+    QN_TRY(space_share(transfer->coarse, coarse));
+    if (!owns_fine_nodes(transfer)) return QN_OK;
+    const axis_taps *taps = transfer->up;
+    const box_runs lines = runs_of(exec, transfer->fine->lattice.owned);
+    QN_TRY(qn_launch(exec, prolong_along, box_shape(transfer->halfway_box), .taps = {taps[0]},
+                     .from = strides_of(transfer->coarse), .to = halfway_strides(transfer),
+                     .in = coarse.ro, .out = transfer->halfway));
+    return qn_launch(exec, prolong_lines, runs_shape(lines), .targets = lines,
+                     .taps = {taps[0], taps[1], taps[2]}, .from = halfway_strides(transfer),
+                     .to = strides_of(transfer->fine), .in = transfer->halfway.ro, .out = fine);
+}
+
+#endif
