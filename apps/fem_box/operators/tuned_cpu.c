@@ -34,26 +34,46 @@ QN_INLINE void finish_pack(double *out, pack in, pack result, int64_t count, pac
 
 /* ---- CSR ---- */
 
-static double csr_line(const sweep *job, qn_span x, int64_t y, int64_t z) {
-    enum { AHEAD = 256 }; /* entries; the hardware's own prefetch stops at every page */
-    const int64_t *offsets = job->op->csr.offsets.data;
-    const int32_t *columns = job->op->csr.columns.data;
-    const double *values = job->op->csr.values.data, *in = job->in.data;
-    const int64_t first = lattice_index(job->lattice, x.begin, y, z);
-    double energy = 0;
-    for (int64_t row = first; row < first + x.end - x.begin; row++) {
-        int64_t entry = offsets[row];
-        const int64_t end = offsets[row + 1];
-        double sums[3] = {0};
-        for (; entry + 9 <= end; entry += 9) {
-            __builtin_prefetch(values + entry + AHEAD);
-            __builtin_prefetch(columns + entry + AHEAD);
+typedef double quad __attribute__((vector_size(4 * sizeof(double)), aligned(8), may_alias));
+
+/* Sorted columns often come in runs, and three in a run need one load where a gather needs three.
+ * Any other entries take the plain path, so this is right for every matrix with sorted rows. */
+QN_INLINE double csr_entries(const double *values, const int32_t *columns, int64_t count,
+                             const double *in) {
+    enum { AHEAD = 512, TO_SECOND_LEVEL = 2 }; /* the hardware's prefetch stops at every page */
+    quad runs = {0};
+    double rest = 0;
+    int64_t e = 0;
+    for (; e + 9 <= count; e += 9) {
+        __builtin_prefetch(values + e + AHEAD, 0, TO_SECOND_LEVEL);
+        __builtin_prefetch(columns + e + AHEAD, 0, TO_SECOND_LEVEL);
+        const int64_t a = columns[e], b = columns[e + 3], c = columns[e + 6];
+        if (columns[e + 2] - a + columns[e + 5] - b + columns[e + 8] - c == 6) {
+            runs += *(const quad *)(values + e) * *(const quad *)(in + a) +
+                    *(const quad *)(values + e + 3) * *(const quad *)(in + b) +
+                    *(const quad *)(values + e + 6) * *(const quad *)(in + c);
+        } else {
+            double sums[3] = {0};
             QN_UNROLL(9)
-            for (int e = 0; e < 9; e++) sums[e % 3] += values[entry + e] * in[columns[entry + e]];
+            for (int n = 0; n < 9; n++) sums[n % 3] += values[e + n] * in[columns[e + n]];
+            rest += sums[0] + sums[1] + sums[2];
         }
-        for (; entry < end; entry++) sums[0] += values[entry] * in[columns[entry]];
-        job->out[row] = sums[0] + sums[1] + sums[2];
-        energy += job->out[row] * in[row];
+    }
+    for (; e < count; e++) rest += values[e] * in[columns[e]];
+    return runs[0] + runs[1] + runs[2] + rest;
+}
+
+static double csr_line(const sweep *job, qn_span x, int64_t y, int64_t z) {
+    const csr_matrix matrix = job->op->csr;
+    const double *in = job->in.data;
+    double *out = job->out, energy = 0;
+    const int64_t first = lattice_index(job->lattice, x.begin, y, z);
+    for (int64_t row = first; row < first + x.end - x.begin; row++) {
+        const int64_t begin = qn_at(matrix.offsets, row), end = qn_at(matrix.offsets, row + 1);
+        const double sum =
+            csr_entries(matrix.values.data + begin, matrix.columns.data + begin, end - begin, in);
+        out[row] = sum;
+        energy += sum * in[row];
     }
     return energy;
 }
