@@ -12,3 +12,4 @@ target_link_libraries(fem_box_parts PUBLIC Quern::app)
 
 quern_add_program(fem_box main.c commands.c)
 target_link_libraries(fem_box PRIVATE fem_box_parts)
+quern_add_pytest(fem_box tests)
