@@ -3,28 +3,65 @@
 
 #include "operators/operator.h"
 
-/* ---- CSR: a team multiplies its rows' entries in the order in which they lie in memory, and each
- * thread then adds up one row. ---- */
-
-enum { ENTRIES_PER_THREAD = 27, LOADS_IN_FLIGHT = 9, CSR_TEAM = 128 };
-
+/* The kernels of stored matrices give each thread one row. Teams start in the order of their rows,
+ * which keeps what they share in the cache; a reduction would stride through the rows instead. */
 typedef struct {
     node_lattice lattice;
     qn_box interior;
     qn_span rows; /* from the interior's first to its last */
     csr_matrix csr;
+    qn_f64_2d diagonals;
     qn_const_f64_1d in;
-    qn_f64_1d out;
-} csr_stream_args;
-QN_DECLARE_REDUCE(csr_stream, qn_sum_f64);
+    qn_f64_1d out, energies; /* one for each team */
+} rows_args;
 
-QN_KERNEL_INLINE bool is_interior(const csr_stream_args *k, int64_t row) {
+QN_KERNEL_INLINE bool is_interior(const rows_args *k, int64_t row) {
     const int64_t *lo = k->lattice.used.lo;
     const uint32_t node = (uint32_t)(row - lattice_index(&k->lattice, lo[0], lo[1], lo[2]));
     const uint32_t line = (uint32_t)k->lattice.line, plane = (uint32_t)k->lattice.plane;
     return qn_box_contains(k->interior, lo[0] + node % line, lo[1] + node % plane / line,
                            lo[2] + node / plane);
 }
+
+QN_KERNEL_INLINE void finish_row(const rows_args *k, const qn_team *team, int64_t row, double sum) {
+    double energy = 0;
+    if (row < k->rows.end && is_interior(k, row)) {
+        energy = sum * qn_fetch(k->in, row);
+        qn_at(k->out, row) = sum;
+    }
+    qn_team_reduce(team, qn_sum_f64, &energy);
+    QN_ONCE_PER_TEAM(team) {
+        qn_at(k->energies, team->league_rank) = energy;
+    }
+}
+
+typedef struct {
+    qn_const_f64_1d energies;
+} add_energies_args;
+QN_DECLARE_REDUCE(add_energies, qn_sum_f64);
+
+QN_SIMD_REDUCE_KERNEL(add_energies, k, i, sum, qn_sum_f64) {
+    *sum += qn_at(k->energies, i);
+}
+
+/* ---- Diagonals of hex8 ---- */
+
+typedef rows_args diagonal_rows_args;
+QN_DECLARE_KERNEL(diagonal_rows);
+
+QN_TEAM_KERNEL(diagonal_rows, k, team) {
+    const int64_t row = k->rows.begin + team->league_rank * team->size + team->rank;
+    finish_row(k, team, row,
+               hex8_diagonals_row(&k->lattice, &k->diagonals, &k->in, QN_MIN(row, k->rows.end - 1)));
+}
+
+/* ---- CSR: a team multiplies its rows' entries in the order in which they lie in memory, and each
+ * thread then adds up one row. ---- */
+
+enum { ENTRIES_PER_THREAD = 27, LOADS_IN_FLIGHT = 9 };
+
+typedef rows_args csr_stream_args;
+QN_DECLARE_KERNEL(csr_stream);
 
 QN_KERNEL_INLINE void multiply_entries(const csr_stream_args *k, const qn_team *team, int64_t first,
                                        int count, double *products) {
@@ -44,7 +81,7 @@ QN_KERNEL_INLINE void multiply_entries(const csr_stream_args *k, const qn_team *
     }
 }
 
-QN_TEAM_REDUCE_KERNEL(csr_stream, k, team, energy, qn_sum_f64) {
+QN_TEAM_KERNEL(csr_stream, k, team) {
     const int64_t capacity = (int64_t)ENTRIES_PER_THREAD * team->size;
     double *products = qn_team_scratch(team, double, capacity);
     const int64_t first_row = k->rows.begin + team->league_rank * team->size;
@@ -62,9 +99,7 @@ QN_TEAM_REDUCE_KERNEL(csr_stream, k, team, energy, qn_sum_f64) {
         const int stop = QN_MIN((int)(mine.end - first), count);
         for (int e = QN_MAX((int)(mine.begin - first), 0); e < stop; e++) sum += products[e];
     }
-    if (row == end_row || !is_interior(k, row)) return;
-    *energy += sum * qn_fetch(k->in, row);
-    qn_at(k->out, row) = sum;
+    finish_row(k, team, row, sum);
 }
 
 /* ---- Separable hex8: a thread climbs a short column of nodes, and so reads each plane's nine
@@ -135,28 +170,45 @@ QN_REDUCE_KERNEL_3D(separable_columns, k, column, y, x, energy, qn_sum_f64) {
 
 #if QN_PASS_HOST
 
+static qn_status stored_interior(const fem_operator *op, qn_const_f64_1d in, qn_f64_1d out,
+                                 double *energy) {
+    qn_exec *exec = op->space->exec;
+    const node_lattice *lattice = &op->space->lattice;
+    const qn_box box = op->space->interior;
+    rows_args args = {.lattice = *lattice,
+                      .interior = box,
+                      .rows = {lattice_index(lattice, box.lo[0], box.lo[1], box.lo[2]),
+                               lattice_index(lattice, box.hi[0], box.hi[1] - 1, box.hi[2] - 1)},
+                      .csr = op->csr,
+                      .diagonals = op->diagonals,
+                      .in = in,
+                      .out = out};
+    const int size = qn_exec_backend(exec) == QN_BACKEND_CUDA ? 128 : qn_team_size(exec, 1);
+    const int64_t teams = qn_ceil_div(args.rows.end - args.rows.begin, size);
+    void *energies = NULL;
+    QN_TRY(qn_workspace(exec, teams * (int64_t)sizeof(double), &energies));
+    QN_TRY(qn_view_wrap(exec, &args.energies, "team energies", QN_DEVICE, energies, teams));
+    if (op->form == FORM_CSR) {
+        const int64_t scratch = qn_scratch_bytes(double, ENTRIES_PER_THREAD * size);
+        QN_TRY(qn_launch_with(exec, csr_stream, qn_league(teams, size, 1, scratch), args));
+    } else {
+        QN_TRY(qn_launch_with(exec, diagonal_rows, qn_league(teams, size, 1, 0), args));
+    }
+    return qn_reduce_device(exec, add_energies, teams, energy, .energies = args.energies.ro);
+}
+
 qn_status gpu_interior(const fem_operator *op, qn_const_f64_1d in, qn_f64_1d out, double *energy) {
     const node_space *space = op->space;
-    const node_lattice *lattice = &space->lattice;
-    qn_box box = space->interior;
-    if (op->form == FORM_CSR) {
-        const qn_span rows = {lattice_index(lattice, box.lo[0], box.lo[1], box.lo[2]),
-                              lattice_index(lattice, box.hi[0], box.hi[1] - 1, box.hi[2] - 1)};
-        const int size = qn_exec_backend(space->exec) == QN_BACKEND_CUDA
-                             ? CSR_TEAM
-                             : qn_team_size(space->exec, 1);
-        const qn_shape league = qn_league(qn_ceil_div(rows.end - rows.begin, size), size, 1,
-                                          qn_scratch_bytes(double, ENTRIES_PER_THREAD * size));
-        return qn_reduce_device(space->exec, csr_stream, league, energy, .lattice = *lattice,
-                                .interior = box, .rows = rows, .csr = op->csr, .in = in, .out = out);
-    }
-    if (op->form != FORM_SEPARABLE || lattice->order != 1)
+    if (op->form != FORM_CSR && space->lattice.order != 1)
         return portable_interior(op, in, out, energy);
+    if (op->form != FORM_SEPARABLE) return stored_interior(op, in, out, energy);
+    qn_box box = space->interior;
     const qn_span z = {box.lo[2], box.hi[2]};
     box.lo[2] = 0;
     box.hi[2] = qn_ceil_div(z.end - z.begin, COLUMN);
     return qn_reduce_device(space->exec, separable_columns, box_shape(box), energy,
-                            .lattice = *lattice, .z = z, .bands = op->bands, .in = in, .out = out);
+                            .lattice = space->lattice, .z = z, .bands = op->bands, .in = in,
+                            .out = out);
 }
 
 #endif

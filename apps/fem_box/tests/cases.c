@@ -1,0 +1,43 @@
+#include "tests/cases.h"
+
+qn_comm *world;
+
+fem_settings settings_for(problem_kind problem, operator_kind storage, int order, int64_t nx,
+                          int64_t ny, int64_t nz) {
+    const double bubble = problem == PROBLEM_MINIFE ? 0 : 1;
+    return (fem_settings){
+        .mesh = {.elements = {nx, ny, nz}, .order = order, .bubble = {bubble, bubble, bubble}},
+        .problem = problem,
+        .storage = storage,
+        .precond = PRECOND_MULTIGRID,
+        .cg = {.tolerance = 1e-9, .most = 100},
+        .newton = {.tolerance = 1e-10, .most = 10}};
+}
+
+void solve_case(qn_exec *exec, const fem_settings *settings, fem_run *run) {
+    phase_clock clock = {0};
+    *run = (fem_run){.settings = *settings};
+    assert_ok(set_up_problem(exec, world, true, run, &clock));
+    assert_ok(solve_problem(run, &clock));
+}
+
+void nudge_f64(qn_exec *exec, double *at, double by) {
+    double value = 0;
+    assert_ok(qn_copy_bytes(exec, &value, QN_HOST, at, QN_DEVICE, sizeof value));
+    value += by;
+    assert_ok(qn_copy_bytes(exec, at, QN_DEVICE, &value, QN_HOST, sizeof value));
+}
+
+void nudge_i32(qn_exec *exec, int32_t *at, int32_t by) {
+    int32_t value = 0;
+    assert_ok(qn_copy_bytes(exec, &value, QN_HOST, at, QN_DEVICE, sizeof value));
+    value += by;
+    assert_ok(qn_copy_bytes(exec, at, QN_DEVICE, &value, QN_HOST, sizeof value));
+}
+
+int main(int argc, char **argv) {
+    if (qn_comm_start(&argc, &argv, &world) != QN_OK) return 1;
+    const int failures = run_check_tests() + run_part_tests();
+    qn_comm_finish(world);
+    return failures > 0;
+}

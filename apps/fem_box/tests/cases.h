@@ -1,0 +1,23 @@
+/* What the C tests share: all ranks, a solved problem, and access to single device values. */
+#ifndef FEM_TESTS_CASES_H
+#define FEM_TESTS_CASES_H
+
+#include "runs/solve.h"
+#include "testing/backends.h"
+
+extern qn_comm *world;
+
+fem_settings settings_for(problem_kind problem, operator_kind storage, int order, int64_t nx,
+                          int64_t ny, int64_t nz);
+
+/* Collective. The caller releases the run. */
+void solve_case(qn_exec *exec, const fem_settings *settings, fem_run *run);
+
+/* Adds to one value in device memory. */
+void nudge_f64(qn_exec *exec, double *at, double by);
+void nudge_i32(qn_exec *exec, int32_t *at, int32_t by);
+
+int run_check_tests(void);
+int run_part_tests(void);
+
+#endif
