@@ -1,0 +1,35 @@
+/* EAM potential files: DYNAMO's funcfl (one element) and setfl (an alloy). */
+#ifndef MD_EAM_FILE_H
+#define MD_EAM_FILE_H
+
+#include <quern/text.h>
+
+#include "common.h"
+
+enum { MD_ELEMENT_LIMIT = 32, MD_POINT_LIMIT = 1000000 };
+
+typedef struct {
+    char name[MD_NAME_LIMIT];
+    double mass;
+    double *embedding, *density;
+
+    /* funcfl: pair[0] is the effective charge. setfl: r times the energy, with each element up to
+     * this one. */
+    double *pair[MD_ELEMENT_LIMIT];
+} md_element;
+
+/* All zeros is an empty file. Functions are tabulated from zero. */
+typedef struct {
+    char units[MD_NAME_LIMIT]; /* as the first line names them, or "" */
+    int rho_points, r_points;
+    double rho_step, r_step, cutoff;
+    int elements;
+    md_element element[MD_ELEMENT_LIMIT];
+} md_eam_file;
+
+/* Readers for qn_deck_read, into an empty md_eam_file, which the caller frees even on failure. */
+qn_status md_read_funcfl(void *file, qn_text *text);
+qn_status md_read_setfl(void *file, qn_text *text);
+void md_eam_file_free(md_eam_file *file);
+
+#endif

@@ -1,0 +1,120 @@
+/* The pair_ commands. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "md.h"
+
+void md_potential_free(md_potential *potential) {
+    for (int n = 0; n < potential->file_count; n++) md_eam_file_free(&potential->files[n]);
+    free(potential->files);
+    free(potential->lj);
+    memset(potential, 0, sizeof *potential);
+}
+
+static qn_status require_style(const md_state *md, const char *command) {
+    if (md->potential.style != MD_STYLE_NONE) return QN_OK;
+    return qn_fail(QN_BAD_INPUT, "%s needs a potential; put pair_style first", command);
+}
+
+qn_status md_prepare_field(md_state *md) {
+    md_field *field = &md->field;
+    QN_TRY(require_style(md, "a run"));
+    qn_view_free(md->exec, &field->mixed);
+    qn_view_free(md->exec, &field->density.cubic);
+    qn_view_free(md->exec, &field->embedding.cubic);
+    qn_view_free(md->exec, &field->pair.cubic);
+    *field = (md_field){.types = md->types};
+    return md->potential.style == MD_STYLE_LJ ? md_prepare_lj(md) : md_prepare_eam(md);
+}
+
+qn_status md_pair_style_command(void *state, qn_args *args) {
+    md_state *md = state;
+    md_potential *potential = &md->potential;
+    const md_pair_style style = MD_STYLE_LJ + qn_arg_style(args, "pair style", "lj/cut|eam|eam/alloy");
+    const double cutoff = style == MD_STYLE_LJ ? md_arg_cutoff(args) : 0;
+    QN_TRY(qn_args_end(args));
+
+    /* Naming the same style again keeps its coefficients, but resets their cutoffs. */
+    if (style != potential->style) md_potential_free(potential);
+    potential->style = style;
+    potential->cutoff = cutoff;
+    for (int n = 0; potential->lj != NULL && n < md->types * md->types; n++)
+        if (potential->lj[n].cutoff > 0) potential->lj[n].cutoff = cutoff;
+    md->run.measured = false;
+    return QN_OK;
+}
+
+static qn_status set_lj(md_state *md, qn_args *args, qn_span first, qn_span second) {
+    const md_lj lj = md_arg_lj(args);
+    QN_TRY(qn_args_end(args));
+    for (int64_t i = first.begin; i < first.end; i++)
+        for (int64_t j = QN_MAX(second.begin, i); j < second.end; j++)
+            QN_TRY(md_set_lj(md, (int)i, (int)j, lj));
+    return QN_OK;
+}
+
+static qn_status set_funcfl(md_state *md, qn_args *args, qn_span first, qn_span second) {
+    const char *name = qn_arg_word(args, "potential file");
+    QN_TRY(qn_args_end(args));
+    const qn_span both = {QN_MAX(first.begin, second.begin), QN_MIN(first.end, second.end)};
+    if (both.begin >= both.end)
+        return qn_fail(QN_BAD_INPUT, "pair_style eam takes a file for each type: pair_coeff I I FILE");
+    QN_TRY(md_load_eam_file(md, name));
+    for (int64_t type = both.begin; type < both.end; type++) md_set_element(md, (int)type, 0);
+    return QN_OK;
+}
+
+static qn_status set_setfl(md_state *md, qn_args *args, qn_span first, qn_span second) {
+    const char *name = qn_arg_word(args, "potential file");
+    QN_TRY(qn_args_status(args));
+    if (first.end - first.begin < md->types || second.end - second.begin < md->types ||
+        qn_args_left(args) != md->types)
+        return qn_fail(QN_BAD_INPUT, "pair_style eam/alloy takes `* * FILE` and %d element name%s",
+                       md->types, md->types == 1 ? "" : "s, one for each atom type");
+    QN_TRY(md_load_eam_file(md, name));
+
+    const md_eam_file *file = &md->potential.files[md->potential.file_count - 1];
+    const char *names[MD_ELEMENT_LIMIT];
+    for (int n = 0; n < file->elements; n++) names[n] = file->element[n].name;
+    for (int type = 1; type <= md->types; type++)
+        md_set_element(md, type, qn_arg_choice_of(args, "element", names, file->elements));
+    return qn_args_end(args);
+}
+
+qn_status md_pair_coeff_command(void *state, qn_args *args) {
+    md_state *md = state;
+    QN_TRY(md_require_box(md, args));
+    QN_TRY(require_style(md, "pair_coeff"));
+    qn_span first = md_arg_types(args, md->types), second = md_arg_types(args, md->types);
+    QN_TRY(qn_args_status(args));
+    if (first.begin >= second.end) {
+        const qn_span larger = first;
+        first = second;
+        second = larger;
+    }
+    md->run.measured = false;
+    switch (md->potential.style) {
+    case MD_STYLE_LJ: return set_lj(md, args, first, second);
+    case MD_STYLE_EAM: return set_funcfl(md, args, first, second);
+    default: return set_setfl(md, args, first, second);
+    }
+}
+
+qn_status md_pair_modify_command(void *state, qn_args *args) {
+    md_state *md = state;
+    md_potential *potential = &md->potential;
+    QN_TRY(require_style(md, "pair_modify"));
+    do {
+        if (qn_arg_is(args, "mix"))
+            potential->mixing = qn_arg_choice(args, "mixing rule", "geometric|arithmetic|sixthpower");
+        else if (qn_arg_is(args, "shift"))
+            potential->shift = qn_arg_yes_no(args, "shift");
+        else if (qn_arg_is(args, "tail"))
+            potential->tail = qn_arg_yes_no(args, "tail");
+        else
+            qn_arg_unknown(args, "keyword");
+    } while (qn_args_left(args));
+    md->run.measured = false;
+    return qn_args_end(args);
+}

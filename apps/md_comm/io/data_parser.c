@@ -1,0 +1,208 @@
+#include "io/data_parser.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ATOMS, VELOCITIES, MASSES, PAIR, PAIR_IJ, SECTIONS };
+static const char *const section_names[] = {"Atoms", "Velocities", "Masses", "Pair Coeffs", "PairIJ Coeffs"};
+
+/* Makes room for one more item. Arrays double whenever their count is a power of two. */
+static qn_status grow(void *array, int64_t count, size_t item_bytes) {
+    if ((count & (count - 1)) != 0) return QN_OK;
+    void *items;
+    memcpy(&items, array, sizeof items);
+    items = realloc(items, (size_t)QN_MAX(2 * count, 1) * item_bytes);
+    if (items == NULL) return qn_fail(QN_SYSTEM_FAILED, "out of memory for the data file");
+    memcpy(array, &items, sizeof items);
+    return QN_OK;
+}
+
+/* The rest of a row's words, with one blank between them. */
+static void read_phrase(qn_args *row, char phrase[MD_NAME_LIMIT]) {
+    phrase[0] = '\0';
+    while (qn_args_left(row)) {
+        const size_t used = strlen(phrase);
+        snprintf(phrase + used, MD_NAME_LIMIT - used, "%s%s", used > 0 ? " " : "", qn_arg_word(row, "word"));
+    }
+}
+
+static bool starts_with_word(const qn_args *row) {
+    return isalpha((unsigned char)*qn_arg_peek(row, 0));
+}
+
+/* ---- The header ---- */
+
+static qn_status read_header_row(md_data *data, qn_args *row) {
+    static const char *const lower[] = {"xlo", "ylo", "zlo"}, *const upper[] = {"xhi", "yhi", "zhi"};
+    if (strcmp(qn_arg_peek(row, 3), "xy") == 0 || qn_find_choice(qn_arg_peek(row, 3), "avec|bvec|cvec") >= 0)
+        return qn_args_fail(row, "triclinic boxes are not supported");
+    for (int axis = 0; axis < 3; axis++) {
+        if (strcmp(qn_arg_peek(row, 2), lower[axis]) != 0) continue;
+        data->lo[axis] = qn_arg_real(row, lower[axis]);
+        data->hi[axis] = qn_arg_real(row, upper[axis]);
+        qn_args_skip(row, 1);
+        qn_arg_choice(row, "header word", upper[axis]);
+        return qn_args_end(row);
+    }
+
+    const int64_t count = qn_arg_int(row, "count in the header", 0, MD_COUNT_LIMIT);
+    char phrase[MD_NAME_LIMIT];
+    read_phrase(row, phrase);
+    QN_TRY(qn_args_status(row));
+    if (strcmp(phrase, "atoms") == 0) {
+        data->total = count;
+    } else if (strcmp(phrase, "atom types") == 0) {
+        if (count > MD_TYPE_LIMIT) return qn_args_fail(row, "there can be at most %d atom types", MD_TYPE_LIMIT);
+        data->types = (int)count;
+    } else if (qn_find_choice(phrase, "bonds|angles|dihedrals|impropers|bond types|angle types|"
+                                      "dihedral types|improper types") < 0) {
+        return qn_args_fail(row, "'%s' is not a supported header line", phrase);
+    } else if (count > 0) {
+        return qn_args_fail(row, "%s are not supported: the atom style is atomic", phrase);
+    }
+    return QN_OK;
+}
+
+static qn_status read_header(md_data *data, qn_text *text) {
+    if (qn_text_line(text) == NULL) return qn_text_fail(text, "the data file is empty");
+    for (int axis = 0; axis < 3; axis++) {
+        data->lo[axis] = -0.5;
+        data->hi[axis] = 0.5;
+    }
+    while (qn_text_more(text)) {
+        qn_args *row = qn_text_row(text);
+        if (starts_with_word(row)) {
+            qn_text_unread(text);
+            break;
+        }
+        QN_TRY(read_header_row(data, row));
+    }
+    if (data->types == 0) return qn_text_fail(text, "the header has no `N atom types` line");
+    return data->admit != NULL ? data->admit(data->md, (double)data->total) : QN_OK;
+}
+
+/* ---- Sections ---- */
+
+static qn_status keep(const md_data *data, md_atom atom, md_atom **atoms, int64_t *count) {
+    if (atom.id % data->ranks != data->rank) return QN_OK;
+    QN_TRY(grow(atoms, *count, sizeof atom));
+    (*atoms)[(*count)++] = atom;
+    return QN_OK;
+}
+
+static qn_status read_atom(md_data *data, qn_args *row) {
+    const int words = qn_args_left(row);
+    if (words != 5 && words != 8)
+        return qn_args_fail(row, "an atom's row is `id type x y z`, with or without three image "
+                                 "flags, but this one has %d words", words);
+    md_atom atom = {.id = qn_arg_int(row, "atom ID", 1, MD_COUNT_LIMIT)};
+    atom.type = (int32_t)qn_arg_int(row, "atom type", 1, data->types);
+    for (int axis = 0; axis < 3; axis++) atom.x[axis] = qn_arg_real(row, "coordinate");
+    for (int axis = 0; words == 8 && axis < 3; axis++)
+        atom.image[axis] = (int32_t)qn_arg_int(row, "image flag", -1000000000, 1000000000);
+    QN_TRY(qn_args_end(row));
+    return keep(data, atom, &data->atoms, &data->atom_count);
+}
+
+static qn_status read_velocity(md_data *data, qn_args *row) {
+    md_atom atom = {.id = qn_arg_int(row, "atom ID", 1, MD_COUNT_LIMIT)};
+    for (int axis = 0; axis < 3; axis++) atom.v[axis] = qn_arg_real(row, "velocity");
+    QN_TRY(qn_args_end(row));
+    return keep(data, atom, &data->moving, &data->moving_count);
+}
+
+static qn_status read_mass(md_data *data, qn_args *row) {
+    const int64_t type = qn_arg_int(row, "atom type", 1, data->types);
+    data->mass[type] = qn_arg_positive(row, "mass");
+    return qn_args_end(row);
+}
+
+static qn_status read_pair(md_data *data, qn_args *row, bool two_types) {
+    const int i = (int)qn_arg_int(row, "atom type", 1, data->types);
+    const int j = two_types ? (int)qn_arg_int(row, "atom type", 1, data->types) : i;
+    md_data_pair pair = {QN_MIN(i, j), QN_MAX(i, j), md_arg_lj(row)};
+    QN_TRY(qn_args_end(row));
+    QN_TRY(grow(&data->pairs, data->pair_count, sizeof pair));
+    data->pairs[data->pair_count++] = pair;
+    return QN_OK;
+}
+
+static qn_status read_rows(md_data *data, qn_text *text, int section) {
+    const int64_t types = data->types;
+    const int64_t rows = section <= VELOCITIES ? data->total : section == PAIR_IJ ? types * (types + 1) / 2 : types;
+    for (int64_t n = 0; n < rows; n++) {
+        qn_args *row = qn_text_more(text) ? qn_text_row(text) : NULL;
+        if (row == NULL || starts_with_word(row))
+            return qn_text_fail(text, "section %s ends after %" PRId64 " of the %" PRId64
+                                      " rows that the header promises", section_names[section], n, rows);
+        QN_TRY(section == ATOMS        ? read_atom(data, row)
+               : section == VELOCITIES ? read_velocity(data, row)
+               : section == MASSES     ? read_mass(data, row)
+                                       : read_pair(data, row, section == PAIR_IJ));
+    }
+    return QN_OK;
+}
+
+static qn_status read_section(md_data *data, qn_text *text, bool seen[SECTIONS]) {
+    qn_args *row = qn_text_row(text);
+    if (!starts_with_word(row))
+        return qn_args_fail(row, "a section's name should stand here; the section above has more "
+                                 "rows than the header promises");
+    char name[MD_NAME_LIMIT], style[MD_NAME_LIMIT];
+    read_phrase(row, name);
+    int section = 0;
+    while (section < SECTIONS && strcmp(name, section_names[section]) != 0) section++;
+    if (section == SECTIONS)
+        return qn_args_fail(row, "section '%s' is not supported; there are Atoms, Velocities, Masses, "
+                                 "Pair Coeffs and PairIJ Coeffs", name);
+    if (seen[section]) return qn_args_fail(row, "there is a second %s section", name);
+    seen[section] = true;
+
+    /* A comment names the style, perhaps with an accelerator's suffix. */
+    if (sscanf(qn_text_comment(text), "%63s", style) != 1) style[0] = '\0';
+    if (section == ATOMS && qn_find_choice(style, "angle|body|bond|charge|dipole|ellipsoid|full|molecular|sphere") >= 0)
+        return qn_args_fail(row, "atom style %s is not supported, only atomic", style);
+    if (section >= PAIR) memcpy(data->pair_style, style, sizeof style);
+    return read_rows(data, text, section);
+}
+
+qn_status md_parse_data(void *context, qn_text *text) {
+    md_data *data = context;
+    bool seen[SECTIONS] = {false};
+    QN_TRY(read_header(data, text));
+    while (qn_text_more(text)) QN_TRY(read_section(data, text, seen));
+    if (data->total > 0 && !seen[ATOMS]) return qn_text_fail(text, "the file has no Atoms section");
+    return qn_text_status(text);
+}
+
+static qn_status sort_distinct(md_atom *atoms, int64_t count, const char *name, int section) {
+    if (count > 0) qsort(atoms, (size_t)count, sizeof *atoms, md_compare_ids);
+    for (int64_t n = 1; n < count; n++)
+        if (atoms[n].id == atoms[n - 1].id)
+            return qn_fail(QN_BAD_INPUT, "section %s of %s has atom %" PRId64 " twice",
+                           section_names[section], name, atoms[n].id);
+    return QN_OK;
+}
+
+qn_status md_join_velocities(md_data *data, const char *name) {
+    QN_TRY(sort_distinct(data->atoms, data->atom_count, name, ATOMS));
+    QN_TRY(sort_distinct(data->moving, data->moving_count, name, VELOCITIES));
+    int64_t at = 0;
+    for (int64_t n = 0; n < data->moving_count; n++) {
+        const md_atom *moving = &data->moving[n];
+        while (at < data->atom_count && data->atoms[at].id < moving->id) at++;
+        if (at == data->atom_count || data->atoms[at].id != moving->id)
+            return qn_fail(QN_BAD_INPUT, "%s has a velocity for atom %" PRId64 ", but no such atom", name, moving->id);
+        memcpy(data->atoms[at].v, moving->v, sizeof moving->v);
+    }
+    return QN_OK;
+}
+
+void md_data_free(md_data *data) {
+    free(data->atoms);
+    free(data->moving);
+    free(data->pairs);
+}

@@ -1,0 +1,198 @@
+#include "io/restart.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <quern/file.h>
+
+#include "io/arrays.h"
+#include "md.h"
+
+enum { FORMAT_VERSION = 1 };
+static const char kind[] = "md_comm";
+
+/* ---- Writing ---- */
+
+static void write_system(const md_state *md, qn_file *file) {
+    qn_file_set_text(file, "/system", "units", md->units.name);
+    qn_file_set_i64(file, "/system", "step", md->clock.step);
+    qn_file_set_f64(file, "/system", "time", md_time(&md->clock));
+    qn_file_set_f64(file, "/system", "timestep", md->clock.dt);
+    qn_file_set(file, "/system", "lo", QN_F64, QN_DIMS(3), md->box.lo);
+    qn_file_set(file, "/system", "hi", QN_F64, QN_DIMS(3), md->box.hi);
+    qn_file_write(file, "/system/mass", QN_F64, QN_DIMS(md->types), md->mass + 1);
+}
+
+/* As in LAMMPS, potentials that come from files are not kept. */
+static void write_lj(const md_state *md, qn_file *file) {
+    const md_potential *potential = &md->potential;
+    if (potential->style != MD_STYLE_LJ) return;
+    qn_file_set_f64(file, "/lj", "cutoff", potential->cutoff);
+    qn_file_set_i64(file, "/lj", "mixing", potential->mixing);
+    qn_file_set_i64(file, "/lj", "shift", potential->shift);
+    qn_file_set_i64(file, "/lj", "tail", potential->tail);
+    if (potential->lj != NULL)
+        qn_file_write(file, "/lj/coefficients", QN_F64, QN_DIMS(md->types, md->types, 3), potential->lj);
+}
+
+qn_status md_write_restart(md_state *md, const char *path) {
+    md_arrays atoms;
+    qn_id_order *order;
+    qn_file *file;
+    QN_TRY(md_arrays_of_atoms(md, &atoms));
+    QN_TRY(qn_id_order_create(md->comm, atoms.id, atoms.count, &order));
+    qn_status status = qn_restart_create(md->comm, path, kind, FORMAT_VERSION, &file);
+    if (status == QN_OK) {
+        const qn_dims scalars = QN_DIMS(atoms.count), vectors = QN_DIMS(atoms.count, 3);
+        write_system(md, file);
+        write_lj(md, file);
+        qn_file_write_rows(file, "/atoms/id", QN_I64, scalars, order, atoms.id);
+        qn_file_write_rows(file, "/atoms/type", QN_I32, scalars, order, atoms.type);
+        qn_file_write_rows(file, "/atoms/x", QN_F64, vectors, order, atoms.x);
+        qn_file_write_rows(file, "/atoms/v", QN_F64, vectors, order, atoms.v);
+        qn_file_write_rows(file, "/atoms/image", QN_I32, vectors, order, atoms.image);
+        status = qn_file_commit(file);
+    }
+    qn_id_order_destroy(order);
+    md_arrays_free(md, &atoms);
+    return status;
+}
+
+qn_status md_write_restart_command(void *state, qn_args *args) {
+    md_state *md = state;
+    QN_TRY(md_require_box(md, args));
+    const char *name = qn_arg_word(args, "restart file");
+    QN_TRY(qn_args_end(args));
+    char path[MD_STEP_PATH_LIMIT];
+    md_path_at_step(name, md->clock.step, 0, path);
+    return md_write_restart(md, path);
+}
+
+/* ---- Reading ---- */
+
+static qn_status fail_damaged(const qn_file *file, const char *what) {
+    return qn_fail(QN_BAD_INPUT, "%s is damaged: it has %s", qn_file_path(file), what);
+}
+
+static qn_status read_clock(md_state *md, const qn_file *file) {
+    char *units;
+    QN_TRY(qn_file_get_text(file, "/system", "units", &units));
+    const int style = qn_find_choice(units, MD_UNIT_NAMES);
+    free(units);
+    if (style < 0) return fail_damaged(file, "unknown units");
+    if ((md_unit_style)style != md->units.style) md_set_units(md, style);
+
+    md_clock *clock = &md->clock;
+    QN_TRY(qn_file_get_i64(file, "/system", "step", &clock->step));
+    QN_TRY(qn_file_get_f64(file, "/system", "time", &clock->marked_time));
+    QN_TRY(qn_file_get_f64(file, "/system", "timestep", &clock->dt));
+    clock->marked_step = clock->step;
+    if (clock->step < 0 || clock->step > MD_COUNT_LIMIT || clock->dt < 0 ||
+        !isfinite(clock->dt + clock->marked_time))
+        return fail_damaged(file, "an impossible step, time or timestep");
+    return QN_OK;
+}
+
+static qn_status read_box(md_state *md, const qn_file *file) {
+    double lo[3], hi[3];
+    qn_dims types;
+    QN_TRY(qn_file_get(file, "/system", "lo", QN_F64, QN_DIMS(3), lo));
+    QN_TRY(qn_file_get(file, "/system", "hi", QN_F64, QN_DIMS(3), hi));
+    QN_TRY(qn_file_dims(file, "/system/mass", &types));
+    if (types.rank != 1 || types.of[0] < 1 || types.of[0] > MD_TYPE_LIMIT)
+        return fail_damaged(file, "an impossible number of atom types");
+    QN_TRY(qn_file_read(file, "/system/mass", QN_F64, types, md->mass + 1));
+    for (int type = 1; type <= types.of[0]; type++)
+        if (md->mass[type] < 0 || !isfinite(md->mass[type])) return fail_damaged(file, "an impossible mass");
+    return md_set_box(md, (int)types.of[0], lo, hi);
+}
+
+static qn_status read_lj(md_state *md, const qn_file *file) {
+    md_potential *potential = &md->potential;
+    int64_t mixing, shift, tail;
+    md_potential_free(potential);
+    QN_TRY(qn_file_get_f64(file, "/lj", "cutoff", &potential->cutoff));
+    QN_TRY(qn_file_get_i64(file, "/lj", "mixing", &mixing));
+    QN_TRY(qn_file_get_i64(file, "/lj", "shift", &shift));
+    QN_TRY(qn_file_get_i64(file, "/lj", "tail", &tail));
+    if (!(potential->cutoff > 0) || mixing < MD_MIX_GEOMETRIC || mixing > MD_MIX_SIXTHPOWER)
+        return fail_damaged(file, "an impossible cutoff or mixing rule");
+    potential->style = MD_STYLE_LJ;
+    potential->mixing = (md_mixing)mixing;
+    potential->shift = shift != 0;
+    potential->tail = tail != 0;
+    if (!qn_file_has(file, "/lj/coefficients")) return QN_OK;
+
+    QN_TRY(md_set_lj(md, 1, 1, (md_lj){0}));
+    QN_TRY(qn_file_read(file, "/lj/coefficients", QN_F64, QN_DIMS(md->types, md->types, 3), potential->lj));
+    for (int n = 0; n < md->types * md->types; n++) {
+        const md_lj lj = potential->lj[n];
+        if (lj.sigma < 0 || lj.cutoff < 0 || !isfinite(lj.epsilon + lj.sigma + lj.cutoff))
+            return fail_damaged(file, "impossible pair coefficients");
+    }
+    return QN_OK;
+}
+
+/* Reads this rank's share of the atoms, into a new view. */
+static qn_status read_share(md_state *md, const qn_file *file, qn_span share, md_atom_1d *atoms) {
+    md_arrays arrays;
+    const int64_t count = share.end - share.begin, first = share.begin;
+    int64_t last_id = 0;
+    QN_TRY(md_arrays_create(md, count, &arrays));
+    if (first > 0) QN_TRY(qn_file_read_rows(file, "/atoms/id", QN_I64, first - 1, QN_DIMS(1), &last_id));
+    QN_TRY(qn_file_read_rows(file, "/atoms/id", QN_I64, first, QN_DIMS(count), arrays.id));
+    QN_TRY(qn_file_read_rows(file, "/atoms/type", QN_I32, first, QN_DIMS(count), arrays.type));
+    QN_TRY(qn_file_read_rows(file, "/atoms/x", QN_F64, first, QN_DIMS(count, 3), arrays.x));
+    QN_TRY(qn_file_read_rows(file, "/atoms/v", QN_F64, first, QN_DIMS(count, 3), arrays.v));
+    QN_TRY(qn_file_read_rows(file, "/atoms/image", QN_I32, first, QN_DIMS(count, 3), arrays.image));
+
+    QN_TRY(qn_view_create(md->exec, atoms, "restarted atoms", QN_HOST | QN_UNINITIALIZED, count));
+    for (int64_t n = 0; n < count; n++) {
+        md_atom atom = md_atom_at(&arrays, n);
+        if (atom.id <= last_id || atom.id > MD_COUNT_LIMIT) return fail_damaged(file, "atom IDs out of order");
+        if (atom.type < 1 || atom.type > md->types) return fail_damaged(file, "an unknown atom type");
+        if (!md_remap(&md->box, atom.x, atom.image) || !isfinite(atom.v[0] + atom.v[1] + atom.v[2]))
+            return fail_damaged(file, "an impossible position or velocity");
+        last_id = atom.id;
+        atoms->data[n] = atom;
+    }
+    md_arrays_free(md, &arrays);
+    return QN_OK;
+}
+
+static qn_status read_atoms(md_state *md, const qn_file *file) {
+    qn_dims total;
+    md_atom_1d atoms = {0};
+    QN_TRY(qn_file_dims(file, "/atoms/id", &total));
+    if (total.rank != 1) return fail_damaged(file, "atom IDs that are not a list");
+    QN_TRY(md_require_room(md, (double)total.of[0]));
+    const qn_span share = qn_even_share(total.of[0], md->app->rank, md->app->ranks);
+    QN_TRY(qn_comm_agree(md->comm, read_share(md, file, share, &atoms)));
+    QN_TRY(md_atoms_replace(md, atoms.data, atoms.extent[0]));
+    qn_view_free(md->exec, &atoms);
+    qn_print(md->app, "  %" PRId64 " atoms\n", md->atoms.total);
+    return QN_OK;
+}
+
+static qn_status read_system(md_state *md, const qn_file *file) {
+    QN_TRY(read_clock(md, file));
+    QN_TRY(read_box(md, file));
+    if (qn_file_has(file, "/lj")) QN_TRY(read_lj(md, file));
+    return read_atoms(md, file);
+}
+
+qn_status md_read_restart_command(void *state, qn_args *args) {
+    md_state *md = state;
+    QN_TRY(md_require_no_box(md, args));
+    const char *name = qn_arg_word(args, "restart file");
+    QN_TRY(qn_args_end(args));
+    char path[QN_PATH_LIMIT];
+    qn_file *file;
+    QN_TRY(qn_deck_find(md->app->deck, name, path));
+    QN_TRY(qn_restart_open(path, kind, FORMAT_VERSION, NULL, &file));
+    const qn_status status = read_system(md, file);
+    qn_file_close(file);
+    return status;
+}
