@@ -25,3 +25,9 @@ set_source_files_properties(
 
 quern_add_program(md_comm main.c)
 target_link_libraries(md_comm PRIVATE md_comm_parts)
+
+quern_add_pytest(md_comm tests)
+foreach(parser data eam minimd)
+  quern_add_fuzzer(md_${parser} SOURCES fuzz/fuzz_md_${parser}.c SEEDS fuzz/seeds/${parser}
+    LIBRARIES md_comm_parts)
+endforeach()

@@ -1,0 +1,56 @@
+"""Small EAM files of invented metals, whose functions are smooth and whose crystals hold."""
+
+from pathlib import Path
+
+import numpy as np
+
+
+def rows(values):
+    words = [f"{value:.10e}" for value in values]
+    return "".join(" ".join(words[n : n + 5]) + "\n" for n in range(0, len(words), 5))
+
+
+def fade(r, cutoff):
+    return np.clip(1 - (r / cutoff) ** 4, 0, None) ** 2
+
+
+def embedding(rho, depth):
+    return depth * (0.1 - np.sqrt(rho + 0.01) + 0.002 * rho**2)
+
+
+def density(r, cutoff, decay):
+    return np.exp(-decay * (r - 2.5)) * fade(r, cutoff)
+
+
+def funcfl(mass=63.5, points=120, cutoff=4.9, decay=1.6, top_density=40.0):
+    r = np.linspace(0, cutoff * 1.02, points)
+    rho = np.linspace(0, top_density, points + 7)
+    return (
+        f"An invented metal\n29 {mass} 3.6 FCC\n"
+        f"{len(rho)} {rho[1]:.12e} {len(r)} {r[1]:.12e} {cutoff}\n"
+        + rows(embedding(rho, 1.2))
+        + rows(9 * np.exp(-decay * r) * fade(r, cutoff))
+        + rows(density(r, cutoff, decay))
+    )
+
+
+def setfl(points=150, cutoff=5.2):
+    r, rho = np.linspace(0, cutoff, points), np.linspace(0, 40, points - 9)
+    text = "An invented\n\nalloy\n3 Aa Bb Cc\n"
+    text += f"{len(rho)} {rho[1]:.12e} {len(r)} {r[1]:.12e} {cutoff}\n"
+    for n in range(3):
+        text += f"{20 + n} {40.0 + 15 * n} 3.6 fcc\n"
+        text += rows(embedding(rho, 1 + 0.2 * n))
+        text += rows(density(r, cutoff, 1.5 + 0.1 * n))
+    for i in range(3):
+        for j in range(i + 1):
+            strength = 900 + 150 * i + 50 * j
+            text += rows(strength * np.exp(-3.1 * r) * fade(r, cutoff))
+    return text
+
+
+def write_potentials(folder: Path):
+    (folder / "a.eam").write_text(funcfl())
+    (folder / "b.eam").write_text(funcfl(mass=107.9, points=97, cutoff=5.1, decay=1.5))
+    (folder / "short.eam").write_text(funcfl(top_density=9.0))
+    (folder / "abc.eam.alloy").write_text(setfl())

@@ -1,0 +1,245 @@
+"""Decks that md_comm and LAMMPS both run, and what LAMMPS printed for them on one rank.
+
+After changing a deck, run this file to record lammps_thermo.tsv anew from `lmp`.
+"""
+
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from md_potentials import write_potentials
+
+RECORD = Path(__file__).with_name("lammps_thermo.tsv")
+COLUMNS = "step atoms temp pe etotal press pxx pzz pxy pyz nbuild ndanger"
+
+
+def crystal(cells="0 4 0 4 0 4", lattice="fcc 0.8442", types=1, units="lj", atoms=""):
+    return f"""
+units {units}
+lattice {lattice}
+region cells block {cells}
+create_box {types} cells
+create_atoms 1 box {atoms}
+"""
+
+
+def moving(temperature=1.44, options="loop geom", lists="every 20 delay 0 check no"):
+    return f"""
+velocity all create {temperature} 87287 {options}
+neigh_modify {lists}
+fix move all nve
+"""
+
+
+def run(steps, columns=COLUMNS, modify=""):
+    return f"""
+thermo_style custom {columns}
+thermo_modify format float %.15g {modify}
+thermo {max(steps // 2, 1)}
+run {steps}
+"""
+
+
+LJ = "mass * 1\npair_style lj/cut 2.5\npair_coeff * * 1 1\n"
+CHECKED = "every 1 delay 0 check yes"
+THREE_TYPES = crystal(types=3, atoms="basis 2 2 basis 3 3") + (
+    "mass 1 1\nmass 2* 2.5\npair_style lj/cut 2.2\n"
+    "pair_coeff 1 1 1 1\npair_coeff 2 2 0.8 0.9 2.6\npair_coeff 3 3 1.3 1.05 1.7\n"
+)
+
+
+def copper(types=1, atoms=""):
+    return crystal(lattice="fcc 3.6", units="metal", types=types, atoms=atoms)
+
+
+HOT = moving(1600, lists="every 1 delay 5 check yes") + (
+    "neighbor 0.8 bin\ntimestep 0.005\n"
+)
+
+SYSTEMS = {
+    "stale lists": crystal("0 5 0 5 0 5") + LJ + moving(3) + run(200),
+    "checked lists": "newton off\n"
+    + crystal()
+    + LJ
+    + moving(3, lists="every 2 delay 6 check yes")
+    + "neighbor 0.35 nsq\natom_modify sort 10 2\n"
+    + run(40),
+    "metal units": crystal(lattice="fcc 5.3", units="metal")
+    + "mass 1 39.95\npair_style lj/cut 8.5\npair_coeff 1 1 0.0103 3.4\n"
+    + moving(150, "dist gaussian rot yes", CHECKED)
+    + "timestep 0.01\n"
+    + run(40, "step time dt temp ke enthalpy density vol lx evdwl emol press"),
+    "real units": crystal(
+        "-3 2 -2 2 -1 3", "bcc 4.3 origin 0.25 0.1 0", 2, "real", "basis 2 2"
+    )
+    + "mass 1 39.95\nmass 2 20.2\npair_style lj/cut 8\npair_coeff * * 0.238 3.4\n"
+    + moving(120, "loop local mom no", CHECKED)
+    + "timestep 8\n"
+    + run(40, modify="norm yes"),
+    "geometric mixing, tail": THREE_TYPES
+    + "pair_modify tail yes\n"
+    + moving()
+    + run(40, "step temp epair etail etotal press pxx pxy", "norm no"),
+    "arithmetic mixing, shift": THREE_TYPES
+    + "pair_modify mix arithmetic shift yes\npair_coeff 1 3 0.5 1.1 2\n"
+    + moving(2, "dist gaussian loop geom")
+    + run(40),
+    "sixth-power mixing": THREE_TYPES
+    + "pair_modify mix sixthpower\n"
+    + moving()
+    + run(10),
+    "many types": crystal(types=11, atoms="basis 2 8 basis 3 11")
+    + LJ
+    + "pair_coeff *8 11 0.7 0.95 2.1\npair_coeff 8*9 8*9 1.2 1.02\n"
+    + moving()
+    + run(22),
+    "cutoff longer than the box": crystal("0 1 0 2 0 3")
+    + "mass 1 1\npair_style lj/cut 3.9\npair_coeff 1 1 1 1\n"
+    + moving(lists="every 5 delay 0 check no")
+    + run(20),
+    "drop in a corner": """
+lattice fcc 0.9
+region space block 0 30 0 12 0 9
+create_box 2 space
+region drop block EDGE 2.2 INF 3.1 0 2.2
+create_atoms 1 region drop
+region speck block 40 43 10 13 5 7 units box
+create_atoms 2 region speck
+"""
+    + LJ
+    + moving(lists=CHECKED)
+    + run(40),
+    "void": """
+lattice sc 0.8
+region space block 0 7 0 6 0 8
+create_box 1 space
+region void block 1 5 1 4 2 5 side out
+create_atoms 1 region void
+"""
+    + LJ
+    + moving(options="")
+    + run(22),
+    "hcp": crystal("0 5 0 3 0 3", "hcp 0.9") + LJ + moving() + run(10),
+    "diamond": crystal("0 3 0 3 0 3", "diamond 0.5") + LJ + moving() + run(10),
+    "turned lattice": crystal(
+        "0 3 0 4 0 2", "fcc 0.8 orient x 1 1 0 orient y -1 1 0 orient z 0 0 1"
+    )
+    + LJ
+    + moving(options="")
+    + run(10),
+    "custom lattice": crystal(
+        "0 4 0 4 0 2",
+        "custom 0.7 a1 1 0 0 a2 0 1.1 0 a3 0 0 0.9 basis 0 0 0 basis 0.5 0.4 0.5 "
+        "spacing 1 1.1 1.8",
+    )
+    + LJ
+    + moving()
+    + run(10),
+    "several runs": crystal("0 3 0 2 0 3")
+    + LJ
+    + moving()
+    + run(15, "step elapsed time atoms temp pe press ly")
+    + """
+replicate 1 2 1
+velocity all create 0.3 5 sum yes loop geom
+run 25 upto
+pair_coeff 1 1 1.1 0.98 2.8
+timestep 0.002
+velocity all scale $(2*temp)
+run 10
+unfix move
+run 2
+""",
+    "variables": crystal()
+    + LJ
+    + moving()
+    + "variable ratio equal pe/ke+sqrt(vol)*step\n"
+    + run(4, "step temp pe v_ratio")
+    + 'if "$(temp) > 1" then "velocity all scale 0.5" else "quit"\nrun 0\n',
+    "data file": THREE_TYPES
+    + moving()
+    + run(20)
+    + "write_data three.data pair ij\nclear\npair_style lj/cut 2\nread_data three.data\n"
+    + "neigh_modify delay 0\nfix 1 all nve\n"
+    + run(20),
+    "eam": copper() + "pair_style eam\npair_coeff 1 1 a.eam\n" + HOT + run(60),
+    "eam past its table": copper()
+    + "pair_style eam\npair_coeff 1 1 short.eam\n"
+    + HOT
+    + run(10),
+    "eam of two files": copper(2, "basis 2 2")
+    + "pair_style eam\npair_coeff 1 1 a.eam\npair_coeff 2 2 b.eam\n"
+    + HOT
+    + run(20),
+    "alloy": copper(4, "basis 2 2 basis 3 3 basis 4 4")
+    + "pair_style eam/alloy\npair_coeff * * abc.eam.alloy Cc Aa Bb Aa\n"
+    + HOT
+    + run(20),
+    "alloy in a small box": crystal("0 1 0 2 0 2", "fcc 3.6", units="metal")
+    + "pair_style eam/alloy\npair_coeff * * abc.eam.alloy Bb\n"
+    + HOT
+    + run(20),
+}
+
+
+def deck_of(names, preamble=""):
+    return "".join(
+        f'clear\n{preamble}\nprint "SYSTEM {name}"\n{SYSTEMS[name]}' for name in names
+    )
+
+
+def thermo_rows(printed):
+    """Each system's rows, from the output of either program."""
+    systems, inside = {}, False
+    for line in printed.splitlines():
+        if line.startswith("SYSTEM "):
+            rows = systems[line.removeprefix("SYSTEM ")] = []
+        elif line.startswith("Loop time"):
+            inside = False
+        elif inside and not line.startswith("WARNING"):
+            rows.append([float(word) for word in line.split()])
+        inside = inside or line.split()[:1] == ["Step"]
+    return {name: np.array(rows) for name, rows in systems.items()}
+
+
+def run_lammps(deck, folder, env=None):
+    (folder / "in.lammps").write_text(deck)
+    command = ["lmp", "-in", "in.lammps", "-log", "none", "-nocite"]
+    done = subprocess.run(
+        command, cwd=folder, env=env, capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 0, done.stdout[-2000:]
+    return done.stdout
+
+
+def recorded_rows():
+    systems = {}
+    for line in RECORD.read_text().splitlines():
+        name, *values = line.split("\t")
+        systems.setdefault(name, []).append([float(value) for value in values])
+    return {name: np.array(rows) for name, rows in systems.items()}
+
+
+def assert_same_rows(found, wanted):
+    """To 1e-9 of a column's largest value; a shear stress may be zero but for rounding."""
+    assert found
+    for name, rows in found.items():
+        assert rows.shape == wanted[name].shape, name
+        scale = np.abs(wanted[name]).max(axis=0)
+        limit = 1e-9 * scale + 1e-14 * scale.max()
+        error = np.abs(rows - wanted[name])
+        assert (error <= limit).all(), f"{name}:\n{rows}\n{error / limit}"
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        write_potentials(Path(scratch))
+        printed = run_lammps(deck_of(SYSTEMS), Path(scratch))
+    RECORD.write_text(
+        "".join(
+            "\t".join([name, *(f"{value:.14g}" for value in row)]) + "\n"
+            for name, rows in thermo_rows(printed).items()
+            for row in rows
+        )
+    )

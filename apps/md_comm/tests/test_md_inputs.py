@@ -1,0 +1,54 @@
+"""The decks in inputs/md_comm."""
+
+import numpy as np
+import pytest
+
+SMALL = {"nx": 6, "ny": 4, "nz": 4, "steps": 3}
+OPERATIONS = ["team_scan", "select", "sendlist", "borders", "halo", "reverse", "exchange"]
+
+
+@pytest.mark.quick
+def test_in_lj_is_the_lammps_benchmark(run, inputs):
+    result = run("md_comm", inputs / "md_comm/in.lj", "--no-fields", output=True)
+    assert result.tables("thermo")[0]["Temp"][-1] == pytest.approx(0.75745310324, 1e-9)
+    seconds = float(result.lines("Loop time")[0].split()[3])
+    assert result.foms["atom_steps"] == pytest.approx(32000 * 100 / seconds, 1e-4)
+    checks = {"atom_count", "finite_energy", "momentum_drift", "force_error"}
+    assert set(result.checks) == checks
+
+
+@pytest.mark.slow
+def test_ten_times_the_atoms_take_ten_times_the_memory(run, inputs):
+    def megabytes(nx):
+        result = run("md_comm", inputs / "md_comm/in.lj", vars={"nx": nx, "steps": 20})
+        return float(result.lines("Per MPI")[0].split()[-2])
+
+    assert megabytes(200) < min(10 * megabytes(20), 320000 / 1024)
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_in_sendlist_times_every_exchange(run, inputs, backend, ranks):
+    deck = inputs / "md_comm/in.sendlist"
+    result = run("md_comm", deck, vars=SMALL, ranks=ranks, backend=backend, output=True)
+    assert all(result.foms[f"{name}_time"] > 0 for name in OPERATIONS)
+    (table,) = result.tables("halo")
+    atoms, sent, messages = (
+        dict(zip(OPERATIONS, table[name], strict=True))
+        for name in ("Atoms", "Bytes", "Messages")
+    )
+
+    # Count the ghosts of each brick anew, from the last frame.
+    x = result.dataset("/particles/trajectory/position/value")[-1]
+    box = result.dataset("/particles/trajectory/box/edges/value")[-1]
+    images = np.stack(np.meshgrid(*[[-1, 0, 1]] * 3), -1).reshape(-1, 1, 3)
+    everywhere = x % box + images * box
+    brick = box / [ranks, 1, 1]
+    ghosts = -len(x)
+    for rank in range(ranks):
+        lo = brick * [rank, 0, 0]
+        inside = (everywhere >= lo - 2.8) & (everywhere <= lo + brick + 2.8)
+        ghosts += inside.all(axis=2).sum()
+    assert atoms["sendlist"] == atoms["halo"] == ghosts
+    assert messages["halo"] == (2 if ranks == 2 else 0)
+    assert (sent["halo"] > 0) == (ranks == 2)
+    assert sent["halo"] == sent["reverse"] <= 24 * ghosts
