@@ -31,3 +31,13 @@ foreach(parser data eam minimd)
   quern_add_fuzzer(md_${parser} SOURCES fuzz/fuzz_md_${parser}.c SEEDS fuzz/seeds/${parser}
     LIBRARIES md_comm_parts)
 endforeach()
+
+if(QUERN_TESTS)
+  add_executable(md_comm_spoiled main.c tests/spoiled.c)
+  set_target_properties(md_comm_spoiled PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_link_libraries(md_comm_spoiled PRIVATE md_comm_parts)
+  foreach(name md_reverse_forces md_finish_step md_exchange_atoms qn_select_between)
+    target_link_options(md_comm_spoiled PRIVATE LINKER:--wrap=${name})
+  endforeach()
+endif()

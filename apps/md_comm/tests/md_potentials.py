@@ -54,3 +54,20 @@ def write_potentials(folder: Path):
     (folder / "b.eam").write_text(funcfl(mass=107.9, points=97, cutoff=5.1, decay=1.5))
     (folder / "short.eam").write_text(funcfl(top_density=9.0))
     (folder / "abc.eam.alloy").write_text(setfl())
+
+
+def sutton_chen_copper():
+    """inputs/md_comm/Cu_sc.eam."""
+    epsilon, c, a, cutoff = 1.2382e-2, 39.432, 3.61, 4.95
+    r, rho = np.arange(500) * 0.01, np.arange(500) * 0.5
+    t = np.clip((r - 4.5) / (cutoff - 4.5), 0, 1)
+    taper = 1 - t**3 * (10 - 15 * t + 6 * t * t)
+    q = a / np.maximum(r, 1)
+    return (
+        "UNITS: metal. Sutton-Chen copper (epsilon 0.012382, c 39.432, a 3.61, n 9, m 6), "
+        "tapered from 4.5 to 4.95 A\n"
+        f"29 63.546 {a} FCC\n500 0.5 500 0.01 {cutoff}\n"
+        + rows(-epsilon * c * np.sqrt(rho))
+        + rows(np.sqrt(r * epsilon * q**9 * taper / (27.2 * 0.529)))
+        + rows(q**6 * taper)
+    )

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from md_potentials import sutton_chen_copper
 
 SMALL = {"nx": 6, "ny": 4, "nz": 4, "steps": 3}
 OPERATIONS = ["team_scan", "select", "sendlist", "borders", "halo", "reverse", "exchange"]
@@ -15,6 +16,17 @@ def test_in_lj_is_the_lammps_benchmark(run, inputs):
     assert result.foms["atom_steps"] == pytest.approx(32000 * 100 / seconds, 1e-4)
     checks = {"atom_count", "finite_energy", "momentum_drift", "force_error"}
     assert set(result.checks) == checks
+
+
+def test_in_eam_conserves_the_energy_of_its_formula(run, inputs):
+    shipped, formula = (
+        np.array(text.split("\n", 3)[3].split(), float)
+        for text in ((inputs / "md_comm/Cu_sc.eam").read_text(), sutton_chen_copper())
+    )
+    assert np.allclose(shipped, formula, 1e-9)
+    result = run("md_comm", inputs / "md_comm/in.eam", vars={**SMALL, "steps": 100})
+    energy = result.printed_tables()[0]["TotEng"]
+    assert energy == pytest.approx(energy[0], rel=5e-4)
 
 
 @pytest.mark.slow
