@@ -64,8 +64,8 @@ def sutton_chen_copper():
     taper = 1 - t**3 * (10 - 15 * t + 6 * t * t)
     q = a / np.maximum(r, 1)
     return (
-        "UNITS: metal. Sutton-Chen copper (epsilon 0.012382, c 39.432, a 3.61, n 9, m 6), "
-        "tapered from 4.5 to 4.95 A\n"
+        "Sutton-Chen copper (epsilon 0.012382, c 39.432, a 3.61, n 9, m 6), "
+        "tapered from 4.5 to 4.95 A. UNITS: metal\n"
         f"29 63.546 {a} FCC\n500 0.5 500 0.01 {cutoff}\n"
         + rows(-epsilon * c * np.sqrt(rho))
         + rows(np.sqrt(r * epsilon * q**9 * taper / (27.2 * 0.529)))
