@@ -15,7 +15,7 @@ quern_add_kernels(md_comm_parts
   force/atom_list.c
   run/halo_benchmark.c run/integrate.c run/verify.c)
 if(QUERN_HAVE_CUDA)
-  target_sources(md_comm_parts PRIVATE force/tile_engine.c force/tile_kernels.cu)
+  target_sources(md_comm_parts PRIVATE force/tile_engine.c force/tile_forces.cu force/tile_list.cu)
 endif()
 
 # Start velocities hash the bits of positions, so those are rounded as LAMMPS rounds them.

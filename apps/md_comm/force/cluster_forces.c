@@ -84,7 +84,7 @@ QN_INLINE void lj_column(const md_state *md, md_column column, bool mixed, bool 
                 const md_vectors d = md_offsets(atom, x, j);
                 const simd s2 = simd_reciprocal_below(mask[entry], md_square(d), c[MD_CUT2]);
                 const simd s4 = s2 * s2, s6 = s4 * s2;
-                const simd push = s4 * s4 * (c[MD_FORCE12] * s6 - c[MD_FORCE6]);
+                const simd push = s4 * s4 * c[MD_FORCE12] * (s4 * s2 - c[MD_BALANCE]);
                 push_apart(&sum, f, j, push, d);
                 if (!tallied) continue;
                 const simd offset = simd_keep(simd_less(mask[entry], (simd){0}, s2), c[MD_OFFSET]);

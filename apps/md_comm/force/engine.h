@@ -56,13 +56,13 @@ typedef struct {
     bool in_use; /* else the portable engine stands in */
     int side, count[3];
     md_tile_sizes room, used;
-    int threads, unroll;
+    int threads, unroll, spread;
     int64_t half_pairs;
     qn_i32_2d staged;    /* (tile, place): a slot; place 0 has the number of places */
     qn_u32_2d owned;     /* (tile, n): a place and a count of neighbours; the last has the number */
     qn_u16_1d neighbors; /* places, by eights */
     qn_i64_1d found;     /* what a build reports */
-    md_tally_1d tallies; /* pinned */
+    md_tally_1d tallies; /* pinned: of each tile's pairs, and then of its embedding energies */
 } md_tile_list;
 extern const md_engine md_tile_engine;
 

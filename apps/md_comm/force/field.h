@@ -4,8 +4,9 @@
 
 #include "common.h"
 
-/* The Lennard-Jones constants of a pair of types. EAM has the first two. */
-enum { MD_CUT2, MD_LIST2, MD_FORCE12, MD_FORCE6, MD_ENERGY12, MD_ENERGY6, MD_OFFSET, MD_CONSTANTS };
+/* The Lennard-Jones constants of a pair of types, whose push is FORCE12 (r^-6 - BALANCE) r^-8. EAM
+ * has the first two. */
+enum { MD_CUT2, MD_LIST2, MD_FORCE12, MD_BALANCE, MD_ENERGY12, MD_ENERGY6, MD_OFFSET, MD_CONSTANTS };
 
 /* Cubics c0 + c1 t + c2 t^2 + c3 t^3 over equal intervals from zero, in each of which t runs from
  * 0 to 1. Beyond the last interval t stays at 1. */
@@ -108,9 +109,8 @@ QN_KERNEL_INLINE md_pair md_pair_at(const md_field *field, md_field_kind kind, m
     md_pair pair = {0, 0};
     if (kind != MD_EAM) {
         const double reciprocal = 1 / r2, s2 = near ? reciprocal : 0, s6 = s2 * s2 * s2;
-        pair.push = s2 * s6 *
-                    (md_constant(field, kind, MD_FORCE12, i.type, j.type) * s6 -
-                     md_constant(field, kind, MD_FORCE6, i.type, j.type));
+        pair.push = md_constant(field, kind, MD_FORCE12, i.type, j.type) * s2 * s6 *
+                    (s6 - md_constant(field, kind, MD_BALANCE, i.type, j.type));
         pair.energy = s6 * (md_constant(field, kind, MD_ENERGY12, i.type, j.type) * s6 -
                             md_constant(field, kind, MD_ENERGY6, i.type, j.type)) -
                       (near ? md_constant(field, kind, MD_OFFSET, i.type, j.type) : 0);

@@ -41,7 +41,7 @@ static void find_constants(const md_state *md, md_lj lj, double constants[MD_CON
     constants[MD_CUT2] = lj.cutoff * lj.cutoff;
     constants[MD_LIST2] = range * range;
     constants[MD_FORCE12] = 48 * lj.epsilon * pow(lj.sigma, 12);
-    constants[MD_FORCE6] = 24 * lj.epsilon * pow(lj.sigma, 6);
+    constants[MD_BALANCE] = constants[MD_FORCE12] != 0 ? 0.5 / pow(lj.sigma, 6) : 0;
     constants[MD_ENERGY12] = 4 * lj.epsilon * pow(lj.sigma, 12);
     constants[MD_ENERGY6] = 4 * lj.epsilon * pow(lj.sigma, 6);
     constants[MD_OFFSET] = md->potential.shift ? 4 * lj.epsilon * (q6 * q6 - q6) : 0;

@@ -1,4 +1,4 @@
-/* The tuned GPU engine for one Lennard-Jones potential. A tile is a block of cells with a few
+/* The tuned GPU engine. A tile is a block of cells with a few
  * hundred atoms. One thread block stages the positions in and around it in shared memory, where
  * scattered reads are cheap and a neighbour's place takes 16 bits. */
 #ifndef MD_TILES_H
@@ -23,13 +23,26 @@ enum { MD_MOST_STAGED, MD_MOST_OWNED, MD_MOST_NEIGHBORS, MD_ALL_NEIGHBORS, MD_FI
 typedef struct {
     md_tile_list list;
     md_grid grid;
-    double constant[MD_CONSTANTS];
+    md_field field;
     md_mover mover;
     qn_f64_2d f, next_x;
+    qn_f64_1d slope;
+    bool tables_staged; /* set by a launch */
 } md_tile_args;
+
+/* The shared memory of a staged atom. */
+static inline int64_t md_place_bytes(bool with_slope, bool with_type) {
+    return (3 + with_slope) * (int64_t)sizeof(double) + with_type * (int64_t)sizeof(uint16_t);
+}
 
 /* Tiles that exceed the list's room only report their sizes. */
 qn_status md_launch_tile_build(qn_exec *exec, const md_tile_args *args);
+
+/* Reorders complete lists so that a warp's reads of shared memory seldom collide. */
+qn_status md_launch_tile_spread(qn_exec *exec, const md_tile_list *list);
+
+/* EAM: stores the slopes of the owned atoms, and perhaps tallies of their energies. */
+qn_status md_launch_tile_embedding(qn_exec *exec, const md_tile_args *args, bool tallied);
 
 /* Stores forces and tallies, or else moves the atoms on. */
 qn_status md_launch_tile_forces(qn_exec *exec, const md_tile_args *args, bool tallied);

@@ -1,36 +1,7 @@
-#include <quern/native.h>
-
-#include "domain/atoms.h"
-#include "force/tiles.h"
+/* Builds the lists of the tuned GPU engine. */
+#include "force/tile_stage.cuh"
 
 namespace {
-
-constexpr int warp = 32;
-constexpr unsigned all_lanes = 0xffffffff;
-
-/* Place 0 holds a far point, which fills the last pack of a list. */
-extern __shared__ double3 position[];
-
-__device__ __forceinline__ void stage_positions(const md_tile_args &k, int places) {
-    const int32_t *slots = &qn_at(k.list.staged, blockIdx.x, 0);
-    const double *x = k.mover.x.data, *y = x + k.mover.x.stride[1], *z = y + k.mover.x.stride[1];
-    if (threadIdx.x == 0) position[0] = {MD_FAR, MD_FAR, MD_FAR};
-#pragma unroll 4
-    for (int place = 1 + threadIdx.x; place < places; place += blockDim.x) {
-        const int32_t slot = slots[place];
-        position[place] = {__ldg(x + slot), __ldg(y + slot), __ldg(z + slot)};
-    }
-    __syncthreads();
-}
-
-/* The first pack of a tile's n-th atom. A warp's packs lie side by side. */
-__device__ __forceinline__ uint4 *packs_of(const md_tile_list &list, int n) {
-    const int64_t first_of_warp = (int64_t)blockIdx.x * list.room.owned + n / warp * warp;
-    return reinterpret_cast<uint4 *>(list.neighbors.data) +
-           first_of_warp * (list.room.neighbors / MD_TILE_PACK) + n % warp;
-}
-
-/* ---- Building ---- */
 
 /* A tile's columns, and the cells that it owns and stages in them. */
 struct tile {
@@ -93,13 +64,16 @@ struct packer {
     }
 };
 
-__device__ int list_atom(const md_tile_args &k, const tile &t, const runs &r, int n) {
+template <bool Mixed>
+__device__ int list_atom(const md_tile_args &k, const tile &t, const runs &r, const stage<false, Mixed> &staged, int n) {
+    const double3 *position = staged.position;
     int home = 0;
     while (r.own_before[home + 1] <= n) home++;
     const int self = r.place[home] + r.own_place[home] + n - r.own_before[home];
     const int home_x = home / 2 / t.width, home_y = home / 2 % t.width, reach = k.grid.reach;
     const double x[3] = {position[self].x, position[self].y, position[self].z};
-    const double list2 = k.constant[MD_LIST2];
+    const md_field_kind kind = Mixed ? MD_LJ_MIXED : MD_LJ_UNIFORM;
+    const int type = staged.type_at(self);
 
     packer out = {packs_of(k.list, n), k.list.room.neighbors};
     for (int dx = home_x - reach; dx <= home_x + reach; dx++) {
@@ -114,6 +88,7 @@ __device__ int list_atom(const md_tile_args &k, const tile &t, const runs &r, in
                 const int end = min(__ldg(first + near.above) + shift, r.place[run + 1]);
                 for (int j = max(__ldg(first + near.below) + shift, r.place[run]); j < end; j++) {
                     const double a = x[0] - position[j].x, b = x[1] - position[j].y, c = x[2] - position[j].z;
+                    const double list2 = md_constant(&k.field, kind, MD_LIST2, type, staged.type_at(j));
                     if (a * a + b * b + c * c <= list2 && j != self) out.add(j);
                 }
             }
@@ -125,6 +100,7 @@ __device__ int list_atom(const md_tile_args &k, const tile &t, const runs &r, in
     return count;
 }
 
+template <bool Mixed>
 __global__ void __launch_bounds__(MD_TILE_THREADS, 2) list_tiles(const __grid_constant__ md_tile_args k) {
     __shared__ runs r;
     static_assert(sizeof r <= MD_TILE_STATIC_BYTES);
@@ -149,11 +125,12 @@ __global__ void __launch_bounds__(MD_TILE_THREADS, 2) list_tiles(const __grid_co
         for (int place = r.place[run] + threadIdx.x % warp; place < r.place[run + 1]; place += warp)
             slots[place] = r.slot[run] + place - r.place[run];
     __syncthreads();
-    stage_positions(k, places);
+    const stage<false, Mixed> staged(k.list.room.staged);
+    staged.fill(k, places);
 
     int most = 0, all = 0;
     for (int n = threadIdx.x; n < owned; n += blockDim.x) {
-        const int count = list_atom(k, t, r, n);
+        const int count = list_atom(k, t, r, staged, n);
         most = max(most, count);
         all += count;
     }
@@ -166,89 +143,68 @@ __global__ void __launch_bounds__(MD_TILE_THREADS, 2) list_tiles(const __grid_co
     qn_atomic_add(&found[MD_ALL_NEIGHBORS], (int64_t)all);
 }
 
-/* ---- Forces ---- */
+/* ---- Ordering a list for shared memory's banks ----
+ *
+ * Sixteen lanes read doubles at once if their places differ modulo 16. So entry e of lane l's list
+ * should be a place that is l + e modulo 16. Those for which no such entry is left fill the gaps. */
 
-/* 1 / r2 to the last bit or two, or zero if it is not wanted: a 20-bit guess, and a cubic step. */
-__device__ __forceinline__ double reciprocal_if(bool wanted, double r2) {
-    double guess;
-    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(r2));
-    guess = __hiloint2double(wanted ? __double2hiint(guess) : 0, 0);
-    const double error = fma(-r2, guess, 1.0);
-    return fma(guess, fma(error, error, error), guess);
-}
+constexpr int banks = 16, spread_threads = 128, most_spare = 40;
+constexpr int longest_spread = 15 * banks; /* a bank's count has four bits */
 
-template <bool Tallied>
-__device__ __forceinline__ void add_pair(const double *c, const double x[3], unsigned j, double f[3], md_tally &tally) {
-    const double d[3] = {x[0] - position[j].x, x[1] - position[j].y, x[2] - position[j].z};
-    const double r2 = d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
-    const bool near = r2 < c[MD_CUT2];
-    const double s2 = reciprocal_if(near, r2), s4 = s2 * s2, s6 = s4 * s2;
-    const double push = s4 * s4 * (c[MD_FORCE12] * s6 - c[MD_FORCE6]);
-    for (int axis = 0; axis < 3; axis++) f[axis] += push * d[axis];
-    if (Tallied)
-        md_tally_add(&tally, s6 * (c[MD_ENERGY12] * s6 - c[MD_ENERGY6]) - (near ? c[MD_OFFSET] : 0), push, d);
-}
+__device__ void spread_list(uint4 *packs, int count, uint32_t *words) {
+    const auto entry = [=](int e) -> uint16_t & {
+        return reinterpret_cast<uint16_t *>(words + e / 2 * spread_threads)[e % 2];
+    };
+    const int length = (count + MD_TILE_PACK - 1) / MD_TILE_PACK * MD_TILE_PACK;
+    for (int two = 0; two < length / 2; two++) words[two * spread_threads] = 0;
 
-/* Each pair was counted from both sides. */
-__device__ void store_half_tally(const md_tile_args &k, md_tally tally) {
-    __shared__ md_tally of_warp[MD_TILE_THREADS / warp];
-    for (int step = warp / 2; step > 0; step /= 2) {
-        tally.energy += __shfl_xor_sync(all_lanes, tally.energy, step);
-        for (double &virial : tally.virial) virial += __shfl_xor_sync(all_lanes, virial, step);
-    }
-    if (threadIdx.x % warp == 0) of_warp[threadIdx.x / warp] = tally;
-    __syncthreads();
-    if (threadIdx.x != 0) return;
-    for (unsigned n = 1; n < blockDim.x / warp; n++) md_tally_join(&tally, &of_warp[n]);
-    tally.energy /= 2;
-    for (double &virial : tally.virial) virial /= 2;
-    qn_at(k.list.tallies, blockIdx.x) = tally;
-}
+    uint64_t in_bank = 0;
+    unsigned end = length;
+    visit_list(packs, *packs, count, [&](unsigned place) {
+        if (place == 0) return;
+        const unsigned bank = (place - threadIdx.x) % banks;
+        const unsigned wanted = (unsigned)(in_bank >> 4 * bank) % 16 * banks + bank;
+        const bool fits = wanted < length;
+        entry(fits ? wanted : min(end, length + most_spare)) = (uint16_t)place;
+        in_bank += (uint64_t)fits << 4 * bank;
+        end += !fits;
+    });
+    if (end > length + most_spare) return;
 
-template <bool Tallied>
-__global__ void __launch_bounds__(MD_TILE_THREADS, Tallied ? 1 : 2) tile_forces(const __grid_constant__ md_tile_args k) {
-    const int owned = qn_at(k.list.owned, blockIdx.x, k.list.room.owned);
-    stage_positions(k, qn_at(k.list.staged, blockIdx.x, 0));
-    md_tally tally = {};
-    for (int n = threadIdx.x; n < owned; n += blockDim.x) {
-        const uint4 *packs = packs_of(k.list, n);
-        uint4 pack = __ldcs(packs);
-        const unsigned atom = qn_at(k.list.owned, blockIdx.x, n), self = atom & 0xffff;
-        const int32_t i = qn_at(k.list.staged, blockIdx.x, self);
-        const double x[3] = {position[self].x, position[self].y, position[self].z};
-        double f[3] = {};
-        for (int left = atom >> 16; left > 0; left -= MD_TILE_PACK) {
-            const unsigned twos[] = {pack.x, pack.y, pack.z, pack.w};
-            if (left > MD_TILE_PACK) pack = __ldcs(packs += warp);
+    for (int first = 0; first < length; first += MD_TILE_PACK, packs += warp) {
+        unsigned twos[MD_TILE_PACK / 2];
 #pragma unroll
-            for (const unsigned two : twos) {
-                add_pair<Tallied>(k.constant, x, two & 0xffff, f, tally);
-                add_pair<Tallied>(k.constant, x, two >> 16, f, tally);
-            }
+        for (int n = 0; n < MD_TILE_PACK / 2; n++) {
+            twos[n] = words[(first / 2 + n) * spread_threads];
+            if ((twos[n] & 0xffff) == 0 && end > length) twos[n] |= entry(--end);
+            if ((twos[n] >> 16) == 0 && end > length) twos[n] |= (unsigned)entry(--end) << 16;
         }
-        if (Tallied)
-            for (int axis = 0; axis < 3; axis++) qn_at(k.f, i, axis) = f[axis];
-        else
-            md_move_on(&k.mover, i, x, f, &k.next_x);
+        *packs = {twos[0], twos[1], twos[2], twos[3]};
     }
-    if (Tallied) store_half_tally(k, tally);
 }
 
-dim3 blocks(const md_tile_list &list) {
-    return dim3((unsigned)list.staged.extent[0]);
+__global__ void __launch_bounds__(spread_threads) spread_lists(const __grid_constant__ md_tile_list list) {
+    const int n = blockIdx.y * spread_threads + threadIdx.x;
+    if (n >= owned_count(list)) return;
+    spread_list(packs_of(list, n), qn_at(list.owned, blockIdx.x, n) >> 16,
+                reinterpret_cast<uint32_t *>(shared_memory) + threadIdx.x);
+}
+
+template <bool Mixed> qn_status launch_build(qn_exec *exec, const md_tile_args &k) {
+    return qn_cuda_launch(exec, "md_list_tiles", list_tiles<Mixed>, one_block_a_tile(k.list),
+                          dim3(k.list.threads), stage<false, Mixed>::bytes(k.list.room.staged), k);
 }
 
 } // namespace
 
 qn_status md_launch_tile_build(qn_exec *exec, const md_tile_args *args) {
-    const md_tile_list &list = args->list;
-    return qn_cuda_launch(exec, "md_list_tiles", list_tiles, blocks(list), dim3(list.threads),
-                          list.room.staged * sizeof(double3), *args);
+    return args->field.kind == MD_LJ_MIXED ? launch_build<true>(exec, *args) : launch_build<false>(exec, *args);
 }
 
-qn_status md_launch_tile_forces(qn_exec *exec, const md_tile_args *args, bool tallied) {
-    const md_tile_list &list = args->list;
-    return qn_cuda_launch(exec, tallied ? "md_tally_tiles" : "md_advance_tiles",
-                          tallied ? tile_forces<true> : tile_forces<false>, blocks(list),
-                          dim3(list.threads), max(list.used.staged, 1) * sizeof(double3), *args);
+qn_status md_launch_tile_spread(qn_exec *exec, const md_tile_list *list) {
+    if (list->used.neighbors > longest_spread) return QN_OK;
+    const int64_t entries = qn_round_up(list->used.neighbors, MD_TILE_PACK) + most_spare + 2;
+    const dim3 blocks(one_block_a_tile(*list).x, (unsigned)qn_ceil_div(list->used.owned, spread_threads));
+    return qn_cuda_launch(exec, "md_spread_lists", spread_lists, blocks, dim3(spread_threads),
+                          entries * spread_threads * sizeof(uint16_t), *list);
 }
