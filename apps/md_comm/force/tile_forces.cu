@@ -216,11 +216,10 @@ __global__ void __launch_bounds__(MD_TILE_THREADS, Tallied ? 1 : 2) tile_forces(
         else
             md_move_on(&k.mover, atom.slot, x, f, &k.next_x);
     }
-    if (!Tallied) return;
 
     /* Each pair was counted from both sides. */
     for (double &virial : tally.virial) virial *= potential.unit();
-    store_tally(&qn_at(k.list.tallies, blockIdx.x), tally, 0.5);
+    if (Tallied) store_tally(&qn_at(k.list.tallies, blockIdx.x), tally, 0.5);
 }
 
 /* The shared memory of a launch: the staged atoms, and the tables too if they fit. */
