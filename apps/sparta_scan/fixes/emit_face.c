@@ -1,0 +1,193 @@
+/* fix emit/face: gas from outside flows in through faces of the box. Its tasks are worked out from
+ * the rank's box at every step, so a rebalancing cannot leave them stale. */
+#include "fixes/fix.h"
+#include "step/insert.h"
+#include "step/particles.h"
+
+typedef struct {
+    fix base;
+    int mixture;
+    bool face[6], per_species;
+    int64_t count, every; /* a count of 0 leaves it to the flux */
+    const region *within;
+    int64_t emitted_last, emitted_in_run; /* by this rank */
+} emit_face;
+
+static void take_faces(const simulation *sim, emit_face *emitter, qn_args *args) {
+    const int faces = 2 * sim->domain.grid.dimension;
+    do {
+        const int chosen = qn_arg_choice(args, "face", FACE_NAMES "|all");
+        if (chosen >= faces && chosen < 6) {
+            (void)qn_args_fail(args, "a two-dimensional box has no face %s", face_name(chosen));
+        }
+        for (int face = 0; face < faces; face++) emitter->face[face] |= chosen == face || chosen == 6;
+    } while (qn_args_left(args) && qn_find_choice(qn_arg_peek(args, 0), FACE_NAMES "|all") >= 0);
+    for (int face = 0; face < faces; face++) {
+        if (!emitter->face[face] || sim->domain.boundary[face] != 'p') continue;
+        (void)qn_args_fail(args, "face %s is periodic, and cannot emit", face_name(face));
+    }
+}
+
+static qn_status define(simulation *sim, fix *item, qn_args *args) {
+    emit_face *emitter = (emit_face *)item;
+    emitter->mixture = gas_arg_mixture(&sim->gas, args);
+    emitter->every = 1;
+    emitter->per_species = true;
+    take_faces(sim, emitter, args);
+    while (qn_args_left(args)) {
+        if (qn_arg_is(args, "n")) {
+            emitter->count = qn_arg_int(args, "particle count", 0, INT64_MAX);
+        } else if (qn_arg_is(args, "nevery")) {
+            emitter->every = qn_arg_int(args, "nevery", 1, STEP_LIMIT);
+        } else if (qn_arg_is(args, "perspecies")) {
+            emitter->per_species = qn_arg_yes_no(args, "perspecies");
+        } else if (qn_arg_is(args, "region")) {
+            emitter->within = named_arg_existing(sim->domain.regions, args, "region");
+        } else if (qn_find_choice(qn_arg_peek(args, 0), "subsonic|modulate") >= 0) {
+            return qn_args_fail(args, "emit/face %s is not supported", qn_arg_peek(args, 0));
+        } else if (!qn_arg_is(args, "twopass")) {
+            qn_arg_unknown(args, "emit/face keyword");
+        }
+    }
+    return QN_OK;
+}
+
+static double inward_stream(const source_gas *gas, int face) {
+    return face % 2 ? -gas->stream[face / 2] : gas->stream[face / 2];
+}
+
+/* Molecules of one member that cross a unit of the face in a second, at unit density. */
+static double flux_of(const simulation *sim, const source_gas *gas, int member, int face) {
+    const double stream = inward_stream(gas, face);
+    if (gas->temp == 0) return fmax(stream, 0);
+    const double speed = sqrt(2 * BOLTZMANN * gas->temp / sim->gas.species[gas->species[member]].mass);
+    const double s = stream / speed;
+    if (s <= -2.99) return 0;
+    return speed * (exp(-s * s) + sqrt(PI) * s * erfc(-s)) / (2 * sqrt(PI));
+}
+
+static double cell_face_area(const cell_grid *grid, int face) {
+    return grid->cell_volume / grid->width[face / 2];
+}
+
+/* Sets the density of a plan from the flux through its face, and the shares from each member's. */
+static void weigh_by_flux(const simulation *sim, const emit_face *emitter, source_plan *plan) {
+    source_gas *gas = &plan->gas;
+    const int face = plan->patch.face;
+    double flux = 0;
+    for (int member = 0; member < gas->members; member++) {
+        gas->share[member] *= flux_of(sim, gas, member, face);
+        flux += gas->share[member];
+    }
+    for (int member = 0; member < gas->members && flux > 0; member++) gas->share[member] /= flux;
+    const double nrho = mixture_state(&sim->gas, &sim->gas.mixtures[emitter->mixture]).nrho;
+    plan->density = flux * nrho * cell_face_area(&sim->domain.grid, face) * sim->dt / sim->gas.fnum;
+    plan->tasks_per_cell = emitter->per_species ? gas->members : 1;
+}
+
+/* A plan for each face that emits anything. */
+static qn_status plan_faces(const simulation *sim, const emit_face *emitter, source_plan plans[6],
+                            int *count) {
+    *count = 0;
+    for (int face = 0; face < 6; face++) {
+        source_plan *plan = &plans[*count];
+        if (!emitter->face[face]) continue;
+        QN_TRY(plan_source(sim, emitter->mixture, plan));
+        if (!find_patch(sim, emitter->within, face, &plan->patch)) continue;
+        if (emitter->count == 0) {
+            weigh_by_flux(sim, emitter, plan);
+            *count += plan->density > 0;
+            continue;
+        }
+        for (int member = 0; member < plan->gas.members; member++) {
+            if (flux_of(sim, &plan->gas, member, face) > 0) continue;
+            return qn_fail(QN_BAD_INPUT, "fix %s cannot emit against the stream at face %s",
+                           emitter->base.id.name, face_name(face));
+        }
+        plan->density = cell_face_area(&sim->domain.grid, face);
+        ++*count;
+    }
+    return QN_OK;
+}
+
+static double total_density(const source_plan *plans, int count) {
+    double total = 0;
+    for (int n = 0; n < count; n++) total += plans[n].density * patch_weight(&plans[n].patch);
+    return total;
+}
+
+static qn_status begin_run(simulation *sim, fix *item) {
+    emit_face *emitter = (emit_face *)item;
+    emitter->emitted_last = emitter->emitted_in_run = 0;
+    source_plan plans[6];
+    int count;
+    QN_TRY(plan_faces(sim, emitter, plans, &count));
+    if (count == 0) qn_warn(sim->app, "fix %s emits no particles", item->id.name);
+    double here = 0;
+    for (int n = 0; n < count; n++) {
+        if (inward_stream(&plans[n].gas, plans[n].patch.face) < 0) {
+            qn_warn(sim->app, "fix %s emits against the stream at face %s", item->id.name,
+                    face_name(plans[n].patch.face));
+        }
+        here += plans[n].density * patch_local_weight(&plans[n].patch);
+    }
+    if (emitter->count && count) here *= (double)emitter->count / total_density(plans, count);
+    return particles_require_room(sim, here);
+}
+
+/* Lays the faces end to end, and shares the count along them by area. */
+static qn_status share_quota(simulation *sim, int64_t quota, source_plan *plans, int count) {
+    int64_t first_id, given = 0;
+    QN_TRY(claim_ids(sim, (double)quota, &first_id));
+    const double scale = (double)quota / total_density(plans, count);
+    double start = 0;
+    for (int n = 0; n < count; n++) {
+        source_plan *plan = &plans[n];
+        plan->has_quota = true;
+        plan->first_id = first_id;
+        plan->density *= scale;
+        plan->start = start;
+        start += plan->density * patch_weight(&plan->patch);
+        const int64_t end = n + 1 < count ? quota_before(plan, start) : quota;
+        plan->quota = (qn_span){given, QN_MIN(end, quota)};
+        given = plan->quota.end;
+    }
+    return QN_OK;
+}
+
+static qn_status emit(simulation *sim, fix *item) {
+    emit_face *emitter = (emit_face *)item;
+    if (sim->step % emitter->every) return QN_OK;
+    source_plan plans[6];
+    int count;
+    QN_TRY(plan_faces(sim, emitter, plans, &count));
+    if (emitter->count && count) QN_TRY(share_quota(sim, emitter->count, plans, count));
+    const int64_t before = sim->particles.count;
+    for (int n = 0; n < count; n++) {
+        source_plan *plan = &plans[n];
+        if (!plan->has_quota) {
+            const double stride = floor(plan->density) + 1;
+            const double tasks = (double)qn_box_volume(plan->patch.cells) * plan->tasks_per_cell;
+            QN_TRY(claim_ids(sim, stride * tasks, &plan->first_id));
+            plan->id_stride = (int64_t)stride;
+        }
+        QN_TRY(insert_particles(sim, plan));
+    }
+    emitter->emitted_last = sim->particles.count - before;
+    emitter->emitted_in_run += emitter->emitted_last;
+    return QN_OK;
+}
+
+static qn_status value(simulation *sim, fix *item, int index, double *result) {
+    const emit_face *emitter = (emit_face *)item;
+    const int64_t here = index == 1 ? emitter->emitted_last : emitter->emitted_in_run;
+    *result = (double)qn_comm_reduce_i64(sim->comm, QN_OP_SUM, here);
+    return QN_OK;
+}
+
+const fix_style EMIT_FACE = {.bytes = sizeof(emit_face),
+                             .vector_length = 2,
+                             .define = define,
+                             .begin_run = begin_run,
+                             .emit = emit,
+                             .value = value};

@@ -1,0 +1,176 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "gas/gas.h"
+
+static const char MIXTURE_KEYWORDS[] = "nrho|vstream|temp|trot|tvib|frac|group";
+
+static mixture *add_mixture(gas_description *gas, const char *name) {
+    mixture *mix = &gas->mixtures[gas->mixture_count++];
+    *mix = (mixture){.state = {NAN, {NAN, NAN, NAN}, NAN, NAN, NAN}};
+    snprintf(mix->name, sizeof mix->name, "%s", name);
+    return mix;
+}
+
+void gas_init(gas_description *gas) {
+    gas->species_count = gas->mixture_count = 0;
+    gas->global = (gas_state){.nrho = 1, .temp = 273.15};
+    gas->fnum = 1;
+    add_mixture(gas, "all");
+    add_mixture(gas, "species");
+}
+
+int gas_arg_mixture(const gas_description *gas, qn_args *args) {
+    const char *names[MIXTURE_LIMIT];
+    for (int index = 0; index < gas->mixture_count; index++) {
+        names[index] = gas->mixtures[index].name;
+    }
+    return qn_arg_choice_of(args, "mixture", names, gas->mixture_count);
+}
+
+static void drop_group_if_empty(mixture *mix, int group) {
+    for (int member = 0; member < mix->members; member++) {
+        if (mix->group[member] == group) return;
+    }
+    mix->groups--;
+    memmove(mix->group_name[group], mix->group_name[group + 1],
+            (size_t)(mix->groups - group) * NAME_SIZE);
+    for (int member = 0; member < mix->members; member++) {
+        mix->group[member] -= mix->group[member] > group;
+    }
+}
+
+static void put_in_group(mixture *mix, int member, const char *name) {
+    int group = 0;
+    while (group < mix->groups && strcmp(mix->group_name[group], name) != 0) group++;
+    if (group == mix->groups) snprintf(mix->group_name[mix->groups++], NAME_SIZE, "%s", name);
+    const int earlier = mix->group[member];
+    mix->group[member] = group;
+    if (earlier >= 0) drop_group_if_empty(mix, earlier);
+}
+
+void mixture_add_member(mixture *mix, int species, const char *group) {
+    const int member = mix->members++;
+    mix->species[member] = species;
+    mix->fraction[member] = NAN;
+    mix->group[member] = -1;
+    put_in_group(mix, member, group);
+}
+
+/* Takes the command's species, adding those that are new, and marks them as `named`. */
+static bool take_members(const gas_description *gas, mixture *mix, qn_args *args, bool *named) {
+    const char *names[SPECIES_LIMIT];
+    for (int index = 0; index < gas->species_count; index++) {
+        names[index] = gas->species_name[index];
+    }
+    bool any = false;
+    while (qn_args_left(args) && qn_find_choice(qn_arg_peek(args, 0), MIXTURE_KEYWORDS) < 0) {
+        if (gas->species_count == 0) {
+            (void)qn_args_fail(args, "a mixture's species must be loaded by 'species' first");
+            break;
+        }
+        const int species = qn_arg_choice_of(args, "species", names, gas->species_count);
+        int member = 0;
+        while (member < mix->members && mix->species[member] != species) member++;
+        if (member == mix->members) mixture_add_member(mix, species, "default");
+        any = named[member] = true;
+    }
+    return any;
+}
+
+static void take_group(const gas_description *gas, mixture *mix, qn_args *args, const bool *named) {
+    char name[NAME_SIZE] = "";
+    qn_arg_copy(args, "group name", name, sizeof name);
+    if (mix - gas->mixtures <= MIXTURE_SPECIES) {
+        (void)qn_args_fail(args, "the groups of mixture %s are fixed; define a mixture of your own",
+                           mix->name);
+        return;
+    }
+    for (int member = 0; member < mix->members; member++) {
+        if (!named[member]) continue;
+        const bool own = strcmp(name, "SELF") == 0;
+        put_in_group(mix, member, own ? gas->species_name[mix->species[member]] : name);
+    }
+}
+
+qn_status gas_edit_mixture(gas_description *gas, qn_args *args) {
+    char name[NAME_SIZE] = "";
+    qn_arg_copy(args, "mixture name", name, sizeof name);
+    QN_TRY(qn_args_status(args));
+    int index = 0;
+    while (index < gas->mixture_count && strcmp(gas->mixtures[index].name, name) != 0) index++;
+    if (index == MIXTURE_LIMIT) {
+        return qn_args_fail(args, "there can be at most %d mixtures", MIXTURE_LIMIT);
+    }
+    mixture *mix = index < gas->mixture_count ? &gas->mixtures[index] : add_mixture(gas, name);
+
+    bool named[SPECIES_LIMIT] = {0};
+    if (!take_members(gas, mix, args, named)) memset(named, true, sizeof named);
+    gas_state *state = &mix->state;
+    while (qn_args_left(args)) {
+        if (qn_arg_is(args, "nrho")) {
+            state->nrho = qn_arg_positive(args, "nrho");
+        } else if (qn_arg_is(args, "vstream")) {
+            for (int axis = 0; axis < 3; axis++) state->stream[axis] = qn_arg_real(args, "vstream");
+        } else if (qn_arg_is(args, "temp")) {
+            state->temp = qn_arg_nonnegative(args, "temp");
+        } else if (qn_arg_is(args, "trot")) {
+            state->trot = qn_arg_nonnegative(args, "trot");
+        } else if (qn_arg_is(args, "tvib")) {
+            state->tvib = qn_arg_nonnegative(args, "tvib");
+        } else if (qn_arg_is(args, "frac")) {
+            const double fraction = qn_arg_real_in(args, "frac", 0, 1);
+            for (int member = 0; member < mix->members; member++) {
+                if (named[member]) mix->fraction[member] = fraction;
+            }
+        } else if (qn_arg_is(args, "group")) {
+            take_group(gas, mix, args, named);
+        } else {
+            qn_arg_unknown(args, "mixture keyword");
+        }
+    }
+    return qn_args_end(args);
+}
+
+static double set_or(double value, double otherwise) {
+    return isnan(value) ? otherwise : value;
+}
+
+gas_state mixture_state(const gas_description *gas, const mixture *mix) {
+    gas_state state = mix->state;
+    state.nrho = set_or(state.nrho, gas->global.nrho);
+    for (int axis = 0; axis < 3; axis++) {
+        state.stream[axis] = set_or(state.stream[axis], gas->global.stream[axis]);
+    }
+    state.temp = set_or(state.temp, gas->global.temp);
+    state.trot = set_or(state.trot, state.temp);
+    state.tvib = set_or(state.tvib, state.temp);
+    return state;
+}
+
+qn_status mixture_fractions(const mixture *mix, double fraction[SPECIES_LIMIT]) {
+    if (mix->members == 0) return qn_fail(QN_BAD_INPUT, "mixture %s has no species", mix->name);
+    double given = 0;
+    int open = 0;
+    for (int member = 0; member < mix->members; member++) {
+        open += isnan(mix->fraction[member]) != 0;
+        given += set_or(mix->fraction[member], 0);
+    }
+    if (given > 1 + 1e-12) {
+        return qn_fail(QN_BAD_INPUT, "the fractions of mixture %s add up to %g, which is above 1",
+                       mix->name, given);
+    }
+    const double rest = fmax(1 - given, 0);
+    for (int member = 0; member < mix->members; member++) {
+        fraction[member] = set_or(mix->fraction[member], rest / QN_MAX(open, 1));
+    }
+    if (open == 0) fraction[mix->members - 1] += rest;
+    return QN_OK;
+}
+
+void mixture_groups(const mixture *mix, int8_t group_of[SPECIES_LIMIT]) {
+    memset(group_of, -1, SPECIES_LIMIT);
+    for (int member = 0; member < mix->members; member++) {
+        group_of[mix->species[member]] = (int8_t)mix->group[member];
+    }
+}

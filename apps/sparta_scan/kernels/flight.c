@@ -1,0 +1,21 @@
+#include "kernels/flight.h"
+
+QN_KERNEL(fly, k, i) {
+    if (fly_straight(k, i, k->grid.dimension == 2, k->cell.data != NULL)) return;
+    const int32_t place = qn_atomic_add(&qn_at(k->cursors, k->parity), 1);
+    qn_at(k->detours, place) = (int32_t)i;
+}
+
+QN_REDUCE_KERNEL(fly_detours, k, worker, tally, events) {
+    const flight_plan *plan = &k->plan;
+    const int32_t listed = qn_at(plan->cursors, plan->parity);
+    if (worker == 0) qn_at(plan->cursors, 1 - plan->parity) = 0;
+    for (int64_t place = worker; place < listed; place += k->workers) {
+        fly_detour(plan, qn_at(plan->detours, place), plan->dt, tally);
+    }
+}
+
+QN_REDUCE_KERNEL(fly_in, k, i, tally, events) {
+    qn_random random = qn_random_start(k->entry_key, (uint64_t)qn_at(k->particles.id, i));
+    fly_detour(k, i, k->dt * qn_random_uniform(&random), tally);
+}

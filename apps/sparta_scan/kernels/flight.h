@@ -1,0 +1,206 @@
+/* One step of flight. Nearly all particles stay well inside this rank's box, and take the straight
+ * path: an addition for each axis. The others take the detour, which handles every boundary and
+ * gives the same bits as the straight path wherever that applies. */
+#ifndef SPARTA_SCAN_KERNELS_FLIGHT_H
+#define SPARTA_SCAN_KERNELS_FLIGHT_H
+
+#include "kernels/grid.h"
+#include "kernels/sampling.h"
+
+typedef enum { FACE_PERIODIC, FACE_MIRROR, FACE_OPEN, FACE_DIFFUSE } face_kind;
+
+typedef struct {
+    face_kind kind;
+    double temp, accommodation, velocity[3];
+} box_face;
+
+/* Elements of a flight's `cursors`. Steps use the two lists of detours in turn, so that one step's
+ * kernels can reset the next step's cursor. */
+enum { CURSOR_EVEN_DETOURS, CURSOR_ODD_DETOURS, CURSOR_LEAVING, CURSORS };
+
+/* A flight that meets more walls than this in one step is given up as a runaway. */
+enum { WALL_HIT_LIMIT = 100000 };
+
+typedef struct {
+    particle_arrays particles;
+    gas_model gas;
+    cell_grid grid;
+    box_face face[6]; /* xlo, xhi, ylo, ... */
+    double dt;
+    double safe_lo[3], safe_hi[3]; /* strictly inside this rank's box */
+    qn_random_key wall_key, entry_key;
+    qn_const_cut_1d cuts;
+    int32_t parity;
+    qn_i32_1d cursors, detours;
+    qn_i32_1d leaving, destination; /* particles that left the rank, in no order */
+    qn_i32_1d cell;                 /* written if it has data */
+} flight_plan;
+
+/* Moves particle i and returns true, or leaves it to the detour. */
+QN_KERNEL_INLINE bool fly_straight(const flight_plan *plan, int64_t i, bool flat, bool note_cell) {
+    const particle_arrays *p = &plan->particles;
+    const cell_grid *grid = &plan->grid;
+    const double x0 = qn_at(p->x[0], i), y0 = qn_at(p->x[1], i), z0 = flat ? 0 : qn_at(p->x[2], i);
+    const double x = x0 + qn_at(p->v[0], i) * plan->dt, y = y0 + qn_at(p->v[1], i) * plan->dt;
+    const double z = flat ? 0 : z0 + qn_at(p->v[2], i) * plan->dt;
+    const bool safe = (x > plan->safe_lo[0]) & (x < plan->safe_hi[0]) & (y > plan->safe_lo[1]) &
+                      (y < plan->safe_hi[1]) & (z > plan->safe_lo[2]) & (z < plan->safe_hi[2]);
+    const double x1 = safe ? x : x0, y1 = safe ? y : y0, z1 = safe ? z : z0;
+    qn_at(p->x[0], i) = x1;
+    qn_at(p->x[1], i) = y1;
+    if (!flat) qn_at(p->x[2], i) = z1;
+    if (note_cell) {
+        qn_at(plan->cell, i) =
+            grid_local_cell(grid, grid_inner_plane(grid, 0, x1), grid_inner_plane(grid, 1, y1),
+                            flat ? 0 : grid_inner_plane(grid, 2, z1));
+    }
+    return safe;
+}
+
+/* Whether the faces of an axis only wrap or mirror, so that any number of crossings has a closed
+ * form. */
+QN_KERNEL_INLINE bool axis_folds(const flight_plan *plan, int axis) {
+    return plan->face[2 * axis].kind <= FACE_MIRROR && plan->face[2 * axis + 1].kind <= FACE_MIRROR;
+}
+
+/* Advances one coordinate by `time`, and leaves it in the box. */
+QN_KERNEL_INLINE void advance_axis(const flight_plan *plan, int axis, double time, double *x,
+                                   double *v, events *tally) {
+    const double lo = plan->grid.lo[axis], hi = plan->grid.hi[axis];
+    double end = *x + *v * time;
+    if (!(end >= lo && end <= hi) && axis_folds(plan, axis)) {
+        const double laps = floor((end - lo) / (hi - lo));
+        if (!(fabs(laps) < 1e9)) {
+            tally->runaways++;
+            return;
+        }
+        end -= laps * (hi - lo);
+        if (plan->face[2 * axis].kind == FACE_MIRROR) {
+            const int32_t bounces = (int32_t)fabs(laps);
+            tally->bounces += bounces;
+            if (bounces % 2) {
+                end = lo + (hi - end);
+                *v = -*v;
+            }
+        }
+    }
+    *x = end > hi ? hi : end > lo ? end : lo;
+}
+
+/* The first face that needs handling within *time, which becomes the time until then; or -1. */
+QN_KERNEL_INLINE int next_face(const flight_plan *plan, const double x[3], const double v[3],
+                               double *time) {
+    const double left = *time;
+    int face = -1;
+    QN_UNROLL(3)
+    for (int axis = 0; axis < 3; axis++) {
+        const double end = x[axis] + v[axis] * left;
+        const bool above = end > plan->grid.hi[axis];
+        if (!(above || end < plan->grid.lo[axis]) || axis_folds(plan, axis)) continue;
+        const double until = ((above ? plan->grid.hi : plan->grid.lo)[axis] - x[axis]) / v[axis];
+        if (face >= 0 && until >= *time) continue;
+        *time = until < left ? until : left;
+        face = 2 * axis + above;
+    }
+    return face;
+}
+
+/* Sends particle i back from a face that is a mirror or a wall. */
+QN_KERNEL_INLINE void rebound(const flight_plan *plan, int face, int64_t i, double v[3],
+                              qn_random *random) {
+    const box_face *wall = &plan->face[face];
+    const int normal = face / 2;
+    if (wall->kind == FACE_MIRROR || qn_random_uniform(random) > wall->accommodation) {
+        QN_UNROLL(3)
+        for (int axis = 0; axis < 3; axis++) v[axis] = axis == normal ? -v[axis] : v[axis];
+        return;
+    }
+    const int kind = species_of(&plan->particles, &plan->gas, i);
+    const double speed = thermal_speed(qn_at(plan->gas.species, kind).mass, wall->temp);
+    const double away = (face % 2 ? -speed : speed) * sqrt(-2 * qn_log(qn_random_uniform(random)));
+    const qn_normal_pair along = qn_random_normals(random);
+    QN_UNROLL(3)
+    for (int axis = 0; axis < 3; axis++) {
+        const double spread = axis == (normal + 1) % 3 ? along.first : along.second;
+        v[axis] = axis == normal ? away : wall->velocity[axis] + speed * spread;
+    }
+    draw_internal_energies(&plan->particles, &plan->gas, i, random, wall->temp, wall->temp);
+}
+
+QN_KERNEL_INLINE void list_as_leaving(const flight_plan *plan, int64_t i, int destination) {
+    const int32_t place = qn_atomic_add(&qn_at(plan->cursors, CURSOR_LEAVING), 1);
+    qn_at(plan->leaving, place) = (int32_t)i;
+    qn_at(plan->destination, place) = destination;
+}
+
+/* Stores where particle i has come to, and notes its cell or its new rank. */
+QN_KERNEL_INLINE void land(const flight_plan *plan, int64_t i, const double x[3], const double v[3],
+                           events *tally) {
+    int32_t plane[3];
+    bool mine = true;
+    QN_UNROLL(3)
+    for (int axis = 0; axis < 3; axis++) {
+        qn_at(plan->particles.x[axis], i) = x[axis];
+        if (qn_at(plan->particles.v[axis], i) != v[axis]) qn_at(plan->particles.v[axis], i) = v[axis];
+        plane[axis] = grid_plane(&plan->grid, axis, x[axis]);
+        mine = mine && grid_owns(&plan->grid, axis, plane[axis]);
+    }
+    if (!mine) {
+        tally->sent++;
+        list_as_leaving(plan, i, qn_owner_of(plan->cuts, plane[0], plane[1], plane[2]));
+    } else if (plan->cell.data) {
+        qn_at(plan->cell, i) = grid_local_cell(&plan->grid, plane[0], plane[1], plane[2]);
+    }
+}
+
+QN_KERNEL_INLINE void fly_detour(const flight_plan *plan, int64_t i, double left, events *tally) {
+    const particle_arrays *p = &plan->particles;
+    double x[3] = {qn_at(p->x[0], i), qn_at(p->x[1], i), qn_at(p->x[2], i)};
+    double v[3] = {qn_at(p->v[0], i), qn_at(p->v[1], i), qn_at(p->v[2], i)};
+    qn_random random = qn_random_start(plan->wall_key, 0);
+    for (int hits = 0;; hits++) {
+        double time = left;
+        const int face = next_face(plan, x, v, &time);
+        advance_axis(plan, 0, time, &x[0], &v[0], tally);
+        advance_axis(plan, 1, time, &x[1], &v[1], tally);
+        if (plan->grid.dimension == 3) advance_axis(plan, 2, time, &x[2], &v[2], tally);
+        if (face < 0) break;
+        if (plan->face[face].kind == FACE_OPEN) {
+            tally->exits++;
+            list_as_leaving(plan, i, QN_NO_RANK);
+            return;
+        }
+        if (hits == WALL_HIT_LIMIT) {
+            tally->runaways++;
+            break;
+        }
+        random.id = (uint64_t)qn_at(p->id, i);
+        rebound(plan, face, i, v, &random);
+        tally->bounces++;
+        left -= time;
+    }
+    land(plan, i, x, v, tally);
+}
+
+/* Over all particles: flies those that can go straight, and lists the others. */
+typedef flight_plan fly_args;
+QN_DECLARE_KERNEL(fly);
+
+/* Over `workers`, who share the list without the host having to know its length. */
+typedef struct {
+    flight_plan plan;
+    int32_t workers;
+} fly_detours_args;
+QN_DECLARE_REDUCE(fly_detours, events);
+
+/* Over new particles on a face, which fly for a random part of the step. */
+typedef flight_plan fly_in_args;
+QN_DECLARE_REDUCE(fly_in, events);
+
+/* Both of the first two in one pass, for serial and openmp. */
+QN_BEGIN_C
+qn_status fly_on_host(qn_exec *exec, const flight_plan *plan, int64_t count,
+                      events *tally) QN_MUST_CHECK;
+QN_END_C
+
+#endif

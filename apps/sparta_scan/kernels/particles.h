@@ -1,0 +1,74 @@
+/* Particles, their species, and what happens to them in a step, as kernels see these. */
+#ifndef SPARTA_SCAN_KERNELS_PARTICLES_H
+#define SPARTA_SCAN_KERNELS_PARTICLES_H
+
+#include <quern/kernel.h>
+#include <quern/view.h>
+
+#define BOLTZMANN 1.380649e-23
+#define PI 3.14159265358979323846
+
+enum { SPECIES_LIMIT = 64 };
+
+typedef struct {
+    double mass;
+    double rot_chance, vib_chance; /* that a collision relaxes the mode */
+    double vib_temp;
+    int32_t rot_dof, vib_dof;
+
+    /* From the collision model. */
+    double omega, z_infinity, t_star, c1, c2;
+    int32_t group;
+} species_data;
+
+QN_DECLARE_VIEWS(gas, species, species_data);
+
+typedef enum { VIBRATE_NO, VIBRATE_SMOOTH, VIBRATE_DISCRETE } vibration;
+
+/* The species, and which of their internal modes hold energy. */
+typedef struct {
+    gas_const_species_1d species;
+    bool rotate;
+    vibration vibrate;
+} gas_model;
+
+/* One array for each quantity, so that a kernel streams only what it needs. No result depends on
+ * where in the arrays a particle is. */
+typedef struct {
+    qn_f64_1d x[3], v[3];
+    qn_i64_1d id;
+    qn_u8_1d species;
+    qn_f64_1d erot, evib; /* without data while no particle can have such energy */
+} particle_arrays;
+
+QN_INLINE int species_of(const particle_arrays *particles, const gas_model *gas, int64_t i) {
+    return gas->species.extent[0] > 1 ? qn_at(particles->species, i) : 0;
+}
+
+/* Particles by bin, where cell c has the bins c * groups to (c + 1) * groups - 1, one for each
+ * collision group. Bin b holds the particles order[offsets[b]] to order[offsets[b + 1] - 1]. */
+typedef struct {
+    qn_const_i32_1d offsets, order;
+    int32_t groups;
+} cell_lists;
+
+typedef struct {
+    int64_t bounces, exits, sent;
+    int64_t attempts, collisions;
+    int64_t runaways; /* flights or cells for which the step is absurdly long */
+} events;
+
+QN_INLINE void events_init(events *sum) {
+    sum->bounces = sum->exits = sum->sent = sum->attempts = sum->collisions = sum->runaways = 0;
+}
+
+QN_INLINE void events_join(events *sum, const events *other) {
+    sum->bounces += other->bounces;
+    sum->exits += other->exits;
+    sum->sent += other->sent;
+    sum->attempts += other->attempts;
+    sum->collisions += other->collisions;
+    sum->runaways += other->runaways;
+}
+
+#endif

@@ -1,0 +1,41 @@
+/* Restart files, from which a run continues bit for bit on any rank count. All is collective. */
+#ifndef SPARTA_SCAN_OUTPUT_RESTART_H
+#define SPARTA_SCAN_OUTPUT_RESTART_H
+
+#include <quern/file.h>
+
+#include "simulation.h"
+
+#define RESTART_KIND "sparta_scan"
+enum { RESTART_VERSION = 1 };
+
+/* The `values` of a species. */
+enum {
+    STORED_MASS,
+    STORED_ROT_DOF,
+    STORED_ROT_CHANCE,
+    STORED_VIB_DOF,
+    STORED_VIB_CHANCE,
+    STORED_VIB_TEMP,
+    STORED_SPECIES_COLUMNS
+};
+enum { STORED_STATE_COLUMNS = sizeof(gas_state) / sizeof(double) };
+
+qn_status write_restart_command(void *state, qn_args *args);
+qn_status read_restart_command(void *state, qn_args *args);
+qn_status restart_command(void *state, qn_args *args);
+
+/* Writes a file if the `restart` command wants one at this step. */
+qn_status restart_end_step(simulation *sim) QN_MUST_CHECK;
+
+/* Writes a file for a run that a signal has stopped, and fails with QN_STOPPED. */
+qn_status restart_and_stop(simulation *sim) QN_MUST_CHECK;
+
+/* The extents of a field in a file, and the place and extents of this rank's part. */
+typedef struct {
+    qn_dims whole, start, count;
+} field_block;
+
+field_block restart_field_block(const simulation *sim, int64_t columns);
+
+#endif

@@ -1,0 +1,93 @@
+/* The lines after a run, as SPARTA prints them, for the scripts that read them. */
+#include <inttypes.h>
+
+#include "output/stats.h"
+#include "step/domain.h"
+
+static void print_total(qn_app *app, const char *label, int64_t count) {
+    const char *suffix = "KMBTPE";
+    double brief = (double)count / 1000;
+    for (; brief >= 1000; brief /= 1000) suffix++;
+    qn_print(app, "%-17s = %" PRId64 " (%.3g%c)\n", label, count, brief, *suffix);
+}
+
+static void print_totals(qn_app *app, const int64_t *counts) {
+    qn_print(app, "\n");
+    print_total(app, "Particle moves", counts[COUNT_MOVES]);
+    print_total(app, "Cells touched", counts[COUNT_MOVES]);
+    print_total(app, "Particle comms", counts[COUNT_SENT]);
+    print_total(app, "Boundary collides", counts[COUNT_BOUNCES]);
+    print_total(app, "Boundary exits", counts[COUNT_EXITS]);
+    print_total(app, "SurfColl checks", 0);
+    print_total(app, "SurfColl occurs", 0);
+    print_total(app, "Surf reactions", 0);
+    print_total(app, "Collide attempts", counts[COUNT_ATTEMPTS]);
+    print_total(app, "Collide occurs", counts[COUNT_COLLISIONS]);
+    print_total(app, "Gas reactions", 0);
+    qn_print(app, "Particles stuck   = 0\nAxisymm bad moves = 0\n\n");
+}
+
+static void print_ratios(qn_app *app, const int64_t *counts, double steps, double seconds) {
+    const double moves = (double)counts[COUNT_MOVES], per_move = moves > 0 ? 1 / moves : 0;
+    qn_print(app, "Particle-moves/CPUsec/proc: %g\n", moves / seconds / app->ranks);
+    qn_print(app, "Particle-moves/step: %g\n", moves / steps);
+    qn_print(app, "Cell-touches/particle/step: %g\n", moves * per_move);
+    qn_print(app, "Particle comm iterations/step: 1\n");
+    qn_print(app, "Particle fraction communicated: %g\n", (double)counts[COUNT_SENT] * per_move);
+    qn_print(app, "Particle fraction colliding with boundary: %g\n",
+             (double)counts[COUNT_BOUNCES] * per_move);
+    qn_print(app, "Particle fraction exiting boundary: %g\n", (double)counts[COUNT_EXITS] * per_move);
+    qn_print(app, "Surface-checks/particle/step: 0\nSurface-collisions/particle/step: 0\n"
+                  "Surface-reactions/particle/step: 0\n");
+    qn_print(app, "Collision-attempts/particle/step: %g\n",
+             (double)counts[COUNT_ATTEMPTS] * per_move);
+    qn_print(app, "Collisions/particle/step: %g\n", (double)counts[COUNT_COLLISIONS] * per_move);
+    qn_print(app, "Gas-reactions/particle/step: 0\n\n");
+}
+
+static void print_memory(simulation *sim) {
+    const qn_memory_use use = qn_memory_used(sim->exec, QN_DEVICE);
+    double bytes[] = {(double)use.in_use, (double)use.peak};
+    qn_comm_reduce(sim->comm, QN_OP_SUM, QN_F64, bytes, 2);
+    const double particles = fmax((double)sim->events.global_particles, 1);
+    qn_print(sim->app, "Memory: %.6g MB in use, %.6g MB at peak, %.1f bytes a particle at peak\n",
+             bytes[0] / 1e6, bytes[1] / 1e6, bytes[1] / particles);
+}
+
+/* A flight reads a position and a velocity and writes the position; an attempt reads two velocities,
+ * and a collision writes them. */
+static void give_figures(simulation *sim) {
+    const int64_t *counts = sim->events.global.run;
+    const double moves = (double)counts[COUNT_MOVES], attempts = (double)counts[COUNT_ATTEMPTS];
+    const double collisions = (double)counts[COUNT_COLLISIONS], axes = sim->domain.grid.dimension;
+    qn_phase_model(sim->app, "loop", 24 * axes * moves + 48 * (attempts + collisions),
+                   2 * axes * moves + 10 * attempts + 60 * collisions);
+    qn_note(sim->app, "particles", "%" PRId64, sim->events.global_particles);
+    qn_note(sim->app, "cells", "%" PRId64, qn_box_volume(domain_whole(sim)));
+    qn_note(sim->app, "steps", "%" PRId64, sim->step - sim->run.first);
+    qn_fom(sim->app, "particle_steps", moves / sim->run.watch.loop, "particle-step/s");
+}
+
+qn_status summarise_run(simulation *sim, bool brief) {
+    static const char *const sections[SECTIONS] = {"Move", "Coll",   "Sort",
+                                                   "Comm", "Modify", "Output"};
+    qn_app *app = sim->app;
+    const int64_t steps = sim->step - sim->run.first, particles = sim->events.global_particles;
+    const double seconds = sim->run.watch.loop;
+    qn_print(app, "Loop time of %g on %d procs for %" PRId64 " steps with %" PRId64 " particles\n",
+             seconds, app->ranks, steps, particles);
+    if (steps == 0) return QN_OK;
+    give_figures(sim);
+    if (brief) return QN_OK;
+    double rate = (double)particles * (double)steps / seconds;
+    const char *prefix = qn_scale_rate(&rate);
+    qn_print(app, "Performance: %.3f timesteps/s, %.3f %sparticle-step/s\n\n",
+             (double)steps / seconds, rate, prefix);
+    QN_TRY(qn_print_breakdown(app, &sim->run.watch, sections, SECTIONS));
+    print_totals(app, sim->events.global.run);
+    print_ratios(app, sim->events.global.run, (double)steps, seconds);
+    QN_TRY(qn_print_histogram(app, "Particles:", (double)sim->particles.count));
+    QN_TRY(qn_print_histogram(app, "Cells:", (double)local_cells(sim)));
+    print_memory(sim);
+    return QN_OK;
+}

@@ -1,0 +1,140 @@
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "output/dump.h"
+#include "output/restart.h"
+#include "output/snapshot.h"
+#include "step/domain.h"
+
+static const char SIGNAL_RESTART_PATH[] = "sparta_scan.restart";
+
+field_block restart_field_block(const simulation *sim, int64_t columns) {
+    const cell_grid *grid = &sim->domain.grid;
+    return (field_block){QN_DIMS(grid->cells[2], grid->cells[1], grid->cells[0], columns),
+                         QN_DIMS(grid->first[2], grid->first[1], grid->first[0], 0),
+                         QN_DIMS(grid->span[2], grid->span[1], grid->span[0], columns)};
+}
+
+static void write_settings(const simulation *sim, qn_file *file) {
+    const cell_grid *grid = &sim->domain.grid;
+    const run_state *run = &sim->run;
+    const bool unfinished = sim->resumes || (run->active && !run->halted && sim->step < run->last);
+    char boundary[7];
+    snprintf(boundary, sizeof boundary, "%.6s", sim->domain.boundary);
+    qn_file_set_i64(file, "/restart", "dimension", grid->dimension);
+    qn_file_set_text(file, "/restart", "boundary", boundary);
+    qn_file_set(file, "/restart", "box_lo", QN_F64, QN_DIMS(3), grid->lo);
+    qn_file_set(file, "/restart", "box_hi", QN_F64, QN_DIMS(3), grid->hi);
+    qn_file_set(file, "/restart", "cells", QN_I32, QN_DIMS(3), grid->cells);
+    qn_file_set_i64(file, "/restart", "seed", (int64_t)sim->seed);
+    qn_file_set_i64(file, "/restart", "step", sim->step);
+    qn_file_set_i64(file, "/restart", "age", sim->age);
+    qn_file_set_i64(file, "/restart", "age_base", sim->age_base);
+    qn_file_set_f64(file, "/restart", "time_base", sim->time_base);
+    qn_file_set_f64(file, "/restart", "dt", sim->dt);
+    qn_file_set_f64(file, "/restart", "fnum", sim->gas.fnum);
+    qn_file_set(file, "/restart", "global", QN_F64, QN_DIMS(STORED_STATE_COLUMNS), &sim->gas.global);
+    qn_file_set_i64(file, "/restart", "next_id", sim->particles.next_id);
+    qn_file_set_i64(file, "/restart", "unfinished", unfinished);
+    const int64_t steps[] = {run->last, run->ramp_first, run->ramp_last};
+    qn_file_set(file, "/restart", "run", QN_I64, QN_DIMS(3), steps);
+}
+
+static void write_gas(const gas_description *gas, qn_file *file) {
+    char path[64], group[32];
+    qn_file_set_i64(file, "/restart", "species", gas->species_count);
+    for (int n = 0; n < gas->species_count; n++) {
+        const species_data *kind = &gas->species[n];
+        const double row[STORED_SPECIES_COLUMNS] = {kind->mass,    kind->rot_dof,    kind->rot_chance,
+                                                    kind->vib_dof, kind->vib_chance, kind->vib_temp};
+        snprintf(path, sizeof path, "/restart/species/%d", n);
+        qn_file_set_text(file, path, "name", gas->species_name[n]);
+        qn_file_set(file, path, "values", QN_F64, QN_DIMS(STORED_SPECIES_COLUMNS), row);
+    }
+    qn_file_set_i64(file, "/restart", "mixtures", gas->mixture_count);
+    for (int n = 0; n < gas->mixture_count; n++) {
+        const mixture *mix = &gas->mixtures[n];
+        snprintf(path, sizeof path, "/restart/mixtures/%d", n);
+        qn_file_set_text(file, path, "name", mix->name);
+        qn_file_set(file, path, "state", QN_F64, QN_DIMS(STORED_STATE_COLUMNS), &mix->state);
+        qn_file_set_i64(file, path, "members", mix->members);
+        qn_file_set_i64(file, path, "groups", mix->groups);
+        if (mix->members == 0) continue;
+        qn_file_set(file, path, "species", QN_I32, QN_DIMS(mix->members), mix->species);
+        qn_file_set(file, path, "group", QN_I32, QN_DIMS(mix->members), mix->group);
+        qn_file_set(file, path, "fraction", QN_F64, QN_DIMS(mix->members), mix->fraction);
+        for (int index = 0; index < mix->groups; index++) {
+            snprintf(group, sizeof group, "group_name_%d", index);
+            qn_file_set_text(file, path, group, mix->group_name[index]);
+        }
+    }
+}
+
+static qn_status write_account(simulation *sim, qn_file *file, const char *path, cell_field field) {
+    if (field.extent[1] == 0) return QN_OK;
+    const field_block block = restart_field_block(sim, field.extent[1]);
+    qn_f64_2d host;
+    QN_TRY(snapshot_field(sim, field, &host));
+    qn_file_write_block(file, path, QN_F64, block.whole, block.start, block.count, host.data);
+    qn_view_free(sim->exec, &host);
+    return qn_file_status(file);
+}
+
+static qn_status write_contents(simulation *sim, qn_file *file) {
+    write_settings(sim, file);
+    write_gas(&sim->gas, file);
+    QN_TRY(write_account(sim, file, "/cells/vremax", sim->collider.vremax));
+    QN_TRY(write_account(sim, file, "/cells/remain", sim->collider.remain));
+    return snapshot_write_particles(sim, file);
+}
+
+/* `path` gets the file's name. */
+static qn_status write_restart(simulation *sim, const char *pattern, char path[QN_PATH_LIMIT]) {
+    qn_file *file;
+    QN_TRY(path_at_step(pattern, sim->step, 0, path));
+    QN_TRY(qn_restart_create(sim->comm, path, RESTART_KIND, RESTART_VERSION, &file));
+    const qn_status status = write_contents(sim, file);
+    if (status == QN_OK) return qn_file_commit(file);
+    qn_file_close(file);
+    return status;
+}
+
+qn_status write_restart_command(void *state, qn_args *args) {
+    simulation *sim = state;
+    QN_TRY(require_grid(sim, args));
+    const char *pattern = qn_arg_word(args, "restart file");
+    QN_TRY(qn_args_end(args));
+    char path[QN_PATH_LIMIT];
+    return write_restart(sim, pattern, path);
+}
+
+qn_status restart_command(void *state, qn_args *args) {
+    simulation *sim = state;
+    sim->restart_every = qn_arg_int(args, "restart interval", 0, STEP_LIMIT);
+    sim->restart_path[0] = '\0';
+    if (sim->restart_every == 0 && !qn_args_left(args)) return qn_args_end(args);
+    qn_arg_copy(args, "restart file", sim->restart_path, sizeof sim->restart_path);
+    QN_TRY(qn_args_end(args));
+    const size_t length = strlen(sim->restart_path);
+    if (sim->restart_every && !strchr(sim->restart_path, '*')) {
+        snprintf(sim->restart_path + length, sizeof sim->restart_path - length, ".*");
+    }
+    char path[QN_PATH_LIMIT];
+    QN_TRY(path_at_step(sim->restart_path, sim->step, 0, path));
+    return qn_file_check_writable(sim->comm, path);
+}
+
+qn_status restart_end_step(simulation *sim) {
+    if (sim->restart_every == 0 || sim->step % sim->restart_every) return QN_OK;
+    char path[QN_PATH_LIMIT];
+    return write_restart(sim, sim->restart_path, path);
+}
+
+qn_status restart_and_stop(simulation *sim) {
+    char path[QN_PATH_LIMIT];
+    QN_TRY(write_restart(sim, sim->restart_path[0] ? sim->restart_path : SIGNAL_RESTART_PATH, path));
+    return qn_fail(QN_STOPPED,
+                   "stopped by a signal after step %" PRId64 "; continue with 'read_restart %s' and "
+                   "'run %" PRId64 " upto'",
+                   sim->step, path, sim->run.last);
+}

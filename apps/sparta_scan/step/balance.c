@@ -1,0 +1,109 @@
+#include "step/balance.h"
+
+#include <inttypes.h>
+
+#include "fixes/fix.h"
+#include "kernels/arrange.h"
+#include "step/domain.h"
+#include "step/particles.h"
+
+/* Against a cell's 1, which only decides who gets empty space. */
+enum { PARTICLE_WEIGHT = 4096 };
+
+imbalance measure_imbalance(const simulation *sim) {
+    const double count = (double)sim->particles.count;
+    const double most = qn_comm_reduce_f64(sim->comm, QN_OP_MAX, count);
+    const double total = qn_comm_reduce_f64(sim->comm, QN_OP_SUM, count);
+    return (imbalance){most, total > 0 ? most * sim->app->ranks / total : 1};
+}
+
+static qn_status partition_by_particles(simulation *sim, qn_partition *partition) {
+    QN_TRY(particles_sort(sim));
+    const int64_t groups = sim->particles.groups;
+    qn_i32_1d offsets;
+    qn_i64_1d weights;
+    QN_TRY(qn_view_mirror_copy(sim->exec, &offsets, sim->particles.offsets, QN_HOST));
+    QN_TRY(qn_view_create(sim->exec, &weights, "cell weights", QN_HOST, local_cells(sim)));
+    for (int64_t cell = 0; cell < weights.extent[0]; cell++) {
+        const int64_t count = qn_at(offsets, (cell + 1) * groups) - qn_at(offsets, cell * groups);
+        qn_at(weights, cell) = 1 + PARTICLE_WEIGHT * count;
+    }
+    QN_TRY(qn_partition_weighted(sim->comm, domain_whole(sim), domain_mine(sim), weights.data,
+                                 partition));
+    qn_view_free(sim->exec, &weights);
+    qn_view_free(sim->exec, &offsets);
+    return QN_OK;
+}
+
+/* Takes a field from the boxes of `old` to the present ones. */
+static qn_status carry_field(simulation *sim, const cell_grid *old, cell_field *field) {
+    if (field->extent[1] == 0) return QN_OK;
+    qn_exec *exec = sim->exec;
+    int64_t rows = grid_local_cells(old);
+    qn_i32_1d owner;
+    qn_i64_1d number;
+    QN_TRY(qn_view_create(exec, &owner, "cell owners", QN_DEVICE, rows));
+    QN_TRY(qn_view_create(exec, &number, "cell numbers", QN_DEVICE, rows));
+    QN_TRY(qn_launch(exec, find_cell_owners, rows, *old, sim->domain.cuts.ro, owner, number));
+    const qn_view_slot columns[] = {QN_VIEW_SLOT(field), QN_VIEW_SLOT(&number)};
+    QN_TRY(qn_migrate(sim->particles.migration, columns, 2, &rows, owner.ro));
+
+    cell_field placed = {0};
+    QN_TRY(field_fit(sim, &placed, field->origin.label, field->extent[1]));
+    QN_TRY(qn_launch(exec, place_cells, rows, sim->domain.grid, placed, field->ro, number.ro));
+    qn_view_free(exec, field);
+    qn_view_free(exec, &number);
+    qn_view_free(exec, &owner);
+    *field = placed;
+    return QN_OK;
+}
+
+qn_status rebalance(simulation *sim, bool by_particles) {
+    if (sim->app->ranks == 1) return QN_OK;
+    qn_partition partition = {0};
+    const int64_t particles = qn_comm_reduce_i64(sim->comm, QN_OP_SUM, sim->particles.count);
+    if (by_particles && particles > 0) {
+        QN_TRY(partition_by_particles(sim, &partition));
+    } else {
+        QN_TRY(qn_partition_weighted(sim->comm, domain_whole(sim), domain_mine(sim), NULL,
+                                     &partition));
+    }
+    const cell_grid old = sim->domain.grid;
+    QN_TRY(domain_adopt(sim, &partition));
+    QN_TRY(particles_set_groups(sim, sim->particles.groups));
+    QN_TRY(particles_go_home(sim));
+    QN_TRY(carry_field(sim, &old, &sim->collider.vremax));
+    QN_TRY(carry_field(sim, &old, &sim->collider.remain));
+    EACH_NAMED(fix, item, sim->fixes) {
+        QN_TRY(carry_field(sim, &old, &item->values));
+        QN_TRY(carry_field(sim, &old, &item->sums));
+    }
+    return QN_OK;
+}
+
+bool arg_balance_style(qn_args *args) {
+    enum { RCB, STRIDE, CLUMP, BLOCK };
+    const int style = qn_arg_choice(args, "balance style", "rcb|stride|clump|block|random|proc|none");
+    const bool by_particles = style == RCB && qn_arg_choice(args, "weight", "cell|part|time") > 0;
+    qn_args_skip(args, style == BLOCK ? 3 : style == STRIDE || style == CLUMP);
+    while (qn_args_left(args)) {
+        (void)qn_arg_choice(args, "balance keyword", "axes|flip");
+        qn_args_skip(args, 1);
+    }
+    return by_particles;
+}
+
+qn_status balance_grid_command(void *state, qn_args *args) {
+    simulation *sim = state;
+    QN_TRY(require_grid(sim, args));
+    const bool wanted = strcmp(qn_arg_peek(args, 0), "none") != 0;
+    const bool by_particles = arg_balance_style(args);
+    QN_TRY(qn_args_end(args));
+    const qn_box before = domain_mine(sim);
+    if (wanted) QN_TRY(rebalance(sim, by_particles));
+    const int64_t left =
+        qn_box_volume(before) - qn_box_volume(qn_box_intersection(before, domain_mine(sim)));
+    qn_print(sim->app, "Balance grid migrated %" PRId64 " cells\n",
+             qn_comm_reduce_i64(sim->comm, QN_OP_SUM, left));
+    return QN_OK;
+}

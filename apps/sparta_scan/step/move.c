@@ -1,0 +1,71 @@
+#include "step/move.h"
+
+#include "step/domain.h"
+#include "step/events.h"
+#include "step/particles.h"
+
+enum { MOST_DETOUR_WORKERS = 65536, PARTICLES_PER_DETOUR_WORKER = 16 };
+
+/* The margin is far more than rounding can add to a particle's place in the grid. */
+static void set_safe_zone(flight_plan *plan) {
+    const cell_grid *grid = &plan->grid;
+    for (int axis = 0; axis < 3; axis++) {
+        const double margin = 1e-14 * (fabs(grid->lo[axis]) + fabs(grid->hi[axis]));
+        const double first = grid->first[axis], end = first + grid->span[axis];
+        const bool flown = axis < grid->dimension;
+        plan->safe_lo[axis] = flown ? grid->lo[axis] + first * grid->width[axis] + margin : -1;
+        plan->safe_hi[axis] = flown ? grid->lo[axis] + end * grid->width[axis] - margin : 1;
+    }
+}
+
+static qn_status plan_flight(const simulation *sim, flight_plan *plan) {
+    const particle_store *store = &sim->particles;
+    *plan = (flight_plan){.particles = store->arrays,
+                          .gas = gas_of(sim),
+                          .grid = sim->domain.grid,
+                          .dt = sim->dt,
+                          .wall_key = random_key_now(sim, RANDOM_WALLS),
+                          .entry_key = random_key_now(sim, RANDOM_ENTRY),
+                          .cuts = sim->domain.cuts.ro,
+                          .parity = store->parity,
+                          .cursors = store->cursors,
+                          .detours = store->order};
+    if (store->state == LISTS_BINNED) plan->cell = store->bin;
+    particles_leaving_lists(sim, &plan->leaving, &plan->destination);
+    set_safe_zone(plan);
+    return domain_faces(sim, plan->face);
+}
+
+static qn_status fly_old(simulation *sim, const flight_plan *plan, int64_t count) {
+    events *tally;
+    QN_TRY(events_claim(sim, &tally));
+    if (runs_tuned_host(sim)) return fly_on_host(sim->exec, plan, count, tally);
+    const int32_t workers =
+        (int32_t)QN_MIN(count / PARTICLES_PER_DETOUR_WORKER + 1, (int64_t)MOST_DETOUR_WORKERS);
+    sim->particles.parity = 1 - plan->parity;
+    QN_TRY(qn_launch_with(sim->exec, fly, count, *plan));
+    return qn_reduce_device(sim->exec, fly_detours, workers, tally, *plan, workers);
+}
+
+qn_status move_particles(simulation *sim, int64_t first_new) {
+    particle_store *store = &sim->particles;
+    particles_changed(sim);
+    if (sim->collider.on && store->groups == 1) store->state = LISTS_BINNED;
+    flight_plan plan;
+    QN_TRY(plan_flight(sim, &plan));
+    events_count(sim, COUNT_MOVES, store->count);
+    QN_TRY(fly_old(sim, &plan, first_new));
+    if (first_new == store->count) return QN_OK;
+    events *tally;
+    QN_TRY(events_claim(sim, &tally));
+    events_count(sim, COUNT_EMITTED, store->count - first_new);
+    return qn_reduce_with(sim->exec, fly_in, qn_range(first_new, store->count), tally, QN_DEVICE,
+                          plan);
+}
+
+qn_status migrate_particles(simulation *sim) {
+    if (sim->app->ranks == 1 && !memchr(sim->domain.boundary, 'o', 6)) return QN_OK;
+    QN_TRY(events_collect(sim));
+    const int64_t *counts = sim->events.local.step;
+    return particles_migrate(sim, counts[COUNT_SENT] + counts[COUNT_EXITS]);
+}
