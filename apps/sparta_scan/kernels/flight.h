@@ -121,8 +121,8 @@ QN_KERNEL_INLINE void rebound(const flight_plan *plan, int face, int64_t i, doub
     const qn_normal_pair along = qn_random_normals(random);
     QN_UNROLL(3)
     for (int axis = 0; axis < 3; axis++) {
-        const double spread = axis == (normal + 1) % 3 ? along.first : along.second;
-        v[axis] = axis == normal ? away : wall->velocity[axis] + speed * spread;
+        const double sideways = axis == (normal + 1) % 3 ? along.first : along.second;
+        v[axis] = axis == normal ? away : wall->velocity[axis] + speed * sideways;
     }
     draw_internal_energies(&plan->particles, &plan->gas, i, random, wall->temp, wall->temp);
 }

@@ -12,7 +12,7 @@ QN_KERNEL(make_trial, k, i) {
         count = rare ? 100 * ITEMS_PER_CELL : 0;
         cell -= cell % 100;
     } else if (k->kind == SPREAD_SINGLE) {
-        count = i == k->items / 2 ? INT32_MAX : 0;
+        count = i == k->items / 2 || i == k->items - 1 ? INT32_MAX : 0; /* a total past 2^31 */
         cell = k->cells / 2;
     }
     qn_at(k->counts, i) = (int32_t)count;

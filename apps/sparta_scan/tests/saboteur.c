@@ -1,0 +1,68 @@
+/* sparta_scan with two more commands, which spoil its results so that its checks can be seen to fail.
+ * They touch device memory, and so need a host back end. */
+#include "fixes/fix.h"
+#include "measure/primitives.h"
+#include "program.h"
+
+enum { LOSE, MISPLACE, HEAT, PUSH, POISON };
+
+typedef struct {
+    fix base;
+    int harm;
+} saboteur;
+
+static qn_status do_harm(simulation *sim, fix *item) {
+    const particle_arrays *particles = &sim->particles.arrays;
+    if (sim->step != sim->run.last || sim->app->rank != sim->app->ranks - 1) return QN_OK;
+    switch (((saboteur *)item)->harm) {
+    case LOSE: sim->particles.count--; break;
+    case MISPLACE: qn_at(particles->x[0], 0) = 2 * sim->domain.grid.hi[0]; break;
+    case HEAT: qn_at(particles->v[0], 0) *= 1 + 1e-6; break;
+    case PUSH: qn_at(particles->v[0], 0) *= -1; break;
+    default: qn_at(particles->v[0], 0) = NAN;
+    }
+    return QN_OK;
+}
+
+static qn_status sabotage_command(void *state, qn_args *args) {
+    static const fix_style style = {.end_step = do_harm};
+    saboteur *item;
+    QN_TRY(named_add(&((simulation *)state)->fixes, "fix", "harm", sizeof *item, (void **)&item));
+    item->base.style = &style;
+    item->harm = qn_arg_choice(args, "harm", "lose|misplace|heat|push|poison");
+    return qn_args_end(args);
+}
+
+/* Checks the results of a trial of three items, with one of them wrong or none. */
+static qn_status check_trial_command(void *state, qn_args *args) {
+    enum { NONE, SCAN, COMPACTION, SORT };
+    qn_app *app = ((simulation *)state)->app;
+    const int wrong = qn_arg_choice(args, "result", "none|scan|compaction|sort");
+    int32_t counts[] = {2, 0, 5}, kept[] = {0, wrong == COMPACTION ? 1 : 2};
+    int32_t cell[] = {1, 0, 1}, cell_offsets[] = {0, 1, 3}, order[] = {1, 2, 0};
+    int64_t offsets[] = {0, 2, 2, wrong == SCAN ? 8 : 7}, id[] = {9, 8, wrong == SORT ? 10 : 7};
+    uint8_t flags[] = {1, 0, 1};
+    trial data = {.items = 3, .cells = 2, .kept_count = 2};
+#define WRAP(name) QN_TRY(qn_view_wrap(app->exec, &data.name, #name, QN_DEVICE, name, QN_COUNT_OF(name)))
+    WRAP(counts);
+    WRAP(offsets);
+    WRAP(flags);
+    WRAP(kept);
+    WRAP(cell);
+    WRAP(id);
+    WRAP(cell_offsets);
+    WRAP(order);
+    QN_TRY(check_trial(app, &data));
+    return qn_report(app);
+}
+
+int main(int argc, char **argv) {
+    qn_command commands[64] = {{"sabotage", "HARM", "spoil the last step", sabotage_command},
+                               {"check_trial", "RESULT", "check a wrong one", check_trial_command}};
+    qn_program program = sparta_scan_program();
+    for (int n = 0; program.language.commands[n].name; n++) {
+        commands[n + 2] = program.language.commands[n];
+    }
+    program.language.commands = commands;
+    return qn_app_main(&program, argc, argv);
+}

@@ -1,0 +1,125 @@
+"""Every check can fail, and counts and memory stay sound at the extremes."""
+
+import re
+
+import pytest
+
+from apps.sparta_scan.tests.sparta_support import DECKS, box, simulate, totals
+
+GAS = "collide vss all gas.vss\ncreate_particles all n 0\n"
+
+
+def failed_checks(result):
+    assert not result.foms
+    assert not result.lines("Loop time")
+    return {name for name, check in result.checks.items() if not check.passed}
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(
+    ("harm", "check"),
+    [
+        ("lose", "particle_balance"),
+        ("misplace", "misplaced_particles"),
+        ("heat", "energy_drift"),
+        ("push", "momentum_drift"),
+    ],
+)
+def test_a_spoiled_run_fails_its_check(run, harm, check):
+    deck = box(boundary="p p p") + f"create_particles all n 0\nsabotage {harm}\nrun 5"
+    result = simulate(run, deck, program="sparta_saboteur", status=2)
+    assert check in failed_checks(result)
+
+
+def test_a_nan_on_one_rank_fails_the_run(run):
+    deck = box() + GAS + "sabotage poison\nrun 5"
+    result = simulate(run, deck, program="sparta_saboteur", ranks=3, status=2)
+    assert "not finite" in result.error
+
+
+@pytest.mark.parametrize("wrong", ["scan", "compaction", "sort"])
+def test_a_wrong_primitive_fails_its_check(run, wrong):
+    result = run("sparta_saboteur", f"check_trial none\ncheck_trial {wrong}", status=2)
+    assert failed_checks(result) == {f"{wrong}_faults"}
+
+
+@pytest.mark.quick
+def test_the_primitives_at_awkward_sizes(run, backend):
+    result = run("sparta_scan", DECKS / "in.scan", "--repeat", 1, backend=backend, vars={"n": 4099})
+    assert result.foms["scan_time"] > 0
+    rows = [line.split() for line in result.stdout.splitlines()]
+    assert ["even", "4099", "40990"] in [row[:3] for row in rows]
+    assert ["single", "41", str(2 * (2**31 - 1))] in [row[:3] for row in rows]
+
+
+def test_the_primitives_with_ranks_that_have_no_items(run):
+    assert run("sparta_scan", "time_scan 2 random", ranks=3).checks["sort_faults"].passed
+
+
+def test_counters_pass_32_bits(run, backend):
+    deck = box((1, 1, 1), "r p p") + """
+        mixture all temp 0 vstream 1000 0 0
+        create_particles all n 100
+        timestep 1
+        stats_style step nbound
+        run 2
+    """
+    result = simulate(run, deck, backend=backend)
+    assert result.printed_tables()[0]["Nbound"][-1] == pytest.approx(1e10, abs=100)
+    assert totals(result, "Boundary collides")[0] == pytest.approx(2e10, abs=200)
+
+
+@pytest.mark.parametrize("setting", ["timestep 1e9", "global fnum 1e30"])
+def test_a_step_that_would_overflow_is_stopped(run, backend, setting):
+    result = simulate(run, box() + GAS + f"{setting}\nrun 2", backend=backend, status=2)
+    assert "far too long" in result.error
+
+
+def memory(result):
+    """Megabytes in use, and bytes for each particle at the peak, after each run."""
+    found = [re.findall(r"[\d.]+(?:e[-+]\d+)?", line) for line in result.lines("Memory:")]
+    return [(float(numbers[0]), float(numbers[2])) for numbers in found]
+
+
+def test_memory_is_flat_over_many_runs(run):
+    deck = box() + GAS + """
+        compute g grid all all n
+        compute most reduce max c_g[1]
+        stats_style step c_most
+        variable turn loop 40
+        label again
+        fix mean ave/grid all 1 2 4 c_g[1]
+        run 8
+        next turn
+        jump SELF again
+    """
+    in_use = [megabytes for megabytes, _ in memory(simulate(run, deck, threads=1))]
+    assert len(in_use) == 40
+    assert set(in_use[5:]) == {in_use[5]}
+
+
+@pytest.mark.parametrize("crowded", [False, True])
+def test_memory_goes_with_the_particles_even_in_one_cell(run, crowded):
+    deck = box((30, 30, 30)) + f"""
+        region corner block 0 1e-5 0 1e-5 0 1e-5
+        collide vss all gas.vss
+        create_particles all n 270000 {"region corner" if crowded else ""}
+        timestep {1e-14 if crowded else 7e-8}
+        run 3
+    """
+    assert memory(simulate(run, deck))[0][1] < 96
+
+
+@pytest.mark.slow
+def test_a_rank_holds_more_than_2_gib_of_particles(run):
+    options = {"vars": {"x": 150, "y": 150, "z": 150, "steps": 1}, "timeout": 600}
+    result = run("sparta_scan", DECKS / "in.collide", **options)
+    assert result.printed_tables()[1]["Np"][-1] == 33750000
+    assert memory(result)[1][1] < 96
+
+
+@pytest.mark.parametrize("allocation", [3, 17, 26, 31])
+def test_a_failed_allocation_ends_all_ranks_with_one_message(run, allocation):
+    env = {"QUERN_FAIL_ALLOCATION": allocation}
+    result = simulate(run, box() + GAS + "run 20", ranks=2, env=env, status=3, timeout=20)
+    assert "memory" in result.error
