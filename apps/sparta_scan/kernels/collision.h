@@ -203,7 +203,6 @@ QN_INLINE double relax_partners(const collision_plan *plan, const vss_pair *pair
     random.next_block = BLOCK_RELAXATION;
     const double before = 0.5 * pair->reduced_mass * speed_squared;
     double energy = before;
-    QN_UNROLL(1)
     for (int partner = 0; partner < 2; partner++) {
         energy = relax_particle(plan, partner ? j : i, pair->omega, energy, &random);
     }
@@ -218,12 +217,12 @@ QN_INLINE vector deflection(qn_random_key key, int64_t global_cell, int32_t atte
     const double cosine = 2 * power_of(qn_uniform_of_u64(bits.first), inverse_alpha) - 1;
     const qn_direction azimuth = qn_direction_of_turns(qn_uniform_of_u64(bits.second));
     const double speed = sqrt(speed_squared), inverse = 1 / sqrt(square_of(g));
-    const double across = speed * sqrt(fabs(fma(-cosine, cosine, 1)));
+    const double across = speed * sqrt(fabs(fma(-cosine, cosine, 1.0)));
 
     /* Two unit vectors across n, by a reflection that needs no branch. */
     const vector n = {g.x * inverse, g.y * inverse, g.z * inverse};
     const double sign = n.z < 0 ? -1 : 1, a = -1 / (sign + n.z), b = n.x * n.y * a;
-    const vector first = {fma(sign * n.x, n.x * a, 1), sign * b, -sign * n.x};
+    const vector first = {fma(sign * n.x, n.x * a, 1.0), sign * b, -sign * n.x};
     const vector second = {b, fma(n.y, n.y * a, sign), -n.y};
 
     const vector undone = {-g.x, -g.y, -g.z};

@@ -62,6 +62,8 @@ static void give_figures(simulation *sim) {
     const double collisions = (double)counts[COUNT_COLLISIONS], axes = sim->domain.grid.dimension;
     qn_phase_model(sim->app, "loop", 24 * axes * moves + 48 * (attempts + collisions),
                    2 * axes * moves + 10 * attempts + 60 * collisions);
+    qn_note(sim->app, "case", "%" PRId64 " cells, steps %" PRId64 " to %" PRId64,
+            qn_box_volume(domain_whole(sim)), sim->run.first, sim->run.last);
     qn_note(sim->app, "particles", "%" PRId64, sim->events.global_particles);
     qn_note(sim->app, "cells", "%" PRId64, qn_box_volume(domain_whole(sim)));
     qn_note(sim->app, "steps", "%" PRId64, sim->step - sim->run.first);
