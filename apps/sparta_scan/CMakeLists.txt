@@ -6,11 +6,11 @@ add_library(sparta_scan_parts STATIC
   measure/compute.c measure/keywords.c measure/primitives.c measure/reference.c measure/totals.c
   output/dump.c output/read_restart.c output/snapshot.c output/stats.c output/summary.c
   output/write_restart.c
-  step/balance.c step/collide.c step/domain.c step/events.c step/insert.c step/move.c
-  step/particles.c)
+  step/balance.c step/collide.c step/domain.c step/events.c step/insert.c step/lists.c
+  step/move.c step/particles.c)
 quern_add_kernels(sparta_scan_parts
-  kernels/arrange.c kernels/collision.c kernels/flight.c kernels/moments.c kernels/source.c
-  kernels/totals.c kernels/trials.c)
+  kernels/arrange.c kernels/chains.c kernels/collision.c kernels/flight.c kernels/moments.c
+  kernels/source.c kernels/totals.c kernels/trials.c)
 target_include_directories(sparta_scan_parts PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(sparta_scan_parts PUBLIC Quern::app)
 # Only the multiply-adds that are written as fma() are fused, so all loops round alike.

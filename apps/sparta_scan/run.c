@@ -11,7 +11,7 @@
 #include "step/domain.h"
 #include "step/events.h"
 #include "step/move.h"
-#include "step/particles.h"
+#include "step/lists.h"
 
 static qn_status take_step(simulation *sim) {
     qn_stopwatch *watch = &sim->run.watch;
@@ -27,8 +27,7 @@ static qn_status take_step(simulation *sim) {
     QN_TRY(migrate_particles(sim));
     qn_stopwatch_lap(watch, SECTION_COMM);
     if (sim->collider.on) {
-        QN_TRY(particles_sort(sim));
-        QN_TRY(particles_keep_order(sim));
+        QN_TRY(lists_finish_step(sim));
         qn_stopwatch_lap(watch, SECTION_SORT);
         QN_TRY(collide_particles(sim));
         qn_stopwatch_lap(watch, SECTION_COLLIDE);

@@ -13,11 +13,13 @@ qn_status simulation_start(simulation *sim, qn_app *app) {
     sim->version = 1;
     sim->started = qn_seconds();
     sim->rotate = true;
+    sim->lists.groups = 1;
+    sim->lists.measured_age = -1;
     gas_init(&sim->gas);
     sim->domain.grid.dimension = 3;
     memset(sim->domain.boundary, 'p', sizeof sim->domain.boundary);
     sim->collider.reset_each_run = sim->collider.keeps_remainders = true;
-    QN_TRY(qn_view_create(sim->exec, &sim->events.pending, "tallies", QN_PINNED, PENDING_TALLIES));
+    QN_TRY(qn_view_create(sim->exec, &sim->events.pending, "tallies", QN_DEVICE, PENDING_TALLIES));
     return particles_start(sim);
 }
 
@@ -28,6 +30,8 @@ void simulation_destroy(simulation *sim) {
     qn_partition_free(&space->partition);
     qn_view_free(sim->exec, &space->cuts);
     qn_view_free(sim->exec, &sim->species);
+    qn_view_free(sim->exec, &sim->lists.offsets);
+    qn_view_free(sim->exec, &sim->lists.heads);
     qn_view_free(sim->exec, &sim->events.pending);
     for (int n = 0; n < MIXTURE_LIMIT; n++) qn_view_free(sim->exec, &sim->moments[n].field);
     qn_view_free(sim->exec, &sim->collider.pairs);
@@ -173,7 +177,7 @@ qn_status global_command(void *state, qn_args *args) {
         } else if (qn_arg_is(args, "temp")) {
             global->temp = qn_arg_nonnegative(args, "temp");
         } else if (qn_arg_is(args, "particle/reorder")) {
-            sim->particles.reorder_every = qn_arg_int(args, "particle/reorder", 0, STEP_LIMIT);
+            sim->lists.reorder_every = qn_arg_int(args, "particle/reorder", 0, STEP_LIMIT);
         } else if (qn_find_choice(qn_arg_peek(args, 0), "weight|field") >= 0) {
             return qn_args_fail(args, "global %s is not supported: sparta_scan has neither cell "
                                       "weights nor external fields", qn_arg_peek(args, 0));

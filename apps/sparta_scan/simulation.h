@@ -33,21 +33,11 @@ typedef struct {
     named *regions, *walls;
 } domain;
 
-/* How much is known about which particles are in which cell. */
-typedef enum {
-    LISTS_STALE,
-    LISTS_BINNED, /* `bin` is right */
-    LISTS_SORTED  /* `offsets` and `order` are right, with each bin in order of id */
-} list_state;
-
 typedef struct {
     particle_arrays arrays;
     int64_t count;
     int64_t next_id;
-
-    list_state state;
-    int32_t groups;
-    qn_i32_1d bin, order, offsets;
+    qn_i32_1d bin, order; /* for the lists */
 
     /* Reordering writes an array here and exchanges the two. During a flight it holds the lists of
      * those that leave. */
@@ -55,15 +45,35 @@ typedef struct {
         qn_f64_1d reals;
         qn_i64_1d ids;
     } spare;
-    int64_t reorder_every;           /* 0: as the particles' speeds suggest */
-    double drift, drift_per_second;  /* in cells, since the last reordering */
-    int64_t steps_since_reordering;
 
     qn_i32_1d cursors;
     int32_t parity;
     qn_i64_1d new_offsets;
     qn_migration *migration;
 } particle_store;
+
+/* How much is known about which particles are in which cell. */
+typedef enum {
+    LISTS_STALE,
+    LISTS_BINNED,  /* `bin` is right */
+    LISTS_CHAINED, /* `heads` is right, and `bin` holds the links */
+    LISTS_SORTED   /* `offsets` and `order` are right, with each bin in order of id */
+} list_state;
+
+typedef struct {
+    list_state state;
+    int32_t groups;
+    qn_i32_1d offsets, heads;
+
+    int32_t chain_capacity; /* the fullest cell's count; 0 if unknown or too many for chains */
+    int32_t chained_steps;  /* in a row, up to the present one */
+    int64_t measured_age;   /* when a compute or a fix last needed sorted lists */
+
+    int64_t reorder_every;          /* 0: as the particles' speeds suggest */
+    double drift, drift_per_second; /* in cells, since the last reordering */
+    int64_t steps_since_reordering;
+    bool backwards;
+} list_store;
 
 typedef struct {
     bool on, variable_relaxation;
@@ -94,12 +104,12 @@ typedef struct {
     int64_t step[COUNTERS], run[COUNTERS];
 } event_counts;
 
-QN_DECLARE_VIEWS(pinned, events, events);
+QN_DECLARE_VIEWS(pending, events, events);
 
 /* Kernels leave their tallies in `pending`, so that a step need not wait for the device. */
 typedef struct {
     event_counts local;
-    pinned_events_1d pending;
+    pending_events_1d pending;
     int pending_count, pending_before_step;
     event_counts global;
     int64_t global_particles, global_version;
@@ -137,6 +147,7 @@ typedef struct simulation {
 
     domain domain;
     particle_store particles;
+    list_store lists;
     collider collider;
     event_log events;
     run_state run;

@@ -3,7 +3,7 @@
 #include "measure/compute.h"
 #include "measure/totals.h"
 #include "step/domain.h"
-#include "step/particles.h"
+#include "step/lists.h"
 
 typedef struct {
     fix base;
@@ -42,7 +42,7 @@ static qn_status end_step(simulation *sim, fix *item) {
     if (thermostat->one_factor) QN_TRY(total_of_column(sim, temps.ro, false, &sum));
     sim->version++;
     return qn_launch(sim->exec, rescale_velocities, local_cells(sim), sim->particles.arrays,
-                     particles_lists(sim), moments.ro, temps.ro,
+                     lists_sorted(sim), moments.ro, temps.ro,
                      sum / (double)qn_box_volume(domain_whole(sim)), target);
 }
 

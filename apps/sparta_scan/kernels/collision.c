@@ -14,7 +14,7 @@ QN_REDUCE_KERNEL(collide, k, index, tally, events) {
         const int32_t i = qn_at(k->lists.order, among.first_start + drawn.first);
         const int32_t j = qn_at(k->lists.order, among.second_start + drawn.second);
         tally->collisions +=
-            attempt_collision(k, global_cell, attempt, i, j, drawn.threshold, &vremax);
+            attempt_collision(k, global_cell, attempt, i, j, drawn.threshold, k->relaxes, &vremax);
     }
     qn_at(k->vremax, cell) = vremax;
     tally->attempts += attempts;

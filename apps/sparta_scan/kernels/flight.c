@@ -1,9 +1,17 @@
 #include "kernels/flight.h"
 
-QN_KERNEL(fly, k, i) {
-    if (fly_straight(k, i, k->grid.dimension == 2, k->cell.data != NULL)) return;
-    const int32_t place = qn_atomic_add(&qn_at(k->cursors, k->parity), 1);
-    qn_at(k->detours, place) = (int32_t)i;
+QN_KERNEL(fly, k, n) {
+    const flight_plan *plan = &k->plan;
+    const int64_t i = plan->backwards ? ((k->count - 1) | (FLIGHT_BLOCK - 1)) - n : n;
+    if (i >= k->count) return;
+    const bool finds_cell = plan->cell.data || plan->chains.heads.data;
+    const int32_t cell = fly_straight(plan, i, plan->grid.dimension == 2, finds_cell);
+    if (cell != NEEDS_DETOUR) {
+        note_cell(plan, i, cell);
+        return;
+    }
+    const int32_t place = qn_atomic_add(&qn_at(plan->cursors, plan->parity), 1);
+    qn_at(plan->detours, place) = (int32_t)i;
 }
 
 QN_REDUCE_KERNEL(fly_detours, k, worker, tally, events) {

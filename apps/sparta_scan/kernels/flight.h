@@ -21,6 +21,8 @@ enum { CURSOR_EVEN_DETOURS, CURSOR_ODD_DETOURS, CURSOR_LEAVING, CURSORS };
 /* A flight that meets more walls than this in one step is given up as a runaway. */
 enum { WALL_HIT_LIMIT = 100000 };
 
+enum { FLIGHT_BLOCK = 256, NEEDS_DETOUR = -1 };
+
 typedef struct {
     particle_arrays particles;
     gas_model gas;
@@ -31,13 +33,15 @@ typedef struct {
     qn_random_key wall_key, entry_key;
     qn_const_cut_1d cuts;
     int32_t parity;
+    bool backwards; /* the order in which blocks of particles are taken */
     qn_i32_1d cursors, detours;
     qn_i32_1d leaving, destination; /* particles that left the rank, in no order */
     qn_i32_1d cell;                 /* written if it has data */
+    cell_chains chains; /* the same */
 } flight_plan;
 
-/* Moves particle i and returns true, or leaves it to the detour. */
-QN_KERNEL_INLINE bool fly_straight(const flight_plan *plan, int64_t i, bool flat, bool note_cell) {
+/* Moves particle i and gives its cell (0 unless `finds_cell`), or gives NEEDS_DETOUR. */
+QN_KERNEL_INLINE int32_t fly_straight(const flight_plan *plan, int64_t i, bool flat, bool finds_cell) {
     const particle_arrays *p = &plan->particles;
     const cell_grid *grid = &plan->grid;
     const double x0 = qn_at(p->x[0], i), y0 = qn_at(p->x[1], i), z0 = flat ? 0 : qn_at(p->x[2], i);
@@ -49,12 +53,15 @@ QN_KERNEL_INLINE bool fly_straight(const flight_plan *plan, int64_t i, bool flat
     qn_at(p->x[0], i) = x1;
     qn_at(p->x[1], i) = y1;
     if (!flat) qn_at(p->x[2], i) = z1;
-    if (note_cell) {
-        qn_at(plan->cell, i) =
-            grid_local_cell(grid, grid_inner_plane(grid, 0, x1), grid_inner_plane(grid, 1, y1),
-                            flat ? 0 : grid_inner_plane(grid, 2, z1));
-    }
-    return safe;
+    const int32_t cell =
+        grid_local_cell(grid, grid_inner_plane(grid, 0, x1), grid_inner_plane(grid, 1, y1),
+                        flat ? 0 : grid_inner_plane(grid, 2, z1));
+    return !safe ? NEEDS_DETOUR : finds_cell ? cell : 0;
+}
+
+QN_KERNEL_INLINE void note_cell(const flight_plan *plan, int64_t i, int32_t cell) {
+    if (plan->cell.data) qn_at(plan->cell, i) = cell;
+    if (plan->chains.heads.data) chain_particle(&plan->chains, i, cell);
 }
 
 /* Whether the faces of an axis only wrap or mirror, so that any number of crossings has a closed
@@ -148,8 +155,8 @@ QN_KERNEL_INLINE void land(const flight_plan *plan, int64_t i, const double x[3]
     if (!mine) {
         tally->sent++;
         list_as_leaving(plan, i, qn_owner_of(plan->cuts, plane[0], plane[1], plane[2]));
-    } else if (plan->cell.data) {
-        qn_at(plan->cell, i) = grid_local_cell(&plan->grid, plane[0], plane[1], plane[2]);
+    } else {
+ note_cell(plan, i, grid_local_cell(&plan->grid, plane[0], plane[1], plane[2]));
     }
 }
 
@@ -182,8 +189,11 @@ QN_KERNEL_INLINE void fly_detour(const flight_plan *plan, int64_t i, double left
     land(plan, i, x, v, tally);
 }
 
-/* Over all particles: flies those that can go straight, and lists the others. */
-typedef flight_plan fly_args;
+/* Over `count` particles, rounded up to whole blocks: flies those that can go straight, and lists the others. */
+typedef struct {
+ flight_plan plan;
+ int64_t count;
+} fly_args;
 QN_DECLARE_KERNEL(fly);
 
 /* Over `workers`, who share the list without the host having to know its length. */

@@ -17,7 +17,7 @@ QN_OUTLINED void detour(const flight_plan *plan, int64_t i, events *tally) {
 }
 
 /* The flags are constants at each call, so that the loop has no branch. */
-QN_INLINE void fly_span(const flight_plan *shared, qn_span span, bool flat, bool note_cell,
+QN_INLINE void fly_span(const flight_plan *shared, qn_span span, bool flat, bool finds_cell,
                         events *tally) {
     const flight_plan plan = *shared;
     for (int64_t first = span.begin; first < span.end; first += BLOCK) {
@@ -25,7 +25,9 @@ QN_INLINE void fly_span(const flight_plan *shared, qn_span span, bool flat, bool
         int32_t stuck[BLOCK + FLAGS_IN_WORD];
         QN_SIMD
         for (int64_t n = 0; n < length; n++) {
-            stuck[n] = !fly_straight(&plan, first + n, flat, note_cell);
+            const int32_t cell = fly_straight(&plan, first + n, flat, finds_cell);
+ if (finds_cell) qn_at(plan.cell, first + n) = cell;
+ stuck[n] = cell == NEEDS_DETOUR;
         }
         memset(stuck + length, 0, FLAGS_IN_WORD * sizeof stuck[0]);
         for (int64_t word = 0; word < length; word += FLAGS_IN_WORD) {

@@ -52,14 +52,27 @@ typedef struct {
     int32_t groups;
 } cell_lists;
 
+/* Particles by cell, in no fixed order. A head or a link is a particle's index plus one. */
+typedef struct {
+    qn_i32_1d heads, links;
+} cell_chains;
+
+enum { CHAIN_END = 0 };
+
+QN_KERNEL_INLINE void chain_particle(const cell_chains *chains, int64_t i, int32_t cell) {
+    qn_at(chains->links, i) = qn_atomic_exchange(&qn_at(chains->heads, cell), (int32_t)i + 1);
+}
+
 typedef struct {
     int64_t bounces, exits, sent;
     int64_t attempts, collisions;
     int64_t runaways; /* flights or cells for which the step is absurdly long */
+    int64_t overflow; /* particles of chains that were too long for scratch memory */
 } events;
 
 QN_INLINE void events_init(events *sum) {
-    sum->bounces = sum->exits = sum->sent = sum->attempts = sum->collisions = sum->runaways = 0;
+    sum->bounces = sum->exits = sum->sent = sum->attempts = sum->collisions = 0;
+ sum->runaways = sum->overflow = 0;
 }
 
 QN_INLINE void events_join(events *sum, const events *other) {
@@ -69,6 +82,7 @@ QN_INLINE void events_join(events *sum, const events *other) {
     sum->attempts += other->attempts;
     sum->collisions += other->collisions;
     sum->runaways += other->runaways;
+    sum->overflow += other->overflow;
 }
 
 #endif

@@ -5,7 +5,7 @@
 #include "measure/totals.h"
 #include "step/collide.h"
 #include "step/domain.h"
-#include "step/particles.h"
+#include "step/lists.h"
 
 #define PATH_VALUE_NAMES "lambda|tau|knall|knx|kny|knz"
 enum { PATH_LAMBDA, PATH_TAU, PATH_KNALL, PATH_KNX };
@@ -26,10 +26,11 @@ qn_status mixture_moments(simulation *sim, int mixture_index, cell_field *moment
     const mixture *mix = &sim->gas.mixtures[mixture_index];
     cell_field *field = &sim->moments[mixture_index].field;
     if (sim->moments[mixture_index].version != sim->version) {
-        QN_TRY(particles_sort(sim));
+        QN_TRY(lists_sort(sim));
+        sim->lists.measured_age = sim->age;
         sum_moments_args args = {.particles = sim->particles.arrays,
                                  .gas = gas_of(sim),
-                                 .lists = particles_lists(sim),
+                                 .lists = lists_sorted(sim),
                                  .groups = QN_MAX(mix->groups, 1)};
         QN_TRY(field_fit(sim, field, "moments", (int64_t)args.groups * MOMENTS));
         args.moments = *field;

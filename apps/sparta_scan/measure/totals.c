@@ -6,7 +6,7 @@
 #include "kernels/totals.h"
 #include "step/domain.h"
 #include "step/events.h"
-#include "step/particles.h"
+#include "step/lists.h"
 
 /* How far a run's fastest particle may outgrow the last one measured before we look again. */
 static const double MOTION_HEADROOM = 4096;
@@ -98,10 +98,10 @@ qn_status take_inventory(simulation *sim, inventory *now) {
 }
 
 static qn_status check_cells(simulation *sim) {
-    QN_TRY(particles_sort(sim));
+    QN_TRY(lists_sort(sim));
     int64_t at_home;
     QN_TRY(qn_reduce(sim->exec, count_at_home, local_cells(sim), &at_home, sim->particles.arrays,
-                     sim->domain.grid, particles_lists(sim)));
+                     sim->domain.grid, lists_sorted(sim)));
     const int64_t astray = qn_comm_reduce_i64(sim->comm, QN_OP_SUM, sim->particles.count - at_home);
     qn_check(sim->app, "misplaced_particles", (double)astray, 0);
     return QN_OK;

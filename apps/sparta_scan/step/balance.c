@@ -5,6 +5,7 @@
 #include "fixes/fix.h"
 #include "kernels/arrange.h"
 #include "step/domain.h"
+#include "step/lists.h"
 #include "step/particles.h"
 
 /* Against a cell's 1, which only decides who gets empty space. */
@@ -18,11 +19,11 @@ imbalance measure_imbalance(const simulation *sim) {
 }
 
 static qn_status partition_by_particles(simulation *sim, qn_partition *partition) {
-    QN_TRY(particles_sort(sim));
-    const int64_t groups = sim->particles.groups;
+    QN_TRY(lists_sort(sim));
+    const int64_t groups = sim->lists.groups;
     qn_i32_1d offsets;
     qn_i64_1d weights;
-    QN_TRY(qn_view_mirror_copy(sim->exec, &offsets, sim->particles.offsets, QN_HOST));
+    QN_TRY(qn_view_mirror_copy(sim->exec, &offsets, sim->lists.offsets, QN_HOST));
     QN_TRY(qn_view_create(sim->exec, &weights, "cell weights", QN_HOST, local_cells(sim)));
     for (int64_t cell = 0; cell < weights.extent[0]; cell++) {
         const int64_t count = qn_at(offsets, (cell + 1) * groups) - qn_at(offsets, cell * groups);
@@ -70,7 +71,7 @@ qn_status rebalance(simulation *sim, bool by_particles) {
     }
     const cell_grid old = sim->domain.grid;
     QN_TRY(domain_adopt(sim, &partition));
-    QN_TRY(particles_set_groups(sim, sim->particles.groups));
+    QN_TRY(lists_set_groups(sim, sim->lists.groups));
     QN_TRY(particles_go_home(sim));
     QN_TRY(carry_field(sim, &old, &sim->collider.vremax));
     QN_TRY(carry_field(sim, &old, &sim->collider.remain));

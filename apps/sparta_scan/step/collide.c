@@ -2,8 +2,9 @@
 
 #include <stdlib.h>
 
+#include "kernels/chains.h"
 #include "step/events.h"
-#include "step/particles.h"
+#include "step/lists.h"
 
 static qn_status read_vss(void *context, qn_text *text) {
     const simulation *sim = context;
@@ -139,7 +140,7 @@ static double starting_vremax(const simulation *sim, int first_group, int second
 
 static qn_status reset_accounts(simulation *sim) {
     const collider *model = &sim->collider;
-    const int groups = sim->particles.groups;
+    const int groups = sim->lists.groups;
     for (int first = 0, pair = 0; first < groups; first++) {
         for (int second = first; second < groups; second++, pair++) {
             const qn_f64_1d vremax = field_column(model->vremax, pair);
@@ -151,7 +152,7 @@ static qn_status reset_accounts(simulation *sim) {
 
 qn_status collider_set_up(simulation *sim) {
     collider *model = &sim->collider;
-    if (!model->on) return particles_set_groups(sim, 1);
+    if (!model->on) return lists_set_groups(sim, 1);
     QN_TRY(collider_require_species(sim));
     const mixture *mix = &sim->gas.mixtures[model->mixture];
     if (mix->members != sim->gas.species_count) {
@@ -165,7 +166,7 @@ qn_status collider_set_up(simulation *sim) {
         sim->gas.species[mix->species[member]].group = mix->group[member];
     }
     QN_TRY(gas_update(sim));
-    QN_TRY(particles_set_groups(sim, mix->groups));
+    QN_TRY(lists_set_groups(sim, mix->groups));
 
     const int pairs = mix->groups * (mix->groups + 1) / 2;
     const bool kept = model->vremax.extent[1] == pairs;
@@ -177,6 +178,22 @@ qn_status collider_set_up(simulation *sim) {
     QN_TRY(field_fit(sim, &model->remain, "remainders", pairs));
     model->restored = false;
     return kept && (sim->run.keeps_accounts || !model->reset_each_run) ? QN_OK : reset_accounts(sim);
+}
+
+static qn_status collide_along_chains(simulation *sim, const collision_plan *plan, events *tally) {
+    const collide_atom_chains_args args = {.plan = *plan,
+                                           .chains = lists_chains(sim),
+                                           .capacity = sim->lists.chain_capacity,
+                                           .index_bits = lists_index_bits(sim),
+                                           .backwards = lists_turn_round(sim),
+                                           .overflow = sim->particles.spare.ids,
+                                           .tally = tally};
+    const int threads = QN_MIN(qn_team_size(sim->exec, 1), CHAIN_TEAM);
+    const qn_shape league = qn_league(qn_ceil_div(local_cells(sim), CHAIN_TEAM), threads, 1,
+                                      qn_scratch_bytes(int64_t, args.capacity * threads));
+    sim->lists.state = LISTS_STALE;
+    return plan->relaxes ? qn_launch_with(sim->exec, collide_molecule_chains, league, args)
+                         : qn_launch_with(sim->exec, collide_atom_chains, league, args);
 }
 
 static qn_status collide_groups(simulation *sim, collision_plan *plan, int pair) {
@@ -191,6 +208,7 @@ static qn_status collide_groups(simulation *sim, collision_plan *plan, int pair)
     }
     events *tally;
     QN_TRY(events_claim(sim, &tally));
+    if (sim->lists.state == LISTS_CHAINED) return collide_along_chains(sim, plan, tally);
     if (runs_tuned_host(sim)) return collide_on_host(sim->exec, plan, tally);
     return qn_reduce_with(sim->exec, collide, local_cells(sim), tally, QN_DEVICE, *plan);
 }
@@ -202,7 +220,7 @@ qn_status collide_particles(simulation *sim) {
     collision_plan plan = {.particles = *arrays,
                            .gas = gas_of(sim),
                            .grid = sim->domain.grid,
-                           .lists = particles_lists(sim),
+                           .lists = lists_sorted(sim),
                            .pairs = model->pairs.ro,
                            .relaxes = arrays->erot.data || arrays->evib.data,
                            .variable_relaxation = model->variable_relaxation,

@@ -109,7 +109,7 @@ qn_status domain_adopt(simulation *sim, qn_partition *partition) {
         space->grid.first[axis] = (int32_t)mine.lo[axis];
         space->grid.span[axis] = (int32_t)qn_box_length(mine, axis);
     }
-    sim->particles.state = LISTS_STALE;
+    sim->lists.state = LISTS_STALE;
     sim->version++;
     qn_view_free(sim->exec, &space->cuts);
     return qn_partition_cuts(sim->exec, &space->partition, &space->cuts);

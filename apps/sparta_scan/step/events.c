@@ -20,8 +20,7 @@ void events_count(simulation *sim, counter which, int64_t count) {
 qn_status events_claim(simulation *sim, events **tally) {
     event_log *log = &sim->events;
     if (log->pending_count == PENDING_TALLIES) QN_TRY(events_collect(sim));
-    *tally = &qn_at(log->pending, log->pending_count);
-    log->pending_count++;
+    *tally = log->pending.data + log->pending_count++;
     return QN_OK;
 }
 
@@ -36,10 +35,13 @@ static void add_tally(int64_t counts[COUNTERS], const events *tally) {
 qn_status events_collect(simulation *sim) {
     event_log *log = &sim->events;
     if (log->pending_count == 0) return QN_OK;
-    QN_TRY(qn_fence(sim->exec));
+    events tallies[PENDING_TALLIES];
+    const int64_t bytes = log->pending_count * (int64_t)sizeof(events);
+    QN_TRY(qn_copy_bytes(sim->exec, tallies, QN_HOST, log->pending.data, QN_DEVICE, bytes));
+    QN_TRY(qn_zero_bytes(sim->exec, log->pending.data, QN_DEVICE, bytes));
     int64_t runaways = 0;
     for (int n = 0; n < log->pending_count; n++) {
-        const events *tally = &qn_at(log->pending, n);
+        const events *tally = &tallies[n];
         add_tally(log->local.run, tally);
         if (n >= log->pending_before_step) add_tally(log->local.step, tally);
         runaways += tally->runaways;

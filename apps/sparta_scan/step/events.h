@@ -9,7 +9,7 @@ void events_begin_step(simulation *sim);
 
 void events_count(simulation *sim, counter which, int64_t count);
 
-/* A place in pinned memory for one kernel's tally of this step. */
+/* A zeroed place in device memory for one kernel's tally of this step. */
 qn_status events_claim(simulation *sim, events **tally) QN_MUST_CHECK;
 
 /* Waits for the device, and brings the local counts up to date. Fails after a runaway. */

@@ -2,6 +2,7 @@
 
 #include "step/domain.h"
 #include "step/events.h"
+#include "step/lists.h"
 #include "step/particles.h"
 
 enum { MOST_DETOUR_WORKERS = 65536, PARTICLES_PER_DETOUR_WORKER = 16 };
@@ -18,7 +19,7 @@ static void set_safe_zone(flight_plan *plan) {
     }
 }
 
-static qn_status plan_flight(const simulation *sim, flight_plan *plan) {
+static qn_status plan_flight(simulation *sim, flight_plan *plan) {
     const particle_store *store = &sim->particles;
     *plan = (flight_plan){.particles = store->arrays,
                           .gas = gas_of(sim),
@@ -28,9 +29,11 @@ static qn_status plan_flight(const simulation *sim, flight_plan *plan) {
                           .entry_key = random_key_now(sim, RANDOM_ENTRY),
                           .cuts = sim->domain.cuts.ro,
                           .parity = store->parity,
+ .backwards = lists_turn_round(sim),
                           .cursors = store->cursors,
                           .detours = store->order};
-    if (store->state == LISTS_BINNED) plan->cell = store->bin;
+    if (sim->lists.state == LISTS_BINNED) plan->cell = store->bin;
+    if (sim->lists.state == LISTS_CHAINED) plan->chains = lists_chains(sim);
     particles_leaving_lists(sim, &plan->leaving, &plan->destination);
     set_safe_zone(plan);
     return domain_faces(sim, plan->face);
@@ -43,14 +46,17 @@ static qn_status fly_old(simulation *sim, const flight_plan *plan, int64_t count
     const int32_t workers =
         (int32_t)QN_MIN(count / PARTICLES_PER_DETOUR_WORKER + 1, (int64_t)MOST_DETOUR_WORKERS);
     sim->particles.parity = 1 - plan->parity;
-    QN_TRY(qn_launch_with(sim->exec, fly, count, *plan));
+    QN_TRY(qn_launch(sim->exec, fly, qn_round_up(count, FLIGHT_BLOCK), *plan, count));
     return qn_reduce_device(sim->exec, fly_detours, workers, tally, *plan, workers);
+}
+
+static bool particles_can_leave(const simulation *sim) {
+    return sim->app->ranks > 1 || memchr(sim->domain.boundary, 'o', 6);
 }
 
 qn_status move_particles(simulation *sim, int64_t first_new) {
     particle_store *store = &sim->particles;
-    particles_changed(sim);
-    if (sim->collider.on && store->groups == 1) store->state = LISTS_BINNED;
+    QN_TRY(lists_plan_step(sim, particles_can_leave(sim)));
     flight_plan plan;
     QN_TRY(plan_flight(sim, &plan));
     events_count(sim, COUNT_MOVES, store->count);
@@ -64,7 +70,7 @@ qn_status move_particles(simulation *sim, int64_t first_new) {
 }
 
 qn_status migrate_particles(simulation *sim) {
-    if (sim->app->ranks == 1 && !memchr(sim->domain.boundary, 'o', 6)) return QN_OK;
+    if (!particles_can_leave(sim)) return QN_OK;
     QN_TRY(events_collect(sim));
     const int64_t *counts = sim->events.local.step;
     return particles_migrate(sim, counts[COUNT_SENT] + counts[COUNT_EXITS]);

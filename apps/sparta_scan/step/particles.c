@@ -1,13 +1,9 @@
 #include "step/particles.h"
 
-#include <quern/sort.h>
-
 #include "kernels/arrange.h"
+#include "step/lists.h"
 
-enum { REAL_ARRAYS = 8, SPEED_SAMPLES = 1024, ARRAY_FLAGS = QN_DEVICE | QN_UNINITIALIZED };
-
-/* Reorder when the average particle has crossed this many planes of cells. */
-static const double DRIFT_LIMIT = 4;
+enum { REAL_ARRAYS = 8, ARRAY_FLAGS = QN_DEVICE | QN_UNINITIALIZED };
 
 /* The arrays of reals that exist. */
 static int real_arrays(particle_arrays *arrays, qn_f64_1d *found[REAL_ARRAYS]) {
@@ -23,7 +19,6 @@ qn_status particles_start(simulation *sim) {
     particle_store *store = &sim->particles;
     qn_exec *exec = sim->exec;
     store->next_id = 1;
-    store->groups = 1;
     for (int axis = 0; axis < 3; axis++) {
         QN_TRY(qn_view_create(exec, &store->arrays.x[axis], "particles", ARRAY_FLAGS, 1));
         QN_TRY(qn_view_create(exec, &store->arrays.v[axis], "particles", ARRAY_FLAGS, 1));
@@ -52,7 +47,6 @@ void particles_destroy(simulation *sim) {
     qn_view_free(sim->exec, &store->spare.reals);
     qn_view_free(sim->exec, &store->bin);
     qn_view_free(sim->exec, &store->order);
-    qn_view_free(sim->exec, &store->offsets);
     qn_view_free(sim->exec, &store->new_offsets);
     qn_view_free(sim->exec, &store->cursors);
     qn_migration_destroy(store->migration);
@@ -107,49 +101,11 @@ qn_status particles_reserve(simulation *sim, int64_t count) {
 }
 
 void particles_changed(simulation *sim) {
-    sim->particles.state = LISTS_STALE;
+    sim->lists.state = LISTS_STALE;
     sim->version++;
 }
 
-static find_bins_args binning(const simulation *sim) {
-    const particle_store *store = &sim->particles;
-    return (find_bins_args){store->arrays, gas_of(sim), sim->domain.grid, store->groups, store->bin};
-}
-
-qn_status particles_set_groups(simulation *sim, int groups) {
-    if (local_cells(sim) * groups >= INT32_MAX) {
-        return qn_fail(QN_BAD_INPUT, "a rank's cells times the %d collision groups must stay under "
-                                     "2^31; use more ranks", groups);
-    }
-    if (groups > 1 || sim->particles.groups > 1) particles_changed(sim);
-    sim->particles.groups = groups;
-    return QN_OK;
-}
-
-qn_status particles_sort(simulation *sim) {
-    particle_store *store = &sim->particles;
-    if (store->state == LISTS_SORTED) return QN_OK;
-    if (store->state == LISTS_STALE) {
-        QN_TRY(qn_launch_with(sim->exec, find_bins, store->count, binning(sim)));
-    }
-    const int64_t bins = local_cells(sim) * store->groups;
-    if (store->offsets.extent[0] != bins + 1) {
-        qn_view_free(sim->exec, &store->offsets);
-        QN_TRY(qn_view_create(sim->exec, &store->offsets, "cell offsets", ARRAY_FLAGS, bins + 1));
-    }
-    QN_TRY(qn_sort_by_cell_and_id(sim->exec, qn_view_range(store->bin, 0, store->count).ro,
-                                  qn_view_range(store->arrays.id, 0, store->count).ro,
-                                  store->offsets, store->order));
-    store->state = LISTS_SORTED;
-    return QN_OK;
-}
-
-cell_lists particles_lists(const simulation *sim) {
-    const particle_store *store = &sim->particles;
-    return (cell_lists){store->offsets.ro, store->order.ro, store->groups};
-}
-
-static qn_status reorder(simulation *sim) {
+qn_status particles_reorder(simulation *sim) {
     particle_store *store = &sim->particles;
     particle_arrays *arrays = &store->arrays;
     qn_exec *exec = sim->exec;
@@ -176,32 +132,6 @@ static qn_status reorder(simulation *sim) {
                              store->count));
     }
     return qn_launch(exec, count_up, store->count, store->order);
-}
-
-static qn_status measure_drift(simulation *sim) {
-    particle_store *store = &sim->particles;
-    const int64_t samples = QN_MIN(store->count, (int64_t)SPEED_SAMPLES);
-    double rate = 0;
-    QN_TRY(qn_reduce(sim->exec, crossing_rate, samples, &rate, store->arrays, sim->domain.grid,
-                     store->count / samples));
-    store->drift_per_second = rate / (double)samples;
-    return QN_OK;
-}
-
-qn_status particles_keep_order(simulation *sim) {
-    particle_store *store = &sim->particles;
-    if (store->count == 0) return QN_OK;
-    if (!(store->drift_per_second > 0)) QN_TRY(measure_drift(sim));
-    store->drift += store->drift_per_second * sim->dt;
-    store->steps_since_reordering++;
-    if (store->reorder_every ? store->steps_since_reordering < store->reorder_every
-                             : store->drift < DRIFT_LIMIT) {
-        return QN_OK;
-    }
-    store->drift = 0;
-    store->steps_since_reordering = 0;
-    QN_TRY(measure_drift(sim));
-    return reorder(sim);
 }
 
 void particles_leaving_lists(const simulation *sim, qn_i32_1d *leaving, qn_i32_1d *destination) {
@@ -239,13 +169,8 @@ qn_status particles_migrate(simulation *sim, int64_t count) {
         QN_TRY(qn_view_fill(sim->exec, qn_view_range(store->cursors, CURSOR_LEAVING, CURSORS), 0));
     }
     QN_TRY(particles_reserve(sim, store->count));
-    if (store->state == LISTS_STALE) return QN_OK;
-
-    /* Other particles now fill the holes, and follow the old end. */
     particles_leaving_lists(sim, &leaving, &destination);
-    QN_TRY(qn_launch(sim->exec, find_listed_bins, count, binning(sim), leaving.ro, store->count));
-    return qn_launch_with(sim->exec, find_bins, qn_range(before, QN_MAX(before, store->count)),
-                          binning(sim));
+    return lists_follow_migration(sim, qn_view_range(leaving, 0, count).ro, before);
 }
 
 qn_status particles_go_home(simulation *sim) {
@@ -263,6 +188,6 @@ qn_status particles_go_home(simulation *sim) {
                                         qn_view_range(store->bin, 0, store->count).ro);
     qn_migration_destroy(migration);
     QN_TRY(status);
-    store->drift = DRIFT_LIMIT;
+    sim->lists.drift = INFINITY;
     return particles_reserve(sim, store->count);
 }

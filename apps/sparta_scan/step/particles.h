@@ -1,4 +1,4 @@
-/* This rank's particles: their memory, their lists by cell, and their moves between ranks.
+/* This rank's particles: their memory, and their moves between ranks.
  * Calls are local unless they say otherwise. */
 #ifndef SPARTA_SCAN_STEP_PARTICLES_H
 #define SPARTA_SCAN_STEP_PARTICLES_H
@@ -25,16 +25,8 @@ qn_status particles_reserve(simulation *sim, int64_t count) QN_MUST_CHECK;
 /* To be called when particles have been added, removed or moved. */
 void particles_changed(simulation *sim);
 
-/* Makes the lists right, with each bin in order of id. */
-qn_status particles_sort(simulation *sim) QN_MUST_CHECK;
-cell_lists particles_lists(const simulation *sim);
-
-/* Sets the number of collision groups, which are those of the device's species. */
-qn_status particles_set_groups(simulation *sim, int groups) QN_MUST_CHECK;
-
-/* Once a step, after sorting: now and then puts the particles in memory in the order of the lists,
- * so that neighbours in space stay neighbours in the cache. */
-qn_status particles_keep_order(simulation *sim) QN_MUST_CHECK;
+/* Puts the particles in memory in the order of the sorted lists. */
+qn_status particles_reorder(simulation *sim) QN_MUST_CHECK;
 
 /* The two lists of a flight, which borrow the spare array. */
 void particles_leaving_lists(const simulation *sim, qn_i32_1d *leaving, qn_i32_1d *destination);
