@@ -1,0 +1,64 @@
+"""The tuned variant against the portable one, vendors' libraries and other projects' programs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from quern.analysis.ratio import FEWEST_LAUNCHES, ratio_of
+from quern.results.measurements import Measurement, Results
+
+WORK_TOLERANCE = 0.02  # random creation makes particle counts differ a little
+
+
+@dataclass(frozen=True)
+class Contest:
+    name: str
+    rival: str
+    phase: str = ""
+    our_seconds: float = 0
+    their_seconds: float = 0
+    ratio: float | None = None  # their time over ours
+    bounds: tuple[float, float] | None = None
+    remark: str = ""  # why there is no ratio
+
+
+def entrant(one: Measurement) -> str:
+    return one.case.peer or one.case.variant or "tuned"
+
+
+def _contests(name: str, ours: Measurement, theirs: Measurement) -> Iterator[Contest]:
+    rival = entrant(theirs)
+    our_work, their_work = ours.launches[0].work, theirs.launches[0].work
+    if abs(our_work - their_work) > WORK_TOLERANCE * our_work:
+        remark = f"another problem: {their_work} particle-steps, against our {our_work}"
+        yield Contest(name, rival, remark=remark)
+        return
+    for phase in theirs.phases if theirs.case.peer else [ours.main_phase]:
+        if phase in ours.phases and phase in theirs.phases:
+            samples = [[launch.samples for launch in one.phases[phase]] for one in (ours, theirs)]
+            ratio = ratio_of(samples[0], samples[1], paired=True)
+            bounds = ratio.bounds(0.025) if min(map(len, samples)) >= FEWEST_LAUNCHES else None
+            times = (ours.seconds(phase), theirs.seconds(phase))
+            yield Contest(name, rival, phase, *times, ratio.value, bounds)
+
+
+def contests(results: Results) -> list[Contest]:
+    groups: dict[tuple[str, str], list[Measurement]] = {}
+    for one in results.measurements:
+        if not one.case.study:
+            groups.setdefault((one.case.problem, one.case.placement), []).append(one)
+    problems = [problem for problem, _ in groups]
+    found = []
+    for (problem, placement), members in groups.items():
+        stem = problem if problems.count(problem) == 1 else f"{problem}/{placement}"
+        tuned = {one.label: one for one in members if entrant(one) == "tuned" and one.runs}
+        rivals = [one for one in members if entrant(one) != "tuned"]
+        for label, ours in tuned.items():
+            for theirs in rivals:
+                if theirs.runs and theirs.label == label:
+                    found += _contests(f"{stem}/{label}" if label else stem, ours, theirs)
+        found += [
+            Contest(stem, entrant(one), remark=f"{one.outcome}: {one.message}")
+            for one in rivals
+            if not one.runs
+        ]
+    return found

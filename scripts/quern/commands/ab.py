@@ -1,0 +1,103 @@
+"""Run two installs in turn until they can be told apart, or not. Suits `git bisect run`."""
+
+import argparse
+import random
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from quern.analysis.gate import (
+    INCONCLUSIVE_STATUS,
+    Finding,
+    Rules,
+    compare,
+    status_of,
+    unsettled_cases,
+)
+from quern.case import Case
+from quern.commands.common import Setup, add_suite_flags, add_threshold, print_commands, seconds
+from quern.errors import QuernError
+from quern.output.summary import comparison_text
+from quern.results.folder import INDEX, Folder
+from quern.results.measurements import Reader, Results
+from quern.running.progress import show_progress, tell
+from quern.running.session import Session
+
+# The samples are judged only at these counts of launches, since every look can raise a false alarm.
+LOOKS = (5, 10, 15, 25, 40, 60, 100, 200)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--base", type=Path, required=True, metavar="PREFIX", help="an install or build folder")
+    add("--new", type=Path, required=True, metavar="PREFIX", help="the one to judge")
+    add("--max-time", type=seconds, default=600, metavar="SECONDS", help="in all (default: 600)")
+    add("--new-launcher", default="", metavar="COMMAND", help="if the new install has another MPI")
+    add_threshold(parser)
+    add_suite_flags(parser, suite="smoke")
+
+
+@dataclass
+class Duel:
+    base: Session
+    new: Session
+    rules: Rules
+    deadline: float
+    reader: Reader = field(default_factory=Reader)
+
+    def sample(self, cases: Sequence[Case], done: int, launches: int) -> None:
+        """Brings each case to so many launches on each side, or stops at the deadline."""
+        jobs = [(f"{c.name}, pair {n + 1}", c) for n in range(done, launches) for c in cases]
+        for case in show_progress(jobs):
+            sides = [self.base, self.new]
+            if time.monotonic() < self.deadline and all(s.needs(case, launches) for s in sides):
+                # A fixed order would favour one side, as through the heat or caches left to it.
+                random.shuffle(sides)
+                for side in sides:
+                    side.launch(case)
+
+    def results(self) -> tuple[Results, Results]:
+        return self.reader.results(self.base.folder), self.reader.results(self.new.folder)
+
+    def decide(self, cases: Sequence[Case]) -> list[Finding]:
+        for done, launches in zip((0, *LOOKS), LOOKS, strict=False):
+            self.sample(cases, done, launches)
+            findings = compare(*self.results(), self.rules)
+            unsettled = unsettled_cases(findings, self.rules)
+            cases = [case for case in cases if case.name in unsettled]
+            if not cases or time.monotonic() >= self.deadline:
+                break
+        return findings
+
+
+def main(args: argparse.Namespace) -> int:
+    start = time.monotonic()
+    base = Setup.of(args, args.base)
+    cases = [case for case, _ in base.cases()]  # both sides run the base's decks
+    try:
+        new = Setup.of(args, args.new)
+        for case in cases:
+            new.machine.install.program(case.program)
+    except QuernError as error:
+        tell(f"INCONCLUSIVE: {error}")  # as for a commit that does not build
+        return INCONCLUSIVE_STATUS
+
+    out = base.out
+    if args.dry_run:
+        print_commands(base.session(Folder(out)), cases)
+        print_commands(new.session(Folder(out), args.new_launcher), cases)
+        return 0
+    if (out / "base" / INDEX).exists():
+        raise QuernError(f"{out} already holds a comparison; choose a new --out")
+    with Folder.writing(out / "base") as old, Folder.writing(out / "new") as now:
+        rules = Rules(args.threshold, paired=True, looks=len(LOOKS))
+        sessions = base.session(old), new.session(now, args.new_launcher)
+        for session in sessions:
+            session.enrol(cases)
+        duel = Duel(*sessions, rules, start + args.max_time)
+        findings = duel.decide(cases)
+    pairs = max(len(old.launches(case)) for case in cases)
+    print(f"Up to {pairs} launches of a case on each side. The results are in {out}\n")
+    print(comparison_text(*duel.results(), findings))
+    return status_of(findings)

@@ -1,0 +1,66 @@
+"""Run the same problems in vendors' libraries and in your LAMMPS, SPARTA and miniFE."""
+
+import argparse
+import shutil
+from dataclasses import replace
+
+from quern.analysis.rivals import contests
+from quern.case import Case
+from quern.commands.common import Setup, add_run_flags, conclude
+from quern.errors import QuernError
+from quern.output.summary import contest_table
+from quern.output.table import printable
+from quern.running.launcher import command_words
+from quern.running.peers import PEERS, PROJECTS
+from quern.running.progress import tell
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    for project, names in PROJECTS.items():
+        text = f"its program, with any flags (default: {' or '.join(names)} on PATH), or none"
+        parser.add_argument(f"--{project}", metavar="COMMAND", help=text)
+    add_run_flags(parser, suite="peers")
+
+
+def _commands(args: argparse.Namespace) -> dict[str, list[str]]:
+    commands = {}
+    for project, names in PROJECTS.items():
+        command = getattr(args, project) or next(filter(shutil.which, names), "none")
+        if command != "none":
+            commands[project] = words = command_words(command)
+            if not shutil.which(words[0]):
+                raise QuernError(f"--{project}: {words[0]} is not a program")
+    return commands
+
+
+def _rival(case: Case, name: str) -> Case:
+    rival = replace(case, name=f"{case.name}/{name}")
+    return replace(rival, peer=name, runs="last") if name in PEERS else replace(rival, variant=name)
+
+
+def main(args: argparse.Namespace) -> int:
+    setup, commands = Setup.of(args, args.prefix), _commands(args)
+    cases, absent = [], set()
+    for case, settings in setup.cases():
+        rivals = []
+        for name in dict.fromkeys(settings.get("peers", [])):
+            project = PEERS[name].project if name in PEERS else None
+            # A program that happens to be on PATH is probably no GPU build, and so no fair match.
+            if project and not (project in commands and (case.backend != "cuda" or vars(args)[project])):
+                absent.add(project)
+            else:
+                rivals.append(_rival(case, name))
+        cases += [case, *rivals] if rivals else []
+    for project in sorted(absent):
+        tell(f"Leaving {project} out; name its program with --{project}")
+    if not cases:
+        raise QuernError("none of the cases has `peers` that can be run")
+    results = setup.run(cases, commands)
+    if not results:
+        return 0
+    found = contests(results)
+    print(f"{contest_table(found)}\n\nThe ratio is their time over ours: above 1, Quern is faster.")
+    for one in found:
+        if one.remark:
+            print(printable(f"No ratio for {one.name} against {one.rival}: {one.remark}"))
+    return conclude(results)

@@ -1,0 +1,22 @@
+"""Run a suite, and print each case's figure, spread, share of its roofline and verdict."""
+
+import argparse
+
+from quern.commands.common import Setup, add_run_flags, conclude
+from quern.output.summary import limits_table, summary_table
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_run_flags(parser, suite="standard")
+
+
+def main(args: argparse.Namespace) -> int:
+    setup = Setup.of(args, args.prefix)
+    results = setup.run([case for case, _ in setup.cases()])
+    if not results:
+        return 0
+    limits = limits_table(results)
+    if limits.rows:
+        print(limits, end="\n\n")
+    print(summary_table(results))
+    return conclude(results)

@@ -1,0 +1,1 @@
+"""Launches cases, and fills a results folder."""

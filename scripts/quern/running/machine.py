@@ -1,0 +1,75 @@
+"""The cores and GPUs that there are to run on."""
+
+import ctypes
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from quern.running.install import Install
+
+
+def _system_file(path: str) -> str:
+    try:
+        return Path(path).read_text()
+    except OSError:
+        return ""
+
+
+def visible_cores() -> int:
+    """Those that this process may run on; a core's hardware threads count once."""
+    siblings = "/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list"
+    return len({_system_file(siblings.format(cpu)) or cpu for cpu in os.sched_getaffinity(0)})
+
+
+def usable_cores() -> int:
+    """The same, within a container's CPU quota."""
+    match _system_file("/sys/fs/cgroup/cpu.max").split():
+        case [quota, period] if quota.isdigit():
+            return max(1, min(visible_cores(), int(quota) // int(period)))
+    return visible_cores()
+
+
+def owns_its_cores() -> bool:
+    """Not under a quota, where every container would bind to the host's first few cores."""
+    return usable_cores() == visible_cores()
+
+
+def count_gpus() -> int:
+    try:
+        driver = ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return 0
+    count = ctypes.c_int(0)
+    return 0 if driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count)) else count.value
+
+
+@dataclass(frozen=True)
+class Machine:
+    """Nodes that are all like this one."""
+
+    install: Install
+    cores_a_node: int
+    nodes: int = 1
+
+    @property
+    def cores(self) -> int:
+        return self.cores_a_node * self.nodes
+
+    @cached_property
+    def gpus(self) -> int:
+        return count_gpus() * self.nodes
+
+    def backend(self, asked: str) -> str:
+        if asked != "auto":
+            return asked
+        return "cuda" if self.gpus and self.install.built_with_cuda else "openmp"
+
+    def place(self, backend: str, ranks: int | str, threads: int | str) -> tuple[int, int]:
+        """Fills in "auto": a rank for each core or GPU, and threads for the cores left over."""
+        if isinstance(threads, str):
+            shares = isinstance(ranks, int) and backend in ("openmp", "check")
+            threads = max(1, min(self.cores_a_node, self.cores // int(ranks))) if shares else 1
+        if isinstance(ranks, str):
+            ranks = self.gpus if backend == "cuda" else self.cores_a_node // threads * self.nodes
+        return max(1, ranks), threads
