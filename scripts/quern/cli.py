@@ -11,7 +11,15 @@ from quern.commands import ab, compare, export, peers, report, run, scale
 from quern.errors import QuernError
 from quern.running.progress import tell
 
-COMMANDS = {"run": run, "compare": compare, "ab": ab, "scale": scale, "peers": peers, "report": report, "export": export}
+COMMANDS = {
+    "run": run,
+    "compare": compare,
+    "ab": ab,
+    "scale": scale,
+    "peers": peers,
+    "report": report,
+    "export": export,
+}
 
 BAD_INPUT = 2
 STOPS_BISECT = 128  # `git bisect run` would take any lower status for a verdict on the commit

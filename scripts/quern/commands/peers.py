@@ -46,7 +46,9 @@ def main(args: argparse.Namespace) -> int:
         for name in dict.fromkeys(settings.get("peers", [])):
             project = PEERS[name].project if name in PEERS else None
             # A program that happens to be on PATH is probably no GPU build, and so no fair match.
-            if project and not (project in commands and (case.backend != "cuda" or vars(args)[project])):
+            if project and not (
+                project in commands and (case.backend != "cuda" or vars(args)[project])
+            ):
                 absent.add(project)
             else:
                 rivals.append(_rival(case, name))

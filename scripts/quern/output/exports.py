@@ -112,7 +112,9 @@ def junit(results: Results, findings: Sequence[Finding] = ()) -> str:
     for finding in findings:
         if finding.verdict in (*ALARMS, Verdict.INCONCLUSIVE):
             tag = "failure" if finding.verdict in ALARMS else "skipped"
-            tests.setdefault(finding.name, []).append((tag, f"{finding.verdict} {describe(finding)}"))
+            tests.setdefault(finding.name, []).append(
+                (tag, f"{finding.verdict} {describe(finding)}")
+            )
     by_name = {one.name: one for one in results.measurements}
     suite = ElementTree.Element("testsuite", name="quern", tests=str(len(tests)))
     for name, problems in tests.items():
@@ -138,7 +140,9 @@ def ctest_measurements(results: Results) -> str:
     """CTest passes these lines of a test's output on to CDash."""
     lines = []
     for name, one, phase in _phases(results):
-        element = ElementTree.Element("CTestMeasurement", type="numeric/double", name=printable(name))
+        element = ElementTree.Element(
+            "CTestMeasurement", type="numeric/double", name=printable(name)
+        )
         element.text = f"{one.seconds(phase):.6g}"
         lines.append(ElementTree.tostring(element, encoding="unicode") + "\n")
     return "".join(lines)

@@ -68,7 +68,9 @@ def _folded(parent: Element, title: str) -> Element:
 def _add_setup(body: Element, results: Results) -> None:
     facts = [[name, value] for name, value in results.facts.items() if value]
     _add_table(_folded(body, "Machine and build"), Table(("Fact", "Value"), "<<", list(facts)))
-    commands = {one.case.name: one.launches[0].command for one in results.everything if one.launches}
+    commands = {
+        one.case.name: one.launches[0].command for one in results.everything if one.launches
+    }
     _add_table(_folded(body, "Commands"), Table(("Case", "Command"), "<<", list(commands.items())))
 
 
@@ -106,7 +108,9 @@ def _latest_of_each_kind(runs: Sequence[Results]) -> Iterable[Results]:
 
 
 def _runs_table(runs: Sequence[Results]) -> Table:
-    table = Table(("Run", "Started", "Cases", "Not passed", "Changed since the run before"), "<<>><")
+    table = Table(
+        ("Run", "Started", "Cases", "Not passed", "Changed since the run before"), "<<>><"
+    )
     for before, run in zip([runs[0], *runs], runs, strict=False):
         old = before.facts
         changed = [f"{n}: {v}" for n, v in run.facts.items() if old.get(n, v) != v]
@@ -131,5 +135,7 @@ def render(runs: Sequence[Results]) -> str:
     if len(runs) > 1:
         _add(body, "h2", "History")
         _add_table(body, _runs_table(runs))
-        _add_plots(body, "Time by run", "Each case's main phase. Lower is faster.", plots.history(runs))
+        _add_plots(
+            body, "Time by run", "Each case's main phase. Lower is faster.", plots.history(runs)
+        )
     return f"<!DOCTYPE html>\n{tostring(page, encoding='unicode', method='html')}\n"

@@ -68,7 +68,9 @@ class Plot:
     def svg(self) -> str:
         if self.lines:
             handles, labels = zip(*self.lines, strict=True)
-            self.axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+            self.axes.legend(
+                handles, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False
+            )
             needed = 0.8 + LEGEND_ROW_INCHES * len(self.lines)
             self.figure.set_figheight(max(self.figure.get_figheight(), needed))
         text = io.StringIO()

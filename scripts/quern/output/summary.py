@@ -12,7 +12,9 @@ from quern.results.measurements import Results
 
 
 def summary_table(results: Results) -> Table:
-    table = Table(("Case", "Runs on", "Figure", "Value", "Spread", "Roofline", "Verdict"), "<<<>>><")
+    table = Table(
+        ("Case", "Runs on", "Figure", "Value", "Spread", "Roofline", "Verdict"), "<<<>>><"
+    )
     roofs = Roofs(results)
     for one in results.everything:
         if one.case.study == "limits" and not one.failed:
