@@ -4,6 +4,7 @@
 #define QUERN_COMM_ROWS_H
 
 #include <quern/kernel.h>
+#include <quern/view.h>
 
 QN_BEGIN_C
 
@@ -52,7 +53,8 @@ static inline int64_t qn_components_of(const qn_any_view *field) {
 static inline qn_rows qn_rows_of(const qn_any_view *field, const int32_t *index, int64_t first) {
     const int64_t item_stride = field->stride[0] * field->element_bytes;
     const qn_rows rows = {index || first == 0 ? field->data : field->data + first * item_stride,
-                          item_stride, field->rank > 1 ? field->stride[1] * field->element_bytes : 0,
+                          item_stride,
+                          field->rank > 1 ? field->stride[1] * field->element_bytes : 0,
                           index ? index + first : NULL};
     return rows;
 }
