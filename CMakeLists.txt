@@ -30,7 +30,7 @@ endif()
 add_subdirectory(runtime)
 if(QUERN_APPS)
   foreach(folder apps/gemm_batched apps/gram_schmidt apps/fem_box apps/md_comm apps/sparta_scan scripts)
-    quern_add_folder(${folder})
+    add_subdirectory(${folder})
   endforeach()
 endif()
 

@@ -15,10 +15,3 @@ function(quern_add_program name)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/inputs/${name}
     DESTINATION ${CMAKE_INSTALL_DATADIR}/quern/inputs)
 endfunction()
-
-macro(quern_add_folder folder)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
-  file(GLOB watched CONFIGURE_DEPENDS ${folder}/CMakeLists.tx[t])
-endmacro()

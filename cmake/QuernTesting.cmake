@@ -34,7 +34,7 @@ endfunction()
 
 # quern_add_test(<name> SOURCES <file>... [KERNELS <file>...] [LIBRARIES <target>...] [RANKS <n>...])
 #
-# A cmocka program, test_<name>. With RANKS it links to Quern::app, and runs under MPI on each count.
+# A cmocka program, test_<name>. With RANKS it runs under MPI on each count; see testing/ranks.h.
 function(quern_add_test name)
   if(NOT QUERN_TESTS)
     return()
@@ -48,7 +48,7 @@ function(quern_add_test name)
     quern_register_test(${name} test_${name})
     return()
   endif()
-  target_link_libraries(test_${name} PRIVATE Quern::app)
+  target_link_libraries(test_${name} PRIVATE quern_testing_ranks)
   foreach(ranks IN LISTS test_RANKS)
     quern_register_test(${name}.${ranks} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
       $<TARGET_FILE:test_${name}>)

@@ -8,6 +8,7 @@
 #include <quern/vendor.h>
 
 #include <inttypes.h>
+#include <string.h>
 
 typedef struct {
     gemm_settings settings; /* first, as settings.h asks */
@@ -112,6 +113,15 @@ static qn_status run(void *state, qn_args *args) {
     return report(app, &self->problem, seconds);
 }
 
+/* The name may be quoted, so that a path with blanks is one word. */
+static qn_status choose_matrices(void *state, qn_args *args) {
+    gemm_app *self = state;
+    char word[QN_PATH_LIMIT];
+    QN_TRY(set_matrices(state, args));
+    memcpy(word, self->settings.input, sizeof word);
+    return qn_deck_substitute(self->app->deck, word, self->settings.input, sizeof word);
+}
+
 static qn_status start(void *state, qn_app *app) {
     gemm_app *self = state;
     self->app = app;
@@ -136,7 +146,7 @@ static const qn_command commands[] = {
     {"leading", "LDA LDB LDC", "leading dimensions, each a number or auto", set_leading},
     {"stride", "SA SB SC", "elements between matrices, or auto; 0 shares A or B", set_stride},
     {"matrices", "random SEED|file NAME", "random entries, or /A, /B and /C of an HDF5 file",
-     set_matrices},
+     choose_matrices},
     {"variant", "NAME", "replace --variant for the runs that follow", set_variant},
     {"run", "[calls N]", "time and check the product; a sample is N calls", run},
     {0}};

@@ -11,7 +11,7 @@ typedef struct {
     qn_app *app;
     problem matrix;
     qn_qr_method method;
-} session;
+} workbench;
 
 typedef struct {
     qn_qr_report work;
@@ -22,14 +22,14 @@ typedef struct {
 /* ---- A run ---- */
 
 /* A GPU loads each kernel at its first launch, which must not be timed. */
-static qn_status warm_up(const session *s) {
+static qn_status warm_up(const workbench *s) {
     const problem *p = &s->matrix;
     if (qn_exec_backend(s->app->exec) != QN_BACKEND_CUDA) return QN_OK;
     QN_TRY(qn_view_copy(s->app->exec, p->q, p->a));
     return qn_qr_factor(p->qr, s->method, p->q, p->r, NULL);
 }
 
-static qn_status factorise(session *s, outcome *out) {
+static qn_status factorise(workbench *s, outcome *out) {
     qn_app *app = s->app;
     problem *p = &s->matrix;
     for (int repeat = 0; repeat < app->repeat; repeat++) {
@@ -44,7 +44,7 @@ static qn_status factorise(session *s, outcome *out) {
     return qn_phase_median(app, "qr", &out->seconds);
 }
 
-static qn_status verify(session *s, outcome *out) {
+static qn_status verify(workbench *s, outcome *out) {
     const problem *p = &s->matrix;
     QN_TRY(qn_qr_loss(p->qr, p->q.ro, &out->loss));
     QN_TRY(qn_qr_residual(p->qr, p->a.ro, p->q.ro, p->r.ro, &out->residual));
@@ -54,7 +54,7 @@ static qn_status verify(session *s, outcome *out) {
     return QN_OK;
 }
 
-static void describe(const session *s, const outcome *out) {
+static void describe(const workbench *s, const outcome *out) {
     qn_app *app = s->app;
     const problem *p = &s->matrix;
     const qn_qr_report *work = &out->work;
@@ -82,7 +82,7 @@ static void describe(const session *s, const outcome *out) {
     qn_note(app, "writes", "%.0f", work->writes);
 }
 
-static qn_status tabulate(const session *s, const outcome *out) {
+static qn_status tabulate(const workbench *s, const outcome *out) {
     static const qn_column columns[] = {
         {"rows", "%10d"},     {"cols", "%5d"},    {"matrix", "%-18s"},   {"method", "%-8s"},
         {"ran", "%-8s"},      {"loss", "%9.2e"},  {"residual", "%9.2e"}, {"reductions", "%10d"},
@@ -104,7 +104,7 @@ static qn_status tabulate(const session *s, const outcome *out) {
     return qn_table_row(table, values, texts);
 }
 
-static qn_status run(session *s, bool in_table) {
+static qn_status run(workbench *s, bool in_table) {
     const problem *p = &s->matrix;
     outcome out = {0};
     qn_print(s->app, "Matrix: %" PRId64 " x %" PRId64 ", %s\n", p->rows, p->cols, p->name);
@@ -121,7 +121,7 @@ static qn_status run(session *s, bool in_table) {
 /* ---- The deck's commands ---- */
 
 static qn_status matrix_command(void *state, qn_args *args) {
-    session *s = state;
+    workbench *s = state;
     matrix_recipe recipe = {.condition = 1e4, .block = 8, .seed = 1};
     recipe.kind = (matrix_kind)qn_arg_choice(args, "matrix", MATRIX_KINDS);
     recipe.rows = qn_arg_int(args, "row count", 1, MATRIX_MAX_ROWS);
@@ -141,7 +141,7 @@ static qn_status matrix_command(void *state, qn_args *args) {
 }
 
 static qn_status read_matrix_command(void *state, qn_args *args) {
-    session *s = state;
+    workbench *s = state;
     const char *word = qn_arg_word(args, "file name");
     const char *dataset = qn_args_left(args) ? qn_arg_word(args, "dataset") : "/A";
     char name[QN_PATH_LIMIT], path[QN_PATH_LIMIT];
@@ -152,13 +152,13 @@ static qn_status read_matrix_command(void *state, qn_args *args) {
 }
 
 static qn_status method_command(void *state, qn_args *args) {
-    session *s = state;
+    workbench *s = state;
     s->method = (qn_qr_method)qn_arg_choice(args, "method", QN_QR_METHOD_NAMES);
     return qn_args_end(args);
 }
 
 static qn_status run_command(void *state, qn_args *args) {
-    session *s = state;
+    workbench *s = state;
     const bool in_table = qn_arg_is(args, "table");
     QN_TRY(qn_args_end(args));
     if (!s->matrix.qr)
@@ -179,19 +179,19 @@ static const qn_command commands[] = {
 /* ---- The program ---- */
 
 static qn_status start(void *state, qn_app *app) {
-    session *s = state;
+    workbench *s = state;
     s->app = app;
     return QN_OK;
 }
 
 static qn_status write_factors(void *state) {
-    session *s = state;
+    workbench *s = state;
     if (!s->app->fields || !s->matrix.factored) return QN_OK;
     return problem_write(&s->matrix, s->app, s->app->fields);
 }
 
 static void destroy(void *state) {
-    session *s = state;
+    workbench *s = state;
     problem_free(&s->matrix, s->app->exec);
 }
 
@@ -201,7 +201,7 @@ int main(int argc, char **argv) {
                                 .variants = QN_QR_VARIANT_NAMES,
                                 .language = {.commands = commands},
                                 .default_repeat = 5,
-                                .state_bytes = sizeof(session),
+                                .state_bytes = sizeof(workbench),
                                 .start = start,
                                 .finish = write_factors,
                                 .destroy = destroy};

@@ -6,3 +6,7 @@ target_sources(quern_app PRIVATE
   # Device data between ranks
   parcel.c rows.c halo_plan.c halo_exchange.c migrate.c)
 quern_add_kernels(quern_app row_kernels.c list_kernels.c)
+
+foreach(name collectives partitions halo migrate)
+  quern_add_test(${name} SOURCES tests/test_${name}.c RANKS 1 2 3 5)
+endforeach()

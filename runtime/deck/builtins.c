@@ -1,5 +1,6 @@
 /* The commands that every program has. */
 #include "interpreter.h"
+#include "../io/replacement.h"
 #include "root.h"
 
 #include <errno.h>
@@ -11,8 +12,7 @@ static qn_status write_line(const char *path, const char *mode, const char *line
     FILE *file = fopen(path, mode);
     bool written = file && fprintf(file, "%s\n", line) >= 0;
     if (file && fclose(file) != 0) written = false;
-    return written ? QN_OK
-                   : qn_fail(QN_SYSTEM_FAILED, "cannot write %s: %s", path, strerror(errno));
+    return written ? QN_OK : qn_cannot_write(path, errno);
 }
 
 static qn_status command_print(void *context, qn_args *args) {

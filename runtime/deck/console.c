@@ -1,4 +1,5 @@
 #include "console.h"
+#include "../io/replacement.h"
 
 #include "root.h"
 
@@ -32,8 +33,7 @@ qn_status qn_console_redirect(qn_console *console, qn_outlet *outlet, const char
     if (qn_is_root(console->comm)) {
         outlet->file = fopen(path, append ? "a" : "w");
         if (!outlet->file)
-            status = qn_fail(QN_SYSTEM_FAILED, "cannot write %s: %s; name another file, or none",
-                             path, strerror(errno));
+            status = qn_cannot_write(path, errno);
     }
     QN_TRY(qn_share_status(console->comm, status));
     snprintf(outlet->path, sizeof outlet->path, "%s", path);

@@ -5,3 +5,5 @@ target_sources(quern_app PRIVATE
   h5md.c vtkhdf.c text_output.c
   # What they share
   id_order.c replacement.c root_value.c)
+
+quern_add_test(files SOURCES tests/test_files.c RANKS 1 2 3 5)

@@ -128,6 +128,9 @@ void qn_file_close(qn_file *file) {
     if (!file->comm || file->comm->size == 1) qn_hdf5_release(file->id);
     qn_hdf5_release(file->with_parents);
     qn_hdf5_release(file->together);
+    /* Any rank may be the only one to get here before the job is aborted. */
+    if (file->id >= 0 && file->comm && !file->replacement.begun)
+        (void)unlink(file->replacement.temporary);
     qn_replacement_abandon(&file->replacement);
     free(file);
 }

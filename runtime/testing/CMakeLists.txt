@@ -1,3 +1,8 @@
 add_library(quern_testing STATIC backends.c)
 target_include_directories(quern_testing PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
 target_link_libraries(quern_testing PUBLIC Quern::core PkgConfig::cmocka)
+
+if(QUERN_APPS)
+  add_library(quern_testing_ranks STATIC ranks.c)
+  target_link_libraries(quern_testing_ranks PUBLIC quern_testing Quern::app)
+endif()

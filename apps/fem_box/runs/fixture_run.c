@@ -19,6 +19,16 @@ static const qn_column rank_columns[] = {
 
 enum { RANK_COLUMNS = QN_COUNT_OF(rank_columns), RANK_TEXTS = 3 };
 
+static void write_box(FILE *row, qn_box box) {
+    if (qn_box_volume(box) == 0) {
+        fprintf(row, "empty%c", '\0');
+        return;
+    }
+    for (int axis = 0; axis < 3; axis++)
+        fprintf(row, "%" PRId64 ":%" PRId64 "%c", box.lo[axis], box.hi[axis],
+                axis < 2 ? ',' : '\0');
+}
+
 static void write_blocks(FILE *row, const qn_halo_block *blocks, int count) {
     for (int b = 0; b < count; b++)
         fprintf(row, "%s%d:%" PRId64, b ? "," : "", blocks[b].rank, blocks[b].count);
@@ -29,16 +39,13 @@ static void write_blocks(FILE *row, const qn_halo_block *blocks, int count) {
 static qn_status pack_row(const fem_system *system, char **bytes, size_t *size) {
     const box_fixture *fixture = &system->fixture;
     const qn_halo_lists *lists = qn_halo_lists_of(fixture->halo);
-    const qn_box owned = layout_owned(&system->space.layout);
     const double values[RANK_COLUMNS] = {system->space.layout.rank, (double)fixture->owned_nodes,
                                          (double)fixture->used_nodes, (double)fixture->elements,
                                          (double)qn_halo_sent(fixture->halo)};
     FILE *row = open_memstream(bytes, size);
     if (!row) return qn_fail(QN_SYSTEM_FAILED, "out of memory for the list of ranks");
     fwrite(values, sizeof values, 1, row);
-    for (int axis = 0; axis < 3; axis++)
-        fprintf(row, "%" PRId64 ":%" PRId64 "%c", owned.lo[axis], owned.hi[axis],
-                axis < 2 ? ',' : '\0');
+    write_box(row, layout_owned(&system->space.layout));
     write_blocks(row, lists->receive, lists->receive_blocks);
     write_blocks(row, lists->send, lists->send_blocks);
     return fclose(row) == 0 ? QN_OK

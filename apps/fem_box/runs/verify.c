@@ -39,18 +39,18 @@ double newton_target(const fem_run *run) {
                 rounding_floor(&run->settings.mesh, 0));
 }
 
-/* The largest error at the nodes nearest to 27 points around the centre, away from the jump in the
- * boundary values. */
+/* The largest error at the centre, corners, edges and faces of the nodes in [0.3, 0.7]^3. It grows
+ * without bound towards the jump in the boundary values. */
 static qn_status series_error(const node_space *space, qn_const_f64_1d solution, double *error) {
     const mesh_spec *mesh = &space->layout.spec;
-    const double fractions[3] = {0.3, 0.5, 0.7};
     double largest = 0;
     for (int probe = 0; probe < 27; probe++) {
         int64_t node[3];
         double at[3], value = 0;
         for (int axis = 0; axis < 3; axis++) {
-            node[axis] = llround(fractions[lexicographic_step(2, probe, axis)] *
-                                 (double)mesh_intervals(mesh, axis));
+            const int64_t intervals = mesh_intervals(mesh, axis), upper = 7 * intervals / 10;
+            const int64_t choices[3] = {intervals - upper, intervals / 2, upper};
+            node[axis] = choices[lexicographic_step(2, probe, axis)];
             at[axis] = mesh_coordinate(mesh, axis, node[axis]);
         }
         if (!qn_box_contains(space->lattice.owned, node[0], node[1], node[2]) ||

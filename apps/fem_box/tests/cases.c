@@ -1,7 +1,5 @@
 #include "tests/cases.h"
 
-qn_comm *world;
-
 fem_settings settings_for(problem_kind problem, operator_kind storage, int order, int64_t nx,
                           int64_t ny, int64_t nz) {
     const double bubble = problem == PROBLEM_MINIFE ? 0 : 1;
@@ -35,9 +33,6 @@ void nudge_i32(qn_exec *exec, int32_t *at, int32_t by) {
     assert_ok(qn_copy_bytes(exec, at, QN_DEVICE, &value, QN_HOST, sizeof value));
 }
 
-int main(int argc, char **argv) {
-    if (qn_comm_start(&argc, &argv, &world) != QN_OK) return 1;
-    const int failures = run_check_tests() + run_part_tests();
-    qn_comm_finish(world);
-    return failures > 0;
+int run_tests_on_ranks(void) {
+    return run_check_tests() + run_part_tests();
 }

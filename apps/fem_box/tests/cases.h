@@ -1,11 +1,9 @@
-/* What the C tests share: all ranks, a solved problem, and access to single device values. */
+/* What the C tests share: a solved problem, and access to single device values. */
 #ifndef FEM_TESTS_CASES_H
 #define FEM_TESTS_CASES_H
 
 #include "runs/solve.h"
-#include "testing/backends.h"
-
-extern qn_comm *world;
+#include "testing/ranks.h"
 
 fem_settings settings_for(problem_kind problem, operator_kind storage, int order, int64_t nx,
                           int64_t ny, int64_t nz);

@@ -90,7 +90,7 @@ def test_fenl_reaches_the_converged_errors(run):
         assert len(solve.residuals) <= 5, "with the right Jacobian, Newton needs four steps"
 
 
-@pytest.mark.parametrize(("order", "sizes"), [(1, (4, 8, 16)), (2, (2, 4, 8))])
+@pytest.mark.parametrize(("order", "sizes"), [(1, (4, 8, 16)), (2, (4, 8, 16))])
 def test_manufactured_solution_converges_at_the_elements_order(run, order, sizes):
     runs = [Case("manufactured", (2 * n, 3 * n // 2, n), order, tol=1e-12) for n in sizes]
     solves = solve_all(run, runs, backend=None).values()

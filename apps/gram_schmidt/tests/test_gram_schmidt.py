@@ -253,6 +253,6 @@ def test_a_bad_file_is_named(qr, save, damage, status, message):
     elif damage == "misnamed":
         save(a, dataset="B")
     elif damage == "huge":
-        save(None, shape=(2**60, 8), chunks=(8, 8), dtype="f8")
+        save(None, shape=(2**50, 8), chunks=(8, 8), dtype="f8")
     ranks = 3 if damage in ("nan", "truncated") else 1
     assert message in qr("in.file", ranks=ranks, status=status).error

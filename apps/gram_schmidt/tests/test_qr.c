@@ -1,9 +1,7 @@
 #include <string.h>
 
-#include "testing/backends.h"
+#include "testing/ranks.h"
 #include "trial.h"
-
-static qn_comm *comm;
 
 #define EACH_VARIANT(v) for (qn_qr_variant v = QN_QR_TUNED; (v) <= QN_QR_PORTABLE; (v)++)
 #define EACH_METHOD(m) for (qn_qr_method m = QN_QR_AUTO; (m) <= QN_QR_TSQR; (m)++)
@@ -28,11 +26,11 @@ static void every_method_gives_the_same_factors_at_awkward_sizes(void **state) {
     static const int64_t sizes[][2] = {{1, 1},    {5, 5},    {1100, 6}, {9001, 3}, {193, 8},
                                        {767, 31}, {1153, 32}, {130, 33}, {3100, 17}, {1200, 67}};
     for (int s = 0; s < (is_slow(*state) ? 3 : QN_COUNT_OF(sizes)); s++) {
-        trial first = trial_begin(*state, comm, sizes[s][0], sizes[s][1], QN_QR_PORTABLE);
+        trial first = trial_begin(*state, world, sizes[s][0], sizes[s][1], QN_QR_PORTABLE);
         assert_ok(trial_factor(&first, QN_QR_TSQR));
         assert_factors(&first, full_accuracy);
         EACH_VARIANT(variant) {
-            trial t = trial_begin(*state, comm, sizes[s][0], sizes[s][1], variant);
+            trial t = trial_begin(*state, world, sizes[s][0], sizes[s][1], variant);
             EACH_METHOD(method) {
                 if (method == QN_QR_TSQR) continue;
                 assert_ok(trial_factor(&t, method));
@@ -49,7 +47,7 @@ static void every_method_gives_the_same_factors_at_awkward_sizes(void **state) {
 
 static void only_mgs_loses_orthogonality_with_the_condition_number(void **state) {
     EACH_VARIANT(variant) {
-        trial t = trial_begin(*state, comm, 700, 5, variant);
+        trial t = trial_begin(*state, world, 700, 5, variant);
         trial_lean_columns(&t, 1e-6);
         EACH_METHOD(method) {
             assert_ok(trial_factor(&t, method));
@@ -62,7 +60,7 @@ static void only_mgs_loses_orthogonality_with_the_condition_number(void **state)
 
 static void auto_shifts_where_cholqr2_breaks_down(void **state) {
     EACH_VARIANT(variant) {
-        trial t = trial_begin(*state, comm, 700, 6, variant);
+        trial t = trial_begin(*state, world, 700, 6, variant);
         trial_lean_columns(&t, 1e-11);
         assert_fails(trial_factor(&t, QN_QR_CHOLQR2), QN_CHECK_FAILED, "cholqr2 cannot go on: column");
         assert_ok(trial_factor(&t, QN_QR_SCHOLQR3));
@@ -78,7 +76,7 @@ static void auto_needs_one_whole_round_after_a_fair_sample(void **state) {
     static const int64_t sizes[][2] = {{17003, 4}, {36001, 35}};
     for (int s = 0; s < (is_slow(*state) ? 1 : QN_COUNT_OF(sizes)); s++) {
         EACH_VARIANT(variant) {
-            trial t = trial_begin(*state, comm, sizes[s][0], sizes[s][1], variant);
+            trial t = trial_begin(*state, world, sizes[s][0], sizes[s][1], variant);
             trial_lean_columns(&t, 1e-11);
             assert_ok(trial_factor(&t, QN_QR_AUTO));
             assert_factors(&t, full_accuracy);
@@ -92,7 +90,7 @@ static void auto_needs_one_whole_round_after_a_fair_sample(void **state) {
 /* A few rows carry nearly all the weight, and the others lean. */
 static void auto_is_not_misled_by_an_unfair_sample(void **state) {
     const double weights[] = {1e-3, 1, 1e9};
-    trial t = trial_begin(*state, comm, 17003, 4, QN_QR_TUNED);
+    trial t = trial_begin(*state, world, 17003, 4, QN_QR_TUNED);
     trial_lean_columns(&t, 1e-9);
     for (int w = 0; w < QN_COUNT_OF(weights); w++) {
         for (int64_t j = 0; j < t.cols; j++) qn_at(t.a, 5003, j) = weights[w] * (double)(j * j - 2);
@@ -107,7 +105,7 @@ static void zero_repeated_and_dependent_columns_are_survived_or_named(void **sta
     const double weights[][2] = {{0, 0}, {1, 0}, {0.3, -1.7}};
     for (int w = 0; w < QN_COUNT_OF(weights); w++) {
         EACH_VARIANT(variant) {
-            trial t = trial_begin(*state, comm, w == 0 ? 5 : 600, 5, variant);
+            trial t = trial_begin(*state, world, w == 0 ? 5 : 600, 5, variant);
             set_column(&t, 3, weights[w][0], 1, weights[w][1]);
             EACH_METHOD(method) {
                 if (!takes_any_matrix(method)) {
@@ -127,7 +125,7 @@ static void zero_repeated_and_dependent_columns_are_survived_or_named(void **sta
 
 static void constant_matrices_of_any_size_get_an_orthonormal_q(void **state) {
     const double entries[] = {0, 0.1, 1e-290, -1e290};
-    trial t = trial_begin(*state, comm, 700, is_slow(*state) ? 4 : 27, QN_QR_TUNED);
+    trial t = trial_begin(*state, world, 700, is_slow(*state) ? 4 : 27, QN_QR_TUNED);
     for (int e = 0; e < QN_COUNT_OF(entries); e++) {
         qn_qr_summary summary;
         assert_ok(qn_view_fill(t.exec, t.a, entries[e]));
@@ -142,7 +140,7 @@ static void constant_matrices_of_any_size_get_an_orthonormal_q(void **state) {
 static void entries_that_cannot_be_squared_are_survived_or_named(void **state) {
     const double scales[] = {1e-200, 1e200, NAN};
     for (int s = 0; s < QN_COUNT_OF(scales); s++) {
-        trial t = trial_begin(*state, comm, 50, 4, QN_QR_TUNED);
+        trial t = trial_begin(*state, world, 50, 4, QN_QR_TUNED);
         set_column(&t, 2, scales[s], 2, 0);
         EACH_METHOD(method) {
             if (takes_any_matrix(method) && !isnan(scales[s])) {
@@ -165,7 +163,7 @@ static qn_status orthogonalize_column(trial *t, int64_t k, double *h) {
 }
 
 static void a_basis_grows_one_column_at_a_time_until_one_lies_in_it(void **state) {
-    trial t = trial_begin(*state, comm, 1300, 7, QN_QR_TUNED);
+    trial t = trial_begin(*state, world, 1300, 7, QN_QR_TUNED);
     trial_lean_columns(&t, 1e-10);
     set_column(&t, 6, 2, 4, 1);
     trial_upload(&t);
@@ -183,7 +181,7 @@ static void a_basis_grows_one_column_at_a_time_until_one_lies_in_it(void **state
 }
 
 static void the_judges_see_one_wrong_entry(void **state) {
-    trial t = trial_begin(*state, comm, 1100, 5, QN_QR_TUNED);
+    trial t = trial_begin(*state, world, 1100, 5, QN_QR_TUNED);
     qn_qr_summary summary;
     qn_f64_2d a;
     double loss, residual, squares = 0;
@@ -260,7 +258,7 @@ static void bad_arguments_are_refused(void **state) {
     assert_int_equal(qn_memory_used(exec, QN_DEVICE).in_use, before);
 }
 
-int main(int argc, char **argv) {
+int run_tests_on_ranks(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_method_gives_the_same_factors_at_awkward_sizes),
         cmocka_unit_test(only_mgs_loses_orthogonality_with_the_condition_number),
@@ -274,8 +272,5 @@ int main(int argc, char **argv) {
         cmocka_unit_test(the_judges_see_one_wrong_entry),
         cmocka_unit_test(the_thread_count_changes_no_bit),
         cmocka_unit_test(bad_arguments_are_refused)};
-    if (qn_comm_start(&argc, &argv, &comm) != QN_OK) return 1;
-    const int failed = qn_test_each_backend(tests);
-    qn_comm_finish(comm);
-    return failed;
+    return qn_test_each_backend(tests);
 }

@@ -1,4 +1,4 @@
-#include "arrays.h"
+#include "testing/arrays.h"
 #include "claim_kernels.h"
 
 enum { WORKERS = 3000 };

@@ -1,6 +1,6 @@
 #include <float.h>
 
-#include "arrays.h"
+#include "testing/arrays.h"
 #include "random_kernels.h"
 
 enum { DRAWS = 100003 };

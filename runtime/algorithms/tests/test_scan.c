@@ -1,6 +1,6 @@
 #include <quern/scan.h>
 
-#include "arrays.h"
+#include "testing/arrays.h"
 
 static int32_t narrow[MOST_ITEMS + 2], narrow_found[MOST_ITEMS + 2];
 static int64_t wide[MOST_ITEMS + 2], wide_found[MOST_ITEMS + 2], expected[MOST_ITEMS + 2];

@@ -1,6 +1,6 @@
 #include <quern/scatter.h>
 
-#include "arrays.h"
+#include "testing/arrays.h"
 
 enum { ITEMS = 30011, TARGETS = 997 };
 

@@ -1,6 +1,6 @@
 #include <quern/select.h>
 
-#include "arrays.h"
+#include "testing/arrays.h"
 
 enum { UNTOUCHED = -7 };
 

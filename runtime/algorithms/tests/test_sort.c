@@ -2,7 +2,7 @@
 
 #include <quern/sort.h>
 
-#include "arrays.h"
+#include "testing/arrays.h"
 
 enum { ITEMS = 40009, CELLS = 70000 };
 

@@ -13,12 +13,13 @@ pytestmark = pytest.mark.skipif(
 FLOW = """
 variable a index x y
 variable third equal 1/3
+variable eighth equal 3/8 # LAMMPS before 2023 keeps only 15 digits of v_third
 label outer
 variable i loop 8 10 pad
 label inner
 if "$i == 9 && $a == y" then "variable i delete" "jump SELF break"
 if "$i < 9" then "print '> low $a$i'" elif "$i < 10" "print '> middle'" else &
-   "print '> ${third} $(v_third*v_i) $(v_i:%8.3e)'"
+   "print '> ${third} $(v_eighth*v_i) $(v_i:%8.3e)'"
 next i
 jump SELF inner
 label break
@@ -35,7 +36,7 @@ def random_formula(rng, depth):
     """One whose value is finite; operands of / % ^ are chosen to keep it so."""
     if depth == 0:
         return rng.choice(
-            [str(rng.randint(1, 4)), f"{rng.uniform(0.1, 3):.3f}", "PI", "v_third"]
+            [str(rng.randint(1, 4)), f"{rng.uniform(0.1, 3):.3f}", "PI", "v_eighth"]
         )
     left, right = random_formula(rng, depth - 1), random_formula(rng, depth - 1)
     operator = rng.choice(

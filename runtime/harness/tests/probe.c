@@ -63,7 +63,9 @@ static qn_status command_fail(void *state, qn_args *args) {
 
 static qn_status command_need(void *state, qn_args *args) {
     const probe *p = state;
-    const double available = (double)qn_memory_available(p->app->exec, QN_DEVICE);
+    const qn_exec *exec = p->app->exec;
+    const qn_space shared = qn_exec_backend(exec) == QN_BACKEND_CUDA ? QN_DEVICE : QN_HOST;
+    const double available = (double)qn_memory_available(exec, shared);
     return qn_require_memory(p->app, "the probe", value_of_rank(p, args) * available, 0);
 }
 

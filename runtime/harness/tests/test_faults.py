@@ -57,10 +57,7 @@ def test_memory_is_added_up_over_the_ranks_that_share_it(run, backend):
 
 @pytest.mark.parametrize("flag", ["--output", "-log", "-screen"])
 def test_an_unwritable_path_is_found_before_the_run(run, flag):
-    result = run(
-        PROBE, "spin\n", flag, "missing/file", ranks=2, status=None, timeout=30
-    )
-    assert result.status == 3
+    result = run(PROBE, "spin\n", flag, "missing/file", ranks=2, status=1, timeout=30)
     assert "missing/file" in result.error
 
 

@@ -1,6 +1,6 @@
 /* Test data, and its way to the device and back. */
-#ifndef QUERN_ALGORITHMS_TESTS_ARRAYS_H
-#define QUERN_ALGORITHMS_TESTS_ARRAYS_H
+#ifndef QUERN_TESTING_ARRAYS_H
+#define QUERN_TESTING_ARRAYS_H
 
 #include <quern/random.h>
 

@@ -1,0 +1,18 @@
+#include "ranks.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+qn_comm *world;
+int my_rank, ranks;
+
+int main(int argc, char **argv) {
+    if (qn_comm_start(&argc, &argv, &world) != QN_OK) return 1;
+    my_rank = qn_comm_rank(world);
+    ranks = qn_comm_size(world);
+    setenv("CMOCKA_TEST_ABORT", "1", 1);
+    if (my_rank > 0 && !freopen("/dev/null", "w", stdout)) return 1;
+    const int failed = run_tests_on_ranks();
+    qn_comm_finish(world);
+    return failed != 0;
+}
