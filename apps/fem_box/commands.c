@@ -15,7 +15,8 @@ fem_settings default_settings(void) {
                           .print_every = 20};
 }
 
-/* The map folds over from 3 sqrt(3) on. The original fixture keeps its factors in single precision. */
+/* The map folds over from 3 sqrt(3) on. The original fixture keeps its factors in single precision.
+ */
 static double read_bubble(qn_args *args) {
     return (float)qn_arg_real_in(args, "bubble factor", -5.196, 5.196);
 }
@@ -60,7 +61,8 @@ static bool read_stopping_rule(qn_args *args, int64_t limit, stopping_rule *rule
     if (qn_arg_is(args, "tol")) {
         rule->tolerance = qn_arg_real_in(args, "tol", 0, 1);
         if (rule->tolerance > 0 && rule->tolerance < 1e-100)
-            qn_args_fail(args, "tol %g is out of reach; use 0, or at least 1e-100", rule->tolerance);
+            qn_args_fail(args, "tol %g is out of reach; use 0, or at least 1e-100",
+                         rule->tolerance);
     } else if (qn_arg_is(args, "maxit")) {
         rule->most = qn_arg_int(args, "maxit", 1, limit);
     } else {

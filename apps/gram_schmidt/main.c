@@ -68,7 +68,8 @@ static void describe(const workbench *s, const outcome *out) {
                  work->rounds, work->sampled_rounds, work->shifted_rounds);
     qn_print(app, "Rank: %" PRId64 " of %" PRId64 ", condition number %.3g\n", out->summary.rank,
              p->cols, out->summary.condition);
-    qn_print(app, "Cost: %" PRId64 " reductions, %.0f reads, %.0f writes, %.0f flops (%.1f passes)\n",
+    qn_print(app,
+             "Cost: %" PRId64 " reductions, %.0f reads, %.0f writes, %.0f flops (%.1f passes)\n",
              work->reductions, work->reads, work->writes, work->flops,
              (work->reads + work->writes) / (double)p->rows / (double)p->cols);
 
@@ -84,8 +85,8 @@ static void describe(const workbench *s, const outcome *out) {
 
 static qn_status tabulate(const workbench *s, const outcome *out) {
     static const qn_column columns[] = {
-        {"rows", "%10d"},     {"cols", "%5d"},    {"matrix", "%-18s"},   {"method", "%-8s"},
-        {"ran", "%-8s"},      {"loss", "%9.2e"},  {"residual", "%9.2e"}, {"reductions", "%10d"},
+        {"rows", "%10d"},      {"cols", "%5d"},   {"matrix", "%-18s"},   {"method", "%-8s"},
+        {"ran", "%-8s"},       {"loss", "%9.2e"}, {"residual", "%9.2e"}, {"reductions", "%10d"},
         {"seconds", "%10.4g"}, {"GB/s", "%8.1f"}, {"GFLOP/s", "%8.1f"}};
     const problem *p = &s->matrix;
     const double bytes = sizeof(double) * (out->work.reads + out->work.writes);

@@ -110,8 +110,8 @@ static void fill_weights(const matrix_recipe *recipe, qn_f64_2d weights) {
     }
 }
 
-static qn_status generate_prescribed(qn_exec *exec, const matrix_recipe *recipe, entries_args entries,
-                                     qn_f64_2d u) {
+static qn_status generate_prescribed(qn_exec *exec, const matrix_recipe *recipe,
+                                     entries_args entries, qn_f64_2d u) {
     enum { FREQUENCIES = 4096 };
     const int64_t n = recipe->cols;
     const qn_f64_2d a = entries.a;
@@ -134,8 +134,8 @@ static qn_status generate_prescribed(qn_exec *exec, const matrix_recipe *recipe,
     return status;
 }
 
-qn_status generate_matrix(qn_exec *exec, const matrix_recipe *recipe, int64_t first_row, qn_f64_2d a,
-                          qn_f64_2d spare) {
+qn_status generate_matrix(qn_exec *exec, const matrix_recipe *recipe, int64_t first_row,
+                          qn_f64_2d a, qn_f64_2d spare) {
     const qn_shape shape = qn_range_2d(recipe->cols, a.extent[0]);
     entries_args entries = {.a = a,
                             .first_row = first_row,

@@ -21,7 +21,7 @@ typedef struct {
 
 /* Fills the tall matrix `a` with the rows from `first_row`. `spare` has the same shape, and is
  * overwritten. */
-qn_status generate_matrix(qn_exec *exec, const matrix_recipe *recipe, int64_t first_row, qn_f64_2d a,
-                          qn_f64_2d spare) QN_MUST_CHECK;
+qn_status generate_matrix(qn_exec *exec, const matrix_recipe *recipe, int64_t first_row,
+                          qn_f64_2d a, qn_f64_2d spare) QN_MUST_CHECK;
 
 #endif

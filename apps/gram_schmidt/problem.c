@@ -78,10 +78,9 @@ static qn_status read_rows(const problem *p, const qn_file *file, const char *da
                              rows.data));
     for (int64_t i = 0; i < qn_view_size(rows); i++)
         if (!isfinite(rows.data[i]))
-            return qn_fail(QN_BAD_INPUT,
-                           "%s: %s[%" PRId64 ", %" PRId64 "] is %g; every entry must be finite",
-                           qn_file_path(file), dataset, p->first_row + i / p->cols, i % p->cols,
-                           rows.data[i]);
+            return qn_fail(
+                QN_BAD_INPUT, "%s: %s[%" PRId64 ", %" PRId64 "] is %g; every entry must be finite",
+                qn_file_path(file), dataset, p->first_row + i / p->cols, i % p->cols, rows.data[i]);
     return QN_OK;
 }
 

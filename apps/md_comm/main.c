@@ -7,20 +7,20 @@ int main(int argc, char **argv) {
     const qn_flag flags[] = {
         {"--minimd", "FILE", "run a miniMD input file in place of a deck", md_run_minimd, true},
         {0}};
-    const qn_program program = {
-        .name = "md_comm",
-        .summary = "Lennard-Jones and EAM molecular dynamics from LAMMPS decks",
-        .variants = "tuned|portable",
-        .language = {.dialect = QN_DIALECT_LAMMPS,
-                     .commands = md_commands,
-                     .refused = md_refused_commands,
-                     .keyword = md_thermo_keyword},
-        .flags = flags,
-        .default_log = "log.lammps",
-        .stops_on_signal = true,
-        .prints_wall_time = true,
-        .state_bytes = sizeof(md_state),
-        .start = md_start,
-        .destroy = md_destroy};
+    const qn_program program = {.name = "md_comm",
+                                .summary =
+                                    "Lennard-Jones and EAM molecular dynamics from LAMMPS decks",
+                                .variants = "tuned|portable",
+                                .language = {.dialect = QN_DIALECT_LAMMPS,
+                                             .commands = md_commands,
+                                             .refused = md_refused_commands,
+                                             .keyword = md_thermo_keyword},
+                                .flags = flags,
+                                .default_log = "log.lammps",
+                                .stops_on_signal = true,
+                                .prints_wall_time = true,
+                                .state_bytes = sizeof(md_state),
+                                .start = md_start,
+                                .destroy = md_destroy};
     return qn_app_main(&program, argc, argv);
 }

@@ -1,8 +1,8 @@
 /* The state that all of md_comm's commands work on.
  *
  *     setup/   the commands that describe a system       run/  the time loop and its checks
- *     domain/  where atoms live: ranks, cells, ghosts    io/   thermo, dumps, data and restart files
- *     force/   potentials, neighbour lists and forces
+ *     domain/  where atoms live: ranks, cells, ghosts    io/   thermo, dumps, data and restart
+ * files force/   potentials, neighbour lists and forces
  *
  * A function that takes the state is collective unless it says otherwise. Views belong to the
  * executor, which frees those that a failure leaves behind. */

@@ -64,7 +64,8 @@ static const qn_command COMMANDS[] = {
     {"mixture", "ID species... keyword value...", "define or change a mixture", mixture_command},
     {"collide", "vss MIXTURE FILE [relax constant|variable] | none", "the collision model",
      collide_command},
-    {"collide_modify", "keyword value...", "vremax, remain, rotate, vibrate", collide_modify_command},
+    {"collide_modify", "keyword value...", "vremax, remain, rotate, vibrate",
+     collide_modify_command},
     {"region", "ID block xlo xhi ylo yhi zlo zhi", "name a block", region_command},
     {"create_particles", "MIXTURE n N [region ID]", "fill the box or a region",
      create_particles_command},
@@ -79,7 +80,8 @@ static const qn_command COMMANDS[] = {
     {"stats_style", "column...", "choose the columns", stats_style_command},
     {"stats_modify", "keyword value...", "flush, format, every", stats_modify_command},
     {"dump", "ID particle|grid GROUP N FILE column...", "write text snapshots", dump_command},
-    {"dump_modify", "ID keyword value...", "append, every, first, format, pad", dump_modify_command},
+    {"dump_modify", "ID keyword value...", "append, every, first, format, pad",
+     dump_modify_command},
     {"undump", "ID", "remove a dump", undump_command},
     {"timestep", "dt", "in seconds", timestep_command},
     {"reset_timestep", "N", "set the step counter", reset_timestep_command},
@@ -101,10 +103,11 @@ qn_program sparta_scan_program(void) {
         .variants = "tuned|portable",
         .language = {.dialect = QN_DIALECT_SPARTA,
                      .commands = COMMANDS,
-                     .refused = "read_surf|read_isurf|create_isurf|surf_modify|surf_react|move_surf|"
-                                "remove_surf|write_surf|write_isurf|react|react_modify|adapt_grid|"
-                                "read_grid|write_grid|read_particles|scale_particles|group|custom|"
-                                "species_modify|partition|python|shell",
+                     .refused =
+                         "read_surf|read_isurf|create_isurf|surf_modify|surf_react|move_surf|"
+                         "remove_surf|write_surf|write_isurf|react|react_modify|adapt_grid|"
+                         "read_grid|write_grid|read_particles|scale_particles|group|custom|"
+                         "species_modify|partition|python|shell",
                      .keyword = keyword_value},
         .default_log = "log.sparta",
         .default_repeat = 5,

@@ -10,8 +10,8 @@
 #include "step/collide.h"
 #include "step/domain.h"
 #include "step/events.h"
-#include "step/move.h"
 #include "step/lists.h"
+#include "step/move.h"
 
 static qn_status take_step(simulation *sim) {
     qn_stopwatch *watch = &sim->run.watch;
@@ -103,8 +103,12 @@ qn_status run_command(void *state, qn_args *args) {
                            .last = last,
                            .first_age = sim->age,
                            .keeps_accounts = sim->resumes || !starts_afresh,
-                           .ramp_first = start >= 0 ? start : same_run ? earlier.ramp_first : sim->step,
-                           .ramp_last = stop >= 0 ? stop : same_run ? earlier.ramp_last : last};
+                           .ramp_first = start >= 0 ? start
+                                         : same_run ? earlier.ramp_first
+                                                    : sim->step,
+                           .ramp_last = stop >= 0  ? stop
+                                        : same_run ? earlier.ramp_last
+                                                   : last};
     sim->resumes = false;
     return run_steps(sim, !summarises);
 }

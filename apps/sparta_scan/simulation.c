@@ -153,9 +153,9 @@ qn_status reset_timestep_command(void *state, qn_args *args) {
 
 /* SPARTA's settings for its own data structures, which have no counterpart here. */
 static bool skip_tuning(qn_args *args) {
-    static const char *const keywords[] = {"gridcut",  "comm/sort", "comm/style", "surfmax",
-                                           "splitmax", "cellmax",   "surfs",      "surfgrid",
-                                           "surftally", "optmove",  "mem/limit"};
+    static const char *const keywords[] = {"gridcut",   "comm/sort", "comm/style", "surfmax",
+                                           "splitmax",  "cellmax",   "surfs",      "surfgrid",
+                                           "surftally", "optmove",   "mem/limit"};
     for (int n = 0; n < QN_COUNT_OF(keywords); n++) {
         if (!qn_arg_is(args, keywords[n])) continue;
         qn_args_skip(args, 1);
@@ -173,14 +173,17 @@ qn_status global_command(void *state, qn_args *args) {
         } else if (qn_arg_is(args, "nrho")) {
             global->nrho = qn_arg_positive(args, "nrho");
         } else if (qn_arg_is(args, "vstream")) {
-            for (int axis = 0; axis < 3; axis++) global->stream[axis] = qn_arg_real(args, "vstream");
+            for (int axis = 0; axis < 3; axis++)
+                global->stream[axis] = qn_arg_real(args, "vstream");
         } else if (qn_arg_is(args, "temp")) {
             global->temp = qn_arg_nonnegative(args, "temp");
         } else if (qn_arg_is(args, "particle/reorder")) {
             sim->lists.reorder_every = qn_arg_int(args, "particle/reorder", 0, STEP_LIMIT);
         } else if (qn_find_choice(qn_arg_peek(args, 0), "weight|field") >= 0) {
-            return qn_args_fail(args, "global %s is not supported: sparta_scan has neither cell "
-                                      "weights nor external fields", qn_arg_peek(args, 0));
+            return qn_args_fail(args,
+                                "global %s is not supported: sparta_scan has neither cell "
+                                "weights nor external fields",
+                                qn_arg_peek(args, 0));
         } else if (!skip_tuning(args)) {
             qn_arg_unknown(args, "global keyword");
         }

@@ -117,9 +117,9 @@ typedef struct {
 
 typedef struct {
     bool active, halted;
-    bool keeps_accounts; /* the collision accounts go on from an earlier run */
+    bool keeps_accounts;            /* the collision accounts go on from an earlier run */
     int64_t first, last, first_age; /* steps */
-    int64_t ramp_first, ramp_last; /* the stretch over which targets change */
+    int64_t ramp_first, ramp_last;  /* the stretch over which targets change */
     qn_stopwatch watch;
     double motion_bound; /* on a particle's m v^2; 0 if unknown */
 } run_state;
@@ -177,7 +177,8 @@ qn_status require_seed(const simulation *sim, qn_args *args) QN_MUST_CHECK;
 double simulation_time(const simulation *sim);
 qn_random_key random_key_now(const simulation *sim, uint32_t purpose);
 
-/* Brings the device's species, and the particles' arrays of internal energy, in step with the gas. */
+/* Brings the device's species, and the particles' arrays of internal energy, in step with the gas.
+ */
 qn_status gas_update(simulation *sim) QN_MUST_CHECK;
 gas_model gas_of(const simulation *sim);
 

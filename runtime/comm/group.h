@@ -10,7 +10,8 @@ enum { QN_TAG_PAIR, QN_TAG_EXCHANGE, QN_TAG_NEIGHBOUR };
 
 struct qn_comm {
     MPI_Comm all, node;
-    MPI_Comm ending; /* for qn_comm_conclude, which must not match a call that others are stuck in */
+    MPI_Comm
+        ending; /* for qn_comm_conclude, which must not match a call that others are stuck in */
     int rank, size, node_rank, node_size, node_count;
     bool started_mpi, gpu_aware;
     int64_t piece_bytes; /* the longest single transfer, to ranks or to files */

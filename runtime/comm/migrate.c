@@ -15,11 +15,11 @@ struct qn_migration {
     qn_comm *comm;
     qn_exec *exec;
     qn_u8_1d leaves;
-    qn_u32_1d holes;              /* the items that leave, in increasing order */
-    qn_i32_1d destination;        /* of each hole's item */
-    qn_i32_1d order;              /* the items sent, by rank; afterwards, where the last items go */
-    qn_i32_1d tally, host_tally;  /* see qn_list_departures */
-    qn_i64_1d sent, received;     /* for each rank */
+    qn_u32_1d holes;             /* the items that leave, in increasing order */
+    qn_i32_1d destination;       /* of each hole's item */
+    qn_i32_1d order;             /* the items sent, by rank; afterwards, where the last items go */
+    qn_i32_1d tally, host_tally; /* see qn_list_departures */
+    qn_i64_1d sent, received;    /* for each rank */
     qn_parcel outgoing, incoming;
     qn_migration_counts last;
 };

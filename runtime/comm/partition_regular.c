@@ -89,8 +89,9 @@ qn_status qn_brick_grid(int ranks, const double length[3], int grid[3]) {
         }
     }
     if (best[0] == 0)
-        return qn_fail(QN_BAD_INPUT, "%d ranks cannot form a grid of %d x %d x %d (0 is any number)",
-                       ranks, grid[0], grid[1], grid[2]);
+        return qn_fail(QN_BAD_INPUT,
+                       "%d ranks cannot form a grid of %d x %d x %d (0 is any number)", ranks,
+                       grid[0], grid[1], grid[2]);
     for (int axis = 0; axis < 3; axis++) grid[axis] = best[axis];
     return QN_OK;
 }

@@ -26,7 +26,8 @@ static int64_t profile_start(qn_box box, int axis) {
 
 static void add_to_profile(weighted_cells mine, qn_box box, int64_t *profile) {
     const qn_box part = qn_box_intersection(mine.box, box);
-    int64_t *across_y = profile + profile_start(box, 1), *across_z = profile + profile_start(box, 2);
+    int64_t *across_y = profile + profile_start(box, 1),
+            *across_z = profile + profile_start(box, 2);
     if (qn_box_volume(part) == 0) return;
     for (int64_t k = part.lo[2]; k < part.hi[2]; k++)
         for (int64_t j = part.lo[1]; j < part.hi[1]; j++) {

@@ -51,7 +51,8 @@ double qn_exact_sum_value(const qn_exact_sum *sum) {
 
 void qn_comm_sum_exact(qn_comm *comm, qn_exact_sum *sums, int64_t count) {
     for (int64_t s = 0; s < count; s++) qn_exact_sum_carry(&sums[s]);
-    qn_comm_reduce(comm, QN_OP_SUM, QN_I64, sums, count * (int64_t)(sizeof *sums / sizeof(int64_t)));
+    qn_comm_reduce(comm, QN_OP_SUM, QN_I64, sums,
+                   count * (int64_t)(sizeof *sums / sizeof(int64_t)));
 }
 
 double qn_fixed_sum_scale(double bound) {
@@ -62,5 +63,6 @@ double qn_fixed_sum_scale(double bound) {
 }
 
 void qn_comm_sum_fixed(qn_comm *comm, qn_fixed_sum *sums, int64_t count) {
-    qn_comm_reduce(comm, QN_OP_SUM, QN_I64, sums, count * (int64_t)(sizeof *sums / sizeof(int64_t)));
+    qn_comm_reduce(comm, QN_OP_SUM, QN_I64, sums,
+                   count * (int64_t)(sizeof *sums / sizeof(int64_t)));
 }

@@ -1,6 +1,6 @@
 /* The commands that every program has. */
-#include "interpreter.h"
 #include "../io/replacement.h"
+#include "interpreter.h"
 #include "root.h"
 
 #include <errno.h>

@@ -32,8 +32,7 @@ qn_status qn_console_redirect(qn_console *console, qn_outlet *outlet, const char
     qn_status status = QN_OK;
     if (qn_is_root(console->comm)) {
         outlet->file = fopen(path, append ? "a" : "w");
-        if (!outlet->file)
-            status = qn_cannot_write(path, errno);
+        if (!outlet->file) status = qn_cannot_write(path, errno);
     }
     QN_TRY(qn_share_status(console->comm, status));
     snprintf(outlet->path, sizeof outlet->path, "%s", path);

@@ -41,7 +41,8 @@ qn_status qn_deck_read(qn_deck *deck, const char *name,
     const qn_status fault = qn_text_status(text);
     if (fault != QN_OK)
         status = fault;
-    else if (status == QN_BAD_INPUT)
+    else if (status == QN_BAD_INPUT &&
+             !strstr(qn_error_message(), path)) /* else of the whole file */
         status = qn_fail_at(status, path, qn_text_line_number(text));
     qn_text_close(text);
     return status;

@@ -67,8 +67,7 @@ qn_status qn_print_histogram(qn_app *app, const char *label, double value) {
     int32_t ranks[HISTOGRAM_BINS] = {0};
     ranks[(int)fmin(place, HISTOGRAM_BINS - 1)] = 1;
     qn_comm_reduce(app->comm, QN_OP_SUM, QN_I32, ranks, HISTOGRAM_BINS);
-    qn_print(app, "%-10s %10.6g ave %11.6g max %11.6g min\nHistogram:", label, average, most,
-             least);
+    qn_print(app, "%-10s %g ave %g max %g min\nHistogram:", label, average, most, least);
     for (int bin = 0; bin < HISTOGRAM_BINS; bin++) qn_print(app, " %d", ranks[bin]);
     qn_print(app, "\n");
     return QN_OK;

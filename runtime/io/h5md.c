@@ -98,8 +98,8 @@ qn_status qn_h5md_append(qn_file *file, const qn_h5md_frame *frame) {
     const int64_t earlier = qn_file_frames(file, TRAJECTORY "position/step");
     qn_status status = QN_OK;
     if (earlier > 0 && frame->step <= file->last_step)
-        status = qn_fail(QN_BAD_INPUT, "a frame of step %" PRId64 " cannot follow step %" PRId64
-                                       " in %s",
+        status = qn_fail(QN_BAD_INPUT,
+                         "a frame of step %" PRId64 " cannot follow step %" PRId64 " in %s",
                          frame->step, file->last_step, file->path);
     QN_TRY(qn_file_agree(file, status));
     file->last_step = frame->step;

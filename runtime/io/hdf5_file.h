@@ -35,7 +35,8 @@ qn_status qn_file_reserve(qn_file *file, int64_t bytes) QN_MUST_CHECK;
 
 qn_status qn_file_agree(qn_file *file, qn_status status) QN_MUST_CHECK;
 
-/* Local. QN_OK for a `result` of HDF5's that is not negative; otherwise its account of the fault. */
+/* Local. QN_OK for a `result` of HDF5's that is not negative; otherwise its account of the fault.
+ */
 qn_status qn_hdf5_wrote(const qn_file *file, const char *path, int64_t result) QN_MUST_CHECK;
 
 /* Local. The frames that a dataset of a file being written has; 0 if it does not exist. */

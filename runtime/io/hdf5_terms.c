@@ -26,11 +26,11 @@ qn_status qn_hdf5_wrote(const qn_file *file, const char *path, int64_t result) {
 }
 
 hid_t qn_hdf5_type(qn_type type) {
-    const hid_t types[] = {[QN_F64] = H5T_NATIVE_DOUBLE, [QN_F32] = H5T_NATIVE_FLOAT,
-                           [QN_I64] = H5T_NATIVE_INT64,  [QN_I32] = H5T_NATIVE_INT32,
-                           [QN_I16] = H5T_NATIVE_INT16,  [QN_I8] = H5T_NATIVE_INT8,
-                           [QN_U64] = H5T_NATIVE_UINT64, [QN_U32] = H5T_NATIVE_UINT32,
-                           [QN_U16] = H5T_NATIVE_UINT16, [QN_U8] = H5T_NATIVE_UINT8};
+    const hid_t types[] = {
+        [QN_F64] = H5T_NATIVE_DOUBLE, [QN_F32] = H5T_NATIVE_FLOAT,  [QN_I64] = H5T_NATIVE_INT64,
+        [QN_I32] = H5T_NATIVE_INT32,  [QN_I16] = H5T_NATIVE_INT16,  [QN_I8] = H5T_NATIVE_INT8,
+        [QN_U64] = H5T_NATIVE_UINT64, [QN_U32] = H5T_NATIVE_UINT32, [QN_U16] = H5T_NATIVE_UINT16,
+        [QN_U8] = H5T_NATIVE_UINT8};
     return types[type];
 }
 

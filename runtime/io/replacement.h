@@ -1,4 +1,5 @@
-/* A file written under a temporary name, which takes the place of its path only when it is whole. */
+/* A file written under a temporary name, which takes the place of its path only when it is whole.
+ */
 #ifndef QUERN_IO_REPLACEMENT_H
 #define QUERN_IO_REPLACEMENT_H
 

@@ -29,7 +29,8 @@ static qn_status open_on_root(qn_text_output *output, qn_text_mode mode) {
         output->descriptor = fcntl(output->replacement.descriptor, F_DUPFD_CLOEXEC, 0);
     } else {
         const int earlier_text = mode == QN_TEXT_APPEND ? O_APPEND : O_TRUNC;
-        output->descriptor = open(output->path, O_WRONLY | O_CREAT | O_CLOEXEC | earlier_text, 0666);
+        output->descriptor =
+            open(output->path, O_WRONLY | O_CREAT | O_CLOEXEC | earlier_text, 0666);
     }
     return output->descriptor < 0 ? qn_cannot_write(output->path, errno) : QN_OK;
 }
@@ -60,7 +61,8 @@ void qn_text_output_print(qn_text_output *output, const char *format, ...) {
         const int64_t room = output->capacity - output->length;
         va_list arguments;
         va_start(arguments, format);
-        const int length = vsnprintf(output->text + output->length, (size_t)room, format, arguments);
+        const int length =
+            vsnprintf(output->text + output->length, (size_t)room, format, arguments);
         va_end(arguments);
         if (length >= 0 && length < room) {
             output->length += length;
@@ -75,7 +77,8 @@ void qn_text_output_print(qn_text_output *output, const char *format, ...) {
 
 static void write_text(qn_text_output *output, int64_t length) {
     for (int64_t done = 0; done < length && !output->error;) {
-        const ssize_t wrote = write(output->descriptor, output->text + done, (size_t)(length - done));
+        const ssize_t wrote =
+            write(output->descriptor, output->text + done, (size_t)(length - done));
         if (wrote >= 0)
             done += wrote;
         else if (errno != EINTR)

@@ -1,4 +1,5 @@
-/* VTKHDF 2.0, without time steps. A failed write sticks to the file, so only the last is checked. */
+/* VTKHDF 2.0, without time steps. A failed write sticks to the file, so only the last is checked.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

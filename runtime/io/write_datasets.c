@@ -43,9 +43,9 @@ static qn_status write_piece(const qn_file *file, hid_t dataset, const contribut
     const bool empty = qn_dims_size(count) == 0;
     const hid_t stored = qn_hdf5_block(dataset, start, count);
     const hid_t held = empty ? H5Scopy(stored) : qn_hdf5_space(count);
-    const herr_t written = H5Dwrite(dataset, part->type, held, stored,
-                                    part->from_root ? H5P_DEFAULT : file->together,
-                                    empty ? "" : values);
+    const herr_t written =
+        H5Dwrite(dataset, part->type, held, stored, part->from_root ? H5P_DEFAULT : file->together,
+                 empty ? "" : values);
     const qn_status status = qn_hdf5_wrote(file, part->path, written);
     qn_hdf5_release(held);
     qn_hdf5_release(stored);
@@ -221,8 +221,8 @@ static qn_status write_rows(qn_file *file, const char *path, qn_type type, qn_di
                             const qn_id_order *order, const void *values, bool is_frame) {
     qn_dims row = mine;
     row.of[0] = 1;
-    contribution part = {path, qn_hdf5_type(type), row, {.rank = mine.rank}, mine, values, is_frame,
-                         false};
+    contribution part = {path,   qn_hdf5_type(type), row,  {.rank = mine.rank}, mine,
+                         values, is_frame,           false};
     QN_TRY(qn_root_dims(file, path, &part.whole));
     qn_status status = QN_OK;
     if (mine.rank == 0 || !qn_dims_equal(row, part.whole))

@@ -67,9 +67,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 
 def runner_in(folder: Path) -> Runner:
-    return Runner(
-        bin_dir(), shlex.split(os.environ.get("QUERN_MPIEXEC") or "mpiexec"), folder
-    )
+    return Runner(bin_dir(), shlex.split(os.environ.get("QUERN_MPIEXEC") or "mpiexec"), folder)
 
 
 @pytest.fixture

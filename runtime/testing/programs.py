@@ -60,9 +60,7 @@ class Result:
     @property
     def foms(self) -> dict[str, float]:
         """The last figure of each name."""
-        return {
-            words[1]: float(words[2]) for words in map(str.split, self.lines("FOM "))
-        }
+        return {words[1]: float(words[2]) for words in map(str.split, self.lines("FOM "))}
 
     @property
     def checks(self) -> dict[str, Check]:
@@ -73,9 +71,7 @@ class Result:
     @property
     def warnings(self) -> list[str]:
         """All but the one about shared cores, which depends on the machine."""
-        return [
-            line for line in self.lines("WARNING: ") if "spoils the timings" not in line
-        ]
+        return [line for line in self.lines("WARNING: ") if "spoils the timings" not in line]
 
     @property
     def errors(self) -> list[str]:
@@ -115,9 +111,7 @@ class Result:
             group = file["quern/tables"][name]
             tables = [group[str(number)] for number in range(len(group))]
             return [
-                dict(
-                    zip(table["columns"].asstr()[:], table["values"][:].T, strict=True)
-                )
+                dict(zip(table["columns"].asstr()[:], table["values"][:].T, strict=True))
                 for table in tables
             ]
 
@@ -155,9 +149,7 @@ class Job:
     ) -> None:
         self.command = command
         self.output = stem.with_suffix(".h5")
-        self.streams = [
-            stem.with_suffix(suffix) for suffix in (".stdin", ".stdout", ".stderr")
-        ]
+        self.streams = [stem.with_suffix(suffix) for suffix in (".stdin", ".stdout", ".stderr")]
         self.streams[0].write_bytes(stdin)
         with (
             self.streams[0].open("rb") as given,
@@ -196,9 +188,7 @@ class Job:
             print(f"$ {shlex.join(self.command)}\n{out[-6000:]}{err[-6000:]}")
         result = Result(self.process.returncode, out, err, self.output)
         if status is not None:
-            silent = {"-screen", "-sc", "--help", "-help", "-h", "--version"} & set(
-                self.command
-            )
+            silent = {"-screen", "-sc", "--help", "-help", "-h", "--version"} & set(self.command)
             assert_contract(result, status, prints_verdict=not silent)
         return result
 
@@ -275,20 +265,14 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
         self.jobs.append(Job(words, environment, cwd or self.folder, stem, stdin))
         return self.jobs[-1]
 
-    def environment(
-        self, changes: Mapping[str, object] | None = None
-    ) -> dict[str, str]:
+    def environment(self, changes: Mapping[str, object] | None = None) -> dict[str, str]:
         """The one that programs get, which also suits a peer."""
         settings = {**DEFAULT_ENVIRONMENT, **os.environ, **(changes or {})}
-        return {
-            name: str(value) for name, value in settings.items() if value is not None
-        }
+        return {name: str(value) for name, value in settings.items() if value is not None}
 
     def find(self, program: str) -> Path:
         """An installed program, or one of the build's own test programs."""
         places = [self.bin_dir / program, self.bin_dir.parent / "tests" / program]
         found = [place for place in places if place.is_file()]
-        assert found, (
-            f"{program} is not in {self.bin_dir}; build it, or set QUERN_BIN_DIR"
-        )
+        assert found, f"{program} is not in {self.bin_dir}; build it, or set QUERN_BIN_DIR"
         return found[0]

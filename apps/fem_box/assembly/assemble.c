@@ -21,7 +21,8 @@ QN_KERNEL_2D(tabulate_shapes, k, point, node) {
         const int q = lexicographic_step(k->order, (int)point, axis);
         const int a = lexicographic_step(k->order, (int)node, axis);
         for (int quantity = SHAPE_SLOPE; quantity <= SHAPE_VALUE; quantity++)
-            product[quantity] *= quantity == axis ? k->basis.slope.of[q][a] : k->basis.value.of[q][a];
+            product[quantity] *=
+                quantity == axis ? k->basis.slope.of[q][a] : k->basis.value.of[q][a];
         product[SHAPE_WEIGHT] *= k->basis.weight[q];
     }
     for (int quantity = 0; quantity < SHAPE_QUANTITIES; quantity++)
@@ -163,8 +164,8 @@ QN_KERNEL_INLINE void scatter_to_csr(int order, const workset_args *k, const ele
         const int ax = lexicographic_step(order, a, 0), ay = lexicographic_step(order, a, 1),
                   az = lexicographic_step(order, a, 2);
         const int64_t line = width[0][ax], plane = line * width[1][ay];
-        const int64_t first = qn_at(k->csr.offsets, node_index(order, k, site, a)) + skipped[0][ax] +
-                              line * skipped[1][ay] + plane * skipped[2][az];
+        const int64_t first = qn_at(k->csr.offsets, node_index(order, k, site, a)) +
+                              skipped[0][ax] + line * skipped[1][ay] + plane * skipped[2][az];
         EACH_FROM(b, 0, nodes) {
             qn_at(k->csr.values, first + lexicographic_step(order, b, 0) +
                                      line * lexicographic_step(order, b, 1) +

@@ -45,8 +45,8 @@ typedef struct {
     line_matrix stiffness, mass;
 } line_element;
 
-QN_INLINE line_element element_line_matrices(const mesh_spec *spec, const line_basis *basis, int axis,
-                                   int64_t element) {
+QN_INLINE line_element element_line_matrices(const mesh_spec *spec, const line_basis *basis,
+                                             int axis, int64_t element) {
     const line_geometry line = element_line(spec, basis, axis, element);
     line_element matrices = {{{{0}}}, {{{0}}}};
     for (int q = 0; q <= spec->order; q++) {

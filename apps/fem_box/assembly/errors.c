@@ -68,7 +68,8 @@ qn_status measure_errors(const node_space *space, problem_kind kind, qn_const_f6
     QN_TRY(qn_reduce_with(space->exec, nodal_error, box_shape(space->lattice.owned), &largest,
                           QN_HOST, args));
     QN_TRY(qn_reduce_with(space->exec, squared_error,
-                          box_shape(layout_owned_elements(&space->layout)), &square, QN_HOST, args));
+                          box_shape(layout_owned_elements(&space->layout)), &square, QN_HOST,
+                          args));
     errors->nodal = qn_comm_reduce_f64(space->comm, QN_OP_MAX, largest);
     errors->l2 = sqrt(qn_comm_reduce_f64(space->comm, QN_OP_SUM, square));
     return QN_OK;

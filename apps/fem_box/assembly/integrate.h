@@ -12,10 +12,10 @@ enum { SHAPE_SLOPE = 0, SHAPE_VALUE = 3, SHAPE_WEIGHT = 4, SHAPE_QUANTITIES = 5 
 typedef enum { WANT_NO_MATRIX, WANT_DIAGONAL, WANT_MATRIX } matrix_wanted;
 
 typedef struct {
-    pack origin[3];                   /* the first node's coordinates */
-    pack node[MAX_ELEMENT_NODES][3];  /* every node's, less the origin */
+    pack origin[3];                  /* the first node's coordinates */
+    pack node[MAX_ELEMENT_NODES][3]; /* every node's, less the origin */
     pack state[MAX_ELEMENT_NODES];
-    bool has_state;                   /* whether any of that is not zero */
+    bool has_state; /* whether any of that is not zero */
     pack load[MAX_ELEMENT_NODES];
     pack matrix[MAX_ELEMENT_NODES * (MAX_ELEMENT_NODES + 1) / 2]; /* the upper triangle, by rows */
 } element_batch;
@@ -50,7 +50,8 @@ QN_KERNEL_INLINE point_geometry measure_point(int nodes, problem_kind kind, cons
     }
     if (conductivity_varies(kind)) {
         EACH_FROM(a, 1, nodes) {
-            EACH_AXIS(d) position[d] += batch->node[a][d] * shape[a * SHAPE_QUANTITIES + SHAPE_VALUE];
+            EACH_AXIS(d)
+            position[d] += batch->node[a][d] * shape[a * SHAPE_QUANTITIES + SHAPE_VALUE];
         }
     }
 

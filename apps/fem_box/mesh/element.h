@@ -31,7 +31,8 @@ QN_INLINE int element_step(int order, int place, int axis) {
 
 QN_INLINE int element_lexicographic(int order, int place) {
     return element_step(order, place, 0) +
-           (order + 1) * (element_step(order, place, 1) + (order + 1) * element_step(order, place, 2));
+           (order + 1) *
+               (element_step(order, place, 1) + (order + 1) * element_step(order, place, 2));
 }
 
 #endif

@@ -63,9 +63,8 @@ typedef struct {
 } box_runs;
 
 static inline box_runs runs_of(const qn_exec *exec, qn_box box) {
-    const box_runs runs = {box, qn_exec_backend(exec) == QN_BACKEND_CUDA
-                                    ? 1
-                                    : QN_MAX(qn_box_length(box, 0), 1)};
+    const box_runs runs = {
+        box, qn_exec_backend(exec) == QN_BACKEND_CUDA ? 1 : QN_MAX(qn_box_length(box, 0), 1)};
     return runs;
 }
 

@@ -101,7 +101,8 @@ QN_KERNEL_INLINE double separable_sum(int order, int reach_y, int reach_z,
             double line_mass = 0, line_stiffness = 0;
             QN_UNROLL(5)
             for (int dx = -order; dx <= order; dx++) {
-                const double value = qn_at(*in, row + dx + lattice->line * dy + lattice->plane * dz);
+                const double value =
+                    qn_at(*in, row + dx + lattice->line * dy + lattice->plane * dz);
                 line_mass += band_entry(&bands->mass[0], order + dx, x - lo[0]) * value;
                 line_stiffness += band_entry(&bands->stiffness[0], order + dx, x - lo[0]) * value;
             }

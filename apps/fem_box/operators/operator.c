@@ -14,7 +14,7 @@ qn_status operator_create(const node_space *space, fem_equation equation, operat
                          .tuned = tuned};
     switch (op->form) {
     case FORM_CSR: return csr_create(space, &op->csr);
-    case FORM_DIAGONALS: 
+    case FORM_DIAGONALS:
         return qn_view_create(space->exec, &op->diagonals, "matrix diagonals", QN_DEVICE,
                               diagonal_count(space->lattice.order), space_stride(space));
     case FORM_SEPARABLE: return bands_create(space, equation.kind, &op->bands);

@@ -5,7 +5,8 @@
 #include "assembly/basis.h"
 #include "operators/operator.h"
 
-/* Rows of an axis's geometry, each of which stands for MAX_LINE_NODES, one for each point or node. */
+/* Rows of an axis's geometry, each of which stands for MAX_LINE_NODES, one for each point or node.
+ */
 enum {
     POSITION = 0,
     MEASURE = MAX_LINE_NODES,       /* weight times Jacobian */
@@ -151,7 +152,8 @@ QN_KERNEL_INLINE void act(const hex8_action_args *k, const element_pack *at, int
 
     EACH_NODE(order, q) result[q] = pack_of(0);
     if (k->equation.reacts) {
-        EACH_NODE(order, a) result[a] = load_nodes(&qn_at(k->action.state, node_of(k, at, a)), order);
+        EACH_NODE(order, a)
+        result[a] = load_nodes(&qn_at(k->action.state, node_of(k, at, a)), order);
         contract_all(order, &k->basis.value, false, result);
         EACH_NODE(order, q) {
             result[q] *= 2.0 * values[q] * geometry_product(k, at, MEASURE, MEASURE, MEASURE, q);

@@ -59,7 +59,8 @@ QN_KERNEL(assemble_bands, k, node) {
     const pack anywhere = pack_of(0), scale = conductivity(k->kind, anywhere, anywhere, anywhere);
     const qn_span reach = lattice_reach(&k->lattice, axis, node);
     for (int64_t start = reach.begin; start + 1 < reach.end; start += order) {
-        const line_element element = element_line_matrices(&k->spec, &k->basis, axis, start / order);
+        const line_element element =
+            element_line_matrices(&k->spec, &k->basis, axis, start / order);
         const int64_t a = node - start;
         for (int b = 0; b <= order; b++) {
             if (start + b < unknown.begin || start + b >= unknown.end) continue;

@@ -86,7 +86,8 @@ QN_INLINE pack diagonals_pack(int order, const double *diagonals, int64_t stride
     QN_UNROLL(5)
     for (int dx = -order; dx <= order; dx++) {
         const int d = diagonal_number(order, dx, dy, dz);
-        const double *entries = d < 0 ? diagonals - d * stride + shift + dx : diagonals + d * stride;
+        const double *entries =
+            d < 0 ? diagonals - d * stride + shift + dx : diagonals + d * stride;
         sum += pack_load(entries) * pack_load(in + shift + dx);
     }
     return sum;
@@ -164,7 +165,8 @@ QN_INLINE double separable_segment(int order, const sweep *job, qn_span x, int64
     const double *in = job->in.data + first;
     double *out = job->out + first;
     _Alignas(pack) double mass[SEGMENT + 2 * MAX_PACK], stiffness[SEGMENT + 2 * MAX_PACK];
-    combine_lines(order, job, in - order, qn_round_up(count, PACK) + 2 * order, y, z, mass, stiffness);
+    combine_lines(order, job, in - order, qn_round_up(count, PACK) + 2 * order, y, z, mass,
+                  stiffness);
 
     const int64_t stride = bands->mass[0].stride[0], node = x.begin - job->lattice->used.lo[0];
     const double *mx = bands->mass[0].data + node, *kx = bands->stiffness[0].data + node;

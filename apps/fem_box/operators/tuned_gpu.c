@@ -1,4 +1,5 @@
-/* Products arranged for a GPU. They need nothing beyond teams, so the check back end runs them too. */
+/* Products arranged for a GPU. They need nothing beyond teams, so the check back end runs them too.
+ */
 #include <quern/kernel.h>
 
 #include "operators/operator.h"
@@ -51,8 +52,9 @@ QN_DECLARE_KERNEL(diagonal_rows);
 
 QN_TEAM_KERNEL(diagonal_rows, k, team) {
     const int64_t row = k->rows.begin + team->league_rank * team->size + team->rank;
-    finish_row(k, team, row,
-               hex8_diagonals_row(&k->lattice, &k->diagonals, &k->in, QN_MIN(row, k->rows.end - 1)));
+    finish_row(
+        k, team, row,
+        hex8_diagonals_row(&k->lattice, &k->diagonals, &k->in, QN_MIN(row, k->rows.end - 1)));
 }
 
 /* ---- CSR: a team multiplies its rows' entries in the order in which they lie in memory, and each
@@ -87,7 +89,8 @@ QN_TEAM_KERNEL(csr_stream, k, team) {
     const int64_t first_row = k->rows.begin + team->league_rank * team->size;
     const int64_t end_row = QN_MIN(first_row + team->size, k->rows.end);
     const int64_t row = QN_MIN(first_row + team->rank, end_row);
-    const int64_t begin = qn_fetch(k->csr.offsets, first_row), end = qn_fetch(k->csr.offsets, end_row);
+    const int64_t begin = qn_fetch(k->csr.offsets, first_row),
+                  end = qn_fetch(k->csr.offsets, end_row);
     const qn_span mine = {qn_fetch(k->csr.offsets, row),
                           qn_fetch(k->csr.offsets, QN_MIN(row + 1, end_row))};
     double sum = 0;
@@ -189,7 +192,7 @@ static qn_status stored_interior(const fem_operator *op, qn_const_f64_1d in, qn_
     QN_TRY(qn_workspace(exec, teams * (int64_t)sizeof(double), &energies));
     QN_TRY(qn_view_wrap(exec, &args.energies, "team energies", QN_DEVICE, energies, teams));
     if (op->form == FORM_CSR) {
-        const int64_t scratch = qn_scratch_bytes(double, ENTRIES_PER_THREAD * size);
+        const int64_t scratch = qn_scratch_bytes(double, ENTRIES_PER_THREAD *size);
         QN_TRY(qn_launch_with(exec, csr_stream, qn_league(teams, size, 1, scratch), args));
     } else {
         QN_TRY(qn_launch_with(exec, diagonal_rows, qn_league(teams, size, 1, 0), args));

@@ -14,8 +14,8 @@
 enum { EXCHANGES = 20 };
 
 static const qn_column rank_columns[] = {
-    {"rank", "%5d"},         {"owned_nodes", "%11d"}, {"used_nodes", "%11d"}, {"used_elems", "%11d"},
-    {"send_nodes", "%10d"},  {"owned_box", "%-24s"},  {"recv_list", "%-24s"}, {"send_list", "%-9s"}};
+    {"rank", "%5d"},        {"owned_nodes", "%11d"}, {"used_nodes", "%11d"}, {"used_elems", "%11d"},
+    {"send_nodes", "%10d"}, {"owned_box", "%-24s"},  {"recv_list", "%-24s"}, {"send_list", "%-9s"}};
 
 enum { RANK_COLUMNS = QN_COUNT_OF(rank_columns), RANK_TEXTS = 3 };
 
@@ -103,19 +103,22 @@ static qn_status check_fixture(qn_app *app, const fem_run *run) {
     const mesh_layout *layout = &run->system.space.layout;
     const int64_t *count = layout->spec.elements;
     fixture_faults faults;
-    QN_TRY(audit_fixture(app->exec, app->comm, layout, &run->system.fixture, run->field.ro, &faults));
+    QN_TRY(
+        audit_fixture(app->exec, app->comm, layout, &run->system.fixture, run->field.ro, &faults));
     qn_check(app, "node_count", (double)faults.node_count, 0);
     qn_check(app, "element_count", (double)faults.element_count, 0);
     qn_check(app, "element_nodes", (double)faults.misplaced_nodes, 0);
     qn_check(app, "halo", (double)faults.wrong_values, 0);
-    qn_check(app, "volume", faults.volume, DBL_EPSILON * (double)(8 + count[0] * count[1] * count[2]));
+    qn_check(app, "volume", faults.volume,
+             DBL_EPSILON * (double)(8 + count[0] * count[1] * count[2]));
     return QN_OK;
 }
 
 static void model_phases(qn_app *app, const box_fixture *fixture) {
-    const int64_t tables = qn_view_size(fixture->coordinates) * (int64_t)sizeof(double) +
-                           (qn_view_size(fixture->node_grid) + qn_view_size(fixture->element_nodes)) *
-                               (int64_t)sizeof(int32_t);
+    const int64_t tables =
+        qn_view_size(fixture->coordinates) * (int64_t)sizeof(double) +
+        (qn_view_size(fixture->node_grid) + qn_view_size(fixture->element_nodes)) *
+            (int64_t)sizeof(int32_t);
     const int64_t received = qn_halo_received(fixture->halo) * (int64_t)sizeof(double);
     qn_phase_model(app, "mesh", (double)qn_comm_reduce_i64(app->comm, QN_OP_SUM, tables), 0);
     qn_phase_model(app, "halo", 2 * (double)qn_comm_reduce_i64(app->comm, QN_OP_SUM, received), 0);

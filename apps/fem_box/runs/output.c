@@ -5,8 +5,9 @@
 
 /* The place in the element-to-node table of each of VTK's nodes. It lists the top edges before the
  * upright ones, the faces by axis, and the centre last. */
-static const int8_t vtk_places[MAX_ELEMENT_NODES] = {
-    0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 16, 17, 18, 19, 12, 13, 14, 15, 23, 24, 25, 26, 21, 22, 20};
+static const int8_t vtk_places[MAX_ELEMENT_NODES] = {0,  1,  2,  3,  4,  5,  6,  7,  8,
+                                                     9,  10, 11, 16, 17, 18, 19, 12, 13,
+                                                     14, 15, 23, 24, 25, 26, 21, 22, 20};
 
 /* Host copies of the fixture's tables, and this rank's part of the file's arrays. */
 typedef struct {
@@ -79,7 +80,8 @@ static qn_status write_all(qn_app *app, const fem_run *run, export_buffers *out)
     const qn_vtk_mesh mesh = {.points = out->points.extent[0],
                               .point_order = out->point_order,
                               .coordinates = out->points.data,
-                              .cell_type = run->settings.mesh.order == 1 ? QN_VTK_HEX8 : QN_VTK_HEX27,
+                              .cell_type =
+                                  run->settings.mesh.order == 1 ? QN_VTK_HEX8 : QN_VTK_HEX27,
                               .cells = out->cell_ids.extent[0],
                               .cell_order = out->cell_order,
                               .connectivity = out->connectivity.data};

@@ -80,7 +80,8 @@ static double multigrid_bytes(const fem_settings *settings, const mesh_layout *l
 rank_needs needs_of_rank(const fem_settings *settings, const mesh_layout *layout) {
     const int order = settings->mesh.order, corners = element_node_count(order);
     double elements[3];
-    for (int axis = 0; axis < 3; axis++) elements[axis] = (double)qn_box_length(layout->elements, axis);
+    for (int axis = 0; axis < 3; axis++)
+        elements[axis] = (double)qn_box_length(layout->elements, axis);
     const level_size size = size_level(elements, order, layout->ranks > 1);
     rank_needs needs = {.device_bytes = fixture_bytes(&size, order) + size.nodes * WORD,
                         .largest_index = size.vector};
@@ -123,7 +124,8 @@ work_model product_model(const fem_settings *settings, const mesh_spec *mesh,
     const double entries = (double)matrix_entries(mesh), vectors = 2 * WORD * nodes;
     const double elements = (double)(mesh->elements[0] * mesh->elements[1] * mesh->elements[2]);
     switch (operator_form_of(settings->storage, equation)) {
-    case FORM_CSR: return (work_model){vectors + (WORD + INDEX) * entries + WORD * nodes, 2 * entries};
+    case FORM_CSR:
+        return (work_model){vectors + (WORD + INDEX) * entries + WORD * nodes, 2 * entries};
     case FORM_DIAGONALS: return (work_model){vectors + WORD * (entries + nodes) / 2, 2 * entries};
     case FORM_SEPARABLE: /* seven products with a banded matrix */
         return (work_model){vectors, 7 * 2 * (mesh->order + 2) * nodes};

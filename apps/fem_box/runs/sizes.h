@@ -4,7 +4,8 @@
 
 #include "runs/study.h"
 
-/* Entries of the whole matrix, zeros and Dirichlet rows included, for a mesh that fits in memory. */
+/* Entries of the whole matrix, zeros and Dirichlet rows included, for a mesh that fits in memory.
+ */
 int64_t matrix_entries(const mesh_spec *mesh);
 
 /* Doubles, so that they cannot overflow. */
@@ -21,7 +22,8 @@ typedef struct {
     double bytes, flops;
 } work_model;
 
-work_model product_model(const fem_settings *settings, const mesh_spec *mesh, fem_equation equation);
+work_model product_model(const fem_settings *settings, const mesh_spec *mesh,
+                         fem_equation equation);
 work_model iteration_model(const fem_settings *settings);
 
 /* What miniFE counts for so many iterations. */

@@ -34,7 +34,8 @@ static void describe_method(qn_app *app, const fem_run *run) {
         [FORM_QUADRATURE] = "matrix-free, sum-factorised quadrature",
     };
     const bool assembled = settings->storage != OPERATOR_FREE;
-    qn_print(app, "Operator %s (%s)", operator_names[settings->storage], forms[run->system.op.form]);
+    qn_print(app, "Operator %s (%s)", operator_names[settings->storage],
+             forms[run->system.op.form]);
     if (assembled) qn_print(app, ", %" PRId64 " non-zeros", matrix_entries(&settings->mesh));
     qn_print(app, "\nPreconditioner %s", precond_names[settings->precond]);
     if (settings->precond == PRECOND_MULTIGRID)
@@ -52,10 +53,12 @@ static void sample_phases(qn_app *app, const fem_run *run, const phase_clock *cl
         qn_phase_sample(app, phase_names[phase], seconds[phase]);
     qn_phase_sample(app, "setup",
                     seconds[PHASE_MESH] + seconds[PHASE_GRAPH] + seconds[PHASE_SOLVER_SETUP]);
-    qn_phase_sample(app, "iteration", seconds[PHASE_SOLVE] / (double)QN_MAX(total_iterations(run), 1));
+    qn_phase_sample(app, "iteration",
+                    seconds[PHASE_SOLVE] / (double)QN_MAX(total_iterations(run), 1));
 }
 
-/* Inside the solve these two overlap, and a GPU is not waited for, so they are timed on their own. */
+/* Inside the solve these two overlap, and a GPU is not waited for, so they are timed on their own.
+ */
 static qn_status probe_operator_and_halo(qn_app *app, const fem_run *run) {
     const cg_solver *cg = &run->cg;
     for (int probe = 0; probe < PROBES; probe++) {
@@ -70,7 +73,8 @@ static qn_status probe_operator_and_halo(qn_app *app, const fem_run *run) {
 }
 
 static qn_status print_newton_steps(qn_app *app, const fem_run *run) {
-    const qn_column columns[] = {{"Newton", "%9d"}, {"Residual", "%17.10e"}, {"Iterations", "%10d"}};
+    const qn_column columns[] = {
+        {"Newton", "%9d"}, {"Residual", "%17.10e"}, {"Iterations", "%10d"}};
     qn_table *table = NULL;
     QN_TRY(qn_table_open(app, "newton", QN_TABLE_ALIGNED, columns, QN_COUNT_OF(columns), &table));
     for (int step = 0; step <= run->steps; step++) {
@@ -104,8 +108,10 @@ static qn_status check_solution(qn_app *app, const fem_run *run) {
     qn_print(app, "CG iterations %" PRId64 ", solution norm %.12g, largest error %.5e\n",
              total_iterations(run), measures.solution_norm, measures.error);
     if (cg->tolerance > 0 && measures.reduction > cg->tolerance)
-        qn_warn(app, "CG did not reach tol %g in %" PRId64 " iterations; raise maxit, or use "
-                "a preconditioner", cg->tolerance, cg->most);
+        qn_warn(app,
+                "CG did not reach tol %g in %" PRId64 " iterations; raise maxit, or use "
+                "a preconditioner",
+                cg->tolerance, cg->most);
     return qn_require_checks(app);
 }
 
@@ -169,7 +175,8 @@ qn_status run_solve(qn_app *app, fem_run *run) {
         sample_phases(app, run, &clock);
     }
     QN_TRY(probe_operator_and_halo(app, run));
-    QN_TRY(run->system.op.equation.reacts ? print_newton_steps(app, run) : print_residuals(app, run));
+    QN_TRY(run->system.op.equation.reacts ? print_newton_steps(app, run)
+                                          : print_residuals(app, run));
     QN_TRY(check_solution(app, run));
     return report_figures(app, run);
 }

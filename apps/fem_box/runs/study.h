@@ -48,8 +48,8 @@ static inline qn_f64_1d solution_of(const fem_run *run) {
     return run->settings.problem == PROBLEM_MINIFE ? run->cg.solution : run->state;
 }
 
-extern const char *const problem_names[4], *const operator_names[3], *const precond_names[3],
-    *const decomposition_names[2];
+extern const char *const problem_names[4],
+    *const operator_names[3], *const precond_names[3], *const decomposition_names[2];
 
 /* Frees all but the settings. */
 void run_release(qn_exec *exec, fem_run *run);

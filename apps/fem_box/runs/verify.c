@@ -95,7 +95,8 @@ qn_status measure_run(const fem_run *run, run_measures *measures) {
     } else {
         QN_TRY(measure_linear_residual(run, measures));
     }
-    if (run->settings.problem == PROBLEM_MINIFE) return series_error(space, solution, &measures->error);
+    if (run->settings.problem == PROBLEM_MINIFE)
+        return series_error(space, solution, &measures->error);
     solution_errors errors;
     QN_TRY(measure_errors(space, run->settings.problem, solution, &errors));
     measures->error = errors.nodal;
@@ -107,7 +108,8 @@ qn_status measure_run(const fem_run *run, run_measures *measures) {
 static double discretisation_limit(const fem_settings *settings, const node_spacing *h) {
     const mesh_spec *mesh = &settings->mesh;
     const double *most = h->most, widest = fmax(most[0], fmax(most[1], most[2]));
-    const double bend = 1 + fmax(fabs(mesh->bubble[0]), fmax(fabs(mesh->bubble[1]), fabs(mesh->bubble[2])));
+    const double bend =
+        1 + fmax(fabs(mesh->bubble[0]), fmax(fabs(mesh->bubble[1]), fabs(mesh->bubble[2])));
     switch (settings->problem) {
     case PROBLEM_MINIFE: return 1.5 * bend * widest * widest; /* the jump holds hex27 back too */
     case PROBLEM_FENL:
@@ -133,7 +135,8 @@ int list_checks(const fem_run *run, const run_measures *measures, run_check chec
         checks[count++] =
             (run_check){"newton_residual", measures->residual, relative(run, newton_target(run))};
     } else {
-        checks[count++] = (run_check){"residual_gap", measures->residual_gap, relative(run, rounding)};
+        checks[count++] =
+            (run_check){"residual_gap", measures->residual_gap, relative(run, rounding)};
     }
     const double limit = discretisation_limit(settings, &h) +
                          algebraic_limit(&h, measures->residual * run->step_residual[0] + rounding);

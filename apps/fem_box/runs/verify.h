@@ -12,9 +12,9 @@ double newton_target(const fem_run *run);
 
 /* What a finished run measures of itself. */
 typedef struct {
-    double reduction;     /* the worst that CG reached */
-    double residual;      /* |R| of the final state, by quadrature, over the first */
-    double residual_gap;  /* linear problems: between that R and CG's, over the first */
+    double reduction;    /* the worst that CG reached */
+    double residual;     /* |R| of the final state, by quadrature, over the first */
+    double residual_gap; /* linear problems: between that R and CG's, over the first */
     double error, l2_error;
     double solution_norm;
 } run_measures;

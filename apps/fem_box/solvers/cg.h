@@ -29,8 +29,8 @@ typedef struct {
     qn_f64_1d history; /* on the host: entry k is the residual's norm after k updates */
 } cg_solver;
 
-/* Collective. Borrows `system`, which has an inverse diagonal unless there is no preconditioner. The
- * caller frees *cg, even after a failure. */
+/* Collective. Borrows `system`, which has an inverse diagonal unless there is no preconditioner.
+ * The caller frees *cg, even after a failure. */
 qn_status cg_create(const fem_system *system, operator_kind kind, precond_kind precond,
                     stopping_rule rule, cg_solver *cg) QN_MUST_CHECK;
 void cg_free(cg_solver *cg);

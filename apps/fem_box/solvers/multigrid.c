@@ -83,7 +83,8 @@ static qn_status create_level(const fem_system *above, const int64_t elements[3]
 }
 
 qn_status multigrid_create(const fem_system *fine, operator_kind kind, multigrid *mg) {
-    *mg = (multigrid){.fine = fine, .smoothing = smoother_for(&fine->space.layout.spec), .levels = 1};
+    *mg =
+        (multigrid){.fine = fine, .smoothing = smoother_for(&fine->space.layout.spec), .levels = 1};
     QN_TRY(qn_view_create(fine->space.exec, &mg->unused_energy, "smoother energy", QN_DEVICE,
                           ENERGY_TERMS));
     multigrid_level **next = &mg->coarse;
@@ -147,8 +148,13 @@ static qn_status cycle(const multigrid *mg, const visit *at) {
     }
     const multigrid_level *coarse = at->coarse;
     if (coarse) {
-        const visit below = {&coarse->system,  &coarse->smoothing, coarse->coarse, coarse->load.ro,
-                             coarse->solution, coarse->product,    NULL};
+        const visit below = {&coarse->system,
+                             &coarse->smoothing,
+                             coarse->coarse,
+                             coarse->load.ro,
+                             coarse->solution,
+                             coarse->product,
+                             NULL};
         QN_TRY(operator_apply(op, at->solution, at->product, energy));
         QN_TRY(transfer_restrict(&coarse->transfer, at->load, at->product.ro, coarse->load));
         QN_TRY(cycle(mg, &below));
@@ -157,8 +163,9 @@ static qn_status cycle(const multigrid *mg, const visit *at) {
     for (int s = at->smoothing->sweeps - 1; s >= 0; s--) {
         sweep.weight = at->smoothing->weight[s];
         QN_TRY(operator_apply(op, at->solution, at->product, energy));
-        QN_TRY(s == 0 && at->dot ? qn_reduce_with(exec, last_sweep, nodes, at->dot, QN_DEVICE, sweep)
-                                 : qn_launch_with(exec, next_sweep, nodes, sweep));
+        QN_TRY(s == 0 && at->dot
+                   ? qn_reduce_with(exec, last_sweep, nodes, at->dot, QN_DEVICE, sweep)
+                   : qn_launch_with(exec, next_sweep, nodes, sweep));
     }
     return QN_OK;
 }

@@ -46,7 +46,8 @@ static double element_eigenvalue(int order, const line_element lines[3]) {
  * needs no product with the operator, and is the same on any number of ranks. */
 double largest_eigenvalue(const mesh_spec *spec) {
     const line_basis basis = basis_of_order(spec->order);
-    const axis_survey surveys[3] = {survey_axis(spec, 0), survey_axis(spec, 1), survey_axis(spec, 2)};
+    const axis_survey surveys[3] = {survey_axis(spec, 0), survey_axis(spec, 1),
+                                    survey_axis(spec, 2)};
     double largest = 0;
     for (int thin = 0; thin < 3; thin++) {
         line_element lines[3];

@@ -1,5 +1,5 @@
-/* A transfer has two passes: whole lines are blended across y and z on the fine side, where the data
- * is large, and single values along x on the coarse side. */
+/* A transfer has two passes: whole lines are blended across y and z on the fine side, where the
+ * data is large, and single values along x on the coarse side. */
 #include "solvers/transfer.h"
 
 #include <quern/kernel.h>

@@ -59,9 +59,7 @@ class Solve:
     @property
     def residuals(self) -> NDArray[np.float64]:
         """CG's after each update, or Newton's after each step."""
-        (table,) = self.printed.printed_tables("Updates") or self.printed.printed_tables(
-            "Newton"
-        )
+        (table,) = self.printed.printed_tables("Updates") or self.printed.printed_tables("Newton")
         return table["Residual"]
 
 

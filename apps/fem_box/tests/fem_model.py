@@ -26,9 +26,7 @@ def along_axis(element: Vector, count: int) -> sparse.csr_matrix:
     return sparse.csr_matrix(matrix)
 
 
-def minife_system(
-    size: tuple[int, int, int], order: int = 1
-) -> tuple[sparse.csr_matrix, Vector]:
+def minife_system(size: tuple[int, int, int], order: int = 1) -> tuple[sparse.csr_matrix, Vector]:
     kx, ky, kz = (along_axis(STIFFNESS[order] * n, n) for n in size)
     mx, my, mz = (along_axis(MASS[order] / n, n) for n in size)
     terms = [(mz, my, kx), (mz, ky, mx), (kz, my, mx)]
@@ -44,9 +42,7 @@ def minife_system(
     return (keep @ matrix @ keep + sparse.diags(1 - unknown.ravel())).tocsr(), load
 
 
-def cg_residuals(
-    matrix: sparse.csr_matrix, load: Vector, updates: int, jacobi: bool
-) -> Vector:
+def cg_residuals(matrix: sparse.csr_matrix, load: Vector, updates: int, jacobi: bool) -> Vector:
     scale = 1 / matrix.diagonal() if jacobi else 1
     residual, direction = load, scale * load
     norms = [np.linalg.norm(load)]

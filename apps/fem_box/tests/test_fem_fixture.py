@@ -60,7 +60,9 @@ def test_mesh_file_is_the_bubble_mapped_grid(run, inputs, order, decompose, rank
 
     cells = grid[result.dataset("/VTKHDF/Connectivity").reshape(size.prod(), -1)]
     first = order * np.indices(size[::-1]).reshape(3, -1)[::-1].T
-    corners = [[int(c) for c in word] for word in "000 100 110 010 001 101 111 011".split()]
+    corners = [
+        [int(c) for c in word] for word in ["000", "100", "110", "010", "001", "101", "111", "011"]
+    ]
     np.testing.assert_array_equal(cells[:, :8], first[:, None] + order * np.array(corners))
 
 

@@ -85,6 +85,8 @@ def test_bad_input_is_named(run, deck, message):
     ("size", "ranks"), [((10**6,) * 3, 1), ((9000, 9000, 9000), 3)], ids=["largest", "large"]
 )
 def test_a_mesh_too_large_for_the_memory_is_refused(run, size, ranks):
-    result = run("fem_box", deck_of([Case("minife", size, 2, operator="csr")]), ranks=ranks, status=3)
+    result = run(
+        "fem_box", deck_of([Case("minife", size, 2, operator="csr")]), ranks=ranks, status=3
+    )
     assert re.search(r"needs .* available", result.error)
     assert not result.lines("Problem")

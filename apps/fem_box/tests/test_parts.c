@@ -47,8 +47,8 @@ static void test_skewed_elements_pass_the_patch_test(void **state) {
             const double a = qn_at(x, node, 0), b = qn_at(x, node, 1), c = qn_at(x, node, 2);
             const double moved[3] = {a + 0.3 * b * c, b - 0.2 * a * c + 0.1 * a, c + 0.25 * a * b};
             for (int axis = 0; axis < 3; axis++) qn_at(x, node, axis) = moved[axis];
-            qn_at(linear, lattice_index(&space->lattice, lround(4 * order * a), lround(3 * order * b),
-                                        lround(3 * order * c))) =
+            qn_at(linear, lattice_index(&space->lattice, lround(4 * order * a),
+                                        lround(3 * order * b), lround(3 * order * c))) =
                 moved[0] - 2 * moved[1] + 3 * moved[2];
         }
         assert_ok(qn_view_copy(exec, fixture->coordinates, x));
@@ -61,7 +61,8 @@ static void test_skewed_elements_pass_the_patch_test(void **state) {
         assert_ok(assemble(fixture, &loaded));
         assert_ok(assemble(fixture, &at_rest));
         double gap = 1;
-        assert_ok(space_distance(space, space->lattice.owned, run.load.ro, run.cg.residual.ro, &gap));
+        assert_ok(
+            space_distance(space, space->lattice.owned, run.load.ro, run.cg.residual.ro, &gap));
         assert_true(gap < 1e-13);
         assert_true(dot(exec, run.load, run.load) > 1e-3);
         run_release(exec, &run);
@@ -118,8 +119,10 @@ static void test_the_cycle_is_symmetric_and_positive(void **state) {
         const cg_solver *cg = &run.cg;
         fill_with_noise(&run.system.space, 1, run.state);
         fill_with_noise(&run.system.space, 5000, run.load);
-        assert_ok(multigrid_cycle(&cg->mg, run.state.ro, cg->solution, cg->product, cg->scalars.data));
-        assert_ok(multigrid_cycle(&cg->mg, run.load.ro, cg->direction, cg->product, cg->scalars.data));
+        assert_ok(
+            multigrid_cycle(&cg->mg, run.state.ro, cg->solution, cg->product, cg->scalars.data));
+        assert_ok(
+            multigrid_cycle(&cg->mg, run.load.ro, cg->direction, cg->product, cg->scalars.data));
         const double own = dot(exec, run.state, cg->solution);
         assert_true(own > 0);
         assert_true(fabs(dot(exec, run.load, cg->solution) - dot(exec, run.state, cg->direction)) <
@@ -184,7 +187,8 @@ static void test_counts_pass_two_to_the_31(QN_UNUSED void **state) {
         assert_ok(layout_create(&settings.mesh, 0, meshes[m].ranks, &layout));
         const rank_needs needs = needs_of_rank(&settings, &layout);
         assert_int_equal(needs.largest_index <= INT32_MAX, meshes[m].fits);
-        assert_true(needs.device_bytes > 12.0 * (double)matrix_entries(&settings.mesh) / layout.ranks);
+        assert_true(needs.device_bytes >
+                    12.0 * (double)matrix_entries(&settings.mesh) / layout.ranks);
         layout_free(&layout);
     }
 }

@@ -53,9 +53,7 @@ def every_form(layouts):
             "alpha 0",
         ],
     )
-    runs = [
-        f"layout {a}\nprecision {b}\ntranspose {c}\n{d}\nrun\n" for a, b, c, d in forms
-    ]
+    runs = [f"layout {a}\nprecision {b}\ntranspose {c}\n{d}\nrun\n" for a, b, c, d in forms]
     return "batch 37\n" + "".join(runs), len(runs)
 
 
@@ -71,7 +69,9 @@ def test_every_form_verifies(gemm, backend, variant):
 def test_peers_verify(gemm, variant):
     skip_without(gemm, variant)
     deck, count = every_form(["right"])
-    deck += "alpha 2\nbatch 1\nsize 40 30 20\nrun\nbatch 0\nrun\nbatch 5\nstride 900 700 1300\nrun\n"
+    deck += (
+        "alpha 2\nbatch 1\nsize 40 30 20\nrun\nbatch 0\nrun\nbatch 5\nstride 900 700 1300\nrun\n"
+    )
     assert len(gemm(deck, "--variant", variant).lines("CHECK residual")) == count + 3
     refused = gemm("layout left\nrun\n", "--variant", variant, status=1)
     assert "needs layout right" in refused.error
@@ -79,9 +79,7 @@ def test_peers_verify(gemm, variant):
 
 def test_cublas_verifies_on_a_gpu_and_is_refused_elsewhere(gemm, backend):
     deck, _ = every_form(["right"])
-    result = gemm(
-        deck, "--variant", "cublas", backend=backend, status=int(backend != "cuda")
-    )
+    result = gemm(deck, "--variant", "cublas", backend=backend, status=int(backend != "cuda"))
     assert backend == "cuda" or "not available without a GPU" in result.error
 
 
@@ -90,9 +88,7 @@ def test_cublas_verifies_on_a_gpu_and_is_refused_elsewhere(gemm, backend):
     ("layout", "transa", "transb", "ranks"),
     [("right", "n", "t", 2), ("left", "t", "n", 1), ("interleaved", "t", "t", 1)],
 )
-def test_file_gives_numpys_product(
-    gemm, tmp_path, backend, layout, transa, transb, ranks
-):
+def test_file_gives_numpys_product(gemm, tmp_path, backend, layout, transa, transb, ranks):
     a, b, c = random(41, 7, 5), random(41, 5, 13), random(41, 7, 13)
     path = save(
         tmp_path / "my matrices #1.h5",
@@ -114,21 +110,15 @@ def test_file_gives_numpys_product(
         ranks=ranks,
         output=True,
     )
-    np.testing.assert_allclose(
-        result.dataset("/C"), 1.5 * a @ b - 2 * c, rtol=0, atol=1e-14
-    )
+    np.testing.assert_allclose(result.dataset("/C"), 1.5 * a @ b - 2 * c, rtol=0, atol=1e-14)
 
 
 def test_file_of_other_types_with_a_shared_matrix(gemm, tmp_path):
     a, b = (100 * random(3, 4)).astype(">i2"), random(3, 4, 6).astype(np.float16)
     with h5py.File(tmp_path / "matrices.h5", "w") as file:
         file["A"] = a
-        file.create_dataset(
-            "B", data=b, chunks=(2, 3, 3), compression="gzip", shuffle=True
-        )
-    c = gemm("in.file", vars={"precision": "single"}, ranks=5, output=True).dataset(
-        "/C"
-    )
+        file.create_dataset("B", data=b, chunks=(2, 3, 3), compression="gzip", shuffle=True)
+    c = gemm("in.file", vars={"precision": "single"}, ranks=5, output=True).dataset("/C")
     assert c.dtype == np.float32
     np.testing.assert_allclose(c, a.astype(float) @ b.astype(float), rtol=0, atol=1e-4)
 
@@ -143,9 +133,7 @@ def test_a_zero_factor_hides_nan(gemm, tmp_path, unread):
         C=nan if unread == "beta" else c,
     )
     result = gemm("in.file", vars={unread: 0}, output=True)
-    np.testing.assert_allclose(
-        result.dataset("/C"), c if unread == "alpha" else a @ a, atol=1e-15
-    )
+    np.testing.assert_allclose(result.dataset("/C"), c if unread == "alpha" else a @ a, atol=1e-15)
 
 
 def test_hard_entries_verify(gemm, tmp_path):
@@ -204,17 +192,13 @@ def test_back_ends_agree_and_repeats_do_not_pile_up(gemm, backend):
         backend=backend,
         output=True,
     )
-    np.testing.assert_allclose(
-        often.dataset("/C"), once.dataset("/C"), rtol=0, atol=1e-15
-    )
+    np.testing.assert_allclose(often.dataset("/C"), once.dataset("/C"), rtol=0, atol=1e-15)
 
 
 @pytest.mark.quick
 def test_any_size_may_be_zero(gemm, backend):
     sizes = ["0 3 3", "3 0 3", "0 0 0", "3 3 0"]
-    deck = "batch 5\n" + "".join(
-        f"layout {a}\nsize {b}\nrun\n" for a in LAYOUTS for b in sizes
-    )
+    deck = "batch 5\n" + "".join(f"layout {a}\nsize {b}\nrun\n" for a in LAYOUTS for b in sizes)
     result = gemm(deck + "batch 0\nsize 2 3 4\nrun\n", backend=backend, output=True)
     assert result.foms["gflops"] == 0
     assert result.dataset("/C").shape == (0, 2, 3)
@@ -222,10 +206,7 @@ def test_any_size_may_be_zero(gemm, backend):
 
 def test_sweep_prints_one_table_whose_rates_follow_from_the_time(gemm):
     result = gemm("in.sweep", vars={"n": [3, 8, 20], "entries": 4000}, output=True)
-    assert (
-        sum("GFLOP/s" in line and "GB/s" in line for line in result.stdout.splitlines())
-        == 1
-    )
+    assert sum("GFLOP/s" in line and "GB/s" in line for line in result.stdout.splitlines()) == 1
     (table,) = result.tables("sweep")
     n, entries = table["n"], table["batch"] * table["n"] ** 2
     assert list(table["batch"]) == [445, 63, 10]
@@ -237,9 +218,7 @@ def test_sweep_prints_one_table_whose_rates_follow_from_the_time(gemm):
 def test_bytes_count_only_what_must_move(gemm):
     deck = "size 2 3 5\nbatch 10\nprecision single\nbeta 0\nstride 0 auto auto\nrun\n"
     foms = gemm(deck).foms
-    assert foms["bandwidth"] * foms["time"] * 1e9 == pytest.approx(
-        4 * (10 + 150 + 60), rel=1e-4
-    )
+    assert foms["bandwidth"] * foms["time"] * 1e9 == pytest.approx(4 * (10 + 150 + 60), rel=1e-4)
 
 
 @pytest.mark.quick
@@ -311,14 +290,10 @@ def test_damaged_files_are_named(gemm, tmp_path):
     path = tmp_path / "matrices.h5"
     with h5py.File(path, "w") as file:
         file["A"] = random(8, 8)
-        b = file.create_dataset(
-            "B", data=random(6, 8, 8), chunks=(1, 8, 8), compression="gzip"
-        )
+        b = file.create_dataset("B", data=random(6, 8, 8), chunks=(1, 8, 8), compression="gzip")
         last_chunk = b.id.get_chunk_info(5).byte_offset
     whole = path.read_bytes()
-    only_the_last_rank_sees = (
-        whole[: last_chunk + 9] + bytes(50) + whole[last_chunk + 59 :]
-    )
+    only_the_last_rank_sees = whole[: last_chunk + 9] + bytes(50) + whole[last_chunk + 59 :]
     for content, ranks in [
         (whole[:-100], 1),
         (b"1,2\n3,4\n", 1),
@@ -337,7 +312,5 @@ def test_a_file_too_large_for_memory_is_refused_before_it_is_read(gemm, tmp_path
 
 @pytest.mark.parametrize("allocation", [1, 4, 5])
 def test_a_failed_allocation_ends_the_run(gemm, allocation):
-    result = gemm(
-        "in.gemm", vars=SMALL, env={"QUERN_FAIL_ALLOCATION": allocation}, status=3
-    )
+    result = gemm("in.gemm", vars=SMALL, env={"QUERN_FAIL_ALLOCATION": allocation}, status=3)
     assert not result.foms

@@ -80,9 +80,9 @@ static qn_status fixed_rounds(qn_qr *qr, qn_f64_2d a, int rounds, bool shift_fir
     for (int round = 0; round < rounds; round++) {
         const bool last = round + 1 == rounds;
         double growth;
-        const int64_t good = factor_gram(qr, shift_first && round == 0,
-                                         last ? last_chance_final_growth : last_chance_growth,
-                                         &growth);
+        const int64_t good =
+            factor_gram(qr, shift_first && round == 0,
+                        last ? last_chance_final_growth : last_chance_growth, &growth);
         if (good < n) return qr_break_down(qr, good, 1);
         qr->report.rounds++;
         correct_r(qr, round > 0);

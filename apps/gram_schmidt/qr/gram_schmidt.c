@@ -94,8 +94,9 @@ qn_status qn_qr_orthogonalize(qn_qr *qr, qn_const_f64_2d basis, qn_f64_1d column
                          .stride = {1, column.extent[0]},
                          .origin = column.origin};
     if (k > qr->cols)
-        return qn_fail(QN_BAD_INPUT, "the basis has %" PRId64 " columns, but the plan only %" PRId64,
-                       k, qr->cols);
+        return qn_fail(QN_BAD_INPUT,
+                       "the basis has %" PRId64 " columns, but the plan only %" PRId64, k,
+                       qr->cols);
     QN_TRY(qr_require_tall(qr, "the basis", basis, k));
     QN_TRY(qr_require_tall(qr, "the column", x.ro, 1));
     QN_TRY(project_twice(qr, basis, x, h));

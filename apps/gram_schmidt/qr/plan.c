@@ -20,8 +20,8 @@ static int64_t host_count(int64_t cols) {
 
 qn_status qn_qr_check_shape(int64_t total_rows, int64_t cols) {
     if (cols < 1 || cols > QN_QR_MAX_COLS)
-        return qn_fail(QN_BAD_INPUT, "the matrix has %" PRId64 " columns; QR takes 1 to %d",
-                       cols, QN_QR_MAX_COLS);
+        return qn_fail(QN_BAD_INPUT, "the matrix has %" PRId64 " columns; QR takes 1 to %d", cols,
+                       QN_QR_MAX_COLS);
     if (total_rows < cols)
         return qn_fail(QN_BAD_INPUT,
                        "the matrix has %" PRId64 " rows and %" PRId64

@@ -35,7 +35,8 @@ int64_t qr_cholesky(int64_t n, const double *gram, double shift, double *r) {
     return n;
 }
 
-void qr_inverse_row(int64_t n, int64_t size, const double *r, int64_t i, double scale, double *row) {
+void qr_inverse_row(int64_t n, int64_t size, const double *r, int64_t i, double scale,
+                    double *row) {
     memset(row, 0, (size_t)size * sizeof *row);
     row[i] = scale;
     for (int64_t k = i; k < size; k++) {

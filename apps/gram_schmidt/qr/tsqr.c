@@ -88,7 +88,8 @@ static void descend_ranks(qn_qr *qr, const rank_tree *tree, double *weights) {
     }
 }
 
-/* At the root: R is the factor with its diagonal made non-negative, and the signs are the weights. */
+/* At the root: R is the factor with its diagonal made non-negative, and the signs are the weights.
+ */
 static void split_signs(qn_qr *qr, double *factor) {
     const int64_t n = qr->cols;
     memset(qr->r, 0, (size_t)square_bytes(qr));
@@ -157,7 +158,8 @@ static qn_status plan_tiles(qn_qr *qr, qn_f64_2d a, bool one_tile, tile_tree *tr
     for (int level = 1; level <= tree->count; level++) {
         qn_f64_2d *stack = &tree->matrix[level];
         rows = tree->tiling[level - 1].count * n;
-        QN_TRY(qn_view_wrap(qr->exec, stack, "qr_stack", QN_DEVICE | QN_LAYOUT_LEFT, next, rows, n));
+        QN_TRY(
+            qn_view_wrap(qr->exec, stack, "qr_stack", QN_DEVICE | QN_LAYOUT_LEFT, next, rows, n));
         if (level < tree->count) stack->stride[1] = qr_stride_for(rows);
         next += stack->stride[1] * n;
     }

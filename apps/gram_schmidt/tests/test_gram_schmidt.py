@@ -62,9 +62,7 @@ def cost(result):
 def test_a_users_matrix_gets_numpys_factors(qr, save, backend, ranks):
     a = np.random.default_rng(1).integers(-99, 99, (1203, 7), dtype=np.int16)
     path = save(a, "my matrix.h5", chunks=(100, 3), compression="gzip")
-    result = qr(
-        "in.file", vars={"input": path}, backend=backend, ranks=ranks, output=True
-    )
+    result = qr("in.file", vars={"input": path}, backend=backend, ranks=ranks, output=True)
     assert_numpys_factors(result, a.astype(float))
     assert result.lines("Method:") == ["Method: cholqr2 (chosen by auto)"]
     assert result.foms["time"] > 0

@@ -23,7 +23,7 @@ static void set_column(trial *t, int64_t j, double weight, int64_t from, double 
 }
 
 static void every_method_gives_the_same_factors_at_awkward_sizes(void **state) {
-    static const int64_t sizes[][2] = {{1, 1},    {5, 5},    {1100, 6}, {9001, 3}, {193, 8},
+    static const int64_t sizes[][2] = {{1, 1},    {5, 5},     {1100, 6}, {9001, 3},  {193, 8},
                                        {767, 31}, {1153, 32}, {130, 33}, {3100, 17}, {1200, 67}};
     for (int s = 0; s < (is_slow(*state) ? 3 : QN_COUNT_OF(sizes)); s++) {
         trial first = trial_begin(*state, world, sizes[s][0], sizes[s][1], QN_QR_PORTABLE);
@@ -62,7 +62,8 @@ static void auto_shifts_where_cholqr2_breaks_down(void **state) {
     EACH_VARIANT(variant) {
         trial t = trial_begin(*state, world, 700, 6, variant);
         trial_lean_columns(&t, 1e-11);
-        assert_fails(trial_factor(&t, QN_QR_CHOLQR2), QN_CHECK_FAILED, "cholqr2 cannot go on: column");
+        assert_fails(trial_factor(&t, QN_QR_CHOLQR2), QN_CHECK_FAILED,
+                     "cholqr2 cannot go on: column");
         assert_ok(trial_factor(&t, QN_QR_SCHOLQR3));
         assert_factors(&t, full_accuracy);
         assert_ok(trial_factor(&t, QN_QR_AUTO));

@@ -82,7 +82,8 @@ double trial_residual(const trial *t) {
         for (int64_t i = 0; i < t->rows; i++) {
             long double left = qn_at(t->a, i, j);
             size += left * left;
-            for (int64_t k = 0; k <= j; k++) left -= (long double)qn_at(t->q, i, k) * qn_at(t->r, k, j);
+            for (int64_t k = 0; k <= j; k++)
+                left -= (long double)qn_at(t->q, i, k) * qn_at(t->r, k, j);
             error += left * left;
         }
         qn_max_f64_add(&largest, error == 0 ? 0 : (double)sqrtl(error / size));

@@ -1,8 +1,8 @@
 /* This rank's atoms, as one device array for each property.
  *
- * Owned atoms fill the first slots and ghosts those after them, both in the order of cells.h. A slot
- * may be a hole, of type 0: it is at rest, far from everything, and has no mass. Between runs an
- * atom may be on any rank; a run begins by sending each to its owner. */
+ * Owned atoms fill the first slots and ghosts those after them, both in the order of cells.h. A
+ * slot may be a hole, of type 0: it is at rest, far from everything, and has no mass. Between runs
+ * an atom may be on any rank; a run begins by sending each to its owner. */
 #ifndef MD_ATOMS_H
 #define MD_ATOMS_H
 

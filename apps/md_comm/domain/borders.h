@@ -27,10 +27,10 @@ typedef struct {
     md_block_1d send, receive;
 
     /* Rebuilt with the neighbour lists. */
-    qn_i32_1d counts;      /* for each target and chunk of atoms */
-    qn_i32_1d first;       /* pinned: where each target's part of the send list begins */
-    qn_i32_1d list, slot;  /* of each atom sent, and each ghost received */
-    qn_f64_2d shift;       /* of each atom sent */
+    qn_i32_1d counts;     /* for each target and chunk of atoms */
+    qn_i32_1d first;      /* pinned: where each target's part of the send list begins */
+    qn_i32_1d list, slot; /* of each atom sent, and each ghost received */
+    qn_f64_2d shift;      /* of each atom sent */
     int64_t sent, ghosts;
 } md_borders;
 

@@ -216,8 +216,8 @@ static qn_status embed(md_state *md) {
 
 static qn_status forces(md_state *md, md_tally *tally) {
     QN_TRY(embed(md));
-    QN_TRY(qn_reduce_with(md->exec, md_tally_forces, md->atoms.slots, tally, QN_HOST,
-                          arguments(md)));
+    QN_TRY(
+        qn_reduce_with(md->exec, md_tally_forces, md->atoms.slots, tally, QN_HOST, arguments(md)));
     if (md->field.kind == MD_EAM) tally->energy += md->lists.embedding.data[0];
     md_lap(md, MD_PAIR);
     return QN_OK;

@@ -54,7 +54,8 @@ QN_INLINE md_column md_column_at(const md_state *md, int cx, int cy) {
 
 /* ---- cluster_list.c ---- */
 
-/* Rows of scratch that the EAM kernels need, each with room for all lanes of a cluster's entries. */
+/* Rows of scratch that the EAM kernels need, each with room for all lanes of a cluster's entries.
+ */
 enum { MD_EAM_SCRATCH_ROWS = 5 };
 
 qn_status md_build_clusters(md_state *md);

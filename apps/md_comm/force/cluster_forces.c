@@ -9,7 +9,14 @@ typedef struct {
     simd energy, virial[6];
 } lane_tally;
 
+/* Products shared with the forces would be fused differently, and output would change a run. */
+QN_INLINE simd kept_apart(simd value) {
+    __asm__("" : "+m"(value));
+    return value;
+}
+
 QN_INLINE void tally_lanes(lane_tally *sums, simd energy, simd push, md_vectors d) {
+    push = kept_apart(push);
     const md_vectors f = {push * d.x, push * d.y, push * d.z};
     sums->energy += energy;
     sums->virial[0] += f.x * d.x;
@@ -83,10 +90,11 @@ QN_INLINE void lj_column(const md_state *md, md_column column, bool mixed, bool 
                     if (mixed) c[n] = md_constants(&md->field, n, type[i], type + j);
                 const md_vectors d = md_offsets(atom, x, j);
                 const simd s2 = simd_reciprocal_below(mask[entry], md_square(d), c[MD_CUT2]);
-                const simd s4 = s2 * s2, s6 = s4 * s2;
+                const simd s4 = s2 * s2;
                 const simd push = s4 * s4 * c[MD_FORCE12] * (s4 * s2 - c[MD_BALANCE]);
                 push_apart(&sum, f, j, push, d);
                 if (!tallied) continue;
+                const simd s6 = kept_apart(s4) * s2;
                 const simd offset = simd_keep(simd_less(mask[entry], (simd){0}, s2), c[MD_OFFSET]);
                 tally_lanes(&lanes, s6 * (c[MD_ENERGY12] * s6 - c[MD_ENERGY6]) - offset, push, d);
             }
@@ -119,8 +127,12 @@ QN_INLINE packed_pairs pack_pairs(const md_state *md, bool mixed, int64_t first,
     const uint8_t *mask = list->mask.data + entry;
     const simd cut2 = simd_all(md->field.alike[MD_CUT2]);
     const int64_t row = list->scratch.extent[1] / MD_EAM_SCRATCH_ROWS / SIMD_WIDTH * SIMD_WIDTH;
-    packed_pairs p = {0, (uint8_t *)scratch, scratch + row, scratch + 2 * row,
-                      scratch + (mixed ? 3 : 2) * row, scratch + 4 * row};
+    packed_pairs p = {0,
+                      (uint8_t *)scratch,
+                      scratch + row,
+                      scratch + 2 * row,
+                      scratch + (mixed ? 3 : 2) * row,
+                      scratch + 4 * row};
 
     int64_t n = 0;
     for (int64_t i = first; i < first + SIMD_WIDTH; i++) {
@@ -185,7 +197,8 @@ QN_INLINE points look_up(const md_splines *splines, bool mixed, simd function, t
 /* Sums the densities into the array of slopes. */
 QN_INLINE void density_column(const md_state *md, md_column column, bool mixed, double *scratch) {
     const md_splines table = md->field.density;
-    const int32_t *count = md->lists.clusters.count.data, *cluster = md->lists.clusters.cluster.data;
+    const int32_t *count = md->lists.clusters.count.data,
+                  *cluster = md->lists.clusters.cluster.data;
     double *density = md->lists.slope.data;
 
     int64_t entry = column.entry;
@@ -235,7 +248,8 @@ QN_INLINE void find_pushes(const md_field *field, packed_pairs p, bool mixed, bo
 QN_INLINE void eam_column(const md_state *md, md_column column, bool mixed, bool tallied,
                           double *scratch, md_tally *tally) {
     const md_rows x = md_rows_of(md->atoms.now.x), f = md_rows_of(md->atoms.f);
-    const int32_t *count = md->lists.clusters.count.data, *cluster = md->lists.clusters.cluster.data;
+    const int32_t *count = md->lists.clusters.count.data,
+                  *cluster = md->lists.clusters.cluster.data;
     const double *slope = md->lists.slope.data;
 
     lane_tally lanes = {0};
@@ -259,7 +273,8 @@ QN_INLINE void eam_column(const md_state *md, md_column column, bool mixed, bool
                     simd_unpack(live, simd_load(p.from_i + n)) * simd_load(slope + j);
                 const md_vectors d = md_offsets(atom, x, j);
                 push_apart(&sum, f, j, push, d);
-                if (tallied) tally_lanes(&lanes, simd_unpack(live, simd_load(p.energy + n)), push, d);
+                if (tallied)
+                    tally_lanes(&lanes, simd_unpack(live, simd_load(p.energy + n)), push, d);
                 n += __builtin_popcount(live);
             }
             keep_sum(&sums, lane, sum);

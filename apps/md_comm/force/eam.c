@@ -121,7 +121,8 @@ qn_status md_prepare_eam(md_state *md) {
     double r_limit = 0;
     for (int type = 1; type <= md->types; type++) {
         if (md->potential.source[type].file == 0)
-            return qn_fail(QN_BAD_INPUT, "All pair coeffs are not set; type %d has no potential file", type);
+            return qn_fail(QN_BAD_INPUT,
+                           "All pair coeffs are not set; type %d has no potential file", type);
         const md_eam_file *file = file_of(md, type);
         r.step = fmax(r.step, file->r_step);
         rho.step = fmax(rho.step, file->rho_step);

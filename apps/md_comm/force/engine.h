@@ -36,7 +36,7 @@ extern const md_engine md_atom_engine;
 
 /* cluster.h: CPU vector code. Half of each atom's neighbours, as clusters with a mask. */
 typedef struct {
-    bool fresh; /* no forces have been found since the build */
+    bool fresh;            /* no forces have been found since the build */
     int64_t room;          /* entries that a column has for each of its slots */
     qn_i32_1d count;       /* entries of each atom */
     qn_i32_1d cluster;     /* an entry's first slot */
@@ -70,8 +70,8 @@ typedef struct {
     md_atom_list atoms;
     md_tile_list tiles;
     md_cluster_list clusters;
-    qn_f64_1d slope;     /* EAM: of each atom's embedding energy, ghosts included */
-    qn_f64_1d embedding; /* EAM: the sum of those energies, in pinned memory */
+    qn_f64_1d slope;       /* EAM: of each atom's embedding energy, ghosts included */
+    qn_f64_1d embedding;   /* EAM: the sum of those energies, in pinned memory */
     double admitted_bytes; /* the most that a run has been found room for */
 } md_lists;
 

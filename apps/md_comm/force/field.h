@@ -6,7 +6,16 @@
 
 /* The Lennard-Jones constants of a pair of types, whose push is FORCE12 (r^-6 - BALANCE) r^-8. EAM
  * has the first two. */
-enum { MD_CUT2, MD_LIST2, MD_FORCE12, MD_BALANCE, MD_ENERGY12, MD_ENERGY6, MD_OFFSET, MD_CONSTANTS };
+enum {
+    MD_CUT2,
+    MD_LIST2,
+    MD_FORCE12,
+    MD_BALANCE,
+    MD_ENERGY12,
+    MD_ENERGY6,
+    MD_OFFSET,
+    MD_CONSTANTS
+};
 
 /* Cubics c0 + c1 t + c2 t^2 + c3 t^3 over equal intervals from zero, in each of which t runs from
  * 0 to 1. Beyond the last interval t stays at 1. */
@@ -121,7 +130,8 @@ QN_KERNEL_INLINE md_pair md_pair_at(const md_field *field, md_field_kind kind, m
             i.type == j.type ? from_j : md_spline_at(&field->density, i.type, r).slope;
         const md_point z = md_spline_at(&field->pair, md_pair_function(field, i.type, j.type), r);
         pair.energy = z.value * per_r;
-        pair.push = -(i.slope * from_j + j.slope * from_i + (z.slope - pair.energy) * per_r) * per_r;
+        pair.push =
+            -(i.slope * from_j + j.slope * from_i + (z.slope - pair.energy) * per_r) * per_r;
     }
     return pair;
 }

@@ -86,7 +86,8 @@ qn_status md_prepare_lj(md_state *md) {
         for (int j = i; j <= md->types; j++) {
             const md_lj lj = md_mixed_lj(md, i, j);
             if (isnan(lj.epsilon))
-                return qn_fail(QN_BAD_INPUT, "epsilons of opposite signs do not mix; add pair_coeff %d %d", i, j);
+                return qn_fail(QN_BAD_INPUT,
+                               "epsilons of opposite signs do not mix; add pair_coeff %d %d", i, j);
             double constants[MD_CONSTANTS];
             find_constants(md, lj, constants);
             field->cutoff = fmax(field->cutoff, lj.cutoff);
@@ -97,7 +98,8 @@ qn_status md_prepare_lj(md_state *md) {
         }
     }
     field->kind = field->uniform ? MD_LJ_UNIFORM : MD_LJ_MIXED;
-    QN_TRY(qn_view_create(md->exec, &field->mixed, "pair constants", QN_DEVICE, MD_CONSTANTS, rows, row));
+    QN_TRY(qn_view_create(md->exec, &field->mixed, "pair constants", QN_DEVICE, MD_CONSTANTS, rows,
+                          row));
     QN_TRY(qn_view_copy(md->exec, field->mixed, table));
     qn_view_free(md->exec, &table);
 

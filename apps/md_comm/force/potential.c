@@ -31,7 +31,8 @@ qn_status md_prepare_field(md_state *md) {
 qn_status md_pair_style_command(void *state, qn_args *args) {
     md_state *md = state;
     md_potential *potential = &md->potential;
-    const md_pair_style style = MD_STYLE_LJ + qn_arg_style(args, "pair style", "lj/cut|eam|eam/alloy");
+    const md_pair_style style =
+        MD_STYLE_LJ + qn_arg_style(args, "pair style", "lj/cut|eam|eam/alloy");
     const double cutoff = style == MD_STYLE_LJ ? md_arg_cutoff(args) : 0;
     QN_TRY(qn_args_end(args));
 
@@ -59,7 +60,8 @@ static qn_status set_funcfl(md_state *md, qn_args *args, qn_span first, qn_span 
     QN_TRY(qn_args_end(args));
     const qn_span both = {QN_MAX(first.begin, second.begin), QN_MIN(first.end, second.end)};
     if (both.begin >= both.end)
-        return qn_fail(QN_BAD_INPUT, "pair_style eam takes a file for each type: pair_coeff I I FILE");
+        return qn_fail(QN_BAD_INPUT,
+                       "pair_style eam takes a file for each type: pair_coeff I I FILE");
     QN_TRY(md_load_eam_file(md, name));
     for (int64_t type = both.begin; type < both.end; type++) md_set_element(md, (int)type, 0);
     return QN_OK;
@@ -107,7 +109,8 @@ qn_status md_pair_modify_command(void *state, qn_args *args) {
     QN_TRY(require_style(md, "pair_modify"));
     do {
         if (qn_arg_is(args, "mix"))
-            potential->mixing = qn_arg_choice(args, "mixing rule", "geometric|arithmetic|sixthpower");
+            potential->mixing =
+                qn_arg_choice(args, "mixing rule", "geometric|arithmetic|sixthpower");
         else if (qn_arg_is(args, "shift"))
             potential->shift = qn_arg_yes_no(args, "shift");
         else if (qn_arg_is(args, "tail"))

@@ -33,7 +33,7 @@ typedef struct {
     double cutoff;
     md_mixing mixing;
     bool shift, tail;
-    md_lj *lj; /* for each pair of types, once one is set */
+    md_lj *lj;                       /* for each pair of types, once one is set */
     double tail_energy, tail_virial; /* each times the volume */
 
     /* eam and eam/alloy */

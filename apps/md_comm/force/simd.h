@@ -1,5 +1,6 @@
 /* Vectors of doubles at the build's width. Arithmetic is the compiler's; this file adds what it
- * lacks, for AVX-512, for AVX2, and lane by lane for anything else. A mask has a bit for each lane. */
+ * lacks, for AVX-512, for AVX2, and lane by lane for anything else. A mask has a bit for each lane.
+ */
 #ifndef MD_SIMD_H
 #define MD_SIMD_H
 
@@ -102,11 +103,13 @@ QN_INLINE simd simd_fold_pairs(simd a, simd b) {
     return _mm512_shuffle_f64x2(a, b, 0x88) + _mm512_shuffle_f64x2(a, b, 0xdd);
 }
 QN_INLINE simd simd_sums(const simd r[SIMD_WIDTH]) {
-    return simd_fold_pairs(simd_fold_pairs(simd_fold_lanes(r[0], r[1]), simd_fold_lanes(r[2], r[3])),
-                           simd_fold_pairs(simd_fold_lanes(r[4], r[5]), simd_fold_lanes(r[6], r[7])));
+    return simd_fold_pairs(
+        simd_fold_pairs(simd_fold_lanes(r[0], r[1]), simd_fold_lanes(r[2], r[3])),
+        simd_fold_pairs(simd_fold_lanes(r[4], r[5]), simd_fold_lanes(r[6], r[7])));
 }
 QN_INLINE simd simd_two_rows(const double *low, const double *high) {
-    return _mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_loadu_pd(low)), _mm256_loadu_pd(high), 1);
+    return _mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_loadu_pd(low)), _mm256_loadu_pd(high),
+                              1);
 }
 QN_INLINE void simd_columns(const double *table, const int32_t *at, simd column[4]) {
     const simd a = simd_two_rows(table + at[0], table + at[2]);
@@ -123,19 +126,30 @@ QN_INLINE void simd_columns(const double *table, const int32_t *at, simd column[
 
 #define SIMD_FOUR_MASKS(row, m) row(m), row((m) + 1), row((m) + 2), row((m) + 3)
 #define SIMD_EACH_MASK(row)                                                                        \
-    { SIMD_FOUR_MASKS(row, 0), SIMD_FOUR_MASKS(row, 4), SIMD_FOUR_MASKS(row, 8), SIMD_FOUR_MASKS(row, 12) }
+    {                                                                                              \
+        SIMD_FOUR_MASKS(row, 0), SIMD_FOUR_MASKS(row, 4), SIMD_FOUR_MASKS(row, 8),                 \
+            SIMD_FOUR_MASKS(row, 12)                                                               \
+    }
 #define SIMD_BIT(m, lane) ((m) >> (lane)&1)
 
 /* Bits of `m` up to a lane, the lane of its n-th bit, and the indices of a lane's two halves. */
 #define SIMD_UP_TO(m, lane) __builtin_popcount((m) & ((2U << (lane)) - 1))
-#define SIMD_NTH(m, n) ((SIMD_UP_TO(m, 0) <= (n)) + (SIMD_UP_TO(m, 1) <= (n)) + (SIMD_UP_TO(m, 2) <= (n)))
+#define SIMD_NTH(m, n)                                                                             \
+    ((SIMD_UP_TO(m, 0) <= (n)) + (SIMD_UP_TO(m, 1) <= (n)) + (SIMD_UP_TO(m, 2) <= (n)))
 #define SIMD_HALVES(lane) (2LL * (lane) + ((2LL * (lane) + 1) << 32))
 
-#define SIMD_KEEP_ROW(m) { -SIMD_BIT(m, 0), -SIMD_BIT(m, 1), -SIMD_BIT(m, 2), -SIMD_BIT(m, 3) }
+#define SIMD_KEEP_ROW(m)                                                                           \
+    { -SIMD_BIT(m, 0), -SIMD_BIT(m, 1), -SIMD_BIT(m, 2), -SIMD_BIT(m, 3) }
 #define SIMD_PACK_ROW(m)                                                                           \
-    { SIMD_HALVES(SIMD_NTH(m, 0)), SIMD_HALVES(SIMD_NTH(m, 1)), SIMD_HALVES(SIMD_NTH(m, 2)), SIMD_HALVES(3) }
+    {                                                                                              \
+        SIMD_HALVES(SIMD_NTH(m, 0)), SIMD_HALVES(SIMD_NTH(m, 1)), SIMD_HALVES(SIMD_NTH(m, 2)),     \
+            SIMD_HALVES(3)                                                                         \
+    }
 #define SIMD_UNPACK_ROW(m)                                                                         \
-    { SIMD_HALVES(0), SIMD_HALVES(SIMD_UP_TO(m, 0)), SIMD_HALVES(SIMD_UP_TO(m, 1)), SIMD_HALVES(SIMD_UP_TO(m, 2)) }
+    {                                                                                              \
+        SIMD_HALVES(0), SIMD_HALVES(SIMD_UP_TO(m, 0)), SIMD_HALVES(SIMD_UP_TO(m, 1)),              \
+            SIMD_HALVES(SIMD_UP_TO(m, 2))                                                          \
+    }
 
 QN_INLINE unsigned simd_less(unsigned mask, simd a, simd b) {
     return mask & (unsigned)_mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LT_OQ));
@@ -162,7 +176,8 @@ QN_INLINE simd simd_pack(unsigned mask, simd a) {
 }
 QN_INLINE simd simd_unpack(unsigned mask, simd a) {
     static const __m256i from[] = SIMD_EACH_MASK(SIMD_UNPACK_ROW);
-    return simd_keep(mask, _mm256_castps_pd(_mm256_permutevar8x32_ps(_mm256_castpd_ps(a), from[mask])));
+    return simd_keep(mask,
+                     _mm256_castps_pd(_mm256_permutevar8x32_ps(_mm256_castpd_ps(a), from[mask])));
 }
 QN_INLINE simd simd_sums(const simd r[SIMD_WIDTH]) {
     const simd a = _mm256_hadd_pd(r[0], r[1]), b = _mm256_hadd_pd(r[2], r[3]);

@@ -9,7 +9,8 @@ enum { WARP = 32, SIDE = 3, ATOMS_A_TILE = 480, WASTE_LIMIT = 4 };
 
 static int knob(md_state *md, const char *name, int usual) {
     double value = usual;
-    if (qn_deck_has_variable(md->app->deck, name) && qn_deck_variable(md->app->deck, name, &value)) return usual;
+    if (qn_deck_has_variable(md->app->deck, name) && qn_deck_variable(md->app->deck, name, &value))
+        return usual;
     return (int)value;
 }
 
@@ -33,8 +34,10 @@ static qn_status plan(md_state *md) {
         list->count[axis] = (int)qn_ceil_div(grid->size[axis] - 2 * grid->reach, list->side);
         atoms *= fmin(list->side * grid->width[axis] / brick, 1);
     }
-    const int to_fill = knob(md, "tfill", 1) * qn_cuda_multiprocessors(md->exec) / (list->count[0] * list->count[1]);
-    const double parts = fmax(ceil(atoms / knob(md, "tatoms", ATOMS_A_TILE)), fmin(to_fill, atoms / WARP));
+    const int to_fill = knob(md, "tfill", 1) * qn_cuda_multiprocessors(md->exec) /
+                        (list->count[0] * list->count[1]);
+    const double parts =
+        fmax(ceil(atoms / knob(md, "tatoms", ATOMS_A_TILE)), fmin(to_fill, atoms / WARP));
     list->count[2] = (int)fmax(fmin(parts, grid->size[2] - 2 * MD_CELLS_IN_RANGE), 1);
     list->room = list->used = (md_tile_sizes){0};
     list->threads = WARP;
@@ -50,12 +53,15 @@ static qn_status make_room(md_state *md) {
     md_tile_sizes *room = &list->room;
     const md_tile_sizes used = list->used;
     const int64_t tiles = tile_count(list);
-    const int64_t stage_limit = (qn_scratch_bytes_max(md->exec) - MD_TILE_STATIC_BYTES) / md_place_bytes(md->field.kind == MD_EAM, !md->field.uniform);
+    const int64_t stage_limit = (qn_scratch_bytes_max(md->exec) - MD_TILE_STATIC_BYTES) /
+                                md_place_bytes(md->field.kind == MD_EAM, !md->field.uniform);
     list->in_use = used.staged <= stage_limit &&
                    tiles * used.owned <= WASTE_LIMIT * md->atoms.slots + (1 << 16);
-    room->staged = (int32_t)QN_MIN(grown(room->staged, QN_MAX(used.staged, 1), used.staged / 16, 1), stage_limit);
+    room->staged = (int32_t)QN_MIN(grown(room->staged, QN_MAX(used.staged, 1), used.staged / 16, 1),
+                                   stage_limit);
     room->owned = grown(room->owned, used.owned, used.owned / 8, WARP);
-    room->neighbors = grown(room->neighbors, QN_MAX(used.neighbors, 1), used.neighbors / 4, MD_TILE_PACK);
+    room->neighbors =
+        grown(room->neighbors, QN_MAX(used.neighbors, 1), used.neighbors / 4, MD_TILE_PACK);
 
     qn_view_free(md->exec, &list->staged);
     qn_view_free(md->exec, &list->owned);
@@ -63,8 +69,10 @@ static qn_status make_room(md_state *md) {
     qn_view_free(md->exec, &list->tallies);
     qn_view_free(md->exec, &list->found);
     if (!list->in_use) return QN_OK;
-    QN_TRY(qn_view_create(md->exec, &list->staged, "staged slots", QN_UNINITIALIZED, tiles, room->staged + 1));
-    QN_TRY(qn_view_create(md->exec, &list->owned, "tiles' atoms", QN_UNINITIALIZED, tiles, room->owned + 1));
+    QN_TRY(qn_view_create(md->exec, &list->staged, "staged slots", QN_UNINITIALIZED, tiles,
+                          room->staged + 1));
+    QN_TRY(qn_view_create(md->exec, &list->owned, "tiles' atoms", QN_UNINITIALIZED, tiles,
+                          room->owned + 1));
     QN_TRY(qn_view_create(md->exec, &list->neighbors, "neighbours", QN_UNINITIALIZED,
                           tiles * room->owned * room->neighbors));
     QN_TRY(qn_view_create(md->exec, &list->tallies, "tiles' tallies", QN_PINNED, 2 * tiles));
@@ -73,11 +81,12 @@ static qn_status make_room(md_state *md) {
 
 static md_tile_args arguments(const md_state *md) {
     return (md_tile_args){.list = md->lists.tiles,
-.field = md->field,
-                         .grid = md->cells.grid,
-                         .mover = md_mover_of(md),
-                         .f = md->atoms.f,
-                         .next_x = md->atoms.spare.x, .slope = md->lists.slope};
+                          .field = md->field,
+                          .grid = md->cells.grid,
+                          .mover = md_mover_of(md),
+                          .f = md->atoms.f,
+                          .next_x = md->atoms.spare.x,
+                          .slope = md->lists.slope};
 }
 
 static qn_status try_build(md_state *md, bool *complete) {
@@ -87,8 +96,8 @@ static qn_status try_build(md_state *md, bool *complete) {
     QN_TRY(qn_zero_bytes(md->exec, list->found.data, QN_DEVICE, sizeof found));
     QN_TRY(md_launch_tile_build(md->exec, &args));
     QN_TRY(qn_copy_bytes(md->exec, found, QN_HOST, list->found.data, QN_DEVICE, sizeof found));
-    list->used = (md_tile_sizes){(int32_t)QN_MAX(found[MD_MOST_STAGED], 1), (int32_t)found[MD_MOST_OWNED],
-                                 (int32_t)found[MD_MOST_NEIGHBORS]};
+    list->used = (md_tile_sizes){(int32_t)QN_MAX(found[MD_MOST_STAGED], 1),
+                                 (int32_t)found[MD_MOST_OWNED], (int32_t)found[MD_MOST_NEIGHBORS]};
     list->half_pairs = found[MD_ALL_NEIGHBORS];
     list->threads = (int)QN_MIN(qn_round_up(QN_MAX(list->used.owned, 1), WARP), list->unroll);
     *complete = list->used.staged <= list->room.staged && list->used.owned <= list->room.owned &&
@@ -98,7 +107,8 @@ static qn_status try_build(md_state *md, bool *complete) {
 
 static qn_status build(md_state *md) {
     md_tile_list *list = &md->lists.tiles;
-    if (md->field.kind == MD_EAM) QN_TRY(qn_view_reserve(md->exec, &md->lists.slope, md->atoms.all_slots));
+    if (md->field.kind == MD_EAM)
+        QN_TRY(qn_view_reserve(md->exec, &md->lists.slope, md->atoms.all_slots));
     if (list->in_use && list->room.neighbors == 0) QN_TRY(make_room(md));
     while (list->in_use) {
         bool complete;

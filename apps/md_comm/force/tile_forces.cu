@@ -21,7 +21,8 @@ struct own_atom {
 
     /* Calls visit(place, offset, its square) for each entry. */
     template <class Visit>
-    __device__ __forceinline__ void visit_pairs(const double3 *position, const double x[3], Visit visit) const {
+    __device__ __forceinline__ void visit_pairs(const double3 *position, const double x[3],
+                                                Visit visit) const {
         visit_list(packs, first_pack, neighbors, [&](unsigned j) {
             const double d[3] = {x[0] - position[j].x, x[1] - position[j].y, x[2] - position[j].z};
             visit(j, d, d[0] * d[0] + d[1] * d[1] + d[2] * d[2]);
@@ -46,7 +47,8 @@ __device__ void store_tally(md_tally *to, md_tally tally, double scale) {
     /* Neighbouring threads write, as the memory is the host's. */
     if (threadIdx.x >= sizeof tally / sizeof(double)) return;
     double sum = 0;
-    for (unsigned n = 0; n < blockDim.x / warp; n++) sum += reinterpret_cast<double *>(&of_warp[n])[threadIdx.x];
+    for (unsigned n = 0; n < blockDim.x / warp; n++)
+        sum += reinterpret_cast<double *>(&of_warp[n])[threadIdx.x];
     reinterpret_cast<double *>(to)[threadIdx.x] = scale * sum;
 }
 
@@ -62,24 +64,23 @@ __device__ __forceinline__ double reciprocal_if(bool wanted, double r2) {
 }
 
 /* A potential gives each pair's push in units of `unit()`. */
-template <bool Mixed> struct lennard_jones {
+template <bool Mixed>
+struct lennard_jones {
     using staged_atoms = stage<false, Mixed>;
     const md_field &field;
     const staged_atoms &staged;
 
-    __device__ lennard_jones(const md_tile_args &k, const staged_atoms &atoms) : field(k.field), staged(atoms) {}
+    __device__ lennard_jones(const md_tile_args &k, const staged_atoms &atoms)
+        : field(k.field), staged(atoms) {}
 
-    static int64_t table_bytes(const md_tile_args &) {
-        return 0;
-    }
+    static int64_t table_bytes(const md_tile_args &) { return 0; }
 
-    __device__ double unit() const {
-        return Mixed ? 1 : field.alike[MD_FORCE12];
-    }
+    __device__ double unit() const { return Mixed ? 1 : field.alike[MD_FORCE12]; }
 
     __device__ __forceinline__ md_pair operator()(unsigned i, unsigned j, double r2) const {
         const auto c = [&](int constant) {
-            return md_constant(&field, Mixed ? MD_LJ_MIXED : MD_LJ_UNIFORM, constant, staged.type_at(i), staged.type_at(j));
+            return md_constant(&field, Mixed ? MD_LJ_MIXED : MD_LJ_UNIFORM, constant,
+                               staged.type_at(i), staged.type_at(j));
         };
         const bool near = is_below(r2, c(MD_CUT2));
         const double s2 = reciprocal_if(near, r2), s4 = s2 * s2, s6 = s4 * s2;
@@ -130,12 +131,14 @@ struct table_place {
         const double error = fma(-r2 * guess, guess, 1.0);
         per_r = fma(guess * error, fma(error, 0.375, 0.5), guess);
         const double place = r2 * per_r * splines.per_step;
-        interval = (int)min((unsigned)__double2int_rz(place), (unsigned)splines.cubic.extent[1] - 1);
+        interval =
+            (int)min((unsigned)__double2int_rz(place), (unsigned)splines.cubic.extent[1] - 1);
         t = fmin(place - interval, 1.0);
     }
 };
 
-template <bool Mixed> struct embedded_atom {
+template <bool Mixed>
+struct embedded_atom {
     using staged_atoms = stage<true, Mixed>;
     const md_field &field;
     const staged_atoms &staged;
@@ -149,26 +152,27 @@ template <bool Mixed> struct embedded_atom {
         return (table::length(k.field.density) + table::length(k.field.pair)) * sizeof(double2);
     }
 
-    __device__ double unit() const {
-        return 1;
-    }
+    __device__ double unit() const { return 1; }
 
     __device__ __forceinline__ md_pair operator()(unsigned i, unsigned j, double r2) const {
         if (!is_below(r2, field.alike[MD_CUT2])) return {0, 0};
         const table_place at(field.density, r2);
         const int type_i = staged.type_at(i), type_j = staged.type_at(j);
         const double from_j = density.at(type_j, at.interval, at.t).slope;
-        const double from_i = type_i == type_j ? from_j : density.at(type_i, at.interval, at.t).slope;
+        const double from_i =
+            type_i == type_j ? from_j : density.at(type_i, at.interval, at.t).slope;
         const md_point z = pair.at(md_pair_function(&field, type_i, type_j), at.interval, at.t);
         const double energy = z.value * at.per_r;
-        const double per_step = staged.slope[i] * from_j + staged.slope[j] * from_i + z.slope * at.per_r;
+        const double per_step =
+            staged.slope[i] * from_j + staged.slope[j] * from_i + z.slope * at.per_r;
         return {(energy * at.per_r - per_step * field.density.per_step) * at.per_r, energy};
     }
 };
 
 /* EAM's first pass. Its tallies follow those of the forces. */
 template <bool Mixed>
-__global__ void __launch_bounds__(MD_TILE_THREADS, 2) embed_tiles(const __grid_constant__ md_tile_args k, bool tallied) {
+__global__ void __launch_bounds__(MD_TILE_THREADS, 2)
+    embed_tiles(const __grid_constant__ md_tile_args k, bool tallied) {
     const stage<false, Mixed> staged(k.list.used.staged);
     const table densities(k.field.density, k.tables_staged, staged.rest);
     const int owned = owned_count(k.list);
@@ -194,7 +198,8 @@ __global__ void __launch_bounds__(MD_TILE_THREADS, 2) embed_tiles(const __grid_c
 /* ---- Forces ---- */
 
 template <class Potential, bool Tallied>
-__global__ void __launch_bounds__(MD_TILE_THREADS, Tallied ? 1 : 2) tile_forces(const __grid_constant__ md_tile_args k) {
+__global__ void __launch_bounds__(MD_TILE_THREADS, Tallied ? 1 : 2)
+    tile_forces(const __grid_constant__ md_tile_args k) {
     const typename Potential::staged_atoms staged(k.list.used.staged);
     const Potential potential(k, staged);
     const int owned = owned_count(k.list);
@@ -228,15 +233,18 @@ int64_t fit_tables(qn_exec *exec, md_tile_args &k, int64_t atom_bytes, int64_t t
     return atom_bytes + k.tables_staged * table_bytes;
 }
 
-template <bool Mixed> qn_status launch_embedding(qn_exec *exec, md_tile_args k, bool tallied) {
+template <bool Mixed>
+qn_status launch_embedding(qn_exec *exec, md_tile_args k, bool tallied) {
     const int64_t bytes = fit_tables(exec, k, stage<false, Mixed>::bytes(k.list.used.staged),
                                      table::length(k.field.density) * sizeof(double2));
     return qn_cuda_launch(exec, "md_embed_tiles", embed_tiles<Mixed>, one_block_a_tile(k.list),
                           dim3(k.list.threads), bytes, k, tallied);
 }
 
-template <class Potential> qn_status launch_forces(qn_exec *exec, md_tile_args k, bool tallied) {
-    const int64_t bytes = fit_tables(exec, k, Potential::staged_atoms::bytes(k.list.used.staged), Potential::table_bytes(k));
+template <class Potential>
+qn_status launch_forces(qn_exec *exec, md_tile_args k, bool tallied) {
+    const int64_t bytes = fit_tables(exec, k, Potential::staged_atoms::bytes(k.list.used.staged),
+                                     Potential::table_bytes(k));
     return qn_cuda_launch(exec, tallied ? "md_tally_tiles" : "md_advance_tiles",
                           tallied ? tile_forces<Potential, true> : tile_forces<Potential, false>,
                           one_block_a_tile(k.list), dim3(k.list.threads), bytes, k);
@@ -245,13 +253,15 @@ template <class Potential> qn_status launch_forces(qn_exec *exec, md_tile_args k
 } // namespace
 
 qn_status md_launch_tile_embedding(qn_exec *exec, const md_tile_args *args, bool tallied) {
-    return (args->field.uniform ? launch_embedding<false> : launch_embedding<true>)(exec, *args, tallied);
+    return (args->field.uniform ? launch_embedding<false> : launch_embedding<true>)(exec, *args,
+                                                                                    tallied);
 }
 
 qn_status md_launch_tile_forces(qn_exec *exec, const md_tile_args *args, bool tallied) {
     const bool uniform = args->field.uniform;
-    const auto launch = args->field.kind == MD_EAM
-        ? (uniform ? launch_forces<embedded_atom<false>> : launch_forces<embedded_atom<true>>)
-        : (uniform ? launch_forces<lennard_jones<false>> : launch_forces<lennard_jones<true>>);
+    const auto launch =
+        args->field.kind == MD_EAM
+            ? (uniform ? launch_forces<embedded_atom<false>> : launch_forces<embedded_atom<true>>)
+            : (uniform ? launch_forces<lennard_jones<false>> : launch_forces<lennard_jones<true>>);
     return launch(exec, *args, tallied);
 }

@@ -13,8 +13,10 @@ __device__ tile tile_of_block(const md_tile_args &k) {
     const int *count = k.list.count, cells = k.grid.size[2], part = blockIdx.x % count[2];
     const int margin = MD_CELLS_IN_RANGE, inner = cells - 2 * margin;
     const int below = part == 0 ? 0 : margin + (int)((int64_t)inner * part / count[2]);
-    const int above = part + 1 == count[2] ? cells : margin + (int)((int64_t)inner * (part + 1) / count[2]);
-    return {{(int)(blockIdx.x / count[2] / count[1]) * k.list.side, (int)(blockIdx.x / count[2] % count[1]) * k.list.side},
+    const int above =
+        part + 1 == count[2] ? cells : margin + (int)((int64_t)inner * (part + 1) / count[2]);
+    return {{(int)(blockIdx.x / count[2] / count[1]) * k.list.side,
+             (int)(blockIdx.x / count[2] % count[1]) * k.list.side},
             k.list.side + 2 * k.grid.reach,
             {below, above},
             {max(below - margin, 0), min(above + margin, cells)}};
@@ -33,7 +35,8 @@ __device__ void find_runs(const md_tile_args &k, const tile &t, runs &r) {
         const int cx = t.first[0] + dx, cy = t.first[1] + dy;
         r.slot[run] = r.place[run + 1] = r.own_place[run] = r.own_before[run + 1] = 0;
         if (cx >= k.grid.size[0] || cy >= k.grid.size[1]) continue;
-        const int32_t *first = (run % 2 ? k.grid.ghosts : k.grid.owned).data + md_column_cell(&k.grid, cx, cy);
+        const int32_t *first =
+            (run % 2 ? k.grid.ghosts : k.grid.owned).data + md_column_cell(&k.grid, cx, cy);
         r.slot[run] = first[t.staged.below];
         r.place[run + 1] = first[t.staged.above] - r.slot[run];
         if (run % 2 || min(dx, dy) < reach || max(dx, dy) >= t.width - reach) continue;
@@ -65,7 +68,8 @@ struct packer {
 };
 
 template <bool Mixed>
-__device__ int list_atom(const md_tile_args &k, const tile &t, const runs &r, const stage<false, Mixed> &staged, int n) {
+__device__ int list_atom(const md_tile_args &k, const tile &t, const runs &r,
+                         const stage<false, Mixed> &staged, int n) {
     const double3 *position = staged.position;
     int home = 0;
     while (r.own_before[home + 1] <= n) home++;
@@ -83,12 +87,15 @@ __device__ int list_atom(const md_tile_args &k, const tile &t, const runs &r, co
             for (int ghosts = 0; ghosts < 2; ghosts++) {
                 const int run = 2 * (dx * t.width + dy) + ghosts;
                 if (r.place[run] == r.place[run + 1]) continue;
-                const int32_t *first = (ghosts ? k.grid.ghosts : k.grid.owned).data + md_column_cell(&k.grid, cx, cy);
+                const int32_t *first =
+                    (ghosts ? k.grid.ghosts : k.grid.owned).data + md_column_cell(&k.grid, cx, cy);
                 const int shift = r.place[run] - r.slot[run];
                 const int end = min(__ldg(first + near.above) + shift, r.place[run + 1]);
                 for (int j = max(__ldg(first + near.below) + shift, r.place[run]); j < end; j++) {
-                    const double a = x[0] - position[j].x, b = x[1] - position[j].y, c = x[2] - position[j].z;
-                    const double list2 = md_constant(&k.field, kind, MD_LIST2, type, staged.type_at(j));
+                    const double a = x[0] - position[j].x, b = x[1] - position[j].y,
+                                 c = x[2] - position[j].z;
+                    const double list2 =
+                        md_constant(&k.field, kind, MD_LIST2, type, staged.type_at(j));
                     if (a * a + b * b + c * c <= list2 && j != self) out.add(j);
                 }
             }
@@ -101,7 +108,8 @@ __device__ int list_atom(const md_tile_args &k, const tile &t, const runs &r, co
 }
 
 template <bool Mixed>
-__global__ void __launch_bounds__(MD_TILE_THREADS, 2) list_tiles(const __grid_constant__ md_tile_args k) {
+__global__ void __launch_bounds__(MD_TILE_THREADS, 2)
+    list_tiles(const __grid_constant__ md_tile_args k) {
     __shared__ runs r;
     static_assert(sizeof r <= MD_TILE_STATIC_BYTES);
     const tile t = tile_of_block(k);
@@ -146,7 +154,8 @@ __global__ void __launch_bounds__(MD_TILE_THREADS, 2) list_tiles(const __grid_co
 /* ---- Ordering a list for shared memory's banks ----
  *
  * Sixteen lanes read doubles at once if their places differ modulo 16. So entry e of lane l's list
- * should be a place that is l + e modulo 16. Those for which no such entry is left fill the gaps. */
+ * should be a place that is l + e modulo 16. Those for which no such entry is left fill the gaps.
+ */
 
 constexpr int banks = 16, spread_threads = 128, most_spare = 40;
 constexpr int longest_spread = 15 * banks; /* a bank's count has four bits */
@@ -183,14 +192,16 @@ __device__ void spread_list(uint4 *packs, int count, uint32_t *words) {
     }
 }
 
-__global__ void __launch_bounds__(spread_threads) spread_lists(const __grid_constant__ md_tile_list list) {
+__global__ void __launch_bounds__(spread_threads)
+    spread_lists(const __grid_constant__ md_tile_list list) {
     const int n = blockIdx.y * spread_threads + threadIdx.x;
     if (n >= owned_count(list)) return;
     spread_list(packs_of(list, n), qn_at(list.owned, blockIdx.x, n) >> 16,
                 reinterpret_cast<uint32_t *>(shared_memory) + threadIdx.x);
 }
 
-template <bool Mixed> qn_status launch_build(qn_exec *exec, const md_tile_args &k) {
+template <bool Mixed>
+qn_status launch_build(qn_exec *exec, const md_tile_args &k) {
     return qn_cuda_launch(exec, "md_list_tiles", list_tiles<Mixed>, one_block_a_tile(k.list),
                           dim3(k.list.threads), stage<false, Mixed>::bytes(k.list.room.staged), k);
 }
@@ -198,13 +209,15 @@ template <bool Mixed> qn_status launch_build(qn_exec *exec, const md_tile_args &
 } // namespace
 
 qn_status md_launch_tile_build(qn_exec *exec, const md_tile_args *args) {
-    return args->field.kind == MD_LJ_MIXED ? launch_build<true>(exec, *args) : launch_build<false>(exec, *args);
+    return args->field.kind == MD_LJ_MIXED ? launch_build<true>(exec, *args)
+                                           : launch_build<false>(exec, *args);
 }
 
 qn_status md_launch_tile_spread(qn_exec *exec, const md_tile_list *list) {
     if (list->used.neighbors > longest_spread) return QN_OK;
     const int64_t entries = qn_round_up(list->used.neighbors, MD_TILE_PACK) + most_spare + 2;
-    const dim3 blocks(one_block_a_tile(*list).x, (unsigned)qn_ceil_div(list->used.owned, spread_threads));
+    const dim3 blocks(one_block_a_tile(*list).x,
+                      (unsigned)qn_ceil_div(list->used.owned, spread_threads));
     return qn_cuda_launch(exec, "md_spread_lists", spread_lists, blocks, dim3(spread_threads),
                           entries * spread_threads * sizeof(uint16_t), *list);
 }

@@ -1,4 +1,5 @@
-/* What the kernels of the tuned GPU engine share: a tile's atoms in shared memory, and its lists. */
+/* What the kernels of the tuned GPU engine share: a tile's atoms in shared memory, and its lists.
+ */
 #ifndef MD_TILE_STAGE_CUH
 #define MD_TILE_STAGE_CUH
 
@@ -16,19 +17,16 @@ extern __shared__ double2 shared_memory[];
 
 /* Arrays by place, of which a kernel has those it needs. Place 0 holds a far point, which fills the
  * gaps in a list's packs. `rest` is the memory after them. */
-template <bool Slopes, bool Types> struct stage {
+template <bool Slopes, bool Types>
+struct stage {
     double3 *position;
     double *slope;
     uint16_t *type;
     double2 *rest;
 
-    __host__ __device__ static int padded(int places) {
-        return (places + 7) / 8 * 8;
-    }
+    __host__ __device__ static int padded(int places) { return (places + 7) / 8 * 8; }
 
-    static int64_t bytes(int places) {
-        return padded(places) * md_place_bytes(Slopes, Types);
-    }
+    static int64_t bytes(int places) { return padded(places) * md_place_bytes(Slopes, Types); }
 
     __device__ explicit stage(int room)
         : position(reinterpret_cast<double3 *>(shared_memory)),
@@ -36,14 +34,13 @@ template <bool Slopes, bool Types> struct stage {
           type(reinterpret_cast<uint16_t *>(slope + Slopes * padded(room))),
           rest(reinterpret_cast<double2 *>(type + Types * padded(room))) {}
 
-    __device__ int type_at(unsigned place) const {
-        return Types ? type[place] : 1;
-    }
+    __device__ int type_at(unsigned place) const { return Types ? type[place] : 1; }
 
     /* The whole block calls it. */
     __device__ __forceinline__ void fill(const md_tile_args &k, int places) const {
         const int32_t *slots = &qn_at(k.list.staged, blockIdx.x, 0);
-        const double *x = k.mover.x.data, *y = x + k.mover.x.stride[1], *z = y + k.mover.x.stride[1];
+        const double *x = k.mover.x.data, *y = x + k.mover.x.stride[1],
+                     *z = y + k.mover.x.stride[1];
         if (threadIdx.x == 0) {
             position[0] = {MD_FAR, MD_FAR, MD_FAR};
             if (Slopes) slope[0] = 0;
@@ -55,7 +52,8 @@ template <bool Slopes, bool Types> struct stage {
         for (int first = 1 + threadIdx.x; first < places; first += batch * blockDim.x) {
             int32_t slot[batch];
 #pragma unroll
-            for (int n = 0; n < batch; n++) slot[n] = slots[min(first + n * blockDim.x, places - 1)];
+            for (int n = 0; n < batch; n++)
+                slot[n] = slots[min(first + n * blockDim.x, places - 1)];
             double3 found[batch];
 #pragma unroll
             for (int n = 0; n < batch; n++)
@@ -86,7 +84,8 @@ __device__ __forceinline__ int owned_count(const md_tile_list &list) {
 
 /* Calls visit(place) for each entry of the packs that hold `count` neighbours. */
 template <class Visit>
-__device__ __forceinline__ void visit_list(const uint4 *packs, uint4 first_pack, int count, Visit visit) {
+__device__ __forceinline__ void visit_list(const uint4 *packs, uint4 first_pack, int count,
+                                           Visit visit) {
     uint4 pack = first_pack;
     for (int left = count; left > 0; left -= MD_TILE_PACK) {
         const unsigned twos[] = {pack.x, pack.y, pack.z, pack.w};

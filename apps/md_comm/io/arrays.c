@@ -6,7 +6,8 @@
 
 qn_status md_arrays_create(md_state *md, int64_t count, md_arrays *arrays) {
     void *block;
-    QN_TRY(qn_alloc(md->exec, "atoms for a file", QN_HOST, count * (int64_t)sizeof(md_atom), &block));
+    QN_TRY(
+        qn_alloc(md->exec, "atoms for a file", QN_HOST, count * (int64_t)sizeof(md_atom), &block));
     arrays->count = count;
     arrays->id = block;
     arrays->x = (double *)(arrays->id + count);

@@ -13,10 +13,16 @@
 static qn_status take_coefficients(md_state *md, const md_data *data, const char *name) {
     if (data->pair_count == 0) return QN_OK;
     if (md->potential.style != MD_STYLE_LJ)
-        return qn_fail(QN_BAD_INPUT, "%s has pair coefficients; put `pair_style lj/cut` before "
-                                     "read_data, or add `nocoeff`", name);
-    if (*data->pair_style && qn_find_choice(data->pair_style, "lj/cut|lj/cut/gpu|lj/cut/intel|lj/cut/kk|lj/cut/omp|lj/cut/opt") < 0)
-        qn_warn(md->app, "Pair style %s in data file differs from currently defined pair style lj/cut", data->pair_style);
+        return qn_fail(QN_BAD_INPUT,
+                       "%s has pair coefficients; put `pair_style lj/cut` before "
+                       "read_data, or add `nocoeff`",
+                       name);
+    if (*data->pair_style &&
+        qn_find_choice(data->pair_style,
+                       "lj/cut|lj/cut/gpu|lj/cut/intel|lj/cut/kk|lj/cut/omp|lj/cut/opt") < 0)
+        qn_warn(md->app,
+                "Pair style %s in data file differs from currently defined pair style lj/cut",
+                data->pair_style);
     for (int64_t n = 0; n < data->pair_count; n++)
         QN_TRY(md_set_lj(md, data->pairs[n].i, data->pairs[n].j, data->pairs[n].lj));
     return QN_OK;
@@ -43,7 +49,8 @@ static qn_status load(md_state *md, md_data *data, const char *name, bool coeffi
 }
 
 qn_status md_read_data(md_state *md, const char *name, bool coefficients) {
-    md_data data = {.rank = md->app->rank, .ranks = md->app->ranks, .admit = md_require_room, .md = md};
+    md_data data = {
+        .rank = md->app->rank, .ranks = md->app->ranks, .admit = md_require_room, .md = md};
     const qn_status status = load(md, &data, name, coefficients);
     md_data_free(&data);
     return status;
@@ -68,38 +75,44 @@ static void print_coefficients(const md_state *md, qn_text_output *out, pair_cho
     qn_text_output_print(out, "\n%s Coeffs # lj/cut\n\n", pairs == ALL_PAIRS ? "PairIJ" : "Pair");
     for (int i = 1; i <= md->types; i++) {
         const md_lj own = md_given_lj(md, i, i);
-        if (pairs == OWN_PAIRS) qn_text_output_print(out, "%d %.17g %.17g\n", i, own.epsilon, own.sigma);
+        if (pairs == OWN_PAIRS)
+            qn_text_output_print(out, "%d %.17g %.17g\n", i, own.epsilon, own.sigma);
         for (int j = i; pairs == ALL_PAIRS && j <= md->types; j++) {
             const md_lj lj = md_mixed_lj(md, i, j);
-            qn_text_output_print(out, "%d %d %.17g %.17g %.17g\n", i, j, lj.epsilon, lj.sigma, lj.cutoff);
+            qn_text_output_print(out, "%d %d %.17g %.17g %.17g\n", i, j, lj.epsilon, lj.sigma,
+                                 lj.cutoff);
         }
     }
 }
 
 static void print_header(const md_state *md, qn_text_output *out, pair_choice pairs) {
-    qn_text_output_print(out, "LAMMPS data file via write_data, md_comm %s, timestep = %" PRId64
-                              ", units = %s\n\n%" PRId64 " atoms\n%d atom types\n\n",
+    qn_text_output_print(out,
+                         "LAMMPS data file via write_data, md_comm %s, timestep = %" PRId64
+                         ", units = %s\n\n%" PRId64 " atoms\n%d atom types\n\n",
                          QN_VERSION, md->clock.step, md->units.name, md->atoms.total, md->types);
     for (int axis = 0; axis < 3; axis++)
         qn_text_output_print(out, "%.17g %.17g %clo %chi\n", md->box.lo[axis], md->box.hi[axis],
                              "xyz"[axis], "xyz"[axis]);
     qn_text_output_print(out, "\nMasses\n\n");
-    for (int type = 1; type <= md->types; type++) qn_text_output_print(out, "%d %.17g\n", type, md->mass[type]);
+    for (int type = 1; type <= md->types; type++)
+        qn_text_output_print(out, "%d %.17g\n", type, md->mass[type]);
     print_coefficients(md, out, pairs);
 }
 
-static qn_status print_atoms(const md_state *md, qn_text_output *out, md_atom *atoms, int64_t count) {
+static qn_status print_atoms(const md_state *md, qn_text_output *out, md_atom *atoms,
+                             int64_t count) {
     const bool heading = md->app->rank == 0 && md->atoms.total > 0;
     if (heading) qn_text_output_print(out, "\nAtoms # atomic\n\n");
     for (md_atom *a = atoms; a != atoms + count; a++) {
         md_remap(&md->box, a->x, a->image);
-        qn_text_output_print(out, "%" PRId64 " %d %.17g %.17g %.17g %d %d %d\n", a->id, a->type, a->x[0],
-                             a->x[1], a->x[2], a->image[0], a->image[1], a->image[2]);
+        qn_text_output_print(out, "%" PRId64 " %d %.17g %.17g %.17g %d %d %d\n", a->id, a->type,
+                             a->x[0], a->x[1], a->x[2], a->image[0], a->image[1], a->image[2]);
     }
     QN_TRY(qn_text_output_flush(out));
     if (heading) qn_text_output_print(out, "\nVelocities\n\n");
     for (const md_atom *a = atoms; a != atoms + count; a++)
-        qn_text_output_print(out, "%" PRId64 " %.17g %.17g %.17g\n", a->id, a->v[0], a->v[1], a->v[2]);
+        qn_text_output_print(out, "%" PRId64 " %.17g %.17g %.17g\n", a->id, a->v[0], a->v[1],
+                             a->v[2]);
     return QN_OK;
 }
 

@@ -7,7 +7,8 @@
 #include <string.h>
 
 enum { ATOMS, VELOCITIES, MASSES, PAIR, PAIR_IJ, SECTIONS };
-static const char *const section_names[] = {"Atoms", "Velocities", "Masses", "Pair Coeffs", "PairIJ Coeffs"};
+static const char *const section_names[] = {"Atoms", "Velocities", "Masses", "Pair Coeffs",
+                                            "PairIJ Coeffs"};
 
 /* Makes room for one more item. Arrays double whenever their count is a power of two. */
 static qn_status grow(void *array, int64_t count, size_t item_bytes) {
@@ -25,7 +26,8 @@ static void read_phrase(qn_args *row, char phrase[MD_NAME_LIMIT]) {
     phrase[0] = '\0';
     while (qn_args_left(row)) {
         const size_t used = strlen(phrase);
-        snprintf(phrase + used, MD_NAME_LIMIT - used, "%s%s", used > 0 ? " " : "", qn_arg_word(row, "word"));
+        snprintf(phrase + used, MD_NAME_LIMIT - used, "%s%s", used > 0 ? " " : "",
+                 qn_arg_word(row, "word"));
     }
 }
 
@@ -36,8 +38,10 @@ static bool starts_with_word(const qn_args *row) {
 /* ---- The header ---- */
 
 static qn_status read_header_row(md_data *data, qn_args *row) {
-    static const char *const lower[] = {"xlo", "ylo", "zlo"}, *const upper[] = {"xhi", "yhi", "zhi"};
-    if (strcmp(qn_arg_peek(row, 3), "xy") == 0 || qn_find_choice(qn_arg_peek(row, 3), "avec|bvec|cvec") >= 0)
+    static const char *const lower[] = {"xlo", "ylo", "zlo"}, *const upper[] = {"xhi", "yhi",
+                                                                                "zhi"};
+    if (strcmp(qn_arg_peek(row, 3), "xy") == 0 ||
+        qn_find_choice(qn_arg_peek(row, 3), "avec|bvec|cvec") >= 0)
         return qn_args_fail(row, "triclinic boxes are not supported");
     for (int axis = 0; axis < 3; axis++) {
         if (strcmp(qn_arg_peek(row, 2), lower[axis]) != 0) continue;
@@ -55,7 +59,8 @@ static qn_status read_header_row(md_data *data, qn_args *row) {
     if (strcmp(phrase, "atoms") == 0) {
         data->total = count;
     } else if (strcmp(phrase, "atom types") == 0) {
-        if (count > MD_TYPE_LIMIT) return qn_args_fail(row, "there can be at most %d atom types", MD_TYPE_LIMIT);
+        if (count > MD_TYPE_LIMIT)
+            return qn_args_fail(row, "there can be at most %d atom types", MD_TYPE_LIMIT);
         data->types = (int)count;
     } else if (qn_find_choice(phrase, "bonds|angles|dihedrals|impropers|bond types|angle types|"
                                       "dihedral types|improper types") < 0) {
@@ -96,8 +101,10 @@ static qn_status keep(const md_data *data, md_atom atom, md_atom **atoms, int64_
 static qn_status read_atom(md_data *data, qn_args *row) {
     const int words = qn_args_left(row);
     if (words != 5 && words != 8)
-        return qn_args_fail(row, "an atom's row is `id type x y z`, with or without three image "
-                                 "flags, but this one has %d words", words);
+        return qn_args_fail(row,
+                            "an atom's row is `id type x y z`, with or without three image "
+                            "flags, but this one has %d words",
+                            words);
     md_atom atom = {.id = qn_arg_int(row, "atom ID", 1, MD_COUNT_LIMIT)};
     atom.type = (int32_t)qn_arg_int(row, "atom type", 1, data->types);
     for (int axis = 0; axis < 3; axis++) atom.x[axis] = qn_arg_real(row, "coordinate");
@@ -132,12 +139,16 @@ static qn_status read_pair(md_data *data, qn_args *row, bool two_types) {
 
 static qn_status read_rows(md_data *data, qn_text *text, int section) {
     const int64_t types = data->types;
-    const int64_t rows = section <= VELOCITIES ? data->total : section == PAIR_IJ ? types * (types + 1) / 2 : types;
+    const int64_t rows = section <= VELOCITIES ? data->total
+                         : section == PAIR_IJ  ? types * (types + 1) / 2
+                                               : types;
     for (int64_t n = 0; n < rows; n++) {
         qn_args *row = qn_text_more(text) ? qn_text_row(text) : NULL;
         if (row == NULL || starts_with_word(row))
-            return qn_text_fail(text, "section %s ends after %" PRId64 " of the %" PRId64
-                                      " rows that the header promises", section_names[section], n, rows);
+            return qn_text_fail(text,
+                                "section %s ends after %" PRId64 " of the %" PRId64
+                                " rows that the header promises",
+                                section_names[section], n, rows);
         QN_TRY(section == ATOMS        ? read_atom(data, row)
                : section == VELOCITIES ? read_velocity(data, row)
                : section == MASSES     ? read_mass(data, row)
@@ -156,14 +167,17 @@ static qn_status read_section(md_data *data, qn_text *text, bool seen[SECTIONS])
     int section = 0;
     while (section < SECTIONS && strcmp(name, section_names[section]) != 0) section++;
     if (section == SECTIONS)
-        return qn_args_fail(row, "section '%s' is not supported; there are Atoms, Velocities, Masses, "
-                                 "Pair Coeffs and PairIJ Coeffs", name);
+        return qn_args_fail(row,
+                            "section '%s' is not supported; there are Atoms, Velocities, Masses, "
+                            "Pair Coeffs and PairIJ Coeffs",
+                            name);
     if (seen[section]) return qn_args_fail(row, "there is a second %s section", name);
     seen[section] = true;
 
     /* A comment names the style, perhaps with an accelerator's suffix. */
     if (sscanf(qn_text_comment(text), "%63s", style) != 1) style[0] = '\0';
-    if (section == ATOMS && qn_find_choice(style, "angle|body|bond|charge|dipole|ellipsoid|full|molecular|sphere") >= 0)
+    if (section == ATOMS &&
+        qn_find_choice(style, "angle|body|bond|charge|dipole|ellipsoid|full|molecular|sphere") >= 0)
         return qn_args_fail(row, "atom style %s is not supported, only atomic", style);
     if (section >= PAIR) memcpy(data->pair_style, style, sizeof style);
     return read_rows(data, text, section);
@@ -195,7 +209,8 @@ qn_status md_join_velocities(md_data *data, const char *name) {
         const md_atom *moving = &data->moving[n];
         while (at < data->atom_count && data->atoms[at].id < moving->id) at++;
         if (at == data->atom_count || data->atoms[at].id != moving->id)
-            return qn_fail(QN_BAD_INPUT, "%s has a velocity for atom %" PRId64 ", but no such atom", name, moving->id);
+            return qn_fail(QN_BAD_INPUT, "%s has a velocity for atom %" PRId64 ", but no such atom",
+                           name, moving->id);
         memcpy(data->atoms[at].v, moving->v, sizeof moving->v);
     }
     return QN_OK;

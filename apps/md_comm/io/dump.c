@@ -8,10 +8,21 @@
 #include "md.h"
 
 /* After the first three, columns come in threes: one for each axis. */
-enum { ID, TYPE, MASS, PLAIN = 3, SCALED = 6, UNWRAPPED = 9, BOTH = 12, IMAGE = 15, VELOCITY = 18, FORCE = 21 };
-static const char *const column_names[] = {"id", "type", "mass", "x",   "y",   "z",   "xs", "ys",
-                                           "zs", "xu",   "yu",   "zu",  "xsu", "ysu", "zsu", "ix",
-                                           "iy", "iz",   "vx",   "vy",  "vz",  "fx",  "fy", "fz"};
+enum {
+    ID,
+    TYPE,
+    MASS,
+    PLAIN = 3,
+    SCALED = 6,
+    UNWRAPPED = 9,
+    BOTH = 12,
+    IMAGE = 15,
+    VELOCITY = 18,
+    FORCE = 21
+};
+static const char *const column_names[] = {"id", "type", "mass", "x",  "y",   "z",   "xs",  "ys",
+                                           "zs", "xu",   "yu",   "zu", "xsu", "ysu", "zsu", "ix",
+                                           "iy", "iz",   "vx",   "vy", "vz",  "fx",  "fy",  "fz"};
 
 static double value_of(const md_state *md, const md_atom *atom, int column) {
     const int axis = column % 3;
@@ -24,7 +35,8 @@ static double value_of(const md_state *md, const md_atom *atom, int column) {
     case IMAGE: return atom->image[axis];
     case VELOCITY: return atom->v[axis];
     case FORCE: return atom->f[axis];
-    default: return column == ID ? (double)atom->id : column == TYPE ? atom->type : md->mass[atom->type];
+    default:
+        return column == ID ? (double)atom->id : column == TYPE ? atom->type : md->mass[atom->type];
     }
 }
 
@@ -52,12 +64,15 @@ bool md_dumps_due(const md_state *md) {
 
 static void print_header(const md_state *md, const md_dump *dump) {
     qn_text_output *out = dump->output;
-    qn_text_output_print(out, "ITEM: TIMESTEP\n%" PRId64 "\nITEM: NUMBER OF ATOMS\n%" PRId64
-                              "\nITEM: BOX BOUNDS pp pp pp\n", md->clock.step, md->atoms.total);
+    qn_text_output_print(out,
+                         "ITEM: TIMESTEP\n%" PRId64 "\nITEM: NUMBER OF ATOMS\n%" PRId64
+                         "\nITEM: BOX BOUNDS pp pp pp\n",
+                         md->clock.step, md->atoms.total);
     for (int axis = 0; axis < 3; axis++)
         qn_text_output_print(out, "%.16e %.16e\n", md->box.lo[axis], md->box.hi[axis]);
     qn_text_output_print(out, "ITEM: ATOMS");
-    for (int n = 0; n < dump->columns; n++) qn_text_output_print(out, " %s", column_names[dump->column[n]]);
+    for (int n = 0; n < dump->columns; n++)
+        qn_text_output_print(out, " %s", column_names[dump->column[n]]);
     qn_text_output_print(out, "\n");
 }
 
@@ -78,7 +93,9 @@ static qn_status write_frame(md_state *md, md_dump *dump, const md_atom *atoms, 
     if (dump->output == NULL) {
         char path[MD_STEP_PATH_LIMIT];
         md_path_at_step(dump->path, md->clock.step, dump->pad, path);
-        const qn_text_mode mode = dump->append ? QN_TEXT_APPEND : own_file ? QN_TEXT_REPLACE : QN_TEXT_STREAM;
+        const qn_text_mode mode = dump->append ? QN_TEXT_APPEND
+                                  : own_file   ? QN_TEXT_REPLACE
+                                               : QN_TEXT_STREAM;
         QN_TRY(qn_text_output_open(md->comm, path, mode, &dump->output));
     }
     if (md->app->rank == 0) print_header(md, dump);
@@ -96,7 +113,8 @@ qn_status md_write_dumps(md_state *md) {
     int64_t count = 0;
     qn_status status = md_atoms_by_id(md, &atoms, &count);
     for (int n = 0; n < md->dumps.count && status == QN_OK; n++)
-        if (is_due(md, &md->dumps.dump[n])) status = write_frame(md, &md->dumps.dump[n], atoms, count);
+        if (is_due(md, &md->dumps.dump[n]))
+            status = write_frame(md, &md->dumps.dump[n], atoms, count);
     free(atoms);
     return status;
 }
@@ -119,8 +137,10 @@ static qn_status require_plain_text(const char *path) {
     if (strchr(path, '%') == NULL &&
         (dot == NULL || qn_find_choice(dot + 1, "bin|lammpsbin|gz|zst|bz2|xz|lzma|lz4|mpiio") < 0))
         return QN_OK;
-    return qn_fail(QN_BAD_INPUT, "%s asks for a binary, compressed or per-rank dump, and only "
-                                 "plain text is supported; change the name", path);
+    return qn_fail(QN_BAD_INPUT,
+                   "%s asks for a binary, compressed or per-rank dump, and only "
+                   "plain text is supported; change the name",
+                   path);
 }
 
 qn_status md_dump_command(void *state, qn_args *args) {
@@ -135,7 +155,8 @@ qn_status md_dump_command(void *state, qn_args *args) {
     qn_arg_copy(args, "dump file", dump.path, sizeof dump.path);
     if (dump.custom) {
         do {
-            dump.column[dump.columns++] = qn_arg_choice_of(args, "dump column", column_names, QN_COUNT_OF(column_names));
+            dump.column[dump.columns++] =
+                qn_arg_choice_of(args, "dump column", column_names, QN_COUNT_OF(column_names));
         } while (qn_args_left(args) && dump.columns < MD_COLUMN_LIMIT);
     } else {
         choose_atom_columns(&dump);

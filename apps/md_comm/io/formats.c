@@ -19,7 +19,8 @@ static void read_line(qn_args *args, int columns, md_formats *formats) {
     for (int n = 0; n < columns; n++) {
         rest += strspn(rest, " \t");
         const size_t length = strcspn(rest, " \t");
-        if (length == 0) qn_args_fail(args, "the line format needs a word for each of %d columns", columns);
+        if (length == 0)
+            qn_args_fail(args, "the line format needs a word for each of %d columns", columns);
         keep_format(args, rest, length, formats->line[n]);
         rest += length;
     }
@@ -56,5 +57,6 @@ void md_path_at_step(const char *name, int64_t step, int digits, char path[MD_ST
     if (star == NULL)
         snprintf(path, MD_STEP_PATH_LIMIT, "%s", name);
     else
-        snprintf(path, MD_STEP_PATH_LIMIT, "%.*s%0*" PRId64 "%s", (int)(star - name), name, digits, step, star + 1);
+        snprintf(path, MD_STEP_PATH_LIMIT, "%.*s%0*" PRId64 "%s", (int)(star - name), name, digits,
+                 step, star + 1);
 }

@@ -38,7 +38,8 @@ static qn_status create_atoms(md_state *md, const md_minimd_file *input, double 
     const qn_span mine = qn_even_share(4 * qn_box_volume(cells), md->app->rank, md->app->ranks);
     md_atom_1d atoms;
     QN_TRY(qn_view_create(md->exec, &atoms, "new atoms", QN_HOST, mine.end - mine.begin));
-    for (int64_t n = mine.begin; n < mine.end; n++) atoms.data[n - mine.begin] = atom_at(cells, edge, n);
+    for (int64_t n = mine.begin; n < mine.end; n++)
+        atoms.data[n - mine.begin] = atom_at(cells, edge, n);
     md->atoms.total = 4 * qn_box_volume(cells);
     md_remove_momentum(md, atoms);
     QN_TRY(md_scale_temperature(md, atoms, input->temperature));
@@ -92,15 +93,18 @@ static qn_status build_system(md_state *md, const md_minimd_file *input) {
 }
 
 qn_status md_begin_minimd_thermo(md_state *md) {
-    const qn_column columns[] = {{"Timestep", "%d"}, {"T", "%e"}, {"U", "%e"}, {"P", "%e"}, {"Time", "%6.3f"}};
+    const qn_column columns[] = {
+        {"Timestep", "%d"}, {"T", "%e"}, {"U", "%e"}, {"P", "%e"}, {"Time", "%6.3f"}};
     qn_print(md->app, "# Timestep T U P Time\n");
-    return qn_table_open(md->app, "thermo", QN_TABLE_SILENT, columns, QN_COUNT_OF(columns), &md->thermo.table);
+    return qn_table_open(md->app, "thermo", QN_TABLE_SILENT, columns, QN_COUNT_OF(columns),
+                         &md->thermo.table);
 }
 
 qn_status md_print_minimd_thermo(md_state *md) {
     static const char *const keywords[] = {"step", "temp", "pe", "press", "cpu"};
     double row[QN_COUNT_OF(keywords)];
-    for (int n = 0; n < QN_COUNT_OF(keywords); n++) QN_TRY(md_thermo_keyword(md, keywords[n], &row[n]));
+    for (int n = 0; n < QN_COUNT_OF(keywords); n++)
+        QN_TRY(md_thermo_keyword(md, keywords[n], &row[n]));
     if (md->units.style == MD_UNITS_METAL) row[2] *= metal_energy_scale;
     qn_print(md->app, "%.0f %e %e %e %6.3f\n", row[0], row[1], row[2], row[3], row[4]);
     return qn_table_row(md->thermo.table, row, NULL);
@@ -108,13 +112,15 @@ qn_status md_print_minimd_thermo(md_state *md) {
 
 static void print_summary(md_state *md) {
     const qn_stopwatch *watch = &md->run.watch;
-    const double force = watch->section[MD_PAIR], lists = watch->section[MD_NEIGH], comm = watch->section[MD_COMM];
+    const double force = watch->section[MD_PAIR], lists = watch->section[MD_NEIGH],
+                 comm = watch->section[MD_COMM];
     const int ranks = md->app->ranks, threads = qn_exec_threads(md->exec);
     const double rate = (double)md->atoms.total * (double)md->clock.step / watch->loop;
-    qn_print(md->app, "\n\n# Performance Summary:\n# MPI_proc OMP_threads nsteps natoms t_total t_force "
-                      "t_neigh t_comm t_other performance perf/thread grep_string t_extra\n");
-    qn_print(md->app, "%d %d %" PRId64 " %" PRId64 " %f %f %f %f %f %f %f PERF_SUMMARY %f\n\n", ranks,
-             threads, md->clock.step, md->atoms.total, watch->loop, force, lists, comm,
+    qn_print(md->app,
+             "\n\n# Performance Summary:\n# MPI_proc OMP_threads nsteps natoms t_total t_force "
+             "t_neigh t_comm t_other performance perf/thread grep_string t_extra\n");
+    qn_print(md->app, "%d %d %" PRId64 " %" PRId64 " %f %f %f %f %f %f %f PERF_SUMMARY %f\n\n",
+             ranks, threads, md->clock.step, md->atoms.total, watch->loop, force, lists, comm,
              watch->loop - force - lists - comm, rate, rate / ranks / threads, 0.0);
 }
 

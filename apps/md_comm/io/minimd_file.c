@@ -13,7 +13,8 @@ qn_status md_parse_minimd(md_minimd_file *file, qn_text *text) {
     file->epsilon = qn_arg_real(row, "epsilon");
     file->sigma = qn_arg_nonnegative(row, "sigma");
     row = qn_text_row(text);
-    for (int axis = 0; axis < 3; axis++) file->cells[axis] = qn_arg_int(row, "number of cells", 1, 1000000);
+    for (int axis = 0; axis < 3; axis++)
+        file->cells[axis] = qn_arg_int(row, "number of cells", 1, 1000000);
 
     file->steps = qn_arg_int(qn_text_row(text), "number of steps", 0, MD_COUNT_LIMIT);
     file->dt = qn_arg_nonnegative(qn_text_row(text), "timestep");

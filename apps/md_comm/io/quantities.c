@@ -10,19 +10,39 @@ enum { INTEGER = 1, BOX = 2, MOTION = 4, FORCES = 8, EXTENSIVE = 16, ENERGY = FO
 /* `n` is an axis, or a component in the order of a virial. */
 typedef double formula(const md_state *md, int n);
 
-static double step(const md_state *md, QN_UNUSED int n) { return (double)md->clock.step; }
-static double elapsed(const md_state *md, QN_UNUSED int n) { return (double)(md->clock.step - md->run.first_step); }
-static double dt(const md_state *md, QN_UNUSED int n) { return md->clock.dt; }
-static double time_now(const md_state *md, QN_UNUSED int n) { return md_time(&md->clock); }
-static double atoms(const md_state *md, QN_UNUSED int n) { return (double)md->atoms.total; }
+static double step(const md_state *md, QN_UNUSED int n) {
+    return (double)md->clock.step;
+}
+static double elapsed(const md_state *md, QN_UNUSED int n) {
+    return (double)(md->clock.step - md->run.first_step);
+}
+static double dt(const md_state *md, QN_UNUSED int n) {
+    return md->clock.dt;
+}
+static double time_now(const md_state *md, QN_UNUSED int n) {
+    return md_time(&md->clock);
+}
+static double atoms(const md_state *md, QN_UNUSED int n) {
+    return (double)md->atoms.total;
+}
 static double builds(const md_state *md, int dangerous) {
     return (double)(dangerous ? md->run.dangerous_builds : md->run.builds);
 }
-static double nothing(QN_UNUSED const md_state *md, QN_UNUSED int n) { return 0; }
-static double length(const md_state *md, int n) { return md->box.length[n]; }
-static double lower(const md_state *md, int n) { return md->box.lo[n]; }
-static double upper(const md_state *md, int n) { return md->box.hi[n]; }
-static double volume(const md_state *md, QN_UNUSED int n) { return md_box_volume(&md->box); }
+static double nothing(QN_UNUSED const md_state *md, QN_UNUSED int n) {
+    return 0;
+}
+static double length(const md_state *md, int n) {
+    return md->box.length[n];
+}
+static double lower(const md_state *md, int n) {
+    return md->box.lo[n];
+}
+static double upper(const md_state *md, int n) {
+    return md->box.hi[n];
+}
+static double volume(const md_state *md, QN_UNUSED int n) {
+    return md_box_volume(&md->box);
+}
 
 /* Rank 0's, so that all ranks take the same branch of an `if`. */
 static double cpu(const md_state *md, QN_UNUSED int n) {
@@ -73,7 +93,8 @@ static double pressure(const md_state *md, QN_UNUSED int n) {
 }
 
 static double stress(const md_state *md, int n) {
-    return (md->units.mvv2e * md->run.motion.kinetic[n] + virial(md, n)) / volume(md, 0) * md->units.nktv2p;
+    return (md->units.mvv2e * md->run.motion.kinetic[n] + virial(md, n)) / volume(md, 0) *
+           md->units.nktv2p;
 }
 
 static double enthalpy(const md_state *md, QN_UNUSED int n) {
@@ -163,8 +184,10 @@ qn_status md_thermo_keyword(void *state, const char *keyword, double *value) {
     }
 
     const md_norm_rule norm = md->thermo.norm;
-    const bool per_atom = norm == MD_NORM_BY_UNITS ? md->units.style == MD_UNITS_LJ : norm == MD_NORM_YES;
+    const bool per_atom =
+        norm == MD_NORM_BY_UNITS ? md->units.style == MD_UNITS_LJ : norm == MD_NORM_YES;
     *value = quantity->value(md, quantity->n);
-    if (quantity->kind & EXTENSIVE && per_atom && md->atoms.total > 0) *value /= (double)md->atoms.total;
+    if (quantity->kind & EXTENSIVE && per_atom && md->atoms.total > 0)
+        *value /= (double)md->atoms.total;
     return QN_OK;
 }

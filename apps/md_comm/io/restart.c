@@ -34,7 +34,8 @@ static void write_lj(const md_state *md, qn_file *file) {
     qn_file_set_i64(file, "/lj", "shift", potential->shift);
     qn_file_set_i64(file, "/lj", "tail", potential->tail);
     if (potential->lj != NULL)
-        qn_file_write(file, "/lj/coefficients", QN_F64, QN_DIMS(md->types, md->types, 3), potential->lj);
+        qn_file_write(file, "/lj/coefficients", QN_F64, QN_DIMS(md->types, md->types, 3),
+                      potential->lj);
 }
 
 qn_status md_write_restart(md_state *md, const char *path) {
@@ -105,7 +106,8 @@ static qn_status read_box(md_state *md, const qn_file *file) {
         return fail_damaged(file, "an impossible number of atom types");
     QN_TRY(qn_file_read(file, "/system/mass", QN_F64, types, md->mass + 1));
     for (int type = 1; type <= types.of[0]; type++)
-        if (md->mass[type] < 0 || !isfinite(md->mass[type])) return fail_damaged(file, "an impossible mass");
+        if (md->mass[type] < 0 || !isfinite(md->mass[type]))
+            return fail_damaged(file, "an impossible mass");
     return md_set_box(md, (int)types.of[0], lo, hi);
 }
 
@@ -126,7 +128,8 @@ static qn_status read_lj(md_state *md, const qn_file *file) {
     if (!qn_file_has(file, "/lj/coefficients")) return QN_OK;
 
     QN_TRY(md_set_lj(md, 1, 1, (md_lj){0}));
-    QN_TRY(qn_file_read(file, "/lj/coefficients", QN_F64, QN_DIMS(md->types, md->types, 3), potential->lj));
+    QN_TRY(qn_file_read(file, "/lj/coefficients", QN_F64, QN_DIMS(md->types, md->types, 3),
+                        potential->lj));
     for (int n = 0; n < md->types * md->types; n++) {
         const md_lj lj = potential->lj[n];
         if (lj.sigma < 0 || lj.cutoff < 0 || !isfinite(lj.epsilon + lj.sigma + lj.cutoff))
@@ -141,7 +144,8 @@ static qn_status read_share(md_state *md, const qn_file *file, qn_span share, md
     const int64_t count = share.end - share.begin, first = share.begin;
     int64_t last_id = 0;
     QN_TRY(md_arrays_create(md, count, &arrays));
-    if (first > 0) QN_TRY(qn_file_read_rows(file, "/atoms/id", QN_I64, first - 1, QN_DIMS(1), &last_id));
+    if (first > 0)
+        QN_TRY(qn_file_read_rows(file, "/atoms/id", QN_I64, first - 1, QN_DIMS(1), &last_id));
     QN_TRY(qn_file_read_rows(file, "/atoms/id", QN_I64, first, QN_DIMS(count), arrays.id));
     QN_TRY(qn_file_read_rows(file, "/atoms/type", QN_I32, first, QN_DIMS(count), arrays.type));
     QN_TRY(qn_file_read_rows(file, "/atoms/x", QN_F64, first, QN_DIMS(count, 3), arrays.x));
@@ -151,8 +155,10 @@ static qn_status read_share(md_state *md, const qn_file *file, qn_span share, md
     QN_TRY(qn_view_create(md->exec, atoms, "restarted atoms", QN_HOST | QN_UNINITIALIZED, count));
     for (int64_t n = 0; n < count; n++) {
         md_atom atom = md_atom_at(&arrays, n);
-        if (atom.id <= last_id || atom.id > MD_COUNT_LIMIT) return fail_damaged(file, "atom IDs out of order");
-        if (atom.type < 1 || atom.type > md->types) return fail_damaged(file, "an unknown atom type");
+        if (atom.id <= last_id || atom.id > MD_COUNT_LIMIT)
+            return fail_damaged(file, "atom IDs out of order");
+        if (atom.type < 1 || atom.type > md->types)
+            return fail_damaged(file, "an unknown atom type");
         if (!md_remap(&md->box, atom.x, atom.image) || !isfinite(atom.v[0] + atom.v[1] + atom.v[2]))
             return fail_damaged(file, "an impossible position or velocity");
         last_id = atom.id;

@@ -12,8 +12,9 @@ static void set_style(md_thermo *thermo, md_thermo_layout layout, const char *co
 }
 
 static const char *const style_one[] = {"step", "temp", "epair", "emol", "etotal", "press", NULL};
-static const char *const style_multi[] = {"etotal", "ke",    "temp",  "pe",    "ebond", "eangle", "edihed",
-                                          "eimp",   "evdwl", "ecoul", "elong", "press", NULL};
+static const char *const style_multi[] = {"etotal", "ke",     "temp", "pe",    "ebond",
+                                          "eangle", "edihed", "eimp", "evdwl", "ecoul",
+                                          "elong",  "press",  NULL};
 
 void md_thermo_reset(md_thermo *thermo) {
     thermo->every = 0;
@@ -33,14 +34,17 @@ static qn_status column_of(const md_thermo *thermo, int n, qn_column *column) {
     md_quantity quantity;
     QN_TRY(describe(thermo->keyword[n], &quantity));
     const bool multi = thermo->layout == MD_LAYOUT_MULTI;
-    const char *usual = quantity.integer ? (multi ? "%14d" : "%10d") : (multi ? "%14.4f" : "% -14.8g");
-    *column = (qn_column){quantity.heading, md_format_of(&thermo->formats, n, quantity.integer, usual)};
+    const char *usual =
+        quantity.integer ? (multi ? "%14d" : "%10d") : (multi ? "%14.4f" : "% -14.8g");
+    *column =
+        (qn_column){quantity.heading, md_format_of(&thermo->formats, n, quantity.integer, usual)};
     return QN_OK;
 }
 
 bool md_thermo_due(const md_state *md) {
     const int64_t step = md->clock.step, every = md->thermo.every;
-    return step == md->run.first_step || step == md->run.last_step || (every > 0 && step % every == 0);
+    return step == md->run.first_step || step == md->run.last_step ||
+           (every > 0 && step % every == 0);
 }
 
 qn_status md_begin_thermo(md_state *md) {
@@ -49,7 +53,8 @@ qn_status md_begin_thermo(md_state *md) {
     qn_column columns[MD_COLUMN_LIMIT];
     for (int n = 0; n < thermo->columns; n++) {
         QN_TRY(column_of(thermo, n, &columns[n]));
-        if (is_variable(thermo->keyword[n]) && !qn_deck_has_variable(md->app->deck, thermo->keyword[n] + 2))
+        if (is_variable(thermo->keyword[n]) &&
+            !qn_deck_has_variable(md->app->deck, thermo->keyword[n] + 2))
             return qn_fail(QN_BAD_INPUT, "thermo column %s names no variable", thermo->keyword[n]);
     }
 
@@ -61,7 +66,8 @@ qn_status md_begin_thermo(md_state *md) {
     const double most = qn_comm_reduce_f64(md->comm, QN_OP_MAX, size);
     qn_print(md->app, "Per MPI rank memory allocation (min/avg/max) = %.4g | %.4g | %.4g Mbytes\n",
              least, mean, most);
-    return qn_table_open(md->app, "thermo", thermo->layout == MD_LAYOUT_ONE ? QN_TABLE_CENTRED : QN_TABLE_SILENT,
+    return qn_table_open(md->app, "thermo",
+                         thermo->layout == MD_LAYOUT_ONE ? QN_TABLE_CENTRED : QN_TABLE_SILENT,
                          columns, thermo->columns, &thermo->table);
 }
 
@@ -107,7 +113,8 @@ qn_status md_thermo_style_command(void *state, qn_args *args) {
     QN_TRY(qn_args_status(args));
     if (thermo->modified)
         qn_warn(md->app, "New thermo_style command, previous thermo_modify settings will be lost");
-    set_style(thermo, style == MULTI ? MD_LAYOUT_MULTI : MD_LAYOUT_ONE, style == MULTI ? style_multi : style_one);
+    set_style(thermo, style == MULTI ? MD_LAYOUT_MULTI : MD_LAYOUT_ONE,
+              style == MULTI ? style_multi : style_one);
     if (style != CUSTOM) return QN_OK;
 
     thermo->columns = qn_args_left(args);

@@ -5,10 +5,9 @@
 #include "io/arrays.h"
 #include "md.h"
 
-static const qn_h5md_units units[] = {
-    [MD_UNITS_LJ] = {NULL, NULL, NULL, NULL},
-    [MD_UNITS_METAL] = {"ps", "Angstrom", "Angstrom ps-1", NULL},
-    [MD_UNITS_REAL] = {"fs", "Angstrom", "Angstrom fs-1", NULL}};
+static const qn_h5md_units units[] = {[MD_UNITS_LJ] = {NULL, NULL, NULL, NULL},
+                                      [MD_UNITS_METAL] = {"ps", "Angstrom", "Angstrom ps-1", NULL},
+                                      [MD_UNITS_REAL] = {"fs", "Angstrom", "Angstrom fs-1", NULL}};
 
 bool md_trajectory_due(const md_state *md) {
     const int64_t every = md->trajectory.every;
@@ -20,11 +19,14 @@ static bool can_continue(md_state *md) {
     md_trajectory *trajectory = &md->trajectory;
     if (trajectory->frames == 0) return md->atoms.total > 0;
     if (trajectory->ended) return false;
-    trajectory->ended = md->clock.step < trajectory->last_step || md->atoms.total != trajectory->atoms ||
+    trajectory->ended = md->clock.step < trajectory->last_step ||
+                        md->atoms.total != trajectory->atoms ||
                         md->units.style != trajectory->units;
     if (trajectory->ended)
-        qn_warn(md->app, "the trajectory ends at step %" PRId64 ", because the step has gone back, "
-                         "or the number of atoms or the units have changed", trajectory->last_step);
+        qn_warn(md->app,
+                "the trajectory ends at step %" PRId64 ", because the step has gone back, "
+                "or the number of atoms or the units have changed",
+                trajectory->last_step);
     return !trajectory->ended && md->clock.step > trajectory->last_step;
 }
 

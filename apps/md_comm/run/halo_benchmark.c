@@ -76,7 +76,8 @@ static qn_status team_scan(benchmark *b) {
     while (true) {
         QN_TRY(qn_zero_bytes(exec, b->slab.count.data, QN_DEVICE, sizeof(int64_t)));
         QN_TRY(qn_launch_with(exec, md_scan_slab, league, b->slab));
-        QN_TRY(qn_copy_bytes(exec, &b->items, QN_HOST, b->slab.count.data, QN_DEVICE, sizeof(int64_t)));
+        QN_TRY(qn_copy_bytes(exec, &b->items, QN_HOST, b->slab.count.data, QN_DEVICE,
+                             sizeof(int64_t)));
         b->scanned_count = b->items;
         if (b->items <= b->slab.list.extent[0]) return QN_OK;
         QN_TRY(qn_view_reserve(exec, &b->slab.list, b->items));
@@ -119,7 +120,8 @@ static qn_status change_rows(md_state *md, qn_f64_2d rows, qn_span slots, bool k
 static qn_status drift(benchmark *b) {
     md_state *md = b->md;
     const double *length = md->box.length;
-    const double step = fmin(0.1 * md->field.cutoff, 0.5 * fmin(fmin(length[0], length[1]), length[2]));
+    const double step =
+        fmin(0.1 * md->field.cutoff, 0.5 * fmin(fmin(length[0], length[1]), length[2]));
     return change_rows(md, md->atoms.now.x, (qn_span){0, md->atoms.slots}, true, step);
 }
 
@@ -232,11 +234,15 @@ static qn_status time_exchange(benchmark *b) {
 
 static qn_status time_all(benchmark *b) {
     md_state *md = b->md;
-    const qn_column columns[] = {{"Operation", "%-10s"}, {"Seconds", "%12.4e"}, {"Atoms", "%12.0f"},
-                                 {"Bytes", "%12.0f"},    {"Messages", "%8.0f"}};
+    const qn_column columns[] = {{"Operation", "%-10s"},
+                                 {"Seconds", "%12.4e"},
+                                 {"Atoms", "%12.0f"},
+                                 {"Bytes", "%12.0f"},
+                                 {"Messages", "%8.0f"}};
     QN_TRY(md_prepare(md));
     QN_TRY(md_rebuild(md));
-    QN_TRY(qn_table_open(md->app, "halo", QN_TABLE_ALIGNED, columns, QN_COUNT_OF(columns), &b->table));
+    QN_TRY(
+        qn_table_open(md->app, "halo", QN_TABLE_ALIGNED, columns, QN_COUNT_OF(columns), &b->table));
     QN_TRY(time_slab_lists(b));
     QN_TRY(measure(b, "sendlist", NULL, send_list));
     QN_TRY(measure(b, "borders", NULL, borders));

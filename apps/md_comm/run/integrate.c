@@ -9,7 +9,8 @@ QN_DECLARE_KERNEL(md_kick);
 QN_DECLARE_KERNEL(md_kick_and_drift);
 
 /* Rows are contiguous, which the compiler must know to vectorise without gathers. */
-#define ROW_AT(view, i, axis) (QN_PASS_CHECK ? &qn_at(view, i, axis) : &qn_at(view, 0, axis) + (i))[0]
+#define ROW_AT(view, i, axis)                                                                      \
+    (QN_PASS_CHECK ? &qn_at(view, i, axis) : &qn_at(view, 0, axis) + (i))[0]
 
 QN_KERNEL_INLINE double kick_of(const md_kick_args *k, int64_t i) {
     return qn_at(k->mover.kick, qn_at(k->mover.type, i));
@@ -81,11 +82,13 @@ QN_REDUCE_KERNEL(md_add_motion, k, i, sum, md_motion) {
     const int type = qn_at(k->mover.type, i);
     if (type == 0) return;
     const double m = qn_at(k->mass, type);
-    const double x = qn_at(k->mover.v, i, 0), y = qn_at(k->mover.v, i, 1), z = qn_at(k->mover.v, i, 2);
+    const double x = qn_at(k->mover.v, i, 0), y = qn_at(k->mover.v, i, 1),
+                 z = qn_at(k->mover.v, i, 2);
     const md_motion atom = {{m * x * x, m * y * y, m * z * z, m * x * y, m * x * z, m * y * z},
                             {m * x, m * y, m * z},
                             m * (fabs(x) + fabs(y) + fabs(z)),
- m, 1};
+                            m,
+                            1};
     md_motion_join(sum, &atom);
 }
 
@@ -118,7 +121,8 @@ qn_status md_prepare_integrator(md_state *md) {
     double kick[MD_TYPE_LIMIT + 1] = {0};
     for (int type = 1; type <= md->types; type++)
         kick[type] = 0.5 * time_step(md) / md->units.mvv2e / md->mass[type];
-    QN_TRY(qn_copy_bytes(md->exec, md->integrator.kick.data, QN_DEVICE, kick, QN_HOST, sizeof kick));
+    QN_TRY(
+        qn_copy_bytes(md->exec, md->integrator.kick.data, QN_DEVICE, kick, QN_HOST, sizeof kick));
     return qn_copy_bytes(md->exec, md->integrator.mass.data, QN_DEVICE, md->mass, QN_HOST,
                          sizeof md->mass);
 }
@@ -144,7 +148,8 @@ qn_status md_finish_and_begin_step(md_state *md) {
 }
 
 qn_status md_finish_step(md_state *md) {
-    QN_TRY(qn_launch(md->exec, md_kick, md->atoms.slots, .mover = md_mover_of(md), .f = md->atoms.f));
+    QN_TRY(
+        qn_launch(md->exec, md_kick, md->atoms.slots, .mover = md_mover_of(md), .f = md->atoms.f));
     md_lap(md, MD_MODIFY);
     return QN_OK;
 }

@@ -1,5 +1,6 @@
 /* Velocity Verlet, and sums over the atoms' motion. A step begins with half a kick and a drift, and
- * finishes, once forces are known, with another half kick. Without a fix, both leave atoms alone. */
+ * finishes, once forces are known, with another half kick. Without a fix, both leave atoms alone.
+ */
 #ifndef MD_INTEGRATE_H
 #define MD_INTEGRATE_H
 
@@ -7,7 +8,7 @@
 
 typedef struct {
     qn_f64_1d mass, kick; /* by type: `kick` is half a step's change of velocity for unit force */
-    qn_f64_2d built_x; /* positions at the last list build, if the deck checks them */
+    qn_f64_2d built_x;    /* positions at the last list build, if the deck checks them */
 } md_integrator;
 
 /* What a kernel needs to move atoms. */

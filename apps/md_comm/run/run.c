@@ -16,8 +16,8 @@ static qn_status require_list_memory(md_state *md) {
         with_ghosts *= md->box.length[axis] / md->box.grid[axis] + 2 * depth;
     const double bytes_a_ghost = 130, unit_ball = 4.19;
     const double neighbors = density * unit_ball * depth * depth * depth;
-    const double needed = (with_ghosts - atoms) * bytes_a_ghost +
-                          atoms * neighbors * md->engine->bytes_a_neighbor;
+    const double needed =
+        (with_ghosts - atoms) * bytes_a_ghost + atoms * neighbors * md->engine->bytes_a_neighbor;
     const double more = fmax(needed - md->lists.admitted_bytes, 0);
     QN_TRY(qn_require_memory(md->app, "the ghosts and neighbour lists", more, 0));
     md->lists.admitted_bytes += more;

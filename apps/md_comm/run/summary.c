@@ -39,7 +39,8 @@ qn_status md_print_summary(md_state *md, bool full) {
     const qn_stopwatch *watch = &md->run.watch;
     const int64_t steps = md->run.last_step - md->run.first_step;
     const int ranks = md->app->ranks, threads = qn_exec_threads(md->exec);
-    qn_print(md->app, "Loop time of %g on %d procs for %" PRId64 " steps with %" PRId64 " atoms\n\n",
+    qn_print(md->app,
+             "Loop time of %g on %d procs for %" PRId64 " steps with %" PRId64 " atoms\n\n",
              watch->loop, ranks * threads, steps, md->atoms.total);
     if (!full) return QN_OK;
 

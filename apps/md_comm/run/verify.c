@@ -46,7 +46,8 @@ QN_KERNEL_INLINE double push_at(const md_sum_directly_args *k, md_partner other,
     return md_pair_at(&k->field, k->field.kind, self, other, r * r).push;
 }
 
-/* A term's doubt is how much it changes within the blur, so a pair at the cutoff may count or not. */
+/* A term's doubt is how much it changes within the blur, so a pair at the cutoff may count or not.
+ */
 QN_OUTLINED void add_pair(const md_sum_directly_args *k, int64_t j, const double d[3], double r,
                           md_direct *sum) {
     const md_partner other = {qn_at(k->atoms.type, j),
@@ -54,8 +55,9 @@ QN_OUTLINED void add_pair(const md_sum_directly_args *k, int64_t j, const double
     if (k->of_density) {
         const double density = density_at(&k->field, other.type, r);
         sum->value[0] += density;
-        sum->doubt += ROUNDING * fabs(density) + fabs(density_at(&k->field, other.type, r + k->blur) -
-                                                      density_at(&k->field, other.type, r - k->blur));
+        sum->doubt +=
+            ROUNDING * fabs(density) + fabs(density_at(&k->field, other.type, r + k->blur) -
+                                            density_at(&k->field, other.type, r - k->blur));
         return;
     }
     const double push = push_at(k, other, r, 0), doubt = k->density.doubt;
@@ -81,7 +83,8 @@ QN_REDUCE_KERNEL(md_sum_directly, k, j, sum, md_direct) {
     for (int a = first[0]; a <= last[0]; a++) {
         for (int b = first[1]; b <= last[1]; b++) {
             for (int c = first[2]; c <= last[2]; c++) {
-                const double d[3] = {offset[0] - a * k->box.length[0], offset[1] - b * k->box.length[1],
+                const double d[3] = {offset[0] - a * k->box.length[0],
+                                     offset[1] - b * k->box.length[1],
                                      offset[2] - c * k->box.length[2]};
                 const double r = sqrt(d[0] * d[0] + d[1] * d[1] + d[2] * d[2]);
                 if (r > 0 && r < range) add_pair(k, j, d, r, sum);
@@ -163,7 +166,8 @@ static void check_momentum(md_state *md, const md_audit *audit) {
     const md_motion *before = &audit->motion, *after = &md->run.motion;
     const double steps = (double)(md->run.last_step - md->run.first_step);
     double drift = 0;
-    for (int axis = 0; axis < 3; axis++) drift += fabs(after->momentum[axis] - before->momentum[axis]);
+    for (int axis = 0; axis < 3; axis++)
+        drift += fabs(after->momentum[axis] - before->momentum[axis]);
     const double rounding = (2 * steps + sqrt(after->atoms) + 16) * DBL_EPSILON *
                             (before->momentum_size + after->momentum_size);
     const double impulse = audit->forces.mean_limit * steps * md->clock.dt / md->units.mvv2e;

@@ -64,7 +64,8 @@ static int64_t visit_sites(const filling *fill, qn_span cells, md_atom *atoms) {
                 place[axis] = (double)cell[axis] + fill->lattice->basis[site][axis];
             md_lattice_to_box(fill->lattice, place, x);
             if (!keeps(fill, x)) continue;
-            if (atoms != NULL) atoms[count] = (md_atom){.x = {x[0], x[1], x[2]}, .type = fill->type[site]};
+            if (atoms != NULL)
+                atoms[count] = (md_atom){.x = {x[0], x[1], x[2]}, .type = fill->type[site]};
             count++;
         }
     }
@@ -121,7 +122,8 @@ qn_status md_create_atoms_command(void *state, qn_args *args) {
     return fill_cells(md, &fill);
 }
 
-/* Copies are numbered with x fastest. An atom is unwrapped in the old box and wrapped in the new. */
+/* Copies are numbered with x fastest. An atom is unwrapped in the old box and wrapped in the new.
+ */
 static bool copy_atom(const md_box *before, const md_box *after, qn_box tiles, int64_t copy,
                       int64_t id_step, md_atom *atom) {
     int64_t tile[3];

@@ -13,8 +13,15 @@ static const struct {
     [BCC] = {2, {{0, 0, 0}, {0.5, 0.5, 0.5}}},
     [FCC] = {4, {{0, 0, 0}, {0.5, 0.5, 0}, {0.5, 0, 0.5}, {0, 0.5, 0.5}}},
     [HCP] = {4, {{0, 0, 0}, {0.5, 0.5, 0}, {0.5, 5.0 / 6, 0.5}, {0, 1.0 / 3, 0.5}}},
-    [DIAMOND] = {8, {{0, 0, 0}, {0, 0.5, 0.5}, {0.5, 0, 0.5}, {0.5, 0.5, 0},
-                     {0.25, 0.25, 0.25}, {0.25, 0.75, 0.75}, {0.75, 0.25, 0.75}, {0.75, 0.75, 0.25}}}};
+    [DIAMOND] = {8,
+                 {{0, 0, 0},
+                  {0, 0.5, 0.5},
+                  {0.5, 0, 0.5},
+                  {0.5, 0.5, 0},
+                  {0.25, 0.25, 0.25},
+                  {0.25, 0.75, 0.75},
+                  {0.75, 0.25, 0.75},
+                  {0.75, 0.75, 0.25}}}};
 
 void md_lattice_to_box(const md_lattice *lattice, const double from[3], double to[3]) {
     double unrotated[3];
@@ -27,7 +34,8 @@ void md_lattice_to_box(const md_lattice *lattice, const double from[3], double t
 void md_box_to_lattice(const md_lattice *lattice, const double from[3], double to[3]) {
     double moved[3], unrotated[3];
     for (int axis = 0; axis < 3; axis++)
-        moved[axis] = (from[axis] - lattice->spacing[axis] * lattice->origin[axis]) / lattice->scale;
+        moved[axis] =
+            (from[axis] - lattice->spacing[axis] * lattice->origin[axis]) / lattice->scale;
     md_solve(lattice->rotation, moved, unrotated);
     md_solve(lattice->cell, unrotated, to);
 }
@@ -104,7 +112,8 @@ static qn_status complete(md_lattice *lattice, bool reduced, const double spacin
     double lo[3] = {0, 0, 0}, hi[3] = {1, 1, 1};
     md_map_block(lattice, md_lattice_to_box, lo, hi);
     for (int axis = 0; axis < 3; axis++) {
-        lattice->spacing[axis] = spacing[axis] > 0 ? spacing[axis] * lattice->scale : hi[axis] - lo[axis];
+        lattice->spacing[axis] =
+            spacing[axis] > 0 ? spacing[axis] * lattice->scale : hi[axis] - lo[axis];
         if (!isnormal(lattice->spacing[axis]))
             return qn_fail(QN_BAD_INPUT, "the lattice spacing is out of range");
     }
@@ -113,7 +122,8 @@ static qn_status complete(md_lattice *lattice, bool reduced, const double spacin
 
 qn_status md_lattice_command(void *state, qn_args *args) {
     md_state *md = state;
-    const lattice_style style = qn_arg_choice(args, "lattice style", "none|sc|bcc|fcc|hcp|diamond|custom");
+    const lattice_style style =
+        qn_arg_choice(args, "lattice style", "none|sc|bcc|fcc|hcp|diamond|custom");
     md_lattice lattice = {.sites = standard[style].sites,
                           .cell = {1, 0, 0, 0, 1, 0, 0, 0, 1},
                           .rotation = {1, 0, 0, 0, 1, 0, 0, 0, 1},
@@ -124,7 +134,8 @@ qn_status md_lattice_command(void *state, qn_args *args) {
         lattice.cell[8] = sqrt(8.0 / 3);
     }
     double spacing[3] = {0, 0, 0};
-    while (style != NONE && qn_args_left(args)) read_keyword(args, style == CUSTOM, &lattice, spacing);
+    while (style != NONE && qn_args_left(args))
+        read_keyword(args, style == CUSTOM, &lattice, spacing);
     QN_TRY(qn_args_end(args));
 
     if (style == NONE)

@@ -75,7 +75,8 @@ qn_status md_region_command(void *state, qn_args *args) {
         return QN_OK;
     }
     if (found >= 0)
-        return qn_fail(QN_BAD_INPUT, "there is a region %s already; choose another ID", region.name);
+        return qn_fail(QN_BAD_INPUT, "there is a region %s already; choose another ID",
+                       region.name);
     if (regions->count == MD_REGION_LIMIT)
         return qn_fail(QN_BAD_INPUT, "there can be at most %d regions", MD_REGION_LIMIT);
     QN_TRY(read_block(md, args, &region));

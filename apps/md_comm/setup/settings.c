@@ -4,10 +4,12 @@
 #include "md.h"
 
 /* LAMMPS's constants, which are older than CODATA's. */
-static const md_units unit_systems[] = {
-    {MD_UNITS_LJ, "lj", 1, 1, 1, 1, 0, 0.005, 0.3},
-    {MD_UNITS_METAL, "metal", 8.617343e-5, 1.0364269e-4, 1.6021765e6, 1 / 0.602214129, 1e3, 0.001, 2},
-    {MD_UNITS_REAL, "real", 0.0019872067, 48.88821291 * 48.88821291, 68568.415, 1 / 0.602214129, 1e6, 1, 2}};
+static const md_units unit_systems[] = {{MD_UNITS_LJ, "lj", 1, 1, 1, 1, 0, 0.005, 0.3},
+                                        {MD_UNITS_METAL, "metal", 8.617343e-5, 1.0364269e-4,
+                                         1.6021765e6, 1 / 0.602214129, 1e3, 0.001, 2},
+                                        {MD_UNITS_REAL, "real", 0.0019872067,
+                                         48.88821291 * 48.88821291, 68568.415, 1 / 0.602214129, 1e6,
+                                         1, 2}};
 
 void md_set_units(md_state *md, md_unit_style style) {
     md->units = unit_systems[style];
@@ -18,7 +20,8 @@ void md_set_units(md_state *md, md_unit_style style) {
 qn_status md_require_masses(const md_state *md) {
     for (int type = 1; type <= md->types; type++)
         if (md->mass[type] == 0)
-            return qn_fail(QN_BAD_INPUT, "Not all per-type masses are set; add `mass %d VALUE` above", type);
+            return qn_fail(QN_BAD_INPUT,
+                           "Not all per-type masses are set; add `mass %d VALUE` above", type);
     return QN_OK;
 }
 
@@ -35,8 +38,8 @@ qn_span md_arg_types(qn_args *args, int types) {
     int64_t lo = 1, hi = types;
     if (last == NULL) return (qn_span){1, 2};
     *last++ = '\0';
-    if ((*first && qn_parse_int(first, &lo) != QN_OK) || (*last && qn_parse_int(last, &hi) != QN_OK) ||
-        lo < 1 || lo > hi || hi > types) {
+    if ((*first && qn_parse_int(first, &lo) != QN_OK) ||
+        (*last && qn_parse_int(last, &hi) != QN_OK) || lo < 1 || lo > hi || hi > types) {
         qn_args_fail(args, "'%s*%s' is not a range of atom types within 1*%d", first, last, types);
         return (qn_span){1, 2};
     }
@@ -169,7 +172,8 @@ qn_status md_timestep_command(void *state, qn_args *args) {
 qn_status md_reset_timestep_command(void *state, qn_args *args) {
     md_clock *clock = &((md_state *)state)->clock;
     const int64_t step = qn_arg_int(args, "step", 0, MD_COUNT_LIMIT);
-    const double time = qn_arg_is(args, "time") ? qn_arg_real(args, "time") : (double)step * clock->dt;
+    const double time =
+        qn_arg_is(args, "time") ? qn_arg_real(args, "time") : (double)step * clock->dt;
     QN_TRY(qn_args_end(args));
     *clock = (md_clock){step, step, clock->dt, time};
     return QN_OK;

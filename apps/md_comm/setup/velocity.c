@@ -89,7 +89,8 @@ enum { TERM_LIMIT = 12 };
 /* An atom's terms, given its mass and its unwrapped position from some centre. */
 typedef void atom_terms(double m, const double r[3], const double v[3], double terms[]);
 
-static void position_from(const md_state *md, const md_atom *atom, const double centre[3], double r[3]) {
+static void position_from(const md_state *md, const md_atom *atom, const double centre[3],
+                          double r[3]) {
     for (int axis = 0; axis < 3; axis++)
         r[axis] = atom->x[axis] + atom->image[axis] * md->box.length[axis] - centre[axis];
 }
@@ -109,7 +110,8 @@ static void sum_terms(md_state *md, md_atom_1d atoms, const double centre[3], at
 
 static const double zero[3] = {0, 0, 0};
 
-static void mass_momentum_and_moment(double m, const double r[3], const double v[3], double terms[]) {
+static void mass_momentum_and_moment(double m, const double r[3], const double v[3],
+                                     double terms[]) {
     terms[0] = m;
     for (int axis = 0; axis < 3; axis++) {
         terms[1 + axis] = m * v[axis];
@@ -121,11 +123,13 @@ static void spin_and_inertia(double m, const double r[3], const double v[3], dou
     md_cross(r, v, terms);
     for (int a = 0; a < 3; a++) {
         terms[a] *= m;
-        for (int b = 0; b < 3; b++) terms[3 + 3 * a + b] = m * ((a == b) * md_dot(r, r) - r[a] * r[b]);
+        for (int b = 0; b < 3; b++)
+            terms[3 + 3 * a + b] = m * ((a == b) * md_dot(r, r) - r[a] * r[b]);
     }
 }
 
-static void twice_kinetic(double m, QN_UNUSED const double r[3], const double v[3], double terms[]) {
+static void twice_kinetic(double m, QN_UNUSED const double r[3], const double v[3],
+                          double terms[]) {
     terms[0] = m * md_dot(v, v);
 }
 
@@ -225,7 +229,8 @@ qn_status md_velocity_command(void *state, qn_args *args) {
     if (creating) want.seed = qn_arg_int(args, "seed", 1, INT32_MAX - 1);
     read_keywords(args, &want);
     QN_TRY(qn_args_end(args));
-    if (md->atoms.total == 0) return qn_fail(QN_BAD_INPUT, "velocity needs atoms; create them first");
+    if (md->atoms.total == 0)
+        return qn_fail(QN_BAD_INPUT, "velocity needs atoms; create them first");
     QN_TRY(md_require_masses(md));
 
     const bool measured = md->run.measured;

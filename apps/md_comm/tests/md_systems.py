@@ -53,9 +53,7 @@ def copper(types=1, atoms=""):
     return crystal(lattice="fcc 3.6", units="metal", types=types, atoms=atoms)
 
 
-HOT = moving(1600, lists="every 1 delay 5 check yes") + (
-    "neighbor 0.8 bin\ntimestep 0.005\n"
-)
+HOT = moving(1600, lists="every 1 delay 5 check yes") + ("neighbor 0.8 bin\ntimestep 0.005\n")
 
 SYSTEMS = {
     "stale lists": crystal("0 5 0 5 0 5") + LJ + moving(3) + run(200),
@@ -70,9 +68,7 @@ SYSTEMS = {
     + moving(150, "dist gaussian rot yes", CHECKED)
     + "timestep 0.01\n"
     + run(40, "step time dt temp ke enthalpy density vol lx evdwl emol press"),
-    "real units": crystal(
-        "-3 2 -2 2 -1 3", "bcc 4.3 origin 0.25 0.1 0", 2, "real", "basis 2 2"
-    )
+    "real units": crystal("-3 2 -2 2 -1 3", "bcc 4.3 origin 0.25 0.1 0", 2, "real", "basis 2 2")
     + "mass 1 39.95\nmass 2 20.2\npair_style lj/cut 8\npair_coeff * * 0.238 3.4\n"
     + moving(120, "loop local mom no", CHECKED)
     + "timestep 8\n"
@@ -85,10 +81,7 @@ SYSTEMS = {
     + "pair_modify mix arithmetic shift yes\npair_coeff 1 3 0.5 1.1 2\n"
     + moving(2, "dist gaussian loop geom")
     + run(40),
-    "sixth-power mixing": THREE_TYPES
-    + "pair_modify mix sixthpower\n"
-    + moving()
-    + run(10),
+    "sixth-power mixing": THREE_TYPES + "pair_modify mix sixthpower\n" + moving() + run(10),
     "many types": crystal(types=11, atoms="basis 2 8 basis 3 11")
     + LJ
     + "pair_coeff *8 11 0.7 0.95 2.1\npair_coeff 8*9 8*9 1.2 1.02\n"
@@ -130,8 +123,7 @@ create_atoms 1 region void
     + run(10),
     "custom lattice": crystal(
         "0 4 0 4 0 2",
-        "custom 0.7 a1 1 0 0 a2 0 1.1 0 a3 0 0 0.9 basis 0 0 0 basis 0.5 0.4 0.5 "
-        "spacing 1 1.1 1.8",
+        "custom 0.7 a1 1 0 0 a2 0 1.1 0 a3 0 0 0.9 basis 0 0 0 basis 0.5 0.4 0.5 spacing 1 1.1 1.8",
     )
     + LJ
     + moving()
@@ -142,7 +134,7 @@ create_atoms 1 region void
     + run(15, "step elapsed time atoms temp pe press ly")
     + """
 replicate 1 2 1
-velocity all create 0.3 5 sum yes loop geom
+velocity all create 0.3 5 sum yes
 run 25 upto
 pair_coeff 1 1 1.1 0.98 2.8
 timestep 0.002
@@ -158,16 +150,14 @@ run 2
     + run(4, "step temp pe v_ratio")
     + 'if "$(temp) > 1" then "velocity all scale 0.5" else "quit"\nrun 0\n',
     "data file": THREE_TYPES
+    + "pair_coeff 1*2 3 0.9 1.01 2.1\npair_coeff 1 2 1.1 0.95\n"  # LAMMPS writes six digits
     + moving()
     + run(20)
     + "write_data three.data pair ij\nclear\npair_style lj/cut 2\nread_data three.data\n"
     + "neigh_modify delay 0\nfix 1 all nve\n"
     + run(20),
     "eam": copper() + "pair_style eam\npair_coeff 1 1 a.eam\n" + HOT + run(60),
-    "eam past its table": copper()
-    + "pair_style eam\npair_coeff 1 1 short.eam\n"
-    + HOT
-    + run(10),
+    "eam past its table": copper() + "pair_style eam\npair_coeff 1 1 short.eam\n" + HOT + run(10),
     "eam of two files": copper(2, "basis 2 2")
     + "pair_style eam\npair_coeff 1 1 a.eam\npair_coeff 2 2 b.eam\n"
     + HOT
@@ -184,9 +174,7 @@ run 2
 
 
 def deck_of(names, preamble=""):
-    return "".join(
-        f'clear\n{preamble}\nprint "SYSTEM {name}"\n{SYSTEMS[name]}' for name in names
-    )
+    return "".join(f'clear\n{preamble}\nprint "SYSTEM {name}"\n{SYSTEMS[name]}' for name in names)
 
 
 def thermo_rows(printed):
@@ -206,9 +194,7 @@ def thermo_rows(printed):
 def run_lammps(deck, folder, env=None):
     (folder / "in.lammps").write_text(deck)
     command = ["lmp", "-in", "in.lammps", "-log", "none", "-nocite"]
-    done = subprocess.run(
-        command, cwd=folder, env=env, capture_output=True, text=True, check=False
-    )
+    done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout[-2000:]
     return done.stdout
 

@@ -91,14 +91,14 @@ def test_restart_continues_elsewhere(run, backend):
 
 @pytest.mark.quick
 def test_restart_file_of_version_1_opens(run):
-    deck = RESUME.format(HERE / "version_1.restart") + "run 10\n"
-    row = last_row(run("md_comm", deck, output=True))
-    assert row["Step"] == 30
-    assert row["Temp"] == pytest.approx(TEMP30, rel=1e-9)
+    """The file holds MIXTURE after 20 steps."""
+    deck = RESUME.format(HERE / "version1.restart") + "run 10\n"
+    whole = run("md_comm", MIXTURE + "run 30\n", output=True)
+    assert last_row(run("md_comm", deck, output=True)) == pytest.approx(last_row(whole), rel=1e-11)
 
 
 def test_damaged_restart_files_are_named(run, tmp_path):
-    good = (HERE / "version_1.restart").read_bytes()
+    good = (HERE / "version1.restart").read_bytes()
     (tmp_path / "cut").write_bytes(good[: len(good) // 2])
     (tmp_path / "text").write_text("LammpS RestartT")
     for name in "type", "newer":
@@ -107,7 +107,7 @@ def test_damaged_restart_files_are_named(run, tmp_path):
         file["atoms/type"][-1] = 77
     with h5py.File(tmp_path / "newer", "r+") as file:
         file["restart"].attrs["format_version"] = 2
-    for name, cause in ("cut", "truncated"), ("text", "HDF5"), ("newer", "version"):
+    for name, cause in ("cut", "truncated"), ("text", "HDF5"), ("newer", "format 2"):
         error = run("md_comm", RESUME.format(name), status=1).error
         assert name in error
         assert cause in error

@@ -45,8 +45,7 @@ def test_in_sendlist_times_every_exchange(run, inputs, backend, ranks):
     assert all(result.foms[f"{name}_time"] > 0 for name in OPERATIONS)
     (table,) = result.tables("halo")
     atoms, sent, messages = (
-        dict(zip(OPERATIONS, table[name], strict=True))
-        for name in ("Atoms", "Bytes", "Messages")
+        dict(zip(OPERATIONS, table[name], strict=True)) for name in ("Atoms", "Bytes", "Messages")
     )
 
     # Count the ghosts of each brick anew, from the last frame.

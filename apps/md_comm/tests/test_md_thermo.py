@@ -76,7 +76,10 @@ def test_many_ranks_match_lammps(run, ranks):
 
 
 def random_system(seed):
-    """Any shape, density, cutoff and rebuild schedule; lattices only set the start."""
+    """Any shape, density, cutoff and rebuild schedule; lattices only set the start.
+
+    LAMMPS's binned lists can miss pairs of a perfect lattice whose sites lie on the bins' faces.
+    """
     rng = np.random.default_rng(seed)
     lo, size = rng.integers(-9, 9, 3), rng.integers(1, 8, 3) + [1, 0, 0]
     cells = " ".join(f"{a} {a + n}" for a, n in zip(lo, size, strict=True))
@@ -85,7 +88,7 @@ def random_system(seed):
         f'clear\nprint "SYSTEM {seed}"'
         + crystal(cells, f"fcc {rng.uniform(0.02, 1):.3f}", 2, atoms="basis 2 2")
         + f"mass * 1\npair_style lj/cut {rng.uniform(1.1, 4):.3f}\npair_coeff * * 1 1\n"
-        + f"{second}neighbor {rng.choice([0, 0.1, 0.3, 1])} bin\n"
+        + f"{second}neighbor {rng.choice([0, 0.1, 0.3, 1])} nsq\n"
         + moving(2, lists=f"every {rng.integers(1, 9)} delay 0 check no")
         + steps(16)
     )
@@ -120,8 +123,7 @@ def test_threads_and_output_do_not_change_a_bit(run, variant):
 def test_a_run_repeats_to_the_bit(run, backend):
     deck = crystal("0 6 0 4 0 3") + LJ + moving(3) + "run 22\n"
     first, second = (
-        run("md_comm", deck, backend=backend, output=True).tables("thermo")[0]
-        for _ in range(2)
+        run("md_comm", deck, backend=backend, output=True).tables("thermo")[0] for _ in range(2)
     )
     assert all((first[name] == second[name]).all() for name in first)
 

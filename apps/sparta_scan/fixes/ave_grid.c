@@ -57,8 +57,10 @@ static qn_status define(simulation *sim, fix *item, qn_args *args) {
     average->every = qn_arg_int(args, "Nevery", 1, INT32_MAX);
     average->repeat = qn_arg_int(args, "Nrepeat", 1, INT32_MAX);
     average->frequency = qn_arg_int(args, "Nfreq", 1, STEP_LIMIT);
-    if (average->frequency % average->every || average->repeat * average->every > average->frequency) {
-        return qn_args_fail(args, "Nfreq must be a multiple of Nevery, and at least Nrepeat * Nevery");
+    if (average->frequency % average->every ||
+        average->repeat * average->every > average->frequency) {
+        return qn_args_fail(args,
+                            "Nfreq must be a multiple of Nevery, and at least Nrepeat * Nevery");
     }
     do {
         QN_TRY(references_take(sim, args, &average->inputs));
@@ -128,7 +130,8 @@ static qn_status form_averages(simulation *sim, ave_grid *average) {
  * or that reset_timestep broke, gives no average. */
 static qn_status sample_if_due(simulation *sim, fix *item) {
     ave_grid *average = (ave_grid *)item;
-    const int64_t ahead = (average->frequency - sim->step % average->frequency) % average->frequency;
+    const int64_t ahead =
+        (average->frequency - sim->step % average->frequency) % average->frequency;
     const int64_t place = average->repeat - 1 - ahead / average->every;
     if (ahead % average->every || place < 0 || average->sampled_age == sim->age) return QN_OK;
     if (place == 0) {

@@ -20,7 +20,8 @@ static void take_faces(const simulation *sim, emit_face *emitter, qn_args *args)
         if (chosen >= faces && chosen < 6) {
             (void)qn_args_fail(args, "a two-dimensional box has no face %s", face_name(chosen));
         }
-        for (int face = 0; face < faces; face++) emitter->face[face] |= chosen == face || chosen == 6;
+        for (int face = 0; face < faces; face++)
+            emitter->face[face] |= chosen == face || chosen == 6;
     } while (qn_args_left(args) && qn_find_choice(qn_arg_peek(args, 0), FACE_NAMES "|all") >= 0);
     for (int face = 0; face < faces; face++) {
         if (!emitter->face[face] || sim->domain.boundary[face] != 'p') continue;
@@ -60,7 +61,8 @@ static double inward_stream(const source_gas *gas, int face) {
 static double flux_of(const simulation *sim, const source_gas *gas, int member, int face) {
     const double stream = inward_stream(gas, face);
     if (gas->temp == 0) return fmax(stream, 0);
-    const double speed = sqrt(2 * BOLTZMANN * gas->temp / sim->gas.species[gas->species[member]].mass);
+    const double speed =
+        sqrt(2 * BOLTZMANN * gas->temp / sim->gas.species[gas->species[member]].mass);
     const double s = stream / speed;
     if (s <= -2.99) return 0;
     return speed * (exp(-s * s) + sqrt(PI) * s * erfc(-s)) / (2 * sqrt(PI));

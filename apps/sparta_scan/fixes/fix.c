@@ -25,7 +25,8 @@ static void remove_fix(simulation *sim, named **link) {
 }
 
 qn_status fix_command(void *state, qn_args *args) {
-    static const fix_style *const styles[] = {&EMIT_FACE, &AVE_GRID, &TEMP_RESCALE, &BALANCE, &HALT};
+    static const fix_style *const styles[] = {&EMIT_FACE, &AVE_GRID, &TEMP_RESCALE, &BALANCE,
+                                              &HALT};
     simulation *sim = state;
     char name[NAME_SIZE];
     named_arg(args, "fix ID", name);

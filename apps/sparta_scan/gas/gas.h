@@ -1,5 +1,5 @@
-/* The gas as a deck describes it: species, mixtures of them, and the parameters of their collisions.
- * All of it is host data, the same on every rank. */
+/* The gas as a deck describes it: species, mixtures of them, and the parameters of their
+ * collisions. All of it is host data, the same on every rank. */
 #ifndef SPARTA_SCAN_GAS_GAS_H
 #define SPARTA_SCAN_GAS_GAS_H
 
@@ -42,7 +42,8 @@ void gas_init(gas_description *gas);
 /* The species' index, or -1. */
 int gas_find_species(const gas_description *gas, const char *name);
 
-/* Adds a species to the gas and its two standing mixtures, unless it is invalid or already there. */
+/* Adds a species to the gas and its two standing mixtures, unless it is invalid or already there.
+ */
 qn_status gas_add_species(gas_description *gas, const char *name,
                           const species_data *data) QN_MUST_CHECK;
 

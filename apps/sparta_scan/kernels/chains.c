@@ -93,7 +93,8 @@ QN_KERNEL_INLINE void collide_chain(const chain_work *k, int32_t cell, int64_t *
 
 QN_KERNEL_INLINE void collide_chains(const chain_work *k, qn_team *team, bool relaxes) {
     int64_t *words = qn_team_scratch(team, int64_t, k->capacity * team->size);
-    const int64_t tile = k->backwards ? team->league_size - 1 - team->league_rank : team->league_rank;
+    const int64_t tile =
+        k->backwards ? team->league_size - 1 - team->league_rank : team->league_rank;
     const int64_t end = QN_MIN((tile + 1) * CHAIN_TEAM, (int64_t)grid_local_cells(&k->plan.grid));
     outcomes sum = {0, 0};
     QN_TEAM_FOR(team, cell, tile * CHAIN_TEAM, end) {

@@ -1,6 +1,6 @@
 /* Tuned collisions for GPUs, where cells hold few particles. One atomic exchange puts a particle on
- * its cell's chain, in no fixed order. A thread then walks a cell's chain, sorts it by id in scratch
- * memory, and makes the attempts: so no sorted list is ever written. */
+ * its cell's chain, in no fixed order. A thread then walks a cell's chain, sorts it by id in
+ * scratch memory, and makes the attempts: so no sorted list is ever written. */
 #ifndef SPARTA_SCAN_KERNELS_CHAINS_H
 #define SPARTA_SCAN_KERNELS_CHAINS_H
 

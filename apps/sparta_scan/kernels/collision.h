@@ -232,7 +232,8 @@ QN_INLINE vector deflection(qn_random_key key, int64_t global_cell, int32_t atte
 
 /* One attempt on particles i and j. Returns whether they collided. */
 QN_INLINE bool attempt_collision(const collision_plan *plan, int64_t global_cell, int32_t attempt,
-                                 int64_t i, int64_t j, double threshold, bool relaxes, double *vremax) {
+                                 int64_t i, int64_t j, double threshold, bool relaxes,
+                                 double *vremax) {
     const vss_pair *pair = &qn_at(plan->pairs, pair_of(plan, i, j));
     const vector u = velocity_of(&plan->particles, i), w = velocity_of(&plan->particles, j);
     const vector g = difference_of(u, w);

@@ -37,11 +37,12 @@ typedef struct {
     qn_i32_1d cursors, detours;
     qn_i32_1d leaving, destination; /* particles that left the rank, in no order */
     qn_i32_1d cell;                 /* written if it has data */
-    cell_chains chains; /* the same */
+    cell_chains chains;             /* the same */
 } flight_plan;
 
 /* Moves particle i and gives its cell (0 unless `finds_cell`), or gives NEEDS_DETOUR. */
-QN_KERNEL_INLINE int32_t fly_straight(const flight_plan *plan, int64_t i, bool flat, bool finds_cell) {
+QN_KERNEL_INLINE int32_t fly_straight(const flight_plan *plan, int64_t i, bool flat,
+                                      bool finds_cell) {
     const particle_arrays *p = &plan->particles;
     const cell_grid *grid = &plan->grid;
     const double x0 = qn_at(p->x[0], i), y0 = qn_at(p->x[1], i), z0 = flat ? 0 : qn_at(p->x[2], i);
@@ -148,7 +149,8 @@ QN_KERNEL_INLINE void land(const flight_plan *plan, int64_t i, const double x[3]
     QN_UNROLL(3)
     for (int axis = 0; axis < 3; axis++) {
         qn_at(plan->particles.x[axis], i) = x[axis];
-        if (qn_at(plan->particles.v[axis], i) != v[axis]) qn_at(plan->particles.v[axis], i) = v[axis];
+        if (qn_at(plan->particles.v[axis], i) != v[axis])
+            qn_at(plan->particles.v[axis], i) = v[axis];
         plane[axis] = grid_plane(&plan->grid, axis, x[axis]);
         mine = mine && grid_owns(&plan->grid, axis, plane[axis]);
     }
@@ -156,7 +158,7 @@ QN_KERNEL_INLINE void land(const flight_plan *plan, int64_t i, const double x[3]
         tally->sent++;
         list_as_leaving(plan, i, qn_owner_of(plan->cuts, plane[0], plane[1], plane[2]));
     } else {
- note_cell(plan, i, grid_local_cell(&plan->grid, plane[0], plane[1], plane[2]));
+        note_cell(plan, i, grid_local_cell(&plan->grid, plane[0], plane[1], plane[2]));
     }
 }
 
@@ -189,10 +191,11 @@ QN_KERNEL_INLINE void fly_detour(const flight_plan *plan, int64_t i, double left
     land(plan, i, x, v, tally);
 }
 
-/* Over `count` particles, rounded up to whole blocks: flies those that can go straight, and lists the others. */
+/* Over `count` particles, rounded up to whole blocks: flies those that can go straight, and lists
+ * the others. */
 typedef struct {
- flight_plan plan;
- int64_t count;
+    flight_plan plan;
+    int64_t count;
 } fly_args;
 QN_DECLARE_KERNEL(fly);
 

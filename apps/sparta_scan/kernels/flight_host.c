@@ -26,8 +26,8 @@ QN_INLINE void fly_span(const flight_plan *shared, qn_span span, bool flat, bool
         QN_SIMD
         for (int64_t n = 0; n < length; n++) {
             const int32_t cell = fly_straight(&plan, first + n, flat, finds_cell);
- if (finds_cell) qn_at(plan.cell, first + n) = cell;
- stuck[n] = cell == NEEDS_DETOUR;
+            if (finds_cell) qn_at(plan.cell, first + n) = cell;
+            stuck[n] = cell == NEEDS_DETOUR;
         }
         memset(stuck + length, 0, FLAGS_IN_WORD * sizeof stuck[0]);
         for (int64_t word = 0; word < length; word += FLAGS_IN_WORD) {

@@ -10,7 +10,7 @@
 enum {
     MOMENT_COUNT,
     MOMENT_MASS,
-    MOMENT_MOMENTUM,                    /* three of m v */
+    MOMENT_MOMENTUM,                     /* three of m v */
     MOMENT_MOTION = MOMENT_MOMENTUM + 3, /* three of m v^2 */
     MOMENT_EROT = MOMENT_MOTION + 3,
     MOMENT_ROT_DOF,
@@ -23,7 +23,8 @@ enum {
 
 /* In the order of the deck's words for them. */
 #define GRID_QUANTITY_NAMES                                                                        \
-    "n|nrho|nfrac|mass|massrho|massfrac|u|v|w|usq|vsq|wsq|ke|temp|erot|trot|evib|tvib|pxrho|pyrho|" \
+    "n|nrho|nfrac|mass|massrho|massfrac|u|v|w|usq|vsq|wsq|ke|temp|erot|trot|evib|tvib|pxrho|"      \
+    "pyrho|"                                                                                       \
     "pzrho|kerho"
 #define THERMAL_QUANTITY_NAMES "temp|press"
 

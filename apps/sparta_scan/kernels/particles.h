@@ -72,7 +72,7 @@ typedef struct {
 
 QN_INLINE void events_init(events *sum) {
     sum->bounces = sum->exits = sum->sent = sum->attempts = sum->collisions = 0;
- sum->runaways = sum->overflow = 0;
+    sum->runaways = sum->overflow = 0;
 }
 
 QN_INLINE void events_join(events *sum, const events *other) {

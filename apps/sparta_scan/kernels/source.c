@@ -40,9 +40,9 @@ QN_INLINE source_task task_at(const source_plan *plan, int64_t index) {
     task.number = qn_box_number(plan->patch.cells, task.plane[0], task.plane[1], task.plane[2]);
     task.member = (int32_t)(index % plan->tasks_per_cell);
     task.first_id =
-        plan->first_id + (plan->has_quota ? quota_start(plan, task.number)
-                                          : (task.number * plan->tasks_per_cell + task.member) *
-                                                plan->id_stride);
+        plan->first_id +
+        (plan->has_quota ? quota_start(plan, task.number)
+                         : (task.number * plan->tasks_per_cell + task.member) * plan->id_stride);
     return task;
 }
 

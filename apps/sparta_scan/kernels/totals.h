@@ -1,4 +1,5 @@
-/* Sums over all particles or cells. They are in fixed point, so the rank count cannot change them. */
+/* Sums over all particles or cells. They are in fixed point, so the rank count cannot change them.
+ */
 #ifndef SPARTA_SCAN_KERNELS_TOTALS_H
 #define SPARTA_SCAN_KERNELS_TOTALS_H
 

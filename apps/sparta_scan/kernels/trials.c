@@ -46,5 +46,6 @@ QN_REDUCE_KERNEL(sort_faults, k, place, faults, qn_sum_i64) {
     *faults += place < qn_at(k->cell_offsets, cell) || place >= qn_at(k->cell_offsets, cell + 1);
     if (place == 0 || qn_at(k->cell, before) < cell) return;
     const int64_t id = qn_at(k->id, item), id_before = qn_at(k->id, before);
-    *faults += qn_at(k->cell, before) > cell || id_before > id || (id_before == id && before >= item);
+    *faults +=
+        qn_at(k->cell, before) > cell || id_before > id || (id_before == id && before >= item);
 }

@@ -18,8 +18,10 @@ enum { REDUCE_SUM, REDUCE_MIN, REDUCE_MAX, REDUCE_AVE, REDUCE_SUMSQ, REDUCE_AVES
 qn_status require_same_groups(const simulation *sim, int mixture_index, int groups) {
     const mixture *mix = &sim->gas.mixtures[mixture_index];
     if (mix->groups == groups) return QN_OK;
-    return qn_fail(QN_BAD_INPUT, "the groups of mixture %s have changed since a compute was defined "
-                                 "on them; define it afterwards", mix->name);
+    return qn_fail(QN_BAD_INPUT,
+                   "the groups of mixture %s have changed since a compute was defined "
+                   "on them; define it afterwards",
+                   mix->name);
 }
 
 qn_status mixture_moments(simulation *sim, int mixture_index, cell_field *moments) {
@@ -44,8 +46,8 @@ qn_status mixture_moments(simulation *sim, int mixture_index, cell_field *moment
 
 qn_status form_cell_quantity(simulation *sim, cell_field moments, int group, cell_quantity quantity,
                              int64_t samples, qn_f64_1d values) {
-    return qn_launch(sim->exec, form_quantity, local_cells(sim), sim->domain.grid, moments.ro, group,
-                     quantity, (double)samples, sim->gas.fnum, values);
+    return qn_launch(sim->exec, form_quantity, local_cells(sim), sim->domain.grid, moments.ro,
+                     group, quantity, (double)samples, sim->gas.fnum, values);
 }
 
 static qn_status update_moments(simulation *sim, compute *item) {
@@ -69,12 +71,13 @@ static qn_status make_path_pairs(simulation *sim, path_pair_1d *pairs) {
             const vss_row *vss = &sim->collider.rows[first * count + second];
             const double a = sim->gas.species[first].mass, b = sim->gas.species[second].mass;
             const double area = vss->diameter * vss->diameter;
-            row[second] = (path_pair){PI * area * sqrt(1 + a / b),
-                                      2 * area * sqrt(2 * PI * BOLTZMANN * vss->tref * (a + b) / (a * b)),
-                                      vss->tref, vss->omega};
+            row[second] =
+                (path_pair){PI * area * sqrt(1 + a / b),
+                            2 * area * sqrt(2 * PI * BOLTZMANN * vss->tref * (a + b) / (a * b)),
+                            vss->tref, vss->omega};
         }
-        QN_TRY(qn_copy_bytes(sim->exec, pairs->data + (int64_t)first * count, QN_DEVICE, row, QN_HOST,
-                             count * (int64_t)sizeof row[0]));
+        QN_TRY(qn_copy_bytes(sim->exec, pairs->data + (int64_t)first * count, QN_DEVICE, row,
+                             QN_HOST, count * (int64_t)sizeof row[0]));
     }
     return QN_OK;
 }
@@ -114,7 +117,8 @@ static qn_status update_paths(simulation *sim, compute *item) {
     QN_TRY(qn_launch_with(sim->exec, free_paths, local_cells(sim), args));
     for (int column = 0; column < item->columns; column++) {
         const int value = item->wanted[column];
-        QN_TRY(qn_launch(sim->exec, blend_column, local_cells(sim), field_column(item->cells, column),
+        QN_TRY(qn_launch(sim->exec, blend_column, local_cells(sim),
+                         field_column(item->cells, column),
                          value == PATH_TAU ? args.time.ro : args.path.ro, 0,
                          1 / path_unit(&sim->domain.grid, value)));
     }
@@ -195,8 +199,10 @@ static qn_status define_paths(simulation *sim, compute *item, qn_args *args) {
     const bool has_temp = strcmp(qn_arg_peek(args, 0), "NULL") != 0;
     QN_TRY(references_take(sim, args, &item->inputs));
     if (densities != sim->gas.species_count || item->inputs.count != densities + 1) {
-        return qn_args_fail(args, "compute lambda/grid needs a number density for each of the %d "
-                                  "species, and one temperature", sim->gas.species_count);
+        return qn_args_fail(args,
+                            "compute lambda/grid needs a number density for each of the %d "
+                            "species, and one temperature",
+                            sim->gas.species_count);
     }
     for (int input = 0; input < densities + has_temp; input++) {
         QN_TRY(reference_require_cells(sim, &item->inputs.of[input]));
@@ -229,13 +235,15 @@ qn_status compute_command(void *state, qn_args *args) {
     if (qn_find_choice(qn_arg_peek(args, 0), lacking) >= 0) {
         return qn_args_fail(args, "compute %s is not supported", qn_arg_peek(args, 0));
     }
-    const int style = qn_arg_style(args, "compute style", "temp|grid|thermal/grid|lambda/grid|reduce");
+    const int style =
+        qn_arg_style(args, "compute style", "temp|grid|thermal/grid|lambda/grid|reduce");
     QN_TRY(qn_args_status(args));
     if (style != TEMP) QN_TRY(require_grid(sim, args));
     compute *item;
     QN_TRY(named_add(&sim->computes, "compute", name, sizeof *item, (void **)&item));
     item->columns = style == TEMP;
-    if (style == GRID || style == THERMAL) QN_TRY(define_moments(sim, item, args, style == THERMAL));
+    if (style == GRID || style == THERMAL)
+        QN_TRY(define_moments(sim, item, args, style == THERMAL));
     if (style == LAMBDA) QN_TRY(define_paths(sim, item, args));
     if (style == REDUCE) QN_TRY(define_reduce(sim, item, args));
     QN_TRY(qn_args_end(args));

@@ -1,5 +1,5 @@
-/* Computes, which are evaluated when asked for and kept until the simulation changes, and references
- * to the values of computes, fixes and variables. Evaluating is collective. */
+/* Computes, which are evaluated when asked for and kept until the simulation changes, and
+ * references to the values of computes, fixes and variables. Evaluating is collective. */
 #ifndef SPARTA_SCAN_MEASURE_COMPUTE_H
 #define SPARTA_SCAN_MEASURE_COMPUTE_H
 

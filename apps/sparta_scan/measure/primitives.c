@@ -40,11 +40,13 @@ static void free_trial(qn_exec *exec, trial *data) {
 }
 
 static qn_status apply(qn_exec *exec, int primitive, trial *data, int64_t *total) {
-    if (primitive == SCAN) return qn_offset_scan_i32_i64(exec, data->counts.ro, data->offsets, total);
+    if (primitive == SCAN)
+        return qn_offset_scan_i32_i64(exec, data->counts.ro, data->offsets, total);
     if (primitive == COMPACTION) {
         return qn_select_flagged(exec, data->flags.ro, data->kept, &data->kept_count, QN_HOST);
     }
-    return qn_sort_by_cell_and_id(exec, data->cell.ro, data->id.ro, data->cell_offsets, data->order);
+    return qn_sort_by_cell_and_id(exec, data->cell.ro, data->id.ro, data->cell_offsets,
+                                  data->order);
 }
 
 qn_status check_trial(qn_app *app, const trial *data) {
@@ -59,9 +61,12 @@ qn_status check_trial(qn_app *app, const trial *data) {
 }
 
 static qn_status report(qn_app *app, const char *kind, double items, double total, double kept) {
-    static const qn_column columns[] = {{"Counts", "%-7s"},       {"Items", "%11d"},
-                                        {"Total", "%13d"},        {"Scan_GB/s", "%10.2f"},
-                                        {"Compact_Gitem/s", "%16.3f"}, {"Sort_Gitem/s", "%13.3f"}};
+    static const qn_column columns[] = {{"Counts", "%-7s"},
+                                        {"Items", "%11d"},
+                                        {"Total", "%13d"},
+                                        {"Scan_GB/s", "%10.2f"},
+                                        {"Compact_Gitem/s", "%16.3f"},
+                                        {"Sort_Gitem/s", "%13.3f"}};
     const double bytes[PRIMITIVES] = {12 * items, items + 4 * kept, 16.4 * items};
     double seconds[PRIMITIVES];
     for (int primitive = 0; primitive < PRIMITIVES; primitive++) {
@@ -94,7 +99,8 @@ qn_status time_scan_command(void *state, qn_args *args) {
     data.cells = data.items / ITEMS_PER_CELL + 1;
     QN_TRY(qn_require_memory(app, "the scan", (double)data.items * BYTES_PER_ITEM, 0));
     if (qn_ceil_div(items, app->ranks) >= INT32_MAX) {
-        return qn_args_fail(args, "a rank can have at most %d items; use more ranks", INT32_MAX - 1);
+        return qn_args_fail(args, "a rank can have at most %d items; use more ranks",
+                            INT32_MAX - 1);
     }
     QN_TRY(create_trial(app->exec, &data));
     int64_t total = 0;

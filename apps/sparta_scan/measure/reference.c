@@ -17,8 +17,10 @@ static const char *scan_index(const char *text, int *index) {
 }
 
 static qn_status refuse_form(const char *word) {
-    return qn_fail(QN_BAD_INPUT, "'%s' must have the form c_ID, c_ID[N], f_ID, f_ID[N] or v_name, "
-                                 "with N from 1", word);
+    return qn_fail(QN_BAD_INPUT,
+                   "'%s' must have the form c_ID, c_ID[N], f_ID, f_ID[N] or v_name, "
+                   "with N from 1",
+                   word);
 }
 
 qn_status reference_parse(const char *word, reference *parsed) {
@@ -67,7 +69,8 @@ static qn_status find_provider(simulation *sim, const reference *wanted, provide
 static qn_status require_column(const reference *wanted, const provider *found) {
     if (wanted->index ? wanted->index <= found->columns : found->columns == 1) return QN_OK;
     if (found->columns == 0) return qn_fail(QN_BAD_INPUT, "%s has no values", wanted->text);
-    return qn_fail(QN_BAD_INPUT, "%s needs an index from [1] to [%d]", wanted->text, found->columns);
+    return qn_fail(QN_BAD_INPUT, "%s needs an index from [1] to [%d]", wanted->text,
+                   found->columns);
 }
 
 static qn_status append(reference_list *list, const char *word) {
@@ -99,7 +102,8 @@ qn_status references_take(simulation *sim, qn_args *args, reference_list *list) 
     QN_TRY(find_provider(sim, &whole, &found));
     if (last < 0) last = found.columns;
     if (first < 1 || first > last || last > found.columns) {
-        return qn_fail(QN_BAD_INPUT, "%s has %d values, so the range is wrong", word, found.columns);
+        return qn_fail(QN_BAD_INPUT, "%s has %d values, so the range is wrong", word,
+                       found.columns);
     }
     for (int index = first; index <= last; index++) {
         char one[2 * REFERENCE_SIZE];

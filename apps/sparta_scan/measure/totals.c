@@ -108,7 +108,8 @@ static qn_status check_cells(simulation *sim) {
 }
 
 /* A collision may change its pair's energy and momentum by a few roundings, always the same way. */
-static qn_status check_conservation(simulation *sim, const inventory *before, const inventory *now) {
+static qn_status check_conservation(simulation *sim, const inventory *before,
+                                    const inventory *now) {
     const int64_t *counts = sim->events.global.run;
     box_face faces[6];
     QN_TRY(domain_faces(sim, faces));
@@ -124,7 +125,8 @@ static qn_status check_conservation(simulation *sim, const inventory *before, co
     const double limit = 16 * DBL_EPSILON * roundings;
     if (!heated) qn_check(sim->app, "energy_drift", now->energy / before->energy - 1, limit);
 
-    const double size = sqrt(2 * particles * heaviest_mass(sim) * fmax(before->energy, now->energy));
+    const double size =
+        sqrt(2 * particles * heaviest_mass(sim) * fmax(before->energy, now->energy));
     double drift = 0;
     bool conserved = false;
     for (int axis = 0; axis < 3; axis++) {

@@ -1,4 +1,5 @@
-/* Sums over all ranks, whose bits do not depend on the rank count. Everything here is collective. */
+/* Sums over all ranks, whose bits do not depend on the rank count. Everything here is collective.
+ */
 #ifndef SPARTA_SCAN_MEASURE_TOTALS_H
 #define SPARTA_SCAN_MEASURE_TOTALS_H
 

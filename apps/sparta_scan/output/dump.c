@@ -72,7 +72,8 @@ qn_status dump_command(void *state, qn_args *args) {
     item->every = qn_arg_int(args, "dump interval", 1, STEP_LIMIT);
     qn_arg_copy(args, "dump file", item->path, sizeof item->path);
     if (strchr(item->path, '%') || ends_with(item->path, ".gz") || ends_with(item->path, ".bin")) {
-        return qn_args_fail(args, "a dump is one plain text file: %%, .gz and .bin are not supported");
+        return qn_args_fail(args,
+                            "a dump is one plain text file: %%, .gz and .bin are not supported");
     }
     do {
         QN_TRY(references_take(sim, args, &item->columns));
@@ -193,7 +194,8 @@ static double cell_value(const simulation *sim, int32_t cell, int kind) {
     if (kind == VOLUME) return grid_gas_volume(grid, cell);
     static const double lower_upper_centre[] = {0, 1, 0.5};
     const int axis = (kind - XLO) % 3;
-    return grid->lo[axis] + (plane[axis] + lower_upper_centre[(kind - XLO) / 3]) * grid->width[axis];
+    return grid->lo[axis] +
+           (plane[axis] + lower_upper_centre[(kind - XLO) / 3]) * grid->width[axis];
 }
 
 static qn_status gather_cells(simulation *sim, const dump *item, dump_rows *rows) {
@@ -258,9 +260,9 @@ static qn_status write_sorted(simulation *sim, dump *item, const qn_id_order *or
                               const double *values) {
     char path[QN_PATH_LIMIT];
     QN_TRY(path_at_step(item->path, sim->step, item->digits, path));
-    const qn_text_mode mode = strchr(item->path, '*')            ? QN_TEXT_REPLACE
+    const qn_text_mode mode = strchr(item->path, '*')          ? QN_TEXT_REPLACE
                               : item->appends || item->on_disk ? QN_TEXT_APPEND
-                                                                 : QN_TEXT_STREAM;
+                                                               : QN_TEXT_STREAM;
     qn_text_output *file;
     QN_TRY(qn_text_output_open(sim->comm, path, mode, &file));
     item->on_disk = true;
@@ -276,7 +278,8 @@ static qn_status write_snapshot(simulation *sim, dump *item) {
     const int64_t most = item->of_cells ? local_cells(sim) : sim->particles.count;
     dump_rows rows = {0};
     QN_TRY(qn_view_create(sim->exec, &rows.ids, "dump ids", QN_HOST, most));
-    QN_TRY(qn_view_create(sim->exec, &rows.values, "dump rows", QN_HOST, most, item->columns.count));
+    QN_TRY(
+        qn_view_create(sim->exec, &rows.values, "dump rows", QN_HOST, most, item->columns.count));
     QN_TRY(item->of_cells ? gather_cells(sim, item, &rows) : gather_particles(sim, item, &rows));
 
     qn_id_order *order;

@@ -44,7 +44,8 @@ static qn_status read_domain(simulation *sim, const qn_file *file) {
     QN_TRY(qn_file_get(file, "/restart", "box_lo", QN_F64, QN_DIMS(3), lo));
     QN_TRY(qn_file_get(file, "/restart", "box_hi", QN_F64, QN_DIMS(3), hi));
     QN_TRY(qn_file_get(file, "/restart", "cells", QN_I64, QN_DIMS(3), cells));
-    if (dimension < 2 || strspn(boundary, "oprs") != 6) return refuse(file, "dimension or boundary");
+    if (dimension < 2 || strspn(boundary, "oprs") != 6)
+        return refuse(file, "dimension or boundary");
     for (int axis = 0; axis < 3; axis++) {
         if (cells[axis] < 1 || cells[axis] > 1 << 30) return refuse(file, "cells");
         if ((boundary[2 * axis] == 'p') != (boundary[2 * axis + 1] == 'p')) {
@@ -89,7 +90,8 @@ static qn_status read_species(gas_description *gas, const qn_file *file, int ind
     snprintf(path, sizeof path, "/restart/species/%d", index);
     QN_TRY(get_name(file, path, "name", name, sizeof name));
     QN_TRY(qn_file_get(file, path, "values", QN_F64, QN_DIMS(STORED_SPECIES_COLUMNS), row));
-    if (!(fabs(row[STORED_ROT_DOF]) + fabs(row[STORED_VIB_DOF]) < 1e6)) return refuse(file, "species");
+    if (!(fabs(row[STORED_ROT_DOF]) + fabs(row[STORED_VIB_DOF]) < 1e6))
+        return refuse(file, "species");
     const species_data data = {.mass = row[STORED_MASS],
                                .rot_dof = (int32_t)row[STORED_ROT_DOF],
                                .rot_chance = row[STORED_ROT_CHANCE],
@@ -205,7 +207,8 @@ static qn_status read_identities(simulation *sim, const qn_file *file, qn_span r
     QN_TRY(qn_file_read_rows(file, "/particles/species", QN_U8, rows.begin, QN_DIMS(count),
                              species.data));
     for (int64_t i = 0; i < count; i++) {
-        if (qn_at(ids, i) <= (i ? qn_at(ids, i - 1) : 0) || qn_at(ids, i) >= sim->particles.next_id) {
+        if (qn_at(ids, i) <= (i ? qn_at(ids, i - 1) : 0) ||
+            qn_at(ids, i) >= sim->particles.next_id) {
             return refuse(file, "/particles/id");
         }
         if (qn_at(species, i) >= sim->gas.species_count) return refuse(file, "/particles/species");

@@ -28,7 +28,8 @@ qn_status snapshot_take(simulation *sim, particle_arrays *host) {
 }
 
 qn_status snapshot_field(simulation *sim, cell_field field, qn_f64_2d *host) {
-    QN_TRY(qn_view_create(sim->exec, host, "cell values", QN_HOST, field.extent[0], field.extent[1]));
+    QN_TRY(
+        qn_view_create(sim->exec, host, "cell values", QN_HOST, field.extent[0], field.extent[1]));
     return qn_view_copy(sim->exec, *host, field);
 }
 
@@ -93,10 +94,14 @@ static qn_status write_gas_fields(simulation *sim, qn_file *file, const qn_vtk_i
         const char *name;
         cell_quantity first;
         int components;
-    } fields[] = {{"n", QUANTITY_N, 1},         {"nrho", QUANTITY_NRHO, 1},
-                  {"massrho", QUANTITY_MASSRHO, 1}, {"velocity", QUANTITY_U, 3},
-                  {"temp", QUANTITY_THERMAL_TEMP, 1}, {"press", QUANTITY_PRESS, 1},
-                  {"trot", QUANTITY_TROT, 1},   {"tvib", QUANTITY_TVIB, 1}};
+    } fields[] = {{"n", QUANTITY_N, 1},
+                  {"nrho", QUANTITY_NRHO, 1},
+                  {"massrho", QUANTITY_MASSRHO, 1},
+                  {"velocity", QUANTITY_U, 3},
+                  {"temp", QUANTITY_THERMAL_TEMP, 1},
+                  {"press", QUANTITY_PRESS, 1},
+                  {"trot", QUANTITY_TROT, 1},
+                  {"tvib", QUANTITY_TVIB, 1}};
     cell_field moments, values = {0};
     QN_TRY(mixture_moments(sim, MIXTURE_ALL, &moments));
     for (int n = 0; n < QN_COUNT_OF(fields); n++) {

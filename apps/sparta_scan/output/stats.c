@@ -100,9 +100,10 @@ static qn_status take_format(struct stats *stats, qn_args *args) {
         return QN_OK;
     }
     const bool whole_line = qn_arg_is(args, "line");
-    char *to = whole_line                ? NULL
-               : qn_arg_is(args, "int")   ? stats->count_format
-               : qn_arg_is(args, "float") ? stats->real_format
+    char *to = whole_line               ? NULL
+               : qn_arg_is(args, "int") ? stats->count_format
+               : qn_arg_is(args, "float")
+                   ? stats->real_format
                    : stats->column_format[qn_arg_int(args, "column", 1, stats->columns.count) - 1];
     const char *format = qn_arg_word(args, "format");
     QN_TRY(qn_args_status(args));

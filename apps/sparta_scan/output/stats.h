@@ -1,4 +1,5 @@
-/* The table that a run prints as it goes, and the summary after it. Everything here is collective. */
+/* The table that a run prints as it goes, and the summary after it. Everything here is collective.
+ */
 #ifndef SPARTA_SCAN_OUTPUT_STATS_H
 #define SPARTA_SCAN_OUTPUT_STATS_H
 

@@ -36,7 +36,8 @@ static void print_ratios(qn_app *app, const int64_t *counts, double steps, doubl
     qn_print(app, "Particle fraction communicated: %g\n", (double)counts[COUNT_SENT] * per_move);
     qn_print(app, "Particle fraction colliding with boundary: %g\n",
              (double)counts[COUNT_BOUNCES] * per_move);
-    qn_print(app, "Particle fraction exiting boundary: %g\n", (double)counts[COUNT_EXITS] * per_move);
+    qn_print(app, "Particle fraction exiting boundary: %g\n",
+             (double)counts[COUNT_EXITS] * per_move);
     qn_print(app, "Surface-checks/particle/step: 0\nSurface-collisions/particle/step: 0\n"
                   "Surface-reactions/particle/step: 0\n");
     qn_print(app, "Collision-attempts/particle/step: %g\n",
@@ -54,8 +55,8 @@ static void print_memory(simulation *sim) {
              bytes[0] / 1e6, bytes[1] / 1e6, bytes[1] / particles);
 }
 
-/* A flight reads a position and a velocity and writes the position; an attempt reads two velocities,
- * and a collision writes them. */
+/* A flight reads a position and a velocity and writes the position; an attempt reads two
+ * velocities, and a collision writes them. */
 static void give_figures(simulation *sim) {
     const int64_t *counts = sim->events.global.run;
     const double moves = (double)counts[COUNT_MOVES], attempts = (double)counts[COUNT_ATTEMPTS];

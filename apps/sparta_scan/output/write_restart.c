@@ -33,7 +33,8 @@ static void write_settings(const simulation *sim, qn_file *file) {
     qn_file_set_f64(file, "/restart", "time_base", sim->time_base);
     qn_file_set_f64(file, "/restart", "dt", sim->dt);
     qn_file_set_f64(file, "/restart", "fnum", sim->gas.fnum);
-    qn_file_set(file, "/restart", "global", QN_F64, QN_DIMS(STORED_STATE_COLUMNS), &sim->gas.global);
+    qn_file_set(file, "/restart", "global", QN_F64, QN_DIMS(STORED_STATE_COLUMNS),
+                &sim->gas.global);
     qn_file_set_i64(file, "/restart", "next_id", sim->particles.next_id);
     qn_file_set_i64(file, "/restart", "unfinished", unfinished);
     const int64_t steps[] = {run->last, run->ramp_first, run->ramp_last};
@@ -45,8 +46,9 @@ static void write_gas(const gas_description *gas, qn_file *file) {
     qn_file_set_i64(file, "/restart", "species", gas->species_count);
     for (int n = 0; n < gas->species_count; n++) {
         const species_data *kind = &gas->species[n];
-        const double row[STORED_SPECIES_COLUMNS] = {kind->mass,    kind->rot_dof,    kind->rot_chance,
-                                                    kind->vib_dof, kind->vib_chance, kind->vib_temp};
+        const double row[STORED_SPECIES_COLUMNS] = {kind->mass,       kind->rot_dof,
+                                                    kind->rot_chance, kind->vib_dof,
+                                                    kind->vib_chance, kind->vib_temp};
         snprintf(path, sizeof path, "/restart/species/%d", n);
         qn_file_set_text(file, path, "name", gas->species_name[n]);
         qn_file_set(file, path, "values", QN_F64, QN_DIMS(STORED_SPECIES_COLUMNS), row);
@@ -132,9 +134,11 @@ qn_status restart_end_step(simulation *sim) {
 
 qn_status restart_and_stop(simulation *sim) {
     char path[QN_PATH_LIMIT];
-    QN_TRY(write_restart(sim, sim->restart_path[0] ? sim->restart_path : SIGNAL_RESTART_PATH, path));
+    QN_TRY(
+        write_restart(sim, sim->restart_path[0] ? sim->restart_path : SIGNAL_RESTART_PATH, path));
     return qn_fail(QN_STOPPED,
-                   "stopped by a signal after step %" PRId64 "; continue with 'read_restart %s' and "
+                   "stopped by a signal after step %" PRId64
+                   "; continue with 'read_restart %s' and "
                    "'run %" PRId64 " upto'",
                    sim->step, path, sim->run.last);
 }

@@ -84,7 +84,8 @@ qn_status rebalance(simulation *sim, bool by_particles) {
 
 bool arg_balance_style(qn_args *args) {
     enum { RCB, STRIDE, CLUMP, BLOCK };
-    const int style = qn_arg_choice(args, "balance style", "rcb|stride|clump|block|random|proc|none");
+    const int style =
+        qn_arg_choice(args, "balance style", "rcb|stride|clump|block|random|proc|none");
     const bool by_particles = style == RCB && qn_arg_choice(args, "weight", "cell|part|time") > 0;
     qn_args_skip(args, style == BLOCK ? 3 : style == STRIDE || style == CLUMP);
     while (qn_args_left(args)) {

@@ -121,17 +121,22 @@ qn_status collider_require_species(const simulation *sim) {
 }
 
 /* Twice the hard-sphere cross-section times the most probable speed, for the pair of species in
- * the two groups that has the largest. */
+ * the two groups that has the largest. SPARTA takes species n's speed from the mixture's n-th
+ * member. That only changes this first guess, and following it gives SPARTA's attempt counts. */
 static double starting_vremax(const simulation *sim, int first_group, int second_group) {
     const gas_description *gas = &sim->gas;
-    const double temp = mixture_state(gas, &gas->mixtures[sim->collider.mixture]).temp;
+    const mixture *mix = &gas->mixtures[sim->collider.mixture];
+    const double temp = mixture_state(gas, mix).temp;
     double largest = 0;
     for (int first = 0; first < gas->species_count; first++) {
         for (int second = 0; second < gas->species_count; second++) {
             const species_data *a = &gas->species[first], *b = &gas->species[second];
             if (a->group != first_group || b->group != second_group) continue;
-            const double diameter = sim->collider.rows[first * gas->species_count + second].diameter;
-            const double speed = sqrt(2 * BOLTZMANN * temp / fmin(a->mass, b->mass));
+            const double diameter =
+                sim->collider.rows[first * gas->species_count + second].diameter;
+            const double mass = fmin(gas->species[mix->species[first]].mass,
+                                     gas->species[mix->species[second]].mass);
+            const double speed = sqrt(2 * BOLTZMANN * temp / mass);
             largest = fmax(largest, 2 * PI * diameter * diameter * speed);
         }
     }
@@ -159,8 +164,10 @@ qn_status collider_set_up(simulation *sim) {
         return qn_fail(QN_BAD_INPUT, "the collision mixture %s must hold every species", mix->name);
     }
     if (mixture_state(&sim->gas, mix).temp == 0) {
-        return qn_fail(QN_BAD_INPUT, "the collision mixture %s needs a temperature above 0, or no "
-                                     "collision would ever be attempted", mix->name);
+        return qn_fail(QN_BAD_INPUT,
+                       "the collision mixture %s needs a temperature above 0, or no "
+                       "collision would ever be attempted",
+                       mix->name);
     }
     for (int member = 0; member < mix->members; member++) {
         sim->gas.species[mix->species[member]].group = mix->group[member];
@@ -177,7 +184,8 @@ qn_status collider_set_up(simulation *sim) {
     QN_TRY(field_fit(sim, &model->vremax, "vremax", pairs));
     QN_TRY(field_fit(sim, &model->remain, "remainders", pairs));
     model->restored = false;
-    return kept && (sim->run.keeps_accounts || !model->reset_each_run) ? QN_OK : reset_accounts(sim);
+    return kept && (sim->run.keeps_accounts || !model->reset_each_run) ? QN_OK
+                                                                       : reset_accounts(sim);
 }
 
 static qn_status collide_along_chains(simulation *sim, const collision_plan *plan, events *tally) {

@@ -44,8 +44,10 @@ qn_status boundary_command(void *state, qn_args *args) {
         const char *word = qn_arg_word(args, "boundary");
         const size_t length = strlen(word);
         if (length < 1 || length > 2 || strspn(word, "oprsa") != length) {
-            return qn_args_fail(args, "a boundary is one or two of the letters o, p, r and s, "
-                                      "not '%s'", word);
+            return qn_args_fail(args,
+                                "a boundary is one or two of the letters o, p, r and s, "
+                                "not '%s'",
+                                word);
         }
         if (strchr(word, 'a')) {
             return qn_args_fail(args, "axisymmetry (boundary a) is not supported");
@@ -130,8 +132,10 @@ qn_status domain_create_grid(simulation *sim, const int64_t cells[3]) {
         grid->per_length[axis] = (double)cells[axis] / length;
         if (axis < grid->dimension) grid->cell_volume *= grid->width[axis];
         if (grid->width[axis] < 1e-12 * fmax(fabs(grid->lo[axis]), fabs(grid->hi[axis]))) {
-            return qn_fail(QN_BAD_INPUT, "cells of %g m are too small for their distance from the "
-                                         "origin; move the box there", grid->width[axis]);
+            return qn_fail(QN_BAD_INPUT,
+                           "cells of %g m are too small for their distance from the "
+                           "origin; move the box there",
+                           grid->width[axis]);
         }
     }
     qn_partition partition = {0};

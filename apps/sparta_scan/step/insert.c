@@ -8,8 +8,8 @@
 
 /* A coordinate in cells. One that is a cell's face but for rounding becomes exactly that. */
 static double place_in_grid(const cell_grid *grid, int axis, double x) {
-    const double place = fmin(fmax((x - grid->lo[axis]) * grid->per_length[axis], 0),
-                              grid->cells[axis]);
+    const double place =
+        fmin(fmax((x - grid->lo[axis]) * grid->per_length[axis], 0), grid->cells[axis]);
     return fabs(place - round(place)) < 1e-6 ? round(place) : place;
 }
 
@@ -43,11 +43,13 @@ bool find_patch(const simulation *sim, const region *within, int face, source_pa
 qn_status plan_source(const simulation *sim, int mixture_index, source_plan *plan) {
     const mixture *mix = &sim->gas.mixtures[mixture_index];
     const gas_state state = mixture_state(&sim->gas, mix);
-    *plan = (source_plan){
-        .gas = {.members = mix->members, .temp = state.temp, .trot = state.trot, .tvib = state.tvib},
-        .count_key = random_key_now(sim, RANDOM_NEW_COUNTS),
-        .particle_key = random_key_now(sim, RANDOM_NEW_PARTICLES),
-        .tasks_per_cell = 1};
+    *plan = (source_plan){.gas = {.members = mix->members,
+                                  .temp = state.temp,
+                                  .trot = state.trot,
+                                  .tvib = state.tvib},
+                          .count_key = random_key_now(sim, RANDOM_NEW_COUNTS),
+                          .particle_key = random_key_now(sim, RANDOM_NEW_PARTICLES),
+                          .tasks_per_cell = 1};
     for (int axis = 0; axis < 3; axis++) plan->gas.stream[axis] = state.stream[axis];
     for (int member = 0; member < mix->members; member++) {
         plan->gas.species[member] = (uint8_t)mix->species[member];

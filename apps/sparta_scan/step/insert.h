@@ -7,7 +7,8 @@
 
 qn_status create_particles_command(void *state, qn_args *args);
 
-/* The part of the box, or of one face, within a region (NULL: all of it). False if that is empty. */
+/* The part of the box, or of one face, within a region (NULL: all of it). False if that is empty.
+ */
 bool find_patch(const simulation *sim, const region *within, int face, source_patch *patch);
 
 /* The part of a patch's weight that lies in this rank's box. */

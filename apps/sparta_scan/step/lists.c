@@ -22,8 +22,10 @@ static find_bins_args binning(const simulation *sim) {
 
 qn_status lists_set_groups(simulation *sim, int groups) {
     if (local_cells(sim) * groups >= INT32_MAX) {
-        return qn_fail(QN_BAD_INPUT, "a rank's cells times the %d collision groups must stay under "
-                                     "2^31; use more ranks", groups);
+        return qn_fail(QN_BAD_INPUT,
+                       "a rank's cells times the %d collision groups must stay under "
+                       "2^31; use more ranks",
+                       groups);
     }
     if (groups > 1 || sim->lists.groups > 1) particles_changed(sim);
     sim->lists.groups = groups;
@@ -44,7 +46,8 @@ qn_status lists_sort(simulation *sim) {
     if (lists->state != LISTS_BINNED) {
         QN_TRY(qn_launch_with(sim->exec, find_bins, store->count, binning(sim)));
     }
-    QN_TRY(fit_to_cells(sim, &lists->offsets, "cell offsets", local_cells(sim) * lists->groups + 1));
+    QN_TRY(
+        fit_to_cells(sim, &lists->offsets, "cell offsets", local_cells(sim) * lists->groups + 1));
     QN_TRY(qn_sort_by_cell_and_id(sim->exec, qn_view_range(store->bin, 0, store->count).ro,
                                   qn_view_range(store->arrays.id, 0, store->count).ro,
                                   lists->offsets, store->order));

@@ -19,8 +19,9 @@ qn_status lists_plan_step(simulation *sim, bool migrates) QN_MUST_CHECK;
 qn_status lists_follow_migration(simulation *sim, qn_const_i32_1d holes,
                                  int64_t before) QN_MUST_CHECK;
 
-/* Before a step's collisions: brings the lists to the form that was chosen. Now and then it also puts
- * the particles in memory in their order, so that neighbours in space share lines of the cache. */
+/* Before a step's collisions: brings the lists to the form that was chosen. Now and then it also
+ * puts the particles in memory in their order, so that neighbours in space share lines of the
+ * cache. */
 qn_status lists_finish_step(simulation *sim) QN_MUST_CHECK;
 
 cell_chains lists_chains(const simulation *sim);

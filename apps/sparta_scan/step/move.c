@@ -29,7 +29,7 @@ static qn_status plan_flight(simulation *sim, flight_plan *plan) {
                           .entry_key = random_key_now(sim, RANDOM_ENTRY),
                           .cuts = sim->domain.cuts.ro,
                           .parity = store->parity,
- .backwards = lists_turn_round(sim),
+                          .backwards = lists_turn_round(sim),
                           .cursors = store->cursors,
                           .detours = store->order};
     if (sim->lists.state == LISTS_BINNED) plan->cell = store->bin;

@@ -73,8 +73,9 @@ qn_status particles_require_room(simulation *sim, double more) {
     const double most =
         qn_comm_reduce_f64(sim->comm, QN_OP_MAX, (double)sim->particles.count + more);
     if (most <= RANK_PARTICLE_LIMIT) return QN_OK;
-    return qn_fail(QN_BAD_INPUT, "a rank would have %.4g particles, and can have %d; use more ranks",
-                   most, RANK_PARTICLE_LIMIT);
+    return qn_fail(QN_BAD_INPUT,
+                   "a rank would have %.4g particles, and can have %d; use more ranks", most,
+                   RANK_PARTICLE_LIMIT);
 }
 
 qn_status particles_reserve(simulation *sim, int64_t count) {

@@ -1,5 +1,5 @@
-/* sparta_scan with two more commands, which spoil its results so that its checks can be seen to fail.
- * They touch device memory, and so need a host back end. */
+/* sparta_scan with two more commands, which spoil its results so that its checks can be seen to
+ * fail. They touch device memory, and so need a host back end. */
 #include "fixes/fix.h"
 #include "measure/primitives.h"
 #include "program.h"
@@ -43,7 +43,8 @@ static qn_status check_trial_command(void *state, qn_args *args) {
     int64_t offsets[] = {0, 2, 2, wrong == SCAN ? 8 : 7}, id[] = {9, 8, wrong == SORT ? 10 : 7};
     uint8_t flags[] = {1, 0, 1};
     trial data = {.items = 3, .cells = 2, .kept_count = 2};
-#define WRAP(name) QN_TRY(qn_view_wrap(app->exec, &data.name, #name, QN_DEVICE, name, QN_COUNT_OF(name)))
+#define WRAP(name)                                                                                 \
+    QN_TRY(qn_view_wrap(app->exec, &data.name, #name, QN_DEVICE, name, QN_COUNT_OF(name)))
     WRAP(counts);
     WRAP(offsets);
     WRAP(flags);

@@ -73,7 +73,9 @@ def test_an_unchanged_deck_agrees_with_sparta(run, cases, backend_for_cases, dec
     assert not result.warnings
 
 
-@pytest.mark.parametrize(("deck", "steps"), [*((deck, 1) for deck in RELAXATION), (SHOCK_TUBE, 300)])
+@pytest.mark.parametrize(
+    ("deck", "steps"), [*((deck, 1) for deck in RELAXATION), (SHOCK_TUBE, 300)]
+)
 def test_the_start_of_a_long_deck_agrees_with_sparta(run, cases, backend_for_cases, deck, steps):
     result = run_case(run, cases, deck, shorten=steps, threads=1, backend=backend_for_cases)
     assert_agrees(result, cases, deck, last_step=steps)

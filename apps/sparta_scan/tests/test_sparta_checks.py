@@ -57,13 +57,16 @@ def test_the_primitives_with_ranks_that_have_no_items(run):
 
 
 def test_counters_pass_32_bits(run, backend):
-    deck = box((1, 1, 1), "r p p") + """
+    deck = (
+        box((1, 1, 1), "r p p")
+        + """
         mixture all temp 0 vstream 1000 0 0
         create_particles all n 100
         timestep 1
         stats_style step nbound
         run 2
     """
+    )
     result = simulate(run, deck, backend=backend)
     assert result.printed_tables()[0]["Nbound"][-1] == pytest.approx(1e10, abs=100)
     assert totals(result, "Boundary collides")[0] == pytest.approx(2e10, abs=200)
@@ -82,7 +85,10 @@ def memory(result):
 
 
 def test_memory_is_flat_over_many_runs(run):
-    deck = box() + GAS + """
+    deck = (
+        box()
+        + GAS
+        + """
         compute g grid all all n
         compute most reduce max c_g[1]
         stats_style step c_most
@@ -93,6 +99,7 @@ def test_memory_is_flat_over_many_runs(run):
         next turn
         jump SELF again
     """
+    )
     in_use = [megabytes for megabytes, _ in memory(simulate(run, deck, threads=1))]
     assert len(in_use) == 40
     assert set(in_use[5:]) == {in_use[5]}
@@ -100,13 +107,16 @@ def test_memory_is_flat_over_many_runs(run):
 
 @pytest.mark.parametrize("crowded", [False, True])
 def test_memory_goes_with_the_particles_even_in_one_cell(run, crowded):
-    deck = box((30, 30, 30)) + f"""
+    deck = (
+        box((30, 30, 30))
+        + f"""
         region corner block 0 1e-5 0 1e-5 0 1e-5
         collide vss all gas.vss
         create_particles all n 270000 {"region corner" if crowded else ""}
         timestep {1e-14 if crowded else 7e-8}
         run 3
     """
+    )
     assert memory(simulate(run, deck))[0][1] < 96
 
 

@@ -13,11 +13,14 @@ from apps.sparta_scan.tests.sparta_support import (
     simulate,
 )
 
-SMALL = box((2, 2, 2), species="Ar N2") + """
+SMALL = (
+    box((2, 2, 2), species="Ar N2")
+    + """
     collide vss all gas.vss relax variable
     create_particles all n 0
     run 5
 """
+)
 
 
 @pytest.mark.parametrize(
@@ -35,7 +38,10 @@ SMALL = box((2, 2, 2), species="Ar N2") + """
         ("global fnum 0", "fnum"),
         ("timestep nan", "nan"),
         ("create_particles all n -5", "particle count"),
-        ("mixture all frac 0.6\nspecies gas.species He\nmixture all frac 0.6\ncreate_particles all n 9", "above 1"),
+        (
+            "mixture all frac 0.6\nspecies gas.species He\nmixture all frac 0.6\ncreate_particles all n 9",
+            "above 1",
+        ),
         ("species gas.species He\nmixture m Ar\ncollide vss m gas.vss\nrun 1", "every species"),
         ("stats_style step ncol", "'ncoll'"),
         ("stats_style step c_none\nrun 1", "names no compute"),
@@ -96,7 +102,9 @@ def test_a_fault_in_a_data_file_gives_one_message_on_many_ranks(run, tmp_path):
 @pytest.mark.quick
 def test_files_as_people_save_them_give_the_clean_result(run, tmp_path):
     def saved(text):
-        return b"\xef\xbb\xbf" + text.rstrip().replace(" ", " \t").replace("\n", " \r\n\r\n").encode()
+        return (
+            b"\xef\xbb\xbf" + text.rstrip().replace(" ", " \t").replace("\n", " \r\n\r\n").encode()
+        )
 
     clean = particles(simulate(run, SMALL, output=True).output)
     for name in ("gas.species", "gas.vss"):

@@ -44,7 +44,10 @@ def test_the_summary_has_the_lines_that_scripts_read(run):
 
 @pytest.mark.quick
 def test_stats_rows_columns_and_formats(run):
-    deck = box() + GAS + """
+    deck = (
+        box()
+        + GAS
+        + """
         variable twice equal 2*np
         stats_style step elapsed dt time ncoll ncollave ngrid maxlevel vol v_twice
         stats 1
@@ -56,6 +59,7 @@ def test_stats_rows_columns_and_formats(run):
         run 110 upto
         run 0
     """
+    )
     result = simulate(run, deck, output=True)
     first, second, third = result.tables("stats")
     np.testing.assert_allclose(first["Ncollave"][1:], first["Ncoll"][1:].cumsum() / [1, 2, 3, 4])
@@ -68,7 +72,9 @@ def test_stats_rows_columns_and_formats(run):
 
 
 def test_fix_halt_and_unfix(run):
-    deck = box(boundary="o o o") + """
+    deck = (
+        box(boundary="o o o")
+        + """
         create_particles all n 0
         variable left equal np
         fix stop halt 2 v_left < 320 error continue
@@ -80,8 +86,9 @@ def test_fix_halt_and_unfix(run):
         run 1000
         run 1000
     """
-    result = simulate(run, deck, ranks=2)
-    halted, free, timed = result.printed_tables()
+    )
+    result = simulate(run, deck, ranks=2, output=True)
+    halted, free, timed = result.tables("stats")
     assert halted["Np"][-1] < 320 <= halted["Np"][-2]
     assert free["Step"][-1] == halted["Step"][-1] + 5
     assert timed["Step"][-1] == (free["Step"][-1] // 3 + 1) * 3
@@ -90,7 +97,10 @@ def test_fix_halt_and_unfix(run):
 
 @pytest.mark.quick
 def test_dumps_hold_the_state_in_order_of_id(run, tmp_path, backend):
-    deck = box((3, 2, 2), species="Ar N2") + GAS + """
+    deck = (
+        box((3, 2, 2), species="Ar N2")
+        + GAS
+        + """
         mixture nitrogen N2
         compute g grid all all n
         dump p particle nitrogen 4 particles.* id type x vz erot
@@ -98,6 +108,7 @@ def test_dumps_hold_the_state_in_order_of_id(run, tmp_path, backend):
         dump c grid all 4 cells id xc yhi vol c_g[*]
         run 8
     """
+    )
     result = simulate(run, deck, ranks=2, backend=backend, output=True)
     state = particles(result.output)
     columns = [state["id"], state["species"] + 1, state["x"][:, 0], state["v"][:, 2], state["erot"]]

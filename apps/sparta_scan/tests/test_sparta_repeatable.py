@@ -84,7 +84,13 @@ def test_the_portable_variant_gives_the_same_bits(run, reference, backend):
 
 @pytest.mark.parametrize(
     ("ranks", "threads"),
-    [(1, 3), (1, 7), (3, 2), (5, 1), *(pytest.param(n, 1, marks=pytest.mark.slow) for n in (7, 13, 27))],
+    [
+        (1, 3),
+        (1, 7),
+        (3, 2),
+        (5, 1),
+        *(pytest.param(n, 1, marks=pytest.mark.slow) for n in (7, 13, 27)),
+    ],
 )
 def test_any_ranks_and_threads_give_the_same_bits(run, reference, ranks, threads):
     assert_same_bits(outcome(run, ranks=ranks, threads=threads), reference)

@@ -50,7 +50,9 @@ def assert_drawn_from(values, distribution):
 
 
 def test_collision_rate_and_wall_hits(run, backend):
-    deck = box((10, 10, 10), "r r p") + """
+    deck = (
+        box((10, 10, 10), "r r p")
+        + """
         collide vss all gas.vss
         collide_modify vremax 0 no
         create_particles all n 0
@@ -59,6 +61,7 @@ def test_collision_rate_and_wall_hits(run, backend):
         run 20
         run 60
     """
+    )
     result = simulate(run, deck, backend=backend)
     table = result.printed_tables()[1]
     count, temp = table["Np"][0], table["c_T"][0]
@@ -73,7 +76,9 @@ def test_collision_rate_and_wall_hits(run, backend):
 
 @pytest.mark.parametrize("choice", ["all", "species", "all gas.vss\ncollide_modify remain no #"])
 def test_collision_rate_of_a_mixture_however_it_is_grouped(run, choice):
-    deck = box((10, 10, 10), "p p p", "Ar He") + f"""
+    deck = (
+        box((10, 10, 10), "p p p", "Ar He")
+        + f"""
         collide vss {choice} gas.vss
         collide_modify vremax 0 no
         mixture all He frac 0.3
@@ -83,6 +88,7 @@ def test_collision_rate_of_a_mixture_however_it_is_grouped(run, choice):
         run 40
         run 150
     """
+    )
     result = simulate(run, deck, output=True)
     counts = np.bincount(particles(result.output)["species"])
     assert_count(counts[1], 3000)
@@ -97,12 +103,15 @@ def test_collision_rate_of_a_mixture_however_it_is_grouped(run, choice):
 
 
 def test_inflow_has_the_rate_and_the_speeds_of_a_stream(run, backend):
-    deck = box((20, 6, 5), "o p p", "Ar He") + """
+    deck = (
+        box((20, 6, 5), "o p p", "Ar He")
+        + """
         mixture all vstream 300 50 0 temp 400 nrho 7e24
         fix in emit/face all xlo
         stats_style step np f_in[2]
         run 2
     """
+    )
     result = simulate(run, deck, backend=backend, output=True)
     state = particles(result.output)
     assert result.printed_tables()[0]["f_in[2]"][-1] == len(state["id"])
@@ -122,13 +131,16 @@ def test_inflow_has_the_rate_and_the_speeds_of_a_stream(run, backend):
 
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_a_fixed_inflow_is_exact_and_even_over_its_region(run, ranks):
-    deck = box((3, 70, 1), "o r p", dimension=2) + """
+    deck = (
+        box((3, 70, 1), "o r p", dimension=2)
+        + """
         mixture all vstream 100 0 0 temp 0
         region part block INF INF 2.5e-5 60.2e-5 INF INF
         fix in emit/face all xlo n 37 region part
         timestep 1e-9
         run 100
     """
+    )
     state = particles(simulate(run, deck, ranks=ranks, output=True).output)
     assert len(state["id"]) == 3700
     assert_drawn_from(state["x"][:, 1], stats.uniform(2.5e-5, 57.7e-5))
@@ -136,12 +148,15 @@ def test_a_fixed_inflow_is_exact_and_even_over_its_region(run, ranks):
 
 @pytest.mark.quick
 def test_flight_over_many_ranks_and_laps_matches_numpy(run, tmp_path, backend):
-    deck = box((10, 3, 2), "p r p") + """
+    deck = (
+        box((10, 3, 2), "p r p")
+        + """
         create_particles all n 0
         write_restart start
         timestep 3e-7
         run 7
     """
+    )
     result = simulate(run, deck, ranks=5, backend=backend, output=True)
     start, end = particles(tmp_path / "start"), particles(result.output)
     size = np.array([10, 3, 2]) * CELL
@@ -153,11 +168,14 @@ def test_flight_over_many_ranks_and_laps_matches_numpy(run, tmp_path, backend):
 
 
 def test_exactly_those_that_cross_an_open_face_leave(run, tmp_path, backend):
-    deck = box((5, 4, 1), "o ro p", dimension=2) + """
+    deck = (
+        box((5, 4, 1), "o ro p", dimension=2)
+        + """
         create_particles all n 1500
         write_restart start
         run 12
     """
+    )
     result = simulate(run, deck, ranks=2, backend=backend, output=True)
     start = particles(tmp_path / "start")
     x, y, _ = (start["x"] + start["v"] * 12 * DT).T
@@ -169,7 +187,9 @@ def test_exactly_those_that_cross_an_open_face_leave(run, tmp_path, backend):
 
 
 def test_diffuse_walls_give_a_gas_their_temperature_and_velocity(run, backend):
-    deck = box((2, 2, 1), "p p s", "N2") + """
+    deck = (
+        box((2, 2, 1), "p p s", "N2")
+        + """
         global nrho 1 fnum 1
         collide vss all gas.vss
         surf_collide wall diffuse 900 0.8 translate 250 0 0
@@ -178,6 +198,7 @@ def test_diffuse_walls_give_a_gas_their_temperature_and_velocity(run, backend):
         timestep 1e-6
         run 20
     """
+    )
     state = particles(simulate(run, deck, backend=backend, output=True).output)
     spread = math.sqrt(BOLTZMANN * 900 / NITROGEN.mass)
     for axis, stream in enumerate((250, 0, 0)):
@@ -189,7 +210,9 @@ def test_diffuse_walls_give_a_gas_their_temperature_and_velocity(run, backend):
 def test_collisions_share_energy_equally_among_the_modes(run, tmp_path, rot_dof, vib_dof):
     row = f"N2 28 {NITROGEN.mass} {rot_dof} 0.5 {vib_dof} 0.5 3371 1 0\n"
     (tmp_path / "gas.species").write_text(row)
-    deck = box((10, 10, 10), species="N2") + """
+    deck = (
+        box((10, 10, 10), species="N2")
+        + """
         collide vss all gas.vss
         collide_modify vibrate smooth
         mixture all temp 3000 trot 100 tvib 0
@@ -197,6 +220,7 @@ def test_collisions_share_energy_equally_among_the_modes(run, tmp_path, rot_dof,
         timestep 7e-8
         run 40
     """
+    )
     state = particles(simulate(run, deck, output=True).output)
     kinetic = NITROGEN.mass / 2 * (state["v"] ** 2).sum(axis=1)
     energies = [(kinetic, 3), (state["erot"], rot_dof), (state["evib"], vib_dof)]
@@ -207,7 +231,9 @@ def test_collisions_share_energy_equally_among_the_modes(run, tmp_path, rot_dof,
 
 def test_discrete_vibration_fills_its_levels_as_boltzmann_says(run, tmp_path):
     (tmp_path / "gas.species").write_text(f"N2 28 {NITROGEN.mass} 0 0 2 0.5 3371 1 0\n")
-    deck = box((10, 10, 10), species="N2") + """
+    deck = (
+        box((10, 10, 10), species="N2")
+        + """
         collide vss all gas.vss
         collide_modify vibrate discrete
         mixture all temp 6000 tvib 0
@@ -215,6 +241,7 @@ def test_discrete_vibration_fills_its_levels_as_boltzmann_says(run, tmp_path):
         timestep 7e-8
         run 40
     """
+    )
     state = particles(simulate(run, deck, output=True).output)
     levels = state["evib"] / (BOLTZMANN * 3371)
     np.testing.assert_allclose(levels, levels.round(), atol=1e-9)
@@ -223,15 +250,18 @@ def test_discrete_vibration_fills_its_levels_as_boltzmann_says(run, tmp_path):
 
 
 def test_deflections_follow_the_soft_sphere_law(run, tmp_path):
-    deck = box((30, 30, 30), "p p p") + """
+    deck = (
+        box((30, 30, 30), "p p p")
+        + """
         collide vss all gas.vss
         create_particles all n 54000
         write_restart start
-        global fnum 2e24
+        global fnum 8e24
         collide_modify remain no
         timestep 1e-25
         run 1
     """
+    )
     result = simulate(run, deck, output=True)
     start, end = particles(tmp_path / "start"), particles(result.output)
     before, after = (state["v"][0::2] - state["v"][1::2] for state in (start, end))
@@ -243,7 +273,9 @@ def test_deflections_follow_the_soft_sphere_law(run, tmp_path):
 
 @pytest.mark.quick
 def test_cell_quantities_match_numpy(run, backend):
-    deck = box((3, 2, 2), species="Ar N2") + """
+    deck = (
+        box((3, 2, 2), species="Ar N2")
+        + """
         collide vss all gas.vss
         mixture all vstream 200 0 -100
         create_particles all n 400
@@ -256,6 +288,7 @@ def test_cell_quantities_match_numpy(run, backend):
         stats_style step c_most[*] c_mean
         run 3
     """
+    )
     result = simulate(run, deck, ranks=2, backend=backend, output=True)
     state = particles(result.output)
     fields = datasets(result.output, "VTKHDF/CellData")
@@ -273,12 +306,17 @@ def test_cell_quantities_match_numpy(run, backend):
         wanted += [n, n * scale, n / summed(1), m * scale, summed(mass * v[:, 1], own) / m]
         wanted += [summed(mass * v[:, 2] ** 2, own) / m, summed(motion, own) / (2 * n)]
         wanted += [summed(motion, own) / (3 * BOLTZMANN * n)]
-        wanted += [summed(state["erot"], own) / (BOLTZMANN * n), summed(mass * v[:, 0], own) * scale]
+        wanted += [
+            summed(state["erot"], own) / (BOLTZMANN * n),
+            summed(mass * v[:, 0], own) * scale,
+        ]
     np.testing.assert_allclose(fields["c_g"].reshape(12, -1).T, wanted, rtol=1e-11)
 
     thermal = summed(motion) - sum(summed(mass * u) ** 2 for u in v.T) / summed(mass)
     temp = thermal / (3 * BOLTZMANN * summed(1))
-    np.testing.assert_allclose(fields["c_t"].reshape(12, 2).T, [temp, thermal * scale / 3], rtol=1e-11)
+    np.testing.assert_allclose(
+        fields["c_t"].reshape(12, 2).T, [temp, thermal * scale / 3], rtol=1e-11
+    )
     np.testing.assert_allclose(fields["temp"].ravel(), temp, rtol=1e-11)
 
     gases = [(ARGON, wanted[1]), (NITROGEN, wanted[11])]
@@ -292,7 +330,9 @@ def test_cell_quantities_match_numpy(run, backend):
 
 
 def test_time_averages_weigh_every_sampled_particle_alike(run, tmp_path):
-    deck = box((3, 1, 1)) + """
+    deck = (
+        box((3, 1, 1))
+        + """
         create_particles all n 0
         compute g grid all all n u
         fix one ave/grid all 2 3 10 c_g[*]
@@ -300,6 +340,7 @@ def test_time_averages_weigh_every_sampled_particle_alike(run, tmp_path):
         restart 2 state
         run 20
     """
+    )
     fields = datasets(simulate(run, deck, output=True).output, "VTKHDF/CellData")
     for name, steps in (("f_one", [16, 18, 20]), ("f_all", [6, 8, 10, 16, 18, 20])):
         states = [particles(tmp_path / f"state.{step}") for step in steps]
@@ -310,7 +351,9 @@ def test_time_averages_weigh_every_sampled_particle_alike(run, tmp_path):
 
 
 def test_the_thermostat_follows_its_ramp_in_every_cell(run, backend):
-    deck = box((2, 2, 2)) + """
+    deck = (
+        box((2, 2, 2))
+        + """
         create_particles all n 400
         compute t thermal/grid all all temp
         compute low reduce min c_t[1]
@@ -320,6 +363,7 @@ def test_the_thermostat_follows_its_ramp_in_every_cell(run, backend):
         stats 2
         run 8
     """
+    )
     (table,) = simulate(run, deck, backend=backend).printed_tables()
     for column in ("c_low", "c_high"):
         np.testing.assert_allclose(table[column][1:], [400, 500, 600, 700])

@@ -1,5 +1,5 @@
-#include "testing/arrays.h"
 #include "claim_kernels.h"
+#include "testing/arrays.h"
 
 enum { WORKERS = 3000 };
 

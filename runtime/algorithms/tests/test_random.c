@@ -1,7 +1,7 @@
 #include <float.h>
 
-#include "testing/arrays.h"
 #include "random_kernels.h"
+#include "testing/arrays.h"
 
 enum { DRAWS = 100003 };
 

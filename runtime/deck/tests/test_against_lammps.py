@@ -6,9 +6,7 @@ import subprocess
 
 import pytest
 
-pytestmark = pytest.mark.skipif(
-    not shutil.which("lmp"), reason="LAMMPS's lmp is not installed"
-)
+pytestmark = pytest.mark.skipif(not shutil.which("lmp"), reason="LAMMPS's lmp is not installed")
 
 FLOW = """
 variable a index x y
@@ -35,13 +33,9 @@ print \"\"\"> one
 def random_formula(rng, depth):
     """One whose value is finite; operands of / % ^ are chosen to keep it so."""
     if depth == 0:
-        return rng.choice(
-            [str(rng.randint(1, 4)), f"{rng.uniform(0.1, 3):.3f}", "PI", "v_eighth"]
-        )
+        return rng.choice([str(rng.randint(1, 4)), f"{rng.uniform(0.1, 3):.3f}", "PI", "v_eighth"])
     left, right = random_formula(rng, depth - 1), random_formula(rng, depth - 1)
-    operator = rng.choice(
-        ["+", "-", "*", "+", "*", "<", "<=", ">", ">=", "==", "!=", "&&", "||"]
-    )
+    operator = rng.choice(["+", "-", "*", "+", "*", "<", "<=", ">", ">=", "==", "!=", "&&", "||"])
     return rng.choice(
         [
             f"{left}{operator}{right}",
@@ -69,6 +63,4 @@ def test_both_print_the_same(run, tmp_path):
         timeout=60,
     )
     assert len(ours.lines(">")) == 407
-    assert ours.lines(">") == [
-        line for line in theirs.stdout.splitlines() if line.startswith(">")
-    ]
+    assert ours.lines(">") == [line for line in theirs.stdout.splitlines() if line.startswith(">")]

@@ -12,13 +12,9 @@ PASSES = "check a 1 0\nreport\n"
 
 @pytest.mark.quick
 def test_a_job_script_of_lammps_works_as_it_stands(run, tmp_path):
-    deck = (
-        "variable n index 1\nlabel a\nprint 'n is $n'\nnext n\njump SELF a\n" + PASSES
-    )
+    deck = "variable n index 1\nlabel a\nprint 'n is $n'\nnext n\njump SELF a\n" + PASSES
     flags = "-k on g 1 t 3 -sf kk -pk kokkos newton on neigh half -nocite -v n -2 -.5 7 -l my.log"
-    result = run(
-        PROBE, None, *flags.split(), "--variant=portable", stdin=deck.encode(), ranks=2
-    )
+    result = run(PROBE, None, *flags.split(), "--variant=portable", stdin=deck.encode(), ranks=2)
     assert result.lines("n is") == ["n is -2", "n is -.5", "n is 7"]
     assert result.lines("  ") == [
         "  back end: openmp",
@@ -101,9 +97,7 @@ def test_an_input_is_never_written_over(run, tmp_path, flags):
 
 def test_an_unused_or_repeated_var_is_a_warning(run):
     deck = "variable steps index 1\nprint ${steps}$n\n" + PASSES
-    result = run(
-        PROBE, deck, *["-var", "stpes", "5", "-var", "n", "2", "-var", "n", "3"]
-    )
+    result = run(PROBE, deck, *["-var", "stpes", "5", "-var", "n", "2", "-var", "n", "3"])
     assert result.lines("12") == ["12"]
     assert result.warnings == [
         "WARNING: -var n is given twice; the first counts",

@@ -16,9 +16,7 @@ PASSES = "check a 1 0\nreport\n"
 
 @pytest.mark.quick
 def test_an_error_on_some_ranks_ends_those_that_wait(run, tmp_path):
-    result = run(
-        PROBE, "\nfail 3 0 1 0 1\n", "--output", "out.h5", ranks=4, status=3, timeout=30
-    )
+    result = run(PROBE, "\nfail 3 0 1 0 1\n", "--output", "out.h5", ranks=4, status=3, timeout=30)
     assert result.error == "ERROR: in.test:2: rank 1 gives up"
     assert result.lines("VERIFY") == ["VERIFY FAIL"]
     assert result.error in (tmp_path / "log.probe").read_text()
@@ -42,16 +40,12 @@ def test_a_slip_after_a_long_run_is_found_before_it(run, ending, message):
 
 
 def test_an_endless_deck_is_refused(run):
-    assert (
-        "limit of 16 MiB" in run(PROBE, None, stdin=b"#\n" * 9_000_000, status=1).error
-    )
+    assert "limit of 16 MiB" in run(PROBE, None, stdin=b"#\n" * 9_000_000, status=1).error
 
 
 def test_memory_is_added_up_over_the_ranks_that_share_it(run, backend):
     result = run(PROBE, "need 0.1\nneed 0.7\n", ranks=2, backend=backend, status=3)
-    sizes = (
-        r"needs [\d.]+ [kMGT]B of (host|GPU) memory, and [\d.]+ [kMGT]B is available"
-    )
+    sizes = r"needs [\d.]+ [kMGT]B of (host|GPU) memory, and [\d.]+ [kMGT]B is available"
     assert re.search(f"in.test:2: the probe {sizes}", result.error)
 
 
@@ -128,10 +122,7 @@ def test_a_missing_gpu_is_named(run):
 )
 def test_too_old_a_cpu_is_named(run):
     built_for = run(PROBE, None, "--version").lines("Build:")[0]
-    if (
-        not built_for.endswith("native")
-        or "avx" not in Path("/proc/cpuinfo").read_text()
-    ):
+    if not built_for.endswith("native") or "avx" not in Path("/proc/cpuinfo").read_text():
         pytest.skip("this build may need nothing that the old CPU lacks")
     result = run(PROBE, PASSES, prefix=["qemu-x86_64", "-cpu", "Nehalem"], status=3)
     assert "this CPU lacks avx" in result.error

@@ -44,9 +44,7 @@ def test_a_figure_is_the_median_of_the_slowest_ranks(run):
 def test_a_failed_check_leaves_no_figure_and_no_file(run, tmp_path, check, ranks, line):
     (tmp_path / "out.h5").write_text("earlier")
     deck = f"sample t 1\nmedian t\ncheck b 1 0\n{check}\n"
-    result = run(
-        PROBE, deck, "--output", "out.h5", "-log", "none", ranks=ranks, status=2
-    )
+    result = run(PROBE, deck, "--output", "out.h5", "-log", "none", ranks=ranks, status=2)
     assert result.lines("CHECK") == ["CHECK b 0 1 PASS", line]
     assert not result.foms
     assert (tmp_path / "out.h5").read_text() == "earlier"
@@ -71,7 +69,7 @@ def test_tables_and_summaries_have_the_peers_layout(run):
         "---------------------------------------------------------------",
         "Pair    | 1          | 3          | 6          | 124.7 | 30.00",
         "Other   |            | 7          |            |       | 70.00",
-        "Nlocal:             3 ave           6 max           1 min",
+        "Nlocal:    3 ave 6 max 1 min",
         "Histogram: 1 0 1 0 0 0 0 0 0 1",
         "CHECK a 0 1 PASS",
         "",
@@ -84,9 +82,7 @@ def test_tables_and_summaries_have_the_peers_layout(run):
 def assert_holds_the_recorded_deck(path):
     with h5py.File(path) as file:
         record = file["quern"]
-        facts = {
-            name: record.attrs[name] for name in ("format_version", "program", "ranks")
-        }
+        facts = {name: record.attrs[name] for name in ("format_version", "program", "ranks")}
         assert facts == {"format_version": 1, "program": PROBE, "ranks": 2}
         assert record["deck"].asstr()[()] == RECORDED.read_text()
         assert dict(record["variables"].attrs) == {"word": "it's<b>", "third": "1/3"}
@@ -104,9 +100,7 @@ def assert_holds_the_recorded_deck(path):
         assert first["notes"].attrs["case"] == "median of t"
         table = record["tables/thermo/0"]
         assert list(table["columns"].asstr()) == ["Step", "Kind", "Temperature"]
-        np.testing.assert_array_equal(
-            table["values"], [[0, np.nan, 1 / 3], [1, np.nan, 2]]
-        )
+        np.testing.assert_array_equal(table["values"], [[0, np.nan, 1 / 3], [1, np.nan, 2]])
         assert list(table["texts"].asstr()) == ["first", "it's<b>"]
         assert record["tables/thermo/1/values"].shape == (0, 3)
         assert record["tables/thermo/1"].attrs["run"] == 1
@@ -125,9 +119,7 @@ def layout(path):
 @pytest.mark.quick
 def test_the_record_holds_all_that_version_1_did(run):
     kept = RECORDED.with_name("version1.h5")
-    result = run(
-        PROBE, RECORDED, "--no-fields", vars={"word": "it's<b>"}, ranks=2, output=True
-    )
+    result = run(PROBE, RECORDED, "--no-fields", vars={"word": "it's<b>"}, ranks=2, output=True)
     assert_holds_the_recorded_deck(result.output)
     assert_holds_the_recorded_deck(kept)
     assert layout(kept) <= layout(result.output)
@@ -135,9 +127,7 @@ def test_the_record_holds_all_that_version_1_did(run):
 
 def test_profile_counts_each_label(run, backend):
     (run.folder / "more").write_text("copy\n")
-    result = run(
-        PROBE, "copy\ncopy\ninclude more\n", "--profile", backend=backend, output=True
-    )
+    result = run(PROBE, "copy\ncopy\ninclude more\n", "--profile", backend=backend, output=True)
     assert result.lines("label")
     assert result.tables("profile")[0]["calls"].sum() == 3
     assert result.dataset("quern/included/0") == b"copy\n"

@@ -1,8 +1,8 @@
 /* Elementary functions that give the same bits on every back end, and that vectorise.
  *
- * The C and CUDA libraries round log, exp, sin and cos differently, and a vector loop's forms differ
- * from its remainder's. These use only operations that IEEE 754 defines exactly, with every fused
- * multiply-add written out so that a compiler has none left to choose. */
+ * The C and CUDA libraries round log, exp, sin and cos differently, and a vector loop's forms
+ * differ from its remainder's. These use only operations that IEEE 754 defines exactly, with every
+ * fused multiply-add written out so that a compiler has none left to choose. */
 #ifndef QUERN_ELEMENTARY_H
 #define QUERN_ELEMENTARY_H
 

@@ -102,7 +102,8 @@ qn_status qn_file_append_rows(qn_file *file, const char *path, qn_type type, qn_
 
 /* ---- Reading an opened file: all local ----
  * Numbers of any stored type are converted to `type`, and chunked or compressed data is read too.
- * What is missing, of another shape, not numeric or damaged is QN_BAD_INPUT, named with the file. */
+ * What is missing, of another shape, not numeric or damaged is QN_BAD_INPUT, named with the file.
+ */
 
 bool qn_file_has(const qn_file *file, const char *path);
 bool qn_file_has_attribute(const qn_file *file, const char *object, const char *name);

@@ -1,5 +1,6 @@
 /* Trajectories in the H5MD 1.1 format, as MDAnalysis reads it: a fixed number of atoms in a
- * box, in id order under /particles/trajectory. Both functions are writes in the sense of file.h. */
+ * box, in id order under /particles/trajectory. Both functions are writes in the sense of file.h.
+ */
 #ifndef QUERN_H5MD_H
 #define QUERN_H5MD_H
 

@@ -63,8 +63,8 @@ static void rows_are_stored_in_id_order_whoever_holds_them(QN_UNUSED void **stat
 
     assert_ok(qn_file_open("rows.h5", &file));
     assert_ok(qn_file_read(file, "/a/rows", QN_I64, QN_DIMS(ROWS, 2), stored));
-    assert_ok(qn_file_read_block(file, "/frames", QN_F64, QN_DIMS(2, 0, 0), QN_DIMS(1, ROWS, 2),
-                                 rows));
+    assert_ok(
+        qn_file_read_block(file, "/frames", QN_F64, QN_DIMS(2, 0, 0), QN_DIMS(1, ROWS, 2), rows));
     for (int n = 0; n < ROWS; n++)
         assert_true(stored[n][0] == n && stored[n][1] == -n && rows[n][1] == -n);
     assert_ok(qn_file_read(file, "/none", QN_F64, QN_DIMS(0, 2), rows));
@@ -122,8 +122,10 @@ static void write_lines(qn_text_mode mode, int first, bool commit) {
     for (int line = 0; line < ROWS; line++)
         qn_text_output_print(output, "%d\n", first + my_rank * ROWS + line);
     assert_ok(qn_text_output_flush(output));
-    if (commit) assert_ok(qn_text_output_commit(output));
-    else qn_text_output_close(output);
+    if (commit)
+        assert_ok(qn_text_output_commit(output));
+    else
+        qn_text_output_close(output);
 }
 
 static void text_is_in_rank_order_and_replaced_only_when_whole(QN_UNUSED void **state) {

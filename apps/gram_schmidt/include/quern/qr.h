@@ -107,9 +107,9 @@ qn_status qn_qr_residual(qn_qr *qr, qn_const_f64_2d a, qn_const_f64_2d q, qn_con
                          double *residual) QN_MUST_CHECK;
 
 typedef struct {
-    int64_t rank;            /* to rounding, by pivoting the columns of R */
-    double condition;        /* in the 2-norm; infinite for a singular R */
-    double scaled_condition; /* the same with columns of length 1 */
+    int64_t rank;                      /* to rounding, by pivoting the columns of R */
+    double condition;                  /* in the 2-norm; infinite for a singular R */
+    double scaled_condition;           /* the same with columns of length 1 */
     double loss_limit, residual_limit; /* what the method keeps within on such a matrix */
 } qn_qr_summary;
 

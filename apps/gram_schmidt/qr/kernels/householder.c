@@ -12,7 +12,8 @@ QN_KERNEL_INLINE double *column_of(tile a, int j) {
 }
 
 /* One thread's dot product, in four streams that hide the latency of loads and additions. */
-QN_KERNEL_INLINE double lanes_dot(const qn_team *team, const double *x, const double *y, int count) {
+QN_KERNEL_INLINE double lanes_dot(const qn_team *team, const double *x, const double *y,
+                                  int count) {
     const int64_t part = count / 32 * INT64_C(8);
     double sum = 0, rest = 0;
     QN_VECTOR_SUM_FOR(team, i, 0, part, sum) {

@@ -48,8 +48,9 @@ typedef struct {
 } qr_upper_args;
 QN_DECLARE_KERNEL(qr_upper);
 
-/* A tile's factorisation for a column-major host matrix, with `cols` numbers of workspace. R has the
- * column stride `cols`. With fewer rows than columns, Q's last columns and R's last rows are zero. */
+/* A tile's factorisation for a column-major host matrix, with `cols` numbers of workspace. R has
+ * the column stride `cols`. With fewer rows than columns, Q's last columns and R's last rows are
+ * zero. */
 void qr_householder_on_host(double *a, int64_t rows, int64_t cols, int64_t stride, double *r,
                             double *workspace);
 

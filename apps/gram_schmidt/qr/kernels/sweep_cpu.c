@@ -50,7 +50,8 @@ static __attribute__((noinline)) void solve_block(const double *triangle, int64_
     QN_UNROLL(8)
     for (int c = 0; c < SOLVE_COLS; c++) {
         QN_UNROLL(3)
-        for (int64_t v = 0; v < SOLVE_VECTORS; v++) x[c][v] = load(from + c * from_stride + v * WIDTH);
+        for (int64_t v = 0; v < SOLVE_VECTORS; v++)
+            x[c][v] = load(from + c * from_stride + v * WIDTH);
     }
     const double *row = triangle + j;
     for (int64_t k = 0; k < j; k++, row += padded, tile += TILE_STRIDE) {
@@ -100,7 +101,8 @@ static void solve_tile(const qr_sweep *sweep, double *a, int64_t direct, double 
     }
 }
 
-/* ---- The Gram matrix, kept as the blocks that reach the upper triangle, in the order visited ---- */
+/* ---- The Gram matrix, kept as the blocks that reach the upper triangle, in the order visited ----
+ */
 
 #define EACH_GRAM_BLOCK(i, j, n)                                                                   \
     for (int64_t i = 0; (i) < (n); (i) += GRAM_LEFT)                                               \
@@ -124,7 +126,8 @@ QN_INLINE void gram_block(const double *left, const double *right, double *block
         }
     }
     QN_UNROLL(8)
-    for (int e = 0; e < GRAM_BLOCK; e += WIDTH) store(block + e, load(block + e) + lane_sums(sums + e));
+    for (int e = 0; e < GRAM_BLOCK; e += WIDTH)
+        store(block + e, load(block + e) + lane_sums(sums + e));
 }
 
 static void gram_tile(int64_t n, const double *tile, double *blocks, prefetcher *next) {
@@ -163,7 +166,8 @@ static void sweep_tile(const job *work, int64_t first, double *tile) {
     const int64_t left = sweep->a.extent[0] - first, rows = QN_MIN(left, TILE_ROWS);
     const int64_t direct = rows == TILE_ROWS && sweep->solves > 0 ? n - n % SOLVE_COLS : 0;
     double *a = sweep->a.data + first;
-    prefetcher next = {a + rows, stride, left - rows >= TILE_ROWS ? n : 0, 0, work->lines_per_block};
+    prefetcher next = {a + rows, stride, left - rows >= TILE_ROWS ? n : 0, 0,
+                       work->lines_per_block};
 
     if (rows < TILE_ROWS) memset(tile, 0, (size_t)work->tile_numbers * sizeof *tile);
     for (int64_t j = direct; j < n; j++)
@@ -177,7 +181,8 @@ static void sweep_tile(const job *work, int64_t first, double *tile) {
 static void run_chunks(void *context, qn_team *team) {
     const job *work = context;
     const int64_t rows = work->sweep->a.extent[0];
-    const qn_span chunks = qn_even_share(qn_ceil_div(rows, work->chunk_rows), team->rank, team->size);
+    const qn_span chunks =
+        qn_even_share(qn_ceil_div(rows, work->chunk_rows), team->rank, team->size);
     if (chunks.begin == chunks.end) return;
     double *tile = work->workspace + team->rank * work->thread_numbers;
     memset(tile, 0, (size_t)work->thread_numbers * sizeof *tile);

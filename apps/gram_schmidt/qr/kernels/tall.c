@@ -37,7 +37,8 @@ QN_TEAM_KERNEL(qr_products, k, team) {
     double sums[QR_PRODUCT_GROUP] = {s0, s1, s2, s3};
     for (int g = 0; g < QR_PRODUCT_GROUP; g++) {
         qn_vector_reduce(team, qn_sum_f64, &sums[g]);
-        if (team->lane == 0 && i + g <= last) qn_at(k->partials, (i + g) * width + j, chunk) = sums[g];
+        if (team->lane == 0 && i + g <= last)
+            qn_at(k->partials, (i + g) * width + j, chunk) = sums[g];
     }
 }
 

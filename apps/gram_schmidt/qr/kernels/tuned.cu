@@ -29,7 +29,8 @@ struct column_part {
 
     __device__ __forceinline__ void load(const double *column, int left) {
 #pragma unroll
-        for (int r = 0; r < lane_rows; r++) x[r] = r * warp_lanes < left ? column[r * warp_lanes] : 0;
+        for (int r = 0; r < lane_rows; r++)
+            x[r] = r * warp_lanes < left ? column[r * warp_lanes] : 0;
     }
 
     __device__ __forceinline__ void store(double *column, int left) const {
@@ -53,7 +54,8 @@ struct column_part {
         double sum = 0;
 #pragma unroll
         for (int r = 0; r < lane_rows; r++) sum = fma(x[r], other.x[r], sum);
-        for (int bit = warp_lanes / 2; bit > 0; bit /= 2) sum += __shfl_xor_sync(all_lanes, sum, bit);
+        for (int bit = warp_lanes / 2; bit > 0; bit /= 2)
+            sum += __shfl_xor_sync(all_lanes, sum, bit);
         return sum;
     }
 };
@@ -254,7 +256,8 @@ __global__ void __launch_bounds__(block_threads, Blocks)
 __global__ void __launch_bounds__(block_threads, 4)
     solve_panels(qn_f64_2d to, qn_const_f64_2d from, qn_const_f64_2d triangle) {
     __shared__ double2 block[triangle_pairs];
-    const int64_t row = (int64_t)blockIdx.x * block_threads + threadIdx.x, left = to.extent[0] - row;
+    const int64_t row = (int64_t)blockIdx.x * block_threads + threadIdx.x,
+                  left = to.extent[0] - row;
     panel_rows<1> rows;
     for (int first = 0; first < to.extent[1]; first += panel) {
         const int cols = (int)to.extent[1] - first;
@@ -343,7 +346,8 @@ qn_status launch_gram(qn_qr *qr, const qr_sweep *sweep, qn_f64_2d *partials) {
 } // namespace
 
 qn_status qr_cuda_mgs_step(qn_qr *qr, const qr_mgs_step *step, qn_f64_2d *partials) {
-    const decltype(&mgs_step<1>) kernels[QR_MGS_DELAY] = {mgs_step<1>, mgs_step<2>, mgs_step<3>, mgs_step<4>};
+    const decltype(&mgs_step<1>) kernels[QR_MGS_DELAY] = {mgs_step<1>, mgs_step<2>, mgs_step<3>,
+                                                          mgs_step<4>};
     const int64_t warps = qn_ceil_div(qr->rows, warp_rows);
     QN_TRY(qr_reserve_partials(qr, step->a.extent[1] - step->pending, warps, partials));
     return qn_cuda_launch(qr->exec, "qr_mgs_step", kernels[step->pending - 1], blocks_for(warps),

@@ -50,7 +50,8 @@ QN_INLINE vector lane_sums(vector *v) {
     for (int64_t left = WIDTH / 2; left >= 1; left /= 2) {
         QN_UNROLL(4)
         for (int64_t i = 0; i < left; i++)
-            v[i] = PICK(v[2 * i], v[2 * i + 1], EVEN_LANES) + PICK(v[2 * i], v[2 * i + 1], ODD_LANES);
+            v[i] =
+                PICK(v[2 * i], v[2 * i + 1], EVEN_LANES) + PICK(v[2 * i], v[2 * i + 1], ODD_LANES);
     }
     return v[0];
 }
