@@ -7,13 +7,15 @@
 #ifdef __x86_64__
 
 #define NEED(feature)                                                                              \
-    if (!__builtin_cpu_supports(feature)) missing = feature
+    if (!__builtin_cpu_supports(feature))                                                          \
+    message = "ERROR: this CPU lacks " feature ", which this build (QUERN_ARCH=" QN_BUILD_ARCH     \
+              ") uses; build on this machine, or with an older QUERN_ARCH such as x86-64\n"
 
 /* This file is compiled for the build's CPU, so its macros say what that has. The function alone is
  * compiled for any x86-64, and runs before other code of ours. */
 __attribute__((constructor(101), target("arch=x86-64,no-sse3"), noinline)) void
 qn_require_instructions(void) {
-    const char *missing = NULL;
+    const char *message = NULL;
     __builtin_cpu_init();
 #ifdef __AVX512VBMI2__
     NEED("avx512vbmi2");
@@ -45,7 +47,7 @@ qn_require_instructions(void) {
 #ifdef __SSE4_2__
     NEED("sse4.2");
 #endif
-    if (!missing) return;
+    if (!message) return;
 
     /* MPI has not started. A node's first rank speaks, and its exit ends the others as they wait.
      */
@@ -53,11 +55,7 @@ qn_require_instructions(void) {
     if (!rank) rank = getenv("MPI_LOCALRANKID");
     if (!rank) rank = getenv("SLURM_LOCALID");
     if (rank && rank[0] != '0') sleep(5);
-    (fprintf)(stderr,
-              "ERROR: this CPU lacks %s, which this build (QUERN_ARCH=" QN_BUILD_ARCH
-              ") uses; build "
-              "on this machine, or with an older QUERN_ARCH such as x86-64\n",
-              missing);
+    fputs(message, stderr); /* fprintf may be an inline wrapper, for the build's CPU */
     _exit(QN_SYSTEM_FAILED);
 }
 
