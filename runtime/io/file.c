@@ -73,16 +73,26 @@ static qn_status begin_temporary(qn_file *file) {
     return QN_OK;
 }
 
+/* Many parallel file systems have none. */
+static hid_t access_without_locks(void) {
+    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+#if H5_VERSION_GE(1, 10, 7) && !(H5_VERS_MINOR == 12 && H5_VERS_RELEASE == 0)
+    H5Pset_file_locking(access, false, true);
+#endif
+    return access;
+}
+
 static qn_status begin_hdf5(qn_file *file) {
     const char *independent = getenv("QUERN_INDEPENDENT_IO");
     file->with_parents = H5Pcreate(H5P_LINK_CREATE);
     H5Pset_create_intermediate_group(file->with_parents, 1);
     file->together = H5Pcreate(H5P_DATASET_XFER);
-    if (!independent || strcmp(independent, "1") != 0)
+    const bool shared = file->comm->size > 1;
+    if (shared && (!independent || strcmp(independent, "1") != 0))
         H5Pset_dxpl_mpio(file->together, H5FD_MPIO_COLLECTIVE);
 
-    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_fapl_mpio(access, file->comm->all, MPI_INFO_NULL);
+    const hid_t access = access_without_locks();
+    if (shared) H5Pset_fapl_mpio(access, file->comm->all, MPI_INFO_NULL);
     file->id = H5Fcreate(file->replacement.temporary, H5F_ACC_TRUNC, H5P_DEFAULT, access);
     qn_status status = QN_OK;
     if (file->id < 0)
@@ -141,11 +151,7 @@ static qn_status open_hdf5(qn_file *file) {
         return qn_fail(QN_BAD_INPUT, "cannot open %s: %s", file->path, strerror(errno));
     if (!S_ISREG(facts.st_mode) || H5Fis_hdf5(file->path) == 0)
         return qn_fail(QN_BAD_INPUT, "%s is not an HDF5 file", file->path);
-    const hid_t properties = H5Pcreate(H5P_FILE_ACCESS);
-#if H5_VERSION_GE(1, 10, 7) && !(H5_VERS_MINOR == 12 && H5_VERS_RELEASE == 0)
-    /* Many parallel file systems have no locks. */
-    H5Pset_file_locking(properties, false, true);
-#endif
+    const hid_t properties = access_without_locks();
     file->id = H5Fopen(file->path, H5F_ACC_RDONLY, properties);
     qn_status status = QN_OK;
     if (file->id < 0)
