@@ -18,7 +18,8 @@ if(QUERN_ARCH)
   list(APPEND QUERN_KERNEL_FLAGS -march=${QUERN_ARCH})
 endif()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  list(APPEND QUERN_KERNEL_FLAGS -mprefer-vector-width=512)
+  # A short loop that straddles two lines of the instruction cache can take 40% longer.
+  list(APPEND QUERN_KERNEL_FLAGS -mprefer-vector-width=512 -falign-loops=64)
 endif()
 set(QUERN_KERNEL_FLAGS ${QUERN_KERNEL_FLAGS} PARENT_SCOPE)
 target_compile_options(quern_core PUBLIC

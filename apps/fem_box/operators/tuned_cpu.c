@@ -40,13 +40,13 @@ typedef double quad __attribute__((vector_size(4 * sizeof(double)), aligned(8), 
  * Any other entries take the plain path, so this is right for every matrix with sorted rows. */
 QN_INLINE double csr_entries(const double *values, const int32_t *columns, int64_t count,
                              const double *in) {
-    enum { AHEAD = 512, TO_SECOND_LEVEL = 2 }; /* the hardware's prefetch stops at every page */
+    enum { AHEAD = 256 }; /* the hardware's prefetch stops at every page */
     quad runs = {0};
     double rest = 0;
     int64_t e = 0;
     for (; e + 9 <= count; e += 9) {
-        __builtin_prefetch(values + e + AHEAD, 0, TO_SECOND_LEVEL);
-        __builtin_prefetch(columns + e + AHEAD, 0, TO_SECOND_LEVEL);
+        __builtin_prefetch(values + e + AHEAD);
+        __builtin_prefetch(columns + e + AHEAD);
         const int64_t a = columns[e], b = columns[e + 3], c = columns[e + 6];
         if (columns[e + 2] - a + columns[e + 5] - b + columns[e + 8] - c == 6) {
             runs += *(const quad *)(values + e) * *(const quad *)(in + a) +

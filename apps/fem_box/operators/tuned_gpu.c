@@ -4,8 +4,8 @@
 
 #include "operators/operator.h"
 
-/* The kernels of stored matrices give each thread one row. Teams start in the order of their rows,
- * which keeps what they share in the cache; a reduction would stride through the rows instead. */
+/* The teams of stored matrices start in the order of their rows, which keeps what they share in the
+ * cache; a reduction would stride through the rows instead. */
 typedef struct {
     node_lattice lattice;
     qn_box interior;
@@ -24,12 +24,14 @@ QN_KERNEL_INLINE bool is_interior(const rows_args *k, int64_t row) {
                            lo[2] + node / plane);
 }
 
-QN_KERNEL_INLINE void finish_row(const rows_args *k, const qn_team *team, int64_t row, double sum) {
-    double energy = 0;
-    if (row < k->rows.end && is_interior(k, row)) {
-        energy = sum * qn_fetch(k->in, row);
-        qn_at(k->out, row) = sum;
-    }
+/* Gives the row's part of the dot product. */
+QN_KERNEL_INLINE double store_row(const rows_args *k, int64_t row, double sum) {
+    if (row >= k->rows.end || !is_interior(k, row)) return 0;
+    qn_at(k->out, row) = sum;
+    return sum * qn_fetch(k->in, row);
+}
+
+QN_KERNEL_INLINE void store_energy(const rows_args *k, const qn_team *team, double energy) {
     qn_team_reduce(team, qn_sum_f64, &energy);
     QN_ONCE_PER_TEAM(team) {
         qn_at(k->energies, team->league_rank) = energy;
@@ -52,57 +54,58 @@ QN_DECLARE_KERNEL(diagonal_rows);
 
 QN_TEAM_KERNEL(diagonal_rows, k, team) {
     const int64_t row = k->rows.begin + team->league_rank * team->size + team->rank;
-    finish_row(
-        k, team, row,
-        hex8_diagonals_row(&k->lattice, &k->diagonals, &k->in, QN_MIN(row, k->rows.end - 1)));
+    const double sum =
+        hex8_diagonals_row(&k->lattice, &k->diagonals, &k->in, QN_MIN(row, k->rows.end - 1));
+    store_energy(k, team, store_row(k, row, sum));
 }
 
-/* ---- CSR: a team multiplies its rows' entries in the order in which they lie in memory, and each
- * thread then adds up one row. ---- */
+/* ---- CSR: a thread's lanes share each row, and as many rows in turn, so that each has one to
+ * store. ---- */
 
-enum { ENTRIES_PER_THREAD = 27, LOADS_IN_FLIGHT = 9 };
+enum { CSR_LANES = 8, LOADS_IN_FLIGHT = 4 };
 
-typedef rows_args csr_stream_args;
-QN_DECLARE_KERNEL(csr_stream);
+typedef rows_args csr_rows_args;
+QN_DECLARE_KERNEL(csr_rows);
 
-QN_KERNEL_INLINE void multiply_entries(const csr_stream_args *k, const qn_team *team, int64_t first,
-                                       int count, double *products) {
-    for (int start = team->rank; start < count; start += LOADS_IN_FLIGHT * team->size) {
+QN_KERNEL_INLINE double shared_row(const csr_rows_args *k, const qn_team *team, int64_t row) {
+    const int64_t first = qn_fetch(k->csr.offsets, row);
+    const int count = (int)(qn_fetch(k->csr.offsets, row + 1) - first);
+    const int32_t *columns = k->csr.columns.data + first;
+    const double *values = k->csr.values.data + first;
+    const int lanes = QN_PASS_CUDA ? CSR_LANES : team->lanes;
+    double sum = 0;
+    for (int start = team->lane; start < count; start += LOADS_IN_FLIGHT * lanes) {
         int32_t column[LOADS_IN_FLIGHT];
         double value[LOADS_IN_FLIGHT];
-        QN_UNROLL(9)
+        QN_UNROLL(4)
         for (int n = 0; n < LOADS_IN_FLIGHT; n++) {
-            const int64_t entry = first + QN_MIN(start + n * team->size, count - 1);
-            column[n] = qn_fetch(k->csr.columns, entry);
-            value[n] = qn_fetch(k->csr.values, entry);
+            const int entry = QN_MIN(start + n * lanes, count - 1);
+            column[n] = QN_LOAD_READ_ONLY(columns + entry);
+            value[n] = QN_LOAD_READ_ONLY(values + entry);
         }
-        QN_UNROLL(9)
-        for (int n = 0; n < LOADS_IN_FLIGHT; n++) value[n] *= qn_fetch(k->in, column[n]);
-        QN_UNROLL(9)
-        for (int n = 0; n < LOADS_IN_FLIGHT; n++) products[start + n * team->size] = value[n];
+        QN_UNROLL(4)
+        for (int n = 0; n < LOADS_IN_FLIGHT; n++) {
+            const double product = value[n] * qn_fetch(k->in, column[n]);
+            sum += start + n * lanes < count ? product : 0;
+        }
     }
+    qn_vector_reduce(team, qn_sum_f64, &sum);
+    return sum;
 }
 
-QN_TEAM_KERNEL(csr_stream, k, team) {
-    const int64_t capacity = (int64_t)ENTRIES_PER_THREAD * team->size;
-    double *products = qn_team_scratch(team, double, capacity);
-    const int64_t first_row = k->rows.begin + team->league_rank * team->size;
-    const int64_t end_row = QN_MIN(first_row + team->size, k->rows.end);
-    const int64_t row = QN_MIN(first_row + team->rank, end_row);
-    const int64_t begin = qn_fetch(k->csr.offsets, first_row),
-                  end = qn_fetch(k->csr.offsets, end_row);
-    const qn_span mine = {qn_fetch(k->csr.offsets, row),
-                          qn_fetch(k->csr.offsets, QN_MIN(row + 1, end_row))};
-    double sum = 0;
-    for (int64_t first = begin; first < end; first += capacity) {
-        if (first > begin) qn_team_barrier(team);
-        const int count = (int)QN_MIN(end - first, capacity);
-        multiply_entries(k, team, first, count, products);
-        qn_team_barrier(team);
-        const int stop = QN_MIN((int)(mine.end - first), count);
-        for (int e = QN_MAX((int)(mine.begin - first), 0); e < stop; e++) sum += products[e];
+QN_TEAM_KERNEL(csr_rows, k, team) {
+    const int64_t first = k->rows.begin + team->league_rank * CSR_LANES * team->size + team->rank;
+    double energy = 0, mine = 0;
+    for (int turn = 0; turn < CSR_LANES; turn++) {
+        const double sum =
+            shared_row(k, team, QN_MIN(first + (int64_t)turn * team->size, k->rows.end - 1));
+        const int lane = turn & (team->lanes - 1);
+        if (lane == team->lane) mine = sum;
+        if (lane == team->lanes - 1)
+            energy += store_row(k, first + (int64_t)(turn - lane + team->lane) * team->size, mine);
     }
-    finish_row(k, team, row, sum);
+    qn_vector_reduce(team, qn_sum_f64, &energy);
+    store_energy(k, team, energy);
 }
 
 /* ---- Separable hex8: a thread climbs a short column of nodes, and so reads each plane's nine
@@ -186,17 +189,16 @@ static qn_status stored_interior(const fem_operator *op, qn_const_f64_1d in, qn_
                       .diagonals = op->diagonals,
                       .in = in,
                       .out = out};
-    const int size = qn_exec_backend(exec) == QN_BACKEND_CUDA ? 128 : qn_team_size(exec, 1);
-    const int64_t teams = qn_ceil_div(args.rows.end - args.rows.begin, size);
+    const int lanes = op->form == FORM_CSR ? CSR_LANES : 1;
+    const int size =
+        qn_exec_backend(exec) == QN_BACKEND_CUDA ? 128 / lanes : qn_team_size(exec, lanes);
+    const int64_t teams = qn_ceil_div(args.rows.end - args.rows.begin, (int64_t)size * lanes);
     void *energies = NULL;
     QN_TRY(qn_workspace(exec, teams * (int64_t)sizeof(double), &energies));
     QN_TRY(qn_view_wrap(exec, &args.energies, "team energies", QN_DEVICE, energies, teams));
-    if (op->form == FORM_CSR) {
-        const int64_t scratch = qn_scratch_bytes(double, ENTRIES_PER_THREAD *size);
-        QN_TRY(qn_launch_with(exec, csr_stream, qn_league(teams, size, 1, scratch), args));
-    } else {
-        QN_TRY(qn_launch_with(exec, diagonal_rows, qn_league(teams, size, 1, 0), args));
-    }
+    const qn_shape league = qn_league(teams, size, lanes, 0);
+    QN_TRY(op->form == FORM_CSR ? qn_launch_with(exec, csr_rows, league, args)
+                                : qn_launch_with(exec, diagonal_rows, league, args));
     return qn_reduce_device(exec, add_energies, teams, energy, .energies = args.energies.ro);
 }
 

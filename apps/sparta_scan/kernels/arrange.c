@@ -25,15 +25,18 @@ QN_KERNEL(find_listed_bins, k, n) {
     if (i < k->count) find_bin(&k->of, i);
 }
 
-QN_SIMD_KERNEL(gather_reals, k, n) {
+QN_KERNEL(gather_reals, k, n) {
+    QN_STAY_SCALAR();
     qn_at(k->to, n) = qn_fetch(k->from, qn_at(k->order, n));
 }
 
-QN_SIMD_KERNEL(gather_ids, k, n) {
+QN_KERNEL(gather_ids, k, n) {
+    QN_STAY_SCALAR();
     qn_at(k->to, n) = qn_fetch(k->from, qn_at(k->order, n));
 }
 
 QN_KERNEL(gather_species, k, n) {
+    QN_STAY_SCALAR();
     qn_at(k->to, n) = qn_fetch(k->from, qn_at(k->order, n));
 }
 

@@ -128,6 +128,7 @@ static void choose_partners(const collision_plan *QN_RESTRICT plan, pool *QN_RES
         p->threshold[lane] = drawn.threshold;
     }
     for (int lane = 0; lane < p->used; lane++) {
+        QN_STAY_SCALAR();
         p->i[lane] = qn_at(plan->lists.order, p->i[lane]);
         p->j[lane] = qn_at(plan->lists.order, p->j[lane]);
     }
@@ -135,6 +136,7 @@ static void choose_partners(const collision_plan *QN_RESTRICT plan, pool *QN_RES
 
 static void load_partners(const collision_plan *QN_RESTRICT plan, pool *QN_RESTRICT p) {
     for (int lane = 0; lane < p->used; lane++) {
+        QN_STAY_SCALAR();
         const vector g = difference_of(velocity_of(&plan->particles, p->i[lane]),
                                        velocity_of(&plan->particles, p->j[lane]));
         p->gx[lane] = g.x;
@@ -143,6 +145,7 @@ static void load_partners(const collision_plan *QN_RESTRICT plan, pool *QN_RESTR
     }
     if (plan->gas.species.extent[0] == 1) return;
     for (int lane = 0; lane < p->used; lane++) {
+        QN_STAY_SCALAR();
         p->pair[lane] = pair_of(plan, p->i[lane], p->j[lane]);
         const vss_pair *pair = &qn_at(plan->pairs, p->pair[lane]);
         p->scale[lane] = pair->scale;

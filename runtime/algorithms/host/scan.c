@@ -12,7 +12,8 @@
 enum {
     CHUNK_ITEMS = 1 << 15,
     STRIP_ITEMS = 256, /* reads and writes alternate this finely, so that both are in flight */
-    SMALL_ITEMS = 1 << 14
+    SMALL_ITEMS = 1 << 14,
+    UNCACHED_ITEMS = 1 << 23 /* offsets that no cache would keep are stored without reading them */
 };
 
 /* ---- A strip's sum, or QN_SCAN_FAULT ---- */
@@ -47,7 +48,8 @@ QN_INLINE uint64_t sum_64(const uint64_t *counts, int64_t n) {
 /* ---- A strip's offsets, from `start`; each gives the next strip's. They wrap after a fault. ----
  */
 
-QN_INLINE uint32_t write_32(const uint32_t *counts, uint32_t *offsets, int64_t n, uint32_t start) {
+QN_INLINE uint32_t write_32(const uint32_t *counts, uint32_t *offsets, int64_t n, uint32_t start,
+                            QN_UNUSED bool streams) {
     int64_t i = 0;
 #if defined(__AVX512F__)
     const __m512i zero = _mm512_setzero_si512(), last_lane = _mm512_set1_epi32(15);
@@ -58,7 +60,11 @@ QN_INLINE uint32_t write_32(const uint32_t *counts, uint32_t *offsets, int64_t n
         sums = _mm512_add_epi32(sums, _mm512_alignr_epi32(sums, zero, 14));
         sums = _mm512_add_epi32(sums, _mm512_alignr_epi32(sums, zero, 12));
         sums = _mm512_add_epi32(sums, _mm512_alignr_epi32(sums, zero, 8));
-        _mm512_storeu_si512(offsets + i, _mm512_add_epi32(carry, _mm512_sub_epi32(sums, own)));
+        const __m512i result = _mm512_add_epi32(carry, _mm512_sub_epi32(sums, own));
+        if (streams)
+            _mm512_stream_si512((__m512i *)(offsets + i), result);
+        else
+            _mm512_storeu_si512(offsets + i, result);
         carry = _mm512_add_epi32(carry, _mm512_permutexvar_epi32(last_lane, sums));
     }
     start = (uint32_t)_mm_cvtsi128_si32(_mm512_castsi512_si128(carry));
@@ -71,8 +77,11 @@ QN_INLINE uint32_t write_32(const uint32_t *counts, uint32_t *offsets, int64_t n
         sums = _mm256_add_epi32(sums, _mm256_slli_si256(sums, 8));
         const __m256i half_sums = _mm256_shuffle_epi32(sums, 0xFF);
         sums = _mm256_add_epi32(sums, _mm256_permute2x128_si256(half_sums, half_sums, 0x08));
-        _mm256_storeu_si256((__m256i *)(offsets + i),
-                            _mm256_add_epi32(carry, _mm256_sub_epi32(sums, own)));
+        const __m256i result = _mm256_add_epi32(carry, _mm256_sub_epi32(sums, own));
+        if (streams)
+            _mm256_stream_si256((__m256i *)(offsets + i), result);
+        else
+            _mm256_storeu_si256((__m256i *)(offsets + i), result);
         carry = _mm256_add_epi32(carry, _mm256_permutevar8x32_epi32(sums, last_lane));
     }
     start = (uint32_t)_mm_cvtsi128_si32(_mm256_castsi256_si128(carry));
@@ -116,7 +125,8 @@ QN_INLINE uint64_t write_strip(const qn_scan_job *job, int64_t at, int64_t n, ui
     const uint32_t *narrow = job->counts;
     const uint64_t *wide = job->counts;
     if (job->types == QN_SCAN_I32)
-        return write_32(narrow + at, (uint32_t *)job->offsets + at, n, (uint32_t)start);
+        return write_32(narrow + at, (uint32_t *)job->offsets + at, n, (uint32_t)start,
+                        job->n >= UNCACHED_ITEMS && (uintptr_t)job->offsets % QN_VECTOR_BYTES == 0);
     uint64_t *offsets = (uint64_t *)job->offsets + at;
     return job->types == QN_SCAN_I64 ? write_64(wide + at, offsets, n, start)
                                      : write_32_as_64(narrow + at, offsets, n, start);
@@ -170,6 +180,9 @@ static void scan_on_thread(void *untyped, qn_team *team) {
         now = next;
     }
     write_and_sum(context->job, now, start, (qn_span){0, 0});
+#if defined(__AVX2__)
+    _mm_sfence();
+#endif
     if (team->rank == 0) store_total(&context->job, total);
 }
 

@@ -8,6 +8,7 @@
 
 enum {
     SMALL_ITEMS = 1 << 11,
+    PREFETCHED_ITEMS = 32,
     COUNTERS_PER_ITEM = 2 /* bounds the histograms, when many threads meet many cells */
 };
 
@@ -50,6 +51,8 @@ static void assign_slots(const sort_context *context, int64_t histograms, qn_tea
 static void place_items(qn_cell_sort_job job, qn_span items, int32_t *QN_RESTRICT slots) {
     for (int64_t i = items.begin; i < items.end; i++) {
         const uint32_t cell = (uint32_t)job.cell[i];
+        const uint32_t soon = (uint32_t)job.cell[QN_MIN(i + PREFETCHED_ITEMS, items.end - 1)];
+        if (soon < job.cells) __builtin_prefetch(job.order + slots[soon], 1);
         if (cell < job.cells) job.order[slots[cell]++] = (int32_t)i;
     }
 }

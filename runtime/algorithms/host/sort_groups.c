@@ -47,7 +47,10 @@ QN_OUTLINED void sort_batch(const int64_t *id, int32_t *order, const int32_t *of
     int32_t items[BATCH_ITEMS];
     const int64_t start = offsets[0], count = offsets[groups] - start;
     memcpy(items, order + start, (size_t)count * sizeof *items);
-    for (int64_t i = 0; i < count; i++) ids[i] = id[items[i]];
+    for (int64_t i = 0; i < count; i++) {
+        QN_STAY_SCALAR();
+        ids[i] = id[items[i]];
+    }
     memset(ids + count, 0, WIDTH * sizeof *ids);
     memset(places, 0, (size_t)count * sizeof *places);
     for (int64_t g = 0; g < groups; g++)
@@ -59,7 +62,10 @@ QN_OUTLINED void sort_batch(const int64_t *id, int32_t *order, const int32_t *of
         for (int64_t g = 0; g < groups; g++)
             break_ties(ids, places, offsets[g] - start, offsets[g + 1] - start);
     }
-    for (int64_t i = 0; i < count; i++) order[start + places[i]] = items[i];
+    for (int64_t i = 0; i < count; i++) {
+        QN_STAY_SCALAR();
+        order[start + places[i]] = items[i];
+    }
 }
 
 static int bit_width(uint64_t n) {

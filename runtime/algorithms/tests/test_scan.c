@@ -35,6 +35,27 @@ static void narrow_counts_give_running_sums(void **state) {
     }
 }
 
+/* Large enough for the CPU to write past its caches, from an aligned start and from another. */
+static void a_long_scan_is_right_at_any_alignment(void **state) {
+    qn_exec *exec = *state;
+    const int64_t n = (1 << 23) + 77;
+    qn_i32_1d counts, offsets, host;
+    assert_ok(qn_view_create(exec, &counts, "counts", QN_PINNED | QN_UNINITIALIZED, n));
+    assert_ok(qn_view_create(exec, &offsets, "offsets", QN_UNINITIALIZED, n + 2));
+    for (int64_t i = 0; i < n; i++) counts.data[i] = (int32_t)(i % 3);
+    for (int skipped = 0; skipped < 2; skipped++) {
+        const qn_i32_1d part = qn_view_range(offsets, skipped, skipped + n + 1);
+        assert_ok(qn_offset_scan_i32(exec, counts.ro, part, NULL));
+        assert_ok(qn_view_mirror_copy(exec, &host, part, QN_HOST));
+        int64_t wrong = 0;
+        for (int64_t i = 0; i <= n; i++) wrong += host.data[i] != i - (i % 3 != 0);
+        assert_int_equal(wrong, 0);
+        qn_view_free(exec, &host);
+    }
+    qn_view_free(exec, &counts);
+    qn_view_free(exec, &offsets);
+}
+
 static void wide_offsets_pass_32_bits(void **state) {
     qn_exec *exec = *state;
     EACH_SIZE(n) {
@@ -134,6 +155,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(narrow_counts_give_running_sums),
         cmocka_unit_test(wide_offsets_pass_32_bits),
+        cmocka_unit_test(a_long_scan_is_right_at_any_alignment),
         cmocka_unit_test(a_scan_works_in_place_at_any_alignment),
         cmocka_unit_test(overflow_and_negative_counts_are_faults),
         cmocka_unit_test(a_negative_narrow_count_is_not_taken_for_a_large_one),

@@ -57,25 +57,46 @@ static void run_pass(const qn_exec *exec, range_pass *pass) {
     run_share(pass, omp_get_thread_num(), omp_get_num_threads());
 }
 
+/* Each cache line that other threads must fetch from the caller adds a tenth to a launch. OpenMP
+ * hands them a vector by value, so this is exactly one line, which nothing else shares. */
+typedef union {
+    int64_t __attribute__((vector_size(QN_CACHE_LINE))) line;
+    struct {
+        void (*run)(const void *, const qn_work *);
+        const void *args;
+        const qn_shape *box; /* NULL for one axis */
+        int64_t first, count;
+        int grain_bits;
+    };
+} even_launch;
+
+static void run_even_share(const even_launch *launch, int thread, int threads) {
+    const int bits = launch->grain_bits;
+    const qn_span mine = qn_even_share(((launch->count - 1) >> bits) + 1, thread, threads);
+    const qn_shape axis =
+        qn_range(launch->first, launch->first + (launch->box ? 0 : launch->count));
+    const qn_work work = {.shape = launch->box ? launch->box : &axis,
+                          .begin = mine.begin << bits,
+                          .end = QN_MIN(mine.end << bits, launch->count)};
+    if (work.begin < work.end) launch->run(launch->args, &work);
+}
+
 /* The common case, with as little as possible between the launch and the loop. */
 static void run_even_for(int threads, const qn_job *job) {
-    void (*const run)(const void *, const qn_work *) = job->form->run;
-    const void *const args = job->args;
-    const qn_shape *const shape = job->shape;
-    const int64_t count = job->count;
-    const int shift = job->form->vectorised ? __builtin_ctz(VECTOR_GRAIN) : 0;
-    const int64_t grains = ((count - 1) >> shift) + 1;
-    if (threads == 1 || grains == 1) {
-        run(args, &(qn_work){.shape = shape, .end = count});
+    const even_launch launch = {.run = job->form->run,
+                                .args = job->args,
+                                .box = job->shape->rank > 1 ? job->shape : NULL,
+                                .first = job->shape->begin[0],
+                                .count = job->count,
+                                .grain_bits =
+                                    job->form->vectorised ? __builtin_ctz(VECTOR_GRAIN) : 0};
+    if (threads == 1 || (launch.count - 1) >> launch.grain_bits == 0) {
+        run_even_share(&launch, 0, 1);
         return;
     }
-#pragma omp parallel num_threads(threads) firstprivate(run, args, shape, count, shift, grains)
-    {
-        const qn_span mine = qn_even_share(grains, omp_get_thread_num(), omp_get_num_threads());
-        const qn_work work = {
-            .shape = shape, .begin = mine.begin << shift, .end = QN_MIN(mine.end << shift, count)};
-        if (work.begin < work.end) run(args, &work);
-    }
+    const __typeof__(launch.line) line = launch.line;
+#pragma omp parallel num_threads(threads) firstprivate(line)
+    run_even_share(&(even_launch){.line = line}, omp_get_thread_num(), omp_get_num_threads());
 }
 
 static qn_pieces cut_range(const qn_exec *exec, const qn_job *job, const qn_mischief *mischief) {

@@ -44,7 +44,9 @@
  * QN_OUTLINED:      a kernel's rare path, kept out of its hot loop.
  * QN_CONSTANT:      a file-scope table that kernels read.
  * QN_SIMD:          the next loop's iterations are independent; vectorise it on the CPU.
- * QN_UNROLL(n):     unroll the next loop n times. */
+ * QN_UNROLL(n):     unroll the next loop n times.
+ * QN_STAY_SCALAR(): keeps the loop around it from being vectorised. For loops that only move
+ *                   scattered data, where vector gathers are up to three times slower on AMD. */
 #if QN_PASS_CUDA
 #define QN_INLINE static __host__ __device__ __forceinline__ QN_UNUSED
 #define QN_KERNEL_INLINE static __device__ __forceinline__ QN_UNUSED
@@ -52,6 +54,7 @@
 #define QN_CONSTANT static __device__ const QN_UNUSED
 #define QN_SIMD
 #define QN_UNROLL(n) QN_PRAGMA(unroll n)
+#define QN_STAY_SCALAR() (void)0
 #elif QN_PASS_CHECK
 #define QN_INLINE static inline QN_UNUSED
 #define QN_KERNEL_INLINE QN_INLINE
@@ -59,6 +62,7 @@
 #define QN_CONSTANT static const QN_UNUSED
 #define QN_SIMD
 #define QN_UNROLL(n)
+#define QN_STAY_SCALAR() (void)0
 #else
 #define QN_INLINE static inline __attribute__((always_inline)) QN_UNUSED
 #define QN_KERNEL_INLINE QN_INLINE
@@ -66,6 +70,7 @@
 #define QN_CONSTANT static const QN_UNUSED
 #define QN_SIMD QN_PRAGMA(omp simd)
 #define QN_UNROLL(n) QN_PRAGMA(GCC unroll n)
+#define QN_STAY_SCALAR() __asm__ volatile("")
 #endif
 
 /* Bytes in the widest vector register of the instruction set being compiled for. */

@@ -17,7 +17,7 @@ enum {
     WIDEST_TILE = ROW_TILE_WIDTH * LANES,
     PACKED_STRIP_ROWS = 2 * BATCH_TILE_HEIGHT,
     GROUP_BYTES = 8 << 10,    /* of plain matrices that are staged together */
-    RUN_BYTES = 2 << 10,      /* of the left layout's batch, staged at a time */
+    RUN_BYTES = 2 << 10,      /* of a contiguous batch, staged at a time */
     HELD_BYTES = 256 << 10,   /* what L2 keeps while other data streams through it */
     CACHED_BYTES = 1 << 20,   /* a thread's share beyond this is prefetched */
     SERIAL_PRODUCTS = 1 << 14 /* a block with fewer multiplications is not cut up for threads */
@@ -62,22 +62,17 @@ static void plan_along_rows(plan *p) {
     p->units_per_group = is_staged(p) ? QN_MAX(GROUP_BYTES / matrix_bytes(gemm), 1) : gemm->batch;
 }
 
-/* In the left layout, a stride with a large power of two in it crowds all entries into a few of the
- * cache's sets. */
-static bool has_usable_packs(qn_gemm_strides strides, int64_t entries) {
-    if (strides.pack != 1 || strides.batch != 1) return strides.pack == LANES;
-    const int64_t bytes = QN_MIN(strides.row, strides.column) * (int64_t)sizeof(real);
-    const int64_t power_of_two = bytes & -bytes;
-    return entries <= HELD_BYTES / QN_MAX(power_of_two, CACHE_LINE);
+static bool has_usable_packs(qn_gemm_strides strides) {
+    return strides.pack == LANES || (strides.pack == 1 && strides.batch == 1);
 }
 
 static void plan_across_batch(plan *p) {
     const qn_gemm *gemm = p->gemm;
     p->rows = piece(gemm->m, BLOCK_ROWS, BATCH_TILE_HEIGHT);
     p->columns = piece(gemm->n, MOST_PACKED_COLUMNS, 1);
-    p->stage_a = !has_usable_packs(gemm->a_strides, gemm->m * gemm->k);
-    p->stage_b = !has_usable_packs(gemm->b_strides, gemm->k * gemm->n);
-    p->stage_c = !has_usable_packs(gemm->c_strides, gemm->m * gemm->n);
+    p->stage_a = !has_usable_packs(gemm->a_strides);
+    p->stage_b = !has_usable_packs(gemm->b_strides);
+    p->stage_c = !has_usable_packs(gemm->c_strides);
     p->unit = LANES;
     if (!is_staged(p)) {
         p->strip = p->rows;
@@ -112,7 +107,6 @@ static void cut_for_threads(plan *p, int threads) {
 }
 
 static int64_t buffer_size(const plan *p, int64_t rows, int64_t columns) {
-
     return staged_strides(p->packed, rows, columns).batch * (is_staged(p) ? p->units_per_group : 1);
 }
 

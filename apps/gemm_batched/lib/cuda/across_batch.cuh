@@ -79,56 +79,6 @@ __global__ void __launch_bounds__(most_patch_warps *warp_lanes,
 }
 
 template <class T, int Rows, int Columns, int Ring>
-__global__ void __launch_bounds__(256) multiply_direct(const __grid_constant__ patch_plan plan) {
-    const qn_gemm &gemm = plan.gemm;
-    const unsigned strip = blockIdx.x / plan.patches_across, group = strip / plan.patches_down;
-    const int64_t i = ((int64_t)(strip % plan.patches_down) * blockDim.z + threadIdx.z) * Rows;
-    const int64_t j =
-        ((int64_t)(blockIdx.x % plan.patches_across) * blockDim.y + threadIdx.y) * Columns;
-    const int64_t matrix = (int64_t)group * blockDim.x + threadIdx.x;
-    if (matrix >= gemm.batch || i >= gemm.m || j >= gemm.n) return;
-    const int rows = (int)min((int64_t)Rows, gemm.m - i),
-              columns = (int)min((int64_t)Columns, gemm.n - j);
-    const T *a = (const T *)gemm.a + qn_gemm_offset(gemm.a_strides, matrix, i, 0);
-    const T *b = (const T *)gemm.b + qn_gemm_offset(gemm.b_strides, matrix, 0, j);
-    T *c = (T *)gemm.c + qn_gemm_offset(gemm.c_strides, matrix, i, j);
-    tile<T, Rows, Columns> product;
-#pragma unroll 1
-    for (int64_t left = gemm.k; left > 0; left -= Ring) {
-        T a_entry[Ring][Rows], b_entry[Ring][Columns];
-#pragma unroll
-        for (int l = 0; l < Ring; l++, a += gemm.a_strides.column, b += gemm.b_strides.row) {
-#pragma unroll
-            for (int r = 0; r < Rows; r++)
-                a_entry[l][r] = l < left && r < rows ? __ldg(a + r * gemm.a_strides.row) : 0;
-#pragma unroll
-            for (int s = 0; s < Columns; s++)
-                b_entry[l][s] = l < left && s < columns ? __ldg(b + s * gemm.b_strides.column) : 0;
-        }
-#pragma unroll
-        for (int l = 0; l < Ring; l++) product.add_outer_product(a_entry[l], b_entry[l]);
-    }
-    product.update(c, gemm.c_strides.row, gemm.c_strides.column, rows, columns, (T)gemm.alpha,
-                   (T)gemm.beta);
-}
-
-template <class T, int Rows, int Columns, int Ring>
-qn_status launch_direct(qn_exec *exec, const qn_gemm &gemm, int most_warps) {
-    const int64_t tiles_down = qn_ceil_div(gemm.m, Rows),
-                  tiles_across = qn_ceil_div(gemm.n, Columns);
-    const int64_t widest = QN_MAX(most_warps / tiles_down, QN_MIN(most_warps, 2));
-    const int64_t patches_across = qn_ceil_div(tiles_across, widest);
-    const int64_t across = qn_ceil_div(tiles_across, patches_across);
-    const int64_t patches_down = qn_ceil_div(tiles_down, most_warps / across);
-    const int64_t down = qn_ceil_div(tiles_down, patches_down);
-    const int64_t lanes = warp_lanes * QN_MAX(4 / (across * down), 1);
-    const int64_t blocks = qn_ceil_div(gemm.batch, lanes) * patches_down * patches_across;
-    const patch_plan plan = {gemm, (unsigned)patches_down, (unsigned)patches_across};
-    return qn_cuda_launch(exec, "gemm_across_batch", multiply_direct<T, Rows, Columns, Ring>,
-                          (unsigned)blocks, dim3(lanes, (unsigned)across, (unsigned)down), 0, plan);
-}
-
-template <class T, int Rows, int Columns, int Ring>
 qn_status launch_across_batch(qn_exec *exec, const qn_gemm &gemm, int most_warps) {
     const int64_t tiles_down = qn_ceil_div(gemm.m, Rows),
                   tiles_across = qn_ceil_div(gemm.n, Columns);

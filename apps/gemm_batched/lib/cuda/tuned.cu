@@ -1,16 +1,16 @@
 /* The tuned GPU variant: which kernel runs a problem, and in what shape. */
 #include "across_batch.cuh"
-#include "tensor_patches.cuh"
 #include "whole_matrices.cuh"
 
 namespace quern::gemm {
 
-constexpr int64_t group_bytes = 12 << 10, most_matrix_bytes = 40 << 10;
+constexpr int64_t most_matrix_bytes = 40 << 10;
 
+/* Groups of a multiple of four matrices start on a boundary of the memory's sectors. */
 template <class T, int Size>
-qn_status run_groups(qn_exec *exec, const qn_gemm &gemm, int64_t matrix_bytes) {
-    const int64_t matrices = QN_MAX(group_bytes / matrix_bytes, 1);
-    return launch_whole_matrices<T, Size>(exec, gemm, (int)matrices, 128);
+qn_status run_groups(qn_exec *exec, const qn_gemm &gemm, int64_t matrix_bytes, int group_bytes) {
+    const int fitting = (int)QN_MAX(group_bytes / matrix_bytes, 1);
+    return launch_whole_matrices<T, Size>(exec, gemm, fitting < 4 ? fitting : fitting & ~3, 128);
 }
 
 template <class T>
@@ -22,12 +22,10 @@ qn_status run(qn_exec *exec, const qn_gemm &gemm) {
         gemm.a_strides.pack == 1 && gemm.b_strides.pack == 1 && gemm.c_strides.pack == 1;
     if (unpacked && matrix_bytes <= most_matrix_bytes) {
         const int64_t side = QN_MIN(gemm.m, gemm.n);
-        if (side < 7) return run_groups<T, 1>(exec, gemm, matrix_bytes);
-        if (side < 17) return run_groups<T, 2>(exec, gemm, matrix_bytes);
-        return run_groups<T, 4>(exec, gemm, matrix_bytes);
+        if (side < 3) return run_groups<T, 1>(exec, gemm, matrix_bytes, 12 << 10);
+        if (side < 19) return run_groups<T, 3>(exec, gemm, matrix_bytes, 24 << 10);
+        return run_groups<T, 4>(exec, gemm, matrix_bytes, 36 << 10);
     }
-    if (suits_tensor_patches(gemm) && QN_MAX(gemm.m, gemm.n) <= 128)
-        return launch_tensor_patches<64, 3, 2, 3>(exec, gemm);
     if (qn_gemm_cublas_takes(&gemm)) return qn_gemm_cublas(exec, &gemm);
     return sizeof(T) == sizeof(float) ? qn_gemm_portable_f32(exec, &gemm)
                                       : qn_gemm_portable_f64(exec, &gemm);
