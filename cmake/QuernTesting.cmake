@@ -1,4 +1,4 @@
-# Registers tests with CTest. Both functions do nothing unless QUERN_TESTS is on.
+# Registers tests with CTest. The quern_add_ functions do nothing unless QUERN_TESTS is on.
 include_guard(GLOBAL)
 
 if(QUERN_TESTS)
@@ -53,6 +53,22 @@ function(quern_add_test name)
     quern_register_test(${name}.${ranks} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
       $<TARGET_FILE:test_${name}>)
   endforeach()
+endfunction()
+
+# quern_add_test_program(<name> SOURCES <file>... LIBRARIES <target>... [WRAP <function>...])
+#
+# A program for Python tests to run. Calls of a WRAP function go to its __wrap_ form in the sources,
+# which can spoil a result to show that a check finds it.
+function(quern_add_test_program name)
+  if(NOT QUERN_TESTS)
+    return()
+  endif()
+  cmake_parse_arguments(PARSE_ARGV 1 program "" "" "SOURCES;LIBRARIES;WRAP")
+  add_executable(${name} ${program_SOURCES})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_link_libraries(${name} PRIVATE ${program_LIBRARIES})
+  list(TRANSFORM program_WRAP PREPEND LINKER:--wrap=)
+  target_link_options(${name} PRIVATE ${program_WRAP})
 endfunction()
 
 # quern_add_pytest(<name> <file or folder>...)

@@ -6,9 +6,15 @@ endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_CUDA_STANDARD 17)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON) # for an MPI or HDF5 from a cluster's modules
 
 set(QN_HAVE_CUDA OFF)
-if(QUERN_CUDA STREQUAL "AUTO")
+if(QUERN_CUDA STREQUAL "AUTO" AND NOT PROJECT_IS_TOP_LEVEL)
+  # The enclosing project's own kernels need the language, which only it can enable.
+  if(CMAKE_CUDA_COMPILER_LOADED)
+    set(QN_HAVE_CUDA ON)
+  endif()
+elseif(QUERN_CUDA STREQUAL "AUTO")
   include(CheckLanguage)
   check_language(CUDA)
   if(CMAKE_CUDA_COMPILER)

@@ -22,6 +22,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND QUERN_KERNEL_FLAGS -mprefer-vector-width=512 -falign-loops=64)
 endif()
 set(QUERN_KERNEL_FLAGS ${QUERN_KERNEL_FLAGS} PARENT_SCOPE)
+target_compile_features(quern_core PUBLIC c_std_11)
 target_compile_options(quern_core PUBLIC
   "$<$<COMPILE_LANGUAGE:C,CXX>:${QUERN_KERNEL_FLAGS}>"
   # A launch argument of the wrong type must not compile.

@@ -32,12 +32,5 @@ foreach(parser data eam minimd)
     LIBRARIES md_comm_parts)
 endforeach()
 
-if(QUERN_TESTS)
-  add_executable(md_comm_spoiled main.c tests/spoiled.c)
-  set_target_properties(md_comm_spoiled PROPERTIES
-    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-  target_link_libraries(md_comm_spoiled PRIVATE md_comm_parts)
-  foreach(name md_reverse_forces md_finish_step md_exchange_atoms qn_select_between)
-    target_link_options(md_comm_spoiled PRIVATE LINKER:--wrap=${name})
-  endforeach()
-endif()
+quern_add_test_program(md_comm_spoiled SOURCES main.c tests/spoiled.c LIBRARIES md_comm_parts
+  WRAP md_reverse_forces md_finish_step md_exchange_atoms qn_select_between)

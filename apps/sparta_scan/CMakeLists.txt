@@ -20,13 +20,9 @@ target_compile_options(sparta_scan_parts PRIVATE
 quern_add_program(sparta_scan main.c)
 target_link_libraries(sparta_scan PRIVATE sparta_scan_parts)
 
-if(QUERN_TESTS)
-  add_executable(sparta_saboteur tests/saboteur.c)
-  target_link_libraries(sparta_saboteur PRIVATE sparta_scan_parts)
-  set_target_properties(sparta_saboteur PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-  quern_add_pytest(sparta_scan tests)
-  foreach(parser species vss)
-    quern_add_fuzzer(${parser} SOURCES fuzz/fuzz_${parser}.c SEEDS fuzz/seeds/${parser}
-      LIBRARIES sparta_scan_parts)
-  endforeach()
-endif()
+quern_add_pytest(sparta_scan tests)
+quern_add_test_program(sparta_saboteur SOURCES tests/saboteur.c LIBRARIES sparta_scan_parts)
+foreach(parser species vss)
+  quern_add_fuzzer(${parser} SOURCES fuzz/fuzz_${parser}.c SEEDS fuzz/seeds/${parser}
+    LIBRARIES sparta_scan_parts)
+endforeach()

@@ -12,3 +12,7 @@ target_link_libraries(quern_bench PUBLIC Quern::app quern_examples PRIVATE OpenM
 
 quern_add_program(runtime_bench main.c)
 target_link_libraries(runtime_bench PRIVATE quern_bench)
+
+quern_add_pytest(runtime_bench tests)
+quern_add_test_program(runtime_bench_spoiled SOURCES main.c tests/spoiled.c LIBRARIES quern_bench
+  WRAP qn_offset_scan_i32 qn_select_between qn_sort_by_key_u32)

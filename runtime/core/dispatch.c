@@ -73,6 +73,8 @@ qn_status qn_dispatch(qn_exec *exec, const qn_kernel_forms *forms, const qn_shap
                   .args = args,
                   .result = result,
                   .result_space = result_space};
+    if (!job.form)
+        return qn_fail(QN_BAD_INPUT, "kernel %s was compiled with QN_HOST_ONLY, so it needs the serial or openmp back end", forms->host->label);
     QN_TRY(count_items(&job));
     if (job.form->rank == QN_TEAM_RANK) QN_TRY(size_teams(exec, &job));
     if (job.form->pattern == QN_PATTERN_REDUCE && !result)

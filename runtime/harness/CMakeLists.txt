@@ -5,9 +5,5 @@ target_sources(quern_app PRIVATE
   # What runs measure
   entries.c phases.c stopwatch.c report.c table.c profile.c record.c)
 
-if(QUERN_TESTS)
-  add_executable(harness_probe tests/probe.c)
-  set_target_properties(harness_probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-  target_link_libraries(harness_probe PRIVATE Quern::app)
-  quern_add_pytest(harness tests)
-endif()
+quern_add_test_program(harness_probe SOURCES tests/probe.c LIBRARIES Quern::app)
+quern_add_pytest(harness tests)

@@ -8,7 +8,7 @@ from quern.case import Case
 from quern.results.measurements import Measurement, Results
 from quern.results.record import Phase
 
-STREAMS = ("copy", "triad", "dot", "update")
+STREAMS = ("copy", "triad", "dot", "axpy")
 
 
 def limit_cases(cases: Sequence[Case], inputs: Path) -> list[Case]:

@@ -32,7 +32,12 @@ static inline qn_shape qn_count_shape(int64_t count) {
 #define QN_ARGS(name, ...) ((name##_args){__VA_ARGS__})
 #endif
 
-#if QN_HAVE_CUDA
+#ifdef QN_HOST_ONLY
+#define QN_CHECK_FORM_OF(name) NULL
+#else
+#define QN_CHECK_FORM_OF(name) &qn_check_form_##name
+#endif
+#if QN_HAVE_CUDA && !defined(QN_HOST_ONLY)
 #define QN_CUDA_FORM_OF(name) &qn_cuda_form_##name
 #else
 #define QN_CUDA_FORM_OF(name) NULL
@@ -44,7 +49,7 @@ static inline qn_shape qn_count_shape(int64_t count) {
     QN_EXTERN const qn_kernel_form qn_cuda_form_##name
 
 #define QN_DISPATCH(name, result, space)                                                           \
-    const qn_kernel_forms forms = {&qn_host_form_##name, &qn_check_form_##name,                    \
+    const qn_kernel_forms forms = {&qn_host_form_##name, QN_CHECK_FORM_OF(name),                    \
                                    QN_CUDA_FORM_OF(name)};                                         \
     return qn_dispatch(exec, &forms, &shape, &args, result, space)
 

@@ -1,0 +1,30 @@
+/* Linked around the runtime's algorithms, so that each gives one wrong element. */
+#include <quern/scan.h>
+#include <quern/select.h>
+#include <quern/sort.h>
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names. */
+__typeof__(qn_offset_scan_i32) __real_qn_offset_scan_i32;
+__typeof__(qn_select_between) __real_qn_select_between;
+__typeof__(qn_sort_by_key_u32) __real_qn_sort_by_key_u32;
+
+qn_status __wrap_qn_offset_scan_i32(qn_exec *exec, qn_const_i32_1d counts, qn_i32_1d offsets,
+                                    int64_t *total) {
+    QN_TRY(__real_qn_offset_scan_i32(exec, counts, offsets, total));
+    offsets.data[counts.extent[0] / 2]++;
+    return QN_OK;
+}
+
+qn_status __wrap_qn_select_between(qn_exec *exec, qn_const_f64_strided x, double lo, double hi,
+                                   qn_i32_1d list, int64_t *count, qn_space count_space) {
+    QN_TRY(__real_qn_select_between(exec, x, lo, hi, list, count, count_space));
+    list.data[1] = list.data[0];
+    return QN_OK;
+}
+
+qn_status __wrap_qn_sort_by_key_u32(qn_exec *exec, qn_u32_1d keys, qn_i32_1d values, int bits) {
+    QN_TRY(__real_qn_sort_by_key_u32(exec, keys, values, bits));
+    values.data[1] = values.data[0];
+    return QN_OK;
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

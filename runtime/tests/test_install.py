@@ -1,0 +1,161 @@
+"""Quern as another project meets it: installed, packaged or fetched."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from runtime.testing.fixtures import ROOT, bin_dir
+from runtime.testing.programs import DEFAULT_ENVIRONMENT, Runner
+
+TUTORIAL = ROOT / "runtime/examples/tutorial"
+PROGRAMS = ["gemm_batched", "gram_schmidt", "fem_box", "md_comm", "sparta_scan", "runtime_bench"]
+
+
+def call(*command, status=0, cwd=None, env=None):
+    settings = {**DEFAULT_ENVIRONMENT, **os.environ, **(env or {})}
+    done = subprocess.run(
+        list(map(str, command)), capture_output=True, text=True, check=False, cwd=cwd, env=settings
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def cached(name):
+    cache = (bin_dir().parent / "CMakeCache.txt").read_text()
+    return re.search(f"^{name}:.*?=(.*)$", cache, re.MULTILINE)[1]
+
+
+def build(source, folder, *options):
+    compiler = f"-DCMAKE_C_COMPILER={cached('CMAKE_C_COMPILER')}"
+    call("cmake", "-GNinja", "-S", source, "-B", folder, compiler, *options)
+    call("cmake", "--build", folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """Unpacked from CPack's archive, so that it is not where it was installed."""
+    folder = tmp_path_factory.mktemp("package")
+    call("cpack", "--config", bin_dir().parent / "CPackConfig.cmake", "-B", folder)
+    (archive,) = folder.glob("*.tar.gz")
+    shutil.rmtree(folder / "_CPack_Packages")
+    call("tar", "-xf", archive, cwd=folder)
+    return folder / archive.name.removesuffix(".tar.gz")
+
+
+@pytest.fixture(scope="module")
+def tutorial(prefix, tmp_path_factory):
+    return build(TUTORIAL, tmp_path_factory.mktemp("tutorial"), f"-DCMAKE_PREFIX_PATH={prefix}")
+
+
+@pytest.fixture(scope="module")
+def pkg_config(prefix):
+    (file,) = prefix.rglob("quern.pc")
+    return lambda what: shlex.split(call("pkg-config", what, file))
+
+
+def test_the_tutorials_triad_runs(tutorial, backend):
+    assert call(tutorial / "triad", backend) == f"{backend}: the sum is 7000\n"
+
+
+@pytest.mark.parametrize("ranks", [2, 5])
+def test_the_tutorials_rod_cools(run, tutorial, backend, ranks):
+    outside = Runner(tutorial, run.launcher, run.folder)
+    result = outside("heat", "run 3 9\nrun 101 50\n", ranks=ranks, backend=backend)
+    assert len(result.lines("CHECK error")) == 2
+
+
+def test_the_tutorial_shows_the_code_that_is_compiled():
+    def squeezed(text):
+        return " ".join(text.split())
+
+    sources = squeezed("".join(path.read_text() for path in TUTORIAL.iterdir()))
+    blocks = re.findall(r"```(?:c|cmake)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
+    assert len(blocks) > 5
+    for block in blocks:
+        assert squeezed(block) in sources
+
+
+def test_the_core_and_gemm_need_neither_mpi_nor_hdf5(prefix, tmp_path):
+    project = shutil.copytree(TUTORIAL, tmp_path / "project")
+    (project / "empty.c").write_text(
+        "#include <quern/gemm.h>\nint main(void) { qn_exec *exec; const qn_gemm none = {0};\n"
+        "return qn_exec_create(NULL, &exec) || qn_gemm_batched(exec, &none, QN_GEMM_TUNED); }\n"
+    )
+    with (project / "CMakeLists.txt").open("a") as lists:
+        lists.write("add_executable(empty empty.c)\ntarget_link_libraries(empty Quern::gemm)\n")
+    hidden = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("MPI", "HDF5")]
+    built = build(project, tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}", *hidden)
+    assert not (built / "heat").exists()
+    assert not re.search("mpi|hdf5", call("ldd", built / "triad"))
+    call(built / "empty")
+
+
+def test_pkg_config_serves_the_host(pkg_config, tmp_path):
+    program = tmp_path / "triad"
+    flags = [*pkg_config("--cflags"), *pkg_config("--libs")]
+    call(cached("CMAKE_C_COMPILER"), "-O2", TUTORIAL / "triad.c", "-o", program, *flags)
+    assert call(program, "openmp") == "openmp: the sum is 7000\n"
+    assert "needs the serial or openmp back end" in call(program, "check", status=1)
+
+
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")
+def test_fetchcontent_builds_the_core(tmp_path):
+    project = shutil.copytree(TUTORIAL, tmp_path / "project")
+    commit = call("git", "rev-parse", "HEAD", cwd=ROOT).strip()
+    fetch = (
+        "include(FetchContent)\n"
+        f"FetchContent_Declare(Quern GIT_REPOSITORY {ROOT.as_uri()} GIT_TAG {commit})\n"
+        "FetchContent_MakeAvailable(Quern)"
+    )
+    lists = project / "CMakeLists.txt"
+    lists.write_text(lists.read_text().replace("find_package(Quern REQUIRED)", fetch))
+    assert "7000" in call(build(project, tmp_path / "build") / "triad", "check")
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize(("language", "standard"), [("c", "c11"), ("c++", "c++17")])
+def test_each_header_compiles_alone(prefix, compiler, language, standard):
+    if not shutil.which(compiler):
+        pytest.skip(f"{compiler} is not installed")
+    headers = sorted((prefix / "include/quern").glob("*.h"))
+    assert {"quern.h", "gemm.h", "qr.h"} <= {header.name for header in headers}
+    includes = [f"-I{prefix}/include", "-idirafter", cached("QUERN_RANDOM123_INCLUDE_DIR")]
+    flags = ["-fsyntax-only", "-fopenmp-simd", "-Wall", "-Wextra", "-Werror", f"-std={standard}"]
+    call(compiler, *flags, "-Wno-unused-function", *includes, "-x", language, *headers)
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        (".s = 3", ".scale = 3"),
+        (".a = a,", ".a = a.ro,"),
+        (".s = 3", ".s = b"),
+        ("double sum;", "float sum;"),
+        ("qn_at(k->a, i) = ", "qn_at(k->b, i) = "),
+        ("qn_at(k->a, i) = ", "qn_at(k->a, i, 0) = "),
+    ],
+)
+def test_a_wrong_launch_does_not_compile(pkg_config, tmp_path, right, wrong):
+    source = (TUTORIAL / "triad.c").read_text()
+    assert right in source
+    (tmp_path / "wrong.c").write_text(source.replace(right, wrong))
+    flags = ["-fsyntax-only", *pkg_config("--cflags")]
+    assert "error" in call(cached("CMAKE_C_COMPILER"), *flags, tmp_path / "wrong.c", status=1)
+
+
+def test_an_install_stands_without_the_checkout(prefix, tmp_path):
+    assert not [path for path in prefix.rglob("*") if path.is_symlink()]
+    for text in (*prefix.rglob("*.cmake"), *prefix.rglob("*.pc")):
+        assert f"{ROOT}/" not in text.read_text()
+    for program in PROGRAMS:
+        assert f"{ROOT}/" not in call("ldd", prefix / "bin" / program)
+    driver = [sys.executable, prefix / "bin/quern", "run", "--suite", "smoke", "--no-limits"]
+    printed = call(*driver, "--repeats", 1, "--no-bind", "--out", "results", cwd=tmp_path)
+    assert "All passed" in printed
+    assert f"{ROOT}/" not in (tmp_path / "results/quern.json").read_text()
