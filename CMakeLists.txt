@@ -33,6 +33,7 @@ if(QUERN_APPS)
     add_subdirectory(apps/${app})
   endforeach()
   add_subdirectory(scripts)
+  quern_add_pytest(all_apps apps/tests)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -20,7 +20,10 @@ set(QUERN_TEST_ENVIRONMENT
 
 function(quern_register_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
-  set(environment ${QUERN_TEST_ENVIRONMENT} QUERN_MPIEXEC=${MPIEXEC_EXECUTABLE})
+  set(own_folder ${PROJECT_BINARY_DIR}/tests/mpi/${name}) # Open MPI's jobs race in a shared one
+  file(MAKE_DIRECTORY ${own_folder})
+  set(environment ${QUERN_TEST_ENVIRONMENT} QUERN_MPIEXEC=${MPIEXEC_EXECUTABLE}
+    OMPI_MCA_orte_tmpdir_base=${own_folder})
   if(QUERN_SANITIZE)
     # MPI libraries keep memory to the end; programs without MPI are checked for leaks.
     if("${MPIEXEC_EXECUTABLE}" IN_LIST ARGN OR "pytest" IN_LIST ARGN)

@@ -25,6 +25,7 @@ set(QUERN_KERNEL_FLAGS ${QUERN_KERNEL_FLAGS} PARENT_SCOPE)
 target_compile_features(quern_core PUBLIC c_std_11)
 target_compile_options(quern_core PUBLIC
   "$<$<COMPILE_LANGUAGE:C,CXX>:${QUERN_KERNEL_FLAGS}>"
+  "$<$<COMPILE_LANG_AND_ID:C,Clang>:-Wno-pass-failed>" # a SIMD kernel may stay scalar
   # A launch argument of the wrong type must not compile.
   "$<$<COMPILE_LANGUAGE:C>:-Werror=incompatible-pointer-types;-Werror=int-conversion>")
 

@@ -5,6 +5,21 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/inputs ${shared}/inputs SYMBOLIC)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/quern ${shared}/python/quern SYMBOLIC)
 configure_file(quern.in ${PROJECT_BINARY_DIR}/bin/quern COPYONLY)
 
+quern_add_pytest(driver quern/tests)
+
+# The gate: `ctest -L perf`. The first run stores the baseline, and later ones are compared with it.
+set(QUERN_PERF_BASELINE "" CACHE PATH "A results folder for `ctest -L perf` to compare with")
+set(QUERN_PERF_SUITE smoke CACHE STRING "The suite that `ctest -L perf` runs")
+if(QUERN_TESTS AND QUERN_PERF_BASELINE)
+  add_test(NAME perf COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/gate ${QUERN_PERF_BASELINE}
+    ${PROJECT_BINARY_DIR}/perf --suite ${QUERN_PERF_SUITE})
+  cmake_path(GET QUERN_PYTHON PARENT_PATH python_folder)
+  set_tests_properties(perf PROPERTIES LABELS perf RUN_SERIAL ON SKIP_RETURN_CODE 125
+    ENVIRONMENT_MODIFICATION
+    "PATH=path_list_prepend:${python_folder};PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin")
+endif()
+
+install(DIRECTORY examples DESTINATION share/quern)
 install(PROGRAMS ${PROJECT_BINARY_DIR}/bin/quern TYPE BIN)
 install(DIRECTORY quern DESTINATION share/quern/python
   PATTERN tests EXCLUDE PATTERN __pycache__ EXCLUDE)

@@ -116,10 +116,21 @@ qn_status qn_file_create(qn_comm *comm, const char *path, qn_file **file) {
     return status;
 }
 
+/* Only HDF5's MPI driver does this by itself. */
+static qn_status return_spare_disk(const qn_file *file) {
+    hsize_t bytes = 0;
+    if (file->comm->size > 1) return QN_OK;
+    QN_TRY(qn_hdf5_wrote(file, "/", H5Fget_filesize(file->id, &bytes)));
+    return ftruncate(file->replacement.descriptor, (off_t)bytes) == 0
+               ? QN_OK
+               : qn_cannot_write(file->path, errno);
+}
+
 qn_status qn_file_commit(qn_file *file) {
     qn_status status = qn_file_reserve(file, 0);
     if (status == QN_OK)
         status = qn_file_agree(file, qn_hdf5_wrote(file, "/", H5Fflush(file->id, H5F_SCOPE_LOCAL)));
+    if (status == QN_OK) status = qn_file_agree(file, return_spare_disk(file));
     if (file->comm) {
         const herr_t closed = H5Fclose(file->id);
         file->id = H5I_INVALID_HID;

@@ -84,13 +84,13 @@ def module_run(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Runner]:
         yield runner
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture
 def inputs() -> Path:
     """The decks that Quern ships."""
     return ROOT / "inputs"
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture
 def cases() -> Path:
     """Other projects' decks and reference values."""
     given = os.environ.get("QUERN_CASES_DIR")

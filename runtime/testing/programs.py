@@ -204,6 +204,7 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
     def __init__(self, bin_dir: Path, launcher: list[str], folder: Path) -> None:
         self.bin_dir, self.launcher, self.folder = bin_dir, launcher, folder
         self.jobs: list[Job] = []
+        (folder / ".runs").mkdir(exist_ok=True)
 
     def __exit__(self, *failure: object) -> None:
         for job in self.jobs:
@@ -242,7 +243,6 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
         `vars` gives several values, and None in `env` unsets. `prefix` goes before the program.
         """
         stem = self.folder / ".runs" / str(len(self.jobs))
-        stem.parent.mkdir(exist_ok=True)
         command: list[object] = [*self.launcher, "-n", ranks] if ranks > 1 else []
         command += [*prefix, self.find(program)]
         if isinstance(deck, str | bytes):
@@ -267,7 +267,9 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
 
     def environment(self, changes: Mapping[str, object] | None = None) -> dict[str, str]:
         """The one that programs get, which also suits a peer."""
-        settings = {**DEFAULT_ENVIRONMENT, **os.environ, **(changes or {})}
+        # Open MPI's jobs race to make and remove a shared folder, so each test has its own.
+        own = {"OMPI_MCA_orte_tmpdir_base": self.folder / ".runs"}
+        settings = {**DEFAULT_ENVIRONMENT, **os.environ, **own, **(changes or {})}
         return {name: str(value) for name, value in settings.items() if value is not None}
 
     def find(self, program: str) -> Path:

@@ -75,7 +75,9 @@ def test_the_tutorial_shows_the_code_that_is_compiled():
         return " ".join(text.split())
 
     sources = squeezed("".join(path.read_text() for path in TUTORIAL.iterdir()))
-    blocks = re.findall(r"```(?:c|cmake)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
+    blocks = re.findall(
+        r"```(?:c|cmake)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL
+    )
     assert len(blocks) > 5
     for block in blocks:
         assert squeezed(block) in sources
@@ -120,13 +122,15 @@ def test_fetchcontent_builds_the_core(tmp_path):
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 @pytest.mark.parametrize(("language", "standard"), [("c", "c11"), ("c++", "c++17")])
-def test_each_header_compiles_alone(prefix, compiler, language, standard):
+def test_headers_compile_alone_as_c_and_together_as_cpp(prefix, compiler, language, standard):
     if not shutil.which(compiler):
         pytest.skip(f"{compiler} is not installed")
     headers = sorted((prefix / "include/quern").glob("*.h"))
     assert {"quern.h", "gemm.h", "qr.h"} <= {header.name for header in headers}
     includes = [f"-I{prefix}/include", "-idirafter", cached("QUERN_RANDOM123_INCLUDE_DIR")]
     flags = ["-fsyntax-only", "-fopenmp-simd", "-Wall", "-Wextra", "-Werror", f"-std={standard}"]
+    if language == "c++":
+        headers = [*(f"-include{header}" for header in headers), os.devnull]
     call(compiler, *flags, "-Wno-unused-function", *includes, "-x", language, *headers)
 
 

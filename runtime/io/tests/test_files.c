@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <quern/file.h>
@@ -104,9 +105,12 @@ static void foreign_newer_and_truncated_files_are_named(QN_UNUSED void **state) 
     write_restart("heat", 2, "");
     assert_fails(qn_restart_open("restart.h5", "wave", 2, NULL, &file), QN_BAD_INPUT, "heat");
     assert_fails(qn_restart_open("restart.h5", "heat", 1, NULL, &file), QN_BAD_INPUT, "format 2");
-    for (int bytes = 300; bytes >= 0; bytes -= 300) {
+    struct stat whole;
+    assert_int_equal(stat("restart.h5", &whole), 0);
+    const off_t lengths[] = {whole.st_size - 1, 300, 0};
+    for (int cut = 0; cut < QN_COUNT_OF(lengths); cut++) {
         qn_comm_barrier(world);
-        if (my_rank == 0) assert_int_equal(truncate("restart.h5", bytes), 0);
+        if (my_rank == 0) assert_int_equal(truncate("restart.h5", lengths[cut]), 0);
         qn_comm_barrier(world);
         assert_fails(qn_file_open("restart.h5", &file), QN_BAD_INPUT, "restart.h5");
     }

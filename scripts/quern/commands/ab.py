@@ -21,8 +21,8 @@ from quern.errors import QuernError
 from quern.output.summary import comparison_text
 from quern.results.folder import INDEX, Folder
 from quern.results.measurements import Reader, Results
+from quern.running.campaign import Campaign
 from quern.running.progress import show_progress, tell
-from quern.running.session import Session
 
 # The samples are judged only at these counts of launches, since every look can raise a false alarm.
 LOOKS = (5, 10, 15, 25, 40, 60, 100, 200)
@@ -40,8 +40,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 @dataclass
 class Duel:
-    base: Session
-    new: Session
+    base: Campaign
+    new: Campaign
     rules: Rules
     deadline: float
     reader: Reader = field(default_factory=Reader)
@@ -85,17 +85,17 @@ def main(args: argparse.Namespace) -> int:
 
     out = base.out
     if args.dry_run:
-        print_commands(base.session(Folder(out)), cases)
-        print_commands(new.session(Folder(out), args.new_launcher), cases)
+        print_commands(base.campaign(Folder(out)), cases)
+        print_commands(new.campaign(Folder(out), args.new_launcher), cases)
         return 0
     if (out / "base" / INDEX).exists():
         raise QuernError(f"{out} already holds a comparison; choose a new --out")
     with Folder.writing(out / "base") as old, Folder.writing(out / "new") as now:
         rules = Rules(args.threshold, paired=True, looks=len(LOOKS))
-        sessions = base.session(old), new.session(now, args.new_launcher)
-        for session in sessions:
-            session.enrol(cases)
-        duel = Duel(*sessions, rules, start + args.max_time)
+        campaigns = base.campaign(old), new.campaign(now, args.new_launcher)
+        for campaign in campaigns:
+            campaign.enrol(cases)
+        duel = Duel(*campaigns, rules, start + args.max_time)
         findings = duel.decide(cases)
     pairs = max(len(old.launches(case)) for case in cases)
     print(f"Up to {pairs} launches of a case on each side. The results are in {out}\n")

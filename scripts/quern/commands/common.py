@@ -16,11 +16,11 @@ from quern.output.summary import failure_lines
 from quern.output.table import printable
 from quern.results.folder import INDEX, Folder
 from quern.results.measurements import Reader, Results
+from quern.running.campaign import Campaign
 from quern.running.install import Install
 from quern.running.launcher import Launcher
 from quern.running.machine import Machine, owns_its_cores, usable_cores
 from quern.running.progress import tell
-from quern.running.session import Session
 from quern.suite import BACKENDS, Suite, Table, deck_word, variable_name
 
 
@@ -147,12 +147,12 @@ class Setup:
             raise QuernError(f"--filter matches none of the suite's cases: {names}")
         return chosen
 
-    def session(
+    def campaign(
         self, folder: Folder, launcher: str = "", peers: Mapping[str, list[str]] | None = None
-    ) -> Session:
+    ) -> Campaign:
         bind = not self.args.no_bind and owns_its_cores()
         how = Launcher(launcher or self.args.launcher, self.machine, bind)
-        return Session(self.machine.install, how, folder, peers or {})
+        return Campaign(self.machine.install, how, folder, peers or {})
 
     def run(
         self, cases: Sequence[Case], peers: Mapping[str, list[str]] | None = None
@@ -164,22 +164,22 @@ class Setup:
         elif not self.args.no_limits:
             tell(f"WARNING: {install.bin} has no runtime_bench, so there will be no rooflines")
         if self.args.dry_run:
-            print_commands(self.session(Folder(out), peers=peers), cases)
+            print_commands(self.campaign(Folder(out), peers=peers), cases)
             return None
         with Folder.writing(out, self.args.label) as folder:
             if self.args.retry:
                 folder.forget_errors()
             try:
-                self.session(folder, peers=peers).run(cases)
+                self.campaign(folder, peers=peers).run(cases)
             except KeyboardInterrupt:
                 tell(f"To resume, give the same command with --out {out}")
                 raise
             return Reader().results(folder)
 
 
-def print_commands(session: Session, cases: Sequence[Case]) -> None:
+def print_commands(campaign: Campaign, cases: Sequence[Case]) -> None:
     for case in cases:
-        print(f"# {case.name}\n{session.shell_line(case)}")
+        print(f"# {case.name}\n{campaign.shell_line(case)}")
 
 
 def conclude(results: Results) -> int:

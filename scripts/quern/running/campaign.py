@@ -42,7 +42,7 @@ def _failure(case: Case, status: int | None, log: str) -> tuple[Outcome, str]:
 
 
 @dataclass(frozen=True)
-class Session:
+class Campaign:
     install: Install
     launcher: Launcher
     folder: Folder
