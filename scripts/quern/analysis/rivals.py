@@ -47,7 +47,7 @@ def contests(results: Results) -> list[Contest]:
         if not one.case.study:
             groups.setdefault((one.case.problem, one.case.placement), []).append(one)
     problems = [problem for problem, _ in groups]
-    found = []
+    found: list[Contest] = []
     for (problem, placement), members in groups.items():
         stem = problem if problems.count(problem) == 1 else f"{problem}/{placement}"
         tuned = {one.label: one for one in members if entrant(one) == "tuned" and one.runs}
