@@ -136,7 +136,7 @@ int64_t qn_comm_offset(qn_comm *comm, int64_t count, int64_t *total) {
 
 static void gather_over(qn_comm *comm, MPI_Comm group, int size, const void *mine, int64_t bytes,
                         void *all) {
-    if (bytes == 0) return;
+    if (bytes == 0 || !all) return;
     if (size == 1) {
         memmove(all, mine, (size_t)bytes);
         return;

@@ -29,8 +29,6 @@ qn_status qn_comm_agree(qn_comm *comm, qn_status status) {
     return lowest == comm->size ? QN_OK : failure_of(comm->all, (int)lowest, status);
 }
 
-/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): requests end by MPI_Test or are freed. */
-
 static void claim_the_report(const qn_comm *comm) {
     for (int rank = 0; rank < comm->size; rank++) {
         if (rank == comm->rank) continue;
@@ -94,5 +92,3 @@ qn_status qn_comm_conclude(qn_comm *comm, qn_status status, qn_error_reporter *r
     MPI_Barrier(comm->ending);
     return status;
 }
-
-/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */

@@ -76,7 +76,7 @@ static qn_status reserve_blocks(qn_halo_side *side, int count) {
 
 /* `blocks` may be the side's own. */
 static qn_status set_side(qn_halo_side *side, const qn_halo_block *blocks, int count, int me) {
-    QN_TRY(reserve_blocks(side, count));
+    if (blocks != side->blocks) QN_TRY(reserve_blocks(side, count));
     side->block_count = count;
     side->run_count = 0;
     side->items = side->own_items = 0;

@@ -66,6 +66,7 @@ static qn_status run(qn_exec *exec, const qn_job *job) {
 
 qn_status qn_dispatch(qn_exec *exec, const qn_kernel_forms *forms, const qn_shape *shape,
                       const void *args, void *result, qn_space result_space) {
+    const char *label = forms->host->label;
     qn_job job = {.form = exec->backend == QN_BACKEND_CUDA    ? forms->cuda
                           : exec->backend == QN_BACKEND_CHECK ? forms->check
                                                               : forms->host,
@@ -74,7 +75,10 @@ qn_status qn_dispatch(qn_exec *exec, const qn_kernel_forms *forms, const qn_shap
                   .result = result,
                   .result_space = result_space};
     if (!job.form)
-        return qn_fail(QN_BAD_INPUT, "kernel %s was compiled with QN_HOST_ONLY, so it needs the serial or openmp back end", forms->host->label);
+        return qn_fail(
+            QN_BAD_INPUT,
+            "kernel %s was compiled with QN_HOST_ONLY, so it needs the serial or openmp back end",
+            label);
     QN_TRY(count_items(&job));
     if (job.form->rank == QN_TEAM_RANK) QN_TRY(size_teams(exec, &job));
     if (job.form->pattern == QN_PATTERN_REDUCE && !result)

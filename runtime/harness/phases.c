@@ -30,10 +30,7 @@ qn_status qn_phase_end(qn_app *app, const char *phase) {
     QN_TRY(find_phase(app, phase, &entry));
     if (!entry->running) return qn_fail(QN_BAD_INPUT, "the phase %s ends without beginning", phase);
     entry->running = false;
-    const qn_traffic traffic = qn_comm_traffic(app->comm);
-    entry->traffic.seconds += traffic.seconds - entry->traffic_before.seconds;
-    entry->traffic.bytes += traffic.bytes - entry->traffic_before.bytes;
-    entry->traffic.messages += traffic.messages - entry->traffic_before.messages;
+    qn_phase_traffic(app, phase, entry->traffic_before, qn_comm_traffic(app->comm));
     qn_phase_sample(app, phase, now - entry->began);
     return QN_OK;
 }
@@ -41,6 +38,14 @@ qn_status qn_phase_end(qn_app *app, const char *phase) {
 void qn_phase_sample(qn_app *app, const char *phase, double seconds) {
     qn_entry *entry = qn_entry_named(qn_harness_of(app), QN_ENTRY_PHASE, phase);
     if (entry) qn_buffer_add(&entry->samples, &seconds, sizeof seconds);
+}
+
+void qn_phase_traffic(qn_app *app, const char *phase, qn_traffic before, qn_traffic after) {
+    qn_entry *entry = qn_entry_named(qn_harness_of(app), QN_ENTRY_PHASE, phase);
+    if (!entry) return;
+    entry->traffic.seconds += after.seconds - before.seconds;
+    entry->traffic.bytes += after.bytes - before.bytes;
+    entry->traffic.messages += after.messages - before.messages;
 }
 
 void qn_phase_model(qn_app *app, const char *phase, double bytes, double flops) {

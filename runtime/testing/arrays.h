@@ -36,7 +36,8 @@ static inline qn_random seeded(uint64_t seed) {
 /* cmocka's own would print every byte that differs. */
 #define assert_same(found, expected, count)                                                        \
     for (int64_t element = 0, elements = (count); element < elements; element++)                   \
-        if (memcmp(&(found)[element], &(expected)[element], sizeof *(found)) != 0)                 \
+        if (memcmp((const char *)&(found)[element], (const char *)&(expected)[element],            \
+                   sizeof *(found)) != 0)                                                          \
     fail_msg("%s[%ld] of %ld is %.17g, not %.17g", #found, (long)element, (long)elements,          \
              (double)(found)[element], (double)(expected)[element])
 

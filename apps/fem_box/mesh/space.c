@@ -55,24 +55,42 @@ double space_length(const double side[3], int order) {
     return side[0] * side[1] * side[2] + 2 * guard_length(side, order);
 }
 
+static qn_status list_rows_around(node_space *space, qn_box outer, qn_box inner, int64_t *listed) {
+    qn_box boxes[SHELL_BOXES];
+    box_shell(outer, inner, boxes);
+    for (int s = 0; s < SHELL_BOXES; *listed += qn_box_volume(boxes[s++]))
+        QN_TRY(qn_launch(space->exec, list_shell, box_shape(boxes[s]), .box = boxes[s],
+                         .first = *listed, .shell = space->shell));
+    return QN_OK;
+}
+
+static qn_box or_nothing(qn_box box) {
+    return qn_box_volume(box) > 0 ? box : qn_box_of_size(0, 0, 0);
+}
+
+/* On a CPU a row at the end of a line costs ten of a whole line's, since it shares no cache line
+ * with the next. So only enough planes to hide the exchange have their ends left for later. */
 static qn_status split_rows(node_space *space) {
+    enum { OVERLAPPED_SHARE = 8 };
     const node_lattice *lattice = &space->lattice;
-    qn_box inner = lattice->owned;
+    qn_box inner = lattice->owned, lower = lattice->rows, upper = lattice->rows;
     for (int axis = 0; axis < 3; axis++) {
         inner.lo[axis] += lattice->used.lo[axis] < inner.lo[axis];
         inner.hi[axis] -= lattice->used.hi[axis] > inner.hi[axis] ? lattice->order : 0;
     }
-    space->interior = qn_box_volume(inner) > 0 ? inner : qn_box_of_size(0, 0, 0);
+    if (space->layout.ranks > 1 && qn_exec_is_host(space->exec))
+        lower.hi[2] = lower.lo[2] + qn_ceil_div(qn_box_length(lower, 2), OVERLAPPED_SHARE);
+    upper.lo[2] = lower.hi[2];
+    space->interior = or_nothing(qn_box_intersection(inner, lower));
+    space->later = or_nothing(qn_box_intersection(lattice->owned, upper));
 
+    const int64_t others =
+        qn_box_volume(lattice->rows) - qn_box_volume(space->interior) - qn_box_volume(space->later);
     QN_TRY(qn_view_create(space->exec, &space->shell, "shell rows", QN_DEVICE | QN_LAYOUT_NATIVE,
-                          qn_box_volume(lattice->rows) - qn_box_volume(space->interior), 3));
-    qn_box boxes[SHELL_BOXES];
-    box_shell(lattice->rows, space->interior, boxes);
-    int64_t first = 0;
-    for (int s = 0; s < SHELL_BOXES; first += qn_box_volume(boxes[s++]))
-        QN_TRY(qn_launch(space->exec, list_shell, box_shape(boxes[s]), .box = boxes[s],
-                         .first = first, .shell = space->shell));
-    return QN_OK;
+                          others, 3));
+    int64_t listed = 0;
+    QN_TRY(list_rows_around(space, lower, space->interior, &listed));
+    return list_rows_around(space, upper, space->later, &listed);
 }
 
 qn_status space_create(qn_exec *exec, qn_comm *comm, qn_box unknown, node_space *space) {

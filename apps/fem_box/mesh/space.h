@@ -48,7 +48,8 @@ typedef struct {
     int64_t length; /* of a vector */
     qn_span nodes;  /* the indices between the guards */
     qn_halo *halo;
-    qn_box interior; /* owned rows that need no ghost */
+    qn_box interior; /* owned rows that need no ghost, and are computed while ghosts travel */
+    qn_box later;    /* owned rows in whole lines, which are computed once ghosts have come */
     qn_i32_2d shell; /* (row, axis): the other rows */
 } node_space;
 

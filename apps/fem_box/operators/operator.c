@@ -44,9 +44,11 @@ qn_status operator_clear(const fem_operator *op) {
     return QN_OK;
 }
 
-static rows_product *interior_product(const fem_operator *op) {
-    if (!op->tuned || qn_box_volume(op->space->interior) == 0) return portable_interior;
-    return qn_exec_is_host(op->space->exec) ? cpu_interior : gpu_interior;
+static qn_status multiply_box(const fem_operator *op, qn_box box, qn_const_f64_1d in, qn_f64_1d out,
+                              double *energy) {
+    if (qn_box_volume(box) == 0) return QN_OK;
+    if (!op->tuned) return portable_box(op, box, in, out, energy);
+    return (qn_exec_is_host(op->space->exec) ? cpu_box : gpu_box)(op, box, in, out, energy);
 }
 
 qn_status operator_apply(const fem_operator *op, qn_f64_1d in, qn_f64_1d out, double *energy) {
@@ -57,9 +59,10 @@ qn_status operator_apply(const fem_operator *op, qn_f64_1d in, qn_f64_1d out, do
         QN_TRY(space_share_end(space));
         QN_TRY(action_finish(op, in.ro, out, energy));
     } else {
-        QN_TRY(interior_product(op)(op, in.ro, out, energy));
+        QN_TRY(multiply_box(op, space->interior, in.ro, out, energy));
         QN_TRY(space_share_end(space));
         if (space->layout.ranks > 1) QN_TRY(portable_shell(op, in.ro, out, energy + 1));
+        QN_TRY(multiply_box(op, space->later, in.ro, out, energy + 2));
     }
     return space->layout.spec.decompose == DECOMPOSE_ELEM ? space_collect(space, out) : QN_OK;
 }

@@ -45,14 +45,14 @@ void operator_free(fem_operator *op);
 qn_status operator_clear(const fem_operator *op) QN_MUST_CHECK;
 
 /* This rank's part of the dot product of `in` and `out` comes in this many terms. */
-enum { ENERGY_TERMS = 2 };
+enum { ENERGY_TERMS = 3 };
 
 /* Collective. out = A in, which also updates the ghosts of `in`. The terms of the dot product go to
  * `energy`, in device memory, where any that the operator has no use for must stay zero. */
 qn_status operator_apply(const fem_operator *op, qn_f64_1d in, qn_f64_1d out,
                          double *energy) QN_MUST_CHECK;
 
-/* ---- For operator.c: each form's set-up, and its product on the interior rows ---- */
+/* ---- For operator.c: each form's set-up, and its products ---- */
 
 qn_status csr_create(const node_space *space, csr_matrix *matrix) QN_MUST_CHECK;
 qn_status bands_create(const node_space *space, problem_kind kind, axis_bands *bands) QN_MUST_CHECK;
@@ -61,7 +61,12 @@ qn_status action_create(const node_space *space, element_action *action) QN_MUST
 typedef qn_status rows_product(const fem_operator *op, qn_const_f64_1d in, qn_f64_1d out,
                                double *energy);
 
-rows_product portable_interior, cpu_interior, gpu_interior, portable_shell;
+/* The same for a box of owned rows. */
+typedef qn_status box_product(const fem_operator *op, qn_box box, qn_const_f64_1d in, qn_f64_1d out,
+                              double *energy);
+
+box_product portable_box, cpu_box, gpu_box;
+rows_product portable_shell;
 
 /* The quadrature form first computes the elements that have no ghost, and then all the rest. */
 qn_status action_interior(const fem_operator *op, qn_const_f64_1d in) QN_MUST_CHECK;

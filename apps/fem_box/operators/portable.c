@@ -81,10 +81,10 @@ static product_args arguments(const fem_operator *op, qn_const_f64_1d in, qn_f64
                           .out = out};
 }
 
-qn_status portable_interior(const fem_operator *op, qn_const_f64_1d in, qn_f64_1d out,
-                            double *energy) {
+qn_status portable_box(const fem_operator *op, qn_box box, qn_const_f64_1d in, qn_f64_1d out,
+                       double *energy) {
     qn_exec *exec = op->space->exec;
-    const qn_shape rows = box_shape(op->space->interior);
+    const qn_shape rows = box_shape(box);
     const product_args args = arguments(op, in, out);
     if (op->form == FORM_CSR)
         return qn_reduce_with(exec, csr_product, rows, energy, QN_DEVICE, args);

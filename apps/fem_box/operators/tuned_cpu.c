@@ -211,7 +211,7 @@ static double separable_line(const sweep *job, qn_span x, int64_t y, int64_t z) 
 static void sweep_strips(void *context, qn_team *team) {
     const sweep *job = context;
     const qn_box *box = &job->box;
-    const int64_t planes = qn_box_length(*box, 2);
+    const int64_t planes = box->hi[2] - box->lo[2];
     const qn_span share = qn_even_share(job->strips * planes, team->rank, team->size);
     for (int64_t piece = share.begin; piece < share.end; piece++) {
         const qn_span lines = qn_even_share(qn_box_length(*box, 1), piece / planes, job->strips);
@@ -223,10 +223,10 @@ static void sweep_strips(void *context, qn_team *team) {
     }
 }
 
-qn_status cpu_interior(const fem_operator *op, qn_const_f64_1d in, qn_f64_1d out, double *energy) {
+qn_status cpu_box(const fem_operator *op, qn_box box, qn_const_f64_1d in, qn_f64_1d out,
+                  double *energy) {
     const node_space *space = op->space;
-    sweep job = {.op = op, .lattice = &space->lattice, .in = in, .out = out.data};
-    job.box = space->interior;
+    sweep job = {.op = op, .lattice = &space->lattice, .in = in, .out = out.data, .box = box};
     const int64_t lines = qn_box_length(job.box, 1);
     job.strips = QN_MIN(qn_ceil_div(lines * qn_box_length(job.box, 0), STRIP_NODES), lines);
     if (op->form == FORM_DIAGONALS) {

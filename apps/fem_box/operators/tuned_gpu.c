@@ -8,25 +8,25 @@
  * cache; a reduction would stride through the rows instead. */
 typedef struct {
     node_lattice lattice;
-    qn_box interior;
-    qn_span rows; /* from the interior's first to its last */
+    qn_box box;
+    qn_span rows; /* from the box's first to its last */
     csr_matrix csr;
     qn_f64_2d diagonals;
     qn_const_f64_1d in;
     qn_f64_1d out, energies; /* one for each team */
 } rows_args;
 
-QN_KERNEL_INLINE bool is_interior(const rows_args *k, int64_t row) {
+QN_KERNEL_INLINE bool is_in_box(const rows_args *k, int64_t row) {
     const int64_t *lo = k->lattice.used.lo;
     const uint32_t node = (uint32_t)(row - lattice_index(&k->lattice, lo[0], lo[1], lo[2]));
     const uint32_t line = (uint32_t)k->lattice.line, plane = (uint32_t)k->lattice.plane;
-    return qn_box_contains(k->interior, lo[0] + node % line, lo[1] + node % plane / line,
+    return qn_box_contains(k->box, lo[0] + node % line, lo[1] + node % plane / line,
                            lo[2] + node / plane);
 }
 
 /* Gives the row's part of the dot product. */
 QN_KERNEL_INLINE double store_row(const rows_args *k, int64_t row, double sum) {
-    if (row >= k->rows.end || !is_interior(k, row)) return 0;
+    if (row >= k->rows.end || !is_in_box(k, row)) return 0;
     qn_at(k->out, row) = sum;
     return sum * qn_fetch(k->in, row);
 }
@@ -176,13 +176,12 @@ QN_REDUCE_KERNEL_3D(separable_columns, k, column, y, x, energy, qn_sum_f64) {
 
 #if QN_PASS_HOST
 
-static qn_status stored_interior(const fem_operator *op, qn_const_f64_1d in, qn_f64_1d out,
-                                 double *energy) {
+static qn_status stored_box(const fem_operator *op, qn_box box, qn_const_f64_1d in, qn_f64_1d out,
+                            double *energy) {
     qn_exec *exec = op->space->exec;
     const node_lattice *lattice = &op->space->lattice;
-    const qn_box box = op->space->interior;
     rows_args args = {.lattice = *lattice,
-                      .interior = box,
+                      .box = box,
                       .rows = {lattice_index(lattice, box.lo[0], box.lo[1], box.lo[2]),
                                lattice_index(lattice, box.hi[0], box.hi[1] - 1, box.hi[2] - 1)},
                       .csr = op->csr,
@@ -202,12 +201,12 @@ static qn_status stored_interior(const fem_operator *op, qn_const_f64_1d in, qn_
     return qn_reduce_device(exec, add_energies, teams, energy, .energies = args.energies.ro);
 }
 
-qn_status gpu_interior(const fem_operator *op, qn_const_f64_1d in, qn_f64_1d out, double *energy) {
+qn_status gpu_box(const fem_operator *op, qn_box box, qn_const_f64_1d in, qn_f64_1d out,
+                  double *energy) {
     const node_space *space = op->space;
     if (op->form != FORM_CSR && space->lattice.order != 1)
-        return portable_interior(op, in, out, energy);
-    if (op->form != FORM_SEPARABLE) return stored_interior(op, in, out, energy);
-    qn_box box = space->interior;
+        return portable_box(op, box, in, out, energy);
+    if (op->form != FORM_SEPARABLE) return stored_box(op, box, in, out, energy);
     const qn_span z = {box.lo[2], box.hi[2]};
     box.lo[2] = 0;
     box.hi[2] = qn_ceil_div(z.end - z.begin, COLUMN);

@@ -61,10 +61,19 @@ static qn_status linearise(fem_run *run, phase_clock *clock) {
                           &run->step_residual[run->steps]);
 }
 
+static void add_reading(qn_traffic *sum, const qn_comm *comm) {
+    const qn_traffic now = qn_comm_traffic(comm);
+    sum->seconds += now.seconds;
+    sum->bytes += now.bytes;
+    sum->messages += now.messages;
+}
+
 static qn_status take_step(fem_run *run, phase_clock *clock) {
     const node_space *space = &run->system.space;
     QN_TRY(start_clock(space->exec, space->comm, clock));
+    add_reading(&clock->before_solves, space->comm);
     QN_TRY(cg_solve(&run->cg, run->load.ro));
+    add_reading(&clock->after_solves, space->comm);
     QN_TRY(charge(space->exec, clock, PHASE_SOLVE));
     run->step_iterations[run->steps++] = run->cg.iterations;
     qn_max_f64_add(&run->worst_reduction, cg_reduction(&run->cg));

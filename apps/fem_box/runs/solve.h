@@ -18,6 +18,7 @@ typedef enum {
 typedef struct {
     double seconds[PHASES];
     double latest;
+    qn_traffic before_solves, after_solves; /* sums of readings */
 } phase_clock;
 
 /* Both are collective. The first fills in an empty run whose settings are set. */

@@ -51,6 +51,7 @@ static void sample_phases(qn_app *app, const fem_run *run, const phase_clock *cl
     const double *seconds = clock->seconds;
     for (int phase = 0; phase < PHASES; phase++)
         qn_phase_sample(app, phase_names[phase], seconds[phase]);
+    qn_phase_traffic(app, phase_names[PHASE_SOLVE], clock->before_solves, clock->after_solves);
     qn_phase_sample(app, "setup",
                     seconds[PHASE_MESH] + seconds[PHASE_GRAPH] + seconds[PHASE_SOLVER_SETUP]);
     qn_phase_sample(app, "iteration",

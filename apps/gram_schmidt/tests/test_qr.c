@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "testing/arrays.h"
 #include "testing/ranks.h"
 #include "trial.h"
 
@@ -223,7 +224,7 @@ static void the_thread_count_changes_no_bit(void **state) {
         EACH_METHOD(method) {
             assert_ok(trial_factor(&one, method));
             assert_ok(trial_factor(&three, method));
-            assert_int_equal(memcmp(one.q.data, three.q.data, sizeof(double) * 17003 * 6), 0);
+            assert_same(one.q.data, three.q.data, 17003 * 6);
         }
         trial_end(&one);
         trial_end(&three);

@@ -28,8 +28,8 @@ typedef struct {
 } md_eam_file;
 
 /* Readers for qn_deck_read, into an empty md_eam_file, which the caller frees even on failure. */
-qn_status md_read_funcfl(void *file, qn_text *text);
-qn_status md_read_setfl(void *file, qn_text *text);
+qn_status md_read_funcfl(void *context, qn_text *text);
+qn_status md_read_setfl(void *context, qn_text *text);
 void md_eam_file_free(md_eam_file *file);
 
 #endif

@@ -32,7 +32,7 @@ typedef struct {
 } md_data;
 
 /* A reader for qn_deck_read, into an md_data that the caller frees even on failure. */
-qn_status md_parse_data(void *data, qn_text *text);
+qn_status md_parse_data(void *context, qn_text *text);
 
 /* Local. Gives the atoms kept their velocities, and refuses IDs that repeat or do not match. */
 qn_status md_join_velocities(md_data *data, const char *name);

@@ -90,7 +90,7 @@ static qn_status print_lines(md_state *md, const double *values) {
 qn_status md_print_thermo(md_state *md) {
     const md_thermo *thermo = &md->thermo;
     if (thermo->layout == MD_LAYOUT_MINIMD) return md_print_minimd_thermo(md);
-    double values[MD_COLUMN_LIMIT];
+    double values[MD_COLUMN_LIMIT] = {0};
     for (int n = 0; n < thermo->columns; n++) {
         const char *keyword = thermo->keyword[n];
         QN_TRY(is_variable(keyword) ? qn_deck_variable(md->app->deck, keyword + 2, &values[n])

@@ -20,6 +20,7 @@ static named **link_to(simulation *sim, const char *name) {
 
 static void remove_fix(simulation *sim, named **link) {
     fix *item = (fix *)*link;
+    if (!item) return;
     *link = item->id.next;
     free_fix(sim, item);
 }
@@ -51,7 +52,7 @@ qn_status fix_command(void *state, qn_args *args) {
         return status;
     }
     named **link = link_to(sim, name);
-    if (*link) remove_fix(sim, link);
+    remove_fix(sim, link);
     item->id.next = *link;
     *link = &item->id;
     return QN_OK;

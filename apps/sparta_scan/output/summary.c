@@ -7,7 +7,7 @@
 static void print_total(qn_app *app, const char *label, int64_t count) {
     const char *suffix = "KMBTPE";
     double brief = (double)count / 1000;
-    for (; brief >= 1000; brief /= 1000) suffix++;
+    for (int64_t left = count / 1000; left >= 1000; left /= 1000, suffix++) brief /= 1000;
     qn_print(app, "%-17s = %" PRId64 " (%.3g%c)\n", label, count, brief, *suffix);
 }
 

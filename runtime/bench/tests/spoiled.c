@@ -3,7 +3,6 @@
 #include <quern/select.h>
 #include <quern/sort.h>
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names. */
 __typeof__(qn_offset_scan_i32) __real_qn_offset_scan_i32;
 __typeof__(qn_select_between) __real_qn_select_between;
 __typeof__(qn_sort_by_key_u32) __real_qn_sort_by_key_u32;
@@ -27,4 +26,3 @@ qn_status __wrap_qn_sort_by_key_u32(qn_exec *exec, qn_u32_1d keys, qn_i32_1d val
     values.data[1] = values.data[0];
     return QN_OK;
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

@@ -89,7 +89,8 @@ qn_status qn_halo_reverse_end(qn_halo *halo) QN_MUST_CHECK;
 
 /* ---- Behind the macros ---- */
 
-#define QN_F64_FIELD(field) (QN_SAME_ELEMENTS((field).data, (double *)NULL), QN_VIEW_ANY(field))
+#define QN_F64_FIELD(field)                                                                        \
+    (QN_SAME_ELEMENTS((field).data, (double *)(void *)(field).data), QN_VIEW_ANY(field))
 qn_status qn_halo_forward_any(qn_halo *halo, qn_any_view field) QN_MUST_CHECK;
 qn_status qn_halo_forward_begin_any(qn_halo *halo, qn_any_view field) QN_MUST_CHECK;
 qn_status qn_halo_reverse_any(qn_halo *halo, qn_any_view field) QN_MUST_CHECK;

@@ -9,8 +9,8 @@
  *
  *     any file   QN_TRY(qn_launch(exec, triad, n, .a = a, .b = b.ro, .c = c.ro, .s = 3));
  *
- * CMake's quern_add_kernels() compiles triad.c for each back end; with -DQN_HOST_ONLY, which pkg-config
- * gives, it is one plain C file for serial and openmp. A body is an ordinary function,
+ * CMake's quern_add_kernels() compiles triad.c for each back end; with -DQN_HOST_ONLY, which
+ * pkg-config gives, it is one plain C file for serial and openmp. A body is an ordinary function,
  * triad_body, in which `k` points to the arguments and the indices are int64_t. Kernel names are
  * global to a program, and are the labels that profilers show. */
 #ifndef QUERN_KERNEL_H

@@ -18,6 +18,7 @@
 #define QUERN_REPORT_H
 
 #include <quern/app.h>
+#include <quern/comm.h>
 
 QN_BEGIN_C
 
@@ -28,6 +29,9 @@ qn_status qn_phase_end(qn_app *app, const char *phase) QN_MUST_CHECK;
 
 /* A sample that this rank timed itself. Every rank must give a phase equally many. */
 void qn_phase_sample(qn_app *app, const char *phase, double seconds);
+
+/* Charges such a phase with what MPI did between two readings of qn_comm_traffic. */
+void qn_phase_traffic(qn_app *app, const char *phase, qn_traffic before, qn_traffic after);
 
 /* The least memory traffic and arithmetic of one sample, over all ranks, for rooflines. */
 void qn_phase_model(qn_app *app, const char *phase, double bytes, double flops);

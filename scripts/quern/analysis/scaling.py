@@ -63,7 +63,7 @@ class Point:
     seconds: float
     speedup: float  # in work done a second, over the first point
     efficiency: float
-    of_allowed: float | None  # the efficiency, over the best that memory bandwidth leaves
+    of_allowed: float | None  # the efficiency, over the best that the machine's limits leave
     mpi_share: float
 
 
@@ -81,8 +81,12 @@ def _points(members: list[Measurement], roofs: Roofs) -> Iterator[Point]:
     for one in (member for member in members if phase in member.phases):
         growth = one.case.cores / first.case.cores
         ideal = first.seconds(phase) / (growth if one.case.study == "strong" else 1)
-        seconds, roof = one.seconds(phase), roofs.over(one)
-        allowed = max(ideal, one.phases[phase][0].bytes / roof.bandwidth) if roof else None
+        seconds, roof, first_roof = one.seconds(phase), roofs.over(one), roofs.over(first)
+        allowed = None
+        if roof and first_roof:
+            # Cores that are really hardware threads, or that slow down together, add less.
+            gained = min(growth, roof.double / first_roof.double)
+            allowed = max(ideal * growth / gained, one.phases[phase][0].bytes / roof.bandwidth)
         yield Point(
             count=one.case.cores,
             seconds=seconds,

@@ -49,7 +49,7 @@ static inline qn_shape qn_count_shape(int64_t count) {
     QN_EXTERN const qn_kernel_form qn_cuda_form_##name
 
 #define QN_DISPATCH(name, result, space)                                                           \
-    const qn_kernel_forms forms = {&qn_host_form_##name, QN_CHECK_FORM_OF(name),                    \
+    const qn_kernel_forms forms = {&qn_host_form_##name, QN_CHECK_FORM_OF(name),                   \
                                    QN_CUDA_FORM_OF(name)};                                         \
     return qn_dispatch(exec, &forms, &shape, &args, result, space)
 
