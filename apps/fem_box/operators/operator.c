@@ -46,8 +46,7 @@ qn_status operator_clear(const fem_operator *op) {
 
 static qn_status multiply_box(const fem_operator *op, qn_box box, qn_const_f64_1d in, qn_f64_1d out,
                               double *energy) {
-    if (qn_box_volume(box) == 0) return QN_OK;
-    if (!op->tuned) return portable_box(op, box, in, out, energy);
+    if (!op->tuned || qn_box_volume(box) == 0) return portable_box(op, box, in, out, energy);
     return (qn_exec_is_host(op->space->exec) ? cpu_box : gpu_box)(op, box, in, out, energy);
 }
 
@@ -61,8 +60,10 @@ qn_status operator_apply(const fem_operator *op, qn_f64_1d in, qn_f64_1d out, do
     } else {
         QN_TRY(multiply_box(op, space->interior, in.ro, out, energy));
         QN_TRY(space_share_end(space));
-        if (space->layout.ranks > 1) QN_TRY(portable_shell(op, in.ro, out, energy + 1));
-        QN_TRY(multiply_box(op, space->later, in.ro, out, energy + 2));
+        if (space->layout.ranks > 1) {
+            QN_TRY(portable_shell(op, in.ro, out, energy + 1));
+            QN_TRY(multiply_box(op, space->later, in.ro, out, energy + 2));
+        }
     }
     return space->layout.spec.decompose == DECOMPOSE_ELEM ? space_collect(space, out) : QN_OK;
 }
