@@ -2,7 +2,7 @@
 
 #include "tile.h"
 
-enum { GROUP_BYTES = 16 << 10, AHEAD_BYTES = 8 << 10 };
+enum { GROUP_BYTES = 16 << 10, AHEAD_BYTES = 4 << 10 };
 
 /* A column of tiles has at most three heights. */
 enum { MOST_STACKS = 3 * (MOST_PLAIN_COLUMNS / LANES / ROW_TILE_WIDTH + MOST_PACKED_COLUMNS) };
@@ -129,9 +129,13 @@ void TYPED(qn_gemm_cover)(const products *all) {
     make_cover(&tiling, all);
     tile_work work = describe_work(all);
 
-    /* Each tile passes over a whole group of products, which stays in L1 meanwhile. */
+    /* Each tile passes over a whole group of products, which stays in L1 meanwhile. Plain matrices
+     * from memory go one by one, so that it is read in order. */
     const int64_t bytes = (all->m * all->k + all->k * all->n + all->m * all->n) * entry_bytes(all);
-    const int64_t group = QN_MAX((tiling.tiles == 1 ? 8 : 1) * GROUP_BYTES / bytes, 1);
+    const int64_t group_bytes = tiling.tiles == 1              ? 8 * GROUP_BYTES
+                                : all->streams && !all->packed ? 0
+                                                               : GROUP_BYTES;
+    const int64_t group = QN_MAX(group_bytes / bytes, 1);
     const int64_t lead = AHEAD_BYTES / bytes + (tiling.tiles == 1 ? 1 : group);
     if (all->streams && all->packed)
         work.ahead = packs_ahead(&work, lead);

@@ -1,4 +1,4 @@
-/* Dense square matrices of up to eight rows. A register tile would spend most of its
+/* Dense square matrices of up to twelve rows. A register tile would spend most of its
  * time on loop control and on partial vectors, so the common sizes have straight-line code. */
 #ifndef GEMM_CPU_TINY_H
 #define GEMM_CPU_TINY_H
