@@ -8,5 +8,5 @@ target_sources(quern_app PRIVATE
 quern_add_kernels(quern_app row_kernels.c list_kernels.c)
 
 foreach(name collectives partitions halo migrate)
-  quern_add_test(${name} SOURCES tests/test_${name}.c RANKS 1 2 3 5)
+  quern_add_test(${name} SOURCES tests/test_${name}.c LIBRARIES MPI::MPI_C RANKS 1 2 3 5)
 endforeach()

@@ -157,12 +157,6 @@ qn_status qn_deck_run_script(qn_deck *deck, const qn_script *script) {
     return status;
 }
 
-qn_status qn_deck_run_file(qn_deck *deck, const char *path) {
-    const qn_script *script = NULL;
-    QN_TRY(qn_script_load(deck, path, &script));
-    return qn_deck_run_script(deck, script);
-}
-
 qn_status qn_deck_run_string(qn_deck *deck, const char *name, const char *commands) {
     qn_text *text = NULL;
     const qn_script *script = NULL;

@@ -181,10 +181,6 @@ qn_status qn_file_open(const char *path, qn_file **file) {
     return status;
 }
 
-qn_comm *qn_file_comm(const qn_file *file) {
-    return file->comm;
-}
-
 const char *qn_file_path(const qn_file *file) {
     return file->path;
 }

@@ -1,9 +1,11 @@
 /* Text from all ranks, written by rank 0. */
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include <quern/text_output.h>
@@ -146,4 +148,13 @@ void qn_text_output_close(qn_text_output *output) {
     qn_replacement_abandon(&output->replacement);
     free(output->text);
     free(output);
+}
+
+qn_status qn_path_at_step(const char *name, int64_t step, int digits, char *path, size_t size) {
+    const char *star = strchr(name, '*');
+    const int length = star ? snprintf(path, size, "%.*s%0*" PRId64 "%s", (int)(star - name), name,
+                                       digits, step, star + 1)
+                            : snprintf(path, size, "%s", name);
+    if ((size_t)length < size) return QN_OK;
+    return qn_fail(QN_BAD_INPUT, "a file's name must be under %zu bytes", size);
 }

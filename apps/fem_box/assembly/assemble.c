@@ -95,7 +95,7 @@ QN_KERNEL_INLINE int64_t node_index(int order, const workset_args *k, const elem
 QN_KERNEL_INLINE void gather(int order, const workset_args *k, int64_t slot, int count,
                              element_site *sites, element_batch *batch) {
     const int nodes = element_node_count(order);
-    for (int lane = 0; lane < PACK; lane++) {
+    for (int lane = 0; lane < QN_PACK; lane++) {
         const int64_t cell = slot + QN_MIN(lane, count - 1);
         const int32_t first = qn_at(k->cell_nodes, cell, 0);
         int64_t *grid = sites[lane].grid;
@@ -103,15 +103,15 @@ QN_KERNEL_INLINE void gather(int order, const workset_args *k, int64_t slot, int
         sites[lane].index = lattice_index(&k->lattice, grid[0], grid[1], grid[2]);
         EACH_FROM(a, 0, nodes) {
             const int32_t node = qn_at(k->cell_nodes, cell, k->place_of[a]);
-            EACH_AXIS(d) pack_lane(batch->node[a][d], lane) = qn_at(k->coordinates, node, d);
+            EACH_AXIS(d) qn_pack_lane(batch->node[a][d], lane) = qn_at(k->coordinates, node, d);
         }
     }
     batch->has_state = false;
     if (k->state.extent[0] > 0) {
-        for (int lane = 0; lane < PACK; lane++) {
+        for (int lane = 0; lane < QN_PACK; lane++) {
             EACH_FROM(a, 0, nodes) {
                 const double value = qn_at(k->state, node_index(order, k, &sites[lane], a));
-                pack_lane(batch->state[a], lane) = value;
+                qn_pack_lane(batch->state[a], lane) = value;
                 batch->has_state |= value != 0;
             }
         }
@@ -140,9 +140,9 @@ QN_KERNEL_INLINE void drop_dirichlet_nodes(int order, const workset_args *k,
     const int nodes = element_node_count(order);
     for (int a = 0; a < nodes; a++) {
         if (box_holds_node(order, k->lattice.unknown, site, a)) continue;
-        pack_lane(batch->load[a], lane) = 0;
+        qn_pack_lane(batch->load[a], lane) = 0;
         for (int b = 0; b < nodes; b++)
-            pack_lane(batch->matrix[triangle_entry(nodes, a, b)], lane) = 0;
+            qn_pack_lane(batch->matrix[triangle_entry(nodes, a, b)], lane) = 0;
     }
 }
 
@@ -170,7 +170,7 @@ QN_KERNEL_INLINE void scatter_to_csr(int order, const workset_args *k, const ele
             qn_at(k->csr.values, first + lexicographic_step(order, b, 0) +
                                      line * lexicographic_step(order, b, 1) +
                                      plane * lexicographic_step(order, b, 2)) +=
-                pack_lane(batch->matrix[triangle_entry(nodes, a, b)], lane);
+                qn_pack_lane(batch->matrix[triangle_entry(nodes, a, b)], lane);
         }
     }
 }
@@ -189,7 +189,7 @@ QN_KERNEL_INLINE void scatter_to_diagonals(int order, const workset_args *k,
         EACH_FROM(b, a, nodes) {
             const int d = diagonal_from_first(order, b) - diagonal_from_first(order, a);
             qn_at(k->diagonals, d, row) +=
-                pack_lane(batch->matrix[triangle_entry(nodes, a, b)], lane);
+                qn_pack_lane(batch->matrix[triangle_entry(nodes, a, b)], lane);
         }
     }
 }
@@ -201,13 +201,13 @@ QN_KERNEL_INLINE void scatter(int order, const workset_args *k, const element_si
         drop_dirichlet_nodes(order, k, site, lane, batch);
     if (k->load.extent[0] > 0) {
         EACH_FROM(a, 0, nodes) {
-            qn_at(k->load, node_index(order, k, site, a)) += pack_lane(batch->load[a], lane);
+            qn_at(k->load, node_index(order, k, site, a)) += qn_pack_lane(batch->load[a], lane);
         }
     }
     if (k->diagonal.extent[0] > 0) {
         EACH_FROM(a, 0, nodes) {
             qn_at(k->diagonal, node_index(order, k, site, a)) +=
-                pack_lane(batch->matrix[triangle_entry(nodes, a, a)], lane);
+                qn_pack_lane(batch->matrix[triangle_entry(nodes, a, a)], lane);
         }
     }
     if (k->wanted != WANT_MATRIX) return;
@@ -220,11 +220,11 @@ QN_KERNEL_INLINE void scatter(int order, const workset_args *k, const element_si
 
 QN_KERNEL_INLINE void assemble_tile(int order, const workset_args *k, int64_t tile) {
     const int64_t end = (tile + 1) * k->slots;
-    for (int64_t slot = tile * k->slots; slot < end; slot += PACK) {
-        int count = (int)QN_MIN(end - slot, (int64_t)PACK);
+    for (int64_t slot = tile * k->slots; slot < end; slot += QN_PACK) {
+        int count = (int)QN_MIN(end - slot, (int64_t)QN_PACK);
         while (count > 0 && qn_at(k->cells, slot + count - 1) < 0) count--;
         if (count == 0) return;
-        element_site sites[PACK];
+        element_site sites[QN_PACK];
         element_batch batch;
         gather(order, k, slot, count, sites, &batch);
         integrate(element_node_count(order), k->equation, k->wanted, k->shapes.data, &batch);

@@ -12,12 +12,13 @@ enum { SHAPE_SLOPE = 0, SHAPE_VALUE = 3, SHAPE_WEIGHT = 4, SHAPE_QUANTITIES = 5 
 typedef enum { WANT_NO_MATRIX, WANT_DIAGONAL, WANT_MATRIX } matrix_wanted;
 
 typedef struct {
-    pack origin[3];                  /* the first node's coordinates */
-    pack node[MAX_ELEMENT_NODES][3]; /* every node's, less the origin */
-    pack state[MAX_ELEMENT_NODES];
+    qn_pack origin[3];                  /* the first node's coordinates */
+    qn_pack node[MAX_ELEMENT_NODES][3]; /* every node's, less the origin */
+    qn_pack state[MAX_ELEMENT_NODES];
     bool has_state; /* whether any of that is not zero */
-    pack load[MAX_ELEMENT_NODES];
-    pack matrix[MAX_ELEMENT_NODES * (MAX_ELEMENT_NODES + 1) / 2]; /* the upper triangle, by rows */
+    qn_pack load[MAX_ELEMENT_NODES];
+    qn_pack
+        matrix[MAX_ELEMENT_NODES * (MAX_ELEMENT_NODES + 1) / 2]; /* the upper triangle, by rows */
 } element_batch;
 
 QN_INLINE int triangle_entry(int nodes, int a, int b) {
@@ -30,18 +31,18 @@ QN_INLINE int triangle_entry(int nodes, int a, int b) {
 #define EACH_FROM(a, first, end) QN_UNROLL(8) for (int a = first; (a) < (end); (a)++)
 
 typedef struct {
-    pack cofactor[3][3]; /* of the Jacobian: a gradient is cofactor . slopes / determinant */
-    pack volume;         /* weight times determinant */
-    pack conduction;     /* weight times conductivity over determinant */
-    pack source;
+    qn_pack cofactor[3][3]; /* of the Jacobian: a gradient is cofactor . slopes / determinant */
+    qn_pack volume;         /* weight times determinant */
+    qn_pack conduction;     /* weight times conductivity over determinant */
+    qn_pack source;
 } point_geometry;
 
 QN_KERNEL_INLINE point_geometry measure_point(int nodes, problem_kind kind, const double *shape,
                                               const element_batch *batch) {
-    pack jacobian[3][3], position[3];
+    qn_pack jacobian[3][3], position[3];
     EACH_AXIS(d) {
         position[d] = batch->origin[d];
-        EACH_AXIS(e) jacobian[d][e] = pack_of(0);
+        EACH_AXIS(e) jacobian[d][e] = qn_pack_of(0);
     }
     EACH_FROM(a, 1, nodes) {
         EACH_AXIS(d) {
@@ -56,7 +57,7 @@ QN_KERNEL_INLINE point_geometry measure_point(int nodes, problem_kind kind, cons
     }
 
     point_geometry point;
-    pack determinant = pack_of(0);
+    qn_pack determinant = qn_pack_of(0);
     EACH_AXIS(d) {
         EACH_AXIS(e) {
             const int d1 = (d + 1) % 3, d2 = (d + 2) % 3, e1 = (e + 1) % 3, e2 = (e + 2) % 3;
@@ -72,17 +73,17 @@ QN_KERNEL_INLINE point_geometry measure_point(int nodes, problem_kind kind, cons
     return point;
 }
 
-QN_KERNEL_INLINE pack dot3(const pack a[3], const pack b[3], pack sum) {
+QN_KERNEL_INLINE qn_pack dot3(const qn_pack a[3], const qn_pack b[3], qn_pack sum) {
     EACH_AXIS(d) sum += a[d] * b[d];
     return sum;
 }
 
 /* Subtracts the state's flux from the load, and gives the state at the point. */
-QN_KERNEL_INLINE pack add_state(int nodes, const double *shape, const point_geometry *point,
-                                pack gradient[][3], element_batch *batch) {
-    pack flux[3] = {pack_of(0), pack_of(0), pack_of(0)}, value = batch->state[0];
+QN_KERNEL_INLINE qn_pack add_state(int nodes, const double *shape, const point_geometry *point,
+                                   qn_pack gradient[][3], element_batch *batch) {
+    qn_pack flux[3] = {qn_pack_of(0), qn_pack_of(0), qn_pack_of(0)}, value = batch->state[0];
     EACH_FROM(a, 1, nodes) {
-        const pack rise = batch->state[a] - batch->state[0];
+        const qn_pack rise = batch->state[a] - batch->state[0];
         value += rise * shape[a * SHAPE_QUANTITIES + SHAPE_VALUE];
         EACH_AXIS(d) flux[d] += rise * gradient[a][d];
     }
@@ -94,7 +95,7 @@ QN_KERNEL_INLINE pack add_state(int nodes, const double *shape, const point_geom
 QN_KERNEL_INLINE void add_point(int nodes, fem_equation equation, matrix_wanted wanted,
                                 const double *shape, element_batch *batch) {
     const point_geometry point = measure_point(nodes, equation.kind, shape, batch);
-    pack gradient[MAX_ELEMENT_NODES][3]; /* times the determinant */
+    qn_pack gradient[MAX_ELEMENT_NODES][3]; /* times the determinant */
     if (batch->has_state || wanted != WANT_NO_MATRIX) {
         EACH_FROM(a, 0, nodes) {
             const double *slope = shape + a * SHAPE_QUANTITIES + SHAPE_SLOPE;
@@ -104,16 +105,16 @@ QN_KERNEL_INLINE void add_point(int nodes, fem_equation equation, matrix_wanted 
             }
         }
     }
-    pack u = pack_of(0);
+    qn_pack u = qn_pack_of(0);
     if (batch->has_state) u = add_state(nodes, shape, &point, gradient, batch);
 
     const double *value = shape + SHAPE_VALUE;
-    const pack supply = point.volume * (equation.reacts ? point.source - u * u : point.source);
+    const qn_pack supply = point.volume * (equation.reacts ? point.source - u * u : point.source);
     EACH_FROM(a, 0, nodes) batch->load[a] += supply * value[a * SHAPE_QUANTITIES];
     if (wanted == WANT_NO_MATRIX) return;
 
     EACH_FROM(a, 0, nodes) {
-        pack flux[3], *row = batch->matrix + triangle_entry(nodes, a, a) - a;
+        qn_pack flux[3], *row = batch->matrix + triangle_entry(nodes, a, a) - a;
         EACH_AXIS(d) flux[d] = point.conduction * gradient[a][d];
         row[a] = dot3(flux, gradient[a], row[a]);
         if (wanted == WANT_MATRIX) {
@@ -122,8 +123,8 @@ QN_KERNEL_INLINE void add_point(int nodes, fem_equation equation, matrix_wanted 
     }
     if (!equation.reacts) return;
     for (int a = 0; a < nodes; a++) {
-        const pack reaction = 2.0 * u * point.volume * value[a * SHAPE_QUANTITIES];
-        pack *row = batch->matrix + triangle_entry(nodes, a, a) - a;
+        const qn_pack reaction = 2.0 * u * point.volume * value[a * SHAPE_QUANTITIES];
+        qn_pack *row = batch->matrix + triangle_entry(nodes, a, a) - a;
         for (int b = a; b < (wanted == WANT_MATRIX ? nodes : a + 1); b++)
             row[b] += reaction * value[b * SHAPE_QUANTITIES];
     }
@@ -132,8 +133,8 @@ QN_KERNEL_INLINE void add_point(int nodes, fem_equation equation, matrix_wanted 
 /* Fills in the batch's load and matrix. There are as many points as nodes. */
 QN_KERNEL_INLINE void integrate(int nodes, fem_equation equation, matrix_wanted wanted,
                                 const double *shapes, element_batch *batch) {
-    EACH_FROM(a, 0, nodes) batch->load[a] = pack_of(0);
-    EACH_FROM(entry, 0, nodes * (nodes + 1) / 2) batch->matrix[entry] = pack_of(0);
+    EACH_FROM(a, 0, nodes) batch->load[a] = qn_pack_of(0);
+    EACH_FROM(entry, 0, nodes * (nodes + 1) / 2) batch->matrix[entry] = qn_pack_of(0);
     QN_UNROLL(1)
     for (int q = 0; q < nodes; q++)
         add_point(nodes, equation, wanted, shapes + q * nodes * SHAPE_QUANTITIES, batch);

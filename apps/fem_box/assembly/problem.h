@@ -8,7 +8,7 @@
 
 #include <quern/elementary.h>
 
-#include "mesh/pack.h"
+#include "mesh/line_runs.h"
 
 typedef enum { PROBLEM_MINIFE, PROBLEM_FENL, PROBLEM_MANUFACTURED, PROBLEM_FIXTURE } problem_kind;
 
@@ -23,9 +23,9 @@ QN_INLINE bool conductivity_varies(problem_kind kind) {
     return kind == PROBLEM_MANUFACTURED;
 }
 
-QN_INLINE pack conductivity(problem_kind kind, pack x, pack y, pack z) {
+QN_INLINE qn_pack conductivity(problem_kind kind, qn_pack x, qn_pack y, qn_pack z) {
     if (conductivity_varies(kind)) return 1.0 + x + 2.0 * y * y + 3.0 * x * y * z;
-    return pack_of(kind == PROBLEM_FENL ? 1 / (6 * FENL_SLOPE * FENL_SLOPE) : 1.0);
+    return qn_pack_of(kind == PROBLEM_FENL ? 1 / (6 * FENL_SLOPE * FENL_SLOPE) : 1.0);
 }
 
 /* The manufactured solution is sin(2 pi w.x) + x y^2 z^3, with these waves per unit length. */
@@ -50,13 +50,13 @@ QN_INLINE double manufactured_source(double x, double y, double z) {
     return -(k * laplacian + (1 + 3 * y * z) * ux + (4 * y + 3 * x * z) * uy + 3 * x * y * uz);
 }
 
-QN_INLINE pack source(problem_kind kind, pack x, pack y, pack z) {
-    pack f = pack_of(kind == PROBLEM_MINIFE ? 1.0 : 0.0);
+QN_INLINE qn_pack source(problem_kind kind, qn_pack x, qn_pack y, qn_pack z) {
+    qn_pack f = qn_pack_of(kind == PROBLEM_MINIFE ? 1.0 : 0.0);
     if (kind == PROBLEM_MANUFACTURED) {
         QN_SIMD
-        for (int lane = 0; lane < PACK; lane++)
-            pack_lane(f, lane) =
-                manufactured_source(pack_lane(x, lane), pack_lane(y, lane), pack_lane(z, lane));
+        for (int lane = 0; lane < QN_PACK; lane++)
+            qn_pack_lane(f, lane) = manufactured_source(
+                qn_pack_lane(x, lane), qn_pack_lane(y, lane), qn_pack_lane(z, lane));
     }
     return f;
 }

@@ -2,7 +2,7 @@
 
 #include <quern/kernel.h>
 
-#include "mesh/pack.h"
+#include "mesh/line_runs.h"
 
 typedef struct {
     qn_box box;
@@ -47,7 +47,7 @@ QN_SIMD_REDUCE_KERNEL_3D(square_distance, k, z, y, x, sum, qn_sum_f64) {
 enum { GUARD_UNIT = 32 };
 
 static double guard_length(const double side[3], int order) {
-    const double farthest = order * (side[0] * side[1] + side[0] + 1) + 2 * MAX_PACK;
+    const double farthest = order * (side[0] * side[1] + side[0] + 1) + 2 * QN_MAX_PACK;
     return ceil(farthest / GUARD_UNIT) * GUARD_UNIT;
 }
 

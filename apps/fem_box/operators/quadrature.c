@@ -53,17 +53,17 @@ QN_DECLARE_KERNEL(hex27_action);
 
 /* Multiplies every line of `values` along an axis by a matrix or its transpose. */
 QN_KERNEL_INLINE void contract(int order, const line_matrix *matrix, bool transposed, int axis,
-                               pack *values) {
+                               qn_pack *values) {
     const int width = order + 1, stride = axis == 0 ? 1 : axis == 1 ? width : width * width;
     QN_UNROLL(9)
     for (int line = 0; line < width * width; line++) {
         const int first = line % stride + line / stride * stride * width;
-        pack old[MAX_LINE_NODES];
+        qn_pack old[MAX_LINE_NODES];
         QN_UNROLL(3)
         for (int a = 0; a < width; a++) old[a] = values[first + a * stride];
         QN_UNROLL(3)
         for (int q = 0; q < width; q++) {
-            pack sum = old[0] * (transposed ? matrix->of[0][q] : matrix->of[q][0]);
+            qn_pack sum = old[0] * (transposed ? matrix->of[0][q] : matrix->of[q][0]);
             QN_UNROLL(2)
             for (int a = 1; a < width; a++)
                 sum += old[a] * (transposed ? matrix->of[a][q] : matrix->of[q][a]);
@@ -73,7 +73,7 @@ QN_KERNEL_INLINE void contract(int order, const line_matrix *matrix, bool transp
 }
 
 QN_KERNEL_INLINE void contract_all(int order, const line_matrix *matrix, bool transposed,
-                                   pack *values) {
+                                   qn_pack *values) {
     contract(order, matrix, transposed, 0, values);
     contract(order, matrix, transposed, 1, values);
     contract(order, matrix, transposed, 2, values);
@@ -87,16 +87,16 @@ typedef struct {
 } element_pack;
 
 /* A row of the geometry, at the point or node with lexicographic number `n`. */
-QN_KERNEL_INLINE pack geometry_at(const hex8_action_args *k, const element_pack *at, int axis,
-                                  int row, int n) {
+QN_KERNEL_INLINE qn_pack geometry_at(const hex8_action_args *k, const element_pack *at, int axis,
+                                     int row, int n) {
     const qn_f64_2d *geometry = &k->action.geometry[axis];
     const double *entry = geometry->data + at->element[axis] +
                           (row + lexicographic_step(at->order, n, axis)) * geometry->stride[0];
-    return axis == 0 ? pack_load(entry) : pack_of(*entry);
+    return axis == 0 ? qn_pack_load(entry) : qn_pack_of(*entry);
 }
 
-QN_KERNEL_INLINE pack geometry_product(const hex8_action_args *k, const element_pack *at, int x_row,
-                                       int y_row, int z_row, int n) {
+QN_KERNEL_INLINE qn_pack geometry_product(const hex8_action_args *k, const element_pack *at,
+                                          int x_row, int y_row, int z_row, int n) {
     return geometry_at(k, at, 0, x_row, n) *
            (geometry_at(k, at, 1, y_row, n) * geometry_at(k, at, 2, z_row, n));
 }
@@ -107,29 +107,29 @@ QN_KERNEL_INLINE int64_t node_of(const hex8_action_args *k, const element_pack *
            k->lattice.plane * lexicographic_step(at->order, a, 2);
 }
 
-QN_KERNEL_INLINE pack load_nodes(const double *from, int order) {
-    if (order == 1) return pack_load(from);
-    pack value = pack_of(0);
+QN_KERNEL_INLINE qn_pack load_nodes(const double *from, int order) {
+    if (order == 1) return qn_pack_load(from);
+    qn_pack value = qn_pack_of(0);
     QN_UNROLL(8)
-    for (int64_t lane = 0; lane < PACK; lane++) pack_lane(value, lane) = from[order * lane];
+    for (int64_t lane = 0; lane < QN_PACK; lane++) qn_pack_lane(value, lane) = from[order * lane];
     return value;
 }
 
-QN_KERNEL_INLINE void store_nodes(double *to, int order, pack value, int64_t count) {
+QN_KERNEL_INLINE void store_nodes(double *to, int order, qn_pack value, int64_t count) {
     if (order == 1) {
-        pack_store(to, value, count);
+        qn_pack_store_first(to, value, count);
         return;
     }
-    for (int64_t lane = 0; lane < QN_MIN(count, (int64_t)PACK); lane++)
-        to[order * lane] = pack_lane(value, lane);
+    for (int64_t lane = 0; lane < QN_MIN(count, (int64_t)QN_PACK); lane++)
+        to[order * lane] = qn_pack_lane(value, lane);
 }
 
 #define EACH_NODE(order, n) QN_UNROLL(27) for (int n = 0; (n) < element_node_count(order); (n)++)
 
 /* Adds the flux along an axis, tested with the slopes along it. */
 QN_KERNEL_INLINE void diffuse(const hex8_action_args *k, const element_pack *at, int axis,
-                              const pack *values, const pack *conduction, pack *result) {
-    pack flux[MAX_ELEMENT_NODES];
+                              const qn_pack *values, const qn_pack *conduction, qn_pack *result) {
+    qn_pack flux[MAX_ELEMENT_NODES];
     EACH_NODE(at->order, q) flux[q] = values[q];
     contract(at->order, &k->basis.derivative, false, axis, flux);
     EACH_NODE(at->order, q) {
@@ -143,14 +143,14 @@ QN_KERNEL_INLINE void diffuse(const hex8_action_args *k, const element_pack *at,
 
 QN_KERNEL_INLINE void act(const hex8_action_args *k, const element_pack *at, int64_t count) {
     const int order = at->order;
-    pack values[MAX_ELEMENT_NODES], result[MAX_ELEMENT_NODES], conduction[MAX_ELEMENT_NODES];
+    qn_pack values[MAX_ELEMENT_NODES], result[MAX_ELEMENT_NODES], conduction[MAX_ELEMENT_NODES];
     EACH_NODE(order, a) {
         values[a] = load_nodes(&qn_at(k->in, node_of(k, at, a)), order) *
                     geometry_product(k, at, UNKNOWN, UNKNOWN, UNKNOWN, a);
     }
     contract_all(order, &k->basis.value, false, values);
 
-    EACH_NODE(order, q) result[q] = pack_of(0);
+    EACH_NODE(order, q) result[q] = qn_pack_of(0);
     if (k->equation.reacts) {
         EACH_NODE(order, a)
         result[a] = load_nodes(&qn_at(k->action.state, node_of(k, at, a)), order);
@@ -182,7 +182,7 @@ QN_KERNEL_INLINE void act_on_run(int order, const hex8_action_args *k, int64_t z
                                  int64_t run) {
     const qn_span span = run_span(&k->elements, run);
     const int64_t *first = k->first_element;
-    for (int64_t x = span.begin; x < span.end; x += PACK) {
+    for (int64_t x = span.begin; x < span.end; x += QN_PACK) {
         const element_pack at = {order,
                                  {x - first[0], y - first[1], z - first[2]},
                                  lattice_index(&k->lattice, order * x, order * y, order * z)};
@@ -229,7 +229,7 @@ qn_status action_create(const node_space *space, element_action *action) {
     for (int axis = 0; axis < 3; axis++) {
         const int64_t count = qn_box_length(layout->elements, axis);
         QN_TRY(qn_view_create(space->exec, &action->geometry[axis], "axis geometry", QN_DEVICE,
-                              GEOMETRY_ROWS, qn_round_up(count + MAX_PACK, MAX_PACK)));
+                              GEOMETRY_ROWS, qn_round_up(count + QN_MAX_PACK, QN_MAX_PACK)));
         QN_TRY(qn_launch(space->exec, measure_axis, count, .spec = layout->spec,
                          .basis = basis_of_order(layout->spec.order),
                          .unknown = space->lattice.unknown, .axis = axis,

@@ -56,7 +56,8 @@ QN_KERNEL(assemble_bands, k, node) {
     const int64_t first = k->lattice.used.lo[axis];
     const qn_span unknown = {k->lattice.unknown.lo[axis], k->lattice.unknown.hi[axis]};
     if (node < unknown.begin || node >= unknown.end) return;
-    const pack anywhere = pack_of(0), scale = conductivity(k->kind, anywhere, anywhere, anywhere);
+    const qn_pack anywhere = qn_pack_of(0),
+                  scale = conductivity(k->kind, anywhere, anywhere, anywhere);
     const qn_span reach = lattice_reach(&k->lattice, axis, node);
     for (int64_t start = reach.begin; start + 1 < reach.end; start += order) {
         const line_element element =
@@ -65,7 +66,7 @@ QN_KERNEL(assemble_bands, k, node) {
         for (int b = 0; b <= order; b++) {
             if (start + b < unknown.begin || start + b >= unknown.end) continue;
             qn_at(k->stiffness, order + b - a, node - first) +=
-                pack_lane(scale, 0) * element.stiffness.of[a][b];
+                qn_pack_lane(scale, 0) * element.stiffness.of[a][b];
             qn_at(k->mass, order + b - a, node - first) += element.mass.of[a][b];
         }
     }
@@ -91,7 +92,8 @@ qn_status bands_create(const node_space *space, problem_kind kind, axis_bands *b
     const node_lattice *lattice = &space->lattice;
     for (int axis = 0; axis < 3; axis++) {
         const int64_t width = 2 * lattice->order + 1;
-        const int64_t nodes = qn_round_up(qn_box_length(lattice->used, axis) + MAX_PACK, MAX_PACK);
+        const int64_t nodes =
+            qn_round_up(qn_box_length(lattice->used, axis) + QN_MAX_PACK, QN_MAX_PACK);
         qn_f64_2d *stiffness = &bands->stiffness[axis], *mass = &bands->mass[axis];
         QN_TRY(qn_view_create(space->exec, stiffness, "stiffness band", QN_DEVICE, width, nodes));
         QN_TRY(qn_view_create(space->exec, mass, "mass band", QN_DEVICE, width, nodes));

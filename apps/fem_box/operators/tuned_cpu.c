@@ -25,10 +25,11 @@ struct sweep {
 enum { STRIP_NODES = 2600, SEGMENT = 512 };
 
 /* Stores the first `count` lanes of a result, and adds them to the dot product. */
-QN_INLINE void finish_pack(double *out, pack in, pack result, int64_t count, pack *energy) {
-    static const double ones_then_zeros[2 * MAX_PACK] = {1, 1, 1, 1, 1, 1, 1, 1};
-    pack_store(out, result, count);
-    if (count < PACK) result *= pack_load(ones_then_zeros + MAX_PACK - count);
+QN_INLINE void finish_pack(double *out, qn_pack in, qn_pack result, int64_t count,
+                           qn_pack *energy) {
+    static const double ones_then_zeros[2 * QN_MAX_PACK] = {1, 1, 1, 1, 1, 1, 1, 1};
+    qn_pack_store_first(out, result, count);
+    if (count < QN_PACK) result *= qn_pack_load(ones_then_zeros + QN_MAX_PACK - count);
     *energy += in * result;
 }
 
@@ -80,15 +81,15 @@ static double csr_line(const sweep *job, qn_span x, int64_t y, int64_t z) {
 
 /* ---- Diagonals ---- */
 
-QN_INLINE pack diagonals_pack(int order, const double *diagonals, int64_t stride, const double *in,
-                              int64_t shift, int dy, int dz) {
-    pack sum = pack_of(0);
+QN_INLINE qn_pack diagonals_pack(int order, const double *diagonals, int64_t stride,
+                                 const double *in, int64_t shift, int dy, int dz) {
+    qn_pack sum = qn_pack_of(0);
     QN_UNROLL(5)
     for (int dx = -order; dx <= order; dx++) {
         const int d = diagonal_number(order, dx, dy, dz);
         const double *entries =
             d < 0 ? diagonals - d * stride + shift + dx : diagonals + d * stride;
-        sum += pack_load(entries) * pack_load(in + shift + dx);
+        sum += qn_pack_load(entries) * qn_pack_load(in + shift + dx);
     }
     return sum;
 }
@@ -100,9 +101,9 @@ QN_INLINE double diagonals_line_of(int order, const sweep *job, qn_span x, int64
     const double *diagonals = job->op->diagonals.data + first, *in = job->in.data + first;
     double *out = job->out + first;
     const int reach_y = lines_reached(order, y), reach_z = lines_reached(order, z);
-    pack energy = pack_of(0);
-    for (int64_t i = 0; i < count; i += PACK) {
-        pack sum = pack_of(0);
+    qn_pack energy = qn_pack_of(0);
+    for (int64_t i = 0; i < count; i += QN_PACK) {
+        qn_pack sum = qn_pack_of(0);
         QN_UNROLL(5)
         for (int dz = -order; dz <= order; dz++) {
             QN_UNROLL(5)
@@ -112,9 +113,9 @@ QN_INLINE double diagonals_line_of(int order, const sweep *job, qn_span x, int64
                                       dy, dz);
             }
         }
-        finish_pack(out + i, pack_load(in + i), sum, count - i, &energy);
+        finish_pack(out + i, qn_pack_load(in + i), sum, count - i, &energy);
     }
-    return pack_sum(energy);
+    return qn_pack_sum(energy);
 }
 
 static double hex8_diagonals_line(const sweep *job, qn_span x, int64_t y, int64_t z) {
@@ -140,22 +141,22 @@ QN_INLINE void combine_lines(int order, const sweep *job, const double *in, int6
         kz[d] = band_entry(&bands->stiffness[2], d, z - job->lattice->used.lo[2]);
     }
     const int reach_y = lines_reached(order, y), reach_z = lines_reached(order, z);
-    for (int64_t i = 0; i < count; i += PACK) {
-        pack m = pack_of(0), k = pack_of(0);
+    for (int64_t i = 0; i < count; i += QN_PACK) {
+        qn_pack m = qn_pack_of(0), k = qn_pack_of(0);
         QN_UNROLL(5)
         for (int dz = -order; dz <= order; dz++) {
             if (abs(dz) > reach_z) continue;
             QN_UNROLL(5)
             for (int dy = -order; dy <= order; dy++) {
                 if (abs(dy) > reach_y) continue;
-                const pack value = pack_load(in + i + line * dy + plane * dz);
+                const qn_pack value = qn_pack_load(in + i + line * dy + plane * dz);
                 const int j = order + dy, l = order + dz;
                 m += (mz[l] * my[j]) * value;
                 k += (mz[l] * ky[j] + kz[l] * my[j]) * value;
             }
         }
-        pack_store(mass + i, m, PACK);
-        pack_store(stiffness + i, k, PACK);
+        qn_pack_store(mass + i, m);
+        qn_pack_store(stiffness + i, k);
     }
 }
 
@@ -164,22 +165,22 @@ QN_INLINE double separable_segment(int order, const sweep *job, qn_span x, int64
     const int64_t first = lattice_index(job->lattice, x.begin, y, z), count = x.end - x.begin;
     const double *in = job->in.data + first;
     double *out = job->out + first;
-    _Alignas(pack) double mass[SEGMENT + 2 * MAX_PACK], stiffness[SEGMENT + 2 * MAX_PACK];
-    combine_lines(order, job, in - order, qn_round_up(count, PACK) + 2 * order, y, z, mass,
+    _Alignas(qn_pack) double mass[SEGMENT + 2 * QN_MAX_PACK], stiffness[SEGMENT + 2 * QN_MAX_PACK];
+    combine_lines(order, job, in - order, qn_round_up(count, QN_PACK) + 2 * order, y, z, mass,
                   stiffness);
 
     const int64_t stride = bands->mass[0].stride[0], node = x.begin - job->lattice->used.lo[0];
     const double *mx = bands->mass[0].data + node, *kx = bands->stiffness[0].data + node;
-    pack energy = pack_of(0);
-    for (int64_t i = 0; i < count; i += PACK) {
-        pack sum = pack_of(0);
+    qn_pack energy = qn_pack_of(0);
+    for (int64_t i = 0; i < count; i += QN_PACK) {
+        qn_pack sum = qn_pack_of(0);
         QN_UNROLL(5)
         for (int d = 0; d <= 2 * order; d++)
-            sum += pack_load(kx + d * stride + i) * pack_load(mass + i + d) +
-                   pack_load(mx + d * stride + i) * pack_load(stiffness + i + d);
-        finish_pack(out + i, pack_load(in + i), sum, count - i, &energy);
+            sum += qn_pack_load(kx + d * stride + i) * qn_pack_load(mass + i + d) +
+                   qn_pack_load(mx + d * stride + i) * qn_pack_load(stiffness + i + d);
+        finish_pack(out + i, qn_pack_load(in + i), sum, count - i, &energy);
     }
-    return pack_sum(energy);
+    return qn_pack_sum(energy);
 }
 
 static double identity_rows(const sweep *job, int64_t begin, int64_t end, int64_t y, int64_t z) {

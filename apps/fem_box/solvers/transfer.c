@@ -4,7 +4,7 @@
 
 #include <quern/kernel.h>
 
-#include "mesh/pack.h"
+#include "mesh/line_runs.h"
 
 /* No axis is coarsened by more than half, so a coarse node reaches at most four fine ones. */
 enum { UP_TAPS = 2, DOWN_TAPS = 4 };
@@ -69,23 +69,23 @@ QN_KERNEL_INLINE void blend_lines(bool down, const transfer_args *k, int64_t z, 
         offset_z[t] = line_start(&k->from, 0, qn_at(along_z->source, z - along_z->first, t));
     }
     const qn_span span = run_span(&k->targets, run);
-    for (int64_t x = span.begin; x < span.end; x += PACK) {
+    for (int64_t x = span.begin; x < span.end; x += QN_PACK) {
         double *out = &qn_at(k->out, line_start(&k->to, y, z) + x);
-        pack sum = down ? pack_of(0) : pack_load(out);
+        qn_pack sum = down ? qn_pack_of(0) : qn_pack_load(out);
         QN_UNROLL(4)
         for (int tz = 0; tz < taps; tz++) {
             if (weight_z[tz] == 0) continue;
-            pack plane = pack_of(0);
+            qn_pack plane = qn_pack_of(0);
             QN_UNROLL(4)
             for (int ty = 0; ty < taps; ty++) {
                 const int64_t at = offset_z[tz] + offset_y[ty] + x;
-                pack value = pack_load(&qn_at(k->in, at));
-                if (down) value -= pack_load(&qn_at(k->minus, at));
+                qn_pack value = qn_pack_load(&qn_at(k->in, at));
+                if (down) value -= qn_pack_load(&qn_at(k->minus, at));
                 plane += weight_y[ty] * value;
             }
             sum += weight_z[tz] * plane;
         }
-        pack_store(out, sum, span.end - x);
+        qn_pack_store_first(out, sum, span.end - x);
     }
 }
 
@@ -156,7 +156,7 @@ qn_status transfer_create(const node_space *fine, const node_space *coarse,
     transfer->halfway_box.lo[0] = fine->lattice.owned.lo[0];
     transfer->halfway_box.hi[0] = fine->lattice.owned.hi[0];
     return qn_view_create(fine->exec, &transfer->halfway, "transfer lines", QN_DEVICE,
-                          qn_box_volume(transfer->halfway_box) + MAX_PACK);
+                          qn_box_volume(transfer->halfway_box) + QN_MAX_PACK);
 }
 
 void transfer_free(level_transfer *transfer) {

@@ -146,7 +146,7 @@ qn_status md_write_data_command(void *state, qn_args *args) {
     }
     QN_TRY(qn_args_end(args));
     QN_TRY(md_require_masses(md));
-    char path[MD_STEP_PATH_LIMIT];
-    md_path_at_step(name, md->clock.step, 0, path);
+    char path[QN_PATH_LIMIT];
+    QN_TRY(qn_path_at_step(name, md->clock.step, 0, path, sizeof path));
     return write_data(md, path, coefficients ? pairs : NO_PAIRS);
 }

@@ -91,8 +91,8 @@ static qn_status print_row(const md_state *md, const md_dump *dump, const md_ato
 static qn_status write_frame(md_state *md, md_dump *dump, const md_atom *atoms, int64_t count) {
     const bool own_file = strchr(dump->path, '*') != NULL;
     if (dump->output == NULL) {
-        char path[MD_STEP_PATH_LIMIT];
-        md_path_at_step(dump->path, md->clock.step, dump->pad, path);
+        char path[QN_PATH_LIMIT];
+        QN_TRY(qn_path_at_step(dump->path, md->clock.step, dump->pad, path, sizeof path));
         const qn_text_mode mode = dump->append ? QN_TEXT_APPEND
                                   : own_file   ? QN_TEXT_REPLACE
                                                : QN_TEXT_STREAM;
@@ -168,8 +168,8 @@ qn_status md_dump_command(void *state, qn_args *args) {
     if (dumps->count == MD_DUMP_LIMIT)
         return qn_fail(QN_BAD_INPUT, "there can be at most %d dumps", MD_DUMP_LIMIT);
 
-    char path[MD_STEP_PATH_LIMIT];
-    md_path_at_step(dump.path, md->clock.step, 0, path);
+    char path[QN_PATH_LIMIT];
+    QN_TRY(qn_path_at_step(dump.path, md->clock.step, 0, path, sizeof path));
     QN_TRY(qn_file_check_writable(md->comm, path));
     dumps->dump[dumps->count++] = dump;
     return QN_OK;

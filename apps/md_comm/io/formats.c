@@ -1,7 +1,6 @@
 #include "io/formats.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -50,13 +49,4 @@ const char *md_format_of(const md_formats *formats, int column, bool integer, co
     if (*formats->column[column]) return formats->column[column];
     if (*of_kind) return of_kind;
     return *formats->line[column] ? formats->line[column] : usual;
-}
-
-void md_path_at_step(const char *name, int64_t step, int digits, char path[MD_STEP_PATH_LIMIT]) {
-    const char *star = strchr(name, '*');
-    if (star == NULL)
-        snprintf(path, MD_STEP_PATH_LIMIT, "%s", name);
-    else
-        snprintf(path, MD_STEP_PATH_LIMIT, "%.*s%0*" PRId64 "%s", (int)(star - name), name, digits,
-                 step, star + 1);
 }

@@ -1,13 +1,10 @@
-/* Users' formats: the `format` keyword of thermo_modify and dump_modify, and file names with a
- * step in them. All local. */
+/* Users' formats: the `format` keyword of thermo_modify and dump_modify. All local. */
 #ifndef MD_FORMATS_H
 #define MD_FORMATS_H
 
-#include <quern/text.h>
-
 #include "common.h"
 
-enum { MD_COLUMN_LIMIT = 64, MD_CELL_LIMIT = 512, MD_STEP_PATH_LIMIT = QN_LINE_LIMIT + 64 };
+enum { MD_COLUMN_LIMIT = 64, MD_CELL_LIMIT = 512 };
 
 /* In order of precedence; "" is not given. */
 typedef struct {
@@ -20,8 +17,5 @@ typedef struct {
 void md_arg_format(qn_args *args, int columns, md_formats *formats);
 
 const char *md_format_of(const md_formats *formats, int column, bool integer, const char *usual);
-
-/* Puts the step, in at least `digits` digits, in place of a * in the name. */
-void md_path_at_step(const char *name, int64_t step, int digits, char path[MD_STEP_PATH_LIMIT]);
 
 #endif

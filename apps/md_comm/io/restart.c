@@ -66,8 +66,8 @@ qn_status md_write_restart_command(void *state, qn_args *args) {
     QN_TRY(md_require_box(md, args));
     const char *name = qn_arg_word(args, "restart file");
     QN_TRY(qn_args_end(args));
-    char path[MD_STEP_PATH_LIMIT];
-    md_path_at_step(name, md->clock.step, 0, path);
+    char path[QN_PATH_LIMIT];
+    QN_TRY(qn_path_at_step(name, md->clock.step, 0, path, sizeof path));
     return md_write_restart(md, path);
 }
 

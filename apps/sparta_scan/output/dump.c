@@ -28,15 +28,6 @@ typedef struct {
     reference_list columns;
 } dump;
 
-qn_status path_at_step(const char *pattern, int64_t step, int digits, char path[QN_PATH_LIMIT]) {
-    const char *star = strchr(pattern, '*');
-    const int length = star ? snprintf(path, QN_PATH_LIMIT, "%.*s%0*" PRId64 "%s",
-                                       (int)(star - pattern), pattern, digits, step, star + 1)
-                            : snprintf(path, QN_PATH_LIMIT, "%s", pattern);
-    if (length < QN_PATH_LIMIT) return QN_OK;
-    return qn_fail(QN_BAD_INPUT, "a file's name must be under %d bytes", QN_PATH_LIMIT);
-}
-
 static const char *column_names(const dump *item) {
     return item->of_cells ? CELL_COLUMN_NAMES : PARTICLE_COLUMN_NAMES;
 }
@@ -85,7 +76,7 @@ qn_status dump_command(void *state, qn_args *args) {
                    ? reference_require_cells(sim, column)
                    : qn_fail_unknown("dump column", column->text, column_names(item)));
     }
-    QN_TRY(path_at_step(item->path, sim->step, 0, path));
+    QN_TRY(qn_path_at_step(item->path, sim->step, 0, path, QN_PATH_LIMIT));
     return qn_file_check_writable(sim->comm, path);
 }
 
@@ -259,7 +250,7 @@ static qn_status print_rows(const dump *item, const double *values, int64_t rows
 static qn_status write_sorted(simulation *sim, dump *item, const qn_id_order *order,
                               const double *values) {
     char path[QN_PATH_LIMIT];
-    QN_TRY(path_at_step(item->path, sim->step, item->digits, path));
+    QN_TRY(qn_path_at_step(item->path, sim->step, item->digits, path, QN_PATH_LIMIT));
     const qn_text_mode mode = strchr(item->path, '*')          ? QN_TEXT_REPLACE
                               : item->appends || item->on_disk ? QN_TEXT_APPEND
                                                                : QN_TEXT_STREAM;

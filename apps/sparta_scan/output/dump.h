@@ -12,8 +12,4 @@ void dumps_destroy(simulation *sim);
 /* Writes the snapshots that are due at this step. */
 qn_status dumps_write(simulation *sim) QN_MUST_CHECK;
 
-/* Local. Puts the step, padded with zeros to `digits`, in place of a * in a file's name. */
-qn_status path_at_step(const char *pattern, int64_t step, int digits,
-                       char path[QN_PATH_LIMIT]) QN_MUST_CHECK;
-
 #endif

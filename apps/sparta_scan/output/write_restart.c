@@ -1,7 +1,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "output/dump.h"
+#include <quern/text_output.h>
+
 #include "output/restart.h"
 #include "output/snapshot.h"
 #include "step/domain.h"
@@ -93,7 +94,7 @@ static qn_status write_contents(simulation *sim, qn_file *file) {
 /* `path` gets the file's name. */
 static qn_status write_restart(simulation *sim, const char *pattern, char path[QN_PATH_LIMIT]) {
     qn_file *file;
-    QN_TRY(path_at_step(pattern, sim->step, 0, path));
+    QN_TRY(qn_path_at_step(pattern, sim->step, 0, path, QN_PATH_LIMIT));
     QN_TRY(qn_restart_create(sim->comm, path, RESTART_KIND, RESTART_VERSION, &file));
     const qn_status status = write_contents(sim, file);
     if (status == QN_OK) return qn_file_commit(file);
@@ -122,7 +123,7 @@ qn_status restart_command(void *state, qn_args *args) {
         snprintf(sim->restart_path + length, sizeof sim->restart_path - length, ".*");
     }
     char path[QN_PATH_LIMIT];
-    QN_TRY(path_at_step(sim->restart_path, sim->step, 0, path));
+    QN_TRY(qn_path_at_step(sim->restart_path, sim->step, 0, path, QN_PATH_LIMIT));
     return qn_file_check_writable(sim->comm, path);
 }
 

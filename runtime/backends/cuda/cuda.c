@@ -33,10 +33,6 @@ int qn_cuda_multiprocessors(const qn_exec *exec) {
     return ((const qn_cuda_state *)exec->state)->multiprocessors;
 }
 
-int qn_cuda_capability(const qn_exec *exec) {
-    return ((const qn_cuda_state *)exec->state)->capability;
-}
-
 qn_status qn_cuda_allow_shared(const void *function, int64_t bytes) {
     if (bytes <= SAFE_SHARED_BYTES) return QN_OK;
     return qn_cuda_status((int)cudaFuncSetAttribute(
@@ -69,7 +65,6 @@ static qn_status choose_device(qn_exec *exec, qn_cuda_state *state, int wanted) 
     TRY_CUDA(cudaSetDevice(state->device), "start-up");
     TRY_CUDA(cudaGetDeviceProperties(&properties, state->device), "start-up");
     state->multiprocessors = properties.multiProcessorCount;
-    state->capability = 10 * properties.major + properties.minor;
     exec->scratch_bytes_max = (int64_t)properties.sharedMemPerBlockOptin - COLLECTIVE_SHARED_BYTES;
     snprintf(exec->device_name, sizeof exec->device_name, "%s", properties.name);
     TRY_CUDA(cudaDeviceGetPCIBusId(exec->device_id, sizeof exec->device_id, state->device),
@@ -80,7 +75,8 @@ static qn_status choose_device(qn_exec *exec, qn_cuda_state *state, int wanted) 
         return qn_fail(QN_SYSTEM_FAILED,
                        "this build is for GPU architecture %s, and cannot run on the %s; rebuild "
                        "with -DCMAKE_CUDA_ARCHITECTURES=%d, or use the openmp back end",
-                       QN_BUILD_CUDA_ARCH, properties.name, state->capability);
+                       QN_BUILD_CUDA_ARCH, properties.name,
+                       10 * properties.major + properties.minor);
     return QN_OK;
 }
 

@@ -12,7 +12,7 @@
 enum { QN_CUDA_VALUE_BLOCKS = 4096 };
 
 typedef struct {
-    int device, multiprocessors, capability;
+    int device, multiprocessors;
     bool several_devices;
     cudaStream_t stream;
     void *partials;

@@ -2,6 +2,8 @@
 #include <float.h>
 #include <stdlib.h>
 
+#include <mpi.h>
+
 #include <quern/sum.h>
 
 #include "testing/arrays.h"
@@ -84,6 +86,14 @@ static void a_split_keeps_the_order_of_ranks(QN_UNUSED void **state) {
     qn_comm_finish(half);
 }
 
+static void a_callers_communicator_becomes_a_group(QN_UNUSED void **state) {
+    qn_comm *own;
+    assert_ok(qn_comm_from_mpi(MPI_Comm_c2f(MPI_COMM_SELF), &own));
+    assert_int_equal(qn_comm_size(own), 1);
+    qn_comm_finish(own);
+    assert_int_equal(qn_comm_reduce_i64(world, QN_OP_SUM, 1), ranks); /* MPI has not ended */
+}
+
 /* Deals the terms to the ranks in turn. */
 static double exact_sum_of(const double *terms, int count) {
     qn_exact_sum sum = {0};
@@ -153,6 +163,7 @@ int run_tests_on_ranks(void) {
         cmocka_unit_test(blocks_of_any_size_arrive_in_rank_order),
         cmocka_unit_test(an_exchange_delivers_each_pairs_items),
         cmocka_unit_test(a_split_keeps_the_order_of_ranks),
+        cmocka_unit_test(a_callers_communicator_becomes_a_group),
         cmocka_unit_test(the_exact_sum_rounds_once),
         cmocka_unit_test(terms_of_every_size_cancel_exactly),
         cmocka_unit_test(the_fixed_sum_ignores_the_split_and_refuses_large_terms)};

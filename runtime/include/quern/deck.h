@@ -58,8 +58,7 @@ qn_status qn_deck_read(qn_deck *deck, const char *name,
                        qn_status (*reader)(void *context, qn_text *text),
                        void *context) QN_MUST_CHECK;
 
-/* Runs a deck from a file (NULL: standard input), or from text that messages call `name`. */
-qn_status qn_deck_run_file(qn_deck *deck, const char *path) QN_MUST_CHECK;
+/* Runs a deck from text that messages call `name`. */
 qn_status qn_deck_run_string(qn_deck *deck, const char *name, const char *commands) QN_MUST_CHECK;
 
 /* ---- For the harness, and for tests that need no harness ---- */

@@ -52,8 +52,7 @@ void qn_file_close(qn_file *file);
 /* Local. The first failure of a write, with its message, or QN_OK. */
 qn_status qn_file_status(const qn_file *file) QN_MUST_CHECK;
 
-/* Local. The group that created the file, and the file's path, which the file owns. */
-qn_comm *qn_file_comm(const qn_file *file);
+/* Local. The file's path, which the file owns. */
 const char *qn_file_path(const qn_file *file);
 
 /* ---- Writing rank 0's values; the other ranks' values and shapes are ignored ---- */

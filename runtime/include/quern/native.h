@@ -22,9 +22,6 @@ struct CUstream_st *qn_cuda_stream(const qn_exec *exec);
 
 int qn_cuda_multiprocessors(const qn_exec *exec);
 
-/* The compute capability as one number: 90 for 9.0. */
-int qn_cuda_capability(const qn_exec *exec);
-
 /* A cudaError_t as a status, with `what` in its message. */
 qn_status qn_cuda_status(int error, const char *what) QN_MUST_CHECK;
 

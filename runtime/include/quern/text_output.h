@@ -32,6 +32,11 @@ qn_status qn_text_output_commit(qn_text_output *output) QN_MUST_CHECK;
  * removed. Accepts NULL. */
 void qn_text_output_close(qn_text_output *output);
 
+/* Local. Puts the step, in at least `digits` digits, in place of a * in a dump's or restart's name.
+ */
+qn_status qn_path_at_step(const char *name, int64_t step, int digits, char *path,
+                          size_t size) QN_MUST_CHECK;
+
 QN_END_C
 
 #endif

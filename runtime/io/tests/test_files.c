@@ -80,6 +80,7 @@ static void write_restart(const char *kind, int version, const char *note) {
     qn_file *file;
     assert_ok(qn_restart_create(world, "restart.h5", kind, version, &file));
     qn_file_set_text(file, "/restart", "note", note);
+    qn_file_write_text(file, "/long_note", note);
     assert_ok(qn_file_commit(file));
 }
 
@@ -94,6 +95,9 @@ static void a_failed_write_leaves_the_earlier_file_whole(QN_UNUSED void **state)
     char *note;
     assert_ok(qn_restart_open("restart.h5", "heat", 1, NULL, &file));
     assert_ok(qn_file_get_text(file, "/restart", "note", &note));
+    assert_string_equal(note, "earlier \u00e9");
+    free(note);
+    assert_ok(qn_file_read_text(file, "/long_note", &note));
     assert_string_equal(note, "earlier \u00e9");
     free(note);
     qn_file_close(file);

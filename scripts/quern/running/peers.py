@@ -21,6 +21,7 @@ MINIFE_TIMES = {
     "setup": "Mat-struc-gen Time",
     "assembly": "FE assembly Time",
     "iteration": "Time per iteration",
+    "solve": "Total CG Time",
 }
 
 

@@ -163,7 +163,7 @@ QN_INLINE void multiply_tiles(tile_shape tile, tile_work *work, const char *a, c
 #define UP_TO_5(X, columns) UP_TO_4(X, columns) X(5, columns)
 #define UP_TO_6(X, columns) UP_TO_5(X, columns) X(6, columns)
 #define UP_TO_8(X, columns) UP_TO_6(X, columns) X(7, columns) X(8, columns)
-#if VECTOR_REGISTERS == 32
+#if QN_VECTOR_REGISTERS == 32
 #define ROW_TILES(X) UP_TO_8(X, 1) UP_TO_8(X, 2) UP_TO_8(X, 3) UP_TO_6(X, 4)
 #define BATCH_TILES(X) UP_TO_5(X, 1) UP_TO_5(X, 2) UP_TO_5(X, 3) UP_TO_5(X, 4) UP_TO_5(X, 5)
 #else

@@ -7,7 +7,7 @@
 
 /* The largest tiles whose sums and operands all stay in registers. Along rows, a tile's width
  * counts vectors; across the batch, entries. */
-#if VECTOR_REGISTERS == 32
+#if QN_VECTOR_REGISTERS == 32
 enum { ROW_TILE_WIDTH = 4, ROW_TILE_SUMS = 24, BATCH_TILE_HEIGHT = 5, BATCH_TILE_WIDTH = 5 };
 #else
 enum { ROW_TILE_WIDTH = 2, ROW_TILE_SUMS = 12, BATCH_TILE_HEIGHT = 4, BATCH_TILE_WIDTH = 3 };

@@ -3,7 +3,7 @@
 #ifndef GEMM_CPU_VECTOR_H
 #define GEMM_CPU_VECTOR_H
 
-#include <quern/portable.h>
+#include <quern/pack.h>
 
 #include <string.h>
 
@@ -28,12 +28,6 @@ typedef double real;
 typedef real vector __attribute__((vector_size(QN_VECTOR_BYTES)));
 
 enum { LANES = QN_VECTOR_BYTES / sizeof(real), CACHE_LINE = 64 };
-
-#if defined(__AVX512F__) || defined(__aarch64__)
-#define VECTOR_REGISTERS 32
-#else
-#define VECTOR_REGISTERS 16
-#endif
 
 #define UNROLLED(index, count) QN_UNROLL(16) for (int index = 0; index < (count); index++)
 
@@ -99,12 +93,7 @@ QN_INLINE void prefetch(int64_t address) {
 #define UPPER_HALVES 1, 3
 #endif
 
-#if defined(__clang__)
-#define SHUFFLE(a, b, lanes) __builtin_shufflevector(a, b, lanes)
-#else
 typedef INTEGER lane_numbers __attribute__((vector_size(QN_VECTOR_BYTES)));
-#define SHUFFLE(a, b, lanes) __builtin_shuffle(a, b, (lane_numbers){lanes})
-#endif
 
 /* Each round moves one bit of an entry's row into its lane, and one of its lane into its row. */
 QN_INLINE void transpose(vector row[LANES]) {
@@ -112,8 +101,9 @@ QN_INLINE void transpose(vector row[LANES]) {
         vector before[LANES];
         UNROLLED(i, LANES) before[i] = row[i];
         UNROLLED(i, LANES / 2) {
-            row[i + i] = SHUFFLE(before[i], before[i + LANES / 2], LOWER_HALVES);
-            row[i + i + 1] = SHUFFLE(before[i], before[i + LANES / 2], UPPER_HALVES);
+            row[i + i] = QN_SHUFFLE(before[i], before[i + LANES / 2], lane_numbers, LOWER_HALVES);
+            row[i + i + 1] =
+                QN_SHUFFLE(before[i], before[i + LANES / 2], lane_numbers, UPPER_HALVES);
         }
     }
 }

@@ -2,8 +2,8 @@
  * columns at once, while a chunk of the few columns that all of them need stays in cache. */
 #include <quern/native.h>
 
+#include "lanes.h"
 #include "variants.h"
-#include "vector.h"
 
 enum { CHUNK_ROWS = 2048, STREAMS = 4, AHEAD = 16 * LINE };
 
@@ -17,28 +17,29 @@ typedef struct {
 QN_INLINE void update_columns(const job *work, int64_t chunk, int64_t k, int count, bool opens) {
     const qn_f64_2d a = work->step->a;
     const int64_t first = chunk * CHUNK_ROWS, stride = a.stride[1], cols = a.extent[1];
-    const int64_t rows = QN_MIN(CHUNK_ROWS, a.extent[0] - first), whole = rows / WIDTH * WIDTH;
+    const int64_t rows = QN_MIN(CHUNK_ROWS, a.extent[0] - first), whole = rows / QN_PACK * QN_PACK;
     const int64_t pending = work->step->pending;
     const double *c = work->step->c + k, *q = a.data + first, *next = q + pending * stride;
     double *columns = a.data + first + k * stride, *newest = columns - stride;
     const double reciprocal = work->step->c[(pending - 1) * (cols + 1)];
     const bool stores_all = work->step->stores_all;
-    vector sums[STREAMS] = {{0}}, y[STREAMS];
-    for (int64_t i = 0; i < whole; i += WIDTH) {
-        if (opens) store(newest + i, reciprocal * load(newest + i));
+    qn_pack sums[STREAMS] = {{0}}, y[STREAMS];
+    for (int64_t i = 0; i < whole; i += QN_PACK) {
+        if (opens) qn_pack_store(newest + i, reciprocal * qn_pack_load(newest + i));
         QN_UNROLL(STREAMS)
         for (int g = 0; g < count; g++) {
             __builtin_prefetch(columns + g * stride + i + AHEAD, 0, 3);
-            y[g] = load(columns + g * stride + i);
+            y[g] = qn_pack_load(columns + g * stride + i);
         }
         for (int64_t p = 0; p < pending; p++) {
             QN_UNROLL(STREAMS)
-            for (int g = 0; g < count; g++) y[g] += c[p * cols + g] * load(q + p * stride + i);
+            for (int g = 0; g < count; g++)
+                y[g] += c[p * cols + g] * qn_pack_load(q + p * stride + i);
         }
         QN_UNROLL(STREAMS)
         for (int g = 0; g < count; g++) {
-            if (stores_all || (opens && g == 0)) store(columns + g * stride + i, y[g]);
-            sums[g] += y[g] * load(next + i);
+            if (stores_all || (opens && g == 0)) qn_pack_store(columns + g * stride + i, y[g]);
+            sums[g] += y[g] * qn_pack_load(next + i);
         }
     }
     for (int64_t i = whole; opens && i < rows; i++) newest[i] *= reciprocal;
@@ -51,7 +52,7 @@ QN_INLINE void update_columns(const job *work, int64_t chunk, int64_t k, int cou
             if (stores_all || (opens && g == 0)) columns[g * stride + i] = entry;
             sum += entry * next[i];
         }
-        for (int lane = 0; lane < WIDTH; lane++) sum += sums[g][lane];
+        for (int lane = 0; lane < QN_PACK; lane++) sum += sums[g][lane];
         qn_at(work->partials, k + g - pending, chunk) = sum;
     }
 }

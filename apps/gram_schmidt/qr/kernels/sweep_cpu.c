@@ -3,15 +3,15 @@
  * so every block also prefetches its share of the next tile. */
 #include <quern/native.h>
 
+#include "lanes.h"
 #include "variants.h"
-#include "vector.h"
 
 enum {
     SOLVE_VECTORS = 3,
-    SOLVE_ROWS = SOLVE_VECTORS * WIDTH,
-    SOLVE_COLS = VECTOR_REGISTERS / 4,
+    SOLVE_ROWS = SOLVE_VECTORS * QN_PACK,
+    SOLVE_COLS = QN_VECTOR_REGISTERS / 4,
     GRAM_LEFT = 4,
-    GRAM_RIGHT = VECTOR_REGISTERS / 8,
+    GRAM_RIGHT = QN_VECTOR_REGISTERS / 8,
     GRAM_BLOCK = GRAM_LEFT * GRAM_RIGHT,
     TILE_ROWS = 192,
     TILE_STRIDE = TILE_ROWS + LINE
@@ -46,19 +46,20 @@ static __attribute__((noinline)) void solve_block(const double *triangle, int64_
                                                   double *tile, const double *from,
                                                   int64_t from_stride, double *to,
                                                   int64_t to_stride) {
-    vector x[SOLVE_COLS][SOLVE_VECTORS];
+    qn_pack x[SOLVE_COLS][SOLVE_VECTORS];
     QN_UNROLL(8)
     for (int c = 0; c < SOLVE_COLS; c++) {
         QN_UNROLL(3)
         for (int64_t v = 0; v < SOLVE_VECTORS; v++)
-            x[c][v] = load(from + c * from_stride + v * WIDTH);
+            x[c][v] = qn_pack_load(from + c * from_stride + v * QN_PACK);
     }
     const double *row = triangle + j;
     for (int64_t k = 0; k < j; k++, row += padded, tile += TILE_STRIDE) {
         QN_UNROLL(8)
         for (int c = 0; c < SOLVE_COLS; c++) {
             QN_UNROLL(3)
-            for (int64_t v = 0; v < SOLVE_VECTORS; v++) x[c][v] += row[c] * load(tile + v * WIDTH);
+            for (int64_t v = 0; v < SOLVE_VECTORS; v++)
+                x[c][v] += row[c] * qn_pack_load(tile + v * QN_PACK);
         }
     }
     QN_UNROLL(8)
@@ -75,8 +76,8 @@ static __attribute__((noinline)) void solve_block(const double *triangle, int64_
     for (int64_t c = 0; c < SOLVE_COLS; c++) {
         QN_UNROLL(3)
         for (int64_t v = 0; v < SOLVE_VECTORS; v++) {
-            store(tile + c * TILE_STRIDE + v * WIDTH, x[c][v]);
-            if (to) store(to + c * to_stride + v * WIDTH, x[c][v]);
+            qn_pack_store(tile + c * TILE_STRIDE + v * QN_PACK, x[c][v]);
+            if (to) qn_pack_store(to + c * to_stride + v * QN_PACK, x[c][v]);
         }
     }
 }
@@ -115,19 +116,19 @@ static int64_t count_gram_blocks(int64_t n) {
 }
 
 QN_INLINE void gram_block(const double *left, const double *right, double *block) {
-    vector sums[GRAM_BLOCK] = {{0}};
-    for (int row = 0; row < TILE_ROWS; row += WIDTH) {
+    qn_pack sums[GRAM_BLOCK] = {{0}};
+    for (int row = 0; row < TILE_ROWS; row += QN_PACK) {
         QN_UNROLL(4)
         for (int64_t l = 0; l < GRAM_LEFT; l++) {
-            const vector x = load(left + l * TILE_STRIDE + row);
+            const qn_pack x = qn_pack_load(left + l * TILE_STRIDE + row);
             QN_UNROLL(4)
             for (int64_t r = 0; r < GRAM_RIGHT; r++)
-                sums[l * GRAM_RIGHT + r] += x * load(right + r * TILE_STRIDE + row);
+                sums[l * GRAM_RIGHT + r] += x * qn_pack_load(right + r * TILE_STRIDE + row);
         }
     }
     QN_UNROLL(8)
-    for (int e = 0; e < GRAM_BLOCK; e += WIDTH)
-        store(block + e, load(block + e) + lane_sums(sums + e));
+    for (int e = 0; e < GRAM_BLOCK; e += QN_PACK)
+        qn_pack_store(block + e, qn_pack_load(block + e) + lane_sums(sums + e));
 }
 
 static void gram_tile(int64_t n, const double *tile, double *blocks, prefetcher *next) {

@@ -1,0 +1,37 @@
+/* Kernels that take a line of nodes a pack at a time on the CPU, and a node at a time on the GPU.
+ */
+#ifndef FEM_MESH_LINE_RUNS_H
+#define FEM_MESH_LINE_RUNS_H
+
+#include <quern/pack.h>
+
+#include "mesh/layout.h"
+
+/* A box whose lines along x are cut into runs, one for each iteration of a kernel: whole lines on
+ * the CPU, single points on the GPU. */
+typedef struct {
+    qn_box box;
+    int64_t length;
+} box_runs;
+
+static inline box_runs runs_of(const qn_exec *exec, qn_box box) {
+    const box_runs runs = {
+        box, qn_exec_backend(exec) == QN_BACKEND_CUDA ? 1 : QN_MAX(qn_box_length(box, 0), 1)};
+    return runs;
+}
+
+/* The kernel's indices are (z, y, run). */
+static inline qn_shape runs_shape(box_runs runs) {
+    qn_box box = runs.box;
+    box.lo[0] = 0;
+    box.hi[0] = qn_box_length(runs.box, 0) / runs.length;
+    return box_shape(box);
+}
+
+QN_INLINE qn_span run_span(const box_runs *runs, int64_t run) {
+    const int64_t length = QN_PASS_CUDA ? 1 : runs->length, begin = runs->box.lo[0] + run * length;
+    const qn_span span = {begin, begin + length};
+    return span;
+}
+
+#endif
