@@ -46,6 +46,8 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:C>:-Wno-format-nonliteral;-Wno-missing-field-initializers>"
   # Messages are cut to their buffers on purpose.
   "$<$<COMPILE_LANG_AND_ID:C,GNU>:-Wno-format-truncation>"
+  # Kernels join tests with & and |, so that their loops have no branches.
+  "$<$<COMPILE_LANG_AND_ID:C,Clang>:-Wno-bitwise-instead-of-logical>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;-Xcompiler=-Wall>")
 if(QUERN_WERROR)
   add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Werror>"
