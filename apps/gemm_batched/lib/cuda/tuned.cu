@@ -25,7 +25,7 @@ qn_status run(qn_exec *exec, const qn_gemm &gemm) {
         if (side < 3) return run_groups<T, 1>(exec, gemm, matrix_bytes, 12 << 10);
         if (side % 4 == 0 && side < 16) return run_groups<T, 2>(exec, gemm, matrix_bytes, 12 << 10);
         if (side % 4 != 0 && side < 19) return run_groups<T, 3>(exec, gemm, matrix_bytes, 24 << 10);
-        return run_groups<T, 4>(exec, gemm, matrix_bytes, side < 25 ? 24 << 10 : most_matrix_bytes);
+        return run_groups<T, 4>(exec, gemm, matrix_bytes, 38 << 10);
     }
     if (qn_gemm_cublas_takes(&gemm)) return qn_gemm_cublas(exec, &gemm);
     return sizeof(T) == sizeof(float) ? qn_gemm_portable_f32(exec, &gemm)
