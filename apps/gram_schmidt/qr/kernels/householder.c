@@ -11,16 +11,21 @@ QN_KERNEL_INLINE double *column_of(tile a, int j) {
     return a.data + j * a.stride;
 }
 
-/* One thread's dot product, in four streams that hide the latency of loads and additions. */
-QN_KERNEL_INLINE double lanes_dot(const qn_team *team, const double *x, const double *y,
-                                  int count) {
+QN_KERNEL_INLINE double product(const double *x, const double *y, int64_t i, double scale) {
+    return (scale * x[i]) * (scale * y[i]);
+}
+
+/* One thread's dot product of two vectors, each times `scale`. Its four streams hide the latency of
+ * loads and additions, and gather less rounding error than one long sum. */
+QN_KERNEL_INLINE double lanes_dot(const qn_team *team, const double *x, const double *y, int count,
+                                  double scale) {
     const int64_t part = count / 32 * INT64_C(8);
     double sum = 0, rest = 0;
     QN_VECTOR_SUM_FOR(team, i, 0, part, sum) {
-        sum += (x[i] * y[i] + x[i + part] * y[i + part]) +
-               (x[i + 2 * part] * y[i + 2 * part] + x[i + 3 * part] * y[i + 3 * part]);
+        sum += (product(x, y, i, scale) + product(x, y, i + part, scale)) +
+               (product(x, y, i + 2 * part, scale) + product(x, y, i + 3 * part, scale));
     }
-    QN_VECTOR_SUM_FOR(team, i, 4 * part, count, rest) rest += x[i] * y[i];
+    QN_VECTOR_SUM_FOR(team, i, 4 * part, count, rest) rest += product(x, y, i, scale);
     sum += rest;
     qn_vector_reduce(team, qn_sum_f64, &sum);
     return sum;
@@ -29,10 +34,8 @@ QN_KERNEL_INLINE double lanes_dot(const qn_team *team, const double *x, const do
 QN_KERNEL_INLINE double sum_of_squares(const qn_team *team, const double *x, int count,
                                        double scale) {
     const int share = (count + team->size - 1) / team->size;
-    const int begin = team->rank * share, end = QN_MIN(begin + share, count);
-    double sum = 0;
-    QN_VECTOR_SUM_FOR(team, i, begin, end, sum) sum += (scale * x[i]) * (scale * x[i]);
-    qn_vector_reduce(team, qn_sum_f64, &sum);
+    const int begin = QN_MIN(team->rank * share, count);
+    double sum = lanes_dot(team, x + begin, x + begin, QN_MIN(share, count - begin), scale);
     qn_team_reduce(team, qn_sum_f64, &sum);
     return sum;
 }
@@ -63,7 +66,7 @@ QN_KERNEL_INLINE void reflect(const qn_team *team, tile a, int j, int end, doubl
     qn_team_barrier(team);
     QN_TEAM_FOR(team, k, j + 1, end) {
         double *QN_RESTRICT y = column_of(a, (int)k) + j;
-        const double weight = tau * (y[0] + lanes_dot(team, v + 1, y + 1, count - 1));
+        const double weight = tau * (y[0] + lanes_dot(team, v + 1, y + 1, count - 1, 1));
         qn_vector_barrier(team);
         if (team->lane == 0) y[0] -= weight;
         QN_VECTOR_SIMD_FOR(team, i, 1, count) y[i] -= weight * v[i];
