@@ -54,7 +54,9 @@ if(QUERN_WERROR)
     "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
 endif()
 if(QUERN_SANITIZE)
-  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+    -fno-sanitize=null,object-size # ASan finds both
+    -fno-sanitize-address-use-after-scope) # it keeps inlined kernels' structs out of registers
   add_compile_options("$<$<COMPILE_LANGUAGE:C>:${sanitizers}>")
   add_link_options(${sanitizers})
 endif()

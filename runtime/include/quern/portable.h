@@ -69,8 +69,12 @@
 #define QN_OUTLINED static __attribute__((noinline)) QN_UNUSED
 #define QN_CONSTANT static const QN_UNUSED
 #define QN_SIMD QN_PRAGMA(omp simd)
-#define QN_UNROLL(n) QN_PRAGMA(GCC unroll n)
 #define QN_STAY_SCALAR() __asm__ volatile("")
+#ifdef __SANITIZE_ADDRESS__ /* each unrolled copy would get its own checks, and compile slowly */
+#define QN_UNROLL(n)
+#else
+#define QN_UNROLL(n) QN_PRAGMA(GCC unroll n)
+#endif
 #endif
 
 /* Bytes in the widest vector register of the instruction set being compiled for. */

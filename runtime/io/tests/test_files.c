@@ -153,6 +153,9 @@ static void text_is_in_rank_order_and_replaced_only_when_whole(QN_UNUSED void **
 
 /* All on one rank, so that a single transfer passes what MPI's counts can hold. */
 static void a_dataset_over_two_gib_comes_back(QN_UNUSED void **state) {
+#ifdef __SANITIZE_ADDRESS__
+    skip(); /* the other tests take the same code through the sanitizer */
+#endif
     if (ranks != 2) return; /* once is enough */
     const int64_t words = (INT64_C(1) << 28) + 12345, mine = my_rank == 1 ? words : 0;
     int64_t *values = malloc((size_t)(mine + 1) * sizeof *values);
