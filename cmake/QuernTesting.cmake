@@ -52,6 +52,9 @@ function(quern_add_test name)
     return()
   endif()
   target_link_libraries(test_${name} PRIVATE quern_testing_ranks)
+  if(QUERN_SANITIZE AND 3 IN_LIST test_RANKS)
+    set(test_RANKS 3) # first, middle and last ranks: every path, in a fraction of the time
+  endif()
   foreach(ranks IN LISTS test_RANKS)
     quern_register_test(${name}.${ranks} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
       $<TARGET_FILE:test_${name}>)
@@ -87,5 +90,6 @@ function(quern_add_pytest name)
   endif()
   quern_register_test(${name} ${QUERN_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${paths})
   set(nothing_selected 5)
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE ${nothing_selected} LABELS python)
+  # These take longest, and a cost makes them start first.
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE ${nothing_selected} LABELS python COST 100)
 endfunction()

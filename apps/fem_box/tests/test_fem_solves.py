@@ -132,10 +132,11 @@ def assert_same_answers(run, cases, **options):
             assert abs(solve.iterations - reference.iterations) <= 1, case
 
 
-@pytest.mark.quick
-@pytest.mark.parametrize("ranks", [1, 2])
-def test_back_ends_give_the_same_answers(run, backend, ranks):
-    largest = 5 if backend == "check" else 19
+@pytest.mark.parametrize(
+    ("ranks", "largest"), [(1, 19), (2, 19), pytest.param(2, 10, marks=pytest.mark.quick)]
+)
+def test_back_ends_give_the_same_answers(run, backend, ranks, largest):
+    largest = 5 if backend == "check" else largest
     assert_same_answers(run, random_cases(ranks, 18, largest), ranks=ranks, backend=backend)
 
 
