@@ -25,13 +25,25 @@ QN_KERNEL(find_listed_bins, k, n) {
     if (i < k->count) find_bin(&k->of, i);
 }
 
+/* Asks a CPU for the element that a later iteration will gather. */
+QN_INLINE void fetch_ahead(QN_UNUSED const void *from, QN_UNUSED qn_const_i32_1d order,
+                           QN_UNUSED int64_t n) {
+#if !QN_PASS_CUDA
+    enum { AHEAD = 96 };
+    if (n + AHEAD < order.extent[0])
+        __builtin_prefetch((const int64_t *)from + qn_at(order, n + AHEAD));
+#endif
+}
+
 QN_KERNEL(gather_reals, k, n) {
     QN_STAY_SCALAR();
+    fetch_ahead(k->from.data, k->order, n);
     qn_at(k->to, n) = qn_fetch(k->from, qn_at(k->order, n));
 }
 
 QN_KERNEL(gather_ids, k, n) {
     QN_STAY_SCALAR();
+    fetch_ahead(k->from.data, k->order, n);
     qn_at(k->to, n) = qn_fetch(k->from, qn_at(k->order, n));
 }
 

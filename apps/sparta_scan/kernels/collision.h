@@ -76,11 +76,9 @@ typedef struct {
     double threshold;      /* the attempt succeeds if sigma g / vremax is above it */
 } partners;
 
-QN_INLINE partners draw_partners(const collision_plan *plan, int64_t global_cell, int32_t attempt,
-                                 int32_t first_count, int32_t second_count) {
+QN_INLINE partners partners_of(const collision_plan *plan, qn_random_block bits,
+                               int32_t first_count, int32_t second_count) {
     const int32_t alike = plan->first_group == plan->second_group;
-    const qn_random_block bits =
-        qn_random_block_at(attempt_key(plan->key, attempt), (uint64_t)global_cell, BLOCK_PARTNERS);
     partners drawn;
     drawn.first = (int32_t)qn_below_of_u32((uint32_t)bits.first, (uint32_t)first_count);
     drawn.second =
@@ -88,6 +86,13 @@ QN_INLINE partners draw_partners(const collision_plan *plan, int64_t global_cell
     drawn.second += alike & (drawn.second >= drawn.first);
     drawn.threshold = qn_uniform_of_u64(bits.second);
     return drawn;
+}
+
+QN_INLINE partners draw_partners(const collision_plan *plan, int64_t global_cell, int32_t attempt,
+                                 int32_t first_count, int32_t second_count) {
+    const qn_random_block bits =
+        qn_random_block_at(attempt_key(plan->key, attempt), (uint64_t)global_cell, BLOCK_PARTNERS);
+    return partners_of(plan, bits, first_count, second_count);
 }
 
 typedef struct {
@@ -209,13 +214,20 @@ QN_INLINE double relax_partners(const collision_plan *plan, const vss_pair *pair
     return speed_squared * (energy / before);
 }
 
+/* The cosine of the angle by which a relative velocity turns, and the way it turns. */
+typedef struct {
+    double cosine;
+    qn_direction azimuth;
+} turn;
+
+QN_INLINE turn turn_of(qn_random_block bits, double inverse_alpha) {
+    const turn drawn = {2 * power_of(qn_uniform_of_u64(bits.first), inverse_alpha) - 1,
+                        qn_direction_of_turns(qn_uniform_of_u64(bits.second))};
+    return drawn;
+}
+
 /* The change in the relative velocity g, whose square is to become `speed_squared`. */
-QN_INLINE vector deflection(qn_random_key key, int64_t global_cell, int32_t attempt,
-                            double inverse_alpha, vector g, double speed_squared) {
-    const qn_random_block bits =
-        qn_random_block_at(attempt_key(key, attempt), (uint64_t)global_cell, BLOCK_DEFLECTION);
-    const double cosine = 2 * power_of(qn_uniform_of_u64(bits.first), inverse_alpha) - 1;
-    const qn_direction azimuth = qn_direction_of_turns(qn_uniform_of_u64(bits.second));
+QN_INLINE vector deflection(double cosine, qn_direction azimuth, vector g, double speed_squared) {
     const double speed = sqrt(speed_squared), inverse = 1 / sqrt(square_of(g));
     const double across = speed * sqrt(fabs(fma(-cosine, cosine, 1.0)));
 
@@ -244,8 +256,10 @@ QN_INLINE bool attempt_collision(const collision_plan *plan, int64_t global_cell
     if (relaxes) {
         speed_squared = relax_partners(plan, pair, i, j, global_cell, attempt, speed_squared);
     }
-    const vector change =
-        deflection(plan->key, global_cell, attempt, pair->inverse_alpha, g, speed_squared);
+    const turn drawn = turn_of(qn_random_block_at(attempt_key(plan->key, attempt),
+                                                  (uint64_t)global_cell, BLOCK_DEFLECTION),
+                               pair->inverse_alpha);
+    const vector change = deflection(drawn.cosine, drawn.azimuth, g, speed_squared);
     set_velocity(&plan->particles, i, shifted(u, pair->second_share, change));
     set_velocity(&plan->particles, j, shifted(w, -pair->first_share, change));
     return true;

@@ -4,6 +4,7 @@
 #include <quern/native.h>
 
 #include "kernels/collision.h"
+#include "kernels/random_lanes.h"
 
 enum {
     LANES = 128,
@@ -26,6 +27,8 @@ typedef struct {
     LANE_ARRAY(int32_t, second_start);
     LANE_ARRAY(int32_t, second_count);
 
+    LANE_ARRAY(uint64_t, first_bits);
+    LANE_ARRAY(uint64_t, second_bits);
     LANE_ARRAY(int32_t, i);
     LANE_ARRAY(int32_t, j);
     LANE_ARRAY(int32_t, pair);
@@ -33,6 +36,9 @@ typedef struct {
     LANE_ARRAY(double, scale);
     LANE_ARRAY(double, power);
     LANE_ARRAY(double, inverse_alpha);
+    LANE_ARRAY(double, cosine);
+    LANE_ARRAY(double, azimuth_cos);
+    LANE_ARRAY(double, azimuth_sin);
     LANE_ARRAY(double, speed_squared);
     LANE_ARRAY(double, gx); /* the relative velocity, and later its change */
     LANE_ARRAY(double, gy);
@@ -117,12 +123,23 @@ static void fill_lanes(const collision_plan *plan, queue *waiting, pool *p, even
     }
 }
 
+QN_INLINE void draw_bits(qn_random_key key, pool *p, int lane, uint32_t block) {
+    draw_block_lanes(key, p->global_cell + lane, p->attempt + lane, block, p->first_bits + lane,
+                     p->second_bits + lane);
+}
+
+QN_INLINE qn_random_block bits_of(const pool *p, int lane) {
+    return (qn_random_block){p->first_bits[lane], p->second_bits[lane]};
+}
+
 static void choose_partners(const collision_plan *QN_RESTRICT plan, pool *QN_RESTRICT p) {
     const int lanes = padded(p->used);
+    const qn_random_key key = plan->key;
+    for (int lane = 0; lane < lanes; lane += RANDOM_LANES) draw_bits(key, p, lane, BLOCK_PARTNERS);
     QN_SIMD
     for (int lane = 0; lane < lanes; lane++) {
-        const partners drawn = draw_partners(plan, p->global_cell[lane], p->attempt[lane],
-                                             p->first_count[lane], p->second_count[lane]);
+        const partners drawn =
+            partners_of(plan, bits_of(p, lane), p->first_count[lane], p->second_count[lane]);
         p->i[lane] = p->first_start[lane] + drawn.first;
         p->j[lane] = p->second_start[lane] + drawn.second;
         p->threshold[lane] = drawn.threshold;
@@ -134,6 +151,45 @@ static void choose_partners(const collision_plan *QN_RESTRICT plan, pool *QN_RES
     }
 }
 
+static void look_up_pairs(const collision_plan *QN_RESTRICT plan, pool *QN_RESTRICT p) {
+    for (int lane = 0; lane < p->used; lane++) {
+        QN_STAY_SCALAR();
+        p->pair[lane] = pair_of(plan, p->i[lane], p->j[lane]);
+        const vss_pair *pair = &qn_at(plan->pairs, p->pair[lane]);
+        p->scale[lane] = pair->scale;
+        p->power[lane] = pair->power;
+        p->inverse_alpha[lane] = pair->inverse_alpha;
+    }
+}
+
+QN_INLINE void prefetch_velocities(const particle_arrays *particles, const int32_t *indices,
+                                   int count) {
+    for (int n = 0; n < count; n++) {
+        for (int axis = 0; axis < 3; axis++)
+            __builtin_prefetch(particles->v[axis].data + indices[n]);
+    }
+}
+
+/* A turn needs no velocity, so drawing it fills the wait for them. */
+static void draw_turns(const collision_plan *QN_RESTRICT plan, pool *QN_RESTRICT p) {
+    const int lanes = padded(p->used);
+    const qn_random_key key = plan->key;
+    for (int lane = 0; lane < lanes; lane += RANDOM_LANES) {
+        prefetch_velocities(&plan->particles, p->i + lane, RANDOM_LANES);
+        draw_bits(key, p, lane, BLOCK_DEFLECTION);
+    }
+    for (int first = 0; first < lanes; first += RANDOM_LANES) {
+        prefetch_velocities(&plan->particles, p->j + first, RANDOM_LANES);
+        QN_SIMD
+        for (int n = 0; n < RANDOM_LANES; n++) {
+            const turn drawn = turn_of(bits_of(p, first + n), p->inverse_alpha[first + n]);
+            p->cosine[first + n] = drawn.cosine;
+            p->azimuth_cos[first + n] = drawn.azimuth.cos;
+            p->azimuth_sin[first + n] = drawn.azimuth.sin;
+        }
+    }
+}
+
 static void load_partners(const collision_plan *QN_RESTRICT plan, pool *QN_RESTRICT p) {
     for (int lane = 0; lane < p->used; lane++) {
         QN_STAY_SCALAR();
@@ -142,15 +198,6 @@ static void load_partners(const collision_plan *QN_RESTRICT plan, pool *QN_RESTR
         p->gx[lane] = g.x;
         p->gy[lane] = g.y;
         p->gz[lane] = g.z;
-    }
-    if (plan->gas.species.extent[0] == 1) return;
-    for (int lane = 0; lane < p->used; lane++) {
-        QN_STAY_SCALAR();
-        p->pair[lane] = pair_of(plan, p->i[lane], p->j[lane]);
-        const vss_pair *pair = &qn_at(plan->pairs, p->pair[lane]);
-        p->scale[lane] = pair->scale;
-        p->power[lane] = pair->power;
-        p->inverse_alpha[lane] = pair->inverse_alpha;
     }
 }
 
@@ -186,12 +233,11 @@ static void relax_hits(const collision_plan *plan, pool *p) {
 /* Most attempts hit, so deflecting all lanes costs less than packing those that did. */
 static void scatter_hits(const collision_plan *QN_RESTRICT plan, pool *QN_RESTRICT p) {
     const int lanes = padded(p->used);
-    const qn_random_key key = plan->key;
     QN_SIMD
     for (int lane = 0; lane < lanes; lane++) {
         const vector g = {p->gx[lane], p->gy[lane], p->gz[lane]};
-        const vector change = deflection(key, p->global_cell[lane], p->attempt[lane],
-                                         p->inverse_alpha[lane], g, p->speed_squared[lane]);
+        const qn_direction azimuth = {.cos = p->azimuth_cos[lane], .sin = p->azimuth_sin[lane]};
+        const vector change = deflection(p->cosine[lane], azimuth, g, p->speed_squared[lane]);
         p->gx[lane] = change.x;
         p->gy[lane] = change.y;
         p->gz[lane] = change.z;
@@ -234,6 +280,8 @@ static void collide_cells(const collision_plan *plan, qn_span cells, pool *p, ev
     queue waiting = {.next_cell = (int32_t)cells.begin, .end_cell = (int32_t)cells.end};
     for (fill_lanes(plan, &waiting, p, tally); p->used > 0; fill_lanes(plan, &waiting, p, tally)) {
         choose_partners(plan, p);
+        if (plan->gas.species.extent[0] > 1) look_up_pairs(plan, p);
+        draw_turns(plan, p);
         load_partners(plan, p);
         judge_attempts(p);
         if (plan->relaxes) relax_hits(plan, p);

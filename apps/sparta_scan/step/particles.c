@@ -110,7 +110,7 @@ qn_status particles_reorder(simulation *sim) {
     particle_store *store = &sim->particles;
     particle_arrays *arrays = &store->arrays;
     qn_exec *exec = sim->exec;
-    const qn_const_i32_1d order = store->order.ro;
+    const qn_const_i32_1d order = qn_view_range(store->order, 0, store->count).ro;
     qn_f64_1d *reals[REAL_ARRAYS];
     const int count = real_arrays(arrays, reals);
     for (int n = 0; n < count; n++) {

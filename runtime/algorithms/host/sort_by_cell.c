@@ -20,6 +20,7 @@ typedef struct {
 
 static void count_items(qn_cell_sort_job job, qn_span items, int32_t *QN_RESTRICT counts) {
     memset(counts, 0, (size_t)job.cells * sizeof *counts);
+    QN_UNROLL(4)
     for (int64_t i = items.begin; i < items.end; i++) {
         const uint32_t cell = (uint32_t)job.cell[i];
         if (cell < job.cells) counts[cell]++;
@@ -48,13 +49,20 @@ static void assign_slots(const sort_context *context, int64_t histograms, qn_tea
     if (team->rank == 0) offsets[context->job.cells] = total;
 }
 
+QN_INLINE void place_item(qn_cell_sort_job job, int64_t i, int32_t *QN_RESTRICT slots) {
+    const uint32_t cell = (uint32_t)job.cell[i];
+    if (cell < job.cells) job.order[slots[cell]++] = (int32_t)i;
+}
+
 static void place_items(qn_cell_sort_job job, qn_span items, int32_t *QN_RESTRICT slots) {
-    for (int64_t i = items.begin; i < items.end; i++) {
-        const uint32_t cell = (uint32_t)job.cell[i];
-        const uint32_t soon = (uint32_t)job.cell[QN_MIN(i + PREFETCHED_ITEMS, items.end - 1)];
+    int64_t i = items.begin;
+    QN_UNROLL(4)
+    for (; i < items.end - PREFETCHED_ITEMS; i++) {
+        const uint32_t soon = (uint32_t)job.cell[i + PREFETCHED_ITEMS];
         if (soon < job.cells) __builtin_prefetch(job.order + slots[soon], 1);
-        if (cell < job.cells) job.order[slots[cell]++] = (int32_t)i;
+        place_item(job, i, slots);
     }
+    for (; i < items.end; i++) place_item(job, i, slots);
 }
 
 static int64_t first_cell_from(const qn_cell_sort_job *job, int64_t slot) {

@@ -12,64 +12,103 @@ enum {
     BATCH_ITEMS =
         1024, /* small groups are fetched and stored together, in loops that predict well */
     MOST_DIGIT_BITS = 11,
-    LANES = QN_VECTOR_BYTES / sizeof(int64_t),
-    VECTORS = LANES == 8 ? 2 : 4,
-    WIDTH = VECTORS * LANES /* items compared with one id at a time */
+    WIDTH = 16, /* items compared with each other at a time */
+    LANES = QN_VECTOR_BYTES / sizeof(int32_t),
+    VECTORS = WIDTH / LANES,
+    KEY_BITS = 30 /* which leaves INT32_MAX above every key */
 };
 
-typedef int64_t lanes __attribute__((vector_size(QN_VECTOR_BYTES), aligned(8), may_alias));
-
-/* Both arrays have WIDTH elements to spare after the group's. */
-QN_INLINE void place_group(const int64_t *ids, int64_t *places, int64_t begin, int64_t end) {
-    for (int64_t first = begin; first < end; first += WIDTH) {
-        lanes mine[VECTORS], place[VECTORS];
-        for (int64_t v = 0; v < VECTORS; v++) {
-            mine[v] = *(const lanes *)(ids + first + v * LANES);
-            place[v] = (lanes){0} + begin;
-        }
-        for (int64_t other = begin; other < end; other++) {
-            for (int64_t v = 0; v < VECTORS; v++) place[v] -= mine[v] > ids[other];
-        }
-        for (int64_t v = 0; v < VECTORS; v++) *(lanes *)(places + first + v * LANES) = place[v];
-    }
-}
-
-static void break_ties(const int64_t *ids, int64_t *places, int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; i++) {
-        for (int64_t earlier = begin; earlier < i; earlier++) places[i] += ids[earlier] == ids[i];
-    }
-}
-
-/* Outlined, so that its arrays are not in the recursion's frames. */
-QN_OUTLINED void sort_batch(const int64_t *id, int32_t *order, const int32_t *offsets,
-                            int64_t groups) {
-    int64_t ids[BATCH_ITEMS + WIDTH], places[BATCH_ITEMS + WIDTH];
-    int32_t items[BATCH_ITEMS];
-    const int64_t start = offsets[0], count = offsets[groups] - start;
-    memcpy(items, order + start, (size_t)count * sizeof *items);
-    for (int64_t i = 0; i < count; i++) {
-        QN_STAY_SCALAR();
-        ids[i] = id[items[i]];
-    }
-    memset(ids + count, 0, WIDTH * sizeof *ids);
-    memset(places, 0, (size_t)count * sizeof *places);
-    for (int64_t g = 0; g < groups; g++)
-        place_group(ids, places, offsets[g] - start, offsets[g + 1] - start);
-
-    int64_t sum = 0;
-    for (int64_t i = 0; i < count; i++) sum += places[i];
-    if (sum != count * (count - 1) / 2) { /* equal ids share the lowest of their places */
-        for (int64_t g = 0; g < groups; g++)
-            break_ties(ids, places, offsets[g] - start, offsets[g + 1] - start);
-    }
-    for (int64_t i = 0; i < count; i++) {
-        QN_STAY_SCALAR();
-        order[start + places[i]] = items[i];
-    }
-}
+typedef int32_t lanes __attribute__((vector_size(QN_VECTOR_BYTES), aligned(4), may_alias));
 
 static int bit_width(uint64_t n) {
     return 64 - __builtin_clzll(n);
+}
+
+/* Keys are the leading bits of the ids' range, of which a vector holds twice as many. */
+static void make_keys(const int64_t *ids, int32_t *keys, int32_t count) {
+    int64_t lowest = INT64_MAX, highest = INT64_MIN;
+    for (int32_t i = 0; i < count; i++) {
+        lowest = QN_MIN(lowest, ids[i]);
+        highest = QN_MAX(highest, ids[i]);
+    }
+    const uint64_t base = (uint64_t)lowest, range = (uint64_t)highest - base;
+    const int shift = QN_MAX(bit_width(range | 1) - KEY_BITS, 0);
+    for (int32_t i = 0; i < count; i++) keys[i] = (int32_t)(((uint64_t)ids[i] - base) >> shift);
+}
+
+/* Adds to each place the number of smaller keys among the first `count` of WIDTH others. */
+QN_INLINE void count_smaller(const lanes *mine, lanes *place, const int32_t *others,
+                             int32_t count) {
+    static const int32_t position[WIDTH] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    int32_t padded[WIDTH];
+    for (int v = 0; v < VECTORS; v++) {
+        const lanes beyond = ((const lanes *)position)[v] >= count;
+        ((lanes *)padded)[v] = ((const lanes *)others)[v] | (beyond & INT32_MAX);
+    }
+    __asm__("" : "+m"(padded)); /* broadcasts from memory are free, and from registers are not */
+    QN_UNROLL(16)
+    for (int other = 0; other < WIDTH; other++) {
+        for (int v = 0; v < VECTORS; v++) place[v] += (lanes){0} - (mine[v] > padded[other]);
+    }
+}
+
+/* Both arrays have WIDTH elements to spare after the group's. */
+QN_INLINE void place_group(const int32_t *keys, int32_t *places, int32_t begin, int32_t end) {
+    for (int32_t first = begin; first < end; first += WIDTH) {
+        lanes place[VECTORS];
+        for (int v = 0; v < VECTORS; v++) place[v] = (lanes){0} + begin;
+        for (int32_t other = begin; other < end; other += WIDTH)
+            count_smaller((const lanes *)(keys + first), place, keys + other, end - other);
+        for (int v = 0; v < VECTORS; v++) ((lanes *)(places + first))[v] = place[v];
+    }
+}
+
+/* Items of equal keys share the lowest of their places, until this sets them apart. */
+static void break_ties(const int64_t *ids, const int32_t *keys, int32_t *places, int32_t begin,
+                       int32_t end) {
+    for (int32_t i = begin; i < end; i++) {
+        for (int32_t earlier = begin; earlier < i; earlier++) {
+            if (keys[earlier] == keys[i]) places[ids[earlier] <= ids[i] ? i : earlier]++;
+        }
+    }
+}
+
+/* Outlined, so that its arrays are not in the recursion's frames. `following` items come after the
+ * batch in `order`, and their ids are fetched while this one is placed. */
+QN_OUTLINED void sort_batch(const int64_t *id, int32_t *order, const int32_t *offsets,
+                            int64_t groups, int32_t following) {
+    int64_t ids[BATCH_ITEMS];
+    int32_t items[BATCH_ITEMS], keys[BATCH_ITEMS + WIDTH], places[BATCH_ITEMS + WIDTH];
+    const int32_t start = offsets[0], count = offsets[groups] - start;
+    memcpy(items, order + start, (size_t)count * sizeof *items);
+    QN_UNROLL(4)
+    for (int32_t i = 0; i < count; i++) {
+        QN_STAY_SCALAR();
+        ids[i] = id[items[i]];
+    }
+    make_keys(ids, keys, count);
+    memset(keys + count, 0, WIDTH * sizeof *keys);
+    memset(places, 0, (size_t)count * sizeof *places);
+    const int32_t *next = order + start + count;
+    const int32_t each = (int32_t)(QN_MIN(following, BATCH_ITEMS) / groups);
+    for (int64_t g = 0; g < groups; g++) {
+        QN_UNROLL(4)
+        for (int32_t n = 0; n < each; n++) __builtin_prefetch(id + *next++);
+        place_group(keys, places, offsets[g] - start, offsets[g + 1] - start);
+    }
+
+    int32_t sum = 0;
+    for (int32_t i = 0; i < count; i++) sum += places[i];
+    if (sum != count * (count - 1) / 2) {
+        for (int64_t g = 0; g < groups; g++)
+            break_ties(ids, keys, places, offsets[g] - start, offsets[g + 1] - start);
+    }
+    int32_t *sorted = order + start;
+    QN_UNROLL(4)
+    for (int32_t i = 0; i < count; i++) {
+        QN_STAY_SCALAR();
+        sorted[places[i]] = items[i];
+    }
 }
 
 /* Each level of the recursion uses up at least four bits of the ids' range. */
@@ -108,7 +147,7 @@ void qn_sort_groups_by_id(const int64_t *id, int32_t *order, int32_t *spare, con
         if (end == first)
             sort_crowded(id, order, spare, offsets[first], offsets[++end]);
         else if (offsets[end] > offsets[first])
-            sort_batch(id, order, offsets + first, end - first);
+            sort_batch(id, order, offsets + first, end - first, offsets[groups] - offsets[end]);
     }
 }
 /* NOLINTEND(misc-no-recursion) */
