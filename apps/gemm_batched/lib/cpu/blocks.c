@@ -62,17 +62,24 @@ static void plan_along_rows(plan *p) {
     p->units_per_group = is_staged(p) ? QN_MAX(GROUP_BYTES / matrix_bytes(gemm), 1) : gemm->batch;
 }
 
-static bool has_usable_packs(qn_gemm_strides strides) {
-    return strides.pack == LANES || (strides.pack == 1 && strides.batch == 1);
+static bool exceeds_caches(const qn_gemm *gemm, int threads) {
+    return gemm->batch / threads > CACHED_BYTES / matrix_bytes(gemm);
 }
 
-static void plan_across_batch(plan *p) {
+static bool has_usable_packs(qn_gemm_strides strides, bool runs_are_usable) {
+    return strides.pack == LANES || (runs_are_usable && strides.pack == 1 && strides.batch == 1);
+}
+
+static void plan_across_batch(plan *p, int threads) {
     const qn_gemm *gemm = p->gemm;
+    /* In the left layout each entry of each operand is a run of its own. */
+    const int64_t runs = matrix_bytes(gemm) / (int64_t)sizeof(real);
+    const bool runs_are_usable = runs <= MOST_RUNS || !exceeds_caches(gemm, threads);
     p->rows = piece(gemm->m, BLOCK_ROWS, BATCH_TILE_HEIGHT);
     p->columns = piece(gemm->n, MOST_PACKED_COLUMNS, 1);
-    p->stage_a = !has_usable_packs(gemm->a_strides);
-    p->stage_b = !has_usable_packs(gemm->b_strides);
-    p->stage_c = !has_usable_packs(gemm->c_strides);
+    p->stage_a = !has_usable_packs(gemm->a_strides, runs_are_usable);
+    p->stage_b = !has_usable_packs(gemm->b_strides, runs_are_usable);
+    p->stage_c = !has_usable_packs(gemm->c_strides, runs_are_usable);
     p->unit = LANES;
     if (!is_staged(p)) {
         p->strip = p->rows;
@@ -114,7 +121,7 @@ static plan make_plan(const qn_gemm *gemm, int threads) {
     plan p = {.gemm = gemm};
     p.packed = batch_is_contiguous(gemm->c_strides) && gemm->batch >= LANES / 2;
     if (p.packed)
-        plan_across_batch(&p);
+        plan_across_batch(&p, threads);
     else
         plan_along_rows(&p);
     cut_for_threads(&p, threads);
@@ -122,8 +129,7 @@ static plan make_plan(const qn_gemm *gemm, int threads) {
         if (!is_staged(&p)) p.units_per_group = 1;
     } else {
         const bool staging_prefetches = p.packed ? is_staged(&p) : p.stage_c;
-        p.streams =
-            !staging_prefetches && gemm->batch / threads > CACHED_BYTES / matrix_bytes(gemm);
+        p.streams = !staging_prefetches && exceeds_caches(gemm, threads);
     }
     const int64_t depth = QN_MIN(gemm->k, SLICE_DEPTH);
     const bool ragged = gemm->batch % p.unit != 0;

@@ -65,11 +65,14 @@ QN_INLINE real multiply_add_one(real a, real b, real c) {
 }
 
 /* Zen keeps many misses to L1 open at once. Elsewhere a prefetch into L1 would hold one of a few
- * line buffers for the whole trip to memory, so it stops at L2. */
+ * line buffers for the whole trip to memory, so it stops at L2; and past MOST_RUNS streams, it is
+ * faster to copy a stretch of each than to take a line of all in turn. */
 #if defined(__znver2__) || defined(__znver3__) || defined(__znver4__) || defined(__znver5__)
 #define PREFETCH_LOCALITY 3
+#define MOST_RUNS INT64_MAX
 #else
 #define PREFETCH_LOCALITY 2
+#define MOST_RUNS 192
 #endif
 
 /* The address is an integer because it may lie past the array's end. */
