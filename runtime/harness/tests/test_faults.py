@@ -68,8 +68,8 @@ def test_a_full_disk_under_the_log_stops_the_job(run):
 def test_a_write_that_fails_leaves_the_earlier_output_whole(run, tmp_path):
     (tmp_path / "out.h5").write_text("earlier")
     os.mkfifo(tmp_path / "pipe")  # holds the job until its files have a size limit
-    job = run.start(PROBE, "include pipe\n", "--output", "out.h5", "-log", "none")
-    job.wait_for("threads:")
+    job = run.start(PROBE, "print ready\ninclude pipe\n", "--output", "out.h5", "-log", "none")
+    job.wait_for("ready")
     resource.prlimit(job.process.pid, resource.RLIMIT_FSIZE, (100_000, 100_000))
     (tmp_path / "pipe").write_text(PASSES)
     assert "out.h5" in job.finish(3).error
