@@ -20,7 +20,7 @@ configure_package_config_file(cmake/QuernConfig.cmake.in QuernConfig.cmake
   INSTALL_DESTINATION ${package_dir})
 write_basic_package_version_file(QuernConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/QuernConfig.cmake ${PROJECT_BINARY_DIR}/QuernConfigVersion.cmake
-  cmake/QuernKernels.cmake DESTINATION ${package_dir})
+  cmake/QuernHdf5.cmake cmake/QuernKernels.cmake DESTINATION ${package_dir})
 
 list(JOIN QUERN_KERNEL_FLAGS " " pc_flags)
 file(RELATIVE_PATH pc_to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
