@@ -25,8 +25,8 @@ def call(*command, status=0, cwd=None, env=None):
     return done.stdout + done.stderr
 
 
-def cached(name):
-    cache = (bin_dir().parent / "CMakeCache.txt").read_text()
+def cached(name, folder=None):
+    cache = ((folder or bin_dir().parent) / "CMakeCache.txt").read_text()
     return re.search(f"^{name}:.*?=(.*)$", cache, re.MULTILINE)[1]
 
 
@@ -68,6 +68,16 @@ def test_the_tutorials_rod_cools(run, tutorial, backend, ranks):
     outside = Runner(tutorial, run.launcher, run.folder)
     result = outside("heat", "run 3 9\nrun 101 50\n", ranks=ranks, backend=backend)
     assert len(result.lines("CHECK error")) == 2
+
+
+def test_an_outside_project_takes_the_mpi_that_built_quern(prefix, tmp_path):
+    other = tmp_path / "other/bin/mpicc"
+    other.parent.mkdir(parents=True)
+    other.symlink_to(cached("MPI_C_COMPILER"))
+    folders = f"-DCMAKE_PREFIX_PATH={prefix};{tmp_path / 'other'}"
+    compiler = f"-DCMAKE_C_COMPILER={cached('CMAKE_C_COMPILER')}"
+    call("cmake", "-GNinja", "-S", TUTORIAL, "-B", tmp_path / "build", compiler, folders)
+    assert cached("MPI_C_COMPILER", tmp_path / "build") == cached("MPI_C_COMPILER")
 
 
 def test_the_tutorial_shows_the_code_that_is_compiled():
