@@ -13,7 +13,7 @@ set(QUERN_TEST_ENVIRONMENT
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
   OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none
   PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe PRTE_MCA_hwloc_default_binding_policy=none
-  OMPI_MCA_mpi_yield_when_idle=1 MPIR_CVAR_POLLS_BEFORE_YIELD=1 OMP_WAIT_POLICY=passive
+  OMPI_MCA_mpi_yield_when_idle=1 OMP_WAIT_POLICY=passive
   # One host needs no network, and probing for one is most of a short run.
   OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none
   QUERN_BIN_DIR=${PROJECT_BINARY_DIR}/bin QUERN_CASES_DIR=${QUERN_CASES_DIR})

@@ -27,7 +27,6 @@ DEFAULT_ENVIRONMENT = {
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
     "OMPI_MCA_hwloc_base_binding_policy": "none",
     "OMPI_MCA_mpi_yield_when_idle": "1",
-    "MPIR_CVAR_POLLS_BEFORE_YIELD": "1",
     "OMPI_MCA_ess_singleton_isolated": "1",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
     "OMPI_MCA_pml": "ob1",

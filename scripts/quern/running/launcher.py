@@ -98,11 +98,7 @@ class Launcher:
         if os.geteuid() == 0:
             wanted |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
         if self._crowded(case):
-            wanted |= {
-                "OMPI_MCA_mpi_yield_when_idle": "1",
-                "MPIR_CVAR_POLLS_BEFORE_YIELD": "1",
-                "OMP_WAIT_POLICY": "passive",
-            }
+            wanted |= {"OMPI_MCA_mpi_yield_when_idle": "1", "OMP_WAIT_POLICY": "passive"}
         # Threads may be pinned only within a rank that has cores to itself.
         if self._binds(case) and case.threads > 1 and (case.ranks == 1 or self._binding(case)):
             wanted |= {"OMP_PROC_BIND": "true", "OMP_PLACES": "cores"}
