@@ -5,7 +5,6 @@ if(QUERN_TESTS)
   enable_testing()
   find_package(PkgConfig REQUIRED)
   pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
-  find_program(QUERN_PYTHON python3 DOC "The Python that runs pytest")
 endif()
 
 # Tests run as root and on fewer cores than ranks, so waiting ranks and threads must yield.

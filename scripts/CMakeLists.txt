@@ -3,7 +3,14 @@ set(shared ${PROJECT_BINARY_DIR}/share/quern)
 file(MAKE_DIRECTORY ${shared}/python)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/inputs ${shared}/inputs SYMBOLIC)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/quern ${shared}/python/quern SYMBOLIC)
-configure_file(quern.in ${PROJECT_BINARY_DIR}/bin/quern COPYONLY)
+
+# The build folder's driver may need the checkout's .venv; the installed one must do without it.
+set(interpreter python3)
+configure_file(quern.in quern.installed @ONLY)
+if(QUERN_PYTHON)
+  set(interpreter "-S '${QUERN_PYTHON}'")
+endif()
+configure_file(quern.in ${PROJECT_BINARY_DIR}/bin/quern @ONLY)
 
 quern_add_pytest(driver quern/tests)
 
@@ -13,14 +20,12 @@ set(QUERN_PERF_SUITE smoke CACHE STRING "The suite that `ctest -L perf` runs")
 if(QUERN_TESTS AND QUERN_PERF_BASELINE)
   add_test(NAME perf COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/gate ${QUERN_PERF_BASELINE}
     ${PROJECT_BINARY_DIR}/perf --suite ${QUERN_PERF_SUITE})
-  cmake_path(GET QUERN_PYTHON PARENT_PATH python_folder)
   set_tests_properties(perf PROPERTIES LABELS perf RUN_SERIAL ON SKIP_RETURN_CODE 125
-    ENVIRONMENT_MODIFICATION
-    "PATH=path_list_prepend:${python_folder};PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin")
+    ENVIRONMENT_MODIFICATION "PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin")
 endif()
 
 install(DIRECTORY examples DESTINATION share/quern)
-install(PROGRAMS ${PROJECT_BINARY_DIR}/bin/quern TYPE BIN)
+install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/quern.installed TYPE BIN RENAME quern)
 install(DIRECTORY quern DESTINATION share/quern/python
   PATTERN tests EXCLUDE PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/inputs/suites DESTINATION share/quern/inputs)

@@ -67,6 +67,7 @@ install_modules() {
     [[ -d .venv ]] || python3 -m venv --system-site-packages .venv
     .venv/bin/python3 -m pip install --quiet --disable-pip-version-check "${missing_modules[@]}"
     missing_modules=()
+    hash -r # or the shell goes on using the python3 that it found before
 }
 
 # build PRESET CMAKE_OPTION...

@@ -169,6 +169,7 @@ def test_an_install_stands_without_the_checkout(prefix, tmp_path):
         assert f"{ROOT}/" not in text.read_text()
     for program in PROGRAMS:
         assert f"{ROOT}/" not in call("ldd", prefix / "bin" / program)
+    assert f"{ROOT}/" not in (prefix / "bin/quern").read_text()
     driver = [sys.executable, prefix / "bin/quern", "run", "--suite", "smoke", "--no-limits"]
     printed = call(*driver, "--repeats", 1, "--no-bind", "--out", "results", cwd=tmp_path)
     assert "All passed" in printed
