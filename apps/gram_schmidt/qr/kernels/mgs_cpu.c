@@ -5,7 +5,7 @@
 #include "lanes.h"
 #include "variants.h"
 
-enum { CHUNK_ROWS = 2048, STREAMS = 4, AHEAD = 16 * LINE };
+enum { CHUNK_ROWS = 2048, STREAMS = 4, AHEAD = 8 * LINE };
 
 typedef struct {
     const qr_mgs_step *step;
