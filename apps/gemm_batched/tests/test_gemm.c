@@ -114,6 +114,7 @@ static void long_batches_are_right(void **state) {
     check_layouts(*state, sized(QN_GEMM_DOUBLE, 2003, 7, 13, 5));
     check_layouts(*state, sized(QN_GEMM_DOUBLE, 16384, 3, 3, 3));
     check_layouts(*state, sized(QN_GEMM_SINGLE, 4096, 8, 8, 8));
+    check_layouts(*state, sized(QN_GEMM_DOUBLE, 4096, 6, 7, 5)); /* left: its runs alias */
 }
 
 static void bits_depend_on_neither_layout_nor_batch_size(void **state) {

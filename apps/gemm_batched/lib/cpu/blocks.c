@@ -16,6 +16,8 @@ enum {
     BLOCK_ROWS = 192,
     WIDEST_TILE = ROW_TILE_WIDTH * LANES,
     PACKED_STRIP_ROWS = 2 * BATCH_TILE_HEIGHT,
+    ALIASING_BYTES = 32 << 10,
+    MOST_ALIASED_RUNS = 96,
     GROUP_BYTES = 8 << 10,    /* of plain matrices that are staged together */
     RUN_BYTES = 2 << 10,      /* of a contiguous batch, staged at a time */
     HELD_BYTES = 256 << 10,   /* what L2 keeps while other data streams through it */
@@ -70,11 +72,17 @@ static bool has_usable_packs(qn_gemm_strides strides, bool runs_are_usable) {
     return strides.pack == LANES || (runs_are_usable && strides.pack == 1 && strides.batch == 1);
 }
 
+/* In the left layout each entry of each operand is a run of its own. Runs that lie a large power of
+ * two apart compete for the same cache sets, so fewer of them can be streamed at once. */
+static bool can_stream_runs(const qn_gemm *gemm) {
+    const int64_t runs = matrix_bytes(gemm) / (int64_t)sizeof(real);
+    const bool aliased = gemm->c_strides.row * (int64_t)sizeof(real) % ALIASING_BYTES == 0;
+    return runs <= (aliased ? MOST_ALIASED_RUNS : MOST_RUNS);
+}
+
 static void plan_across_batch(plan *p, int threads) {
     const qn_gemm *gemm = p->gemm;
-    /* In the left layout each entry of each operand is a run of its own. */
-    const int64_t runs = matrix_bytes(gemm) / (int64_t)sizeof(real);
-    const bool runs_are_usable = runs <= MOST_RUNS || !exceeds_caches(gemm, threads);
+    const bool runs_are_usable = can_stream_runs(gemm) || !exceeds_caches(gemm, threads);
     p->rows = piece(gemm->m, BLOCK_ROWS, BATCH_TILE_HEIGHT);
     p->columns = piece(gemm->n, MOST_PACKED_COLUMNS, 1);
     p->stage_a = !has_usable_packs(gemm->a_strides, runs_are_usable);
