@@ -103,7 +103,8 @@ qn_status md_atoms_reserve(md_state *md, int64_t owned, int64_t all) {
 
 qn_status md_require_room(md_state *md, double atoms) {
     const double each = atoms / md->app->ranks;
-    QN_TRY(qn_require_memory(md->app, "the atoms", each * BYTES_AN_ATOM, each * sizeof(md_atom)));
+    QN_TRY(qn_require_memory(md->app, "storing the atoms", each * BYTES_AN_ATOM,
+                             each * sizeof(md_atom)));
     return require_slots(QN_BAD_INPUT, each + (double)md->atoms.total / md->app->ranks);
 }
 

@@ -92,7 +92,7 @@ static void fit_hermite_cubics(const double *f, int points, double (*cubic)[4]) 
 static qn_status make_splines(md_state *md, function_kind kind, axis on, md_splines *splines) {
     const int partners = kind == PAIR ? md->types : 1, functions = md->types * partners + 1;
     const double bytes = 4.0 * sizeof(double) * functions * on.points;
-    QN_TRY(qn_require_memory(md->app, "the EAM tables", bytes, bytes));
+    QN_TRY(qn_require_memory(md->app, "storing the EAM tables", bytes, bytes));
     if (bytes / sizeof(double) > INT32_MAX)
         return qn_fail(QN_BAD_INPUT, "EAM tables for %d types would exceed 16 GiB", md->types);
 

@@ -19,7 +19,7 @@ static qn_status require_list_memory(md_state *md) {
     const double needed =
         (with_ghosts - atoms) * bytes_a_ghost + atoms * neighbors * md->engine->bytes_a_neighbor;
     const double more = fmax(needed - md->lists.admitted_bytes, 0);
-    QN_TRY(qn_require_memory(md->app, "the ghosts and neighbour lists", more, 0));
+    QN_TRY(qn_require_memory(md->app, "storing the ghosts and neighbour lists", more, 0));
     md->lists.admitted_bytes += more;
     return QN_OK;
 }

@@ -73,7 +73,7 @@ static qn_status define(simulation *sim, fix *item, qn_args *args) {
     QN_TRY(allocate("a fix", count, sizeof(averaged), (void **)&average->columns));
     int sums = 0;
     for (int n = 0; n < count; n++) QN_TRY(place_input(sim, average, n, &sums));
-    QN_TRY(qn_require_memory(sim->app, "the averages",
+    QN_TRY(qn_require_memory(sim->app, "storing the averages",
                              8.0 * (sums + count) * (double)local_cells(sim), 0));
     QN_TRY(field_fit(sim, &item->sums, "sums over time", sums));
     return field_fit(sim, &item->values, "averages", count);

@@ -168,7 +168,7 @@ static qn_status read_accounts(simulation *sim, const qn_file *file) {
     QN_TRY(qn_file_dims(file, "/cells/vremax", &dims));
     const int64_t species = sim->gas.species_count, pairs = dims.rank == 4 ? dims.of[3] : 0;
     if (pairs < 1 || pairs > species * (species + 1) / 2) return refuse(file, "/cells/vremax");
-    QN_TRY(qn_require_memory(sim->app, "the collision groups",
+    QN_TRY(qn_require_memory(sim->app, "storing the collision groups",
                              16.0 * (double)pairs * (double)local_cells(sim), 0));
     sim->collider.restored = true;
     QN_TRY(read_account(sim, file, "/cells/vremax", pairs, INFINITY, &sim->collider.vremax));

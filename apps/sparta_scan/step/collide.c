@@ -179,7 +179,7 @@ qn_status collider_set_up(simulation *sim) {
     const bool kept = model->vremax.extent[1] == pairs;
     if (!kept) {
         const double bytes = (double)local_cells(sim) * (16.0 * pairs + 4.0 * mix->groups);
-        QN_TRY(qn_require_memory(sim->app, "the collision groups", bytes, 0));
+        QN_TRY(qn_require_memory(sim->app, "storing the collision groups", bytes, 0));
     }
     QN_TRY(field_fit(sim, &model->vremax, "vremax", pairs));
     QN_TRY(field_fit(sim, &model->remain, "remainders", pairs));

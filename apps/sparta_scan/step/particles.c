@@ -69,7 +69,7 @@ qn_status particles_require_room(simulation *sim, double more) {
     const double id_species_lists_spare_sort = 8 + 1 + 8 + 8 + 12;
     const double bytes =
         8.0 * real_arrays(&sim->particles.arrays, reals) + id_species_lists_spare_sort;
-    QN_TRY(qn_require_memory(sim->app, "the particles", more * bytes, 0));
+    QN_TRY(qn_require_memory(sim->app, "storing the particles", more * bytes, 0));
     const double most =
         qn_comm_reduce_f64(sim->comm, QN_OP_MAX, (double)sim->particles.count + more);
     if (most <= RANK_PARTICLE_LIMIT) return QN_OK;
