@@ -1,6 +1,7 @@
 """What holds for all five apps, on their own decks."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -53,17 +54,20 @@ def test_two_ranks_verify_on_every_back_end(run, app, backend):
 
 
 def can_make_networks():
-    if os.geteuid() != 0 or not shutil.which("ip") or not shutil.which("orted"):
+    if os.geteuid() != 0 or not shutil.which("ip"):
         return False
     trial = ["unshare", "--net", "--uts", "ip", "link", "add", "type", "veth"]
     return subprocess.run(trial, capture_output=True, check=False).returncode == 0
 
 
 @each_app
-@pytest.mark.skipif(not can_make_networks(), reason="needs Open MPI 4 and network namespaces")
+@pytest.mark.skipif(not can_make_networks(), reason="needs network namespaces")
 def test_two_nodes_over_tcp_give_the_one_rank_answer(run, app, tmp_path):
+    version = subprocess.run([*run.launcher, "--version"], capture_output=True, check=False)
+    if not re.search(rb"\((OpenRTE|Open MPI)\) 4\.", version.stdout):
+        pytest.skip("needs a build with Open MPI 4")
     (tmp_path / "nodes").mkdir()
-    launcher = [str(Path(__file__).with_name("two_networks.sh"))]
+    launcher = [str(Path(__file__).with_name("two_networks.sh")), *run.launcher]
     with Runner(run.bin_dir, launcher, tmp_path / "nodes") as two_nodes:
         result = solve(two_nodes, app, ranks=3)
     with h5py.File(result.output) as file:

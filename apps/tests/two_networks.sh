@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
-# A launcher for Open MPI 4 that spreads ranks over two new network namespaces, joined by one cable,
-# so that they talk by TCP as two nodes would. It needs root, and leaves the host's network alone.
+# Spreads ranks over two new network namespaces, joined by one cable, so that they talk by TCP as two
+# nodes would. It needs root, and leaves the host's network alone.
+#
+#   two_networks.sh MPIEXEC ARGUMENT...     with Open MPI 4's mpiexec
 set -euo pipefail
 
 case ${1:-} in
@@ -20,4 +22,4 @@ connect() { echo "hostname $1; ip link set lo up; ip address add $2/24 dev $1; i
 sh -ec "$(connect first 10.0.0.1)"
 nsenter --target "$SECOND_NODE" --net --uts sh -ec "$(connect second 10.0.0.2)"
 
-OMPI_MCA_btl=self,tcp mpiexec --mca plm_rsh_agent "$0" --host 10.0.0.1:8,10.0.0.2:8 --map-by node "${@:2}"
+OMPI_MCA_btl=self,tcp "$2" --mca plm_rsh_agent "$0" --host 10.0.0.1:8,10.0.0.2:8 --map-by node "${@:3}"
