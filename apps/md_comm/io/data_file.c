@@ -67,7 +67,26 @@ qn_status md_read_data_command(void *state, qn_args *args) {
 
 /* ---- Writing ---- */
 
-typedef enum { OWN_PAIRS, ALL_PAIRS, NO_PAIRS } pair_choice;
+typedef enum { OWN_PAIRS, ALL_PAIRS, NO_PAIRS, NEEDED_PAIRS } pair_choice;
+
+static bool same_lj(md_lj a, md_lj b) {
+    return a.epsilon == b.epsilon && a.sigma == b.sigma && a.cutoff == b.cutoff;
+}
+
+/* Whether a Pair Coeffs section holds all that the deck set. It has no place for a cutoff, nor for
+ * a pair of unlike types, unless every mixing rule gives that pair back. */
+static bool own_pairs_suffice(const md_state *md) {
+    for (int i = 1; i <= md->types; i++) {
+        const md_lj own = md_given_lj(md, i, i);
+        if (own.cutoff > 0 && own.cutoff != md->potential.cutoff) return false;
+        for (int j = i + 1; j <= md->types; j++) {
+            const md_lj cross = md_given_lj(md, i, j);
+            if (cross.cutoff > 0 && !(same_lj(cross, own) && same_lj(cross, md_given_lj(md, j, j))))
+                return false;
+        }
+    }
+    return true;
+}
 
 static void print_coefficients(const md_state *md, qn_text_output *out, pair_choice pairs) {
     for (int i = 1; i <= md->types; i++)
@@ -134,7 +153,7 @@ qn_status md_write_data_command(void *state, qn_args *args) {
     md_state *md = state;
     QN_TRY(md_require_box(md, args));
     const char *name = qn_arg_word(args, "data file");
-    pair_choice pairs = OWN_PAIRS;
+    pair_choice pairs = NEEDED_PAIRS;
     bool coefficients = true;
     while (qn_args_left(args)) {
         if (qn_arg_is(args, "pair"))
@@ -146,6 +165,7 @@ qn_status md_write_data_command(void *state, qn_args *args) {
     }
     QN_TRY(qn_args_end(args));
     QN_TRY(md_require_masses(md));
+    if (pairs == NEEDED_PAIRS) pairs = own_pairs_suffice(md) ? OWN_PAIRS : ALL_PAIRS;
     char path[QN_PATH_LIMIT];
     QN_TRY(qn_path_at_step(name, md->clock.step, 0, path, sizeof path));
     return write_data(md, path, coefficients ? pairs : NO_PAIRS);

@@ -28,7 +28,7 @@ dump_modify plain sort id image yes
 dump all all custom 15 {0}.*.custom id type mass x ys zu xsu iz vx fy
 dump_modify all sort id pad 3 format float %.13g
 run 30
-write_data {0}.data
+write_data {0}.data pair ii
 """
 
 
@@ -58,6 +58,26 @@ def test_text_files_are_those_of_lammps(run, tmp_path):
     run("md_comm", again.format("ours", "last").replace("ours.data", "ours.again"))
     for name in "lmp.again", "last.again":
         assert_same_words(tmp_path / name, tmp_path / "ours.data", skip=1)
+
+
+@pytest.mark.parametrize(
+    ("coefficients", "section"),
+    [
+        ("pair_coeff 2 2 0.5 0.88\npair_coeff 1 2 1.5 0.8", "PairIJ"),
+        ("pair_coeff 2 2 0.5 0.88 1.4", "PairIJ"),
+        ("pair_coeff 2 2 0.5 0.88", "Pair"),
+        ("pair_coeff * * 1.2 0.9", "Pair"),
+    ],
+)
+def test_a_data_file_keeps_the_coefficients(run, tmp_path, coefficients, section):
+    style = "pair_style lj/cut 2.5\n"
+    deck = crystal(types=2, atoms="basis 2 2") + f"mass * 1\n{style}pair_coeff 1 1 1 1\n"
+    deck += f"{coefficients}\nrun 0\nwrite_data saved\nwrite_data own pair ii\n"
+    result = run("md_comm", deck + f"clear\n{style}read_data saved\nrun 0\n", output=True)
+    before, after = (table["E_pair"][0] for table in result.tables("thermo"))
+    assert after == pytest.approx(before, rel=1e-13)
+    assert f"\n{section} Coeffs" in (tmp_path / "saved").read_text()
+    assert "\nPair Coeffs" in (tmp_path / "own").read_text()
 
 
 @pytest.mark.quick
