@@ -81,16 +81,21 @@ static double sign(double x) {
     return x >= 0 ? 1 : -1;
 }
 
+/* Halves go upwards, as in LAMMPS and SPARTA, and not away from zero, as in C. */
+static double round_up(double x) {
+    return floor(x) + (x - floor(x) >= 0.5);
+}
+
 static const struct {
     const char *name;
     double (*of_one)(double);
     double (*of_two)(double, double);
 } functions[] = {
-    {"sqrt", sqrt, NULL},   {"exp", exp, NULL},   {"ln", log, NULL},    {"log", log10, NULL},
-    {"abs", fabs, NULL},    {"sign", sign, NULL}, {"sin", sin, NULL},   {"cos", cos, NULL},
-    {"tan", tan, NULL},     {"asin", asin, NULL}, {"acos", acos, NULL}, {"atan", atan, NULL},
-    {"atan2", NULL, atan2}, {"erf", erf, NULL},   {"ceil", ceil, NULL}, {"floor", floor, NULL},
-    {"round", round, NULL}, {"min", NULL, fmin},  {"max", NULL, fmax},
+    {"sqrt", sqrt, NULL},      {"exp", exp, NULL},   {"ln", log, NULL},    {"log", log10, NULL},
+    {"abs", fabs, NULL},       {"sign", sign, NULL}, {"sin", sin, NULL},   {"cos", cos, NULL},
+    {"tan", tan, NULL},        {"asin", asin, NULL}, {"acos", acos, NULL}, {"atan", atan, NULL},
+    {"atan2", NULL, atan2},    {"erf", erf, NULL},   {"ceil", ceil, NULL}, {"floor", floor, NULL},
+    {"round", round_up, NULL}, {"min", NULL, fmin},  {"max", NULL, fmax},
 };
 
 static qn_status parse_ternary(parser *p, double *number) {

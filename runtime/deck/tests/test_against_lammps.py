@@ -63,4 +63,7 @@ def test_both_print_the_same(run, tmp_path):
         timeout=60,
     )
     assert len(ours.lines(">")) == 407
-    assert ours.lines(">") == [line for line in theirs.stdout.splitlines() if line.startswith(">")]
+    wanted = [line for line in theirs.stdout.splitlines() if line.startswith(">")]
+    # Whether a zero keeps its sign depends on LAMMPS's version.
+    unsigned = {"> -0": "> 0"}
+    assert [unsigned.get(x, x) for x in ours.lines(">")] == [unsigned.get(x, x) for x in wanted]

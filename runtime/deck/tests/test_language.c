@@ -108,7 +108,9 @@ static void formulas_follow_the_peers_precedence(QN_UNUSED void **state) {
     assert_says("say $(1<2==1) $(1||0&&0) $(!0+1) $(1|^1) $(2>=2) $(2!=2) $(yes+off)",
                 "[1][1][2][0][1][0][1]");
     assert_says("say $(log(1e3)) $(ln(1)) $(round(-2.5)) $(max(1, 2)) $(ternary(0,1,2)) $(.5e1)",
-                "[3][0][-3][2][2][5]");
+                "[3][0][-2][2][2][5]");
+    assert_says("say $(round(2.5)) $(round(-0.5)) $(round(-2.6)) $(round(0.49999999999999994))",
+                "[3][0][-3][0]");
     assert_says("say $(temp+c_a[1+1])", "[307]");
     static const char *const bad[][2] = {{"say $(1/0)", "division by zero"},
                                          {"say $(sqrt(-1))", "sqrt(-1) has no finite"},
