@@ -39,6 +39,7 @@ need_build_tools() {
     need pkg-config command -v pkg-config
     need "libopenmpi-dev openmpi-bin" command -v mpicc
     need libhdf5-openmpi-dev has_parallel_hdf5
+    need zlib1g-dev has_header zlib.h
     need librandom123-dev has_header Random123/philox.h
     need libcmocka-dev has_header cmocka.h
     need "python3 python3-venv" python3 -c 'import ensurepip'

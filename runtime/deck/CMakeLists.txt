@@ -3,12 +3,12 @@ set(language script.c substitute.c formula.c variables.c variable_commands.c bui
 target_sources(quern_app PRIVATE ${reading} ${language})
 
 if(QUERN_TESTS)
-  quern_add_test(text SOURCES tests/test_text.c LIBRARIES Quern::app)
+  quern_add_test(text SOURCES tests/test_text.c LIBRARIES Quern::app ZLIB::ZLIB)
   quern_add_test(language SOURCES tests/test_language.c LIBRARIES Quern::app)
   quern_add_pytest(language.lammps tests)
 
   add_library(quern_deck_without_files OBJECT ${reading} ${language})
-  target_link_libraries(quern_deck_without_files PRIVATE Quern::core)
+  target_link_libraries(quern_deck_without_files PRIVATE Quern::core PUBLIC ZLIB::ZLIB)
   target_compile_options(quern_deck_without_files PRIVATE
     -include ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/no_files.h)
   quern_add_fuzzer(deck SOURCES fuzz/fuzz_deck.c SEEDS fuzz/seeds/deck

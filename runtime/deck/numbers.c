@@ -25,9 +25,15 @@ static qn_status fail_not_a_number(const char *word) {
 
 qn_status qn_parse_real(const char *word, double *value) {
     /* strtod alone would also take hexadecimal, "inf" and "nan". */
-    if (!made_of(word, DIGITS "+-.eE")) return fail_not_a_number(word);
-    char *end = NULL;
-    const double parsed = strtod(word, &end);
+    if (!made_of(word, DIGITS "+-.eEdD")) return fail_not_a_number(word);
+    char *end = NULL, respelled[128];
+    double parsed = strtod(word, &end);
+
+    /* Fortran writes a double's exponent with a D. */
+    if ((*end == 'D' || *end == 'd') && strlen(word) < sizeof respelled) {
+        snprintf(respelled, sizeof respelled, "%.*se%s", (int)(end - word), word, end + 1);
+        parsed = strtod(respelled, &end);
+    }
     if (*end != '\0') return fail_not_a_number(word);
     if (!isfinite(parsed))
         return qn_fail(QN_BAD_INPUT, "'%.80s' is too large for a finite number", word);

@@ -6,12 +6,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+#include <zlib.h>
 
 enum { BLOCK_BYTES = 1 << 18 };
 
 struct qn_text {
     qn_comm *comm;
-    FILE *file; /* rank 0's */
+    gzFile file; /* rank 0's; zlib passes on a file that is not compressed as it is */
     char *name;
     char *block;          /* NULL for text in memory */
     const char *at, *end; /* what is left of the block */
@@ -36,20 +39,33 @@ static void skip_encoding_mark(qn_text *text) {
             qn_fail(QN_BAD_INPUT, "%s:1: the file is UTF-16; save it as UTF-8", text->name));
 }
 
+/* Rank 0 alone. */
+static qn_status fill_block(qn_text *text, int64_t *bytes) {
+    const int count = gzread(text->file, text->block, BLOCK_BYTES), cause = errno;
+    int error = Z_OK;
+    (void)gzerror(text->file, &error);
+    *bytes = error == Z_OK ? count : 0;
+    if (error == Z_OK) return QN_OK;
+    if (error == Z_MEM_ERROR) return qn_fail_no_memory();
+    if (error == Z_ERRNO)
+        return qn_fail(cause == EISDIR ? QN_BAD_INPUT : QN_SYSTEM_FAILED, "cannot read %s: %s",
+                       text->name, strerror(cause));
+    return qn_fail(QN_BAD_INPUT, "cannot read %s: the gzip file is %s; copy or pack it again",
+                   text->name, error == Z_BUF_ERROR ? "cut short" : "damaged");
+}
+
 static void read_block(qn_text *text) {
-    int64_t outcome[2] = {0, 0}; /* bytes, errno */
-    if (text->file) {
-        outcome[0] = (int64_t)fread(text->block, 1, BLOCK_BYTES, text->file);
-        if (ferror(text->file)) outcome[1] = errno;
-    }
-    qn_share_bytes(text->comm, outcome, sizeof outcome);
-    qn_share_bytes(text->comm, text->block, (size_t)outcome[0]);
+    int64_t bytes = 0;
+    const qn_status status =
+        qn_share_status(text->comm, text->file ? fill_block(text, &bytes) : QN_OK);
+    qn_share_bytes(text->comm, &bytes, sizeof bytes);
+    qn_share_bytes(text->comm, text->block, (size_t)bytes);
     text->at = text->block;
-    text->end = text->block + outcome[0];
-    text->last_block = outcome[0] < BLOCK_BYTES;
-    if (outcome[1] == 0) return;
-    text->row.status = outcome[1] == EISDIR ? QN_BAD_INPUT : QN_SYSTEM_FAILED;
-    qn_buffer_print(&text->row.fault, "cannot read %s: %s", text->name, strerror((int)outcome[1]));
+    text->end = text->block + bytes;
+    text->last_block = bytes < BLOCK_BYTES;
+    if (status == QN_OK) return;
+    text->row.status = status;
+    qn_buffer_print(&text->row.fault, "%s", qn_error_message());
 }
 
 static bool has_bytes(qn_text *text) {
@@ -81,8 +97,8 @@ static bool read_line(qn_text *text) {
         text->after_return = stop == '\r';
         if (stop != '\n' && stop != '\r')
             (void)qn_text_fail(text,
-                               "byte 0x%02x is not text: the file is binary, compressed or "
-                               "UTF-16; save it as plain UTF-8",
+                               "byte 0x%02x is not text: the file is binary, UTF-16, or compressed "
+                               "other than by gzip; save it as plain UTF-8",
                                (unsigned)stop);
         break;
     }
@@ -181,11 +197,22 @@ static qn_text *create(const char *name) {
     return NULL;
 }
 
+/* gzip's checksum stands at the end, after damage has shown as a puzzling row or a wrong number.
+ * So a file is unpacked once for that alone, unless it is a pipe, which cannot be read again. */
+static qn_status require_whole(qn_text *text) {
+    if (gzrewind(text->file) != 0) return QN_OK;
+    int64_t bytes = 0;
+    do QN_TRY(fill_block(text, &bytes));
+    while (bytes == BLOCK_BYTES && !gzdirect(text->file));
+    if (gzrewind(text->file) == 0) return QN_OK;
+    return qn_fail(QN_SYSTEM_FAILED, "cannot read %s: %s", text->name, strerror(errno));
+}
+
 static qn_status open_file(qn_text *text, const char *path) {
     if (!text || !(text->block = malloc(BLOCK_BYTES))) return qn_fail_no_memory();
     if (!qn_is_root(text->comm)) return QN_OK;
-    text->file = path ? fopen(path, "rb") : stdin;
-    if (text->file) return QN_OK;
+    text->file = path ? gzopen(path, "rbe") : gzdopen(dup(STDIN_FILENO), "rb");
+    if (text->file) return require_whole(text);
     return qn_fail(QN_BAD_INPUT, "cannot open %s: %s; check the name and the working directory",
                    text->name, strerror(errno));
 }
@@ -216,7 +243,7 @@ qn_status qn_text_open_memory(const char *name, const char *bytes, size_t size, 
 
 void qn_text_close(qn_text *text) {
     if (!text) return;
-    if (text->file && text->file != stdin) fclose(text->file);
+    if (text->file) (void)gzclose(text->file);
     qn_args_free(&text->row);
     qn_buffer_free(&text->comment);
     qn_buffer_free(&text->line);

@@ -17,6 +17,14 @@ FILE *qn_fuzz_fopen(QN_UNUSED const char *path, const char *mode) {
                           : fmemopen(NULL, 256, "w");
 }
 
+gzFile qn_fuzz_gzopen(QN_UNUSED const char *path, const char *mode) {
+    FILE *nameless = tmpfile();
+    QN_FUZZ_REQUIRE(nameless && fwrite(other_file, 1, other_size, nameless) == other_size);
+    const int descriptor = dup(fileno(nameless));
+    QN_FUZZ_REQUIRE(fclose(nameless) == 0 && lseek(descriptor, 0, SEEK_SET) == 0);
+    return gzdopen(descriptor, mode);
+}
+
 int qn_fuzz_access(const char *path, QN_UNUSED int mode) {
     return path[0] == 'x' ? -1 : 0;
 }

@@ -9,6 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include <zlib.h>
+
 static qn_text *text;
 
 static int close_text(QN_UNUSED void **state) {
@@ -92,6 +94,50 @@ static void rows_survive_the_ends_of_blocks(QN_UNUSED void **state) {
     for (int i = 0; i < ROWS; i++) assert_int_equal(qn_arg_int(qn_text_row(text), "i", 0, ROWS), i);
     assert_false(qn_text_more(text));
     assert_int_equal(qn_text_line_number(text), ROWS);
+}
+
+/* Two gzip files joined, of several blocks. Returns the size. */
+static off_t pack_rows(char *path, int rows) {
+    const int descriptor = mkstemp(path);
+    for (int half = 0; half < 2; half++) {
+        gzFile file = gzdopen(dup(descriptor), "w1");
+        for (int i = half * rows / 2; i < (half + 1) * rows / 2; i++) gzprintf(file, "%07d\n", i);
+        assert_int_equal(gzclose(file), Z_OK);
+    }
+    const off_t size = lseek(descriptor, 0, SEEK_END);
+    close(descriptor);
+    return size;
+}
+
+static void gzip_files_are_unpacked_or_called_damaged(QN_UNUSED void **state) {
+    enum { ROWS = 100000 };
+    char path[] = P_tmpdir "/quern_text_XXXXXX";
+    const off_t size = pack_rows(path, ROWS);
+    assert_ok(qn_text_open(NULL, path, &text));
+    for (int i = 0; i < ROWS; i++) assert_int_equal(qn_arg_int(qn_text_row(text), "i", 0, ROWS), i);
+    assert_false(qn_text_more(text));
+    assert_ok(qn_text_status(text));
+    close_text(NULL);
+
+    assert_int_equal(truncate(path, size - 3), 0);
+    assert_fails(qn_text_open(NULL, path, &text), QN_BAD_INPUT, "the gzip file is cut short");
+    FILE *file = fopen(path, "r+");
+    assert_int_equal(fseek(file, size - 8, SEEK_SET), 0);
+    fputs("checksum", file);
+    fclose(file);
+    assert_fails(qn_text_open(NULL, path, &text), QN_BAD_INPUT, "the gzip file is damaged");
+    unlink(path);
+    assert_fails(qn_text_open(NULL, P_tmpdir, &text), QN_BAD_INPUT, "Is a directory");
+}
+
+static void fortran_exponents_are_read(QN_UNUSED void **state) {
+    qn_args *row = row_of("0.1234567890123456D-03 -.5d2");
+    assert_true(qn_arg_real(row, "first") == 0.1234567890123456e-03);
+    assert_true(qn_arg_real(row, "second") == -50);
+    const char *const bad[] = {"2d", "d2", "D", "1e2d3", "1d2d3", "1d2.5", "1d999"};
+    double value = 0;
+    for (int w = 0; w < QN_COUNT_OF(bad); w++)
+        assert_fails(qn_parse_real(bad[w], &value), QN_BAD_INPUT, "finite number");
 }
 
 static void reals_run_over_rows(QN_UNUSED void **state) {
@@ -182,6 +228,8 @@ int main(void) {
         cmocka_unit_test_teardown(what_is_not_text_is_named, close_text),
         cmocka_unit_test_teardown(the_line_limit_is_exact, close_text),
         cmocka_unit_test_teardown(rows_survive_the_ends_of_blocks, close_text),
+        cmocka_unit_test_teardown(gzip_files_are_unpacked_or_called_damaged, close_text),
+        cmocka_unit_test_teardown(fortran_exponents_are_read, close_text),
         cmocka_unit_test_teardown(reals_run_over_rows, close_text),
         cmocka_unit_test_teardown(bad_numbers_are_explained, close_text),
         cmocka_unit_test(integers_are_strict_and_64_bits_wide),

@@ -1,8 +1,8 @@
 /* The one reader of text files: decks and data files of any size.
  *
  * Rank 0 reads a block at a time and broadcasts it, so every call that reads is collective, and all
- * ranks see every line. CRLF, a byte-order mark and a missing last newline make no difference;
- * UTF-16 and binary files are refused.
+ * ranks see every line. CRLF, a byte-order mark, a missing last newline and compression by gzip
+ * make no difference; UTF-16 and binary files are refused.
  *
  *     while (qn_text_more(text)) {
  *         qn_args *row = qn_text_row(text);
