@@ -79,6 +79,12 @@ qn_status qn_dispatch(qn_exec *exec, const qn_kernel_forms *forms, const qn_shap
             QN_BAD_INPUT,
             "kernel %s was compiled with QN_HOST_ONLY, so it needs the serial or openmp back end",
             label);
+    if (job.form->args_bytes != forms->args_bytes || job.form->value_bytes != forms->value_bytes)
+        return qn_fail(QN_BAD_INPUT,
+                       "kernel %s is declared with arguments of %d bytes and a value of %d, but "
+                       "defined with %d and %d",
+                       label, forms->args_bytes, forms->value_bytes, job.form->args_bytes,
+                       job.form->value_bytes);
     QN_TRY(count_items(&job));
     if (job.form->rank == QN_TEAM_RANK) QN_TRY(size_teams(exec, &job));
     if (job.form->pattern == QN_PATTERN_REDUCE && !result)

@@ -18,11 +18,13 @@
 
 #include <quern/detail/kernel.h>
 
-/* ---- Declaring: after the typedef of name_args ---- */
+/* ---- Declaring: after the typedef of name_args ----
+ *
+ * The definition must have the same pattern and the same reducer, or the program does not build. */
 
 #define QN_DECLARE_KERNEL(name) QN_DECLARE_FOR_LAUNCHER(name)
-#define QN_DECLARE_REDUCE(name, reducer) QN_DECLARE_VALUE_LAUNCHER(name, reducer)
-#define QN_DECLARE_SCAN(name, reducer) QN_DECLARE_VALUE_LAUNCHER(name, reducer)
+#define QN_DECLARE_REDUCE(name, reducer) QN_DECLARE_VALUE_LAUNCHER(name, _reduce_by_, reducer)
+#define QN_DECLARE_SCAN(name, reducer) QN_DECLARE_VALUE_LAUNCHER(name, _scan_by_, reducer)
 
 /* ---- Defining ----
  *

@@ -46,10 +46,13 @@ typedef struct {
     void (*join)(void *value, const void *other);
     void (*run)(const void *args, const qn_work *work);
     const void *cuda_function; /* takes (name_args, qn_cuda_grid) */
+    int args_bytes;
 } qn_kernel_form;
 
+/* A kernel as the file that launches it declared it. */
 typedef struct {
     const qn_kernel_form *host, *check, *cuda;
+    int args_bytes, value_bytes;
 } qn_kernel_forms;
 
 qn_status qn_dispatch(qn_exec *exec, const qn_kernel_forms *forms, const qn_shape *shape,

@@ -140,11 +140,17 @@ __device__ __forceinline__ void reduce_league(const qn_cuda_grid &grid, Body bod
                                                 const __grid_constant__ qn_cuda_grid grid)
 #define QN_RANGE_GLOBAL(name) QN_GLOBAL(name, __launch_bounds__(QN_CUDA_BLOCK))
 
-#define QN_CUDA_FORM(name, pattern, rank, vectorised, value_bytes)                                 \
-    QN_EXPORT const qn_kernel_form qn_cuda_form_##name = {                                         \
-        #name,      pattern,     rank,                                                             \
-        vectorised, value_bytes, nullptr,                                                          \
-        nullptr,    nullptr,     (const void *)name##_kernel}
+#define QN_CUDA_FORM(name, symbol, pattern, rank, vectorised, value_bytes)                         \
+    QN_EXPORT const qn_kernel_form qn_cuda_form_##symbol = {#name,                                 \
+                                                            pattern,                               \
+                                                            rank,                                  \
+                                                            vectorised,                            \
+                                                            value_bytes,                           \
+                                                            nullptr,                               \
+                                                            nullptr,                               \
+                                                            nullptr,                               \
+                                                            (const void *)name##_kernel,           \
+                                                            sizeof(name##_args)}
 
 #define QN_WRAP_FOR(name, rank, width)                                                             \
     QN_RANGE_GLOBAL(name) {                                                                        \
@@ -152,7 +158,7 @@ __device__ __forceinline__ void reduce_league(const qn_cuda_grid &grid, Body bod
         const quern::point<rank> at(grid, quern::first_item());                                    \
         name##_body(&args, QN_INDICES_##rank(at.index, at.index[rank - 1]));                       \
     }                                                                                              \
-    QN_CUDA_FORM(name, QN_PATTERN_FOR, rank, QN_VECTORISED_##width, 0)
+    QN_CUDA_FORM(name, name, QN_PATTERN_FOR, rank, QN_VECTORISED_##width, 0)
 
 #define QN_WRAP_REDUCE(name, rank, width, reducer)                                                 \
     QN_RANGE_GLOBAL(name) {                                                                        \
@@ -161,7 +167,8 @@ __device__ __forceinline__ void reduce_league(const qn_cuda_grid &grid, Body bod
                 name##_body(&args, QN_INDICES_##rank(at.index, at.index[rank - 1]), value);        \
             });                                                                                    \
     }                                                                                              \
-    QN_CUDA_FORM(name, QN_PATTERN_REDUCE, rank, QN_VECTORISED_##width, sizeof(reducer))
+    QN_CUDA_FORM(name, name##_reduce_by_##reducer, QN_PATTERN_REDUCE, rank, QN_VECTORISED_##width, \
+                 sizeof(reducer))
 
 #define QN_WRAP_SCAN(name, reducer)                                                                \
     QN_RANGE_GLOBAL(name) {                                                                        \
@@ -169,20 +176,21 @@ __device__ __forceinline__ void reduce_league(const qn_cuda_grid &grid, Body bod
             grid,                                                                                  \
             [&](int64_t i, reducer *value, bool last) { name##_body(&args, i, value, last); });    \
     }                                                                                              \
-    QN_CUDA_FORM(name, QN_PATTERN_SCAN, 1, false, sizeof(reducer))
+    QN_CUDA_FORM(name, name##_scan_by_##reducer, QN_PATTERN_SCAN, 1, false, sizeof(reducer))
 
 #define QN_WRAP_TEAM(name)                                                                         \
     QN_GLOBAL(name, ) {                                                                            \
         qn_team team = quern::team_of(grid, blockIdx.x);                                           \
         name##_body(&args, &team);                                                                 \
     }                                                                                              \
-    QN_CUDA_FORM(name, QN_PATTERN_FOR, QN_TEAM_RANK, false, 0)
+    QN_CUDA_FORM(name, name, QN_PATTERN_FOR, QN_TEAM_RANK, false, 0)
 
 #define QN_WRAP_TEAM_REDUCE(name, reducer)                                                         \
     QN_GLOBAL(name, ) {                                                                            \
         quern::reduce_league<QN_CUDA_REDUCER(reducer)>(                                            \
             grid, [&](qn_team *team, reducer *value) { name##_body(&args, team, value); });        \
     }                                                                                              \
-    QN_CUDA_FORM(name, QN_PATTERN_REDUCE, QN_TEAM_RANK, false, sizeof(reducer))
+    QN_CUDA_FORM(name, name##_reduce_by_##reducer, QN_PATTERN_REDUCE, QN_TEAM_RANK, false,         \
+                 sizeof(reducer))
 
 #endif

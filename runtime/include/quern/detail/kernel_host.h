@@ -58,25 +58,26 @@ static inline bool qn_next_row(qn_row *row, const qn_shape *shape, int rank) {
 #define QN_COPY_ARGS(name) const name##_args args = *(const name##_args *)qn_untyped
 
 #define QN_FOR_FORM(name, rank, vectorised)                                                        \
-    QN_FORM(name) = {#name, QN_PATTERN_FOR,    rank, vectorised, 0, NULL,                          \
-                     NULL,  qn_loop_of_##name, NULL}
+    QN_FORM(name) = {#name, QN_PATTERN_FOR,    rank, vectorised,         0, NULL,                  \
+                     NULL,  qn_loop_of_##name, NULL, sizeof(name##_args)}
 
-#define QN_VALUE_FORM(name, pattern, rank, vectorised, reducer)                                    \
+#define QN_VALUE_FORM(name, symbol, pattern, rank, vectorised, reducer)                            \
     static void qn_init_of_##name(void *value) {                                                   \
         reducer##_init((reducer *)value);                                                          \
     }                                                                                              \
     static void qn_join_of_##name(void *value, const void *other) {                                \
         reducer##_join((reducer *)value, (const reducer *)other);                                  \
     }                                                                                              \
-    QN_FORM(name) = {#name,                                                                        \
-                     pattern,                                                                      \
-                     rank,                                                                         \
-                     vectorised,                                                                   \
-                     sizeof(reducer),                                                              \
-                     qn_init_of_##name,                                                            \
-                     qn_join_of_##name,                                                            \
-                     qn_loop_of_##name,                                                            \
-                     NULL}
+    QN_FORM(symbol) = {#name,                                                                      \
+                       pattern,                                                                    \
+                       rank,                                                                       \
+                       vectorised,                                                                 \
+                       sizeof(reducer),                                                            \
+                       qn_init_of_##name,                                                          \
+                       qn_join_of_##name,                                                          \
+                       qn_loop_of_##name,                                                          \
+                       NULL,                                                                       \
+                       sizeof(name##_args)}
 
 #define QN_WRAP_FOR(name, rank, width)                                                             \
     QN_RUN(name) {                                                                                 \
@@ -111,7 +112,8 @@ static inline bool qn_next_row(qn_row *row, const qn_shape *shape, int rank) {
         for (int way = 1; way < WAYS; way++) reducer##_join(&values[0], &values[way]);             \
         *(reducer *)work->value = values[0];                                                       \
     }                                                                                              \
-    QN_VALUE_FORM(name, QN_PATTERN_REDUCE, rank, QN_VECTORISED_##width, reducer)
+    QN_VALUE_FORM(name, name##_reduce_by_##reducer, QN_PATTERN_REDUCE, rank,                       \
+                  QN_VECTORISED_##width, reducer)
 
 #define QN_WRAP_SCAN(name, reducer)                                                                \
     QN_RUN(name) {                                                                                 \
@@ -125,7 +127,7 @@ static inline bool qn_next_row(qn_row *row, const qn_shape *shape, int rank) {
         }                                                                                          \
         *(reducer *)work->value = value;                                                           \
     }                                                                                              \
-    QN_VALUE_FORM(name, QN_PATTERN_SCAN, 1, false, reducer)
+    QN_VALUE_FORM(name, name##_scan_by_##reducer, QN_PATTERN_SCAN, 1, false, reducer)
 
 #define QN_EACH_TEAM(call)                                                                         \
     for (int64_t league_rank = work->begin, stop = work->end; league_rank < stop; league_rank++) { \
@@ -149,6 +151,6 @@ static inline bool qn_next_row(qn_row *row, const qn_shape *shape, int rank) {
         QN_EACH_TEAM(name##_body(&args, &team, &value))                                            \
         *(reducer *)work->value = value;                                                           \
     }                                                                                              \
-    QN_VALUE_FORM(name, QN_PATTERN_REDUCE, QN_TEAM_RANK, false, reducer)
+    QN_VALUE_FORM(name, name##_reduce_by_##reducer, QN_PATTERN_REDUCE, QN_TEAM_RANK, false, reducer)
 
 #endif
