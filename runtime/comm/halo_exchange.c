@@ -48,14 +48,12 @@ static qn_row_move shifted(qn_row_move move, qn_const_f64_2d shift, int64_t firs
 
 static qn_status begin(qn_halo *halo, qn_any_view field, qn_halo_state state) {
     const char *label = qn_label_of(&field.origin);
-    const qn_halo_lists *lists = &halo->lists;
     if (halo->state != QN_HALO_IDLE)
         return qn_fail(QN_BAD_INPUT, "cannot exchange '%s': the plan is in use", label);
     if (field.rank > 2 || (qn_space_of(&field) == QN_HOST && !qn_exec_is_host(halo->exec)))
         return qn_fail(QN_BAD_INPUT, "cannot exchange '%s': it is no device view of rank 1 or 2",
                        label);
-    if (lists->receive_index.extent[0] == 0 && halo->receive.items > 0 &&
-        lists->first_received + halo->receive.items > field.extent[0])
+    if (field.extent[0] < halo->least_items)
         return qn_fail(QN_BAD_INPUT, "'%s' has no room for the items of its halo", label);
     halo->field = field;
     if (state == QN_HALO_REVERSE || has_neighbours(halo))

@@ -31,6 +31,7 @@ struct qn_halo {
     qn_halo_lists lists;
     qn_halo_side send, receive;
     qn_messages messages;
+    int64_t least_items; /* of a field, as far as the host knows the lists */
 
     qn_halo_state state;
     qn_any_view field; /* of the exchange in flight */

@@ -109,9 +109,76 @@ static void a_ring_learns_its_counts_and_shifts_what_it_sends(void **state) {
     qn_halo_destroy(halo);
 }
 
+/* Rank r owns cells 4r to 4r + 3 of a row, and uses no others. */
+static void make_row(qn_box *owned, qn_box *used) {
+    for (int64_t rank = 0; rank < ranks; rank++)
+        owned[rank] = used[rank] = (qn_box){{4 * rank, 0, 0}, {4 * rank + 4, 1, 1}};
+}
+
+static void a_ghost_beyond_the_domain_is_refused_by_all(void **state) {
+    qn_box owned[MOST_RANKS], used[MOST_RANKS];
+    qn_halo *halo;
+    assert_ok(qn_halo_create(world, *state, &halo));
+    for (int face = 0; face < 6; face++) {
+        make_row(owned, used);
+        if (face < 3)
+            used[0].lo[face]--;
+        else
+            used[ranks - 1].hi[face - 3]++;
+        assert_fails(qn_halo_set_boxes(halo, owned, used, &used[my_rank]), QN_BAD_INPUT,
+                     "no rank owns");
+        assert_fails(qn_halo_set_boxes(halo, owned, used, NULL), QN_BAD_INPUT, "no rank owns");
+    }
+    qn_halo_destroy(halo);
+}
+
+static void holes_and_overlaps_in_the_owned_boxes_are_refused(void **state) {
+    qn_box owned[MOST_RANKS], used[MOST_RANKS];
+    qn_halo *halo;
+    assert_ok(qn_halo_create(world, *state, &halo));
+    make_row(owned, used);
+    owned[my_rank].hi[0]--;
+    assert_fails(qn_halo_set_boxes(halo, owned, used, NULL), QN_BAD_INPUT, "no rank owns");
+    if (ranks > 1) {
+        make_row(owned, used);
+        owned[my_rank].lo[0]--;
+        owned[my_rank].hi[0]++;
+        assert_fails(qn_halo_set_boxes(halo, owned, used, NULL), QN_BAD_INPUT, "the same cells");
+    }
+    qn_halo_destroy(halo);
+}
+
+static void boundary_cells_keep_their_values_and_a_field_must_hold_them(void **state) {
+    qn_exec *exec = *state;
+    qn_box owned[MOST_RANKS], used[MOST_RANKS], stored = {0};
+    make_row(owned, used);
+    for (int rank = 0; rank < ranks; rank++) {
+        used[rank].lo[0]--;
+        used[rank].hi[0]++;
+        if (rank == my_rank) stored = used[rank];
+        used[rank] = qn_box_intersection(used[rank], qn_box_of_size(4 * (int64_t)ranks, 1, 1));
+    }
+    qn_halo *halo;
+    qn_f64_1d field, host;
+    assert_ok(qn_halo_create(world, exec, &halo));
+    assert_ok(qn_halo_set_boxes(halo, owned, used, &stored));
+    assert_ok(qn_view_create(exec, &field, "field", QN_DEVICE, 6));
+    assert_ok(qn_view_fill(exec, field, my_rank));
+    const qn_f64_1d too_short = qn_view_range(field, 0, 5);
+    assert_fails(qn_halo_forward(halo, too_short), QN_BAD_INPUT, "no room");
+    assert_ok(qn_halo_forward(halo, field));
+    assert_ok(qn_view_mirror_copy(exec, &host, field, QN_HOST));
+    assert_true(qn_at(host, 0) == QN_MAX(my_rank - 1, 0));
+    assert_true(qn_at(host, 5) == QN_MIN(my_rank + 1, ranks - 1));
+    qn_halo_destroy(halo);
+}
+
 int run_tests_on_ranks(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ghosts_get_their_owners_values_and_give_them_back),
+        cmocka_unit_test(a_ghost_beyond_the_domain_is_refused_by_all),
+        cmocka_unit_test(holes_and_overlaps_in_the_owned_boxes_are_refused),
+        cmocka_unit_test(boundary_cells_keep_their_values_and_a_field_must_hold_them),
         cmocka_unit_test(a_ring_learns_its_counts_and_shifts_what_it_sends)};
     return qn_test_each_backend(tests);
 }

@@ -33,19 +33,23 @@ QN_REDUCE_KERNEL(deviation, k, i, largest, qn_max_f64) {
 #include <quern/halo.h>
 #include <quern/report.h>
 
-/* Each rank owns a stretch of the rod, and stores one more cell at each end. */
+static qn_box with_neighbours(qn_box stretch) {
+    stretch.lo[0]--;
+    stretch.hi[0]++;
+    return stretch;
+}
+
+/* Each rank owns a stretch of the rod, and stores one more cell at each end. Those beyond the rod
+ * are no ghosts, so they stay zero. */
 static qn_status split_rod(qn_app *app, int64_t cells, qn_halo *halo, qn_box *stored) {
     qn_partition owned;
     QN_TRY(qn_partition_slabs(qn_box_of_size(cells, 1, 1), app->ranks, 0, &owned));
     qn_box *used = calloc((size_t)app->ranks, sizeof *used);
     qn_status status = used ? QN_OK : qn_fail(QN_SYSTEM_FAILED, "out of memory");
     if (used) {
-        for (int rank = 0; rank < app->ranks; rank++) {
-            used[rank] = owned.box[rank];
-            used[rank].lo[0]--;
-            used[rank].hi[0]++;
-        }
-        *stored = used[app->rank];
+        for (int rank = 0; rank < app->ranks; rank++)
+            used[rank] = qn_box_intersection(with_neighbours(owned.box[rank]), owned.whole);
+        *stored = with_neighbours(owned.box[app->rank]);
         status = qn_halo_set_boxes(halo, owned.box, used, stored);
     }
     free(used);

@@ -55,7 +55,9 @@ qn_status qn_halo_set(qn_halo *halo, const qn_halo_lists *lists) QN_MUST_CHECK;
 
 /* Local. Sets the lists from the disjoint boxes that the ranks own and the boxes that they use (one
  * of each for every rank). Neighbours are visited from the next rank up, cyclically, and a block is
- * the overlap of two boxes, in its own order.
+ * the overlap of two boxes, in its own order. A used cell that no rank owns is an error, since no
+ * exchange would fill it: cells beyond the domain belong in `storage` alone, where they keep the
+ * caller's values. Periodic images need the lists of qn_halo_set.
  * - With `storage`, a field holds that box, which covers this rank's owned and used boxes.
  * - With NULL, it holds the owned box and then the received blocks. */
 qn_status qn_halo_set_boxes(qn_halo *halo, const qn_box *owned, const qn_box *used,
