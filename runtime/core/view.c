@@ -43,7 +43,8 @@ static void clear(qn_view_slot slot) {
 
 static int resolve_layout(const qn_exec *exec, int flags) {
     if (!(flags & QN_LAYOUT_NATIVE)) return flags;
-    return (flags & ~QN_LAYOUT_NATIVE) | (qn_exec_is_host(exec) ? QN_LAYOUT_RIGHT : QN_LAYOUT_LEFT);
+    const bool on_gpu = !qn_exec_is_host(exec) && (flags & QN_SPACE_MASK) == QN_DEVICE;
+    return (flags & ~QN_LAYOUT_LEFT) | (on_gpu ? QN_LAYOUT_LEFT : QN_LAYOUT_RIGHT);
 }
 
 /* A dense view without memory. */
@@ -171,7 +172,8 @@ qn_status qn_any_mirror(qn_exec *exec, qn_view_slot slot, qn_any_view view, qn_s
     }
 
     qn_any_view mirror;
-    const int flags = (int)space | (view.origin.flags & QN_LAYOUT_LEFT) | QN_UNINITIALIZED;
+    const int layout = view.origin.flags & (QN_LAYOUT_LEFT | QN_LAYOUT_NATIVE);
+    const int flags = (int)space | layout | QN_UNINITIALIZED;
     QN_TRY(allocate(exec, slot, qn_label_of(&view.origin), flags, view.extent, &mirror));
     const qn_status status = copy ? qn_any_copy(exec, mirror, view) : QN_OK;
     if (status == QN_OK)

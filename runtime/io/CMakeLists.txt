@@ -7,3 +7,4 @@ target_sources(quern_app PRIVATE
   id_order.c replacement.c root_value.c)
 
 quern_add_test(files SOURCES tests/test_files.c RANKS 1 2 3 5)
+quern_add_test(native_views SOURCES tests/test_native_views.c RANKS 1 3)

@@ -23,6 +23,13 @@ static void layouts_set_the_strides(void **state) {
     assert_memory_equal(right.stride, ((int64_t[]){15, 5, 1}), sizeof right.stride);
     assert_memory_equal(left.stride, ((int64_t[]){1, 2, 6}), sizeof left.stride);
     assert_int_equal(native.stride[0], qn_exec_is_host(exec) ? 15 : 1);
+    qn_f32_3d there, back;
+    assert_ok(qn_view_mirror(exec, &there, native, QN_HOST));
+    assert_ok(qn_view_mirror(exec, &back, there, QN_DEVICE));
+    assert_memory_equal(there.stride, right.stride, sizeof right.stride);
+    assert_memory_equal(back.stride, native.stride, sizeof right.stride);
+    assert_ok(qn_view_mirror(exec, &there, left, QN_HOST));
+    assert_memory_equal(there.stride, left.stride, sizeof right.stride);
     assert_int_equal((uintptr_t)right.data % QN_ALIGNMENT, 0);
     assert_ptr_equal(right.ro.data, right.data);
 }

@@ -39,11 +39,11 @@ QN_DECLARE_VIEWS(qn, i64, int64_t);
 QN_DECLARE_VIEWS(qn, u64, uint64_t);
 
 /* Flags, combined with a qn_space by `|`. The defaults are QN_DEVICE, QN_LAYOUT_RIGHT and zeroed.
- */
+ * A native view that the host can read is in C's order on every back end, as files take it. */
 enum {
     QN_LAYOUT_RIGHT = 0,   /* the last index is contiguous, as in C */
     QN_LAYOUT_LEFT = 4,    /* the first index is contiguous, as in Fortran */
-    QN_LAYOUT_NATIVE = 8,  /* right on serial and openmp, left on cuda and check */
+    QN_LAYOUT_NATIVE = 8,  /* left in the device memory of cuda and check, and otherwise right */
     QN_UNINITIALIZED = 16, /* not zeroed */
 };
 
@@ -93,7 +93,8 @@ enum {
 
 /* qn_view_mirror(exec, &mirror, view, space): a view of the same shape and layout that can be used
  * in `space`, with nothing copied. It borrows `view` where that is possible, and is allocated
- * otherwise; either way, free it. qn_view_mirror_copy also copies the contents. */
+ * otherwise; either way, free it. The mirror of a native view is native to its own space.
+ * qn_view_mirror_copy also copies the contents. */
 #define qn_view_mirror(exec, mirror, view, space) QN_VIEW_MIRROR(exec, mirror, view, space, false)
 #define qn_view_mirror_copy(exec, mirror, view, space)                                             \
     QN_VIEW_MIRROR(exec, mirror, view, space, true)

@@ -1,6 +1,7 @@
 /* Meshes and grids in the VTKHDF format, which VTK and ParaView open. A file holds one of either,
  * in group /VTKHDF and as a single piece, so its layout does not depend on the rank count.
- * Every function is a write in the sense of file.h. */
+ * Every function is a write in the sense of file.h, and takes host arrays in C's order: the `data`
+ * of a host mirror of a whole QN_LAYOUT_RIGHT or QN_LAYOUT_NATIVE view is one. */
 #ifndef QUERN_VTKHDF_H
 #define QUERN_VTKHDF_H
 

@@ -11,7 +11,7 @@ enum { QN_MAX_RANK = 4, QN_SPACE_MASK = 3, QN_UNIT_STRIDE = 1, QN_ANY_STRIDE = 2
 
 typedef struct {
     const char *label;
-    int32_t flags; /* the space, the resolved layout, and QN_UNINITIALIZED */
+    int32_t flags; /* those it was made with, and QN_LAYOUT_LEFT where native means that */
     int32_t owns;
 } qn_view_origin;
 
