@@ -5,7 +5,7 @@ add_library(sparta_scan_parts STATIC
   kernels/collision_host.c kernels/flight_host.c
   measure/compute.c measure/keywords.c measure/primitives.c measure/reference.c measure/totals.c
   output/dump.c output/read_restart.c output/snapshot.c output/stats.c output/summary.c
-  output/write_restart.c
+  output/restart_averages.c output/write_restart.c
   step/balance.c step/collide.c step/domain.c step/events.c step/insert.c step/lists.c
   step/move.c step/particles.c)
 quern_add_kernels(sparta_scan_parts

@@ -117,6 +117,7 @@ typedef struct {
 
 typedef struct {
     bool active, halted;
+    bool ending;                    /* the present step is the last, as planned or not */
     bool keeps_accounts;            /* the collision accounts go on from an earlier run */
     int64_t first, last, first_age; /* steps */
     int64_t ramp_first, ramp_last;  /* the stretch over which targets change */
@@ -155,6 +156,11 @@ typedef struct simulation {
     bool skips_runs; /* after a soft halt */
 
     named *computes, *fixes, *dumps;
+    struct {
+        named *list;
+        int64_t step;
+        bool just_read; /* no step has been taken since read_restart */
+    } saved_averages;
     struct {
         cell_field field;
         int64_t version;

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "output/restart_averages.h"
+
 static void free_fix(simulation *sim, fix *item) {
     if (item->style->destroy) item->style->destroy(item);
     qn_view_free(sim->exec, &item->values);
@@ -67,9 +69,18 @@ qn_status unfix_command(void *state, qn_args *args) {
 
 void fixes_destroy(simulation *sim) {
     while (sim->fixes) remove_fix(sim, &sim->fixes);
+    restart_drop_averages(sim, false);
+}
+
+bool fix_has_averages(simulation *sim, const fix *item) {
+    if (item->averages == AVERAGES_FORMED) return true;
+    qn_warn(sim->app, "f_%s is left out of the results: the fix has no complete window of samples",
+            item->id.name);
+    return false;
 }
 
 qn_status fixes_begin_run(simulation *sim) {
+    if (sim->run.last > sim->step) restart_drop_averages(sim, true);
     EACH_NAMED(fix, item, sim->fixes) {
         if (item->style->begin_run) QN_TRY(item->style->begin_run(sim, item));
     }

@@ -7,6 +7,13 @@
 
 typedef struct fix fix;
 
+/* Whether per-cell values that are time averages, or are derived from some, mean anything yet. */
+typedef enum {
+    AVERAGES_FORMED,
+    AVERAGES_ZERO,   /* the zeros that SPARTA shows on the step on which the fix was defined */
+    AVERAGES_MISSING /* they are NaN */
+} averages_state;
+
 /* All hooks but `define` are optional. */
 typedef struct {
     size_t bytes; /* of a struct that starts with a `fix` */
@@ -25,6 +32,8 @@ struct fix {
     named id;
     const fix_style *style;
     cell_field values, sums; /* optional; they follow their cells to other ranks */
+    int64_t frequency;       /* the values are formed on multiples of it */
+    averages_state averages;
 };
 
 extern const fix_style EMIT_FACE, AVE_GRID, TEMP_RESCALE, BALANCE, HALT;
@@ -32,6 +41,9 @@ extern const fix_style EMIT_FACE, AVE_GRID, TEMP_RESCALE, BALANCE, HALT;
 qn_status fix_command(void *state, qn_args *args);
 qn_status unfix_command(void *state, qn_args *args);
 void fixes_destroy(simulation *sim);
+
+/* For --output: whether a fix's per-cell values are worth writing. Warns if they are not. */
+bool fix_has_averages(simulation *sim, const fix *item);
 
 qn_status fixes_begin_run(simulation *sim) QN_MUST_CHECK;
 qn_status fixes_emit(simulation *sim) QN_MUST_CHECK;

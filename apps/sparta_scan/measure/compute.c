@@ -50,6 +50,13 @@ qn_status form_cell_quantity(simulation *sim, cell_field moments, int group, cel
                      group, quantity, (double)samples, sim->gas.fnum, values);
 }
 
+static qn_status input_cells(simulation *sim, compute *item, int input, qn_const_f64_1d *values) {
+    QN_TRY(reference_cells(sim, &item->inputs.of[input], values));
+    const averages_state state = reference_averages(sim, &item->inputs.of[input]);
+    if (state > item->averages) item->averages = state;
+    return QN_OK;
+}
+
 static qn_status update_moments(simulation *sim, compute *item) {
     cell_field moments;
     QN_TRY(require_same_groups(sim, item->mixture, item->groups));
@@ -106,11 +113,10 @@ static qn_status update_paths(simulation *sim, compute *item) {
                             .time = field_column(work, species + 1)};
     for (int index = 0; index < species; index++) {
         qn_const_f64_1d density;
-        QN_TRY(reference_cells(sim, &item->inputs.of[index], &density));
+        QN_TRY(input_cells(sim, item, index, &density));
         QN_TRY(qn_view_copy(sim->exec, field_column(work, index), density));
     }
-    const reference *temp = &item->inputs.of[species];
-    if (temp->kind) QN_TRY(reference_cells(sim, temp, &args.temp));
+    if (item->inputs.of[species].kind) QN_TRY(input_cells(sim, item, species, &args.temp));
     path_pair_1d pairs;
     QN_TRY(make_path_pairs(sim, &pairs));
     args.pairs = pairs.ro;
@@ -124,7 +130,7 @@ static qn_status update_paths(simulation *sim, compute *item) {
     }
     qn_view_free(sim->exec, &pairs);
     qn_view_free(sim->exec, &work);
-    return QN_OK;
+    return item->averages == AVERAGES_MISSING ? qn_view_fill(sim->exec, item->cells, NAN) : QN_OK;
 }
 
 static qn_status update_reduce(simulation *sim, compute *item) {
@@ -132,7 +138,11 @@ static qn_status update_reduce(simulation *sim, compute *item) {
     for (int column = 0; column < item->columns; column++) {
         qn_const_f64_1d values;
         double *result = &item->globals[column];
-        QN_TRY(reference_cells(sim, &item->inputs.of[column], &values));
+        QN_TRY(input_cells(sim, item, column, &values));
+        if (reference_averages(sim, &item->inputs.of[column]) == AVERAGES_MISSING) {
+            *result = NAN;
+            continue;
+        }
         if (mode == REDUCE_MIN || mode == REDUCE_MAX) {
             const double sign = mode == REDUCE_MIN ? -1 : 1;
             QN_TRY(largest_of_column(sim, values, sign, result));
@@ -151,6 +161,7 @@ qn_status compute_update(simulation *sim, compute *item) {
     if (item->version == sim->version) return QN_OK;
     if (item->busy) return qn_fail(QN_BAD_INPUT, "compute %s depends on itself", item->id.name);
     item->busy = true;
+    item->averages = AVERAGES_FORMED;
     if (compute_is_per_cell(item)) QN_TRY(field_fit(sim, &item->cells, "compute", item->columns));
     switch (item->kind) {
     case COMPUTE_TEMP: QN_TRY(total_temperature(sim, item->globals)); break;

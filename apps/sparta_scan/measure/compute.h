@@ -3,8 +3,8 @@
 #ifndef SPARTA_SCAN_MEASURE_COMPUTE_H
 #define SPARTA_SCAN_MEASURE_COMPUTE_H
 
+#include "fixes/fix.h"
 #include "kernels/moments.h"
-#include "simulation.h"
 
 /* ---- References: c_ID, f_ID[2] or v_name ---- */
 
@@ -31,9 +31,18 @@ qn_status references_take(simulation *sim, qn_args *args, reference_list *list) 
 /* Refuses a reference that is not to one value for each cell. */
 qn_status reference_require_cells(simulation *sim, const reference *wanted) QN_MUST_CHECK;
 
-/* Borrows the values, until the simulation changes. */
+/* Refuses a fix's averages that are to be read on multiples of `every`, unless they are formed on
+ * all of those steps. Accepts any other reference. */
+qn_status reference_require_interval(simulation *sim, const reference *wanted,
+                                     int64_t every) QN_MUST_CHECK;
+
+/* Borrows the values, until the simulation changes. Inside a run, averages may be read only on the
+ * steps on which they are formed; its first and last steps get the latest. */
 qn_status reference_cells(simulation *sim, const reference *wanted,
                           qn_const_f64_1d *values) QN_MUST_CHECK;
+
+/* Of the values that reference_cells has just given. */
+averages_state reference_averages(simulation *sim, const reference *wanted);
 
 qn_status reference_value(simulation *sim, const reference *wanted, double *value) QN_MUST_CHECK;
 
@@ -60,6 +69,7 @@ typedef struct {
     bool busy;
     cell_field cells;
     double *globals;
+    averages_state averages; /* the worst of its inputs' */
 
     int mixture, groups;
     int wanted[COMPUTE_VALUE_LIMIT], wanted_count; /* quantities, lengths or a mode */

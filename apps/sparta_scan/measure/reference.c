@@ -1,3 +1,4 @@
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -126,9 +127,33 @@ qn_status reference_require_cells(simulation *sim, const reference *wanted) {
     return find_cell_provider(sim, wanted, &found);
 }
 
+static const fix *averaging_fix(simulation *sim, const reference *wanted) {
+    const fix *item = wanted->kind == 'f' ? named_find(sim->fixes, wanted->name) : NULL;
+    return item && item->frequency ? item : NULL;
+}
+
+qn_status reference_require_interval(simulation *sim, const reference *wanted, int64_t every) {
+    const fix *source = averaging_fix(sim, wanted);
+    if (!source || every % source->frequency == 0) return QN_OK;
+    return qn_fail(QN_BAD_INPUT,
+                   "%s would be read on step %" PRId64 ", but fix %s forms its averages only on "
+                   "multiples of %" PRId64 "; make the interval one too",
+                   wanted->text, every, wanted->name, source->frequency);
+}
+
+averages_state reference_averages(simulation *sim, const reference *wanted) {
+    const fix *source = averaging_fix(sim, wanted);
+    if (source) return source->averages;
+    const compute *item = wanted->kind == 'c' ? named_find(sim->computes, wanted->name) : NULL;
+    return item ? item->averages : AVERAGES_FORMED;
+}
+
 qn_status reference_cells(simulation *sim, const reference *wanted, qn_const_f64_1d *values) {
     provider found;
     QN_TRY(find_cell_provider(sim, wanted, &found));
+    if (sim->run.active && sim->step != sim->run.first && !sim->run.ending) {
+        QN_TRY(reference_require_interval(sim, wanted, sim->step));
+    }
     if (found.compute) QN_TRY(compute_update(sim, found.compute));
     const cell_field field = found.compute ? found.compute->cells : found.fix->values;
     *values = field_column(field, QN_MAX(wanted->index, 1) - 1).ro;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "output/restart.h"
+#include "output/restart_averages.h"
 #include "step/domain.h"
 #include "step/particles.h"
 
@@ -147,14 +148,15 @@ static qn_status read_gas(simulation *sim, const qn_file *file) {
     return gas_update(sim);
 }
 
-static qn_status read_account(simulation *sim, const qn_file *file, const char *path,
-                              int64_t columns, double most, cell_field *field) {
+qn_status restart_read_field(simulation *sim, const qn_file *file, const char *path,
+                             int64_t columns, double least, double most, cell_field *field) {
     const field_block block = restart_field_block(sim, columns);
     qn_f64_2d host;
     QN_TRY(qn_view_create(sim->exec, &host, path, QN_HOST, local_cells(sim), columns));
     QN_TRY(qn_file_read_block(file, path, QN_F64, block.start, block.count, host.data));
-    for (int64_t n = 0; n < qn_view_size(host); n++) {
-        if (!(host.data[n] >= 0 && host.data[n] < most)) return refuse(file, path);
+    const bool bounded = isfinite(least) || isfinite(most);
+    for (int64_t n = 0; bounded && n < qn_view_size(host); n++) {
+        if (!(host.data[n] >= least && host.data[n] < most)) return refuse(file, path);
     }
     QN_TRY(field_fit(sim, field, path, columns));
     QN_TRY(qn_view_copy(sim->exec, *field, host));
@@ -171,8 +173,9 @@ static qn_status read_accounts(simulation *sim, const qn_file *file) {
     QN_TRY(qn_require_memory(sim->app, "storing the collision groups",
                              16.0 * (double)pairs * (double)local_cells(sim), 0));
     sim->collider.restored = true;
-    QN_TRY(read_account(sim, file, "/cells/vremax", pairs, INFINITY, &sim->collider.vremax));
-    return read_account(sim, file, "/cells/remain", pairs, 1, &sim->collider.remain);
+    QN_TRY(
+        restart_read_field(sim, file, "/cells/vremax", pairs, 0, INFINITY, &sim->collider.vremax));
+    return restart_read_field(sim, file, "/cells/remain", pairs, 0, 1, &sim->collider.remain);
 }
 
 /* Reads rows of `width` reals, each within its bounds, into an array for each column. */
@@ -262,6 +265,7 @@ static qn_status read_contents(simulation *sim, const qn_file *file) {
     QN_TRY(read_clock(sim, file));
     QN_TRY(read_gas(sim, file));
     QN_TRY(read_accounts(sim, file));
+    QN_TRY(restart_read_averages(sim, file));
     return read_particles(sim, file);
 }
 

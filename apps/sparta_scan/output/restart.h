@@ -38,4 +38,13 @@ typedef struct {
 
 field_block restart_field_block(const simulation *sim, int64_t columns);
 
+/* A field as the dataset [z, y, x, column]. Nothing is written for one without columns. */
+qn_status restart_write_field(simulation *sim, qn_file *file, const char *path,
+                              cell_field field) QN_MUST_CHECK;
+
+/* Local. Makes the field, and refuses a value outside [least, most), unless both are infinite. */
+qn_status restart_read_field(simulation *sim, const qn_file *file, const char *path,
+                             int64_t columns, double least, double most,
+                             cell_field *field) QN_MUST_CHECK;
+
 #endif

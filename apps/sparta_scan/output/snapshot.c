@@ -132,10 +132,11 @@ qn_status snapshot_write_results(simulation *sim, qn_file *file) {
         /* One that was never used may lack what it needs, which is no reason to lose the run. */
         if (!compute_is_per_cell(item) || (item->kind == COMPUTE_PATHS && !item->version)) continue;
         QN_TRY(compute_update(sim, item));
+        if (item->averages != AVERAGES_FORMED) continue;
         QN_TRY(write_field(sim, file, &image, "c_", item->id.name, item->cells));
     }
     EACH_NAMED(fix, item, sim->fixes) {
-        if (item->values.extent[1] == 0) continue;
+        if (item->values.extent[1] == 0 || !fix_has_averages(sim, item)) continue;
         QN_TRY(write_field(sim, file, &image, "f_", item->id.name, item->values));
     }
     return snapshot_write_particles(sim, file);

@@ -179,6 +179,7 @@ qn_status stats_begin_run(simulation *sim) {
 }
 
 qn_status stats_end_step(simulation *sim, bool last) {
+    sim->run.ending = last;
     if (!last && sim->step < sim->stats->next) return QN_OK;
     double values[COLUMN_LIMIT];
     QN_TRY(evaluate_row(sim, values));

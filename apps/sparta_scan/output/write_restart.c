@@ -4,6 +4,7 @@
 #include <quern/text_output.h>
 
 #include "output/restart.h"
+#include "output/restart_averages.h"
 #include "output/snapshot.h"
 #include "step/domain.h"
 
@@ -73,7 +74,7 @@ static void write_gas(const gas_description *gas, qn_file *file) {
     }
 }
 
-static qn_status write_account(simulation *sim, qn_file *file, const char *path, cell_field field) {
+qn_status restart_write_field(simulation *sim, qn_file *file, const char *path, cell_field field) {
     if (field.extent[1] == 0) return QN_OK;
     const field_block block = restart_field_block(sim, field.extent[1]);
     qn_f64_2d host;
@@ -86,8 +87,9 @@ static qn_status write_account(simulation *sim, qn_file *file, const char *path,
 static qn_status write_contents(simulation *sim, qn_file *file) {
     write_settings(sim, file);
     write_gas(&sim->gas, file);
-    QN_TRY(write_account(sim, file, "/cells/vremax", sim->collider.vremax));
-    QN_TRY(write_account(sim, file, "/cells/remain", sim->collider.remain));
+    QN_TRY(restart_write_field(sim, file, "/cells/vremax", sim->collider.vremax));
+    QN_TRY(restart_write_field(sim, file, "/cells/remain", sim->collider.remain));
+    QN_TRY(restart_write_averages(sim, file));
     return snapshot_write_particles(sim, file);
 }
 

@@ -59,6 +59,14 @@ static qn_status carry_field(simulation *sim, const cell_grid *old, cell_field *
     return QN_OK;
 }
 
+static qn_status carry_fixes(simulation *sim, const cell_grid *old, named *fixes) {
+    EACH_NAMED(fix, item, fixes) {
+        QN_TRY(carry_field(sim, old, &item->values));
+        QN_TRY(carry_field(sim, old, &item->sums));
+    }
+    return QN_OK;
+}
+
 qn_status rebalance(simulation *sim, bool by_particles) {
     if (sim->app->ranks == 1) return QN_OK;
     qn_partition partition = {0};
@@ -75,11 +83,8 @@ qn_status rebalance(simulation *sim, bool by_particles) {
     QN_TRY(particles_go_home(sim));
     QN_TRY(carry_field(sim, &old, &sim->collider.vremax));
     QN_TRY(carry_field(sim, &old, &sim->collider.remain));
-    EACH_NAMED(fix, item, sim->fixes) {
-        QN_TRY(carry_field(sim, &old, &item->values));
-        QN_TRY(carry_field(sim, &old, &item->sums));
-    }
-    return QN_OK;
+    QN_TRY(carry_fixes(sim, &old, sim->fixes));
+    return carry_fixes(sim, &old, sim->saved_averages.list);
 }
 
 bool arg_balance_style(qn_args *args) {
