@@ -8,6 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include <zlib.h>
+
 #include <quern/text_output.h>
 
 #include "replacement.h"
@@ -19,6 +21,7 @@ struct qn_text_output {
     char path[PATH_MAX];
     qn_replacement replacement;
     int descriptor; /* on rank 0 */
+    gzFile packer;  /* on rank 0, if the name ends in .gz */
     char *text;     /* at least a piece long, since rank 0 receives into it */
     int64_t length, capacity;
     bool out_of_memory;
@@ -34,7 +37,11 @@ static qn_status open_on_root(qn_text_output *output, qn_text_mode mode) {
         output->descriptor =
             open(output->path, O_WRONLY | O_CREAT | O_CLOEXEC | earlier_text, 0666);
     }
-    return output->descriptor < 0 ? qn_cannot_write(output->path, errno) : QN_OK;
+    if (output->descriptor < 0) return qn_cannot_write(output->path, errno);
+    const char *dot = strrchr(output->path, '.');
+    if (!dot || strcmp(dot, ".gz") != 0) return QN_OK;
+    output->packer = gzdopen(fcntl(output->descriptor, F_DUPFD_CLOEXEC, 0), "w1");
+    return output->packer ? QN_OK : qn_cannot_write(output->path, errno);
 }
 
 static qn_status open_locally(qn_comm *comm, const char *path, qn_text_mode mode,
@@ -77,7 +84,20 @@ void qn_text_output_print(qn_text_output *output, const char *format, ...) {
     }
 }
 
+/* Each piece is a whole gzip member, so that the file can be unpacked after any flush. */
+static void pack_text(qn_text_output *output, int64_t length) {
+    if (length == 0 || output->error) return;
+    errno = ENOMEM; /* for which zlib sets none */
+    if (gzfwrite(output->text, (size_t)length, 1, output->packer) != 1 ||
+        gzflush(output->packer, Z_FINISH) != Z_OK)
+        output->error = errno;
+}
+
 static void write_text(qn_text_output *output, int64_t length) {
+    if (output->packer) {
+        pack_text(output, length);
+        return;
+    }
     for (int64_t done = 0; done < length && !output->error;) {
         const ssize_t wrote =
             write(output->descriptor, output->text + done, (size_t)(length - done));
@@ -130,6 +150,8 @@ qn_status qn_text_output_commit(qn_text_output *output) {
     qn_status status = qn_text_output_flush(output);
     if (status == QN_OK) {
         /* A network file system may report a full disk only now. */
+        if (output->packer && gzclose(output->packer) != Z_OK) output->error = errno;
+        output->packer = NULL;
         if (output->descriptor >= 0 && close(output->descriptor) != 0) output->error = errno;
         output->descriptor = -1;
         status = agree_on_writes(output);
@@ -144,6 +166,7 @@ qn_status qn_text_output_commit(qn_text_output *output) {
 
 void qn_text_output_close(qn_text_output *output) {
     if (!output) return;
+    if (output->packer) (void)gzclose(output->packer);
     if (output->descriptor >= 0) (void)close(output->descriptor);
     qn_replacement_abandon(&output->replacement);
     free(output->text);
