@@ -2,9 +2,10 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "errors.h"
 #include "group.h"
 
-/* Seconds after a failed rank arrives in qn_comm_conclude. */
+/* Seconds after a failed rank arrives in qn_comm_meet. */
 static const double CLAIM_AT = 1.5, REPORT_AT = 2.0, GIVE_UP_AT = 12.0;
 
 /* A claim this much older than a rank's own would be acted on before it could be contested. */
@@ -71,24 +72,40 @@ static bool all_arrive(const qn_comm *comm, MPI_Request *arrival) {
     }
 }
 
-qn_status qn_comm_conclude(qn_comm *comm, qn_status status, qn_error_reporter *report,
-                           void *context) {
+qn_status qn_comm_meet(qn_comm *comm, qn_status status, qn_last_words *alone, void *context) {
     int lowest = status == QN_OK ? comm->size : comm->rank;
     MPI_Request arrival;
     MPI_Iallreduce(MPI_IN_PLACE, &lowest, 1, MPI_INT, MPI_MIN, comm->ending, &arrival);
-    if (status == QN_OK) {
+    if (status == QN_OK)
         MPI_Wait(&arrival, MPI_STATUS_IGNORE);
-    } else if (!all_arrive(comm, &arrival)) {
-        report(status, qn_error_message(), context);
-        qn_comm_abort(comm, status);
-    }
-    if (lowest == comm->size) return QN_OK;
-    status = failure_of(comm->ending, lowest, status);
+    else if (!all_arrive(comm, &arrival))
+        qn_comm_abort(comm, alone(status, qn_error_message(), context));
+    return lowest == comm->size ? QN_OK : failure_of(comm->ending, lowest, status);
+}
+
+void qn_comm_part(qn_comm *comm) {
+    MPI_Barrier(comm->ending);
+}
+
+typedef struct {
+    qn_error_reporter *report;
+    void *context;
+} reporter;
+
+static qn_status report_alone(qn_status status, const char *message, void *context) {
+    const reporter *given = context;
+    given->report(status, message, given->context);
+    return status;
+}
+
+qn_status qn_comm_conclude(qn_comm *comm, qn_status status, qn_error_reporter *report,
+                           void *context) {
+    status = qn_comm_meet(comm, status, report_alone, &(reporter){report, context});
+    if (status == QN_OK) return QN_OK;
     if (comm->rank == 0) {
         report(status, qn_error_message(), context);
         (void)fflush(NULL);
     }
-    /* A launcher ends the job when the first rank exits with a failure, so all await the report. */
-    MPI_Barrier(comm->ending);
+    qn_comm_part(comm);
     return status;
 }

@@ -1,5 +1,5 @@
 target_sources(quern_app PRIVATE
-  app.c options.c help.c
+  app.c ending.c options.c help.c
   # The machine
   old_cpu.c placement.c budget.c signals.c
   # What runs measure

@@ -1,7 +1,7 @@
 /* A program's life: read the command line, set up, run the deck, give the verdict. */
 #include "harness.h"
 
-#include <quern/file.h>
+#include "io/unfinished.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -71,6 +71,7 @@ static qn_status open_console(qn_harness *h) {
 static void print_header(qn_harness *h) {
     qn_app *app = &h->app;
     const qn_backend backend = qn_exec_backend(app->exec);
+    if (h->program->first_line) qn_print(app, "%s\n", h->program->first_line);
     qn_print(app, "Quern " QN_VERSION " %s\n", h->program->name);
     qn_print(app, "  back end: %s\n", qn_backend_name(backend));
     qn_print(app, "  device:   %s\n", qn_exec_device_name(app->exec));
@@ -84,6 +85,16 @@ static void print_header(qn_harness *h) {
     h->announced = true;
 }
 
+static qn_status open_output(qn_harness *h) {
+    QN_TRY(qn_file_create(h->app.comm, h->options.output, &h->output));
+    h->app.fields = h->options.no_fields ? NULL : h->output;
+    QN_TRY(qn_record_start(h));
+    qn_file_mark_beginning(h->output);
+    /* After a kill, nothing else could name it. */
+    qn_print(&h->app, "Until the job ends, its output is in %s\n", qn_file_temporary(h->output));
+    return QN_OK;
+}
+
 static qn_status set_up(qn_harness *h) {
     apply_options(h);
     QN_TRY(read_deck(h));
@@ -95,9 +106,7 @@ static qn_status set_up(qn_harness *h) {
     print_header(h);
     QN_TRY(qn_check_placement(h));
     if (h->options.profile) QN_TRY(qn_attach_kernel_timer(h->app.exec, &h->timer));
-    if (h->options.output) QN_TRY(qn_file_create(h->app.comm, h->options.output, &h->output));
-    h->app.fields = h->options.no_fields ? NULL : h->output;
-    return QN_OK;
+    return h->options.output ? open_output(h) : QN_OK;
 }
 
 /* ---- Running ---- */
@@ -110,6 +119,7 @@ static qn_status run_program(qn_harness *h) {
         if (own->flag) QN_TRY(own->flag->run(h->state, own->name));
     }
     if (h->script) QN_TRY(qn_deck_run_script(h->app.deck, h->script));
+    h->finished = true;
     if (h->program->finish) QN_TRY(h->program->finish(h->state));
     QN_TRY(qn_fence(h->app.exec));
     /* A check that the program never reported still counts. */
@@ -124,13 +134,13 @@ static qn_status finish(qn_harness *h) {
     qn_tables_print_sweeps(h);
     qn_variables_warn_unused(h->app.deck);
     if (h->checks == 0) qn_warn(&h->app, "the deck made no run, so nothing was checked");
-    if (h->output) {
-        QN_TRY(qn_record_finish(h));
-        qn_file *output = h->output;
-        h->output = h->app.fields = NULL;
-        QN_TRY(qn_file_commit(output));
-    }
-    return qn_console_status(&h->console);
+    QN_TRY(qn_comm_agree(h->app.comm, qn_console_status(&h->console)));
+    if (!h->output) return QN_OK;
+    QN_TRY(qn_record_finish(h, QN_OK, ""));
+    QN_TRY(qn_file_flush(h->output));
+    qn_file *output = h->output;
+    h->output = h->app.fields = NULL;
+    return qn_file_commit(output);
 }
 
 static qn_status run(qn_harness *h, int argc, char **argv) {
@@ -143,28 +153,6 @@ static qn_status run(qn_harness *h, int argc, char **argv) {
     QN_TRY(set_up(h));
     QN_TRY(run_program(h));
     return finish(h);
-}
-
-/* ---- Ending ---- */
-
-static void report_failure(qn_status status, const char *message, void *context) {
-    qn_harness *h = context;
-    const char *label = status == QN_STOPPED ? "STOPPED" : "ERROR";
-    qn_console_take_over(&h->console);
-    fflush(stdout);
-    fprintf(stderr, "%s: %s\n", label, message);
-    qn_console_print(&h->console, h->console.screen.path[0] ? QN_TO_BOTH : QN_TO_LOG, "%s: %s\n",
-                     label, message);
-    if (h->announced && status != QN_STOPPED)
-        qn_console_print(&h->console, QN_TO_BOTH, "VERIFY FAIL\n");
-}
-
-static void report_success(qn_harness *h) {
-    const long seconds = (long)(qn_seconds() - h->start_seconds);
-    if (h->program->prints_wall_time)
-        qn_print(&h->app, "Total wall time: %ld:%02ld:%02ld\n", seconds / 3600, seconds / 60 % 60,
-                 seconds % 60);
-    qn_print(&h->app, "VERIFY PASS\n");
 }
 
 static void release(qn_harness *h) {
@@ -191,11 +179,7 @@ int qn_app_main(const qn_program *program, int argc, char **argv) {
     h.app.ranks = qn_comm_size(h.app.comm);
     qn_console_start(&h.console, h.app.comm);
 
-    status = run(&h, argc, argv);
-    qn_file_close(h.output); /* still open only after a failure, and removed before any abort */
-    h.app.fields = NULL;
-    status = qn_comm_conclude(h.app.comm, status, report_failure, &h);
-    if (status == QN_OK && h.announced) report_success(&h);
+    status = qn_end_job(&h, run(&h, argc, argv));
     release(&h);
     return (int)status;
 }

@@ -1,8 +1,13 @@
 /* Refusing a problem that will not fit, before any of it is allocated. */
 #include "harness.h"
 
+#include "backends/host/host.h"
+
 #include <stdlib.h>
 #include <string.h>
+
+/* The pieces that a rank's files are written in, and HDF5's and MPI's buffers for them. */
+#define FILE_BUFFER_BYTES 32e6
 
 typedef struct {
     double device_bytes, host_bytes;
@@ -17,18 +22,26 @@ static const char *in_units(double bytes, char text[32]) {
     return text;
 }
 
-static qn_status compare(const char *what, const char *memory, double needed, double available) {
-    if (needed <= available) return QN_OK;
+static qn_status compare(const char *what, const char *memory, const char *sharers, double needed,
+                         int64_t available) {
+    if (needed <= (double)available) return QN_OK;
     char first[32], second[32];
     return qn_fail(QN_SYSTEM_FAILED,
                    "%s needs %s of %s memory, and %s is available; make the problem smaller, or "
-                   "spread it over more %ss",
-                   what, in_units(needed, first), memory, in_units(available, second),
-                   strcmp(memory, "GPU") == 0 ? "GPU" : "node");
+                   "spread it over more %s",
+                   what, in_units(needed, first), memory, in_units((double)available, second),
+                   sharers);
+}
+
+void qn_keep_memory_for_saving(qn_app *app, double device_bytes, double host_bytes) {
+    qn_harness_of(app)->saving_device_bytes = device_bytes;
+    qn_harness_of(app)->saving_host_bytes = host_bytes;
 }
 
 qn_status qn_require_memory(qn_app *app, const char *what, double device_bytes, double host_bytes) {
     const bool on_gpu = qn_exec_backend(app->exec) == QN_BACKEND_CUDA;
+    device_bytes += qn_harness_of(app)->saving_device_bytes;
+    host_bytes += qn_harness_of(app)->saving_host_bytes + FILE_BUFFER_BYTES;
     demand mine = {on_gpu ? device_bytes : 0, on_gpu ? host_bytes : host_bytes + device_bytes, ""};
     snprintf(mine.gpu, sizeof mine.gpu, "%s", qn_exec_device_id(app->exec));
     const int neighbours = qn_comm_node_size(app->comm);
@@ -44,8 +57,11 @@ qn_status qn_require_memory(qn_app *app, const char *what, double device_bytes, 
 
     qn_status status = QN_OK;
     if (on_gpu)
-        status = compare(what, "GPU", on_device, (double)qn_memory_available(app->exec, QN_DEVICE));
+        status = compare(what, "GPU", "GPUs", on_device, qn_memory_available(app->exec, QN_DEVICE));
     if (status == QN_OK)
-        status = compare(what, "host", on_node, (double)qn_memory_available(app->exec, QN_HOST));
+        status = compare(what, "host", "nodes", on_node, qn_node_bytes_available());
+    if (status == QN_OK)
+        status = compare(what, "host", "ranks, since ulimit holds each to that", mine.host_bytes,
+                         qn_process_bytes_available());
     return qn_comm_agree(app->comm, status);
 }

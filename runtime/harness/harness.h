@@ -34,7 +34,9 @@ typedef struct qn_entry {
 
 /* How often ranks compare whether a signal has come. */
 typedef struct {
-    int64_t interval, countdown; /* in calls of qn_stop_requested */
+    int64_t interval, countdown; /* in calls of qn_obey_stop or qn_stop_requested */
+    const qn_entry *phase;       /* the latest to begin; only compared */
+    bool app_saves;              /* so a stop must wait until the app asks */
     double latest;
     int64_t commands;
     bool overdue;
@@ -47,12 +49,16 @@ typedef struct {
     qn_console console;
     const qn_script *script; /* NULL if a flag replaces the deck */
     void *state;
-    bool announced, started; /* the header was printed; the program's `start` was called */
+    bool announced;         /* the header was printed */
+    bool started, finished; /* the program's hooks of these names were called */
     time_t start_date;
     double start_seconds;
     qn_cpus cpus; /* where this rank's threads run */
     qn_kernel_timer *timer;
     qn_file *output;
+    bool recorded;            /* the record has the tables and variables */
+    char kept[QN_PATH_LIMIT]; /* the name that `output` got after a failure, or "" */
+    double saving_device_bytes, saving_host_bytes;
 
     qn_entry *entries;
     qn_status entry_status; /* the first failure of a call that returns nothing */
@@ -98,8 +104,19 @@ void qn_tables_free(qn_table *tables);
 
 /* ---- record.c: collective ---- */
 
+/* Enough for the file to tell what it is, should the job be killed. */
+qn_status qn_record_start(qn_harness *harness) QN_MUST_CHECK;
 qn_status qn_record_run(qn_harness *harness) QN_MUST_CHECK;
-qn_status qn_record_finish(qn_harness *harness) QN_MUST_CHECK;
+
+/* `message` is "" for a job that has passed. */
+qn_status qn_record_finish(qn_harness *harness, qn_status status,
+                           const char *message) QN_MUST_CHECK;
+
+/* ---- ending.c ---- */
+
+/* Collective, wherever the other ranks have got to. Gives the verdict, keeps what a failed job has
+ * done, and returns the job's status. */
+qn_status qn_end_job(qn_harness *harness, qn_status status);
 
 /* ---- placement.c ---- */
 
@@ -118,6 +135,9 @@ void qn_catch_signals(qn_harness *harness);
 
 /* Steps may take another time from now on. */
 void qn_restart_stop_poll(qn_harness *harness);
+
+/* Collective. The barrier before a phase, which fails if a signal has come. */
+qn_status qn_line_up(qn_harness *harness, const qn_entry *phase) QN_MUST_CHECK;
 
 /* ---- profile.c ---- */
 

@@ -16,7 +16,7 @@ qn_status qn_phase_begin(qn_app *app, const char *phase) {
     qn_entry *entry = NULL;
     QN_TRY(find_phase(app, phase, &entry));
     QN_TRY(qn_fence(app->exec));
-    qn_comm_barrier(app->comm);
+    QN_TRY(qn_line_up(qn_harness_of(app), entry));
     entry->running = true;
     entry->traffic_before = qn_comm_traffic(app->comm);
     entry->began = qn_seconds();

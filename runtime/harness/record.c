@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-enum { FORMAT_VERSION = 1, PATH_BYTES = 256, ATTRIBUTE_BYTES = 60000 };
+enum { FORMAT_VERSION = 1, NEVER_ENDED = -1, PATH_BYTES = 256, ATTRIBUTE_BYTES = 60000 };
 
 /* ---- Each run, as it ends ---- */
 
@@ -54,22 +54,36 @@ static qn_status record_entry(qn_harness *harness, qn_entry *entry, const char *
     return QN_OK;
 }
 
-qn_status qn_record_run(qn_harness *harness) {
+static qn_status record_entries(qn_harness *harness, const char *run, qn_entry_kind kind) {
     static const char *const groups[] = {[QN_ENTRY_PHASE] = "phases",
                                          [QN_ENTRY_FOM] = "foms",
                                          [QN_ENTRY_CHECK] = "checks",
                                          [QN_ENTRY_NOTE] = "notes"};
-    for (int kind = 0; kind < QN_COUNT_OF(groups); kind++) {
-        char group[PATH_BYTES];
-        snprintf(group, sizeof group, "/quern/runs/%" PRId64 "/%s", harness->runs, groups[kind]);
-        qn_file_add_group(harness->output, group);
-        for (qn_entry *entry = harness->entries; entry; entry = entry->next)
-            if ((int)entry->kind == kind) QN_TRY(record_entry(harness, entry, group));
-    }
-    return qn_file_status(harness->output);
+    char group[PATH_BYTES];
+    snprintf(group, sizeof group, "%.64s/%s", run, groups[kind]);
+    qn_file_add_group(harness->output, group);
+    for (qn_entry *entry = harness->entries; entry; entry = entry->next)
+        if (entry->kind == kind) QN_TRY(record_entry(harness, entry, group));
+    return QN_OK;
 }
 
-/* ---- The whole job, at its end ---- */
+qn_status qn_record_run(qn_harness *harness) {
+    char run[PATH_BYTES];
+    snprintf(run, sizeof run, "/quern/runs/%" PRId64, harness->runs);
+    for (int kind = QN_ENTRY_PHASE; kind <= QN_ENTRY_NOTE; kind++)
+        QN_TRY(record_entries(harness, run, (qn_entry_kind)kind));
+    qn_file_set_i64(harness->output, "/quern/runs", "count", harness->runs + 1);
+    return qn_file_flush(harness->output);
+}
+
+/* Its times and figures are left out, since they are those of a wrong answer. */
+static qn_status record_failed_run(qn_harness *harness) {
+    if (qn_entries_agree(harness) != QN_OK || !harness->entries) return QN_OK;
+    QN_TRY(record_entries(harness, "/quern/failed_run", QN_ENTRY_CHECK));
+    return record_entries(harness, "/quern/failed_run", QN_ENTRY_NOTE);
+}
+
+/* ---- The whole job, at its start and its end ---- */
 
 /* Sets an attribute to the text, or to as much of it as an attribute holds, and frees the text. */
 static qn_status set_and_free(qn_file *file, const char *object, const char *name,
@@ -109,7 +123,7 @@ static qn_status record_job(const qn_harness *harness) {
     qn_file_set_text(file, "/quern", "program", harness->program->name);
     qn_file_set_text(file, "/quern", "version", QN_VERSION);
     qn_file_set_text(file, "/quern", "started", started);
-    qn_file_set_f64(file, "/quern", "wall_seconds", qn_seconds() - harness->start_seconds);
+    qn_file_set_i64(file, "/quern", "status", NEVER_ENDED);
     qn_file_set_text(file, "/quern", "backend", qn_backend_name(qn_exec_backend(app->exec)));
     qn_file_set_text(file, "/quern", "device", qn_exec_device_name(app->exec));
     qn_file_set_text(file, "/quern", "variant", app->variant_name);
@@ -117,7 +131,7 @@ static qn_status record_job(const qn_harness *harness) {
     qn_file_set_i64(file, "/quern", "threads", qn_exec_threads(app->exec));
     qn_file_set_i64(file, "/quern", "nodes", qn_comm_node_count(app->comm));
     qn_file_set_i64(file, "/quern", "repeat", app->repeat);
-    qn_file_set_i64(file, "/quern/runs", "count", harness->runs);
+    qn_file_set_i64(file, "/quern/runs", "count", 0);
 
     qn_buffer line = {0};
     for (int i = 0; i < harness->options.argc; i++) {
@@ -127,19 +141,22 @@ static qn_status record_job(const qn_harness *harness) {
     return set_and_free(file, "/quern", "command_line", &line);
 }
 
+static void record_script(qn_file *file, const char *path, const qn_script *script) {
+    qn_file_write_text(file, path, script ? qn_buffer_text(&script->text) : "");
+    qn_file_set_text(file, path, "name", script ? script->name : "");
+}
+
 static qn_status record_deck(const qn_harness *harness) {
     qn_file *file = harness->output;
     const qn_deck *deck = harness->app.deck;
     const qn_script *first = deck->scripts;
-    qn_file_write_text(file, "/quern/deck", first ? qn_buffer_text(&first->text) : "");
-    qn_file_set_text(file, "/quern/deck", "name", first ? first->name : "");
+    if (!harness->script) record_script(file, "/quern/deck", first);
 
     int64_t number = 0;
     for (const qn_script *script = first ? first->next : NULL; script; script = script->next) {
         char path[PATH_BYTES];
         snprintf(path, sizeof path, "/quern/included/%" PRId64, number++);
-        qn_file_write_text(file, path, qn_buffer_text(&script->text));
-        qn_file_set_text(file, path, "name", script->name);
+        record_script(file, path, script);
     }
     qn_file_add_group(file, "/quern/variables");
     for (const qn_variable *variable = deck->variables; variable; variable = variable->next) {
@@ -194,11 +211,28 @@ static qn_status record_machine(const qn_harness *harness) {
     return status;
 }
 
-qn_status qn_record_finish(qn_harness *harness) {
+qn_status qn_record_start(qn_harness *harness) {
     QN_TRY(record_job(harness));
-    QN_TRY(record_deck(harness));
+    if (harness->script) record_script(harness->output, "/quern/deck", harness->script);
     record_build(harness->output);
     QN_TRY(record_machine(harness));
-    QN_TRY(qn_tables_record(harness));
-    return qn_file_status(harness->output);
+    return qn_file_flush(harness->output);
+}
+
+qn_status qn_record_finish(qn_harness *harness, qn_status status, const char *message) {
+    qn_file *file = harness->output;
+    /* A pass is claimed last, and a failure owned first, in case the disk fills between. */
+    if (status != QN_OK) {
+        qn_file_set_i64(file, "/quern", "status", status);
+        qn_file_set_text(file, "/quern", "message", message);
+    }
+    qn_file_set_f64(file, "/quern", "wall_seconds", qn_seconds() - harness->start_seconds);
+    if (!harness->recorded) {
+        harness->recorded = true;
+        if (status == QN_CHECK_FAILED) QN_TRY(record_failed_run(harness));
+        QN_TRY(record_deck(harness));
+        QN_TRY(qn_tables_record(harness));
+    }
+    if (status == QN_OK) qn_file_set_i64(file, "/quern", "status", status);
+    return qn_file_status(file);
 }

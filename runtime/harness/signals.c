@@ -1,4 +1,4 @@
-/* Stopping in good order when a scheduler sends SIGTERM or SIGUSR1. */
+/* Stopping in good order when a scheduler, a terminal or a limit sends a signal. */
 #include "harness.h"
 
 #include <math.h>
@@ -14,11 +14,16 @@ static void note_signal(QN_UNUSED int number) {
     signalled = 1;
 }
 
+static qn_status fail_stopped(void) {
+    return qn_fail(QN_STOPPED, "stopped by a signal");
+}
+
 /* A signal waits for the next run, which can write a restart file; but a deck that loops without
  * running must still be stoppable. */
 static qn_status watch_commands(void *context) {
     qn_harness *harness = context;
     qn_stop_poll *stop = &harness->stop;
+    qn_restart_stop_poll(harness);
     if (++stop->commands % COMMANDS_BETWEEN_POLLS != 0) return QN_OK;
     if (stop->overdue)
         return qn_fail(QN_STOPPED, "a signal came outside any run, so there is no restart file");
@@ -26,14 +31,22 @@ static qn_status watch_commands(void *context) {
     return QN_OK;
 }
 
+/* nohup, and a shell's background jobs, have asked to outlive the terminal's signals. */
+static bool is_waived(int number) {
+    struct sigaction inherited;
+    return (number == SIGHUP || number == SIGINT) && sigaction(number, NULL, &inherited) == 0 &&
+           inherited.sa_handler == SIG_IGN;
+}
+
 void qn_catch_signals(qn_harness *harness) {
+    static const int stops[] = {SIGTERM, SIGUSR1, SIGINT, SIGHUP, SIGXCPU, SIGPIPE};
     /* A file-size limit is then a failed write, with a message. */
     signal(SIGXFSZ, SIG_IGN);
     if (!harness->program->stops_on_signal) return;
     struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
     sigemptyset(&action.sa_mask);
-    sigaction(SIGTERM, &action, NULL);
-    sigaction(SIGUSR1, &action, NULL);
+    for (int s = 0; s < QN_COUNT_OF(stops); s++)
+        if (!is_waived(stops[s])) sigaction(stops[s], &action, NULL);
     harness->app.deck->watch = watch_commands;
     harness->app.deck->watch_context = harness;
 }
@@ -43,18 +56,39 @@ void qn_restart_stop_poll(qn_harness *harness) {
     harness->stop.latest = qn_seconds();
 }
 
-qn_status qn_stop_requested(qn_app *app, bool *stop) {
+static bool poll_for_signal(qn_app *app) {
     qn_stop_poll *poll = &qn_harness_of(app)->stop;
-    *stop = app->ranks == 1 && signalled;
-    if (app->ranks == 1 || --poll->countdown > 0) return QN_OK;
+    if (app->ranks == 1) return signalled;
+    if (--poll->countdown > 0) return false;
 
     /* The next poll is set from figures that all ranks share, so they make it at the same call. */
     const double now = qn_seconds();
     double shared[2] = {signalled, now - poll->latest};
     qn_comm_reduce(app->comm, QN_OP_MAX, QN_F64, shared, 2);
-    *stop = shared[0] > 0;
     const double growth = fmin(2, POLL_SECONDS / fmax(shared[1], 1e-9));
     poll->countdown = poll->interval = (int64_t)fmax(1, (double)poll->interval * growth);
     poll->latest = now;
+    return shared[0] > 0;
+}
+
+qn_status qn_obey_stop(qn_app *app) {
+    return poll_for_signal(app) ? fail_stopped() : QN_OK;
+}
+
+qn_status qn_stop_requested(qn_app *app, bool *stop) {
+    qn_harness_of(app)->stop.app_saves = true;
+    *stop = poll_for_signal(app);
     return QN_OK;
+}
+
+qn_status qn_line_up(qn_harness *harness, const qn_entry *phase) {
+    qn_stop_poll *poll = &harness->stop;
+    if (poll->app_saves) {
+        qn_comm_barrier(harness->app.comm);
+        return QN_OK;
+    }
+    /* Another phase's loop may be far slower than the one that set the interval. */
+    if (poll->phase != phase) qn_restart_stop_poll(harness);
+    poll->phase = phase;
+    return qn_comm_any(harness->app.comm, signalled) ? fail_stopped() : QN_OK;
 }

@@ -14,6 +14,7 @@ static double mean(qn_app *app, double value) {
 }
 
 qn_status qn_stopwatch_start(qn_app *app, qn_stopwatch *watch) {
+    qn_harness_of(app)->stop.app_saves = true; /* a time loop stops after a step */
     qn_restart_stop_poll(qn_harness_of(app));
     QN_TRY(qn_phase_begin(app, "loop"));
     const double now = qn_seconds();

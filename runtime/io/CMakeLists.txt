@@ -1,6 +1,6 @@
 target_sources(quern_app PRIVATE
   # HDF5 files
-  file.c hdf5_terms.c read.c write_attributes.c write_datasets.c restart.c
+  file.c hdf5_terms.c read.c write_attributes.c write_datasets.c restart.c unfinished.c
   # Formats that other tools read
   h5md.c vtkhdf.c text_output.c
   # What they share

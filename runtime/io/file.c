@@ -7,11 +7,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <quern/exec.h>
+
 #include "../comm/group.h"
 #include "hdf5_file.h"
 
 /* Disk is claimed this far ahead, which also leaves HDF5 the room to close the file. */
 enum { SPARE_BYTES = 1 << 17 };
+
+/* A kill during a flush can spoil the newest frames, so flushes get one part in this of the time.
+ */
+enum { FLUSH_RARITY = 200 };
 
 static qn_status new_file(const char *path, qn_file **file) {
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
@@ -36,20 +42,23 @@ qn_status qn_file_agree(qn_file *file, qn_status status) {
 
 /* MPI's I/O layers can hang or lose the error when a disk fills, so it has to be found first. */
 static qn_status claim_disk(qn_file *file, int64_t bytes) {
-    file->needed += bytes;
-    if (file->needed + SPARE_BYTES / 2 <= file->reserved) return QN_OK;
-    const int64_t more = file->needed + SPARE_BYTES - file->reserved;
-    /* Not posix_fallocate, which writes every block where the file system has no such call. */
-    if (fallocate(file->replacement.descriptor, 0, file->reserved, more) != 0 &&
-        (errno == ENOSPC || errno == EDQUOT || errno == EFBIG))
-        return qn_cannot_write(file->path, errno);
-    file->reserved += more;
+    const int64_t needed = file->needed + bytes;
+    if (needed + SPARE_BYTES / 2 > file->reserved) {
+        const int64_t more = needed + SPARE_BYTES - file->reserved;
+        /* Not posix_fallocate, which writes every block where the file system has no such call. */
+        if (fallocate(file->replacement.descriptor, 0, file->reserved, more) != 0 &&
+            (errno == ENOSPC || errno == EDQUOT || errno == EFBIG))
+            return qn_cannot_write(file->path, errno);
+        file->reserved += more;
+    }
+    file->needed = needed;
     return QN_OK;
 }
 
 qn_status qn_file_reserve(qn_file *file, int64_t bytes) {
     if (!file->comm) return qn_fail(QN_BAD_INPUT, "%s is open for reading only", file->path);
     QN_TRY(qn_file_status(file));
+    file->writes += bytes > 0;
     return qn_file_agree(file, file->comm->rank == 0 ? claim_disk(file, bytes) : QN_OK);
 }
 
@@ -82,6 +91,17 @@ static hid_t access_without_locks(void) {
     return access;
 }
 
+/* The file's structure on the disk then changes only at a flush, and so is whole in between. */
+static void hold_structure_in_memory(hid_t access) {
+    H5AC_cache_config_t cache = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+    H5Pget_mdc_config(access, &cache);
+    cache.evictions_enabled = false;
+    cache.incr_mode = H5C_incr__off;
+    cache.flash_incr_mode = H5C_flash_incr__off;
+    cache.decr_mode = H5C_decr__off;
+    H5Pset_mdc_config(access, &cache);
+}
+
 static qn_status begin_hdf5(qn_file *file) {
     const char *independent = getenv("QUERN_INDEPENDENT_IO");
     file->with_parents = H5Pcreate(H5P_LINK_CREATE);
@@ -92,6 +112,7 @@ static qn_status begin_hdf5(qn_file *file) {
         H5Pset_dxpl_mpio(file->together, H5FD_MPIO_COLLECTIVE);
 
     const hid_t access = access_without_locks();
+    hold_structure_in_memory(access);
     if (shared) H5Pset_fapl_mpio(access, file->comm->all, MPI_INFO_NULL);
     file->id = H5Fcreate(file->replacement.temporary, H5F_ACC_TRUNC, H5P_DEFAULT, access);
     qn_status status = QN_OK;
@@ -126,16 +147,43 @@ static qn_status return_spare_disk(const qn_file *file) {
                : qn_cannot_write(file->path, errno);
 }
 
-qn_status qn_file_commit(qn_file *file) {
-    qn_status status = qn_file_reserve(file, 0);
-    if (status == QN_OK)
-        status = qn_file_agree(file, qn_hdf5_wrote(file, "/", H5Fflush(file->id, H5F_SCOPE_LOCAL)));
-    if (status == QN_OK) status = qn_file_agree(file, return_spare_disk(file));
-    if (file->comm) {
-        const herr_t closed = H5Fclose(file->id);
-        file->id = H5I_INVALID_HID;
-        status = qn_file_agree(file, qn_hdf5_wrote(file, "/", closed));
+/* HDF5 has cut the file to its true length, and with that given back the disk claimed ahead. */
+static qn_status claim_disk_again(qn_file *file) {
+    struct stat facts;
+    if (file->comm->rank == 0 && fstat(file->replacement.descriptor, &facts) == 0) {
+        file->reserved = QN_MIN(file->reserved, facts.st_size);
+        file->needed = QN_MIN(file->needed, facts.st_size);
     }
+    return qn_file_reserve(file, 0);
+}
+
+qn_status qn_file_flush(qn_file *file) {
+    QN_TRY(qn_file_reserve(file, 0));
+    const double start = qn_seconds();
+    QN_TRY(qn_file_agree(file, qn_hdf5_wrote(file, "/", H5Fflush(file->id, H5F_SCOPE_LOCAL))));
+    file->flushed = file->writes;
+    file->next_flush = start + FLUSH_RARITY * (qn_seconds() - start);
+    return claim_disk_again(file);
+}
+
+qn_status qn_file_flush_now_and_then(qn_file *file) {
+    QN_TRY(qn_file_status(file));
+    const bool due = file->flushed == file->beginning || qn_seconds() >= file->next_flush;
+    return qn_comm_any(file->comm, due) ? qn_file_flush(file) : QN_OK;
+}
+
+qn_status qn_file_seal(qn_file *file) {
+    if (!file->comm) return qn_file_reserve(file, 0);
+    qn_status status = qn_hdf5_wrote(file, "/", H5Fflush(file->id, H5F_SCOPE_LOCAL));
+    if (status == QN_OK) status = return_spare_disk(file);
+    status = qn_file_agree(file, status);
+    const herr_t closed = H5Fclose(file->id);
+    file->id = H5I_INVALID_HID;
+    return qn_file_agree(file, status == QN_OK ? qn_hdf5_wrote(file, "/", closed) : status);
+}
+
+qn_status qn_file_commit(qn_file *file) {
+    qn_status status = qn_file_seal(file);
     if (status == QN_OK)
         status = qn_file_agree(
             file, file->replacement.begun ? qn_replacement_commit(&file->replacement) : QN_OK);

@@ -108,5 +108,5 @@ qn_status qn_h5md_append(qn_file *file, const qn_h5md_frame *frame) {
     status = qn_file_agree(file, qn_id_order_create(file->comm, frame->id, frame->atoms, &order));
     if (status == QN_OK) status = append_frame(file, frame, order, earlier);
     qn_id_order_destroy(order);
-    return status;
+    return status == QN_OK ? qn_file_flush_now_and_then(file) : status;
 }

@@ -25,6 +25,9 @@ struct qn_file {
     int64_t needed, reserved; /* bytes of disk; these three are rank 0's */
     qn_status status;
     char message[QN_FILE_MESSAGE_BYTES];
+    int64_t writes, beginning,
+        flushed;       /* calls that add to it: all, and those before two moments */
+    double next_flush; /* no sooner than this is a frame worth one */
     int64_t last_step; /* of a trajectory */
 };
 
@@ -34,6 +37,16 @@ struct qn_file {
 qn_status qn_file_reserve(qn_file *file, int64_t bytes) QN_MUST_CHECK;
 
 qn_status qn_file_agree(qn_file *file, qn_status status) QN_MUST_CHECK;
+
+/* Collective. qn_file_flush, unless flushes would then take a noticeable share of the time. */
+qn_status qn_file_flush_now_and_then(qn_file *file) QN_MUST_CHECK;
+
+/* Collective. qn_file_declare, or the same for the next frame of a dataset [frames, whole...]. */
+qn_status qn_file_declare_part(qn_file *file, const char *path, qn_type type, qn_dims whole,
+                               bool is_frame);
+
+/* Collective. Closes HDF5's file, even after a failure, and leaves it under its temporary name. */
+qn_status qn_file_seal(qn_file *file);
 
 /* Local. QN_OK for a `result` of HDF5's that is not negative; otherwise its account of the fault.
  */

@@ -53,9 +53,13 @@ qn_status qn_replacement_commit(qn_replacement *replacement) {
         qn_replacement_abandon(replacement);
         return status;
     }
+    qn_replacement_release(replacement);
+    return QN_OK;
+}
+
+void qn_replacement_release(qn_replacement *replacement) {
     (void)close(replacement->descriptor);
     replacement->begun = false;
-    return QN_OK;
 }
 
 void qn_replacement_abandon(qn_replacement *replacement) {
@@ -63,4 +67,26 @@ void qn_replacement_abandon(qn_replacement *replacement) {
     (void)close(replacement->descriptor);
     (void)unlink(replacement->temporary);
     replacement->begun = false;
+}
+
+qn_status qn_claim_beside(const char *path, const char *label, char name[PATH_MAX]) {
+    const char *slash = strrchr(path, '/'), *base = slash ? slash + 1 : path;
+    const char *dot = strrchr(base, '.'), *ending = dot && dot > base ? dot : strchr(base, '\0');
+    for (int number = 1;; number++) {
+        if (snprintf(name, PATH_MAX, "%.*s.%s-%d%s", (int)(ending - path), path, label, number,
+                     ending) >= PATH_MAX)
+            return qn_cannot_write(path, ENAMETOOLONG);
+        const int descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (descriptor >= 0) return close(descriptor) == 0 ? QN_OK : qn_cannot_write(name, errno);
+        if (errno != EEXIST) return qn_cannot_write(name, errno);
+    }
+}
+
+qn_status qn_move_beside(const char *from, const char *path, const char *label,
+                         char name[PATH_MAX]) {
+    QN_TRY(qn_claim_beside(path, label, name));
+    if (rename(from, name) == 0) return QN_OK;
+    const qn_status status = qn_cannot_write(name, errno);
+    (void)unlink(name);
+    return status;
 }

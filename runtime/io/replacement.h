@@ -23,6 +23,17 @@ qn_status qn_replacement_commit(qn_replacement *replacement) QN_MUST_CHECK;
 /* Removes the file unless it was committed. */
 void qn_replacement_abandon(qn_replacement *replacement);
 
+/* Leaves the file to the caller, who has moved it. */
+void qn_replacement_release(qn_replacement *replacement);
+
+/* Makes an empty file that no other job has: for out.h5, out.LABEL-1.h5 or the first such name that
+ * is free. The ending stays last, since readers go by it. */
+qn_status qn_claim_beside(const char *path, const char *label, char name[PATH_MAX]) QN_MUST_CHECK;
+
+/* Renames the file `from` to such a name. */
+qn_status qn_move_beside(const char *from, const char *path, const char *label,
+                         char name[PATH_MAX]) QN_MUST_CHECK;
+
 /* The failure for an errno: the disk's fault or the path's. */
 qn_status qn_cannot_write(const char *path, int error);
 

@@ -217,6 +217,37 @@ qn_status qn_file_write_block(qn_file *file, const char *path, qn_type type, qn_
                                               false, whole.rank == 0});
 }
 
+qn_status qn_file_declare(qn_file *file, const char *path, qn_type type, qn_dims whole) {
+    return qn_file_declare_part(file, path, type, whole, false);
+}
+
+qn_status qn_file_declare_part(qn_file *file, const char *path, qn_type type, qn_dims whole,
+                               bool is_frame) {
+    QN_TRY(qn_root_dims(file, path, &whole));
+    if (whole.rank == 0)
+        return qn_file_agree(
+            file, qn_fail(QN_BAD_INPUT, "%s in %s needs at least one axis", path, file->path));
+    const qn_dims nothing = {.rank = whole.rank};
+    return write_dataset(file, (contribution){path, qn_hdf5_type(type), whole, nothing, nothing,
+                                              NULL, is_frame, false});
+}
+
+qn_status qn_file_fill(qn_file *file, const char *path, qn_type type, qn_dims start, qn_dims count,
+                       const void *values) {
+    QN_TRY(qn_file_reserve(file, 0));
+    contribution part = {path, qn_hdf5_type(type), QN_SCALAR, start, count, values, false, false};
+    const hid_t dataset = H5Dopen2(file->id, path, H5P_DEFAULT);
+    qn_status status = qn_hdf5_wrote(file, path, dataset);
+    if (status == QN_OK) {
+        part.whole = dims_of(dataset);
+        status = check_fit(file, &part);
+    }
+    status = qn_file_agree(file, status);
+    if (status == QN_OK) status = transfer(file, dataset, &part);
+    qn_hdf5_release(dataset);
+    return qn_file_agree(file, status);
+}
+
 static qn_status write_rows(qn_file *file, const char *path, qn_type type, qn_dims mine,
                             const qn_id_order *order, const void *values, bool is_frame) {
     qn_dims row = mine;

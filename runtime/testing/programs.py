@@ -84,6 +84,12 @@ class Result:
         (message,) = self.errors
         return message
 
+    @property
+    def kept(self) -> Path:
+        """Where a failed run's output is, relative to its working folder."""
+        (name,) = (line[6:] for line in self.stderr.splitlines() if line.startswith("KEPT: "))
+        return Path(name)
+
     def printed_tables(self, first_heading: str = "Step") -> list[Columns]:
         """Each printed table of numbers that starts with this heading, by column."""
         tables: list[tuple[list[str], list[list[float]]]] = []
@@ -136,18 +142,28 @@ def assert_contract(result: Result, status: int, prints_verdict: bool) -> None:
         assert all(line.endswith(" PASS") for line in result.lines("CHECK "))
 
 
+def children(parent: int) -> list[int]:
+    found = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            if int(stat.read_text().rpartition(")")[2].split()[1]) == parent:
+                found.append(int(stat.parent.name))
+    return found
+
+
 class Job:
     """A program that has been started."""
 
     def __init__(
         self,
+        program: Path,
         command: list[str],
         env: dict[str, str],
         cwd: Path,
         stem: Path,
         stdin: bytes,
     ) -> None:
-        self.command = command
+        self.program, self.command = program, command
         self.output = stem.with_suffix(".h5")
         self.streams = [stem.with_suffix(suffix) for suffix in (".stdin", ".stdout", ".stderr")]
         self.streams[0].write_bytes(stdin)
@@ -175,8 +191,21 @@ class Job:
             time.sleep(0.02)
 
     def send(self, number: signal.Signals) -> None:
-        """Signals the launcher, which passes SIGUSR1 on to the ranks, or a lone program itself."""
-        self.process.send_signal(number)
+        """Signals every rank, as a scheduler does. Launchers differ in what they pass on."""
+        for pid in self.ranks():
+            os.kill(pid, number)
+
+    def ranks(self) -> list[int]:
+        """The processes of the program itself, under whatever started them."""
+        found, family = [], [self.process.pid]
+        while family:
+            pid = family.pop()
+            with contextlib.suppress(OSError):
+                if Path(f"/proc/{pid}/exe").samefile(self.program):
+                    found.append(pid)
+            family += children(pid)
+        assert found, "the program is not running"
+        return sorted(found)
 
     def finish(self, status: int | None = 0, timeout: float = 120) -> Result:
         """Waits for the end, and asserts the contract for this status unless it is None."""
@@ -262,7 +291,9 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
         threads = threads or (2 if ranks == 1 else 1)
         environment = self.environment({"OMP_NUM_THREADS": threads, **(env or {})})
         words = [str(word) for word in (*command, *flags)]
-        self.jobs.append(Job(words, environment, cwd or self.folder, stem, stdin))
+        self.jobs.append(
+            Job(self.find(program), words, environment, cwd or self.folder, stem, stdin)
+        )
         return self.jobs[-1]
 
     def environment(self, changes: Mapping[str, object] | None = None) -> dict[str, str]:

@@ -13,6 +13,10 @@ enum { QN_CACHE_LINE = 64, QN_MAX_CPU_TEAM = 64, QN_POISON = 0xff };
 void qn_cpu_name(char *name, size_t bytes);
 int64_t qn_host_bytes_available(void);
 
+/* Its two parts: what the node's processes share, and what ulimit leaves to this one. */
+int64_t qn_node_bytes_available(void);
+int64_t qn_process_bytes_available(void);
+
 /* ---- memory.c ---- */
 
 qn_status qn_host_alloc(qn_exec *exec, qn_block *block);

@@ -53,7 +53,7 @@ static int64_t cgroup_room(const cgroup_version *version) {
     return room;
 }
 
-int64_t qn_host_bytes_available(void) {
+int64_t qn_node_bytes_available(void) {
     static const cgroup_version versions[] = {
         {"0::", "/sys/fs/cgroup", "memory.max", "anon "},
         {":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss "}};
@@ -62,11 +62,22 @@ int64_t qn_host_bytes_available(void) {
         const int64_t left = cgroup_room(&versions[i]);
         room = QN_MIN(room, left);
     }
-    struct rlimit addresses;
-    if (getrlimit(RLIMIT_AS, &addresses) == 0 && addresses.rlim_cur < (rlim_t)INT64_MAX) {
-        const int64_t left =
-            (int64_t)addresses.rlim_cur - 1024 * read_number("/proc/self/status", "VmSize", 0);
-        room = QN_MIN(room, left);
-    }
     return QN_MAX(room, 0);
+}
+
+static int64_t limit_room(int resource, const char *usage_key) {
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur >= (rlim_t)INT64_MAX) return INT64_MAX;
+    return (int64_t)limit.rlim_cur - 1024 * read_number("/proc/self/status", usage_key, 0);
+}
+
+int64_t qn_process_bytes_available(void) {
+    const int64_t addresses = limit_room(RLIMIT_AS, "VmSize");
+    const int64_t data = limit_room(RLIMIT_DATA, "VmData");
+    return QN_MAX(QN_MIN(addresses, data), 0);
+}
+
+int64_t qn_host_bytes_available(void) {
+    const int64_t node = qn_node_bytes_available(), process = qn_process_bytes_available();
+    return QN_MIN(node, process);
 }

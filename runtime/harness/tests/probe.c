@@ -89,6 +89,13 @@ static qn_status command_spin(void *state, QN_UNUSED qn_args *args) {
                    qn_seconds() - start);
 }
 
+static qn_status command_idle(void *state, qn_args *args) {
+    qn_app *app = ((probe *)state)->app;
+    const bool in_phases = qn_arg_is(args, "phases");
+    qn_print(app, "idling\n");
+    while (true) QN_TRY(in_phases ? qn_phase_begin(app, "idle") : qn_obey_stop(app));
+}
+
 static qn_status command_table(void *state, qn_args *args) {
     static const qn_column columns[] = {
         {"Step", "%6d"}, {"Kind", "%-6s"}, {"Temperature", "%8.3f"}};
@@ -145,6 +152,7 @@ static const qn_command commands[] = {
     {"need", "FRACTION...", "ask for a part of the free memory", command_need},
     {"copy", "", "allocate a block, and copy to it", command_copy},
     {"spin", "", "take steps until a signal comes", command_spin},
+    {"idle", "[phases]", "do nothing until a signal comes", command_idle},
     {"table", "NAME STYLE", "open a table", command_table},
     {"row", "STEP KIND TEMPERATURE", "add a row", command_row},
     {"spread", "SECONDS...", "print a breakdown and a histogram", command_spread},
@@ -162,6 +170,7 @@ int main(int argc, char **argv) {
                                 .default_log = "log.probe",
                                 .default_repeat = 3,
                                 .stops_on_signal = true,
+                                .finishes_after_failure = true,
                                 .prints_wall_time = true,
                                 .state_bytes = sizeof(probe),
                                 .start = start,

@@ -3,7 +3,6 @@
 import os
 import platform
 import re
-import resource
 import shutil
 import signal
 from pathlib import Path
@@ -49,6 +48,12 @@ def test_memory_is_added_up_over_the_ranks_that_share_it(run, backend):
     assert re.search(f"in.test:2: the probe {sizes}", result.error)
 
 
+def test_a_limit_on_each_process_is_held_against_its_own_need(run):
+    limited = {"ranks": 3, "prefix": ["prlimit", "--as=1000000000"]}
+    run(PROBE, "need 0.7\n", **limited)
+    assert "ulimit" in run(PROBE, "need 0.1 1.1 0.1\n", status=3, **limited).error
+
+
 @pytest.mark.parametrize("flag", ["--output", "-log", "-screen"])
 def test_an_unwritable_path_is_found_before_the_run(run, flag):
     result = run(PROBE, "spin\n", flag, "missing/file", ranks=2, status=1, timeout=30)
@@ -65,37 +70,10 @@ def test_a_full_disk_under_the_log_stops_the_job(run):
     assert "cannot write /dev/full: No space left" in result.error
 
 
-def test_a_write_that_fails_leaves_the_earlier_output_whole(run, tmp_path):
-    (tmp_path / "out.h5").write_text("earlier")
-    os.mkfifo(tmp_path / "pipe")  # holds the job until its files have a size limit
-    job = run.start(PROBE, "print ready\ninclude pipe\n", "--output", "out.h5", "-log", "none")
-    job.wait_for("ready")
-    resource.prlimit(job.process.pid, resource.RLIMIT_FSIZE, (100_000, 100_000))
-    (tmp_path / "pipe").write_text(PASSES)
-    assert "out.h5" in job.finish(3).error
-    assert (tmp_path / "out.h5").read_text() == "earlier"
-    assert {path.name for path in tmp_path.iterdir()} == {
-        ".runs",
-        "in.test",
-        "out.h5",
-        "pipe",
-    }
-
-
-def test_a_kill_leaves_the_earlier_output_whole(run, tmp_path):
-    (tmp_path / "out.h5").write_text("earlier")
-    job = run.start(PROBE, PASSES + "spin\n", "--output", "out.h5")
+def test_a_signal_to_one_rank_stops_all_at_the_same_step(run):
+    job = run.start(PROBE, "spin\n", ranks=3)
     job.wait_for("spinning")
-    job.send(signal.SIGKILL)
-    job.finish(None)
-    assert (tmp_path / "out.h5").read_text() == "earlier"
-
-
-def test_a_signal_to_one_rank_stops_all_at_the_same_step(run, tmp_path):
-    note_pid = ["sh", "-c", 'echo $$ >> pids; exec "$@"', "sh"]
-    job = run.start(PROBE, "spin\n", ranks=3, prefix=note_pid)
-    job.wait_for("spinning")
-    os.kill(int((tmp_path / "pids").read_text().split()[-1]), signal.SIGTERM)
+    os.kill(job.ranks()[-1], signal.SIGTERM)
     result = job.finish(4, timeout=30)
     assert result.error.startswith("STOPPED: in.test:1: together")
     assert not result.lines("VERIFY")
@@ -106,6 +84,31 @@ def test_a_signal_stops_a_deck_that_loops_without_running(run):
     job.wait_for("looping")
     job.send(signal.SIGUSR1)
     assert "no restart file" in job.finish(4, timeout=30).error
+
+
+@pytest.mark.parametrize("name", ["TERM", "USR1", "INT", "HUP", "XCPU", "PIPE"])
+def test_each_signal_is_a_stop(run, name):
+    job = run.start(PROBE, "idle\n", prefix=["env", "--default-signal"])
+    job.wait_for("idling")
+    job.send(signal.Signals[f"SIG{name}"])
+    assert job.finish(4, timeout=30).error == "STOPPED: in.test:1: stopped by a signal"
+
+
+@pytest.mark.parametrize("deck", ["idle\n", "idle phases\n"])
+def test_loops_and_phases_obey_a_signal_to_one_rank(run, deck):
+    job = run.start(PROBE, deck, ranks=2)
+    job.wait_for("idling")
+    os.kill(job.ranks()[-1], signal.SIGUSR1)
+    assert "stopped by a signal" in job.finish(4, timeout=30).error
+
+
+def test_a_job_under_nohup_outlives_its_terminal(run, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    job = run.start(PROBE, "print ready\ninclude pipe\n", prefix=["nohup"])
+    job.wait_for("ready")
+    job.send(signal.SIGHUP)
+    (tmp_path / "pipe").write_text("spread 1\n" + PASSES + "label a\n" * 3000)
+    assert job.finish(0).lines("VERIFY") == ["VERIFY PASS"]
 
 
 def test_a_missing_gpu_is_named(run):

@@ -30,7 +30,7 @@ typedef struct qn_app {
     const char *variant_name;
     int repeat;      /* --repeat, or else the program's default_repeat */
     bool skip_run;   /* -skiprun: set runs up, but take no steps */
-    qn_file *fields; /* the open --output file (io.h); NULL without one, or with --no-fields */
+    qn_file *fields; /* the open --output file (file.h); NULL without one, or with --no-fields */
 } qn_app;
 
 /* A flag of one program's own, with one value. `run` is called after `start`. */
@@ -44,17 +44,22 @@ typedef struct {
     const char *name, *summary;
     const char *variants; /* as "tuned|portable|blas"; the first is the default */
     qn_language language;
-    const qn_flag *flags;    /* optional; ends with {0} */
-    const char *default_log; /* as "log.lammps"; NULL for none */
-    int default_repeat;      /* 0 means 1 */
-    bool stops_on_signal;    /* it polls qn_stop_requested; otherwise signals kill it as usual */
-    bool prints_wall_time;   /* LAMMPS's "Total wall time" line, after success only */
+    const qn_flag *flags;        /* optional; ends with {0} */
+    const char *default_log;     /* as "log.lammps"; NULL for none */
+    int default_repeat;          /* 0 means 1 */
+    bool stops_on_signal;        /* see qn_obey_stop; otherwise signals kill it as usual */
+    bool finishes_after_failure; /* `finish` is also called after a stop or an error */
+    const char *first_line;      /* optional: what a peer's log parsers expect before the header */
+    bool prints_wall_time;       /* LAMMPS's "Total wall time" line, after success only */
 
     /* The harness allocates the app's state, zeroed, and passes it to commands and hooks. All hooks
      * are optional. */
     size_t state_bytes;
     qn_status (*start)(void *state, qn_app *app); /* before the deck: keep `app`, set defaults */
-    qn_status (*finish)(void *state);             /* after a good deck: write to app->fields */
+
+    /* After a good deck: write to app->fields. After a failure, on all ranks or none, it must write
+     * only what is whole, such as the results of the last run that ended. */
+    qn_status (*finish)(void *state);
 
     /* Frees what the state holds, after `start` was called, even if it or a command failed. All
      * ranks call it or none does. Views are freed with the executor anyway. */
@@ -75,9 +80,17 @@ void qn_warn(qn_app *app, const char *format, ...) QN_PRINTF_LIKE(2, 3);
 qn_status qn_require_memory(qn_app *app, const char *what, double device_bytes,
                             double host_bytes) QN_MUST_CHECK;
 
-/* Collective; call it once a step. Sets *stop on all ranks at the same step, soon after any of them
- * gets SIGTERM or SIGUSR1. It communicates only about 20 times a second. The app then writes its
- * restart file and returns qn_fail(QN_STOPPED, ...). */
+/* Local. What writing this rank's results or restart file will take. From now on qn_require_memory
+ * keeps that free, beside the buffers that any file needs. */
+void qn_keep_memory_for_saving(qn_app *app, double device_bytes, double host_bytes);
+
+/* Collective; call it in every long loop. Fails with QN_STOPPED on all ranks at the same call, soon
+ * after any of them gets SIGTERM, SIGUSR1, SIGINT, SIGHUP, SIGXCPU or SIGPIPE. It communicates only
+ * about 20 times a second. qn_phase_begin does the same, unless qn_stop_requested is in use. */
+qn_status qn_obey_stop(qn_app *app) QN_MUST_CHECK;
+
+/* The same for a program with a state to save: it sets *stop. The app then writes its restart file
+ * (checkpoint.h) and returns qn_fail(QN_STOPPED, ...). */
 qn_status qn_stop_requested(qn_app *app, bool *stop) QN_MUST_CHECK;
 
 QN_END_C

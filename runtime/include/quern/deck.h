@@ -25,6 +25,29 @@ typedef enum {
     QN_DIALECT_SPARTA  /* it is truncated, with a warning */
 } qn_dialect;
 
+/* A word of a command that names a file; words count from 1, after the command's name. Before the
+ * first run, the deck refuses an output that cannot be written, or that the job also uses in
+ * another role. A * in an output's name stands for any step. */
+typedef struct {
+    const char *command;
+    int word;
+    enum {
+        QN_READS,
+        QN_WRITES,
+        QN_WRITES_SERIES /* as the last word and without a *, it gets ".*" added */
+    } use;
+    const char *role; /* as "restart file" */
+} qn_file_word;
+
+/* A word of a command that names a style, which is checked before the first run too. */
+typedef struct {
+    const char *command;
+    int word;
+    const char *what;    /* as "pair style" */
+    const char *styles;  /* as "lj/cut|eam" */
+    const char *refused; /* the peer's other styles */
+} qn_style_word;
+
 typedef struct {
     qn_dialect dialect;
     const qn_command *commands; /* ends with {0} */
@@ -34,6 +57,10 @@ typedef struct {
      * "temp", "c_ID", or "f_ID[2]" with the index already evaluated. It is called on every rank, so
      * it may be collective. For a name it does not know it returns qn_fail_unknown(...). */
     qn_status (*keyword)(void *state, const char *name, double *value);
+
+    /* Both are optional, and end with {0}. */
+    const qn_file_word *files;
+    const qn_style_word *styles;
 } qn_language;
 
 /* ---- For commands. All but qn_deck_has_variable are collective. ---- */
@@ -49,7 +76,8 @@ qn_status qn_deck_evaluate(qn_deck *deck, const char *formula, double *value) QN
  * in "${input}", can be given a path with blanks or a #. */
 qn_status qn_deck_substitute(qn_deck *deck, const char *text, char *to, size_t size) QN_MUST_CHECK;
 
-/* Finds a file in the working directory, or else beside the deck. */
+/* Finds a file in the working directory, or else beside the deck. It refuses one that the job
+ * writes in another role. */
 qn_status qn_deck_find(qn_deck *deck, const char *name, char path[QN_PATH_LIMIT]) QN_MUST_CHECK;
 
 /* Finds and opens a data file, hands it to `reader`, and closes it. A fault that stuck to the text

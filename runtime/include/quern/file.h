@@ -42,6 +42,9 @@ qn_status qn_file_create(qn_comm *comm, const char *path, qn_file **file) QN_MUS
  * if not, removes it and leaves any earlier file whole. Either way it frees `file`. */
 qn_status qn_file_commit(qn_file *file) QN_MUST_CHECK;
 
+/* Collective. Makes the temporary file readable as it stands, should the job be killed later. */
+qn_status qn_file_flush(qn_file *file) QN_MUST_CHECK;
+
 /* Local. Opens a file for reading, or names it as missing, truncated or not HDF5. */
 qn_status qn_file_open(const char *path, qn_file **file) QN_MUST_CHECK;
 
@@ -89,6 +92,12 @@ qn_status qn_file_append(qn_file *file, const char *path, qn_type type, qn_dims 
 /* Each rank gives the block of the whole that begins at `start` and has the extents `count`. */
 qn_status qn_file_write_block(qn_file *file, const char *path, qn_type type, qn_dims whole,
                               qn_dims start, qn_dims count, const void *values);
+
+/* The same in pieces, for an array that has no copy in host memory: the first makes the dataset,
+ * and each call of the second writes a block from each rank, which may be empty. */
+qn_status qn_file_declare(qn_file *file, const char *path, qn_type type, qn_dims whole);
+qn_status qn_file_fill(qn_file *file, const char *path, qn_type type, qn_dims start, qn_dims count,
+                       const void *values);
 
 /* Each rank gives rows, as an array of shape `mine`, whose first extent alone differs between
  * ranks. They are stored in id order, or in rank order if `order` is NULL. */

@@ -22,8 +22,8 @@
 
 QN_BEGIN_C
 
-/* One sample of a phase. Begin is collective: it fences and lines the ranks up. End only fences.
- * Different phases may nest. */
+/* One sample of a phase. Begin is collective: it fences, lines the ranks up and obeys a stop
+ * (qn_obey_stop). End only fences. Different phases may nest. */
 qn_status qn_phase_begin(qn_app *app, const char *phase) QN_MUST_CHECK;
 qn_status qn_phase_end(qn_app *app, const char *phase) QN_MUST_CHECK;
 

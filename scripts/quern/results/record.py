@@ -126,6 +126,14 @@ def refuse_newer(path: Path, version: int, known: int) -> None:
         )
 
 
+def _refuse_unfinished(path: Path, job: Any) -> None:
+    """A file without a status is from a release that kept only those of jobs that passed."""
+    if status := int(job.get("status", 0)):
+        ending = f"ended with status {status}" if status > 0 else "never ended"
+        cause = f": {_text(job['message'])}" if "message" in job else ""
+        raise QuernError(f"{path}: not a pass: its job {ending}{cause}")
+
+
 def read_record(path: Path) -> Record:
     if not path.is_file():
         raise QuernError(f"{path}: the result file is missing")
@@ -136,6 +144,7 @@ def read_record(path: Path) -> Record:
             if "quern" not in file:
                 raise QuernError(f"{path}: not a result file: it has no group /quern")
             refuse_newer(path, int(file["quern"].attrs["format_version"]), FORMAT_VERSION)
+            _refuse_unfinished(path, file["quern"].attrs)
             return _record(file["quern"])
     except (OSError, LookupError, ValueError, TypeError, RuntimeError, AttributeError) as error:
         raise QuernError(f"{path}: the result file is damaged: {error}") from None
