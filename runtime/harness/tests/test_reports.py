@@ -41,14 +41,19 @@ def test_a_figure_is_the_median_of_the_slowest_ranks(run):
         ("check a inf 1", 1, "CHECK a 1 inf FAIL"),
     ],
 )
-def test_a_failed_check_leaves_no_figure_and_no_file(run, tmp_path, check, ranks, line):
+def test_a_failed_check_gives_no_figure_and_replaces_no_file(run, tmp_path, check, ranks, line):
     (tmp_path / "out.h5").write_text("earlier")
     deck = f"sample t 1\nmedian t\ncheck b 1 0\n{check}\n"
     result = run(PROBE, deck, "--output", "out.h5", "-log", "none", ranks=ranks, status=2)
     assert result.lines("CHECK") == ["CHECK b 0 1 PASS", line]
     assert not result.foms
     assert (tmp_path / "out.h5").read_text() == "earlier"
-    assert {path.name for path in tmp_path.iterdir()} == {".runs", "in.test", "out.h5"}
+    assert {path.name for path in tmp_path.iterdir()} == {
+        ".runs",
+        "in.test",
+        "out.h5",
+        "out.failed-1.h5",
+    }
 
 
 def test_tables_and_summaries_have_the_peers_layout(run):
