@@ -60,15 +60,20 @@ function(quern_add_test name)
   endforeach()
 endfunction()
 
-# quern_add_test_program(<name> SOURCES <file>... LIBRARIES <target>... [WRAP <function>...])
+# quern_add_test_program(<name> SOURCES <file>... LIBRARIES <target>... [SPOILER] [WRAP <function>...])
 #
 # A program for Python tests to run. Calls of a WRAP function go to its __wrap_ form in the sources,
-# which can spoil a result to show that a check finds it.
+# which can spoil a result to show that a check finds it. SPOILER adds testing/spoiler.c.
 function(quern_add_test_program name)
   if(NOT QUERN_TESTS)
     return()
   endif()
-  cmake_parse_arguments(PARSE_ARGV 1 program "" "" "SOURCES;LIBRARIES;WRAP")
+  cmake_parse_arguments(PARSE_ARGV 1 program "SPOILER" "" "SOURCES;LIBRARIES;WRAP")
+  if(program_SPOILER)
+    list(APPEND program_SOURCES ${PROJECT_SOURCE_DIR}/runtime/testing/spoiler.c)
+    list(APPEND program_WRAP qn_dispatch qn_host_threads
+      qn_halo_forward_any qn_halo_forward_begin_any qn_halo_forward_end)
+  endif()
   add_executable(${name} ${program_SOURCES})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   target_link_libraries(${name} PRIVATE ${program_LIBRARIES})

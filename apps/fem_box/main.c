@@ -14,17 +14,20 @@ static qn_status command_run(void *state, qn_args *args) {
     if (study->settings.mesh.order == 0)
         return qn_fail(QN_BAD_INPUT, "there is no mesh; put 'mesh NX NY NZ' before run");
 
+    study->has_results = false;
     run_release(app->exec, run);
     run->settings = study->settings;
     QN_TRY(require_room(app, &run->settings));
     describe_mesh(app, &run->settings);
-    return run->settings.problem == PROBLEM_FIXTURE ? run_fixture(app, run) : run_solve(app, run);
+    QN_TRY(run->settings.problem == PROBLEM_FIXTURE ? run_fixture(app, run) : run_solve(app, run));
+    study->has_results = true;
+    return QN_OK;
 }
 
 static qn_status finish(void *state) {
     fem_study *study = state;
-    const bool has_run = study->last.settings.mesh.order > 0;
-    return has_run && study->app->fields ? write_fields(study->app, &study->last) : QN_OK;
+    return study->has_results && study->app->fields ? write_fields(study->app, &study->last)
+                                                    : QN_OK;
 }
 
 static void destroy(void *state) {
@@ -51,6 +54,8 @@ int main(int argc, char **argv) {
                                 .summary = "Finite elements on a box: miniFE's and FENL's problems",
                                 .variants = "tuned|portable",
                                 .language = {.commands = commands},
+                                .stops_on_signal = true,
+                                .finishes_after_failure = true,
                                 .state_bytes = sizeof(fem_study),
                                 .start = start,
                                 .finish = finish,

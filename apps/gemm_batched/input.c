@@ -1,9 +1,6 @@
 #include "input.h"
 
-#include "kernels.h"
-
-#include <quern/file.h>
-
+#include <float.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -14,20 +11,16 @@ typedef struct {
     char text[128];               /* as "/A [10, 3, 4] transposed" */
 } dataset_shape;
 
-static qn_status read_shape(const qn_file *file, int which, bool transposed, dataset_shape *shape) {
-    qn_dims dims;
-    QN_TRY(qn_file_dims(file, dataset_of[which], &dims));
-    if (dims.rank != 2 && dims.rank != 3)
-        return qn_fail(
-            QN_BAD_INPUT,
-            "%s: %s has %d dimension%s; it must be [batch, rows, columns] or [rows, columns]",
-            qn_file_path(file), dataset_of[which], dims.rank, dims.rank == 1 ? "" : "s");
-    const int64_t rows = dims.of[dims.rank - 2], columns = dims.of[dims.rank - 1];
-    *shape = (dataset_shape){.count = dims.rank == 3 ? dims.of[0] : 1,
+static qn_status read_shape(const qn_file *file, int which, bool transposed, gemm_input *input,
+                            dataset_shape *shape) {
+    qn_stored_matrices *stored = &input->operand[which];
+    QN_TRY(qn_matrices_find(file, dataset_of[which], stored));
+    const int64_t rows = stored->rows, columns = stored->columns;
+    *shape = (dataset_shape){.count = stored->count,
                              .rows = transposed ? columns : rows,
                              .columns = transposed ? rows : columns};
     char count[32] = "";
-    if (dims.rank == 3) snprintf(count, sizeof count, "%" PRId64 ", ", shape->count);
+    if (stored->is_batch) snprintf(count, sizeof count, "%" PRId64 ", ", shape->count);
     snprintf(shape->text, sizeof shape->text, "%s [%s%" PRId64 ", %" PRId64 "]%s",
              dataset_of[which], count, rows, columns, transposed ? " transposed" : "");
     if ((uint64_t)shape->count > LARGEST_BATCH || (uint64_t)rows > LARGEST_EXTENT ||
@@ -38,10 +31,10 @@ static qn_status read_shape(const qn_file *file, int which, bool transposed, dat
     return QN_OK;
 }
 
-static qn_status check_c(const qn_file *file, const gemm_settings *settings) {
+static qn_status check_c(const qn_file *file, const gemm_settings *settings, gemm_input *input) {
     if (!qn_file_has(file, dataset_of[OPERAND_C])) return QN_OK;
     dataset_shape c;
-    QN_TRY(read_shape(file, OPERAND_C, false, &c));
+    QN_TRY(read_shape(file, OPERAND_C, false, input, &c));
     if (c.count == settings->batch && c.rows == settings->m && c.columns == settings->n)
         return QN_OK;
     return qn_fail(QN_BAD_INPUT,
@@ -50,10 +43,11 @@ static qn_status check_c(const qn_file *file, const gemm_settings *settings) {
                    qn_file_path(file), c.text, settings->batch, settings->m, settings->n);
 }
 
-qn_status input_sizes(const qn_file *file, gemm_settings *settings) {
+qn_status input_find(const qn_file *file, gemm_settings *settings, gemm_input *input) {
+    *input = (gemm_input){0};
     dataset_shape shape[2];
     for (int which = OPERAND_A; which <= OPERAND_B; which++)
-        QN_TRY(read_shape(file, which, settings->transposed[which], &shape[which]));
+        QN_TRY(read_shape(file, which, settings->transposed[which], input, &shape[which]));
     const dataset_shape *a = &shape[OPERAND_A], *b = &shape[OPERAND_B];
     if (a->columns != b->rows)
         return qn_fail(QN_BAD_INPUT,
@@ -74,44 +68,22 @@ qn_status input_sizes(const qn_file *file, gemm_settings *settings) {
                            qn_file_path(file), shape[which].text);
         if (shape[which].count < settings->batch) settings->stride[which] = 0;
     }
-    return check_c(file, settings);
+    return check_c(file, settings, input);
 }
 
-static qn_status read_values(const qn_file *file, int which, const gemm_operand *operand,
-                             double *values) {
-    const char *dataset = dataset_of[which];
-    qn_dims dims;
-    QN_TRY(qn_file_dims(file, dataset, &dims));
-    if (dims.rank == 2) return qn_file_read(file, dataset, QN_F64, dims, values);
-    return qn_file_read_rows(file, dataset, QN_F64, operand->first,
-                             QN_DIMS(operand->count, operand->rows, operand->columns), values);
+double input_bytes(const gemm_input *input) {
+    int64_t most = 0;
+    for (int which = 0; which < OPERANDS; which++)
+        most = QN_MAX(most, input->operand[which].buffer_bytes);
+    return (double)most;
 }
 
-static qn_status require_finite(qn_exec *exec, const qn_file *file, int which,
-                                const gemm_operand *operand, qn_gemm_precision precision,
-                                qn_f64_1d values) {
-    int64_t at = 0;
-    QN_TRY(qn_reduce(exec, gemm_find_not_finite, values.extent[0], &at, .values = values.ro,
-                     .precision = precision));
-    if (at >= values.extent[0]) return QN_OK;
-    const int64_t row = at / operand->columns;
-    return qn_fail(
-        QN_BAD_INPUT,
-        "%s: entry [%" PRId64 ", %" PRId64 "] of matrix %" PRId64
-        " in %s is not a finite number in %s precision, so the product cannot be checked",
-        qn_file_path(file), row % operand->rows, at % operand->columns,
-        operand->first + row / operand->rows, dataset_of[which], precision_names[precision]);
-}
-
-qn_status input_read(qn_exec *exec, const qn_file *file, int which, const gemm_operand *operand,
+qn_status input_read(qn_app *app, const gemm_input *input, int which, const gemm_operand *operand,
                      qn_gemm_precision precision, qn_f64_1d values) {
-    if (values.extent[0] == 0) return QN_OK;
-    if (!qn_file_has(file, dataset_of[which])) return qn_view_fill(exec, values, 0);
-    qn_f64_1d on_host;
-    QN_TRY(qn_view_mirror(exec, &on_host, values, QN_HOST));
-    qn_status status = read_values(file, which, operand, on_host.data);
-    if (status == QN_OK) status = qn_view_copy(exec, values, on_host);
-    qn_view_free(exec, &on_host);
-    QN_TRY(status);
-    return require_finite(exec, file, which, operand, precision, values);
+    if (!input->operand[which].file) return qn_view_fill(app->exec, values, 0);
+    qn_f64_3d to;
+    QN_TRY(qn_view_wrap(app->exec, &to, "incoming", QN_DEVICE, values.data, operand->count,
+                        operand->rows, operand->columns));
+    return qn_matrices_read(app, &input->operand[which], operand->first, 0, to,
+                            precision == QN_GEMM_SINGLE ? FLT_MAX : DBL_MAX);
 }

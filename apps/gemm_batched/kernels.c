@@ -1,5 +1,7 @@
 #include "kernels.h"
 
+#include <float.h>
+
 QN_INLINE double entry_at(const matrices *of, int64_t offset) {
     return of->precision == QN_GEMM_SINGLE ? (double)((const float *)of->data)[offset]
                                            : ((const double *)of->data)[offset];
@@ -15,12 +17,12 @@ typedef struct {
 } sized_sum;
 
 QN_INLINE sized_sum probe_row(const matrices *of, qn_gemm_precision precision, int64_t matrix,
-                              int64_t i, qn_const_f64_1d probe) {
+                              int64_t i, qn_const_f64_1d probe, double scale) {
     const int64_t row = qn_gemm_offset(of->strides, matrix, i, 0);
     sized_sum sum = {0, 0};
     for (int64_t j = 0; j < probe.extent[0]; j++) {
         const double entry = qn_gemm_rounded(precision, entry_at(of, row + j * of->strides.column));
-        const double term = entry * weight(qn_at(probe, j));
+        const double term = entry * (scale * weight(qn_at(probe, j)));
         sum.value += term;
         sum.size += fabs(term);
     }
@@ -30,10 +32,6 @@ QN_INLINE sized_sum probe_row(const matrices *of, qn_gemm_precision precision, i
 QN_SIMD_KERNEL(gemm_random, k, i) {
     const qn_random_block block = qn_random_block_at(k->key, (uint64_t)(k->first_id + i), 0);
     qn_at(k->values, i) = 2 * qn_uniform_of_u64(block.first) - 1;
-}
-
-QN_REDUCE_KERNEL(gemm_find_not_finite, k, i, first, qn_min_i64) {
-    if (!isfinite(qn_gemm_rounded(k->precision, qn_at(k->values, i)))) qn_min_i64_add(first, i);
 }
 
 QN_KERNEL_3D(gemm_convert, k, group, i, member) {
@@ -53,9 +51,10 @@ QN_KERNEL_3D(gemm_convert, k, group, i, member) {
 QN_KERNEL_3D(gemm_probe_b, k, group, l, member) {
     const int64_t place = group * ROW_GROUP + member;
     if (place >= k->count) return;
-    const sized_sum bx = probe_row(&k->b, k->b.precision, k->first + place, l, k->probe);
+    const sized_sum bx = probe_row(&k->b, k->b.precision, k->first + place, l, k->probe, k->scale);
     qn_at(k->bx, place, l) = bx.value;
-    qn_at(k->bx_size, place, l) = bx.size;
+    /* Terms below the smallest normal number are rounded as coarsely as that is. */
+    qn_at(k->bx_size, place, l) = bx.size + DBL_MIN;
 }
 
 QN_REDUCE_KERNEL_3D(gemm_residual, k, group, i, member, largest, qn_max_f64) {
@@ -68,8 +67,8 @@ QN_REDUCE_KERNEL_3D(gemm_residual, k, group, i, member, largest, qn_max_f64) {
         abx.value += a * qn_at(k->bx, place, l);
         abx.size += fabs(a) * qn_at(k->bx_size, place, l);
     }
-    if (k->beta != 0) old_cx = probe_row(&k->old_c, k->c.precision, matrix, i, k->probe);
-    const double cx = probe_row(&k->c, k->c.precision, matrix, i, k->probe).value;
+    if (k->beta != 0) old_cx = probe_row(&k->old_c, k->c.precision, matrix, i, k->probe, k->scale);
+    const double cx = probe_row(&k->c, k->c.precision, matrix, i, k->probe, k->scale).value;
     const double error = fabs(cx - (k->alpha * abx.value + k->beta * old_cx.value));
     const double size = fabs(k->alpha) * abx.size + fabs(k->beta) * old_cx.size + k->least_size;
     /* A size that overflowed would excuse any error. */

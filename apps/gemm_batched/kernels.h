@@ -30,13 +30,6 @@ typedef struct {
 } gemm_random_args;
 QN_DECLARE_KERNEL(gemm_random);
 
-/* The first value that is not finite in `precision`. */
-typedef struct {
-    qn_const_f64_1d values;
-    qn_gemm_precision precision;
-} gemm_find_not_finite_args;
-QN_DECLARE_REDUCE(gemm_find_not_finite, qn_min_i64);
-
 /* Over all_rows. */
 typedef struct {
     matrices to, from;
@@ -49,6 +42,7 @@ typedef struct {
     matrices b;
     int64_t first, count;
     qn_const_f64_1d probe;
+    double scale; /* of x, a power of two */
     qn_f64_2d bx, bx_size;
 } gemm_probe_b_args;
 QN_DECLARE_KERNEL(gemm_probe_b);
@@ -58,7 +52,7 @@ QN_DECLARE_KERNEL(gemm_probe_b);
 typedef struct {
     matrices a, c, old_c;
     int64_t first, count;
-    double alpha, beta, least_size;
+    double alpha, beta, least_size, scale;
     qn_const_f64_1d probe;
     qn_const_f64_2d bx, bx_size;
 } gemm_residual_args;

@@ -34,7 +34,10 @@ static qn_status time_product(qn_app *app, const gemm_problem *problem, int64_t 
     QN_TRY(multiply(app->exec, problem));
     for (int sample = 0; sample < app->repeat; sample++) {
         QN_TRY(qn_phase_begin(app, "gemm"));
-        for (int64_t call = 0; call < calls; call++) QN_TRY(multiply(app->exec, problem));
+        for (int64_t call = 0; call < calls; call++) {
+            if (call > 0) QN_TRY(qn_obey_stop(app));
+            QN_TRY(multiply(app->exec, problem));
+        }
         QN_TRY(qn_phase_end(app, "gemm"));
     }
     qn_phase_model(app, "gemm", (double)calls * problem_bytes(problem),
@@ -101,6 +104,7 @@ static qn_status run(void *state, qn_args *args) {
     QN_TRY(qn_args_end(args));
     QN_TRY(check_settings(&self->settings, app->exec));
 
+    self->has_result = false;
     problem_free(app->exec, &self->problem);
     QN_TRY(problem_create(app, &self->settings, &self->problem));
     describe(app, &self->problem.settings);
@@ -152,11 +156,14 @@ static const qn_command commands[] = {
     {0}};
 
 int main(int argc, char **argv) {
+    static const qn_file_word files[] = {{"matrices", 2, QN_READS, "matrix file"}, {0}};
     const qn_program program = {.name = "gemm_batched",
                                 .summary = "Batches of small matrix products",
                                 .variants = GEMM_VARIANTS,
-                                .language = {.commands = commands},
+                                .language = {.commands = commands, .files = files},
                                 .default_repeat = 7,
+                                .stops_on_signal = true,
+                                .finishes_after_failure = true,
                                 .state_bytes = sizeof(gemm_app),
                                 .start = start,
                                 .finish = finish};

@@ -66,7 +66,7 @@ static qn_gemm_strides strides_in(const operand_room *room, gemm_layout layout, 
 
 /* Sizes stay doubles until this has passed, because their products may not fit 64 bits. */
 static qn_status require_memory(qn_app *app, const gemm_problem *problem,
-                                const operand_room room[OPERANDS]) {
+                                const operand_room room[OPERANDS], double reading) {
     const gemm_settings *settings = &problem->settings;
     double stored = 0, incoming = 0;
     for (int which = 0; which < OPERANDS; which++) {
@@ -77,13 +77,13 @@ static qn_status require_memory(qn_app *app, const gemm_problem *problem,
     }
     stored *= (double)qn_gemm_element_bytes(settings->precision);
     incoming *= sizeof(double);
-    const bool mirrored = !qn_exec_is_host(app->exec) && (settings->input[0] || app->fields);
+    const bool mirrored = !qn_exec_is_host(app->exec) && app->fields;
     return qn_require_memory(app, "this batch",
-                             stored + incoming + residual_bytes(settings->n, settings->k),
-                             mirrored ? incoming : 0);
+                             stored + incoming + reading + residual_bytes(settings->n, settings->k),
+                             reading + (mirrored ? incoming : 0));
 }
 
-static qn_status allocate(qn_app *app, gemm_problem *problem) {
+static qn_status allocate(qn_app *app, gemm_problem *problem, double reading) {
     const gemm_settings *settings = &problem->settings;
     const qn_span share = qn_even_share(settings->batch, app->rank, app->ranks);
     operand_room room[OPERANDS];
@@ -91,7 +91,7 @@ static qn_status allocate(qn_app *app, gemm_problem *problem) {
         problem->operand[which] = shape_operand(settings, which, share);
         QN_TRY(measure_operand(problem, app->exec, which, &room[which]));
     }
-    QN_TRY(require_memory(app, problem, room));
+    QN_TRY(require_memory(app, problem, room, reading));
 
     int64_t incoming = 0;
     for (int which = 0; which < OPERANDS; which++) {
@@ -149,14 +149,16 @@ static qn_status convert(qn_exec *exec, const gemm_problem *problem, int which, 
 }
 
 /* An operand that BLAS's rules forbid reading is NaN, so that the check would notice a read. */
-static qn_status fill(qn_exec *exec, const gemm_problem *problem, const qn_file *input, int which) {
+static qn_status fill(qn_app *app, const gemm_problem *problem, const gemm_input *input,
+                      int which) {
+    qn_exec *exec = app->exec;
     const gemm_settings *settings = &problem->settings;
     const gemm_operand *operand = &problem->operand[which];
     const qn_f64_1d values = qn_view_range(problem->incoming, 0, entries_of(operand));
     if (!is_read(settings, which))
         QN_TRY(qn_view_fill(exec, values, NAN));
     else if (input)
-        QN_TRY(input_read(exec, input, which, operand, settings->precision, values));
+        QN_TRY(input_read(app, input, which, operand, settings->precision, values));
     else
         QN_TRY(qn_launch(exec, gemm_random, values.extent[0], .values = values,
                          .key = qn_random_key_for((uint64_t)settings->seed, (uint32_t)which, 0),
@@ -164,25 +166,22 @@ static qn_status fill(qn_exec *exec, const gemm_problem *problem, const qn_file 
     return convert(exec, problem, which, TO_STORAGE, QN_GEMM_DOUBLE);
 }
 
-static qn_status allocate_and_fill(qn_app *app, gemm_problem *problem, const qn_file *input) {
-    if (input) QN_TRY(input_sizes(input, &problem->settings));
-    QN_TRY(allocate(app, problem));
+static qn_status allocate_and_fill(qn_app *app, gemm_problem *problem, const qn_file *file) {
+    gemm_input input = {0};
+    if (file) QN_TRY(input_find(file, &problem->settings, &input));
+    QN_TRY(allocate(app, problem, input_bytes(&input)));
     problem->gemm = describe_product(problem);
     for (int which = 0; which < OPERANDS; which++)
-        QN_TRY(qn_comm_agree(app->comm, fill(app->exec, problem, input, which)));
+        QN_TRY(fill(app, problem, file ? &input : NULL, which));
     return QN_OK;
 }
 
 qn_status problem_create(qn_app *app, const gemm_settings *settings, gemm_problem *problem) {
     *problem = (gemm_problem){.settings = *settings};
-    qn_file *input = NULL;
-    if (settings->input[0]) {
-        char path[QN_PATH_LIMIT];
-        QN_TRY(qn_deck_find(app->deck, settings->input, path));
-        QN_TRY(qn_file_open(path, &input));
-    }
-    const qn_status status = allocate_and_fill(app, problem, input);
-    qn_file_close(input);
+    qn_file *file = NULL;
+    if (settings->input[0]) QN_TRY(qn_matrix_file_open(app, settings->input, &file));
+    const qn_status status = allocate_and_fill(app, problem, file);
+    qn_file_close(file);
     return status;
 }
 

@@ -12,12 +12,14 @@ double residual_bytes(int64_t n, int64_t k) {
 }
 
 /* An entry of C takes k + 2 roundings in its own precision, and the check 2 n + k + 4 in double.
- * With random signs the errors of a sum add like a random walk, at worst. */
+ * With random signs the partial sums stay near the root of k, so that their errors, against the sum
+ * of the terms' sizes, do not grow at all. A sum so long that rounding leaves under two digits is
+ * wrong, however it came about. */
 double residual_limit(const qn_gemm *gemm, bool random_signs) {
     const double unit = (gemm->precision == QN_GEMM_SINGLE ? FLT_EPSILON : DBL_EPSILON) / 2;
     const double k = (double)gemm->k, n = (double)gemm->n;
-    const double in_product = (random_signs ? fmin(k, 4 * sqrt(k)) : k) + 2;
-    return expm1(in_product * unit + (2 * n + k + 4) * DBL_EPSILON / 2);
+    const double in_product = (random_signs ? fmin(fmin(k, 4 * sqrt(k)), 64) : k) + 2;
+    return fmin(expm1(in_product * unit + (2 * n + k + 4) * DBL_EPSILON / 2), 0.01);
 }
 
 /* Below this, rounding errors are absolute and no longer shrink with the entries. */
@@ -26,8 +28,8 @@ static double underflow_size(const qn_gemm *gemm) {
     return smallest * (double)gemm->n * fmax(1, fabs(gemm->alpha));
 }
 
-qn_status largest_residual(qn_exec *exec, const qn_gemm *gemm, const double *old_c,
-                           double *residual) {
+static qn_status scaled_residual(qn_exec *exec, const qn_gemm *gemm, const double *old_c,
+                                 double scale, double *residual) {
     *residual = 0;
     if (gemm->batch == 0 || gemm->m == 0 || gemm->n == 0) return QN_OK;
     const qn_gemm_precision precision = gemm->precision;
@@ -55,13 +57,21 @@ qn_status largest_residual(qn_exec *exec, const qn_gemm *gemm, const double *old
         const int64_t count = QN_MIN(most, gemm->batch - first);
         double largest = 0;
         QN_TRY(qn_launch(exec, gemm_probe_b, all_rows(count, k), .b = b, .first = first,
-                         .count = count, .probe = probe.ro, .bx = bx, .bx_size = bx_size));
+                         .count = count, .probe = probe.ro, .scale = scale, .bx = bx,
+                         .bx_size = bx_size));
         QN_TRY(qn_reduce(exec, gemm_residual, all_rows(count, gemm->m), &largest, .a = a, .c = c,
                          .old_c = before, .first = first, .count = count, .alpha = alpha,
                          .beta = qn_gemm_rounded(precision, gemm->beta),
-                         .least_size = underflow_size(gemm), .probe = probe.ro, .bx = bx.ro,
-                         .bx_size = bx_size.ro));
+                         .least_size = underflow_size(gemm), .probe = probe.ro, .scale = scale,
+                         .bx = bx.ro, .bx_size = bx_size.ro));
         qn_max_f64_add(residual, largest);
     }
     return QN_OK;
+}
+
+/* The check's own sums can overflow where the product's do not. */
+qn_status largest_residual(qn_exec *exec, const qn_gemm *gemm, const double *old_c,
+                           double *residual) {
+    QN_TRY(scaled_residual(exec, gemm, old_c, 1, residual));
+    return isfinite(*residual) ? QN_OK : scaled_residual(exec, gemm, old_c, 0x1p-64, residual);
 }

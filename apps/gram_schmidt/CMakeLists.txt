@@ -12,9 +12,15 @@ if(QUERN_HAVE_CUDA)
 endif()
 quern_use_vendor(quern_qr BLAS LAPACKE CUBLAS CUSOLVER)
 
-quern_add_program(gram_schmidt main.c problem.c)
-quern_add_kernels(gram_schmidt matrices.c)
-target_link_libraries(gram_schmidt PRIVATE Quern::qr)
+add_library(gram_schmidt_parts STATIC problem.c)
+quern_add_kernels(gram_schmidt_parts matrices.c)
+target_link_libraries(gram_schmidt_parts PUBLIC Quern::qr)
+
+quern_add_program(gram_schmidt main.c)
+target_link_libraries(gram_schmidt PRIVATE gram_schmidt_parts)
 
 quern_add_test(qr SOURCES tests/test_qr.c tests/trial.c LIBRARIES Quern::qr RANKS 1 3)
 quern_add_pytest(gram_schmidt tests)
+quern_add_test_program(gram_schmidt_spoiled SOURCES main.c tests/spoiled.c
+  LIBRARIES gram_schmidt_parts SPOILER
+  WRAP qn_qr_factor qr_sum_over_ranks qr_run_sweep qr_subtract)

@@ -110,6 +110,7 @@ static qn_status run(workbench *s, bool in_table) {
     outcome out = {0};
     qn_print(s->app, "Matrix: %" PRId64 " x %" PRId64 ", %s\n", p->rows, p->cols, p->name);
     if (s->app->skip_run) return QN_OK;
+    s->matrix.factored = false;
     QN_TRY(warm_up(s));
     QN_TRY(factorise(s, &out));
     QN_TRY(verify(s, &out));
@@ -145,11 +146,10 @@ static qn_status read_matrix_command(void *state, qn_args *args) {
     workbench *s = state;
     const char *word = qn_arg_word(args, "file name");
     const char *dataset = qn_args_left(args) ? qn_arg_word(args, "dataset") : "/A";
-    char name[QN_PATH_LIMIT], path[QN_PATH_LIMIT];
+    char name[QN_PATH_LIMIT];
     QN_TRY(qn_args_end(args));
     QN_TRY(qn_deck_substitute(s->app->deck, word, name, sizeof name));
-    QN_TRY(qn_deck_find(s->app->deck, name, path));
-    return problem_read(&s->matrix, s->app, path, dataset);
+    return problem_read(&s->matrix, s->app, name, dataset);
 }
 
 static qn_status method_command(void *state, qn_args *args) {
@@ -197,11 +197,14 @@ static void destroy(void *state) {
 }
 
 int main(int argc, char **argv) {
+    static const qn_file_word files[] = {{"read_matrix", 1, QN_READS, "matrix file"}, {0}};
     const qn_program program = {.name = "gram_schmidt",
                                 .summary = "QR factorisation of a tall matrix",
                                 .variants = QN_QR_VARIANT_NAMES,
-                                .language = {.commands = commands},
+                                .language = {.commands = commands, .files = files},
                                 .default_repeat = 5,
+                                .stops_on_signal = true,
+                                .finishes_after_failure = true,
                                 .state_bytes = sizeof(workbench),
                                 .start = start,
                                 .finish = write_factors,

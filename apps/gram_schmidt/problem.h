@@ -20,7 +20,7 @@ typedef struct {
 
 /* Both replace the problem's matrix, and refuse one that is too large before allocating it. */
 qn_status problem_generate(problem *p, qn_app *app, const matrix_recipe *recipe) QN_MUST_CHECK;
-qn_status problem_read(problem *p, qn_app *app, const char *path,
+qn_status problem_read(problem *p, qn_app *app, const char *name,
                        const char *dataset) QN_MUST_CHECK;
 
 /* Writes /Q and /R. It frees A, to make room for Q in the file's layout. */

@@ -16,7 +16,11 @@ static void forget_deck(md_state *md) {
     md->box = (md_box){0};
     md->types = 0;
     memset(md->mass, 0, sizeof md->mass);
+    memset(&md->labels, 0, sizeof md->labels);
     md->nve[0] = '\0';
+    md->checkpoints = (qn_checkpoints){0};
+    md->restarted = false;
+    md_end_trajectory_group(md);
     md->run = (md_progress){0};
     md->clock = (md_clock){0};
     md->rules = (md_list_rules){.every = 1, .delay = 0, .check = true};
@@ -31,6 +35,7 @@ qn_status md_start(void *state, qn_app *app) {
     md->exec = app->exec;
     md->comm = app->comm;
     md->engine = md_choose_engine(app->exec, strcmp(app->variant_name, "tuned") == 0);
+    if (app->suffix != NULL) md_set_suffix(md, app->suffix);
     forget_deck(md);
     QN_TRY(md_atoms_create(md));
     QN_TRY(md_exchange_create(md));
@@ -71,10 +76,11 @@ const qn_command md_commands[] = {
     {"fix", "ID all nve", "move the atoms at constant energy", md_fix_command},
     {"halo_benchmark", "N", "time send lists and each exchange alone, N times",
      md_halo_benchmark_command},
+    {"labelmap", "atom TYPE LABEL... | clear", "name atom types", md_labelmap_command},
     {"lattice", "STYLE SCALE [KEYWORD VALUE...]...", "none, sc, bcc, fcc, hcp, diamond or custom",
      md_lattice_command},
     {"mass", "TYPES MASS", "set masses", md_mass_command},
-    {"neigh_modify", "[every N] [delay N] [check yes|no]", "when lists are rebuilt",
+    {"neigh_modify", "[every N] [delay N] [check yes|no] [once yes|no]", "when lists are rebuilt",
      md_neigh_modify_command},
     {"neighbor", "SKIN bin|nsq|multi", "how far lists reach past the cutoff", md_neighbor_command},
     {"newton", "on|off [on|off]", "accepted; no effect on results", md_newton_command},
@@ -83,15 +89,17 @@ const qn_command md_commands[] = {
      "set the potential's parameters", md_pair_coeff_command},
     {"pair_modify", "[mix RULE] [shift yes|no] [tail yes|no]", "options of lj/cut",
      md_pair_modify_command},
-    {"pair_style", "lj/cut CUTOFF | eam | eam/alloy", "choose the potential",
+    {"pair_style", "lj/cut CUTOFF | eam | eam/alloy | eam/fs", "choose the potential",
      md_pair_style_command},
     {"processors", "PX PY PZ", "the grid of ranks; * is chosen", md_processors_command},
     {"read_data", "FILE [nocoeff]", "read a LAMMPS data file", md_read_data_command},
-    {"read_restart", "FILE", "read a file from write_restart", md_read_restart_command},
+    {"read_restart", "FILE", "continue from it; * is the largest step", md_read_restart_command},
     {"region", "ID block XLO XHI YLO YHI ZLO ZHI [units lattice|box] [side in|out]", "name a block",
      md_region_command},
     {"replicate", "NX NY NZ", "tile the system", md_replicate_command},
     {"reset_timestep", "N [time T]", "set the step number", md_reset_timestep_command},
+    {"restart", "N [FILE [FILE]]", "write a restart file every N steps, and at a stop",
+     md_restart_command},
     {"run", "N [upto] [post yes|no]", "take N steps and check the result", md_run_command},
     {"run_style", "verlet", "the only integrator", md_run_style_command},
     {"suffix", "NAME", "accepted; --backend chooses the hardware", md_suffix_command},
@@ -117,7 +125,7 @@ const char md_refused_commands[] =
     "dielectric|dihedral_coeff|dihedral_style|dihedral_write|displace_atoms|dynamical_matrix|"
     "fitpod|fix_modify|geturl|group|group2ndx|hyper|improper_coeff|improper_style|info|kim|"
     "kim_init|kim_interactions|kim_param|kim_property|kim_query|kspace_modify|kspace_style|"
-    "labelmap|mdi|message|min_modify|min_style|minimize|molecule|ndx2group|neb|neb/spin|"
+    "mdi|message|min_modify|min_style|minimize|molecule|ndx2group|neb|neb/spin|"
     "pair_write|partition|plugin|prd|python|read_dump|region2vmd|rerun|reset_atom_ids|"
-    "reset_atoms|reset_ids|reset_mol_ids|restart|server|set|shell|special_bonds|tad|temper|"
+    "reset_atoms|reset_ids|reset_mol_ids|server|set|shell|special_bonds|tad|temper|"
     "temper/grem|temper/npt|third_order|timer|uncompute|write_coeff|write_dump";

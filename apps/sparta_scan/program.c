@@ -13,14 +13,19 @@
 #include "step/collide.h"
 #include "step/insert.h"
 
+/* Scripts take the rank count from a line of this form. */
 static qn_status start(void *state, qn_app *app) {
+    qn_print(app, "Running on %d MPI task(s)\n", app->ranks);
     QN_TRY(simulation_start(state, app));
     return stats_start(state);
 }
 
 static qn_status write_results(void *state) {
     simulation *sim = state;
-    if (!sim->app->fields || !sim->domain.has_grid) return QN_OK;
+    if (!sim->app->fields || qn_comm_any(sim->comm, sim->torn || !sim->domain.has_grid)) {
+        return QN_OK;
+    }
+    sim->run.active = false;
     return snapshot_write_results(sim, sim->app->fields);
 }
 
@@ -38,11 +43,14 @@ static qn_status clear_command(void *state, qn_args *args) {
     QN_TRY(qn_args_end(args));
     destroy(sim);
     memset(sim, 0, sizeof *sim);
-    return start(sim, app);
+    QN_TRY(simulation_start(sim, app));
+    return stats_start(sim);
 }
 
-static qn_status ignored_command(QN_UNUSED void *state, qn_args *args) {
+static qn_status ignored_command(void *state, qn_args *args) {
     qn_args_skip(args, QN_MAX(qn_args_left(args), 1));
+    qn_mention_no_effect(((simulation *)state)->app, qn_args_command(args),
+                         "--backend chooses the hardware");
     return qn_args_end(args);
 }
 
@@ -86,14 +94,39 @@ static const qn_command COMMANDS[] = {
     {"timestep", "dt", "in seconds", timestep_command},
     {"reset_timestep", "N", "set the step counter", reset_timestep_command},
     {"run", "N [upto] [start S] [stop S]", "take N steps", run_command},
-    {"restart", "N FILE", "write a restart file every N steps, and on a signal", restart_command},
+    {"restart", "N FILE [FILE]", "write a restart file every N steps, and on a signal",
+     restart_command},
     {"write_restart", "FILE", "save the state", write_restart_command},
-    {"read_restart", "FILE", "continue from a saved state", read_restart_command},
+    {"read_restart", "FILE", "continue from it; * is the largest step", read_restart_command},
     {"clear", "", "forget everything but the variables", clear_command},
     {"time_scan", "N even|random|sparse|single", "time the scan, the compaction and the cell sort",
      time_scan_command},
     {"package", "...", "accepted and ignored", ignored_command},
     {"suffix", "...", "accepted and ignored", ignored_command},
+    {0}};
+
+static const qn_file_word FILE_WORDS[] = {{"species", 1, QN_READS, "species file"},
+                                          {"collide", 3, QN_READS, "VSS file"},
+                                          {"dump", 5, QN_WRITES, "dump"},
+                                          {"read_restart", 1, QN_READS, QN_RESTART_ROLE},
+                                          {"restart", 2, QN_WRITES_SERIES, QN_RESTART_ROLE},
+                                          {"restart", 3, QN_WRITES, QN_RESTART_ROLE},
+                                          {"write_restart", 1, QN_WRITES, QN_RESTART_ROLE},
+                                          {0}};
+
+static const qn_style_word STYLE_WORDS[] = {
+    {"collide", 1, "collide style", "none|vss", NULL},
+    {"compute", 2, "compute style", COMPUTE_STYLES,
+     "boundary|count|distsurf|dt|eflux|fft|gas|isurf|ke|pflux|property|react|sonine|surf|tvib"},
+    {"create_particles", 2, "create_particles style", "n", "single"},
+    {"dump", 2, "dump style", "particle|grid", "image|movie|surf|tally"},
+    {"fix", 2, "fix style", FIX_STYLES,
+     "ablate|adapt|ambipolar|ave|controller|custom|dt|emit|field|grid|move|print|surf|temp|"
+     "vibmode"},
+    {"region", 2, "region style", "block", "cylinder|intersect|plane|sphere|union"},
+    {"surf_collide", 2, "surf_collide style", "specular|diffuse",
+     "adiabatic|cll|impulsive|piston|td|transparent|vanish"},
+    {"units", 1, "unit style", "si", "cgs"},
     {0}};
 
 qn_program sparta_scan_program(void) {
@@ -108,10 +141,14 @@ qn_program sparta_scan_program(void) {
                          "remove_surf|write_surf|write_isurf|react|react_modify|adapt_grid|"
                          "read_grid|write_grid|read_particles|scale_particles|group|custom|"
                          "species_modify|partition|python|shell",
-                     .keyword = keyword_value},
+                     .keyword = keyword_value,
+                     .files = FILE_WORDS,
+                     .styles = STYLE_WORDS},
         .default_log = "log.sparta",
         .default_repeat = 5,
+        .first_line = "SPARTA (24 Sep 2025) decks, run by Quern's sparta_scan",
         .stops_on_signal = true,
+        .finishes_after_failure = true,
         .state_bytes = sizeof(simulation),
         .start = start,
         .finish = write_results,

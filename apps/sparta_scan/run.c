@@ -3,9 +3,10 @@
 #include <inttypes.h>
 
 #include "fixes/fix.h"
-#include "measure/totals.h"
+#include "measure/inventory.h"
 #include "output/dump.h"
 #include "output/restart.h"
+#include "output/snapshot.h"
 #include "output/stats.h"
 #include "step/collide.h"
 #include "step/domain.h"
@@ -19,10 +20,11 @@ static qn_status take_step(simulation *sim) {
     sim->age++;
     events_begin_step(sim);
 
-    const int64_t first_new = sim->particles.count;
+    const int64_t first_new = sim->particles.count, first_new_id = sim->particles.next_id;
+    sim->torn = true;
     QN_TRY(fixes_emit(sim));
     qn_stopwatch_lap(watch, SECTION_MODIFY);
-    QN_TRY(move_particles(sim, first_new));
+    QN_TRY(move_particles(sim, first_new, first_new_id));
     qn_stopwatch_lap(watch, SECTION_MOVE);
     QN_TRY(migrate_particles(sim));
     qn_stopwatch_lap(watch, SECTION_COMM);
@@ -32,6 +34,7 @@ static qn_status take_step(simulation *sim) {
         QN_TRY(collide_particles(sim));
         qn_stopwatch_lap(watch, SECTION_COLLIDE);
     }
+    sim->torn = false;
     QN_TRY(fixes_end_step(sim));
     qn_stopwatch_lap(watch, SECTION_MODIFY);
 
@@ -50,10 +53,12 @@ static qn_status run_steps(simulation *sim, bool brief) {
     inventory before;
     QN_TRY(domain_faces(sim, faces));
     QN_TRY(collider_set_up(sim));
-    QN_TRY(take_inventory(sim, &before));
-    events_begin_run(sim);
+    snapshot_keep_memory(sim, 0);
+    QN_TRY(qn_require_memory(sim->app, "checking and saving the run", 0, 0));
+    QN_TRY(open_books(sim, &before));
     run->active = true;
     QN_TRY(fixes_begin_run(sim));
+    QN_TRY(dumps_begin_run(sim));
     QN_TRY(stats_begin_run(sim));
     QN_TRY(dumps_write(sim));
 
@@ -109,6 +114,16 @@ qn_status run_command(void *state, qn_args *args) {
                            .ramp_last = stop >= 0  ? stop
                                         : same_run ? earlier.ramp_last
                                                    : last};
+    const bool still_resumes = sim->resumes && last == sim->step && !same_run;
     sim->resumes = false;
-    return run_steps(sim, !summarises);
+    QN_TRY(run_steps(sim, !summarises));
+
+    /* A run of no steps leaves an interrupted one to be continued. */
+    if (still_resumes) {
+        sim->resumes = true;
+        sim->run.last = earlier.last;
+        sim->run.ramp_first = earlier.ramp_first;
+        sim->run.ramp_last = earlier.ramp_last;
+    }
+    return QN_OK;
 }

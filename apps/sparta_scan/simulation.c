@@ -1,5 +1,6 @@
 #include "simulation.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "step/particles.h"
@@ -138,7 +139,9 @@ qn_status timestep_command(void *state, qn_args *args) {
     const double dt = qn_arg_positive(args, "time step");
     QN_TRY(qn_args_end(args));
     if (dt == sim->dt) return QN_OK;
-    sim->time_base = simulation_time(sim);
+    /* The time that reset_timestep gave goes by the size of the steps that follow it. */
+    sim->clock_was_set = sim->clock_was_set && sim->age == sim->age_base;
+    sim->time_base = sim->clock_was_set ? (double)sim->step * dt : simulation_time(sim);
     sim->age_base = sim->age;
     sim->dt = dt;
     return QN_OK;
@@ -147,21 +150,49 @@ qn_status timestep_command(void *state, qn_args *args) {
 qn_status reset_timestep_command(void *state, qn_args *args) {
     simulation *sim = state;
     sim->step = qn_arg_int(args, "step", 0, STEP_LIMIT);
+    sim->time_base = (double)sim->step * sim->dt;
+    sim->age_base = sim->age;
+    sim->clock_was_set = true;
     sim->resumes = false;
     return qn_args_end(args);
 }
 
 /* SPARTA's settings for its own data structures, which have no counterpart here. */
-static bool skip_tuning(qn_args *args) {
-    static const char *const keywords[] = {"gridcut",   "comm/sort", "comm/style", "surfmax",
-                                           "splitmax",  "cellmax",   "surfs",      "surfgrid",
-                                           "surftally", "optmove",   "mem/limit"};
-    for (int n = 0; n < QN_COUNT_OF(keywords); n++) {
-        if (!qn_arg_is(args, keywords[n])) continue;
+static qn_status skip_tuning(simulation *sim, qn_args *args) {
+    static const char no_surfaces[] = "there are no embedded surfaces";
+    static const struct {
+        const char *keyword, *why;
+    } settings[] = {{"gridcut", "no rank stores ghost cells"},
+                    {"comm/sort", "the order of messages never changes a result"},
+                    {"comm/style", "particles always go straight to their new rank"},
+                    {"optmove", "particles always jump straight to their new cell"},
+                    {"mem/limit", "the buffers for balancing and restart files cannot be set"},
+                    {"surfmax", no_surfaces},
+                    {"splitmax", no_surfaces},
+                    {"cellmax", no_surfaces},
+                    {"surfs", no_surfaces},
+                    {"surfgrid", no_surfaces},
+                    {"surftally", no_surfaces}};
+    for (int n = 0; n < QN_COUNT_OF(settings); n++) {
+        if (!qn_arg_is(args, settings[n].keyword)) continue;
         qn_args_skip(args, 1);
-        return true;
+        char setting[NAME_SIZE];
+        snprintf(setting, sizeof setting, "global %s", settings[n].keyword);
+        qn_mention_no_effect(sim->app, setting, settings[n].why);
+        return QN_OK;
     }
-    return false;
+    qn_arg_unknown(args, "global keyword");
+    return qn_args_status(args);
+}
+
+static qn_status take_reordering(simulation *sim, qn_args *args) {
+    sim->lists.reorder_every = qn_arg_int(args, "particle/reorder", 0, STEP_LIMIT);
+    QN_TRY(qn_args_status(args));
+    if (sim->lists.reorder_every == 0) {
+        qn_mention_no_effect(sim->app, "global particle/reorder 0",
+                             "particles are then reordered as their speeds suggest");
+    }
+    return QN_OK;
 }
 
 qn_status global_command(void *state, qn_args *args) {
@@ -178,14 +209,14 @@ qn_status global_command(void *state, qn_args *args) {
         } else if (qn_arg_is(args, "temp")) {
             global->temp = qn_arg_nonnegative(args, "temp");
         } else if (qn_arg_is(args, "particle/reorder")) {
-            sim->lists.reorder_every = qn_arg_int(args, "particle/reorder", 0, STEP_LIMIT);
+            QN_TRY(take_reordering(sim, args));
         } else if (qn_find_choice(qn_arg_peek(args, 0), "weight|field") >= 0) {
             return qn_args_fail(args,
                                 "global %s is not supported: sparta_scan has neither cell "
                                 "weights nor external fields",
                                 qn_arg_peek(args, 0));
-        } else if (!skip_tuning(args)) {
-            qn_arg_unknown(args, "global keyword");
+        } else {
+            QN_TRY(skip_tuning(sim, args));
         }
     } while (qn_args_left(args));
     sim->version++;
@@ -212,10 +243,14 @@ qn_status species_command(void *state, qn_args *args) {
         if (qn_find_choice(name, "rotfile|vibfile") >= 0) {
             return qn_args_fail(args, "species %s is not supported: a species has one mode", name);
         }
-        if (request.count == SPECIES_LIMIT) {
-            return qn_args_fail(args, "there can be at most %d species", SPECIES_LIMIT);
+        static const char *const air[] = {"N", "O", "NO"}; /* SPARTA's one abbreviation */
+        const bool is_air = strcmp(name, "air") == 0;
+        for (int n = 0; n < (is_air ? QN_COUNT_OF(air) : 1); n++) {
+            if (request.count == SPECIES_LIMIT) {
+                return qn_args_fail(args, "there can be at most %d species", SPECIES_LIMIT);
+            }
+            request.names[request.count++] = is_air ? air[n] : name;
         }
-        request.names[request.count++] = name;
     } while (qn_args_left(args));
     QN_TRY(qn_args_end(args));
     QN_TRY(qn_deck_read(sim->app->deck, path, read_species, &request));
@@ -226,5 +261,11 @@ qn_status species_command(void *state, qn_args *args) {
 qn_status mixture_command(void *state, qn_args *args) {
     simulation *sim = state;
     sim->version++;
-    return gas_edit_mixture(&sim->gas, args);
+    bool idle_fraction;
+    QN_TRY(gas_edit_mixture(&sim->gas, args, &idle_fraction));
+    if (idle_fraction) {
+        qn_warn(sim->app, "mixture frac is ignored: it applies to the species that are named on "
+                          "its line, and there are none");
+    }
+    return QN_OK;
 }

@@ -3,9 +3,11 @@
 #ifndef SPARTA_SCAN_SIMULATION_H
 #define SPARTA_SCAN_SIMULATION_H
 
+#include <quern/checkpoint.h>
 #include <quern/migrate.h>
 #include <quern/report.h>
 
+#include "kernels/audit.h"
 #include "kernels/collision.h"
 #include "kernels/flight.h"
 #include "named.h"
@@ -83,6 +85,7 @@ typedef struct {
 
     int64_t reset_every;
     bool reset_each_run, keeps_remainders;
+    double starting_temp;      /* the mixture's at the first run, for vremax; 0 until then */
     cell_field vremax, remain; /* a column for each pair of groups */
     bool restored;             /* the fields are a restart file's, and no run has used them */
 } collider;
@@ -104,7 +107,7 @@ typedef struct {
     int64_t step[COUNTERS], run[COUNTERS];
 } event_counts;
 
-QN_DECLARE_VIEWS(pending, events, events);
+QN_DECLARE_VIEWS(pending, events, flight_tally);
 
 /* Kernels leave their tallies in `pending`, so that a step need not wait for the device. */
 typedef struct {
@@ -113,16 +116,28 @@ typedef struct {
     int pending_count, pending_before_step;
     event_counts global;
     int64_t global_particles, global_version;
+
+    conserved_scales scales;
+    qn_exact_sum gains[CONSERVED_COUNT]; /* through the faces, on this rank and in this run */
 } event_log;
+
+/* What the audited steps of a run have shown on this rank. */
+typedef struct {
+    int64_t flight_faults;
+    collision_forecast forecast;
+    collision_outcome outcome;
+    int64_t attempts, collisions;
+} audit_findings;
 
 typedef struct {
     bool active, halted;
     bool ending;                    /* the present step is the last, as planned or not */
-    bool keeps_accounts;            /* the collision accounts go on from an earlier run */
+    bool keeps_accounts;            /* the collisions' and inlets' go on from an earlier run */
     int64_t first, last, first_age; /* steps */
     int64_t ramp_first, ramp_last;  /* the stretch over which targets change */
     qn_stopwatch watch;
     double motion_bound; /* on a particle's m v^2; 0 if unknown */
+    audit_findings audit;
 } run_state;
 
 typedef struct simulation {
@@ -138,8 +153,9 @@ typedef struct simulation {
     double dt;
     double time_base; /* the time when `age` was `age_base` */
     int64_t age_base;
-    int64_t version; /* grows with every change that a compute could see */
-    double started;  /* qn_seconds() */
+    bool clock_was_set; /* by reset_timestep, at `age_base` */
+    int64_t version;    /* grows with every change that a compute could see */
+    double started;     /* qn_seconds() */
 
     gas_description gas;
     gas_species_1d species; /* the device's copy */
@@ -154,6 +170,8 @@ typedef struct simulation {
     run_state run;
     bool resumes;    /* a restart file was written in the middle of the run in `run` */
     bool skips_runs; /* after a soft halt */
+    bool restarted;  /* the state came from a restart file */
+    bool torn;       /* the particles are halfway through a change, and cannot be saved */
 
     named *computes, *fixes, *dumps;
     struct {
@@ -166,8 +184,7 @@ typedef struct simulation {
         int64_t version;
     } moments[MIXTURE_LIMIT];
     struct stats *stats;
-    int64_t restart_every;
-    char restart_path[QN_PATH_LIMIT];
+    qn_checkpoints checkpoints;
 } simulation;
 
 qn_status simulation_start(simulation *sim, qn_app *app) QN_MUST_CHECK;

@@ -15,4 +15,4 @@ target_link_libraries(runtime_bench PRIVATE quern_bench)
 
 quern_add_pytest(runtime_bench tests)
 quern_add_test_program(runtime_bench_spoiled SOURCES main.c tests/spoiled.c LIBRARIES quern_bench
-  WRAP qn_offset_scan_i32 qn_select_between qn_sort_by_key_u32)
+  SPOILER WRAP qn_offset_scan_i32 qn_select_between qn_sort_by_key_u32)

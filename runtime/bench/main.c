@@ -111,6 +111,7 @@ int main(int argc, char **argv) {
                                 .variants = VARIANT_CHOICES,
                                 .language = {.commands = commands},
                                 .default_repeat = 5,
+                                .stops_on_signal = true,
                                 .state_bytes = sizeof(bench),
                                 .start = start};
     return qn_app_main(&program, argc, argv);

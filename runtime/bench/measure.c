@@ -115,6 +115,7 @@ static qn_status measure(qn_app *app, const measurement *what, const measure_opt
         for (int turn = 0; turn < count; turn++) { /* so that a drifting machine favours none */
             const contender *who = &contenders[(turn + round) % count];
             double seconds = 0;
+            QN_TRY(qn_obey_stop(app));
             QN_TRY(sample(what, who, calls, t, &seconds));
             qn_phase_sample(app, who->name, seconds);
         }

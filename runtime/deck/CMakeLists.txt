@@ -1,5 +1,6 @@
 set(reading buffer.c text.c words.c args.c numbers.c advice.c)
-set(language script.c substitute.c formula.c variables.c variable_commands.c builtins.c deck.c console.c)
+set(language script.c substitute.c formula.c variables.c variable_commands.c builtins.c deck.c console.c
+  declared_words.c preview.c roles.c)
 target_sources(quern_app PRIVATE ${reading} ${language})
 
 if(QUERN_TESTS)

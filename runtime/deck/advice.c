@@ -84,19 +84,32 @@ int qn_find_choice(const char *word, const char *choices) {
     return -1;
 }
 
+static void advise_choices(const char *choices, qn_buffer *to) {
+    qn_buffer_print(to, "use ");
+    for (const char *c = choices; *c; c++) {
+        if (*c == '|')
+            qn_buffer_print(to, "%s", strchr(c + 1, '|') ? ", " : " or ");
+        else
+            qn_buffer_add(to, c, 1);
+    }
+}
+
 qn_status qn_fail_unknown(const char *what, const char *word, const char *choices) {
     qn_nearest nearest = {.word = word};
     qn_buffer list = {0};
     if (!choices || !*choices) return qn_fail_nearest(what, &nearest, "none is known here");
     qn_nearest_offer_choices(&nearest, choices);
-    qn_buffer_print(&list, "use ");
-    for (const char *c = choices; *c; c++) {
-        if (*c == '|')
-            qn_buffer_print(&list, "%s", strchr(c + 1, '|') ? ", " : " or ");
-        else
-            qn_buffer_add(&list, c, 1);
-    }
+    advise_choices(choices, &list);
     (void)qn_fail_nearest(what, &nearest, qn_buffer_text(&list));
+    qn_buffer_free(&list);
+    return QN_BAD_INPUT;
+}
+
+qn_status qn_fail_unsupported(const char *what, const char *word, const char *choices) {
+    qn_buffer list = {0};
+    advise_choices(choices, &list);
+    (void)qn_fail(QN_BAD_INPUT, "the %s '%.80s' is not supported; %s", what, word,
+                  qn_buffer_text(&list));
     qn_buffer_free(&list);
     return QN_BAD_INPUT;
 }

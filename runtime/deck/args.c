@@ -209,15 +209,19 @@ bool qn_arg_yes_no(qn_args *args, const char *what) {
     return index >= 0 && index < 3;
 }
 
-int qn_arg_style(qn_args *args, const char *what, const char *choices) {
-    const char *word = take(args, what);
-    if (!word) return 0;
-    char plain[128];
-    snprintf(plain, sizeof plain, "%s", word);
+void qn_plain_style(const char *word, char *plain, size_t size) {
+    snprintf(plain, size, "%s", word);
     for (char *slash = strchr(plain, '/'); slash; slash = strchr(slash + 1, '/'))
         if (qn_find_choice(slash + 1, "kk|kk/device|kk/host|omp|opt|gpu|intel") >= 0) {
             *slash = '\0';
             break;
         }
+}
+
+int qn_arg_style(qn_args *args, const char *what, const char *choices) {
+    const char *word = take(args, what);
+    if (!word) return 0;
+    char plain[128];
+    qn_plain_style(word, plain, sizeof plain);
     return choose(args, what, plain, choices);
 }

@@ -33,6 +33,8 @@ static qn_status command_print(void *context, qn_args *args) {
         }
     }
     QN_TRY(qn_args_end(args));
+    const qn_file_use use = mode[0] == 'a' ? QN_FILE_EXTENDED : QN_FILE_REPLACED;
+    if (path) QN_TRY(qn_deck_use_file(deck, path, QN_ROLE_PRINTED, use, false));
 
     qn_buffer line = {0};
     qn_status status = qn_substitute(deck, text, false, &line);
@@ -54,11 +56,13 @@ static qn_status command_echo(void *context, qn_args *args) {
 }
 
 static qn_status command_log(void *context, qn_args *args) {
-    const qn_deck *deck = context;
+    qn_deck *deck = context;
     const char *path = qn_arg_word(args, "the file");
     const bool append = qn_arg_is(args, "append");
     QN_TRY(qn_args_end(args));
     if (!deck->console) return QN_OK;
+    if (strcmp(path, "none") != 0)
+        QN_TRY(qn_deck_use_file(deck, path, QN_ROLE_LOG, QN_FILE_REPLACED, false));
     return qn_console_redirect(deck->console, &deck->console->log, path, append);
 }
 
@@ -121,7 +125,7 @@ static qn_status command_if(void *context, qn_args *args) {
 
 static qn_status load(qn_deck *deck, const char *name, const qn_script **script) {
     char path[QN_PATH_LIMIT];
-    QN_TRY(qn_deck_find(deck, name, path));
+    QN_TRY(qn_deck_find_as(deck, name, QN_ROLE_INCLUDED, path));
     return qn_script_load(deck, path, script);
 }
 

@@ -16,7 +16,9 @@ qn_status qn_deck_create(const qn_language *language, void *state, qn_comm *comm
                        .state = state,
                        .comm = comm,
                        .console = console,
-                       .scope = {.look_up = qn_variable_look_up, .context = *deck}};
+                       .scope = {.look_up = qn_variable_look_up, .context = *deck},
+                       .roles = &(*deck)->own_roles,
+                       .input_role = QN_ROLE_INPUT};
     return QN_OK;
 }
 
@@ -24,6 +26,7 @@ void qn_deck_destroy(qn_deck *deck) {
     if (!deck) return;
     qn_scripts_free(deck->scripts);
     qn_variables_free(deck->variables);
+    qn_roles_free(&deck->own_roles);
     free(deck);
 }
 
@@ -40,8 +43,8 @@ static void offer(qn_nearest *nearest, const qn_command *commands) {
         qn_nearest_offer(nearest, commands->name, strlen(commands->name));
 }
 
-static qn_status find_command(qn_deck *deck, const char *name, const qn_command **command,
-                              void **state) {
+qn_status qn_deck_find_command(qn_deck *deck, const char *name, const qn_command **command,
+                               void **state) {
     const qn_command *own = find_in(deck->language->commands, name);
     *command = own ? own : find_in(qn_builtin_commands, name);
     *state = own ? deck->state : deck;
@@ -76,6 +79,14 @@ static qn_status split_command(qn_deck *deck, const char *command, qn_args *args
     return status;
 }
 
+static void preview(qn_deck *deck, const char *line, qn_args *args) {
+    const bool expanded = split_command(deck, line, args) == QN_OK;
+    if (!expanded && qn_args_split(args, line, qn_uncommented_length(line), true) != QN_OK) return;
+    if (args->count == 0) return;
+    args->command = qn_arg_word(args, "the command");
+    qn_preview_command(deck, args, expanded);
+}
+
 static qn_status dispatch(qn_deck *deck, const char *line, qn_args *args) {
     echo(deck, line);
     QN_TRY(split_command(deck, line, args));
@@ -84,7 +95,11 @@ static qn_status dispatch(qn_deck *deck, const char *line, qn_args *args) {
     args->command = qn_arg_word(args, "the command");
     const qn_command *command = NULL;
     void *state = NULL;
-    QN_TRY(find_command(deck, args->command, &command, &state));
+    QN_TRY(qn_deck_find_command(deck, args->command, &command, &state));
+    QN_TRY(qn_check_styles(deck, args));
+    QN_TRY(qn_claim_outputs(deck, args));
+    const qn_file_word *input = qn_input_word(deck, args);
+    deck->input_role = input ? input->role : QN_ROLE_INPUT;
     const qn_status status = command->run(state, args);
     /* A fault in the words came first, and may be what made the command fail. */
     return status == QN_OK || args->status != QN_OK ? qn_args_end(args) : status;
@@ -97,49 +112,28 @@ qn_status qn_deck_run_command(qn_deck *deck, const char *command) {
                     .command = "",
                     .dialect = deck->language->dialect,
                     .console = deck->console};
-    const qn_status status = dispatch(deck, command, &args);
+    qn_status status = QN_OK;
+    if (deck->preview)
+        preview(deck, command, &args);
+    else
+        status = dispatch(deck, command, &args);
     qn_args_free(&args);
     return qn_fail_at(status, args.file, args.line);
 }
 
 /* ---- Whole scripts ---- */
 
-static qn_status fail_includes_itself(const qn_script *script) {
-    return qn_fail(QN_BAD_INPUT, "%s includes itself; a loop is written with label and jump",
-                   script->name);
-}
-
-/* Whether what follows these words is sure to run next. */
-static bool goes_straight_on(const qn_args *words) {
-    const char *name = qn_arg_peek(words, 0);
-    return !strchr(name, '$') && qn_find_choice(name, "jump|quit|if|include") < 0;
-}
-
-static qn_status preview_command(qn_deck *deck, const qn_script *script, const qn_args *words) {
-    const char *name = qn_arg_peek(words, 0);
-    if (words->count == 0 || strchr(name, '$')) return QN_OK;
-    if (strcmp(name, "include") == 0 && strcmp(qn_arg_peek(words, 1), script->name) == 0)
-        return fail_includes_itself(script);
-    const qn_command *command = NULL;
-    void *state = NULL;
-    return find_command(deck, name, &command, &state);
-}
-
-qn_status qn_deck_preview(qn_deck *deck, const qn_script *script) {
-    qn_position position = {.script = script};
-    qn_args words = {0};
-    qn_status status = QN_OK;
-    while (status == QN_OK && goes_straight_on(&words) && !qn_script_ended(&position)) {
-        status = qn_script_next_words(&position, &words);
-        if (status == QN_OK) status = preview_command(deck, script, &words);
-    }
-    qn_args_free(&words);
-    return qn_fail_at(status, script->name, position.line);
+/* A preview reads the deck's files anew, so the same one may be held twice. */
+static bool is_open(const qn_deck *deck, const qn_script *script) {
+    for (int d = 0; d < deck->depth; d++)
+        if (qn_same_script(deck->open[d].script, script)) return true;
+    return false;
 }
 
 qn_status qn_deck_run_script(qn_deck *deck, const qn_script *script) {
-    for (int d = 0; d < deck->depth; d++)
-        if (deck->open[d].script == script) return fail_includes_itself(script);
+    if (is_open(deck, script))
+        return qn_fail(QN_BAD_INPUT, "%s includes itself; a loop is written with label and jump",
+                       script->name);
     if (deck->depth == QN_INCLUDE_DEPTH)
         return qn_fail(QN_BAD_INPUT, "included files nest deeper than the limit of %d",
                        QN_INCLUDE_DEPTH);

@@ -6,6 +6,7 @@
 
 #include "console.h"
 #include "formula.h"
+#include "roles.h"
 #include "words.h"
 
 enum {
@@ -46,7 +47,10 @@ typedef struct qn_variable {
     int digits;       /* that a loop pads to */
     bool deleted;     /* it stays in the list, for the run record */
     bool from_flag, used, evaluating;
+    bool unknown; /* in a preview: its value depends on a result */
 } qn_variable;
+
+typedef struct qn_preview qn_preview;
 
 struct qn_deck {
     const qn_language *language;
@@ -66,6 +70,10 @@ struct qn_deck {
 
     qn_variable *variables;
     qn_scope scope;
+
+    qn_roles *roles, own_roles; /* a preview borrows those of the deck that will run */
+    const char *input_role;     /* of the files that the present command reads */
+    qn_preview *preview;        /* NULL unless this deck is one */
 };
 
 /* ---- script.c ---- */
@@ -75,7 +83,12 @@ qn_status qn_script_load(qn_deck *deck, const char *path, const qn_script **scri
 qn_status qn_script_read(qn_deck *deck, qn_text *text, const qn_script **script) QN_MUST_CHECK;
 void qn_scripts_free(qn_script *scripts);
 
+/* Collective. qn_deck_find, for a file of this role. */
+qn_status qn_deck_find_as(qn_deck *deck, const char *name, const char *role,
+                          char path[QN_PATH_LIMIT]) QN_MUST_CHECK;
+
 bool qn_script_ended(const qn_position *position);
+bool qn_same_script(const qn_script *a, const qn_script *b);
 
 /* The next command's text, with continued lines joined. */
 qn_status qn_script_next(qn_position *position, qn_buffer *command) QN_MUST_CHECK;
@@ -114,10 +127,32 @@ qn_status qn_substitute(qn_deck *deck, const char *text, bool quotes, qn_buffer 
 
 extern const qn_command qn_builtin_commands[];
 
-/* ---- deck.c ---- */
+/* ---- declared_words.c ---- */
+
+qn_status qn_check_styles(const qn_deck *deck, const qn_args *args) QN_MUST_CHECK;
+
+/* NULL if the command reads no file. */
+const qn_file_word *qn_input_word(const qn_deck *deck, const qn_args *args);
+
+/* Collective. qn_roles_add, for the command's outputs or for any file. */
+qn_status qn_claim_outputs(qn_deck *deck, const qn_args *args) QN_MUST_CHECK;
+qn_status qn_deck_use_file(qn_deck *deck, const char *path, const char *role, qn_file_use use,
+                           bool by_step) QN_MUST_CHECK;
+
+/* ---- preview.c ---- */
 
 /* Collective. Refuses what is sure to fail later, such as a misspelt command after a long run. */
 qn_status qn_deck_preview(qn_deck *deck, const qn_script *script) QN_MUST_CHECK;
+
+/* Takes the place of running a command. Unless `expanded`, its words still have their $. */
+void qn_preview_command(qn_deck *deck, qn_args *args, bool expanded);
+
+/* ---- deck.c ---- */
+
+/* *state gets what the command works on. */
+qn_status qn_deck_find_command(qn_deck *deck, const char *name, const qn_command **command,
+                               void **state) QN_MUST_CHECK;
+
 qn_status qn_deck_run_script(qn_deck *deck, const qn_script *script) QN_MUST_CHECK;
 
 /* Runs one command as part of the innermost open script. */

@@ -13,7 +13,7 @@ static bool exists_beside(const char *deck, const char *name, char path[QN_PATH_
            access(path, F_OK) == 0;
 }
 
-qn_status qn_deck_find(qn_deck *deck, const char *name, char path[QN_PATH_LIMIT]) {
+bool qn_deck_locate(qn_deck *deck, const char *name, char path[QN_PATH_LIMIT]) {
     char found[QN_PATH_LIMIT] = "";
     if (qn_is_root(deck->comm) && name[0] != '\0') {
         bool exists = exists_beside("", name, found);
@@ -22,12 +22,21 @@ qn_status qn_deck_find(qn_deck *deck, const char *name, char path[QN_PATH_LIMIT]
         if (!exists) found[0] = '\0';
     }
     qn_share_bytes(deck->comm, found, sizeof found);
-    if (found[0] == '\0')
-        return qn_fail(QN_BAD_INPUT,
-                       "cannot find the file '%.500s' in the working directory or beside the deck",
-                       name);
-    memcpy(path, found, strlen(found) + 1);
-    return QN_OK;
+    if (found[0] != '\0') memcpy(path, found, strlen(found) + 1);
+    return found[0] != '\0';
+}
+
+qn_status qn_deck_find_as(qn_deck *deck, const char *name, const char *role,
+                          char path[QN_PATH_LIMIT]) {
+    if (qn_deck_locate(deck, name, path))
+        return qn_deck_use_file(deck, path, role, QN_FILE_READ, false);
+    return qn_fail(QN_BAD_INPUT,
+                   "cannot find the file '%.500s' in the working directory or beside the deck",
+                   name);
+}
+
+qn_status qn_deck_find(qn_deck *deck, const char *name, char path[QN_PATH_LIMIT]) {
+    return qn_deck_find_as(deck, name, deck->input_role, path);
 }
 
 qn_status qn_deck_read(qn_deck *deck, const char *name,
@@ -60,7 +69,7 @@ static qn_status read_lines(qn_text *text, qn_buffer *to) {
     return qn_buffer_status(to);
 }
 
-static bool same_script(const qn_script *a, const qn_script *b) {
+bool qn_same_script(const qn_script *a, const qn_script *b) {
     return strcmp(a->name, b->name) == 0 &&
            strcmp(qn_buffer_text(&a->text), qn_buffer_text(&b->text)) == 0;
 }
@@ -76,7 +85,7 @@ qn_status qn_script_read(qn_deck *deck, qn_text *text, const qn_script **script)
     }
     /* A loop may read one file many times. */
     qn_script **link = &deck->scripts;
-    while (*link && !same_script(*link, fresh)) link = &(*link)->next;
+    while (*link && !qn_same_script(*link, fresh)) link = &(*link)->next;
     if (*link)
         qn_scripts_free(fresh);
     else

@@ -97,6 +97,7 @@ static qn_status add_first_words(void *context, qn_text *text) {
 static qn_status read_file(qn_deck *deck, qn_args *args, qn_variable *variable) {
     const char *name = qn_arg_word(args, "the file");
     QN_TRY(qn_args_end(args));
+    deck->input_role = QN_ROLE_INCLUDED;
     return qn_deck_read(deck, name, add_first_words, variable);
 }
 

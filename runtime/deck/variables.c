@@ -17,7 +17,7 @@ static qn_status use(qn_deck *deck, const char *name, qn_variable **found) {
     *found = qn_variable_find(deck, name);
     if (*found) {
         (*found)->used = true;
-        return QN_OK;
+        return (*found)->unknown ? qn_fail(QN_BAD_INPUT, "%s is not known yet", name) : QN_OK;
     }
     qn_nearest nearest = {.word = name};
     for (const qn_variable *variable = deck->variables; variable; variable = variable->next)

@@ -37,6 +37,9 @@ qn_status qn_args_split(qn_args *args, const char *line, size_t length, bool quo
 /* Makes the current error the cursor's fault, unless it has one, and returns that fault. */
 qn_status qn_args_stick(qn_args *args, qn_status status);
 
+/* Copies the name of a style without its accelerator suffix. */
+void qn_plain_style(const char *word, char *plain, size_t size);
+
 const char *qn_args_at(const qn_args *args, int index);
 void qn_args_free(qn_args *args);
 

@@ -1,5 +1,7 @@
 target_sources(quern_app PRIVATE
   app.c ending.c options.c help.c
+  # What a continued job needs
+  checkpoint.c dump_file.c
   # The machine
   old_cpu.c placement.c budget.c signals.c
   # What runs measure

@@ -21,6 +21,13 @@ void qn_warn(qn_app *app, const char *format, ...) {
     va_end(values);
 }
 
+void qn_mention_no_effect(qn_app *app, const char *setting, const char *why) {
+    qn_buffer *mentioned = &qn_harness_of(app)->idle_settings;
+    if (qn_find_choice(setting, qn_buffer_text(mentioned)) >= 0) return;
+    qn_buffer_print(mentioned, "%s|", setting);
+    qn_print(app, "NOTE: %s has no effect: %s\n", setting, why);
+}
+
 /* ---- Setting up. Nothing is written until the command line and the deck have been read. ---- */
 
 static void apply_options(qn_harness *h) {
@@ -28,6 +35,7 @@ static void apply_options(qn_harness *h) {
     h->app.variant_name = h->options.variant_name;
     h->app.repeat = h->options.repeat;
     h->app.skip_run = h->options.skip_run;
+    h->app.suffix = h->options.suffix;
     h->console.echo = h->options.echo;
     if (h->options.gpu_aware_mpi) qn_comm_set_gpu_aware(h->app.comm, true);
 }
@@ -53,12 +61,33 @@ static qn_status read_deck(qn_harness *h) {
     return QN_OK;
 }
 
+static const char *log_of(const qn_harness *h) {
+    return h->options.log ? h->options.log : h->program->default_log;
+}
+
+static qn_status claim_files(qn_harness *h) {
+    const qn_options *options = &h->options;
+    qn_deck *deck = h->app.deck;
+    if (h->script)
+        QN_TRY(qn_deck_use_file(deck, options->deck ? options->deck : "/dev/stdin", QN_ROLE_DECK,
+                                QN_FILE_READ, false));
+    for (int s = 0; s < options->setting_count; s++) {
+        const qn_setting *own = &options->settings[s];
+        if (own->flag)
+            QN_TRY(qn_deck_use_file(deck, own->name, QN_ROLE_INPUT, QN_FILE_READ, false));
+    }
+    const char *const roles[] = {"--output file", "-screen file", QN_ROLE_LOG};
+    const char *const paths[] = {options->output, options->screen, log_of(h)};
+    for (int i = 0; i < QN_COUNT_OF(paths); i++)
+        if (paths[i] && (i == 0 || strcmp(paths[i], "none") != 0))
+            QN_TRY(qn_deck_use_file(deck, paths[i], roles[i], QN_FILE_REPLACED, false));
+    return QN_OK;
+}
+
 static qn_status open_console(qn_harness *h) {
     const qn_options *options = &h->options;
     qn_console *console = &h->console;
-    const char *log = options->log ? options->log : h->program->default_log;
-    QN_TRY(qn_comm_agree(h->app.comm,
-                         h->app.rank == 0 ? qn_options_check_files(options, log) : QN_OK));
+    const char *log = log_of(h);
     if (options->screen)
         QN_TRY(qn_console_redirect(console, &console->screen, options->screen, false));
     const qn_status status = log ? qn_console_redirect(console, &console->log, log, false) : QN_OK;
@@ -66,6 +95,16 @@ static qn_status open_console(qn_harness *h) {
     /* A log that nobody asked for is no reason to give up a place in the queue. */
     qn_warn(&h->app, "going on without a log: %s", qn_error_message());
     return QN_OK;
+}
+
+/* The log gets the preview's error too, unless opening it might destroy another file. */
+static qn_status preview_and_open_console(qn_harness *h) {
+    const qn_status status = h->script ? qn_deck_preview(h->app.deck, h->script) : QN_OK;
+    if (qn_comm_any(h->app.comm, h->app.deck->roles->contested)) return status;
+    char message[QN_PATH_LIMIT];
+    snprintf(message, sizeof message, "%s", qn_error_message());
+    QN_TRY(open_console(h));
+    return status == QN_OK ? QN_OK : qn_fail(status, "%s", message);
 }
 
 static void print_header(qn_harness *h) {
@@ -83,6 +122,9 @@ static void print_header(qn_harness *h) {
                  qn_comm_gpu_aware(app->comm) ? "from GPU memory (GPU-aware MPI)"
                                               : "staged through host memory");
     h->announced = true;
+    if (h->options.suffix) qn_mention_no_effect(app, "-sf", "--backend chooses the hardware");
+    if (h->options.idle_package)
+        qn_mention_no_effect(app, "-pk", "only the thread count of -pk omp is used");
 }
 
 static qn_status open_output(qn_harness *h) {
@@ -98,8 +140,8 @@ static qn_status open_output(qn_harness *h) {
 static qn_status set_up(qn_harness *h) {
     apply_options(h);
     QN_TRY(read_deck(h));
-    QN_TRY(open_console(h));
-    if (h->script) QN_TRY(qn_deck_preview(h->app.deck, h->script));
+    QN_TRY(claim_files(h));
+    QN_TRY(preview_and_open_console(h));
     if (h->options.output) QN_TRY(qn_file_check_writable(h->app.comm, h->options.output));
     qn_catch_signals(h);
     QN_TRY(qn_place_rank(h));
@@ -160,6 +202,7 @@ static void release(qn_harness *h) {
     free(h->state);
     qn_tables_free(h->tables);
     qn_entries_clear(h);
+    qn_buffer_free(&h->idle_settings);
     qn_deck_destroy(h->app.deck);
     qn_exec_destroy(h->app.exec);
     qn_console_close(&h->console);

@@ -11,6 +11,7 @@
 #include <quern/report.h>
 #include <quern/table.h>
 
+#include <sys/stat.h>
 #include <time.h>
 
 enum { QN_LABEL_BYTES = 64 };
@@ -59,6 +60,8 @@ typedef struct {
     bool recorded;            /* the record has the tables and variables */
     char kept[QN_PATH_LIMIT]; /* the name that `output` got after a failure, or "" */
     double saving_device_bytes, saving_host_bytes;
+    qn_buffer idle_settings; /* those that have been mentioned, between bars */
+    struct stat resumed;     /* the restart file that was read last */
 
     qn_entry *entries;
     qn_status entry_status; /* the first failure of a call that returns nothing */

@@ -6,7 +6,6 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { THREAD_LIMIT = 4096, REPEAT_LIMIT = 1000000 };
 
@@ -163,10 +162,18 @@ static qn_status read_ignored(qn_flag_reader *r) {
     return QN_OK;
 }
 
+static qn_status read_suffix(qn_flag_reader *r) {
+    QN_TRY(take_value(r, &r->options->suffix));
+    while (value_follows(r)) r->next++;
+    return QN_OK;
+}
+
 static qn_status read_package(qn_flag_reader *r) {
     const char *name = NULL;
     QN_TRY(take_value(r, &name));
-    if (strcmp(name, "omp") == 0) QN_TRY(take_count(r, 0, THREAD_LIMIT, &r->options->threads));
+    const bool gives_threads = strcmp(name, "omp") == 0;
+    if (gives_threads) QN_TRY(take_count(r, 0, THREAD_LIMIT, &r->options->threads));
+    r->options->idle_package |= !gives_threads || value_follows(r);
     while (value_follows(r)) r->next++;
     return QN_OK;
 }
@@ -201,7 +208,7 @@ const qn_common_flag qn_common_flags[] = {
     {"--gpu-aware-mpi", "", "give MPI device buffers; it must support them", read_gpu_aware},
     {"-kokkos|-k", "on [g N] [t N]", "N GPUs a node, N threads a rank", read_kokkos},
     {"-package|-pk", "NAME ...", "accepted; omp N sets the threads", read_package},
-    {"-suffix|-sf", "NAME", "accepted, with no effect", read_ignored},
+    {"-suffix|-sf", "NAME", "accepted, with no effect", read_suffix},
     {"-cite|-c", "", NULL, read_ignored},
     {"-nocite|-nc|-nonbuf|-nb", "", NULL, read_nothing},
     {"--help|-help|-h", "", "print this", read_help},
@@ -266,41 +273,4 @@ qn_status qn_options_parse(const qn_program *program, int argc, char **argv, qn_
 void qn_options_free(qn_options *options) {
     free(options->settings);
     options->settings = NULL;
-}
-
-/* ---- Files named twice ---- */
-
-static bool same_file(const char *a, const char *b) {
-    struct stat first, second;
-    return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
-static bool is_input(const qn_options *options, const char *path, bool with_variables) {
-    if (same_file(path, options->deck ? options->deck : "/dev/stdin")) return true;
-    for (int s = 0; s < options->setting_count; s++) {
-        const qn_setting *setting = &options->settings[s];
-        if (setting->flag && same_file(path, setting->name)) return true;
-        for (int v = 0; with_variables && v < setting->count; v++)
-            if (same_file(path, setting->values[v])) return true;
-    }
-    return false;
-}
-
-qn_status qn_options_check_files(const qn_options *options, const char *log) {
-    const char *const flags[] = {"--output", "-screen", "-log"};
-    const char *const paths[] = {options->output, options->screen, log};
-    for (int i = 0; i < QN_COUNT_OF(paths); i++) {
-        if (!paths[i] || strcmp(paths[i], "none") == 0) continue;
-        /* A deck may well be told the name of its own log. */
-        if (is_input(options, paths[i], i == 0))
-            return qn_fail(QN_BAD_INPUT, "%s would write over the input %s; name another file",
-                           flags[i], paths[i]);
-        for (int j = 0; j < i; j++)
-            if (same_file(paths[i], paths[j]) ||
-                (paths[j] && strcmp(paths[i], paths[j]) == 0 && strncmp(paths[i], "/dev/", 5) != 0))
-                return qn_fail(QN_BAD_INPUT, "%s and %s both name %s; name another file", flags[j],
-                               flags[i], paths[i]);
-    }
-    return QN_OK;
 }

@@ -20,12 +20,13 @@ typedef struct {
 typedef struct {
     int argc;
     char **argv;
-    const char *deck, *log, *screen, *output; /* NULL if not given */
+    const char *deck, *log, *screen, *output, *suffix; /* NULL if not given */
     qn_outlets echo;
     qn_backend backend;
     int variant, repeat;
     char variant_name[64];
     int threads, gpus; /* 0 if not given */
+    bool idle_package; /* -pk had settings beside the thread count */
     bool no_fields, skip_run, profile, gpu_aware_mpi, help, version, deck_replaced;
     qn_setting *settings; /* in the order given */
     int setting_count;
@@ -34,9 +35,6 @@ typedef struct {
 qn_status qn_options_parse(const qn_program *program, int argc, char **argv,
                            qn_options *options) QN_MUST_CHECK;
 void qn_options_free(qn_options *options);
-
-/* Refuses a command line that would write over one of its own files. */
-qn_status qn_options_check_files(const qn_options *options, const char *log) QN_MUST_CHECK;
 
 static inline const char *qn_variants_of(const qn_program *program) {
     return program->variants ? program->variants : "portable";

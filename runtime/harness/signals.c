@@ -83,12 +83,12 @@ qn_status qn_stop_requested(qn_app *app, bool *stop) {
 
 qn_status qn_line_up(qn_harness *harness, const qn_entry *phase) {
     qn_stop_poll *poll = &harness->stop;
+    /* Another phase's loop may be far slower than the one that set the interval. */
+    if (poll->phase != phase) qn_restart_stop_poll(harness);
+    poll->phase = phase;
     if (poll->app_saves) {
         qn_comm_barrier(harness->app.comm);
         return QN_OK;
     }
-    /* Another phase's loop may be far slower than the one that set the interval. */
-    if (poll->phase != phase) qn_restart_stop_poll(harness);
-    poll->phase = phase;
     return qn_comm_any(harness->app.comm, signalled) ? fail_stopped() : QN_OK;
 }

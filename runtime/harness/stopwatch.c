@@ -30,6 +30,27 @@ qn_status qn_stopwatch_stop(qn_app *app, qn_stopwatch *watch) {
     return QN_OK;
 }
 
+/* Ranks stop and start together, so that none waits for another's check with its clock running. */
+qn_status qn_stopwatch_pause(qn_app *app, qn_stopwatch *watch) {
+    QN_TRY(qn_fence(app->exec));
+    qn_comm_barrier(app->comm);
+    watch->paused = qn_seconds();
+    watch->cpu_paused = cpu_seconds();
+    return QN_OK;
+}
+
+qn_status qn_stopwatch_resume(qn_app *app, qn_stopwatch *watch) {
+    QN_TRY(qn_fence(app->exec));
+    qn_comm_barrier(app->comm);
+    qn_entry *loop = qn_entry_named(qn_harness_of(app), QN_ENTRY_PHASE, "loop");
+    const double pause = qn_seconds() - watch->paused;
+    if (loop) loop->began += pause;
+    watch->start += pause;
+    watch->latest += pause;
+    watch->cpu_start += cpu_seconds() - watch->cpu_paused;
+    return QN_OK;
+}
+
 static double percent(double part, double whole) {
     return whole > 0 ? 100 * part / whole : 0;
 }

@@ -1,10 +1,12 @@
 target_sources(quern_app PRIVATE
   # HDF5 files
-  file.c hdf5_terms.c read.c write_attributes.c write_datasets.c restart.c unfinished.c
+  file.c hdf5_terms.c read.c write_attributes.c write_datasets.c write_items.c
+  checksum.c restart.c unfinished.c
   # Formats that other tools read
-  h5md.c vtkhdf.c text_output.c
+  h5md.c vtkhdf.c text_output.c matrix_file.c
   # What they share
-  id_order.c replacement.c root_value.c)
+  id_order.c items.c key_sort.c replacement.c root_value.c)
 
 quern_add_test(files SOURCES tests/test_files.c RANKS 1 2 3 5)
+quern_add_test(items SOURCES tests/test_items.c RANKS 1 2 3 5)
 quern_add_test(native_views SOURCES tests/test_native_views.c RANKS 1 3)

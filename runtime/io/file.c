@@ -62,6 +62,13 @@ qn_status qn_file_reserve(qn_file *file, int64_t bytes) {
     return qn_file_agree(file, file->comm->rank == 0 ? claim_disk(file, bytes) : QN_OK);
 }
 
+qn_status qn_file_make_room(qn_file *file, int64_t bytes) {
+    const int64_t needed = file->needed;
+    const qn_status status = file->comm->rank == 0 ? claim_disk(file, bytes) : QN_OK;
+    file->needed = needed;
+    return qn_file_agree(file, status);
+}
+
 qn_status qn_file_check_writable(qn_comm *comm, const char *path) {
     qn_replacement trial = {0};
     const qn_status status = comm->rank == 0 ? qn_replacement_begin(&trial, path) : QN_OK;
@@ -113,6 +120,8 @@ static qn_status begin_hdf5(qn_file *file) {
 
     const hid_t access = access_without_locks();
     hold_structure_in_memory(access);
+    /* In this form of the format, the file's structure has checksums of HDF5's own. */
+    if (file->checked) H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
     if (shared) H5Pset_fapl_mpio(access, file->comm->all, MPI_INFO_NULL);
     file->id = H5Fcreate(file->replacement.temporary, H5F_ACC_TRUNC, H5P_DEFAULT, access);
     qn_status status = QN_OK;
@@ -124,10 +133,11 @@ static qn_status begin_hdf5(qn_file *file) {
     return qn_file_reserve(file, 0);
 }
 
-qn_status qn_file_create(qn_comm *comm, const char *path, qn_file **file) {
+static qn_status create(qn_comm *comm, const char *path, bool checked, qn_file **file) {
     qn_status status = qn_comm_agree(comm, new_file(path, file));
     if (status == QN_OK && *file) {
         (*file)->comm = comm;
+        (*file)->checked = checked;
         status = begin_temporary(*file);
         if (status == QN_OK) status = begin_hdf5(*file);
     }
@@ -135,6 +145,14 @@ qn_status qn_file_create(qn_comm *comm, const char *path, qn_file **file) {
     qn_file_close(*file);
     *file = NULL;
     return status;
+}
+
+qn_status qn_file_create(qn_comm *comm, const char *path, qn_file **file) {
+    return create(comm, path, false, file);
+}
+
+qn_status qn_file_create_checked(qn_comm *comm, const char *path, qn_file **file) {
+    return create(comm, path, true, file);
 }
 
 /* Only HDF5's MPI driver does this by itself. */
@@ -183,6 +201,7 @@ qn_status qn_file_seal(qn_file *file) {
 }
 
 qn_status qn_file_commit(qn_file *file) {
+    if (file->checked) qn_file_add_checksums(file);
     qn_status status = qn_file_seal(file);
     if (status == QN_OK)
         status = qn_file_agree(

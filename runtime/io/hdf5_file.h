@@ -19,6 +19,7 @@ struct qn_file {
 
     /* The rest is for a file being written. */
     qn_comm *comm;
+    bool checked;
     hid_t with_parents; /* link creation that adds missing groups */
     hid_t together;     /* the transfer in which all ranks take part */
     qn_replacement replacement;
@@ -37,6 +38,19 @@ struct qn_file {
 qn_status qn_file_reserve(qn_file *file, int64_t bytes) QN_MUST_CHECK;
 
 qn_status qn_file_agree(qn_file *file, qn_status status) QN_MUST_CHECK;
+
+/* Collective. Claims the disk for several writes before the first of them. */
+qn_status qn_file_make_room(qn_file *file, int64_t bytes) QN_MUST_CHECK;
+
+/* Collective. qn_file_create, for a file whose every part qn_file_commit gives a checksum. */
+qn_status qn_file_create_checked(qn_comm *comm, const char *path, qn_file **file) QN_MUST_CHECK;
+
+/* Collective. checksum.c: gives each object its attribute `crc32`. A failure sticks. */
+qn_status qn_file_add_checksums(qn_file *file);
+
+/* Holds each object of an opened file to that attribute, if it has one. The ranks of `comm` share
+ * the work; with NULL this process does it alone. */
+qn_status qn_file_verify(const qn_file *file, qn_comm *comm) QN_MUST_CHECK;
 
 /* Collective. qn_file_flush, unless flushes would then take a noticeable share of the time. */
 qn_status qn_file_flush_now_and_then(qn_file *file) QN_MUST_CHECK;
@@ -80,5 +94,20 @@ bool qn_dims_equal(qn_dims a, qn_dims b);
 
 /* Whether the block lies within the whole. */
 bool qn_dims_hold(qn_dims whole, qn_dims start, qn_dims count);
+
+/* The same extents after one more axis. */
+qn_dims qn_dims_after(int64_t first, qn_dims rest);
+
+/* An array cut into nearly equal blocks that follow each other in C's order. */
+typedef struct {
+    qn_dims whole, piece;
+    int64_t count;
+} qn_pieces;
+
+/* None has more than `most` elements. */
+qn_pieces qn_pieces_of(qn_dims whole, int64_t most);
+
+/* Gives a piece's extents, which are zero after the last, and adds its place to *start. */
+qn_dims qn_piece_at(const qn_pieces *pieces, int64_t number, qn_dims *start);
 
 #endif

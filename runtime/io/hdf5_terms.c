@@ -97,3 +97,35 @@ bool qn_dims_hold(qn_dims whole, qn_dims start, qn_dims count) {
     }
     return empty || inside;
 }
+
+qn_dims qn_dims_after(int64_t first, qn_dims rest) {
+    qn_dims dims = {rest.rank + 1, {first}};
+    for (int axis = 0; axis < rest.rank; axis++) dims.of[axis + 1] = rest.of[axis];
+    return dims;
+}
+
+qn_pieces qn_pieces_of(qn_dims whole, int64_t most) {
+    qn_pieces pieces = {whole, whole, 1};
+    for (int axis = whole.rank - 1; axis >= 0; axis--) {
+        const int64_t length = QN_MAX(whole.of[axis], 1);
+        const int64_t piece = qn_ceil_div(length, qn_ceil_div(length, QN_MAX(most, 1)));
+        most = piece < length ? 1 : most / length;
+        pieces.piece.of[axis] = piece;
+        pieces.count *= qn_ceil_div(whole.of[axis], piece);
+    }
+    return pieces;
+}
+
+qn_dims qn_piece_at(const qn_pieces *pieces, int64_t number, qn_dims *start) {
+    qn_dims count = {.rank = pieces->whole.rank};
+    if (number >= pieces->count) return count;
+    for (int axis = count.rank - 1; axis >= 0; axis--) {
+        const int64_t length = pieces->piece.of[axis];
+        const int64_t along = qn_ceil_div(pieces->whole.of[axis], length);
+        const int64_t offset = number % along * length;
+        start->of[axis] += offset;
+        count.of[axis] = QN_MIN(length, pieces->whole.of[axis] - offset);
+        number /= along;
+    }
+    return count;
+}

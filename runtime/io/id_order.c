@@ -5,7 +5,8 @@
 #include <string.h>
 
 #include <quern/id_order.h>
-#include <quern/sort.h>
+
+#include "key_sort.h"
 
 struct qn_id_order {
     qn_comm *comm;
@@ -30,27 +31,6 @@ static void *allocate(int64_t count, int64_t each) {
 static qn_status agree_on_memory(qn_comm *comm, bool allocated) {
     if (!qn_comm_any(comm, !allocated) && allocated) return QN_OK;
     return qn_fail(QN_SYSTEM_FAILED, "out of memory while putting items in the order of their ids");
-}
-
-/* Sorts the keys, and gives the place that each came from. */
-static qn_status sort_keys(uint64_t *keys, int32_t *places, int64_t count, uint64_t largest) {
-    bool sorted = true;
-    for (int64_t i = 0; i < count; i++) {
-        places[i] = (int32_t)i;
-        sorted &= i == 0 || keys[i - 1] <= keys[i];
-    }
-    if (sorted) return QN_OK;
-    qn_exec *exec;
-    qn_u64_1d key_view;
-    qn_i32_1d place_view;
-    QN_TRY(qn_exec_create(&(qn_exec_options){.backend = QN_BACKEND_SERIAL}, &exec));
-    qn_status status = qn_view_wrap(exec, &key_view, "ids", QN_DEVICE, keys, count);
-    if (status == QN_OK)
-        status = qn_view_wrap(exec, &place_view, "places", QN_DEVICE, places, count);
-    if (status == QN_OK)
-        status = qn_sort_by_key_u64(exec, key_view, place_view, 64 - __builtin_clzll(largest));
-    qn_exec_destroy(exec);
-    return status;
 }
 
 static int64_t count_below(const uint64_t *keys, int64_t count, uint64_t limit) {
@@ -109,7 +89,8 @@ static qn_status sort_mine(qn_id_order *order, const int64_t *ids, id_keys *keys
                                      order->receive_counts));
     for (int64_t i = 0; i < order->given; i++)
         keys->mine[i] = (uint64_t)ids[i] - (uint64_t)keys->smallest;
-    return qn_comm_agree(comm, sort_keys(keys->mine, order->leaving, order->given, keys->largest));
+    return qn_comm_agree(comm,
+                         qn_sort_keys(keys->mine, order->leaving, order->given, keys->largest));
 }
 
 static qn_status sort_share(qn_id_order *order, id_keys *keys) {
@@ -124,7 +105,7 @@ static qn_status sort_share(qn_id_order *order, id_keys *keys) {
     QN_TRY(agree_on_memory(comm, keys->received && order->arriving));
     qn_comm_exchange(comm, sizeof(uint64_t), keys->mine, order->send_counts, keys->received,
                      order->receive_counts);
-    qn_status status = sort_keys(keys->received, order->arriving, count, keys->largest);
+    qn_status status = qn_sort_keys(keys->received, order->arriving, count, keys->largest);
     for (int64_t i = 1; status == QN_OK && i < count; i++)
         if (keys->received[i] == keys->received[i - 1])
             status = qn_fail(QN_BAD_INPUT, "two items have the id %" PRId64,

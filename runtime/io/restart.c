@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <quern/file.h>
+#include "hdf5_file.h"
 
 qn_status qn_restart_create(qn_comm *comm, const char *path, const char *kind, int version,
                             qn_file **file) {
-    QN_TRY(qn_file_create(comm, path, file));
+    QN_TRY(qn_file_create_checked(comm, path, file));
     qn_file_set_text(*file, "/restart", "kind", kind);
     if (qn_file_set_i64(*file, "/restart", "format_version", version) == QN_OK) return QN_OK;
     const qn_status status = qn_file_commit(*file);
@@ -38,12 +38,22 @@ static qn_status check_mark(const qn_file *file, const char *kind, int newest, i
     return QN_OK;
 }
 
-qn_status qn_restart_open(const char *path, const char *kind, int newest, int *version,
-                          qn_file **file) {
-    QN_TRY(qn_file_open(path, file));
-    const qn_status status = check_mark(*file, kind, newest, version);
+static qn_status agree(qn_comm *comm, qn_status status) {
+    return comm ? qn_comm_agree(comm, status) : status;
+}
+
+qn_status qn_restart_open_together(qn_comm *comm, const char *path, const char *kind, int newest,
+                                   int *version, qn_file **file) {
+    qn_status status = agree(comm, qn_file_open(path, file));
+    if (status == QN_OK) status = agree(comm, check_mark(*file, kind, newest, version));
+    if (status == QN_OK) status = qn_file_verify(*file, comm);
     if (status == QN_OK) return QN_OK;
     qn_file_close(*file);
     *file = NULL;
     return status;
+}
+
+qn_status qn_restart_open(const char *path, const char *kind, int newest, int *version,
+                          qn_file **file) {
+    return qn_restart_open_together(NULL, path, kind, newest, version, file);
 }

@@ -20,22 +20,6 @@ static int64_t element_bytes(const contribution *part) {
     return (int64_t)H5Tget_size(part->type);
 }
 
-static qn_dims with_first_axis(int64_t first, qn_dims rest) {
-    qn_dims dims = {rest.rank + 1, {first}};
-    for (int axis = 0; axis < rest.rank; axis++) dims.of[axis + 1] = rest.of[axis];
-    return dims;
-}
-
-/* The extents of consecutive, nearly equal pieces of an array, none larger than `most` elements. */
-static qn_dims piece_dims(qn_dims dims, int64_t most) {
-    for (int axis = dims.rank - 1; axis >= 0; axis--) {
-        const int64_t length = QN_MAX(dims.of[axis], 1);
-        dims.of[axis] = qn_ceil_div(length, qn_ceil_div(length, QN_MAX(most, 1)));
-        most = dims.of[axis] < length ? 1 : most / length;
-    }
-    return dims;
-}
-
 /* ---- Transfers ---- */
 
 static qn_status write_piece(const qn_file *file, hid_t dataset, const contribution *part,
@@ -54,25 +38,16 @@ static qn_status write_piece(const qn_file *file, hid_t dataset, const contribut
 
 static qn_status transfer(const qn_file *file, hid_t dataset, const contribution *part) {
     const int64_t each = element_bytes(part);
-    const qn_dims piece = piece_dims(part->count, file->comm->piece_bytes / each);
-    qn_dims grid = piece;
-    for (int axis = 0; axis < grid.rank; axis++)
-        grid.of[axis] = qn_ceil_div(part->count.of[axis], piece.of[axis]);
-    const int64_t pieces = part->from_root && file->comm->rank != 0 ? 0 : qn_dims_size(grid);
+    const qn_pieces cut = qn_pieces_of(part->count, file->comm->piece_bytes / each);
+    const int64_t pieces = part->from_root && file->comm->rank != 0 ? 0 : cut.count;
     const int64_t rounds =
         part->from_root ? pieces : qn_comm_reduce_i64(file->comm, QN_OP_MAX, pieces);
 
     qn_status status = QN_OK;
     int64_t done = 0;
     for (int64_t round = 0; round < rounds; round++) {
-        qn_dims start = part->start, count = {.rank = piece.rank};
-        int64_t rest = round;
-        for (int axis = piece.rank - 1; axis >= 0 && round < pieces; axis--) {
-            const int64_t offset = rest % grid.of[axis] * piece.of[axis];
-            start.of[axis] += offset;
-            count.of[axis] = QN_MIN(piece.of[axis], part->count.of[axis] - offset);
-            rest /= grid.of[axis];
-        }
+        qn_dims start = part->start;
+        const qn_dims count = qn_piece_at(&cut, round, &start);
         const char *values = round < pieces ? (const char *)part->values + done * each : NULL;
         const qn_status wrote = write_piece(file, dataset, part, start, count, values);
         if (wrote != QN_OK) status = wrote;
@@ -85,7 +60,7 @@ static qn_status transfer(const qn_file *file, hid_t dataset, const contribution
 
 static hid_t growing_space(const contribution *part, hid_t creation) {
     const int64_t each = element_bytes(part);
-    const qn_dims piece = piece_dims(part->whole, LARGEST_CHUNK / each);
+    const qn_dims piece = qn_pieces_of(part->whole, LARGEST_CHUNK / each).piece;
     hsize_t sizes[QN_FILE_MAX_RANK] = {0}, limits[QN_FILE_MAX_RANK] = {H5S_UNLIMITED};
     hsize_t chunk[QN_FILE_MAX_RANK] = {
         (hsize_t)QN_MAX(SMALLEST_CHUNK / (qn_dims_size(piece) * each), 1)};
@@ -123,11 +98,11 @@ static qn_dims dims_of(hid_t dataset) {
 /* Makes room for one more frame, and turns `part` into a block of the whole dataset. */
 static qn_status add_frame(const qn_file *file, hid_t dataset, contribution *part) {
     const qn_dims stored = dims_of(dataset);
-    if (!qn_dims_equal(stored, with_first_axis(stored.of[0], part->whole)))
+    if (!qn_dims_equal(stored, qn_dims_after(stored.of[0], part->whole)))
         return qn_fail(QN_BAD_INPUT, "a frame of %s in %s differs in shape from the earlier ones",
                        part->path, file->path);
-    part->start = with_first_axis(stored.of[0], part->start);
-    part->count = with_first_axis(1, part->count);
+    part->start = qn_dims_after(stored.of[0], part->start);
+    part->count = qn_dims_after(1, part->count);
     hsize_t sizes[QN_FILE_MAX_RANK];
     for (int axis = 0; axis < stored.rank; axis++)
         sizes[axis] = (hsize_t)stored.of[axis] + (axis == 0);
@@ -246,6 +221,26 @@ qn_status qn_file_fill(qn_file *file, const char *path, qn_type type, qn_dims st
     if (status == QN_OK) status = transfer(file, dataset, &part);
     qn_hdf5_release(dataset);
     return qn_file_agree(file, status);
+}
+
+qn_status qn_file_write_pieces(qn_file *file, const char *path, qn_type type, qn_dims whole,
+                               qn_dims start, qn_dims count, qn_piece_reader *read, void *context) {
+    QN_TRY(qn_file_declare(file, path, type, whole));
+    const qn_pieces cut = qn_pieces_of(count, QN_PIECE_ELEMENTS);
+    const int64_t rounds = qn_comm_reduce_i64(file->comm, QN_OP_MAX, cut.count);
+    void *values = malloc((size_t)(qn_dims_size(cut.piece) * qn_type_bytes(type)));
+    qn_status status = qn_file_agree(
+        file, values ? QN_OK : qn_fail(QN_SYSTEM_FAILED, "out of memory writing %s", file->path));
+    for (int64_t round = 0, done = 0; status == QN_OK && round < rounds; round++) {
+        qn_dims corner = start;
+        const qn_dims piece = qn_piece_at(&cut, round, &corner);
+        const qn_span elements = {done, done + qn_dims_size(piece)};
+        status = qn_file_agree(file, round < cut.count ? read(context, elements, values) : QN_OK);
+        if (status == QN_OK) status = qn_file_fill(file, path, type, corner, piece, values);
+        done = elements.end;
+    }
+    free(values);
+    return status;
 }
 
 static qn_status write_rows(qn_file *file, const char *path, qn_type type, qn_dims mine,

@@ -172,6 +172,8 @@ qn_status run_solve(qn_app *app, fem_run *run) {
         QN_TRY(set_up_problem(app->exec, app->comm, app->variant == TUNED_VARIANT, run, &clock));
         if (r == 0) describe_method(app, run);
         if (app->skip_run) return qn_report(app);
+        run->cg.app = app;
+        QN_TRY(qn_obey_stop(app));
         QN_TRY(solve_problem(run, &clock));
         sample_phases(app, run, &clock);
     }

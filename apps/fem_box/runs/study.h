@@ -37,6 +37,7 @@ typedef struct {
     qn_app *app;
     fem_settings settings;
     fem_run last;
+    bool has_results; /* the last run has passed */
 } fem_study;
 
 static inline fem_equation equation_of(problem_kind kind) {

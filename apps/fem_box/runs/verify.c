@@ -124,6 +124,15 @@ static double algebraic_limit(const node_spacing *h, double residual) {
     return 0.25 * residual / sqrt(h->least[0] * h->least[1] * h->least[2]);
 }
 
+/* With a fixed number of iterations, a solver that stood still would pass every other check. */
+static int64_t idle_iterations(const cg_solver *cg, double rounding) {
+    int64_t idle = 0;
+    for (int64_t k = 1; k <= cg->iterations; k++)
+        idle +=
+            qn_at(cg->history, k) > rounding && qn_at(cg->history, k) == qn_at(cg->history, k - 1);
+    return idle;
+}
+
 int list_checks(const fem_run *run, const run_measures *measures, run_check checks[MAX_CHECKS]) {
     const fem_settings *settings = &run->settings;
     const node_spacing h = spacing_of(&settings->mesh);
@@ -131,6 +140,9 @@ int list_checks(const fem_run *run, const run_measures *measures, run_check chec
     int count = 0;
     if (settings->cg.tolerance > 0)
         checks[count++] = (run_check){"residual", measures->reduction, settings->cg.tolerance};
+    else
+        checks[count++] =
+            (run_check){"idle_iterations", (double)idle_iterations(&run->cg, rounding), 0};
     if (equation_of(settings->problem).reacts) {
         checks[count++] =
             (run_check){"newton_residual", measures->residual, relative(run, newton_target(run))};

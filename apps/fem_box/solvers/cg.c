@@ -232,6 +232,7 @@ qn_status cg_solve(cg_solver *cg, qn_const_f64_1d load) {
             if (done == 0) first = scalars[NORM];
             next_look += stretch(cg, scalars, first, done);
         }
+        if (cg->app) QN_TRY(qn_obey_stop(cg->app));
         QN_TRY(iterate(cg, done));
     }
     QN_TRY(update_direction(cg)); /* for the solution's last step */

@@ -4,6 +4,8 @@
 #ifndef FEM_SOLVERS_CG_H
 #define FEM_SOLVERS_CG_H
 
+#include <quern/app.h>
+
 #include "solvers/multigrid.h"
 
 QN_BEGIN_C
@@ -20,6 +22,7 @@ typedef struct {
     const fem_system *system;
     precond_kind precond;
     stopping_rule rule;
+    qn_app *app; /* optional: a solve obeys its stop */
     multigrid mg;
     qn_f64_1d solution, residual, direction, product, preconditioned;
     qn_f64_1d scalars, device_history;

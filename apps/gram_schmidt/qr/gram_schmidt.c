@@ -87,6 +87,25 @@ qn_status qr_cgs2(qn_qr *qr, qn_f64_2d a) {
     return QN_OK;
 }
 
+/* For a column that has been projected, and whose squares vanish or overflow: scales it, and
+ * projects it again, which restores the digits of subnormal numbers too. h is scaled with it. */
+static qn_status project_scaled(qn_qr *qr, qn_const_f64_2d basis, qn_f64_2d x, double scale,
+                                double *h) {
+    const int64_t k = basis.extent[1];
+    double *more = qr->vectors;
+    QN_TRY(qr_scale_column(qr, x, 0, scale));
+    QN_TRY(project_twice(qr, basis, x, more));
+    for (int64_t i = 0; i < k; i++) h[i] = h[i] * scale + more[i];
+    h[k] = more[k];
+    return QN_OK;
+}
+
+static double whole_square(int64_t k, const double *h) {
+    double whole = h[k];
+    for (int64_t i = 0; i < k; i++) whole += h[i] * h[i];
+    return whole;
+}
+
 qn_status qn_qr_orthogonalize(qn_qr *qr, qn_const_f64_2d basis, qn_f64_1d column, double *h) {
     const int64_t k = basis.extent[1];
     const qn_f64_2d x = {.data = column.data,
@@ -101,13 +120,16 @@ qn_status qn_qr_orthogonalize(qn_qr *qr, qn_const_f64_2d basis, qn_f64_1d column
     QN_TRY(qr_require_tall(qr, "the column", x.ro, 1));
     QN_TRY(project_twice(qr, basis, x, h));
 
-    double whole = h[k];
-    for (int64_t i = 0; i < k; i++) whole += h[i] * h[i];
-    if (whole != 0 && !qr_can_square(whole))
-        return qn_fail(QN_CHECK_FAILED,
-                       "the column is not finite, or too large or small to square; scale it");
-    h[k] = qr_is_independent(k, h[k], whole) ? sqrt(h[k]) : 0;
-    return qr_scale_column(qr, x, 0, h[k] > 0 ? 1 / h[k] : 0);
+    double whole = whole_square(k, h);
+    const double scale = qr_can_square(whole) ? 1 : whole < 1 ? 0x1p700 : 0x1p-700;
+    if (scale != 1) QN_TRY(project_scaled(qr, basis, x, scale, h));
+    whole = whole_square(k, h);
+    if (!isfinite(sqrt(whole) / scale))
+        return qn_fail(QN_CHECK_FAILED, "the column, or its length, is not finite");
+    const double length = qr_is_independent(k, h[k], whole) ? sqrt(h[k]) : 0;
+    h[k] = length;
+    for (int64_t i = 0; i <= k; i++) h[i] /= scale;
+    return qr_scale_column(qr, x, 0, length > 0 ? 1 / length : 0);
 }
 
 /* ---- The same with the second projection and the norm delayed ---- */

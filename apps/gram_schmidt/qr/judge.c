@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "kernels/tall.h"
+#include "kernels/variants.h"
 #include "passes.h"
 #include "small.h"
 
@@ -60,6 +61,16 @@ static void normalise_columns(int64_t n, double *r) {
     }
 }
 
+/* Below the smallest normal number, each operation may be off by the smallest of all. It is given
+ * relative to the triangle in qr->r, which has been multiplied by `scale`. */
+static double underflow_error(const qn_qr *qr, double scale) {
+    const double n = (double)qr->cols;
+    double squares = 0;
+    for (int64_t i = 0; i < qr->cols * qr->cols; i++) squares += qr->r[i] * qr->r[i];
+    if (squares == 0) return 0;
+    return fmin(2 * n * sqrt((double)qr->total_rows / squares) * (DBL_TRUE_MIN * scale), 0.5);
+}
+
 qn_status qn_qr_summarize(qn_qr *qr, qn_qr_method method, qn_const_f64_2d r,
                           qn_qr_summary *summary) {
     const int64_t n = qr->cols;
@@ -68,7 +79,7 @@ qn_status qn_qr_summarize(qn_qr *qr, qn_qr_method method, qn_const_f64_2d r,
     /* An entry goes through about n operations, and sums over the rows are taken in blocks. */
     const double error = ((double)n + log2((double)qr->total_rows)) * QR_ROUNDOFF;
 
-    load_scaled(n, r, qr->r);
+    const double underflow = underflow_error(qr, load_scaled(n, r, qr->r));
     for (int64_t i = 0; i < n; i++)
         for (int64_t j = 0; j < n; j++) qr->square[j * n + i] = qr->r[i * n + j];
     summary->rank = qr_pivoted_rank(n, qr->square, 2 * error);
@@ -76,8 +87,12 @@ qn_status qn_qr_summarize(qn_qr *qr, qn_qr_method method, qn_const_f64_2d r,
     normalise_columns(n, qr->r);
     summary->scaled_condition = condition_number(qr);
 
-    summary->residual_limit = summary->loss_limit = 16 * error;
+    /* A vendor's library may add the rows one after another. */
+    const bool is_vendors = qr->kernels->only_method != QN_QR_AUTO;
+    const double in_sums = is_vendors ? (double)qr->total_rows * QR_ROUNDOFF / 4 : 0;
+    summary->loss_limit = 16 * error + in_sums;
+    summary->residual_limit = summary->loss_limit + underflow;
     if (method == QN_QR_MGS) /* at a loss of 1, Q could be singular */
-        summary->loss_limit = fmin(0.5, (16 + summary->scaled_condition) * error);
+        summary->loss_limit = fmin(0.5, summary->loss_limit + summary->scaled_condition * error);
     return QN_OK;
 }

@@ -182,6 +182,27 @@ static void a_basis_grows_one_column_at_a_time_until_one_lies_in_it(void **state
     trial_end(&t);
 }
 
+static void a_column_of_any_size_is_normalised(void **state) {
+    const double scales[] = {1e-170, 1e-300, 1e-130, 1e130, 1e300};
+    for (int s = 0; s < QN_COUNT_OF(scales); s++) {
+        trial t = trial_begin(*state, world, 300, 3, QN_QR_TUNED);
+        double plain[3], scaled[3];
+        for (int pass = 0; pass < 2; pass++) {
+            for (int64_t i = 0; pass == 1 && i < t.rows; i++) qn_at(t.a, i, 2) *= scales[s];
+            trial_upload(&t);
+            for (int64_t k = 0; k < 3; k++)
+                assert_ok(orthogonalize_column(&t, k, pass == 0 ? plain : scaled));
+        }
+        trial_download(&t);
+        double square = 0;
+        for (int64_t i = 0; i < t.rows; i++) square += qn_at(t.q, i, 2) * qn_at(t.q, i, 2);
+        assert_true(fabs(square - 1) < full_accuracy);
+        for (int k = 0; k < 3; k++)
+            assert_true(fabs(scaled[k] / scales[s] - plain[k]) < full_accuracy * plain[2]);
+        trial_end(&t);
+    }
+}
+
 static void the_judges_see_one_wrong_entry(void **state) {
     trial t = trial_begin(*state, world, 1100, 5, QN_QR_TUNED);
     qn_qr_summary summary;
@@ -271,6 +292,7 @@ int run_tests_on_ranks(void) {
         cmocka_unit_test(constant_matrices_of_any_size_get_an_orthonormal_q),
         cmocka_unit_test(entries_that_cannot_be_squared_are_survived_or_named),
         cmocka_unit_test(a_basis_grows_one_column_at_a_time_until_one_lies_in_it),
+        cmocka_unit_test(a_column_of_any_size_is_normalised),
         cmocka_unit_test(the_judges_see_one_wrong_entry),
         cmocka_unit_test(the_thread_count_changes_no_bit),
         cmocka_unit_test(bad_arguments_are_refused)};

@@ -5,12 +5,25 @@ typedef struct {
     qn_f64_2d f;
     int64_t first;
     md_atom_1d records;
+    qn_const_i32_1d slots; /* to pack in place of those from `first`, if it has data */
 } md_pack_atoms_args, md_unpack_atoms_args;
 QN_DECLARE_KERNEL(md_pack_atoms);
 QN_DECLARE_KERNEL(md_unpack_atoms);
 
-QN_KERNEL(md_pack_atoms, k, n) {
+typedef struct {
+    md_properties atoms;
+    int64_t first;
+    qn_i64_1d ids;
+} md_list_ids_args;
+QN_DECLARE_KERNEL(md_list_ids);
+
+QN_KERNEL(md_list_ids, k, n) {
     const int64_t i = k->first + n;
+    qn_at(k->ids, n) = qn_at(k->atoms.type, i) != 0 ? qn_at(k->atoms.id, i) : QN_NO_ITEM;
+}
+
+QN_KERNEL(md_pack_atoms, k, n) {
+    const int64_t i = k->slots.data ? qn_at(k->slots, n) : k->first + n;
     md_atom *atom = &qn_at(k->records, n);
     atom->id = qn_at(k->atoms.id, i);
     atom->type = qn_at(k->atoms.type, i);
@@ -38,8 +51,6 @@ QN_KERNEL(md_unpack_atoms, k, n) {
 #if QN_PASS_HOST
 #include <string.h>
 
-#include <quern/id_order.h>
-
 #include "md.h"
 
 enum {
@@ -66,11 +77,16 @@ static qn_status create_properties(qn_exec *exec, md_properties *p) {
 qn_status md_atoms_create(md_state *md) {
     QN_TRY(create_properties(md->exec, &md->atoms.now));
     QN_TRY(create_properties(md->exec, &md->atoms.spare));
+    const int staging = QN_PINNED | QN_UNINITIALIZED;
+    QN_TRY(qn_view_create(md->exec, &md->atoms.staged_slots, "staged slots", staging, 0));
+    QN_TRY(qn_view_create(md->exec, &md->atoms.staged_ids, "staged IDs", staging, 0));
+    QN_TRY(qn_view_create(md->exec, &md->atoms.staged, "staged atoms", staging, 0));
     return qn_view_create(md->exec, &md->atoms.f, "forces", QN_LAYOUT_LEFT, 0, 3);
 }
 
 void md_atoms_clear(md_state *md) {
-    md->atoms.total = md->atoms.count = md->atoms.slots = md->atoms.all_slots = 0;
+    md->atoms.total = md->atoms.counted = 0;
+    md->atoms.count = md->atoms.slots = md->atoms.all_slots = 0;
     md->run.measured = false;
 }
 
@@ -103,9 +119,11 @@ qn_status md_atoms_reserve(md_state *md, int64_t owned, int64_t all) {
 
 qn_status md_require_room(md_state *md, double atoms) {
     const double each = atoms / md->app->ranks;
+    const double all = each + (double)md->atoms.total / md->app->ranks;
+    qn_keep_memory_for_saving(md->app, 0, qn_items_bytes(all, sizeof(md_atom), md->app->ranks));
     QN_TRY(qn_require_memory(md->app, "storing the atoms", each * BYTES_AN_ATOM,
                              each * sizeof(md_atom)));
-    return require_slots(QN_BAD_INPUT, each + (double)md->atoms.total / md->app->ranks);
+    return require_slots(QN_BAD_INPUT, all);
 }
 
 qn_status md_atoms_read(md_state *md, qn_span slots, md_atom_1d *atoms) {
@@ -148,7 +166,7 @@ qn_status md_atoms_add(md_state *md, const md_atom *atoms, int64_t count) {
     qn_view_free(md->exec, &staged);
     held->count += count;
     held->all_slots = held->slots += count;
-    held->total = qn_comm_reduce_i64(md->comm, QN_OP_SUM, held->count);
+    held->total = held->counted = qn_comm_reduce_i64(md->comm, QN_OP_SUM, held->count);
     md->run.measured = false;
     return QN_OK;
 }
@@ -158,24 +176,32 @@ qn_status md_atoms_replace(md_state *md, const md_atom *atoms, int64_t count) {
     return md_atoms_add(md, atoms, count);
 }
 
-qn_status md_atoms_by_id(md_state *md, md_atom **share, int64_t *count) {
-    md_atom_1d atoms;
-    qn_i64_1d ids;
-    QN_TRY(md_atoms_read_all(md, &atoms));
-    QN_TRY(qn_view_create(md->exec, &ids, "IDs", QN_HOST | QN_UNINITIALIZED, atoms.extent[0]));
-    for (int64_t i = 0; i < ids.extent[0]; i++) ids.data[i] = atoms.data[i].id;
+static qn_status read_ids(void *context, qn_span slots, int64_t *ids) {
+    md_state *md = context;
+    const int64_t count = slots.end - slots.begin;
+    QN_TRY(qn_view_reserve(md->exec, &md->atoms.staged_ids, count));
+    QN_TRY(qn_launch(md->exec, md_list_ids, count, .atoms = md->atoms.now, .first = slots.begin,
+                     .ids = md->atoms.staged_ids));
+    QN_TRY(qn_fence(md->exec));
+    memcpy(ids, md->atoms.staged_ids.data, (size_t)count * sizeof *ids);
+    return QN_OK;
+}
 
-    qn_id_order *order;
-    void *sorted = NULL;
-    QN_TRY(qn_id_order_create(md->comm, ids.data, ids.extent[0], &order));
-    const qn_status status = qn_id_order_apply(order, atoms.data, sizeof(md_atom), &sorted);
-    const qn_span mine = qn_id_order_share(order);
-    *share = sorted;
-    *count = mine.end - mine.begin;
-    qn_id_order_destroy(order);
-    qn_view_free(md->exec, &ids);
-    qn_view_free(md->exec, &atoms);
-    return status;
+static qn_status read_items(void *context, const int32_t *slots, int64_t count, void *items) {
+    md_state *md = context;
+    md_atoms *held = &md->atoms;
+    QN_TRY(qn_view_reserve(md->exec, &held->staged_slots, count));
+    QN_TRY(qn_view_reserve(md->exec, &held->staged, count));
+    memcpy(held->staged_slots.data, slots, (size_t)count * sizeof *slots);
+    QN_TRY(qn_launch(md->exec, md_pack_atoms, count, .atoms = held->now, .f = held->f,
+                     .records = held->staged, .slots = held->staged_slots.ro));
+    QN_TRY(qn_fence(md->exec));
+    memcpy(items, held->staged.data, (size_t)count * sizeof(md_atom));
+    return QN_OK;
+}
+
+qn_items md_atom_items(md_state *md) {
+    return (qn_items){md->atoms.slots, sizeof(md_atom), md, read_ids, read_items};
 }
 
 qn_status md_largest_id(md_state *md, int64_t *id) {

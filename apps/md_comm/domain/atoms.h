@@ -6,6 +6,8 @@
 #ifndef MD_ATOMS_H
 #define MD_ATOMS_H
 
+#include <quern/items.h>
+
 #include "common.h"
 
 #define MD_FAR 1e100 /* a hole's coordinates */
@@ -17,16 +19,6 @@ typedef struct {
     qn_i32_1d type;
 } md_properties;
 
-typedef struct {
-    int64_t total;     /* on all ranks */
-    int64_t count;     /* owned here, without holes */
-    int64_t slots;     /* owned here, with holes */
-    int64_t all_slots; /* and with ghosts */
-    md_properties now;
-    md_properties spare; /* where a sort, or a step that also reads positions, writes */
-    qn_f64_2d f;
-} md_atoms;
-
 /* One atom, for the commands that work on the host. */
 typedef struct {
     int64_t id;
@@ -35,6 +27,22 @@ typedef struct {
 } md_atom;
 
 QN_DECLARE_VIEWS(md, atom, md_atom);
+
+typedef struct {
+    int64_t total;     /* on all ranks */
+    int64_t counted;   /* the total for the degrees of freedom: lost atoms stay in it for a run */
+    int64_t count;     /* owned here, without holes */
+    int64_t slots;     /* owned here, with holes */
+    int64_t all_slots; /* and with ghosts */
+    md_properties now;
+    md_properties spare; /* where a sort, or a step that also reads positions, writes */
+    qn_f64_2d f;
+
+    /* Pinned: the slots that output asks for, and what is in them. */
+    qn_i32_1d staged_slots;
+    qn_i64_1d staged_ids;
+    md_atom_1d staged;
+} md_atoms;
 
 /* All local. */
 qn_status md_atoms_create(md_state *md);
@@ -51,8 +59,8 @@ qn_status md_atoms_read_all(md_state *md, md_atom_1d *atoms);
 qn_status md_atoms_add(md_state *md, const md_atom *atoms, int64_t count);
 qn_status md_atoms_replace(md_state *md, const md_atom *atoms, int64_t count);
 
-/* Collective. This rank's consecutive share of all atoms in ID order, which the caller frees. */
-qn_status md_atoms_by_id(md_state *md, md_atom **share, int64_t *count);
+/* Local. The owned atoms for output, as md_atom records, until they next change slots. */
+qn_items md_atom_items(md_state *md);
 
 /* Collective. 0 if there are no atoms. */
 qn_status md_largest_id(md_state *md, int64_t *id);

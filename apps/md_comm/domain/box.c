@@ -30,6 +30,24 @@ qn_status md_set_box(md_state *md, int types, const double lo[3], const double h
     return QN_OK;
 }
 
+qn_status md_new_box(md_state *md, int types, const double lo[3], const double hi[3]) {
+    md->clock = (md_clock){.dt = md->clock.dt, .marked_time = md_time(&md->clock)};
+    return md_set_box(md, types, lo, hi);
+}
+
+qn_status md_require_right_angles(const double length[3], const double tilt[3]) {
+    static const char *const names[] = {"xy", "xz", "yz"};
+    for (int n = 0; n < 3; n++) {
+        const int edge = QN_MIN(n + 1, 2);
+        if (fabs(tilt[n]) > 1e-14 * fabs(length[edge]))
+            return qn_fail(QN_BAD_INPUT,
+                           "the tilt %s is %g, and triclinic boxes are supported only with right "
+                           "angles",
+                           names[n], tilt[n]);
+    }
+    return QN_OK;
+}
+
 bool md_remap(const md_box *box, double x[3], int32_t image[3]) {
     for (int axis = 0; axis < 3; axis++) {
         const double boxes = floor((x[axis] - box->lo[axis]) / box->length[axis]);
@@ -63,7 +81,7 @@ qn_status md_create_box_command(void *state, qn_args *args) {
     QN_TRY(qn_args_end(args));
     if (region->outside)
         return qn_fail(QN_BAD_INPUT, "region %s has `side out`, so it has no bounds", region->name);
-    return md_set_box(md, types, region->lo, region->hi);
+    return md_new_box(md, types, region->lo, region->hi);
 }
 
 qn_status md_processors_command(void *state, qn_args *args) {
@@ -75,6 +93,7 @@ qn_status md_processors_command(void *state, qn_args *args) {
             qn_arg_is(args, "*") ? 0 : (int)qn_arg_int(args, "number of ranks", 1, INT32_MAX);
 
     /* These only suggest which rank gets which brick. */
+    const bool placed = qn_args_left(args) > 0;
     while (qn_args_left(args)) {
         if (qn_arg_is(args, "grid"))
             qn_arg_choice(args, "grid style", "onelevel|numa");
@@ -84,6 +103,7 @@ qn_status md_processors_command(void *state, qn_args *args) {
             qn_arg_unknown(args, "keyword");
     }
     QN_TRY(qn_args_end(args));
+    if (placed) md_say_no_effect(md, MD_IDLE_PLACEMENT);
     for (int axis = 0; axis < 3; axis++) md->box.wanted[axis] = wanted[axis];
     return qn_brick_grid(md->app->ranks, (const double[]){1, 1, 1}, wanted);
 }

@@ -42,6 +42,12 @@ QN_INLINE void md_wrap(const md_box *box, int axis, double *x, int32_t *image) {
 /* Makes the box, or moves its walls, and divides it among the ranks. */
 qn_status md_set_box(md_state *md, int types, const double lo[3], const double hi[3]);
 
+/* The same for a new system, which starts at step 0. */
+qn_status md_new_box(md_state *md, int types, const double lo[3], const double hi[3]);
+
+/* Local. Refuses tilts xy, xz and yz that are more than rounding error, such as cos(90) leaves. */
+qn_status md_require_right_angles(const double length[3], const double tilt[3]);
+
 /* Local. Brings a position into the box from any distance. False if its image would overflow. */
 bool md_remap(const md_box *box, double x[3], int32_t image[3]);
 

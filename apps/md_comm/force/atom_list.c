@@ -60,6 +60,20 @@ QN_SIMD_REDUCE_KERNEL(md_count_neighbors, k, i, sum, qn_sum_i64) {
     *sum += qn_at(k->count, i);
 }
 
+/* The part of a tally that EAM's first pass finds. */
+typedef struct {
+    double energy, beyond_table;
+} md_embedded;
+
+QN_INLINE void md_embedded_init(md_embedded *sum) {
+    sum->energy = sum->beyond_table = 0;
+}
+
+QN_INLINE void md_embedded_join(md_embedded *sum, const md_embedded *other) {
+    sum->energy += other->energy;
+    sum->beyond_table += other->beyond_table;
+}
+
 typedef struct {
     md_field field;
     md_atom_list list;
@@ -68,7 +82,7 @@ typedef struct {
     qn_f64_2d f, next_x;
 } md_pair_args, md_embed_atoms_args, md_tally_forces_args, md_advance_lj_args,
     md_advance_mixed_lj_args, md_advance_eam_args;
-QN_DECLARE_REDUCE(md_embed_atoms, qn_sum_f64);
+QN_DECLARE_REDUCE(md_embed_atoms, md_embedded);
 QN_DECLARE_REDUCE(md_tally_forces, md_tally);
 QN_DECLARE_KERNEL(md_advance_lj);
 QN_DECLARE_KERNEL(md_advance_mixed_lj);
@@ -89,7 +103,8 @@ QN_KERNEL_INLINE void load_position(const md_pair_args *k, int64_t i, double x[3
     for (int axis = 0; axis < 3; axis++) x[axis] = qn_fetch(k->mover.x, i, axis);
 }
 
-QN_REDUCE_KERNEL(md_embed_atoms, k, i, energy, qn_sum_f64) {
+QN_REDUCE_KERNEL(md_embed_atoms, k, i, sum, md_embedded) {
+    const int own_type = qn_at(k->mover.type, i);
     double x[3], density = 0;
     load_position(k, i, x);
     const int32_t count = qn_at(k->list.count, i);
@@ -99,11 +114,12 @@ QN_REDUCE_KERNEL(md_embed_atoms, k, i, energy, qn_sum_f64) {
         const double r2 = dx * dx + dy * dy + dz * dz;
         const int type = k->field.uniform ? 1 : qn_fetch(k->mover.type, j);
         if (r2 < k->field.alike[MD_CUT2])
-            density += md_spline_at(&k->field.density, type, sqrt(r2)).value;
+            density += md_density_at(&k->field, type, own_type, sqrt(r2)).value;
     }
-    const md_point embedding = md_embed(&k->field, qn_at(k->mover.type, i), density);
+    const md_point embedding = md_embed(&k->field, own_type, density);
     qn_at(k->slope, i) = embedding.slope;
-    *energy += embedding.value;
+    sum->energy += embedding.value;
+    sum->beyond_table += density > k->field.density_limit;
 }
 
 QN_REDUCE_KERNEL(md_tally_forces, k, i, tally, md_tally) {
@@ -203,11 +219,15 @@ static md_pair_args arguments(const md_state *md) {
                           .next_x = md->atoms.spare.x};
 }
 
+static md_embedded *embedded(const md_state *md) {
+    return (md_embedded *)md->lists.embedding.data;
+}
+
 /* EAM's first pass. It leaves the embedding energy on the device. */
 static qn_status embed(md_state *md) {
     if (md->field.kind != MD_EAM) return QN_OK;
-    QN_TRY(qn_reduce_with(md->exec, md_embed_atoms, md->atoms.slots, md->lists.embedding.data,
-                          QN_DEVICE, arguments(md)));
+    QN_TRY(qn_reduce_with(md->exec, md_embed_atoms, md->atoms.slots, embedded(md), QN_DEVICE,
+                          arguments(md)));
     md_lap(md, MD_PAIR);
     QN_TRY(qn_halo_forward(md->borders.halo, md->lists.slope));
     md_lap(md, MD_COMM);
@@ -218,7 +238,10 @@ static qn_status forces(md_state *md, md_tally *tally) {
     QN_TRY(embed(md));
     QN_TRY(
         qn_reduce_with(md->exec, md_tally_forces, md->atoms.slots, tally, QN_HOST, arguments(md)));
-    if (md->field.kind == MD_EAM) tally->energy += md->lists.embedding.data[0];
+    if (md->field.kind == MD_EAM) {
+        tally->energy += embedded(md)->energy;
+        tally->beyond_table = embedded(md)->beyond_table;
+    }
     md_lap(md, MD_PAIR);
     return QN_OK;
 }

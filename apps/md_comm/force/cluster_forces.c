@@ -194,9 +194,15 @@ QN_INLINE points look_up(const md_splines *splines, bool mixed, simd function, t
     return (points){first * at.t + c[0], (c[3] * at.t + second) * at.t + first};
 }
 
+/* md_density_function, for all lanes. */
+QN_INLINE simd density_function(double stride, simd from_type, simd at_type) {
+    return (at_type - 1) * stride + from_type;
+}
+
 /* Sums the densities into the array of slopes. */
 QN_INLINE void density_column(const md_state *md, md_column column, bool mixed, double *scratch) {
     const md_splines table = md->field.density;
+    const double stride = md->field.density_stride;
     const int32_t *count = md->lists.clusters.count.data,
                   *cluster = md->lists.clusters.cluster.data;
     double *density = md->lists.slope.data;
@@ -206,9 +212,11 @@ QN_INLINE void density_column(const md_state *md, md_column column, bool mixed, 
         const packed_pairs p = pack_pairs(md, mixed, first, entry, scratch);
         for (int64_t n = 0; n < p.pairs; n += SIMD_WIDTH) {
             const table_place at = place_of(&table, simd_load(p.r2 + n));
-            simd_store(p.from_j + n, look_up(&table, mixed, simd_load(p.from_j + n), at).value);
-            if (mixed)
-                simd_store(p.from_i + n, look_up(&table, mixed, simd_load(p.from_i + n), at).value);
+            const simd type_j = simd_load(p.from_j + n), type_i = simd_load(p.from_i + n);
+            const simd of_j = density_function(stride, type_j, type_i);
+            const simd of_i = density_function(stride, type_i, type_j);
+            simd_store(p.from_j + n, look_up(&table, mixed, of_j, at).value);
+            if (mixed) simd_store(p.from_i + n, look_up(&table, mixed, of_i, at).value);
         }
 
         simd sums[SIMD_WIDTH];
@@ -231,16 +239,18 @@ QN_INLINE void density_column(const md_state *md, md_column column, bool mixed, 
 /* Turns packed distances into the terms of the push, each divided by -r. */
 QN_INLINE void find_pushes(const md_field *field, packed_pairs p, bool mixed, bool tallied) {
     const md_splines density = field->density, pair = field->pair;
-    const double types = field->types;
+    const double types = field->types, stride = field->density_stride;
     for (int64_t n = 0; n < p.pairs; n += SIMD_WIDTH) {
         const table_place at = place_of(&density, simd_load(p.r2 + n));
         const simd type_j = simd_load(p.from_j + n), type_i = simd_load(p.from_i + n);
+        const simd of_j = density_function(stride, type_j, type_i);
+        const simd of_i = density_function(stride, type_i, type_j);
         const simd scale = at.per_r * -density.per_step;
         const points z = look_up(&pair, mixed, (type_i - 1) * types + type_j, at);
         const simd energy = z.value * at.per_r;
         simd_store(p.r2 + n, (z.slope * scale + energy * at.per_r) * at.per_r);
-        simd_store(p.from_j + n, look_up(&density, mixed, type_j, at).slope * scale);
-        if (mixed) simd_store(p.from_i + n, look_up(&density, mixed, type_i, at).slope * scale);
+        simd_store(p.from_j + n, look_up(&density, mixed, of_j, at).slope * scale);
+        if (mixed) simd_store(p.from_i + n, look_up(&density, mixed, of_i, at).slope * scale);
         if (tallied) simd_store(p.energy + n, energy);
     }
 }
@@ -288,12 +298,15 @@ QN_INLINE void eam_column(const md_state *md, md_column column, bool mixed, bool
 static void embed_column(const md_state *md, md_column column, QN_UNUSED double *scratch,
                          md_tally *tally) {
     double *slope = md->lists.slope.data, energy = 0;
+    int beyond_table = 0;
     for (int32_t i = column.begin; i < column.end; i++) {
+        beyond_table += slope[i] > md->field.density_limit;
         const md_point point = md_embed(&md->field, md->atoms.now.type.data[i], slope[i]);
         slope[i] = point.slope;
         energy += point.value;
     }
     tally->energy += energy;
+    tally->beyond_table += beyond_table;
 }
 
 /* ---- The engine ---- */

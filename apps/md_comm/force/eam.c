@@ -1,23 +1,77 @@
 /* EAM files become splines, on the grid and by the rules that LAMMPS uses. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "md.h"
 
 static const double hartree_bohr = 27.2 * 0.529; /* as funcfl files assume it */
+static const double kcal_per_mol_an_ev = 23.060549;
+
+/* Looks for the name, without its folder, in each folder that LAMMPS_POTENTIALS lists. */
+static bool is_on_shelf(const char *name, char path[QN_PATH_LIMIT]) {
+    const char *slash = strrchr(name, '/'), *folders = getenv("LAMMPS_POTENTIALS");
+    while (folders != NULL && *folders != '\0') {
+        const int length = (int)strcspn(folders, ":");
+        const int needed =
+            snprintf(path, QN_PATH_LIMIT, "%.*s/%s", length, folders, slash ? slash + 1 : name);
+        if (length > 0 && needed < QN_PATH_LIMIT && access(path, F_OK) == 0) return true;
+        folders += length + (folders[length] == ':');
+    }
+    return false;
+}
+
+/* Only rank 0 reads files, and only its environment counts. */
+static qn_status find_file(md_state *md, const char *name, char path[QN_PATH_LIMIT]) {
+    memset(path, 0, QN_PATH_LIMIT);
+    if (qn_deck_locate(md->app->deck, name, path)) return QN_OK;
+    if (!qn_comm_any(md->comm, md->app->rank == 0 && is_on_shelf(name, path)))
+        return qn_fail(QN_BAD_INPUT,
+                       "cannot find the file '%.500s' in the working directory, beside the deck, "
+                       "or in LAMMPS_POTENTIALS",
+                       name);
+    qn_comm_broadcast(md->comm, 0, path, QN_PATH_LIMIT);
+    return QN_OK;
+}
+
+static void scale(double *values, int count, double factor) {
+    for (int n = 0; n < count; n++) values[n] *= factor;
+}
+
+/* Metal and real units differ only in energy, as far as a potential goes. */
+static qn_status convert_units(md_state *md, md_eam_file *file, const char *name) {
+    if (file->units[0] == '\0' || strcmp(file->units, md->units.name) == 0) return QN_OK;
+    if (qn_find_choice(file->units, "metal|real") < 0 || md->units.style == MD_UNITS_LJ)
+        return qn_fail(QN_BAD_INPUT, "%s is in %s units and the deck in %s; use `units %s`", name,
+                       file->units, md->units.name, file->units);
+    qn_warn(md->app, "Converting the potential in %s from %s units to %s units", name, file->units,
+            md->units.name);
+    const double factor =
+        md->units.style == MD_UNITS_REAL ? kcal_per_mol_an_ev : 1 / kcal_per_mol_an_ev;
+    const bool charges = md->potential.style == MD_STYLE_EAM;
+    for (int i = 0; i < file->elements; i++) {
+        scale(file->element[i].embedding, file->rho_points, factor);
+        for (int j = 0; j <= i; j++)
+            scale(file->element[i].pair[j], file->r_points, charges ? sqrt(factor) : factor);
+    }
+    return QN_OK;
+}
 
 qn_status md_load_eam_file(md_state *md, const char *name) {
     md_potential *potential = &md->potential;
+    char path[QN_PATH_LIMIT];
+    QN_TRY(find_file(md, name, path));
     md_eam_file *files = realloc(potential->files, (potential->file_count + 1) * sizeof *files);
     if (files == NULL) return qn_fail(QN_SYSTEM_FAILED, "out of memory for %s", name);
     potential->files = files;
     md_eam_file *file = memset(&files[potential->file_count++], 0, sizeof *files);
-    QN_TRY(qn_deck_read(md->app->deck, name,
-                        potential->style == MD_STYLE_EAM ? md_read_funcfl : md_read_setfl, file));
-    if (file->units[0] != '\0' && strcmp(file->units, md->units.name) != 0)
-        return qn_fail(QN_BAD_INPUT, "%s is in %s units and the deck in %s; use `units %s`", name,
-                       file->units, md->units.name, file->units);
-    return QN_OK;
+    QN_TRY(qn_deck_read(md->app->deck, path,
+                        potential->style == MD_STYLE_EAM     ? md_read_funcfl
+                        : potential->style == MD_STYLE_ALLOY ? md_read_setfl
+                                                             : md_read_finnis_sinclair,
+                        file));
+    return convert_units(md, file, name);
 }
 
 void md_set_element(md_state *md, int type, int element) {
@@ -52,18 +106,19 @@ static double interpolate(const double *f, axis from, double x) {
 
 typedef enum { EMBEDDING, DENSITY, PAIR } function_kind;
 
-/* Point `k` of a function of type i, or of types i and j. funcfl files are resampled. */
+/* Point `k` of a function of types i and j, as field.h has them. funcfl files are resampled. */
 static double sample(const md_state *md, function_kind kind, int i, int j, axis to, int k) {
     const md_element *a = element_of(md, i), *b = element_of(md, j);
-    if (md->potential.style == MD_STYLE_ALLOY) {
+    if (md->potential.style != MD_STYLE_EAM) {
         const int first = md->potential.source[i].element, second = md->potential.source[j].element;
         if (kind == PAIR) return first >= second ? a->pair[second][k] : b->pair[first][k];
-        return kind == EMBEDDING ? a->embedding[k] : a->density[k];
+        if (kind == EMBEDDING) return a->embedding[k];
+        return a->density[md->potential.style == MD_STYLE_FS ? second : 0][k];
     }
     const md_eam_file *file = file_of(md, i), *other = file_of(md, j);
     const axis r = {file->r_points, file->r_step};
     const double x = k * to.step;
-    if (kind == DENSITY) return interpolate(a->density, r, x);
+    if (kind == DENSITY) return interpolate(a->density[0], r, x);
     if (kind == EMBEDDING)
         return interpolate(a->embedding, (axis){file->rho_points, file->rho_step}, x);
     return hartree_bohr * (interpolate(a->pair[0], r, x) *
@@ -90,7 +145,8 @@ static void fit_hermite_cubics(const double *f, int points, double (*cubic)[4]) 
 }
 
 static qn_status make_splines(md_state *md, function_kind kind, axis on, md_splines *splines) {
-    const int partners = kind == PAIR ? md->types : 1, functions = md->types * partners + 1;
+    const bool of_two = kind == PAIR || (kind == DENSITY && md->field.density_stride > 0);
+    const int functions = md->types * (of_two ? md->types : 1) + 1;
     const double bytes = 4.0 * sizeof(double) * functions * on.points;
     QN_TRY(qn_require_memory(md->app, "storing the EAM tables", bytes, bytes));
     if (bytes / sizeof(double) > INT32_MAX)
@@ -101,7 +157,7 @@ static qn_status make_splines(md_state *md, function_kind kind, axis on, md_spli
     QN_TRY(qn_view_create(md->exec, &values, "EAM values", QN_HOST, on.points));
     QN_TRY(qn_view_create(md->exec, &cubic, "EAM splines", QN_HOST, functions, on.points - 1, 4));
     for (int function = 1; function < functions; function++) {
-        const int i = (function - 1) / partners + 1, j = (function - 1) % partners + 1;
+        const int i = (function - 1) % md->types + 1, j = (function - 1) / md->types + 1;
         for (int k = 0; k < on.points; k++) values.data[k] = sample(md, kind, i, j, on, k);
         fit_hermite_cubics(values.data, on.points, (double(*)[4]) & qn_at(cubic, function, 0, 0));
     }
@@ -132,16 +188,28 @@ qn_status md_prepare_eam(md_state *md) {
     }
 
     /* funcfl files share the coarsest step and the longest range, less its last point. */
-    const int last_point = md->potential.style == MD_STYLE_ALLOY;
+    const int last_point = md->potential.style != MD_STYLE_EAM;
     r.points = (int)lround(r_limit / r.step) + last_point;
     rho.points = (int)lround(field->density_limit / rho.step) + last_point;
 
     const double range = field->cutoff + md->rules.skin;
     field->kind = MD_EAM;
+    field->bond = md->units.style == MD_UNITS_REAL ? kcal_per_mol_an_ev : 1;
     field->uniform = md->types == 1;
+    field->density_stride = md->potential.style == MD_STYLE_FS ? md->types : 0;
+    md->potential.warned_beyond_table = false;
     field->alike[MD_CUT2] = field->cutoff * field->cutoff;
     field->alike[MD_LIST2] = range * range;
     QN_TRY(make_splines(md, PAIR, r, &field->pair));
     QN_TRY(make_splines(md, DENSITY, r, &field->density));
     return make_splines(md, EMBEDDING, rho, &field->embedding);
+}
+
+void md_warn_beyond_table(md_state *md, const md_tally *tally) {
+    if (tally->beyond_table == 0 || md->potential.warned_beyond_table) return;
+    md->potential.warned_beyond_table = true;
+    qn_warn(md->app,
+            "A per-atom density exceeded rhomax (%g), where the EAM embedding table ends; the "
+            "energy is extrapolated linearly",
+            md->field.density_limit);
 }

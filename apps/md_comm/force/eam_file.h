@@ -1,4 +1,5 @@
-/* EAM potential files: DYNAMO's funcfl (one element) and setfl (an alloy). */
+/* EAM potential files: DYNAMO's funcfl (one element) and setfl (an alloy), and the
+ * Finnis-Sinclair form of setfl, whose densities depend on both elements. */
 #ifndef MD_EAM_FILE_H
 #define MD_EAM_FILE_H
 
@@ -11,14 +12,19 @@ enum { MD_ELEMENT_LIMIT = 32, MD_POINT_LIMIT = 1000000 };
 typedef struct {
     char name[MD_NAME_LIMIT];
     double mass;
-    double *embedding, *density;
+    double *embedding;
+
+    /* What this element adds to the density at an atom of each element (Finnis-Sinclair), or else,
+     * in density[0], at any atom. */
+    double *density[MD_ELEMENT_LIMIT];
 
     /* funcfl: pair[0] is the effective charge. setfl: r times the energy, with each element up to
      * this one. */
     double *pair[MD_ELEMENT_LIMIT];
 } md_element;
 
-/* All zeros is an empty file. Functions are tabulated from zero. */
+/* All zeros is an empty file. Functions are tabulated from zero. A point that is not finite, as
+ * 1/r leaves at the origin, is NaN, so that it spoils any run that reaches it. */
 typedef struct {
     char units[MD_NAME_LIMIT]; /* as the first line names them, or "" */
     int rho_points, r_points;
@@ -30,6 +36,7 @@ typedef struct {
 /* Readers for qn_deck_read, into an empty md_eam_file, which the caller frees even on failure. */
 qn_status md_read_funcfl(void *context, qn_text *text);
 qn_status md_read_setfl(void *context, qn_text *text);
+qn_status md_read_finnis_sinclair(void *context, qn_text *text);
 void md_eam_file_free(md_eam_file *file);
 
 #endif

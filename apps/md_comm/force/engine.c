@@ -4,7 +4,7 @@ qn_status md_lists_create(md_state *md) {
     md_lists *lists = &md->lists;
     md_cluster_list *clusters = &lists->clusters;
     QN_TRY(qn_view_create(md->exec, &lists->slope, "embedding slopes", QN_DEVICE, 0));
-    QN_TRY(qn_view_create(md->exec, &lists->embedding, "embedding energy", QN_PINNED, 1));
+    QN_TRY(qn_view_create(md->exec, &lists->embedding, "embedding energy", QN_PINNED, 2));
     QN_TRY(qn_view_create(md->exec, &lists->atoms.count, "neighbour counts", QN_UNINITIALIZED, 0));
     QN_TRY(qn_view_create(md->exec, &clusters->count, "cluster counts", QN_UNINITIALIZED, 0));
     QN_TRY(qn_view_create(md->exec, &clusters->order, "block order", QN_HOST, 0));

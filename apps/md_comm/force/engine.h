@@ -54,9 +54,9 @@ typedef struct {
 
 typedef struct {
     bool in_use; /* else the portable engine stands in */
-    int side, count[3];
+    int count[3];
     md_tile_sizes room, used;
-    int threads, unroll, spread;
+    int threads;
     int64_t half_pairs;
     qn_i32_2d staged;    /* (tile, place): a slot; place 0 has the number of places */
     qn_u32_2d owned;     /* (tile, n): a place and a count of neighbours; the last has the number */
@@ -70,8 +70,8 @@ typedef struct {
     md_atom_list atoms;
     md_tile_list tiles;
     md_cluster_list clusters;
-    qn_f64_1d slope;       /* EAM: of each atom's embedding energy, ghosts included */
-    qn_f64_1d embedding;   /* EAM: the sum of those energies, in pinned memory */
+    qn_f64_1d slope;     /* EAM: of each atom's embedding energy, ghosts included */
+    qn_f64_1d embedding; /* EAM, pinned: the sum of those energies, and of atoms beyond the table */
     double admitted_bytes; /* the most that a run has been found room for */
 } md_lists;
 

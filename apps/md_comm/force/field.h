@@ -31,29 +31,34 @@ typedef struct {
     bool uniform; /* all types are alike, so ghosts carry none and kernels take each as type 1 */
     int types;
     double cutoff;              /* the largest */
+    double bond;                /* about the energy that holds two atoms together */
     double alike[MD_CONSTANTS]; /* unless the kind is MD_LJ_MIXED */
     qn_f64_3d mixed;            /* (constant, type, type), in rows of at least 8 */
 
-    /* EAM: what an atom of a type adds to others' densities, its energy in a density, and r times
-     * the energy of a pair, by md_pair_function. Holes have function 0, which is zero. */
+    /* EAM: what an atom adds to another's density, by md_density_function; its energy in a density,
+     * by type; and r times the energy of a pair, by md_pair_function. Holes have function 0, which
+     * is zero. */
     md_splines density, embedding, pair;
+    int density_stride;   /* 0 unless a density also depends on the type that receives it */
     double density_limit; /* beyond which the embedding energy is linear */
 } md_field;
 
 /* Sums over pairs: the energy, and the virial's xx, yy, zz, xy, xz and yz. */
 typedef struct {
     double energy, virial[6];
+    double beyond_table; /* EAM: atoms whose density is above the limit */
 } md_tally;
 
 QN_DECLARE_VIEWS(md, tally, md_tally);
 
 QN_INLINE void md_tally_init(md_tally *tally) {
-    tally->energy = 0;
+    tally->energy = tally->beyond_table = 0;
     for (int n = 0; n < 6; n++) tally->virial[n] = 0;
 }
 
 QN_INLINE void md_tally_join(md_tally *tally, const md_tally *other) {
     tally->energy += other->energy;
+    tally->beyond_table += other->beyond_table;
     for (int n = 0; n < 6; n++) tally->virial[n] += other->virial[n];
 }
 
@@ -68,6 +73,10 @@ QN_INLINE void md_tally_add(md_tally *tally, double energy, double push, const d
 
 QN_INLINE int md_pair_function(const md_field *field, int type_i, int type_j) {
     return (type_i - 1) * field->types + type_j;
+}
+
+QN_INLINE int md_density_function(const md_field *field, int from_type, int at_type) {
+    return (at_type - 1) * field->density_stride + from_type;
 }
 
 typedef struct {
@@ -85,6 +94,11 @@ QN_KERNEL_INLINE md_point md_spline_at(const md_splines *splines, int function, 
     const md_point point = {((c3 * t + c2) * t + c1) * t + c0,
                             ((3 * c3 * t + 2 * c2) * t + c1) * splines->per_step};
     return point;
+}
+
+QN_KERNEL_INLINE md_point md_density_at(const md_field *field, int from_type, int at_type,
+                                        double r) {
+    return md_spline_at(&field->density, md_density_function(field, from_type, at_type), r);
 }
 
 QN_KERNEL_INLINE md_point md_embed(const md_field *field, int type, double density) {
@@ -125,9 +139,9 @@ QN_KERNEL_INLINE md_pair md_pair_at(const md_field *field, md_field_kind kind, m
                       (near ? md_constant(field, kind, MD_OFFSET, i.type, j.type) : 0);
     } else if (near) {
         const double r = sqrt(r2), per_r = 1 / r;
-        const double from_j = md_spline_at(&field->density, j.type, r).slope;
+        const double from_j = md_density_at(field, j.type, i.type, r).slope;
         const double from_i =
-            i.type == j.type ? from_j : md_spline_at(&field->density, i.type, r).slope;
+            i.type == j.type ? from_j : md_density_at(field, i.type, j.type, r).slope;
         const md_point z = md_spline_at(&field->pair, md_pair_function(field, i.type, j.type), r);
         pair.energy = z.value * per_r;
         pair.push =

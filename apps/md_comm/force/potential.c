@@ -28,20 +28,36 @@ qn_status md_prepare_field(md_state *md) {
     return md->potential.style == MD_STYLE_LJ ? md_prepare_lj(md) : md_prepare_eam(md);
 }
 
+/* Whether the deck names the style in force again. As in LAMMPS, another accelerator suffix makes
+ * another style, and the one that `suffix` or -sf chose is understood. */
+static bool is_in_force(const md_potential *potential, md_pair_style style, const char *word,
+                        const char *spelling) {
+    return style == potential->style &&
+           (potential->spelling[0] == '\0' || strcmp(potential->spelling, word) == 0 ||
+            strcmp(potential->spelling, spelling) == 0);
+}
+
 qn_status md_pair_style_command(void *state, qn_args *args) {
     md_state *md = state;
     md_potential *potential = &md->potential;
-    const md_pair_style style =
-        MD_STYLE_LJ + qn_arg_style(args, "pair style", "lj/cut|eam|eam/alloy");
+    const char *word = qn_arg_peek(args, 0);
+    md_notice_suffix(md, word);
+    const md_pair_style style = MD_STYLE_LJ + qn_arg_style(args, "pair style", MD_PAIR_STYLE_NAMES);
     const double cutoff = style == MD_STYLE_LJ ? md_arg_cutoff(args) : 0;
     QN_TRY(qn_args_end(args));
 
+    char spelling[MD_NAME_LIMIT];
+    const bool suffixed = md->suffix.on && qn_find_choice(word, MD_PAIR_STYLE_NAMES) >= 0;
+    snprintf(spelling, sizeof spelling, "%s%s%s", word, suffixed ? "/" : "",
+             suffixed ? md->suffix.name : "");
+    if (!is_in_force(potential, style, word, spelling)) md_potential_free(potential);
+    if (potential->spelling[0] == '\0') memcpy(potential->spelling, spelling, sizeof spelling);
+
     /* Naming the same style again keeps its coefficients, but resets their cutoffs. */
-    if (style != potential->style) md_potential_free(potential);
     potential->style = style;
     potential->cutoff = cutoff;
     for (int n = 0; potential->lj != NULL && n < md->types * md->types; n++)
-        if (potential->lj[n].cutoff > 0) potential->lj[n].cutoff = cutoff;
+        if (potential->lj[n].cutoff != 0) potential->lj[n].cutoff = md_given_cutoff(cutoff);
     md->run.measured = false;
     return QN_OK;
 }
@@ -72,8 +88,9 @@ static qn_status set_setfl(md_state *md, qn_args *args, qn_span first, qn_span s
     QN_TRY(qn_args_status(args));
     if (first.end - first.begin < md->types || second.end - second.begin < md->types ||
         qn_args_left(args) != md->types)
-        return qn_fail(QN_BAD_INPUT, "pair_style eam/alloy takes `* * FILE` and %d element name%s",
-                       md->types, md->types == 1 ? "" : "s, one for each atom type");
+        return qn_fail(QN_BAD_INPUT, "pair_style %s takes `* * FILE` and %d element name%s",
+                       md->potential.spelling, md->types,
+                       md->types == 1 ? "" : "s, one for each atom type");
     QN_TRY(md_load_eam_file(md, name));
 
     const md_eam_file *file = &md->potential.files[md->potential.file_count - 1];
@@ -88,7 +105,7 @@ qn_status md_pair_coeff_command(void *state, qn_args *args) {
     md_state *md = state;
     QN_TRY(md_require_box(md, args));
     QN_TRY(require_style(md, "pair_coeff"));
-    qn_span first = md_arg_types(args, md->types), second = md_arg_types(args, md->types);
+    qn_span first = md_arg_types(md, args), second = md_arg_types(md, args);
     QN_TRY(qn_args_status(args));
     if (first.begin >= second.end) {
         const qn_span larger = first;
@@ -115,7 +132,15 @@ qn_status md_pair_modify_command(void *state, qn_args *args) {
             potential->shift = qn_arg_yes_no(args, "shift");
         else if (qn_arg_is(args, "tail"))
             potential->tail = qn_arg_yes_no(args, "tail");
-        else
+        else if (qn_arg_is(args, "compute"))
+            md_arg_only_yes(args, "compute");
+        else if (qn_arg_is(args, "table") || qn_arg_is(args, "table/disp")) /* for other styles */
+            qn_arg_int(args, "table bits", 0, 32);
+        else if (qn_arg_is(args, "tabinner") || qn_arg_is(args, "tabinner/disp"))
+            qn_arg_real(args, "inner cutoff");
+        else if (qn_arg_is(args, "neigh/trim"))
+            qn_arg_yes_no(args, "neigh/trim");
+        else if (!qn_arg_is(args, "nofdotr"))
             qn_arg_unknown(args, "keyword");
     } while (qn_args_left(args));
     md->run.measured = false;

@@ -5,14 +5,7 @@
 #include "force/tiles.h"
 #include "md.h"
 
-enum { WARP = 32, SIDE = 3, ATOMS_A_TILE = 480, WASTE_LIMIT = 4 };
-
-static int knob(md_state *md, const char *name, int usual) {
-    double value = usual;
-    if (qn_deck_has_variable(md->app->deck, name) && qn_deck_variable(md->app->deck, name, &value))
-        return usual;
-    return (int)value;
-}
+enum { WARP = 32, ATOMS_A_TILE = 480, WASTE_LIMIT = 4 };
 
 static int64_t tile_count(const md_tile_list *list) {
     return (int64_t)list->count[0] * list->count[1] * list->count[2];
@@ -21,23 +14,18 @@ static int64_t tile_count(const md_tile_list *list) {
 static qn_status plan(md_state *md) {
     const md_grid *grid = &md->cells.grid;
     md_tile_list *list = &md->lists.tiles;
-    list->side = knob(md, "tside", SIDE);
-    list->spread = knob(md, "tspread", 1);
-    list->unroll = knob(md, "tthreads", MD_TILE_THREADS);
-    const int width = list->side + 2 * grid->reach;
+    const int width = MD_TILE_SIDE + 2 * grid->reach;
     list->in_use = 2 * width * width <= MD_TILE_RUNS;
 
     /* A small system is cut finer, to give each multiprocessor a tile. */
     double atoms = (double)md->atoms.total / md->app->ranks;
     for (int axis = 0; axis < 2; axis++) {
         const double brick = md->box.length[axis] / md->box.grid[axis];
-        list->count[axis] = (int)qn_ceil_div(grid->size[axis] - 2 * grid->reach, list->side);
-        atoms *= fmin(list->side * grid->width[axis] / brick, 1);
+        list->count[axis] = (int)qn_ceil_div(grid->size[axis] - 2 * grid->reach, MD_TILE_SIDE);
+        atoms *= fmin(MD_TILE_SIDE * grid->width[axis] / brick, 1);
     }
-    const int to_fill = knob(md, "tfill", 1) * qn_cuda_multiprocessors(md->exec) /
-                        (list->count[0] * list->count[1]);
-    const double parts =
-        fmax(ceil(atoms / knob(md, "tatoms", ATOMS_A_TILE)), fmin(to_fill, atoms / WARP));
+    const int to_fill = qn_cuda_multiprocessors(md->exec) / (list->count[0] * list->count[1]);
+    const double parts = fmax(ceil(atoms / ATOMS_A_TILE), fmin(to_fill, atoms / WARP));
     list->count[2] = (int)fmax(fmin(parts, grid->size[2] - 2 * MD_CELLS_IN_RANGE), 1);
     list->room = list->used = (md_tile_sizes){0};
     list->threads = WARP;
@@ -99,7 +87,7 @@ static qn_status try_build(md_state *md, bool *complete) {
     list->used = (md_tile_sizes){(int32_t)QN_MAX(found[MD_MOST_STAGED], 1),
                                  (int32_t)found[MD_MOST_OWNED], (int32_t)found[MD_MOST_NEIGHBORS]};
     list->half_pairs = found[MD_ALL_NEIGHBORS];
-    list->threads = (int)QN_MIN(qn_round_up(QN_MAX(list->used.owned, 1), WARP), list->unroll);
+    list->threads = (int)QN_MIN(qn_round_up(QN_MAX(list->used.owned, 1), WARP), MD_TILE_THREADS);
     *complete = list->used.staged <= list->room.staged && list->used.owned <= list->room.owned &&
                 list->used.neighbors <= list->room.neighbors;
     return QN_OK;
@@ -113,7 +101,7 @@ static qn_status build(md_state *md) {
     while (list->in_use) {
         bool complete;
         QN_TRY(try_build(md, &complete));
-        if (complete) return list->spread ? md_launch_tile_spread(md->exec, list) : QN_OK;
+        if (complete) return md_launch_tile_spread(md->exec, list);
         QN_TRY(make_room(md));
     }
     return md_atom_engine.build(md);

@@ -39,6 +39,7 @@ __device__ void store_tally(md_tally *to, md_tally tally, double scale) {
     __shared__ md_tally of_warp[MD_TILE_THREADS / warp];
     for (int step = warp / 2; step > 0; step /= 2) {
         tally.energy += __shfl_xor_sync(all_lanes, tally.energy, step);
+        tally.beyond_table += __shfl_xor_sync(all_lanes, tally.beyond_table, step);
         for (double &virial : tally.virial) virial += __shfl_xor_sync(all_lanes, virial, step);
     }
     if (threadIdx.x % warp == 0) of_warp[threadIdx.x / warp] = tally;
@@ -158,9 +159,10 @@ struct embedded_atom {
         if (!is_below(r2, field.alike[MD_CUT2])) return {0, 0};
         const table_place at(field.density, r2);
         const int type_i = staged.type_at(i), type_j = staged.type_at(j);
-        const double from_j = density.at(type_j, at.interval, at.t).slope;
-        const double from_i =
-            type_i == type_j ? from_j : density.at(type_i, at.interval, at.t).slope;
+        const int of_j = md_density_function(&field, type_j, type_i);
+        const int of_i = md_density_function(&field, type_i, type_j);
+        const double from_j = density.at(of_j, at.interval, at.t).slope;
+        const double from_i = type_i == type_j ? from_j : density.at(of_i, at.interval, at.t).slope;
         const md_point z = pair.at(md_pair_function(&field, type_i, type_j), at.interval, at.t);
         const double energy = z.value * at.per_r;
         const double per_step =
@@ -178,20 +180,25 @@ __global__ void __launch_bounds__(MD_TILE_THREADS, 2)
     const int owned = owned_count(k.list);
     staged.fill(k, qn_at(k.list.staged, blockIdx.x, 0));
     md_tally tally = {};
+    int beyond_table = 0;
     for (int n = threadIdx.x; n < owned; n += blockDim.x) {
         const own_atom atom(k.list, n);
         const double3 *self = &staged.position[atom.place];
         const double x[3] = {self->x, self->y, self->z};
+        const int type = staged.type_at(atom.place);
         double density = 0;
         atom.visit_pairs(staged.position, x, [&](unsigned j, const double *, double r2) {
             if (!is_below(r2, k.field.alike[MD_CUT2])) return;
             const table_place at(k.field.density, r2);
-            density += densities.at(staged.type_at(j), at.interval, at.t).value;
+            const int function = md_density_function(&k.field, staged.type_at(j), type);
+            density += densities.at(function, at.interval, at.t).value;
         });
-        const md_point embedding = md_embed(&k.field, staged.type_at(atom.place), density);
+        const md_point embedding = md_embed(&k.field, type, density);
         qn_at(k.slope, atom.slot) = embedding.slope;
         tally.energy += embedding.value;
+        beyond_table += density > k.field.density_limit;
     }
+    tally.beyond_table = beyond_table;
     if (tallied) store_tally(&qn_at(k.list.tallies, gridDim.x + blockIdx.x), tally, 1);
 }
 

@@ -15,9 +15,9 @@ __device__ tile tile_of_block(const md_tile_args &k) {
     const int below = part == 0 ? 0 : margin + (int)((int64_t)inner * part / count[2]);
     const int above =
         part + 1 == count[2] ? cells : margin + (int)((int64_t)inner * (part + 1) / count[2]);
-    return {{(int)(blockIdx.x / count[2] / count[1]) * k.list.side,
-             (int)(blockIdx.x / count[2] % count[1]) * k.list.side},
-            k.list.side + 2 * k.grid.reach,
+    return {{(int)(blockIdx.x / count[2] / count[1]) * MD_TILE_SIDE,
+             (int)(blockIdx.x / count[2] % count[1]) * MD_TILE_SIDE},
+            MD_TILE_SIDE + 2 * k.grid.reach,
             {below, above},
             {max(below - margin, 0), min(above + margin, cells)}};
 }

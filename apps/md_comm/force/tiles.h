@@ -11,6 +11,7 @@
 QN_BEGIN_C
 
 enum {
+    MD_TILE_SIDE = 3,      /* columns that a tile owns along x and along y */
     MD_TILE_THREADS = 512, /* at most */
     MD_TILE_RUNS = 128,    /* of staged slots: owned atoms and ghosts of each column */
     MD_TILE_PACK = 8,      /* neighbours that one load brings */

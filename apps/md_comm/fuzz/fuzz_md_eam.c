@@ -1,4 +1,4 @@
-/* Any bytes as an EAM file of either kind. */
+/* Any bytes as an EAM file of each kind. */
 #include "testing/fuzz.h"
 
 #include "force/eam_file.h"
@@ -11,9 +11,9 @@ static void read_as(qn_status (*reader)(void *, qn_text *), const uint8_t *data,
         for (int n = 0; n < file.elements; n++) {
             const md_element *element = &file.element[n];
             QN_FUZZ_REQUIRE(element->mass > 0);
-            QN_FUZZ_REQUIRE(isfinite(element->embedding[file.rho_points - 1]));
-            QN_FUZZ_REQUIRE(isfinite(element->density[file.r_points - 1]));
-            QN_FUZZ_REQUIRE(isfinite(element->pair[n][file.r_points - 1]));
+            QN_FUZZ_REQUIRE(!isinf(element->embedding[file.rho_points - 1]));
+            QN_FUZZ_REQUIRE(!isinf(element->density[0][file.r_points - 1]));
+            QN_FUZZ_REQUIRE(!isinf(element->pair[n][file.r_points - 1]));
         }
     }
     md_eam_file_free(&file);
@@ -23,5 +23,6 @@ static void read_as(qn_status (*reader)(void *, qn_text *), const uint8_t *data,
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     read_as(md_read_funcfl, data, size);
     read_as(md_read_setfl, data, size);
+    read_as(md_read_finnis_sinclair, data, size);
     return 0;
 }

@@ -30,28 +30,38 @@ static qn_status take_coefficients(md_state *md, const md_data *data, const char
 
 static qn_status place_atoms(const md_state *md, md_data *data, const char *name) {
     QN_TRY(md_join_velocities(data, name));
-    for (int64_t n = 0; n < data->atom_count; n++)
+    for (int64_t n = 0; n < data->atom_count; n++) {
+        md_turn_with_box(&data->box, &data->atoms[n]);
         if (!md_remap(&md->box, data->atoms[n].x, data->atoms[n].image))
             return qn_fail(QN_BAD_INPUT, "atom %" PRId64 " of %s is over 2^30 box lengths away",
                            data->atoms[n].id, name);
+    }
     return QN_OK;
 }
 
-static qn_status load(md_state *md, md_data *data, const char *name, bool coefficients) {
+static qn_status load(md_state *md, md_data *data, const char *name) {
     QN_TRY(qn_deck_read(md->app->deck, name, md_parse_data, data));
-    QN_TRY(md_set_box(md, data->types, data->lo, data->hi));
+    if (*data->units && strcmp(data->units, md->units.name) != 0)
+        qn_warn(md->app, "Inconsistent units in data file: current = %s, data file = %s",
+                md->units.name, data->units);
+    qn_print(md->app, "Reading data file ...\n");
+    QN_TRY(md_new_box(md, data->types, data->box.lo, data->box.hi));
+    md->labels = data->labels;
     memcpy(md->mass, data->mass, sizeof md->mass);
-    if (coefficients) QN_TRY(take_coefficients(md, data, name));
+    QN_TRY(take_coefficients(md, data, name));
     QN_TRY(qn_comm_agree(md->comm, place_atoms(md, data, name)));
     QN_TRY(md_atoms_replace(md, data->atoms, data->atom_count));
-    qn_print(md->app, "  %" PRId64 " atoms\n", md->atoms.total);
+    qn_print(md->app, "  reading atoms ...\n  %" PRId64 " atoms\n", md->atoms.total);
     return QN_OK;
 }
 
 qn_status md_read_data(md_state *md, const char *name, bool coefficients) {
-    md_data data = {
-        .rank = md->app->rank, .ranks = md->app->ranks, .admit = md_require_room, .md = md};
-    const qn_status status = load(md, &data, name, coefficients);
+    md_data data = {.rank = md->app->rank,
+                    .ranks = md->app->ranks,
+                    .admit = md_require_room,
+                    .md = md,
+                    .skips_coefficients = !coefficients};
+    const qn_status status = load(md, &data, name);
     md_data_free(&data);
     return status;
 }
@@ -78,10 +88,11 @@ static bool same_lj(md_lj a, md_lj b) {
 static bool own_pairs_suffice(const md_state *md) {
     for (int i = 1; i <= md->types; i++) {
         const md_lj own = md_given_lj(md, i, i);
-        if (own.cutoff > 0 && own.cutoff != md->potential.cutoff) return false;
+        if (own.cutoff != 0 && own.cutoff != md_given_cutoff(md->potential.cutoff)) return false;
         for (int j = i + 1; j <= md->types; j++) {
             const md_lj cross = md_given_lj(md, i, j);
-            if (cross.cutoff > 0 && !(same_lj(cross, own) && same_lj(cross, md_given_lj(md, j, j))))
+            if (cross.cutoff != 0 &&
+                !(same_lj(cross, own) && same_lj(cross, md_given_lj(md, j, j))))
                 return false;
         }
     }
@@ -104,7 +115,7 @@ static void print_coefficients(const md_state *md, qn_text_output *out, pair_cho
     }
 }
 
-static void print_header(const md_state *md, qn_text_output *out, pair_choice pairs) {
+static void print_header(const md_state *md, qn_text_output *out, pair_choice pairs, bool labels) {
     qn_text_output_print(out,
                          "LAMMPS data file via write_data, md_comm %s, timestep = %" PRId64
                          ", units = %s\n\n%" PRId64 " atoms\n%d atom types\n\n",
@@ -112,38 +123,53 @@ static void print_header(const md_state *md, qn_text_output *out, pair_choice pa
     for (int axis = 0; axis < 3; axis++)
         qn_text_output_print(out, "%.17g %.17g %clo %chi\n", md->box.lo[axis], md->box.hi[axis],
                              "xyz"[axis], "xyz"[axis]);
+    if (labels) qn_text_output_print(out, "\nAtom Type Labels\n\n");
+    for (int type = 1; labels && type <= md->types; type++)
+        qn_text_output_print(out, "%d %s\n", type, md->labels.of[type]);
     qn_text_output_print(out, "\nMasses\n\n");
     for (int type = 1; type <= md->types; type++)
         qn_text_output_print(out, "%d %.17g\n", type, md->mass[type]);
     print_coefficients(md, out, pairs);
 }
 
-static qn_status print_atoms(const md_state *md, qn_text_output *out, md_atom *atoms,
-                             int64_t count) {
-    const bool heading = md->app->rank == 0 && md->atoms.total > 0;
-    if (heading) qn_text_output_print(out, "\nAtoms # atomic\n\n");
-    for (md_atom *a = atoms; a != atoms + count; a++) {
-        md_remap(&md->box, a->x, a->image);
-        qn_text_output_print(out, "%" PRId64 " %d %.17g %.17g %.17g %d %d %d\n", a->id, a->type,
-                             a->x[0], a->x[1], a->x[2], a->image[0], a->image[1], a->image[2]);
+typedef struct {
+    const md_state *md;
+    qn_text_output *out;
+    bool velocities;
+} section;
+
+static qn_status print_rows(void *context, QN_UNUSED int64_t first, int64_t count,
+                            const void *items) {
+    const section *s = context;
+    for (int64_t n = 0; n < count; n++) {
+        md_atom a = ((const md_atom *)items)[n];
+        md_remap(&s->md->box, a.x, a.image);
+        if (s->velocities)
+            qn_text_output_print(s->out, "%" PRId64 " %.17g %.17g %.17g\n", a.id, a.v[0], a.v[1],
+                                 a.v[2]);
+        else
+            qn_text_output_print(s->out, "%" PRId64 " %d %.17g %.17g %.17g %d %d %d\n", a.id,
+                                 a.type, a.x[0], a.x[1], a.x[2], a.image[0], a.image[1],
+                                 a.image[2]);
     }
-    QN_TRY(qn_text_output_flush(out));
-    if (heading) qn_text_output_print(out, "\nVelocities\n\n");
-    for (const md_atom *a = atoms; a != atoms + count; a++)
-        qn_text_output_print(out, "%" PRId64 " %.17g %.17g %.17g\n", a->id, a->v[0], a->v[1],
-                             a->v[2]);
-    return QN_OK;
+    return qn_text_output_flush(s->out);
 }
 
-static qn_status write_data(md_state *md, const char *path, pair_choice pairs) {
+static qn_status print_section(md_state *md, qn_text_output *out, bool velocities) {
+    if (md->atoms.total == 0) return QN_OK;
+    if (md->app->rank == 0)
+        qn_text_output_print(out, "\n%s\n\n", velocities ? "Velocities" : "Atoms # atomic");
+    const qn_items atoms = md_atom_items(md);
+    return qn_items_visit(md->comm, &atoms, QN_PIECES_IN_TURN, print_rows,
+                          &(section){md, out, velocities});
+}
+
+static qn_status write_data(md_state *md, const char *path, pair_choice pairs, bool labels) {
     qn_text_output *out;
-    md_atom *atoms = NULL;
-    int64_t count = 0;
     QN_TRY(qn_text_output_open(md->comm, path, QN_TEXT_REPLACE, &out));
-    if (md->app->rank == 0) print_header(md, out, pairs);
-    qn_status status = md_atoms_by_id(md, &atoms, &count);
-    if (status == QN_OK) status = print_atoms(md, out, atoms, count);
-    free(atoms);
+    if (md->app->rank == 0) print_header(md, out, pairs, labels);
+    qn_status status = print_section(md, out, false);
+    if (status == QN_OK) status = print_section(md, out, true);
     if (status == QN_OK) return qn_text_output_commit(out);
     qn_text_output_close(out);
     return status;
@@ -154,13 +180,17 @@ qn_status md_write_data_command(void *state, qn_args *args) {
     QN_TRY(md_require_box(md, args));
     const char *name = qn_arg_word(args, "data file");
     pair_choice pairs = NEEDED_PAIRS;
-    bool coefficients = true;
+    bool coefficients = true, labels = md_labels_complete(&md->labels, md->types);
     while (qn_args_left(args)) {
         if (qn_arg_is(args, "pair"))
             pairs = qn_arg_choice(args, "pair layout", "ii|ij");
         else if (qn_arg_is(args, "nocoeff"))
             coefficients = false;
-        else if (!qn_arg_is(args, "nofix") && !qn_arg_is(args, "nolabelmap")) /* there are none */
+        else if (qn_arg_is(args, "nolabelmap"))
+            labels = false;
+        else if (qn_arg_is(args, "types"))
+            qn_arg_choice(args, "way to write types", "numeric");
+        else if (!qn_arg_is(args, "nofix")) /* there are none with data */
             qn_arg_unknown(args, "keyword");
     }
     QN_TRY(qn_args_end(args));
@@ -168,5 +198,5 @@ qn_status md_write_data_command(void *state, qn_args *args) {
     if (pairs == NEEDED_PAIRS) pairs = own_pairs_suffice(md) ? OWN_PAIRS : ALL_PAIRS;
     char path[QN_PATH_LIMIT];
     QN_TRY(qn_path_at_step(name, md->clock.step, 0, path, sizeof path));
-    return write_data(md, path, coefficients ? pairs : NO_PAIRS);
+    return write_data(md, path, coefficients ? pairs : NO_PAIRS, labels);
 }

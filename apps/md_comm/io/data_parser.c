@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ATOMS, VELOCITIES, MASSES, PAIR, PAIR_IJ, SECTIONS };
-static const char *const section_names[] = {"Atoms", "Velocities", "Masses", "Pair Coeffs",
-                                            "PairIJ Coeffs"};
+enum { ATOMS, VELOCITIES, LABELS, MASSES, PAIR, PAIR_IJ, SECTIONS };
+static const char *const section_names[] = {"Atoms",  "Velocities",  "Atom Type Labels",
+                                            "Masses", "Pair Coeffs", "PairIJ Coeffs"};
 
 /* Makes room for one more item. Arrays double whenever their count is a power of two. */
 static qn_status grow(void *array, int64_t count, size_t item_bytes) {
@@ -31,26 +31,24 @@ static void read_phrase(qn_args *row, char phrase[MD_NAME_LIMIT]) {
     }
 }
 
-static bool starts_with_word(const qn_args *row) {
-    return isalpha((unsigned char)*qn_arg_peek(row, 0));
+/* A row that starts with a type label still ends with a number. */
+static bool names_section(const qn_args *row) {
+    return isalpha((unsigned char)*qn_arg_peek(row, 0)) &&
+           isalpha((unsigned char)*qn_arg_peek(row, qn_args_left(row) - 1));
 }
 
 /* ---- The header ---- */
 
+static const char other_styles_counts[] =
+    "bonds|angles|dihedrals|impropers|bond types|angle types|dihedral types|improper types|"
+    "ellipsoids|lines|triangles|bodies";
+
+/* These only reserve room for bonds that a deck might make. */
+static const char reserves[] = "extra bond per atom|extra angle per atom|extra dihedral per atom|"
+                               "extra improper per atom|extra special per atom";
+
 static qn_status read_header_row(md_data *data, qn_args *row) {
-    static const char *const lower[] = {"xlo", "ylo", "zlo"}, *const upper[] = {"xhi", "yhi",
-                                                                                "zhi"};
-    if (strcmp(qn_arg_peek(row, 3), "xy") == 0 ||
-        qn_find_choice(qn_arg_peek(row, 3), "avec|bvec|cvec") >= 0)
-        return qn_args_fail(row, "triclinic boxes are not supported");
-    for (int axis = 0; axis < 3; axis++) {
-        if (strcmp(qn_arg_peek(row, 2), lower[axis]) != 0) continue;
-        data->lo[axis] = qn_arg_real(row, lower[axis]);
-        data->hi[axis] = qn_arg_real(row, upper[axis]);
-        qn_args_skip(row, 1);
-        qn_arg_choice(row, "header word", upper[axis]);
-        return qn_args_end(row);
-    }
+    if (md_take_box_row(&data->box, row)) return qn_args_end(row);
 
     const int64_t count = qn_arg_int(row, "count in the header", 0, MD_COUNT_LIMIT);
     char phrase[MD_NAME_LIMIT];
@@ -62,30 +60,31 @@ static qn_status read_header_row(md_data *data, qn_args *row) {
         if (count > MD_TYPE_LIMIT)
             return qn_args_fail(row, "there can be at most %d atom types", MD_TYPE_LIMIT);
         data->types = (int)count;
-    } else if (qn_find_choice(phrase, "bonds|angles|dihedrals|impropers|bond types|angle types|"
-                                      "dihedral types|improper types") < 0) {
+    } else if (qn_find_choice(phrase, other_styles_counts) >= 0) {
+        if (count > 0)
+            return qn_args_fail(row, "%s are not supported: the atom style is atomic", phrase);
+    } else if (qn_find_choice(phrase, reserves) < 0) {
         return qn_args_fail(row, "'%s' is not a supported header line", phrase);
-    } else if (count > 0) {
-        return qn_args_fail(row, "%s are not supported: the atom style is atomic", phrase);
     }
     return QN_OK;
 }
 
 static qn_status read_header(md_data *data, qn_text *text) {
-    if (qn_text_line(text) == NULL) return qn_text_fail(text, "the data file is empty");
-    for (int axis = 0; axis < 3; axis++) {
-        data->lo[axis] = -0.5;
-        data->hi[axis] = 0.5;
-    }
+    const char *title = qn_text_line(text);
+    if (title == NULL) return qn_text_fail(text, "the data file is empty");
+    const char *units = strstr(title, "units = ");
+    if (units == NULL || sscanf(units, "units = %63[a-z]", data->units) != 1) data->units[0] = '\0';
+    data->box = md_default_data_box();
     while (qn_text_more(text)) {
         qn_args *row = qn_text_row(text);
-        if (starts_with_word(row)) {
+        if (names_section(row)) {
             qn_text_unread(text);
             break;
         }
         QN_TRY(read_header_row(data, row));
     }
     if (data->types == 0) return qn_text_fail(text, "the header has no `N atom types` line");
+    QN_TRY(md_complete_data_box(&data->box, text));
     return data->admit != NULL ? data->admit(data->md, (double)data->total) : QN_OK;
 }
 
@@ -106,7 +105,7 @@ static qn_status read_atom(md_data *data, qn_args *row) {
                             "flags, but this one has %d words",
                             words);
     md_atom atom = {.id = qn_arg_int(row, "atom ID", 1, MD_COUNT_LIMIT)};
-    atom.type = (int32_t)qn_arg_int(row, "atom type", 1, data->types);
+    atom.type = md_arg_type(row, &data->labels, data->types);
     for (int axis = 0; axis < 3; axis++) atom.x[axis] = qn_arg_real(row, "coordinate");
     for (int axis = 0; words == 8 && axis < 3; axis++)
         atom.image[axis] = (int32_t)qn_arg_int(row, "image flag", -1000000000, 1000000000);
@@ -121,15 +120,21 @@ static qn_status read_velocity(md_data *data, qn_args *row) {
     return keep(data, atom, &data->moving, &data->moving_count);
 }
 
+static qn_status read_label(md_data *data, qn_args *row) {
+    md_arg_new_label(row, &data->labels, data->types);
+    return qn_args_end(row);
+}
+
 static qn_status read_mass(md_data *data, qn_args *row) {
-    const int64_t type = qn_arg_int(row, "atom type", 1, data->types);
+    const int type = md_arg_type(row, &data->labels, data->types);
     data->mass[type] = qn_arg_positive(row, "mass");
     return qn_args_end(row);
 }
 
 static qn_status read_pair(md_data *data, qn_args *row, bool two_types) {
-    const int i = (int)qn_arg_int(row, "atom type", 1, data->types);
-    const int j = two_types ? (int)qn_arg_int(row, "atom type", 1, data->types) : i;
+    const int i = md_arg_type(row, &data->labels, data->types);
+    const int j = two_types ? md_arg_type(row, &data->labels, data->types) : i;
+    if (data->skips_coefficients) return qn_args_status(row);
     md_data_pair pair = {QN_MIN(i, j), QN_MAX(i, j), md_arg_lj(row)};
     QN_TRY(qn_args_end(row));
     QN_TRY(grow(&data->pairs, data->pair_count, sizeof pair));
@@ -144,22 +149,25 @@ static qn_status read_rows(md_data *data, qn_text *text, int section) {
                                                : types;
     for (int64_t n = 0; n < rows; n++) {
         qn_args *row = qn_text_more(text) ? qn_text_row(text) : NULL;
-        if (row == NULL || starts_with_word(row))
+        if (row == NULL || names_section(row))
             return qn_text_fail(text,
                                 "section %s ends after %" PRId64 " of the %" PRId64
                                 " rows that the header promises",
                                 section_names[section], n, rows);
         QN_TRY(section == ATOMS        ? read_atom(data, row)
                : section == VELOCITIES ? read_velocity(data, row)
+               : section == LABELS ? read_label(data, row)
                : section == MASSES     ? read_mass(data, row)
                                        : read_pair(data, row, section == PAIR_IJ));
     }
+    if (section == LABELS && !md_labels_complete(&data->labels, data->types))
+        return qn_text_fail(text, "section Atom Type Labels has a type twice");
     return QN_OK;
 }
 
 static qn_status read_section(md_data *data, qn_text *text, bool seen[SECTIONS]) {
     qn_args *row = qn_text_row(text);
-    if (!starts_with_word(row))
+    if (!names_section(row))
         return qn_args_fail(row, "a section's name should stand here; the section above has more "
                                  "rows than the header promises");
     char name[MD_NAME_LIMIT], style[MD_NAME_LIMIT];
@@ -169,7 +177,7 @@ static qn_status read_section(md_data *data, qn_text *text, bool seen[SECTIONS])
     if (section == SECTIONS)
         return qn_args_fail(row,
                             "section '%s' is not supported; there are Atoms, Velocities, Masses, "
-                            "Pair Coeffs and PairIJ Coeffs",
+                            "Atom Type Labels, Pair Coeffs and PairIJ Coeffs",
                             name);
     if (seen[section]) return qn_args_fail(row, "there is a second %s section", name);
     seen[section] = true;

@@ -6,6 +6,8 @@
 
 #include "domain/atoms.h"
 #include "force/potential.h"
+#include "io/data_box.h"
+#include "setup/labels.h"
 
 typedef struct {
     int i, j;
@@ -18,10 +20,13 @@ typedef struct {
     int rank, ranks;
     qn_status (*admit)(md_state *md, double atoms);
     md_state *md;
+    bool skips_coefficients; /* which may then be any pair style's */
 
     int64_t total;
     int types;
-    double lo[3], hi[3];
+    md_data_box box;
+    md_labels labels;
+    char units[MD_NAME_LIMIT]; /* if the title names them, as write_data's does */
     double mass[MD_TYPE_LIMIT + 1]; /* 0 where not given */
     char pair_style[MD_NAME_LIMIT]; /* as a coefficient section's comment names it */
 

@@ -1,9 +1,8 @@
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include <quern/file.h>
+#include <quern/dump_file.h>
 
 #include "md.h"
 
@@ -62,6 +61,51 @@ bool md_dumps_due(const md_state *md) {
     return false;
 }
 
+void md_forget_dumped_steps(md_dumps *dumps) {
+    for (int n = 0; n < dumps->count; n++) dumps->dump[n].last_step = -1;
+}
+
+typedef struct {
+    char text[16 + 8 * MD_COLUMN_LIMIT];
+} heading;
+
+static heading heading_of(const md_dump *dump) {
+    heading line = {"ITEM: ATOMS"};
+    for (int n = 0; n < dump->columns; n++) {
+        const size_t used = strlen(line.text);
+        snprintf(line.text + used, sizeof line.text - used, " %s", column_names[dump->column[n]]);
+    }
+    return line;
+}
+
+static bool has_file_for_each_frame(const md_dump *dump) {
+    return strchr(dump->path, '*') != NULL;
+}
+
+static qn_status require_own_file(const md_state *md, const md_dump *dump) {
+    for (const md_dump *other = md->dumps.dump; other < md->dumps.dump + md->dumps.count; other++)
+        if (other != dump && (strcmp(other->path, dump->path) == 0 ||
+                              (other->output != NULL && qn_same_file(other->path, dump->path))))
+            return qn_fail(QN_BAD_INPUT, "the dumps %s and %s both write %s; name another file",
+                           other->name, dump->name, dump->path);
+    return QN_OK;
+}
+
+qn_status md_open_dumps(md_state *md) {
+    for (md_dump *dump = md->dumps.dump; dump < md->dumps.dump + md->dumps.count; dump++) {
+        if (dump->output != NULL) continue;
+        if (!dump->append) QN_TRY(qn_comm_agree(md->comm, require_own_file(md, dump)));
+        if (has_file_for_each_frame(dump)) continue;
+        bool has_step = false;
+        if (!dump->append)
+            QN_TRY(qn_dump_file_prepare(md->app, dump->path, heading_of(dump).text, md->clock.step,
+                                        md->restarted, &has_step));
+        if (has_step) dump->last_step = md->clock.step;
+        QN_TRY(qn_text_output_open(md->comm, dump->path, QN_TEXT_APPEND, &dump->output));
+    }
+    return QN_OK;
+}
+
 static void print_header(const md_state *md, const md_dump *dump) {
     qn_text_output *out = dump->output;
     qn_text_output_print(out,
@@ -70,10 +114,7 @@ static void print_header(const md_state *md, const md_dump *dump) {
                          md->clock.step, md->atoms.total);
     for (int axis = 0; axis < 3; axis++)
         qn_text_output_print(out, "%.16e %.16e\n", md->box.lo[axis], md->box.hi[axis]);
-    qn_text_output_print(out, "ITEM: ATOMS");
-    for (int n = 0; n < dump->columns; n++)
-        qn_text_output_print(out, " %s", column_names[dump->column[n]]);
-    qn_text_output_print(out, "\n");
+    qn_text_output_print(out, "%s\n", heading_of(dump).text);
 }
 
 static qn_status print_row(const md_state *md, const md_dump *dump, const md_atom *atom) {
@@ -88,35 +129,42 @@ static qn_status print_row(const md_state *md, const md_dump *dump, const md_ato
     return QN_OK;
 }
 
-static qn_status write_frame(md_state *md, md_dump *dump, const md_atom *atoms, int64_t count) {
-    const bool own_file = strchr(dump->path, '*') != NULL;
-    if (dump->output == NULL) {
+typedef struct {
+    const md_state *md;
+    const md_dump *dump;
+} frame;
+
+static qn_status print_rows(void *context, QN_UNUSED int64_t first, int64_t count,
+                            const void *items) {
+    const frame *f = context;
+    qn_status status = QN_OK;
+    for (int64_t n = 0; n < count && status == QN_OK; n++)
+        status = print_row(f->md, f->dump, (const md_atom *)items + n);
+    QN_TRY(qn_comm_agree(f->md->comm, status));
+    return qn_text_output_flush(f->dump->output);
+}
+
+static qn_status write_frame(md_state *md, md_dump *dump) {
+    if (has_file_for_each_frame(dump)) {
         char path[QN_PATH_LIMIT];
         QN_TRY(qn_path_at_step(dump->path, md->clock.step, dump->pad, path, sizeof path));
-        const qn_text_mode mode = dump->append ? QN_TEXT_APPEND
-                                  : own_file   ? QN_TEXT_REPLACE
-                                               : QN_TEXT_STREAM;
-        QN_TRY(qn_text_output_open(md->comm, path, mode, &dump->output));
+        QN_TRY(qn_text_output_open(md->comm, path, dump->append ? QN_TEXT_APPEND : QN_TEXT_REPLACE,
+                                   &dump->output));
     }
     if (md->app->rank == 0) print_header(md, dump);
-    for (int64_t n = 0; n < count; n++) QN_TRY(print_row(md, dump, &atoms[n]));
+    const qn_items atoms = md_atom_items(md);
+    QN_TRY(qn_items_visit(md->comm, &atoms, QN_PIECES_IN_TURN, print_rows, &(frame){md, dump}));
     dump->last_step = md->clock.step;
-    if (!own_file) return qn_text_output_flush(dump->output);
+    if (!has_file_for_each_frame(dump)) return QN_OK;
     qn_text_output *output = dump->output;
     dump->output = NULL;
     return qn_text_output_commit(output);
 }
 
 qn_status md_write_dumps(md_state *md) {
-    if (!md_dumps_due(md)) return QN_OK;
-    md_atom *atoms = NULL;
-    int64_t count = 0;
-    qn_status status = md_atoms_by_id(md, &atoms, &count);
-    for (int n = 0; n < md->dumps.count && status == QN_OK; n++)
-        if (is_due(md, &md->dumps.dump[n]))
-            status = write_frame(md, &md->dumps.dump[n], atoms, count);
-    free(atoms);
-    return status;
+    for (int n = 0; n < md->dumps.count; n++)
+        if (is_due(md, &md->dumps.dump[n])) QN_TRY(write_frame(md, &md->dumps.dump[n]));
+    return QN_OK;
 }
 
 void md_dumps_close(md_dumps *dumps) {

@@ -16,7 +16,7 @@ typedef struct {
     int pad; /* digits of the step that replaces a * in the path */
     int columns, column[MD_COLUMN_LIMIT];
     md_formats formats;
-    qn_text_output *output; /* from the first frame on, unless each has its own file */
+    qn_text_output *output; /* from the first run on, unless each has its own file */
 } md_dump;
 
 typedef struct {
@@ -24,9 +24,13 @@ typedef struct {
     md_dump dump[MD_DUMP_LIMIT];
 } md_dumps;
 
-/* Both local. */
+/* All local. */
 void md_dumps_close(md_dumps *dumps);
+void md_forget_dumped_steps(md_dumps *dumps);
 bool md_dumps_due(const md_state *md);
+
+/* Before a run. Makes the files of new dumps, even of those that will get no frame. */
+qn_status md_open_dumps(md_state *md);
 
 /* Writes those that are due. */
 qn_status md_write_dumps(md_state *md);

@@ -14,7 +14,7 @@ static double step(const md_state *md, QN_UNUSED int n) {
     return (double)md->clock.step;
 }
 static double elapsed(const md_state *md, QN_UNUSED int n) {
-    return (double)(md->clock.step - md->run.first_step);
+    return (double)((md->run.running ? md->clock.step : md->run.last_step) - md->run.first_step);
 }
 static double dt(const md_state *md, QN_UNUSED int n) {
     return md->clock.dt;
@@ -53,22 +53,22 @@ static double cpu(const md_state *md, QN_UNUSED int n) {
     return seconds;
 }
 
-static double degrees_of_freedom(const md_state *md) {
-    return fmax(3 * (double)md->atoms.total - 3, 0);
+static double degrees_of_freedom(int64_t atoms) {
+    return fmax(3 * (double)atoms - 3, 0);
 }
 
-double md_temperature(const md_state *md, double twice_kinetic) {
-    const double freedom = degrees_of_freedom(md);
-    return freedom > 0 ? twice_kinetic * (md->units.mvv2e / (freedom * md->units.boltzmann)) : 0;
+double md_temperature(const md_units *units, int64_t atoms, double twice_kinetic) {
+    const double freedom = degrees_of_freedom(atoms);
+    return freedom > 0 ? twice_kinetic * (units->mvv2e / (freedom * units->boltzmann)) : 0;
 }
 
 static double temperature(const md_state *md, QN_UNUSED int n) {
     const double *kinetic = md->run.motion.kinetic;
-    return md_temperature(md, kinetic[0] + kinetic[1] + kinetic[2]);
+    return md_temperature(&md->units, md->atoms.counted, kinetic[0] + kinetic[1] + kinetic[2]);
 }
 
 static double kinetic_energy(const md_state *md, QN_UNUSED int n) {
-    return 0.5 * degrees_of_freedom(md) * md->units.boltzmann * temperature(md, 0);
+    return 0.5 * degrees_of_freedom(md->atoms.counted) * md->units.boltzmann * temperature(md, 0);
 }
 
 static double tail_energy(const md_state *md, QN_UNUSED int n) {

@@ -1,17 +1,34 @@
 #include "io/restart.h"
 
 #include <inttypes.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <quern/file.h>
 
-#include "io/arrays.h"
 #include "md.h"
 
 enum { FORMAT_VERSION = 1 };
 static const char kind[] = "md_comm";
+
+static const qn_item_column atom_columns[] = {
+    {"/atoms/id", QN_I64, 1, offsetof(md_atom, id), false},
+    {"/atoms/type", QN_I32, 1, offsetof(md_atom, type), false},
+    {"/atoms/x", QN_F64, 3, offsetof(md_atom, x), false},
+    {"/atoms/v", QN_F64, 3, offsetof(md_atom, v), false},
+    {"/atoms/image", QN_I32, 3, offsetof(md_atom, image), false}};
+
+typedef struct {
+    char text[32];
+} label_name;
+
+static label_name label_attribute(int type) {
+    label_name name;
+    snprintf(name.text, sizeof name.text, "label_%d", type);
+    return name;
+}
 
 /* ---- Writing ---- */
 
@@ -23,6 +40,9 @@ static void write_system(const md_state *md, qn_file *file) {
     qn_file_set(file, "/system", "lo", QN_F64, QN_DIMS(3), md->box.lo);
     qn_file_set(file, "/system", "hi", QN_F64, QN_DIMS(3), md->box.hi);
     qn_file_write(file, "/system/mass", QN_F64, QN_DIMS(md->types), md->mass + 1);
+    for (int type = 1; type <= md->types; type++)
+        if (md->labels.of[type][0] != '\0')
+            qn_file_set_text(file, "/system", label_attribute(type).text, md->labels.of[type]);
 }
 
 /* As in LAMMPS, potentials that come from files are not kept. */
@@ -38,27 +58,33 @@ static void write_lj(const md_state *md, qn_file *file) {
                       potential->lj);
 }
 
-qn_status md_write_restart(md_state *md, const char *path) {
-    md_arrays atoms;
-    qn_id_order *order;
+static qn_status write_restart(void *state, const char *path) {
+    md_state *md = state;
+    const qn_items atoms = md_atom_items(md);
     qn_file *file;
-    QN_TRY(md_arrays_of_atoms(md, &atoms));
-    QN_TRY(qn_id_order_create(md->comm, atoms.id, atoms.count, &order));
-    qn_status status = qn_restart_create(md->comm, path, kind, FORMAT_VERSION, &file);
-    if (status == QN_OK) {
-        const qn_dims scalars = QN_DIMS(atoms.count), vectors = QN_DIMS(atoms.count, 3);
-        write_system(md, file);
-        write_lj(md, file);
-        qn_file_write_rows(file, "/atoms/id", QN_I64, scalars, order, atoms.id);
-        qn_file_write_rows(file, "/atoms/type", QN_I32, scalars, order, atoms.type);
-        qn_file_write_rows(file, "/atoms/x", QN_F64, vectors, order, atoms.x);
-        qn_file_write_rows(file, "/atoms/v", QN_F64, vectors, order, atoms.v);
-        qn_file_write_rows(file, "/atoms/image", QN_I32, vectors, order, atoms.image);
-        status = qn_file_commit(file);
-    }
-    qn_id_order_destroy(order);
-    md_arrays_free(md, &atoms);
-    return status;
+    QN_TRY(qn_restart_create(md->comm, path, kind, FORMAT_VERSION, &file));
+    write_system(md, file);
+    write_lj(md, file);
+    qn_file_write_items(file, &atoms, atom_columns, QN_COUNT_OF(atom_columns));
+    return qn_file_commit(file);
+}
+
+qn_status md_write_checkpoint(md_state *md) {
+    return qn_checkpoint_write(&md->checkpoints, md->clock.step, write_restart, md);
+}
+
+qn_status md_save_and_stop(md_state *md) {
+    char path[QN_PATH_LIMIT];
+    QN_TRY(
+        qn_checkpoint_at_stop(md->app, &md->checkpoints, md->clock.step, write_restart, md, path));
+    return qn_fail(QN_STOPPED,
+                   "stopped by a signal at step %" PRId64 "; continue with `read_restart %s`",
+                   md->clock.step, path);
+}
+
+qn_status md_restart_command(void *state, qn_args *args) {
+    md_state *md = state;
+    return qn_checkpoints_read(md->app, &md->checkpoints, args);
 }
 
 qn_status md_write_restart_command(void *state, qn_args *args) {
@@ -68,7 +94,7 @@ qn_status md_write_restart_command(void *state, qn_args *args) {
     QN_TRY(qn_args_end(args));
     char path[QN_PATH_LIMIT];
     QN_TRY(qn_path_at_step(name, md->clock.step, 0, path, sizeof path));
-    return md_write_restart(md, path);
+    return write_restart(md, path);
 }
 
 /* ---- Reading ---- */
@@ -111,6 +137,18 @@ static qn_status read_box(md_state *md, const qn_file *file) {
     return md_set_box(md, (int)types.of[0], lo, hi);
 }
 
+static qn_status read_labels(md_state *md, const qn_file *file) {
+    for (int type = 1; type <= md->types; type++) {
+        char *label;
+        if (!qn_file_has_attribute(file, "/system", label_attribute(type).text)) continue;
+        QN_TRY(qn_file_get_text(file, "/system", label_attribute(type).text, &label));
+        const qn_status status = md_set_label(&md->labels, md->types, type, label);
+        free(label);
+        if (status != QN_OK) return fail_damaged(file, "an impossible type label");
+    }
+    return QN_OK;
+}
+
 static qn_status read_lj(md_state *md, const qn_file *file) {
     md_potential *potential = &md->potential;
     int64_t mixing, shift, tail;
@@ -119,7 +157,7 @@ static qn_status read_lj(md_state *md, const qn_file *file) {
     QN_TRY(qn_file_get_i64(file, "/lj", "mixing", &mixing));
     QN_TRY(qn_file_get_i64(file, "/lj", "shift", &shift));
     QN_TRY(qn_file_get_i64(file, "/lj", "tail", &tail));
-    if (!(potential->cutoff > 0) || mixing < MD_MIX_GEOMETRIC || mixing > MD_MIX_SIXTHPOWER)
+    if (!(potential->cutoff >= 0) || mixing < MD_MIX_GEOMETRIC || mixing > MD_MIX_SIXTHPOWER)
         return fail_damaged(file, "an impossible cutoff or mixing rule");
     potential->style = MD_STYLE_LJ;
     potential->mixing = (md_mixing)mixing;
@@ -132,39 +170,46 @@ static qn_status read_lj(md_state *md, const qn_file *file) {
                         potential->lj));
     for (int n = 0; n < md->types * md->types; n++) {
         const md_lj lj = potential->lj[n];
-        if (lj.sigma < 0 || lj.cutoff < 0 || !isfinite(lj.epsilon + lj.sigma + lj.cutoff))
+        if (lj.sigma < 0 || (lj.cutoff < 0 && lj.cutoff != MD_SWITCHED_OFF) ||
+            !isfinite(lj.epsilon + lj.sigma + lj.cutoff))
             return fail_damaged(file, "impossible pair coefficients");
     }
     return QN_OK;
 }
 
+static qn_status read_column(md_state *md, const qn_file *file, const qn_item_column *column,
+                             int64_t first, md_atom_1d atoms) {
+    const int64_t count = atoms.extent[0], bytes = column->width * qn_type_bytes(column->type);
+    const qn_dims rows = column->width > 1 ? QN_DIMS(count, column->width) : QN_DIMS(count);
+    qn_u8_1d values;
+    QN_TRY(qn_view_create(md->exec, &values, column->path, QN_HOST, count * bytes));
+    QN_TRY(qn_file_read_rows(file, column->path, column->type, first, rows, values.data));
+    for (int64_t n = 0; n < count; n++)
+        memcpy((char *)&atoms.data[n] + column->offset, values.data + n * bytes, (size_t)bytes);
+    qn_view_free(md->exec, &values);
+    return QN_OK;
+}
+
 /* Reads this rank's share of the atoms, into a new view. */
 static qn_status read_share(md_state *md, const qn_file *file, qn_span share, md_atom_1d *atoms) {
-    md_arrays arrays;
     const int64_t count = share.end - share.begin, first = share.begin;
     int64_t last_id = 0;
-    QN_TRY(md_arrays_create(md, count, &arrays));
     if (first > 0)
         QN_TRY(qn_file_read_rows(file, "/atoms/id", QN_I64, first - 1, QN_DIMS(1), &last_id));
-    QN_TRY(qn_file_read_rows(file, "/atoms/id", QN_I64, first, QN_DIMS(count), arrays.id));
-    QN_TRY(qn_file_read_rows(file, "/atoms/type", QN_I32, first, QN_DIMS(count), arrays.type));
-    QN_TRY(qn_file_read_rows(file, "/atoms/x", QN_F64, first, QN_DIMS(count, 3), arrays.x));
-    QN_TRY(qn_file_read_rows(file, "/atoms/v", QN_F64, first, QN_DIMS(count, 3), arrays.v));
-    QN_TRY(qn_file_read_rows(file, "/atoms/image", QN_I32, first, QN_DIMS(count, 3), arrays.image));
-
-    QN_TRY(qn_view_create(md->exec, atoms, "restarted atoms", QN_HOST | QN_UNINITIALIZED, count));
+    QN_TRY(qn_view_create(md->exec, atoms, "restarted atoms", QN_HOST, count));
+    for (int n = 0; n < QN_COUNT_OF(atom_columns); n++)
+        QN_TRY(read_column(md, file, &atom_columns[n], first, *atoms));
     for (int64_t n = 0; n < count; n++) {
-        md_atom atom = md_atom_at(&arrays, n);
-        if (atom.id <= last_id || atom.id > MD_COUNT_LIMIT)
+        md_atom *atom = &atoms->data[n];
+        if (atom->id <= last_id || atom->id > MD_COUNT_LIMIT)
             return fail_damaged(file, "atom IDs out of order");
-        if (atom.type < 1 || atom.type > md->types)
+        if (atom->type < 1 || atom->type > md->types)
             return fail_damaged(file, "an unknown atom type");
-        if (!md_remap(&md->box, atom.x, atom.image) || !isfinite(atom.v[0] + atom.v[1] + atom.v[2]))
+        if (!md_remap(&md->box, atom->x, atom->image) ||
+            !isfinite(atom->v[0] + atom->v[1] + atom->v[2]))
             return fail_damaged(file, "an impossible position or velocity");
-        last_id = atom.id;
-        atoms->data[n] = atom;
+        last_id = atom->id;
     }
-    md_arrays_free(md, &arrays);
     return QN_OK;
 }
 
@@ -185,6 +230,7 @@ static qn_status read_atoms(md_state *md, const qn_file *file) {
 static qn_status read_system(md_state *md, const qn_file *file) {
     QN_TRY(read_clock(md, file));
     QN_TRY(read_box(md, file));
+    QN_TRY(read_labels(md, file));
     if (qn_file_has(file, "/lj")) QN_TRY(read_lj(md, file));
     return read_atoms(md, file);
 }
@@ -193,11 +239,11 @@ qn_status md_read_restart_command(void *state, qn_args *args) {
     md_state *md = state;
     QN_TRY(md_require_no_box(md, args));
     const char *name = qn_arg_word(args, "restart file");
+    if (qn_args_left(args)) qn_arg_choice(args, "keyword", "remap|noremap");
     QN_TRY(qn_args_end(args));
-    char path[QN_PATH_LIMIT];
     qn_file *file;
-    QN_TRY(qn_deck_find(md->app->deck, name, path));
-    QN_TRY(qn_restart_open(path, kind, FORMAT_VERSION, NULL, &file));
+    QN_TRY(qn_checkpoint_open(md->app, name, FORMAT_VERSION, &file));
+    md->restarted = true;
     const qn_status status = read_system(md, file);
     qn_file_close(file);
     return status;

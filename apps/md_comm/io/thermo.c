@@ -49,6 +49,7 @@ bool md_thermo_due(const md_state *md) {
 
 qn_status md_begin_thermo(md_state *md) {
     md_thermo *thermo = &md->thermo;
+    md->atoms.counted = md->atoms.total;
     if (thermo->layout == MD_LAYOUT_MINIMD) return md_begin_minimd_thermo(md);
     qn_column columns[MD_COLUMN_LIMIT];
     for (int n = 0; n < thermo->columns; n++) {
@@ -58,14 +59,7 @@ qn_status md_begin_thermo(md_state *md) {
             return qn_fail(QN_BAD_INPUT, "thermo column %s names no variable", thermo->keyword[n]);
     }
 
-    /* Log parsers find a table by the line before it. */
-    const qn_memory_use use = qn_memory_used(md->exec, QN_DEVICE);
-    const double size = (double)use.in_use / (1 << 20);
-    const double least = qn_comm_reduce_f64(md->comm, QN_OP_MIN, size);
-    const double mean = qn_comm_reduce_f64(md->comm, QN_OP_SUM, size) / md->app->ranks;
-    const double most = qn_comm_reduce_f64(md->comm, QN_OP_MAX, size);
-    qn_print(md->app, "Per MPI rank memory allocation (min/avg/max) = %.4g | %.4g | %.4g Mbytes\n",
-             least, mean, most);
+    md_print_setup(md);
     return qn_table_open(md->app, "thermo",
                          thermo->layout == MD_LAYOUT_ONE ? QN_TABLE_CENTRED : QN_TABLE_SILENT,
                          columns, thermo->columns, &thermo->table);
@@ -135,6 +129,8 @@ qn_status md_thermo_modify_command(void *state, qn_args *args) {
     do {
         if (qn_arg_is(args, "lost"))
             thermo->lost = qn_arg_choice(args, "rule for lost atoms", "error|warn|ignore");
+        else if (qn_arg_is(args, "lost/bond")) /* there are none */
+            qn_arg_choice(args, "rule for lost bonds", "error|warn|ignore");
         else if (qn_arg_is(args, "norm"))
             thermo->norm = qn_arg_yes_no(args, "norm") ? MD_NORM_YES : MD_NORM_NO;
         else if (qn_arg_is(args, "flush")) /* every row is flushed anyway */

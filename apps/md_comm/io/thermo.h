@@ -5,6 +5,7 @@
 #include <quern/table.h>
 
 #include "io/formats.h"
+#include "setup/settings.h"
 
 typedef enum { MD_LOST_ERROR, MD_LOST_WARN, MD_LOST_IGNORE } md_lost_rule;
 typedef enum { MD_NORM_BY_UNITS, MD_NORM_YES, MD_NORM_NO } md_norm_rule;
@@ -51,7 +52,7 @@ qn_status md_find_quantity(const char *keyword, md_quantity *quantity);
 /* The value of a keyword now: the deck's hook for names in formulas. */
 qn_status md_thermo_keyword(void *state, const char *keyword, double *value);
 
-/* Local. From the sum of m v^2 over all atoms. */
-double md_temperature(const md_state *md, double twice_kinetic);
+/* Local. From the sum of m v^2 over so many atoms. */
+double md_temperature(const md_units *units, int64_t atoms, double twice_kinetic);
 
 #endif

@@ -1,8 +1,8 @@
-#include <inttypes.h>
+#include <stddef.h>
+#include <stdio.h>
 
 #include <quern/h5md.h>
 
-#include "io/arrays.h"
 #include "md.h"
 
 static const qn_h5md_units units[] = {[MD_UNITS_LJ] = {NULL, NULL, NULL, NULL},
@@ -14,51 +14,71 @@ bool md_trajectory_due(const md_state *md) {
     return md->app->fields != NULL && every > 0 && md->clock.step % every == 0;
 }
 
-/* H5MD's steps increase, and its readers expect the same atoms in every frame. */
-static bool can_continue(md_state *md) {
+void md_end_trajectory_group(md_state *md) {
+    md->trajectory.open = false;
+}
+
+void md_follow_clock(md_state *md, const md_clock *next) {
+    md->trajectory.step_shift += QN_MAX(md->clock.step - next->step, 0);
+    md->trajectory.time_shift += fmax(md_time(&md->clock) - md_time(next), 0);
+}
+
+typedef struct {
+    char text[32];
+} group_name;
+
+static group_name name_of_group(int number) {
+    group_name name = {"trajectory"};
+    if (number > 1) snprintf(name.text, sizeof name.text, "trajectory_%d", number);
+    return name;
+}
+
+static qn_status begin_group(md_state *md) {
     md_trajectory *trajectory = &md->trajectory;
-    if (trajectory->frames == 0) return md->atoms.total > 0;
-    if (trajectory->ended) return false;
-    trajectory->ended = md->clock.step < trajectory->last_step ||
-                        md->atoms.total != trajectory->atoms ||
-                        md->units.style != trajectory->units;
-    if (trajectory->ended)
-        qn_warn(md->app,
-                "the trajectory ends at step %" PRId64 ", because the step has gone back, "
-                "or the number of atoms or the units have changed",
-                trajectory->last_step);
-    return !trajectory->ended && md->clock.step > trajectory->last_step;
+    *trajectory = (md_trajectory){.every = trajectory->every,
+                                  .groups = trajectory->groups + 1,
+                                  .open = true,
+                                  .atoms = md->atoms.total,
+                                  .last_step = -1};
+    if (trajectory->groups == 1) return qn_h5md_begin(md->app->fields, "md_comm", QN_VERSION);
+    qn_warn(md->app, "the atoms have changed, so the trajectory goes on in /particles/%s",
+            name_of_group(trajectory->groups).text);
+    return QN_OK;
 }
 
 qn_status md_write_frame(md_state *md) {
     md_trajectory *trajectory = &md->trajectory;
     qn_file *file = md->app->fields;
-    if (file == NULL || !can_continue(md)) return QN_OK;
-    if (trajectory->frames == 0) QN_TRY(qn_h5md_begin(file, "md_comm", QN_VERSION));
+    if (file == NULL || md->atoms.total == 0) return QN_OK;
+    if (!trajectory->open || trajectory->atoms != md->atoms.total) QN_TRY(begin_group(md));
+    const int64_t step = md->clock.step + trajectory->step_shift;
+    if (step == trajectory->last_step) return QN_OK;
+    trajectory->last_step = step;
 
-    md_arrays atoms;
-    QN_TRY(md_arrays_of_atoms(md, &atoms));
+    const group_name group = name_of_group(trajectory->groups);
+    char deck_steps[64];
+    snprintf(deck_steps, sizeof deck_steps, "/particles/%s/deck_step", group.text);
+    qn_file_append(file, deck_steps, QN_I64, QN_SCALAR, &md->clock.step);
+    const qn_items atoms = md_atom_items(md);
     const double *length = md->box.length;
-    const qn_h5md_frame frame = {.step = md->clock.step,
-                                 .time = md_time(&md->clock),
+    const qn_h5md_frame frame = {.step = step,
+                                 .time = md_time(&md->clock) + trajectory->time_shift,
                                  .edges = {length[0], length[1], length[2]},
                                  .units = units[md->units.style],
-                                 .atoms = atoms.count,
-                                 .id = atoms.id,
-                                 .position = atoms.x,
-                                 .velocity = atoms.v,
-                                 .image = atoms.image,
-                                 .species = atoms.type};
-    QN_TRY(qn_h5md_append(file, &frame));
-    md_arrays_free(md, &atoms);
-    trajectory->frames++;
-    trajectory->last_step = md->clock.step;
-    trajectory->atoms = md->atoms.total;
-    trajectory->units = md->units.style;
-    return QN_OK;
+                                 .items = &atoms,
+                                 .offset = {.position = offsetof(md_atom, x),
+                                            .velocity = offsetof(md_atom, v),
+                                            .image = offsetof(md_atom, image),
+                                            .species = offsetof(md_atom, type)},
+                                 .group = group.text};
+    return qn_h5md_append(file, &frame);
 }
 
 qn_status md_trajectory_command(void *state, qn_args *args) {
-    ((md_state *)state)->trajectory.every = qn_arg_int(args, "frame interval", 0, MD_COUNT_LIMIT);
-    return qn_args_end(args);
+    md_state *md = state;
+    md->trajectory.every = qn_arg_int(args, "frame interval", 0, MD_COUNT_LIMIT);
+    QN_TRY(qn_args_end(args));
+    if (md->trajectory.every > 0 && md->app->fields == NULL)
+        qn_warn(md->app, "no trajectory will be written; that takes --output, without --no-fields");
+    return QN_OK;
 }

@@ -4,12 +4,19 @@
 
 #include "setup/settings.h"
 
+/* H5MD's steps and times never go back, so they run on where reset_timestep turns the deck's back.
+ * Other atoms, or a new system, get a group of their own. */
 typedef struct {
     int64_t every;
-    int64_t frames, last_step, atoms;
-    md_unit_style units;
-    bool ended;
+    int groups;
+    bool open; /* the latest group can go on */
+    int64_t atoms, last_step, step_shift;
+    double time_shift;
 } md_trajectory;
+
+/* Both local. The second is told of a clock that is about to be replaced. */
+void md_end_trajectory_group(md_state *md);
+void md_follow_clock(md_state *md, const md_clock *next);
 
 /* Local. Whether the interval asks for this step. */
 bool md_trajectory_due(const md_state *md);

@@ -55,6 +55,7 @@ QN_REDUCE_KERNEL(md_sum_rows, k, i, sum, qn_sum_f64) {
 #include <quern/select.h>
 #include <quern/table.h>
 
+#include "io/restart.h"
 #include "md.h"
 #include "run/verify.h"
 
@@ -136,6 +137,9 @@ static qn_status measure(benchmark *b, const char *name, operation *before, oper
     qn_app *app = b->md->app;
     double row[5] = {0}, *seconds = &row[1], *sums = &row[2];
     for (int64_t n = -1; n < b->repeats; n++) {
+        bool stop;
+        QN_TRY(qn_stop_requested(app, &stop));
+        if (stop) return QN_STOPPED;
         if (before != NULL) QN_TRY(before(b));
         if (n >= 0) QN_TRY(qn_phase_begin(app, name));
         const qn_traffic start = qn_comm_traffic(app->comm);
@@ -262,10 +266,12 @@ qn_status md_halo_benchmark_command(void *state, qn_args *args) {
     md_atom_1d saved;
     QN_TRY(md_atoms_read_all(md, &saved));
     md->engine = &md_atom_engine;
-    QN_TRY(time_all(&b));
+    const qn_status status = time_all(&b);
+    if (status != QN_OK && status != QN_STOPPED) return status;
     md->engine = engine;
     QN_TRY(md_atoms_replace(md, saved.data, saved.extent[0]));
     qn_view_free(md->exec, &saved);
+    if (status == QN_STOPPED) return md_save_and_stop(md);
     qn_note(md->app, "case", "halo %" PRId64, md->atoms.total);
     return qn_report(md->app);
 }

@@ -1,10 +1,9 @@
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "io/restart.h"
 #include "md.h"
 #include "run/verify.h"
-
-static const char signal_restart[] = "md_comm.restart";
 
 /* Refuses ghosts and lists that will not fit, going by the mean density. */
 static qn_status require_list_memory(md_state *md) {
@@ -53,7 +52,7 @@ qn_status md_rebuild(md_state *md) {
 static qn_status follow_atoms(md_state *md) {
     const md_list_rules *rules = &md->rules;
     const int64_t age = ++md->run.list_age;
-    bool due = age >= rules->delay && age % rules->every == 0;
+    bool due = !rules->once && age >= rules->delay && age % rules->every == 0;
 
     /* Where the host is about to wait for the device anyway, it is waiting for forces. */
     if (due || md->app->ranks > 1) {
@@ -85,6 +84,7 @@ static qn_status measure(md_state *md) {
     qn_comm_reduce(md->comm, QN_OP_SUM, QN_F64, &run->tally, sizeof run->tally / sizeof(double));
     QN_TRY(md_sum_motion(md, &run->motion));
     run->measured = true;
+    md_warn_beyond_table(md, &run->tally);
     double sum = run->tally.energy;
     for (int axis = 0; axis < 3; axis++) sum += run->tally.virial[axis] + run->motion.kinetic[axis];
     if (isfinite(sum)) return QN_OK;
@@ -94,11 +94,11 @@ static qn_status measure(md_state *md) {
 }
 
 static bool output_due(const md_state *md) {
-    return md_thermo_due(md) || md_dumps_due(md) || md_trajectory_due(md);
+    return md_thermo_due(md) || md_dumps_due(md) || md_trajectory_due(md) ||
+           qn_checkpoint_due(&md->checkpoints, md->clock.step);
 }
 
 static qn_status write_output(md_state *md) {
-    QN_TRY(measure(md));
     if (md_thermo_due(md)) QN_TRY(md_print_thermo(md));
     QN_TRY(md_write_dumps(md));
     if (md_trajectory_due(md)) QN_TRY(md_write_frame(md));
@@ -119,7 +119,12 @@ static qn_status step_until_output(md_state *md, bool *stop) {
     }
     QN_TRY(md->engine->forces(md, &md->run.tally));
     QN_TRY(md_finish_step(md));
-    return write_output(md);
+    QN_TRY(measure(md));
+    QN_TRY(write_output(md));
+    if (*stop || !qn_checkpoint_due(&md->checkpoints, md->clock.step)) return QN_OK;
+    QN_TRY(md_write_checkpoint(md));
+    md_lap(md, MD_OUTPUT);
+    return QN_OK;
 }
 
 static qn_status note_list_sizes(md_state *md) {
@@ -131,11 +136,13 @@ static qn_status note_list_sizes(md_state *md) {
     return QN_OK;
 }
 
+/* The restart file comes first, since the scheduler's kill is on its way. */
 static qn_status stop_for_signal(md_state *md) {
-    QN_TRY(md_write_restart(md, signal_restart));
-    return qn_fail(QN_STOPPED,
-                   "stopped by a signal at step %" PRId64 "; continue with `read_restart %s`",
-                   md->clock.step, signal_restart);
+    const qn_status status = md_save_and_stop(md);
+    char message[2 * QN_PATH_LIMIT];
+    snprintf(message, sizeof message, "%s", qn_error_message());
+    if (md_write_frame(md) != QN_OK) qn_warn(md->app, "%s", qn_error_message());
+    return qn_fail(status, "%s", message);
 }
 
 qn_status md_run_to(md_state *md, int64_t last_step) {
@@ -147,6 +154,8 @@ qn_status md_run_to(md_state *md, int64_t last_step) {
     QN_TRY(md_prepare(md));
     QN_TRY(md_rebuild(md));
     QN_TRY(md->engine->forces(md, &run->tally));
+    QN_TRY(measure(md));
+    QN_TRY(md_open_dumps(md));
     QN_TRY(md_begin_thermo(md));
     QN_TRY(write_output(md));
     QN_TRY(md_write_frame(md));
@@ -165,18 +174,34 @@ qn_status md_run_to(md_state *md, int64_t last_step) {
     return qn_require_checks(md->app);
 }
 
+/* LAMMPS's `pre no` goes on with the lists of the run before, which the checks have replaced. */
+static void warn_of_setup(md_state *md) {
+    const md_list_rules *rules = &md->rules;
+    if (md->said_pre_no || (rules->check && rules->every == 1 && rules->delay <= 1)) return;
+    md->said_pre_no = true;
+    qn_warn(md->app, "`pre no` has no effect: each run begins with new lists, so lists that go "
+                     "stale miss other pairs than in LAMMPS");
+}
+
 qn_status md_run_command(void *state, qn_args *args) {
     md_state *md = state;
     QN_TRY(md_require_box(md, args));
     const int64_t steps = qn_arg_int(args, "number of steps", 0, MD_COUNT_LIMIT);
-    bool upto = false, post = true;
+    bool upto = false, pre = true, post = true;
+    int64_t start = 0, stop = MD_COUNT_LIMIT; /* of ramps, which no supported fix has */
     while (qn_args_left(args)) {
         if (qn_arg_is(args, "upto"))
             upto = true;
         else if (qn_arg_is(args, "post"))
             post = qn_arg_yes_no(args, "post");
         else if (qn_arg_is(args, "pre"))
-            md_arg_only_yes(args, "pre");
+            pre = qn_arg_yes_no(args, "pre");
+        else if (qn_arg_is(args, "start"))
+            start = qn_arg_int(args, "start", 0, MD_COUNT_LIMIT);
+        else if (qn_arg_is(args, "stop"))
+            stop = qn_arg_int(args, "stop", 0, MD_COUNT_LIMIT);
+        else if (qn_arg_is(args, "every"))
+            return qn_fail(QN_BAD_INPUT, "`run every` is not supported; use a loop of runs");
         else
             qn_arg_unknown(args, "keyword");
     }
@@ -185,8 +210,14 @@ qn_status md_run_command(void *state, qn_args *args) {
     if (last_step < md->clock.step || last_step > MD_COUNT_LIMIT)
         return qn_fail(QN_BAD_INPUT, "a run cannot go from step %" PRId64 " to step %" PRId64,
                        md->clock.step, last_step);
+    if (start > md->clock.step || stop < last_step)
+        return qn_fail(QN_BAD_INPUT,
+                       "start and stop must enclose the run, from step %" PRId64
+                       " to step %" PRId64,
+                       md->clock.step, last_step);
     if (md->nve[0] == '\0' && last_step > md->clock.step)
         qn_warn(md->app, "No fixes with time integration, atoms won't move");
+    if (!pre) warn_of_setup(md);
 
     QN_TRY(md_run_to(md, last_step));
     QN_TRY(md_print_summary(md, post));

@@ -40,7 +40,9 @@ qn_status md_fail_not_finite(const md_state *md, int64_t id);
 
 qn_status md_run_command(void *state, qn_args *args);
 
-/* summary.c: LAMMPS's lines after a run, all or only the first; and the figures of merit. */
+/* summary.c: LAMMPS's lines before a run; those after it, all or only the first; and the figures of
+ * merit. */
+void md_print_setup(md_state *md);
 qn_status md_print_summary(md_state *md, bool full);
 qn_status md_report_run(md_state *md);
 

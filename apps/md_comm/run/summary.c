@@ -1,8 +1,32 @@
-/* What a run that passed its checks says of its speed, in the lines that LAMMPS's users parse. */
+/* What a run says of its settings and, once it has passed its checks, of its speed, in the lines
+ * that LAMMPS's users parse. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "md.h"
+
+void md_print_setup(md_state *md) {
+    const md_list_rules *rules = &md->rules;
+    const double range = md->field.cutoff + rules->skin;
+    qn_print(md->app,
+             "Neighbor list info ...\n  update: every = %" PRId64 " steps, delay = %" PRId64
+             " steps, check = %s\n  master list distance cutoff = %.8g\n"
+             "  ghost atom cutoff = %.8g\n",
+             rules->every, rules->delay, rules->check ? "yes" : "no", range, range);
+    qn_print(md->app,
+             "Setting up Verlet run ...\n  Unit style    : %s\n  Current step  : %" PRId64
+             "\n  Time step     : %.15g\n",
+             md->units.name, md->clock.step, md->clock.dt);
+
+    /* Log parsers find a table by the line before it. */
+    const qn_memory_use use = qn_memory_used(md->exec, QN_DEVICE);
+    const double size = (double)use.in_use / (1 << 20);
+    const double least = qn_comm_reduce_f64(md->comm, QN_OP_MIN, size);
+    const double mean = qn_comm_reduce_f64(md->comm, QN_OP_SUM, size) / md->app->ranks;
+    const double most = qn_comm_reduce_f64(md->comm, QN_OP_MAX, size);
+    qn_print(md->app, "Per MPI rank memory allocation (min/avg/max) = %.4g | %.4g | %.4g Mbytes\n",
+             least, mean, most);
+}
 
 static void print_performance(md_state *md, double steps_a_second) {
     const double time_a_day = steps_a_second * md->clock.dt * 24 * 3600;
@@ -45,7 +69,7 @@ qn_status md_print_summary(md_state *md, bool full) {
     if (!full) return QN_OK;
 
     if (steps > 0) print_performance(md, (double)steps / watch->loop);
-    qn_print(md->app, "%.1f%% CPU use with %d MPI tasks x %d OpenMP threads\n\n",
+    qn_print(md->app, "%.1f%% CPU use with %d MPI tasks x %d OpenMP threads\n",
              watch->loop > 0 ? 100 * watch->cpu / watch->loop : 0, ranks, threads);
     QN_TRY(qn_print_breakdown(md->app, watch, sections, MD_SECTIONS));
     qn_print(md->app, "\n");

@@ -34,8 +34,8 @@ QN_DECLARE_REDUCE(md_sum_directly, md_direct);
 
 #define ROUNDING (64 * DBL_EPSILON)
 
-QN_KERNEL_INLINE double density_at(const md_field *field, int type, double r) {
-    return r < field->cutoff ? md_spline_at(&field->density, type, r).value : 0;
+QN_KERNEL_INLINE double density_at(const md_sum_directly_args *k, int type, double r) {
+    return r < k->field.cutoff ? md_density_at(&k->field, type, k->sample.type, r).value : 0;
 }
 
 QN_KERNEL_INLINE double push_at(const md_sum_directly_args *k, md_partner other, double r,
@@ -53,11 +53,10 @@ QN_OUTLINED void add_pair(const md_sum_directly_args *k, int64_t j, const double
     const md_partner other = {qn_at(k->atoms.type, j),
                               k->field.kind == MD_EAM ? qn_at(k->slope, j) : 0};
     if (k->of_density) {
-        const double density = density_at(&k->field, other.type, r);
+        const double density = density_at(k, other.type, r);
         sum->value[0] += density;
-        sum->doubt +=
-            ROUNDING * fabs(density) + fabs(density_at(&k->field, other.type, r + k->blur) -
-                                            density_at(&k->field, other.type, r - k->blur));
+        sum->doubt += ROUNDING * fabs(density) + fabs(density_at(k, other.type, r + k->blur) -
+                                                      density_at(k, other.type, r - k->blur));
         return;
     }
     const double push = push_at(k, other, r, 0), doubt = k->density.doubt;
@@ -156,41 +155,28 @@ qn_status md_compare_forces(md_state *md, md_force_error *worst) {
     return QN_OK;
 }
 
-qn_status md_begin_audit(md_state *md, md_audit *audit) {
-    audit->motion = md->run.motion;
-    return md_compare_forces(md, &audit->forces);
+static bool takes_steps(const md_state *md) {
+    return md->run.last_step > md->run.first_step;
 }
 
-/* Each kick rounds each velocity, and opposite forces differ by at most their doubt. */
-static void check_momentum(md_state *md, const md_audit *audit) {
-    const md_motion *before = &audit->motion, *after = &md->run.motion;
-    const double steps = (double)(md->run.last_step - md->run.first_step);
-    double drift = 0;
-    for (int axis = 0; axis < 3; axis++)
-        drift += fabs(after->momentum[axis] - before->momentum[axis]);
-    const double rounding = (2 * steps + sqrt(after->atoms) + 16) * DBL_EPSILON *
-                            (before->momentum_size + after->momentum_size);
-    const double impulse = audit->forces.mean_limit * steps * md->clock.dt / md->units.mvv2e;
-    qn_check(md->app, "momentum_drift", drift, rounding + after->atoms * impulse);
+qn_status md_begin_audit(md_state *md, md_audit *audit) {
+    md_tally tally = md->run.tally;
+    QN_TRY(md_compare_forces(md, &audit->forces));
+    if (takes_steps(md)) QN_TRY(md_tally_conserved(md, &tally));
+    audit->motion = md->run.motion;
+    audit->potential_energy = tally.energy;
+    return QN_OK;
 }
 
 qn_status md_finish_audit(md_state *md, md_audit *audit) {
-    md_progress *run = &md->run;
-    const double counted = run->motion.atoms + (double)run->lost;
-    const double *kinetic = run->motion.kinetic;
-    const double energy =
-        run->tally.energy + 0.5 * md->units.mvv2e * (kinetic[0] + kinetic[1] + kinetic[2]);
-    if (run->last_step > run->first_step) {
-        const qn_stopwatch watch = run->watch;
-        md_tally unused;
+    md_tally tally = md->run.tally;
+    if (takes_steps(md)) {
+        const qn_stopwatch watch = md->run.watch;
         QN_TRY(md_rebuild(md));
-        QN_TRY(md->engine->forces(md, &unused));
-        QN_TRY(md_compare_forces(md, &audit->forces));
-        run->watch = watch;
+        QN_TRY(md_try_step(md, &audit->forces, &tally));
+        md->run.watch = watch;
     }
-    qn_check(md->app, "atom_count", counted - (double)audit->atoms, 0);
-    qn_check(md->app, "finite_energy", energy, DBL_MAX);
-    if (run->lost == 0) check_momentum(md, audit);
+    md_check_balance(md, audit, tally.energy);
     qn_check(md->app, "force_error", audit->forces.error, audit->forces.limit);
     return QN_OK;
 }

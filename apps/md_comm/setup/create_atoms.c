@@ -1,11 +1,27 @@
 #include "setup/create_atoms.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include <quern/boxes.h>
 
 #include "md.h"
 #include "setup/matrix.h"
+
+/* Long loops go in pieces, so that they can heed a signal between them. */
+enum { PIECE = 1 << 16 };
+
+/* Collective: ranks with a short span go through empty pieces at the end. */
+static int64_t count_pieces(md_state *md, qn_span span) {
+    return qn_comm_reduce_i64(md->comm, QN_OP_MAX, (span.end - span.begin + PIECE - 1) / PIECE);
+}
+
+static qn_span piece_of(qn_span span, int64_t piece) {
+    const int64_t begin = QN_MIN(span.begin + piece * PIECE, span.end);
+    return (qn_span){begin, QN_MIN(begin + PIECE, span.end)};
+}
+
+/* ---- Filling a lattice ---- */
 
 /* Cells that may be searched for each site kept: a thin slab of a tilted lattice needs many. */
 static const double searched_cell_limit = 1e11;
@@ -99,7 +115,7 @@ qn_status md_create_atoms_command(void *state, qn_args *args) {
     md_state *md = state;
     QN_TRY(md_require_box(md, args));
     filling fill = {.lattice = &md->lattice};
-    const int type = (int)qn_arg_int(args, "atom type", 1, md->types);
+    const int type = md_arg_type(args, &md->labels, md->types);
     if (qn_arg_choice(args, "create_atoms style", "box|region") == 1)
         fill.region = md_arg_region(md, args);
     QN_TRY(qn_args_status(args));
@@ -110,7 +126,7 @@ qn_status md_create_atoms_command(void *state, qn_args *args) {
     while (qn_args_left(args)) {
         if (qn_arg_is(args, "basis")) {
             const int64_t site = qn_arg_int(args, "basis atom", 1, md->lattice.sites);
-            fill.type[site - 1] = (int)qn_arg_int(args, "atom type", 1, md->types);
+            fill.type[site - 1] = md_arg_type(args, &md->labels, md->types);
         } else if (qn_arg_is(args, "units")) { /* only other styles have coordinates */
             qn_arg_choice(args, "units", "lattice|box");
         } else {
@@ -122,53 +138,96 @@ qn_status md_create_atoms_command(void *state, qn_args *args) {
     return fill_cells(md, &fill);
 }
 
+/* ---- Tiling ---- */
+
+typedef struct {
+    md_box before;
+    qn_box tiles;
+    int64_t id_step;
+
+    /* This rank makes the new atoms `mine`, which are numbered by copy and then by old atom. */
+    const md_atom *old;
+    int64_t old_count;
+    qn_span mine;
+} tiling;
+
 /* Copies are numbered with x fastest. An atom is unwrapped in the old box and wrapped in the new.
  */
-static bool copy_atom(const md_box *before, const md_box *after, qn_box tiles, int64_t copy,
-                      int64_t id_step, md_atom *atom) {
+static bool copy_atom(const tiling *plan, const md_box *after, int64_t number, md_atom *atom) {
+    const int64_t copy = number / plan->old_count;
     int64_t tile[3];
-    qn_box_cell(tiles, copy, tile);
-    atom->id += copy * id_step;
+    qn_box_cell(plan->tiles, copy, tile);
+    *atom = plan->old[number % plan->old_count];
+    atom->id += copy * plan->id_step;
     for (int axis = 0; axis < 3; axis++) {
-        atom->x[axis] += atom->image[axis] * before->length[axis];
-        atom->x[axis] += (double)tile[axis] * before->length[axis];
+        atom->x[axis] += atom->image[axis] * plan->before.length[axis];
+        atom->x[axis] += (double)tile[axis] * plan->before.length[axis];
         atom->image[axis] = 0;
     }
     return md_remap(after, atom->x, atom->image);
 }
 
+static qn_status add_copies(md_state *md, const tiling *plan) {
+    const int64_t count = plan->mine.end - plan->mine.begin, pieces = count_pieces(md, plan->mine);
+    md_atom_1d atoms;
+    QN_TRY(qn_view_create(md->exec, &atoms, "new atoms", QN_HOST | QN_UNINITIALIZED,
+                          QN_MIN(count, PIECE)));
+    md_atoms_clear(md);
+    QN_TRY(md_atoms_reserve(md, count, count));
+    for (int64_t p = 0; p < pieces; p++) {
+        const qn_span piece = piece_of(plan->mine, p);
+        bool near = true;
+        for (int64_t n = piece.begin; n < piece.end; n++)
+            near &= copy_atom(plan, &md->box, n, &atoms.data[n - piece.begin]);
+        if (qn_comm_any(md->comm, !near))
+            return qn_fail(QN_BAD_INPUT, "an atom's image flags are too large to replicate it");
+        QN_TRY(md_atoms_add(md, atoms.data, piece.end - piece.begin));
+    }
+    qn_view_free(md->exec, &atoms);
+    return QN_OK;
+}
+
+/* A small system may lie on one rank, so all ranks get it whole and share the copies evenly. A
+ * large one is spread already, and each rank copies its own part. */
+static qn_status tile(md_state *md, tiling *plan) {
+    enum { SMALL_SYSTEM = 1 << 20 };
+    const int64_t copies = qn_box_volume(plan->tiles), total = md->atoms.total;
+    md_atom_1d own;
+    void *all = NULL;
+    QN_TRY(md_atoms_read_all(md, &own));
+    plan->old = own.data;
+    plan->old_count = own.extent[0];
+    plan->mine = (qn_span){0, copies * own.extent[0]};
+    if (total <= SMALL_SYSTEM && copies >= md->app->ranks) {
+        int64_t bytes = own.extent[0] * (int64_t)sizeof(md_atom);
+        QN_TRY(qn_comm_gather_blocks(md->comm, own.data, bytes, &all, &bytes));
+        plan->old = all;
+        plan->old_count = total;
+        plan->mine = qn_even_share(copies * total, md->app->rank, md->app->ranks);
+    }
+    const qn_status status = add_copies(md, plan);
+    free(all);
+    qn_view_free(md->exec, &own);
+    return status;
+}
+
 qn_status md_replicate_command(void *state, qn_args *args) {
     md_state *md = state;
     QN_TRY(md_require_box(md, args));
-    const md_box before = md->box;
-    qn_box tiles = qn_box_of_size(0, 0, 0);
+    tiling plan = {.before = md->box, .tiles = qn_box_of_size(0, 0, 0)};
     double copies = 1, hi[3];
     for (int axis = 0; axis < 3; axis++) {
-        tiles.hi[axis] = qn_arg_int(args, "number of copies", 1, 1000000);
-        copies *= (double)tiles.hi[axis];
-        hi[axis] = before.lo[axis] + (double)tiles.hi[axis] * before.length[axis];
+        plan.tiles.hi[axis] = qn_arg_int(args, "number of copies", 1, 1000000);
+        copies *= (double)plan.tiles.hi[axis];
+        hi[axis] = md->box.lo[axis] + (double)plan.tiles.hi[axis] * md->box.length[axis];
     }
+    qn_arg_is(args, "bbox"); /* another way to the same atoms */
     QN_TRY(qn_args_end(args));
-    int64_t largest, count;
     QN_TRY(md_require_room(md, copies * (double)md->atoms.total));
-    QN_TRY(md_largest_id(md, &largest));
-    QN_TRY(require_ids(copies * (double)largest));
-    QN_TRY(md_set_box(md, md->types, before.lo, hi));
-
-    md_atom_1d old, atoms;
-    QN_TRY(md_atoms_read_all(md, &old));
-    count = old.extent[0] * qn_box_volume(tiles);
-    QN_TRY(qn_view_create(md->exec, &atoms, "new atoms", QN_HOST | QN_UNINITIALIZED, count));
-    bool near = true;
-    for (int64_t n = 0; n < count; n++) {
-        atoms.data[n] = old.data[n % old.extent[0]];
-        near &= copy_atom(&before, &md->box, tiles, n / old.extent[0], largest, &atoms.data[n]);
-    }
-    if (qn_comm_any(md->comm, !near))
-        return qn_fail(QN_BAD_INPUT, "an atom's image flags are too large to replicate it");
-    QN_TRY(md_atoms_replace(md, atoms.data, count));
-    qn_view_free(md->exec, &atoms);
-    qn_view_free(md->exec, &old);
+    QN_TRY(md_largest_id(md, &plan.id_step));
+    QN_TRY(require_ids(copies * (double)plan.id_step));
+    QN_TRY(md_set_box(md, md->types, plan.before.lo, hi));
+    QN_TRY(tile(md, &plan));
     qn_print(md->app, "  %" PRId64 " atoms\n", md->atoms.total);
     return QN_OK;
 }

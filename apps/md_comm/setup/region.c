@@ -36,12 +36,15 @@ static bool read_bound(const md_state *md, qn_args *args, double edge, double fa
     return false;
 }
 
-static qn_status read_block(const md_state *md, qn_args *args, md_region *region) {
+/* A prism without tilts is a block. */
+static qn_status read_block(const md_state *md, qn_args *args, bool prism, md_region *region) {
     bool scale_lo[3], scale_hi[3], lattice_units = true;
     for (int axis = 0; axis < 3; axis++) {
         scale_lo[axis] = read_bound(md, args, md->box.lo[axis], -infinite, &region->lo[axis]);
         scale_hi[axis] = read_bound(md, args, md->box.hi[axis], infinite, &region->hi[axis]);
     }
+    double tilt[3] = {0, 0, 0};
+    for (int n = 0; prism && n < 3; n++) tilt[n] = qn_arg_real(args, "tilt");
     while (qn_args_left(args)) {
         if (qn_arg_is(args, "units"))
             lattice_units = qn_arg_choice(args, "units", "lattice|box") == 0;
@@ -51,6 +54,12 @@ static qn_status read_block(const md_state *md, qn_args *args, md_region *region
             qn_arg_unknown(args, "keyword");
     }
     QN_TRY(qn_args_end(args));
+
+    /* A prism that reaches to INF has no length that its tilts could be small against. */
+    double length[3] = {0, 0, 0};
+    for (int axis = 0; axis < 3; axis++)
+        if (scale_lo[axis] && scale_hi[axis]) length[axis] = region->hi[axis] - region->lo[axis];
+    QN_TRY(md_require_right_angles(length, tilt));
     for (int axis = 0; axis < 3; axis++) {
         if (lattice_units && scale_lo[axis]) region->lo[axis] *= md->lattice.spacing[axis];
         if (lattice_units && scale_hi[axis]) region->hi[axis] *= md->lattice.spacing[axis];
@@ -65,11 +74,12 @@ qn_status md_region_command(void *state, qn_args *args) {
     md_regions *regions = &md->regions;
     md_region region = {0};
     qn_arg_copy(args, "region ID", region.name, sizeof region.name);
-    const bool deleting = qn_arg_style(args, "region style", "block|delete") == 1;
+    enum { BLOCK, PRISM, DELETE };
+    const int style = qn_arg_style(args, "region style", "block|prism|delete");
     QN_TRY(qn_args_status(args));
 
     const int found = find(regions, region.name);
-    if (deleting) {
+    if (style == DELETE) {
         if (found < 0) return qn_fail(QN_BAD_INPUT, "there is no region %s", region.name);
         regions->region[found] = regions->region[--regions->count];
         return QN_OK;
@@ -79,7 +89,7 @@ qn_status md_region_command(void *state, qn_args *args) {
                        region.name);
     if (regions->count == MD_REGION_LIMIT)
         return qn_fail(QN_BAD_INPUT, "there can be at most %d regions", MD_REGION_LIMIT);
-    QN_TRY(read_block(md, args, &region));
+    QN_TRY(read_block(md, args, style == PRISM, &region));
     regions->region[regions->count++] = region;
     return QN_OK;
 }

@@ -14,6 +14,7 @@ static const md_units unit_systems[] = {{MD_UNITS_LJ, "lj", 1, 1, 1, 1, 0, 0.005
 void md_set_units(md_state *md, md_unit_style style) {
     md->units = unit_systems[style];
     md->clock.dt = md->units.dt;
+    md->timestep_given = false;
     md->rules.skin = md->units.skin;
 }
 
@@ -27,25 +28,6 @@ qn_status md_require_masses(const md_state *md) {
 
 /* ---- Arguments ---- */
 
-qn_span md_arg_types(qn_args *args, int types) {
-    if (strchr(qn_arg_peek(args, 0), '*') == NULL) {
-        const int64_t type = qn_arg_int(args, "atom type", 1, types);
-        return (qn_span){type, type + 1};
-    }
-    char first[MD_NAME_LIMIT];
-    qn_arg_copy(args, "range of atom types", first, sizeof first);
-    char *last = strchr(first, '*');
-    int64_t lo = 1, hi = types;
-    if (last == NULL) return (qn_span){1, 2};
-    *last++ = '\0';
-    if ((*first && qn_parse_int(first, &lo) != QN_OK) ||
-        (*last && qn_parse_int(last, &hi) != QN_OK) || lo < 1 || lo > hi || hi > types) {
-        qn_args_fail(args, "'%s*%s' is not a range of atom types within 1*%d", first, last, types);
-        return (qn_span){1, 2};
-    }
-    return (qn_span){lo, hi + 1};
-}
-
 void md_arg_group(qn_args *args) {
     qn_arg_choice(args, "group", "all");
 }
@@ -54,7 +36,7 @@ void md_arg_only_yes(qn_args *args, const char *what) {
     if (!qn_arg_yes_no(args, what)) qn_args_fail(args, "`%s no` is not supported", what);
 }
 
-/* ---- Commands that leave one choice, or whose choices give the same results ---- */
+/* ---- Commands that leave one choice ---- */
 
 qn_status md_atom_style_command(void *state, qn_args *args) {
     qn_arg_style(args, "atom style", "atomic");
@@ -78,57 +60,24 @@ qn_status md_run_style_command(QN_UNUSED void *state, qn_args *args) {
     return qn_args_end(args);
 }
 
-qn_status md_atom_modify_command(QN_UNUSED void *state, qn_args *args) {
-    do {
-        if (qn_arg_is(args, "id")) {
-            md_arg_only_yes(args, "id");
-        } else if (qn_arg_is(args, "map")) {
-            qn_arg_choice(args, "map style", "yes|array|hash");
-        } else if (qn_arg_is(args, "first")) {
-            md_arg_group(args);
-        } else if (qn_arg_is(args, "sort")) {
-            qn_arg_int(args, "sort interval", 0, INT32_MAX);
-            qn_arg_nonnegative(args, "bin size");
-        } else {
-            qn_arg_unknown(args, "keyword");
-        }
-    } while (qn_args_left(args));
-    return qn_args_end(args);
-}
-
-qn_status md_newton_command(QN_UNUSED void *state, qn_args *args) {
-    qn_arg_yes_no(args, "setting for pairs");
-    if (qn_args_left(args)) qn_arg_yes_no(args, "setting for bonds");
-    return qn_args_end(args);
-}
-
-qn_status md_package_command(QN_UNUSED void *state, qn_args *args) {
-    qn_arg_choice(args, "package", "gpu|intel|kokkos|omp");
-    qn_args_skip(args, qn_args_left(args));
-    return qn_args_end(args);
-}
-
-qn_status md_suffix_command(QN_UNUSED void *state, qn_args *args) {
-    const char *suffixes = "on|off|gpu|intel|kk|omp|opt";
-    if (qn_arg_is(args, "hybrid")) qn_arg_choice(args, "suffix", suffixes);
-    qn_arg_choice(args, "suffix", suffixes);
-    return qn_args_end(args);
-}
-
 /* ---- Settings ---- */
 
 qn_status md_units_command(void *state, qn_args *args) {
+    md_state *md = state;
     const md_unit_style style = qn_arg_choice(args, "unit style", MD_UNIT_NAMES);
     QN_TRY(qn_args_end(args));
-    QN_TRY(md_require_no_box(state, args));
-    md_set_units(state, style);
+    QN_TRY(md_require_no_box(md, args));
+    if (md->timestep_given)
+        qn_warn(md->app, "Changing timestep from %g to %g due to changing units to %s",
+                md->clock.dt, unit_systems[style].dt, unit_systems[style].name);
+    md_set_units(md, style);
     return QN_OK;
 }
 
 qn_status md_mass_command(void *state, qn_args *args) {
     md_state *md = state;
     QN_TRY(md_require_box(md, args));
-    const qn_span types = md_arg_types(args, md->types);
+    const qn_span types = md_arg_types(md, args);
     const double mass = qn_arg_positive(args, "mass");
     QN_TRY(qn_args_end(args));
     for (int64_t type = types.begin; type < types.end; type++) md->mass[type] = mass;
@@ -138,8 +87,14 @@ qn_status md_mass_command(void *state, qn_args *args) {
 qn_status md_neighbor_command(void *state, qn_args *args) {
     md_state *md = state;
     md->rules.skin = qn_arg_real_in(args, "skin", 0, 1e30);
-    qn_arg_choice(args, "list style", "bin|nsq|multi|multi/old");
+    if (qn_arg_choice(args, "list style", "bin|nsq|multi|multi/old") > 0)
+        md_say_no_effect(md, MD_IDLE_BINS);
     return qn_args_end(args);
+}
+
+/* Zero is the default. */
+static void read_bin_size(md_state *md, qn_args *args) {
+    if (qn_arg_nonnegative(args, "bin size") > 0) md_say_no_effect(md, MD_IDLE_BINS);
 }
 
 qn_status md_neigh_modify_command(void *state, qn_args *args) {
@@ -151,10 +106,16 @@ qn_status md_neigh_modify_command(void *state, qn_args *args) {
             rules->delay = qn_arg_int(args, "delay", 0, INT32_MAX);
         else if (qn_arg_is(args, "check"))
             rules->check = qn_arg_yes_no(args, "check");
+        else if (qn_arg_is(args, "once"))
+            rules->once = qn_arg_yes_no(args, "once");
+        else if (qn_arg_is(args, "cluster")) /* it checks bonds, of which there are none */
+            qn_arg_yes_no(args, "cluster");
+        else if (qn_arg_is(args, "exclude"))
+            qn_arg_choice(args, "exclude style", "none");
         else if (qn_arg_is(args, "one") || qn_arg_is(args, "page"))
             qn_arg_int(args, "buffer size", 1, INT32_MAX);
         else if (qn_arg_is(args, "binsize"))
-            qn_arg_nonnegative(args, "bin size");
+            read_bin_size(state, args);
         else
             qn_arg_unknown(args, "keyword");
     } while (qn_args_left(args));
@@ -162,20 +123,29 @@ qn_status md_neigh_modify_command(void *state, qn_args *args) {
 }
 
 qn_status md_timestep_command(void *state, qn_args *args) {
-    md_clock *clock = &((md_state *)state)->clock;
+    md_state *md = state;
+    md_clock *clock = &md->clock;
     const double dt = qn_arg_nonnegative(args, "timestep");
     QN_TRY(qn_args_end(args));
     *clock = (md_clock){clock->step, clock->step, dt, md_time(clock)};
+    md->timestep_given = true;
     return QN_OK;
 }
 
 qn_status md_reset_timestep_command(void *state, qn_args *args) {
-    md_clock *clock = &((md_state *)state)->clock;
+    md_state *md = state;
+    md_clock *clock = &md->clock;
     const int64_t step = qn_arg_int(args, "step", 0, MD_COUNT_LIMIT);
-    const double time =
-        qn_arg_is(args, "time") ? qn_arg_real(args, "time") : (double)step * clock->dt;
+
+    /* Time passes over steps that are skipped, and starts anew when the step goes back. */
+    double time =
+        step < clock->step ? 0 : md_time(clock) + (double)(step - clock->step) * clock->dt;
+    if (qn_arg_is(args, "time")) time = qn_arg_real(args, "time");
     QN_TRY(qn_args_end(args));
-    *clock = (md_clock){step, step, clock->dt, time};
+    const md_clock next = {step, step, clock->dt, time};
+    md_follow_clock(md, &next);
+    if (step < clock->step) md_forget_dumped_steps(&md->dumps);
+    *clock = next;
     return QN_OK;
 }
 
@@ -185,6 +155,7 @@ qn_status md_fix_command(void *state, qn_args *args) {
     char name[MD_NAME_LIMIT];
     qn_arg_copy(args, "fix ID", name, sizeof name);
     md_arg_group(args);
+    md_notice_suffix(md, qn_arg_peek(args, 0));
     qn_arg_style(args, "fix style", "nve");
     QN_TRY(qn_args_end(args));
     if (name[0] == '\0') return qn_fail(QN_BAD_INPUT, "a fix's ID cannot be empty");

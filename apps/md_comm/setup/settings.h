@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     double skin;
     int64_t every, delay;
-    bool check;
+    bool check, once;
 } md_list_rules;
 
 typedef struct {
@@ -36,13 +36,10 @@ void md_set_units(md_state *md, md_unit_style style);
 
 qn_status md_require_masses(const md_state *md);
 
-/* Readers in the manner of args.h: a type or a range such as `*` or `2*4`; the group, which must be
- * `all`; and a setting that must be `yes`. */
-qn_span md_arg_types(qn_args *args, int types);
+/* Readers in the manner of args.h: the group, which must be `all`, and a setting that must be `yes`. */
 void md_arg_group(qn_args *args);
 void md_arg_only_yes(qn_args *args, const char *what);
 
-qn_status md_atom_modify_command(void *state, qn_args *args);
 qn_status md_atom_style_command(void *state, qn_args *args);
 qn_status md_boundary_command(void *state, qn_args *args);
 qn_status md_dimension_command(void *state, qn_args *args);
@@ -50,11 +47,8 @@ qn_status md_fix_command(void *state, qn_args *args);
 qn_status md_mass_command(void *state, qn_args *args);
 qn_status md_neigh_modify_command(void *state, qn_args *args);
 qn_status md_neighbor_command(void *state, qn_args *args);
-qn_status md_newton_command(void *state, qn_args *args);
-qn_status md_package_command(void *state, qn_args *args);
 qn_status md_reset_timestep_command(void *state, qn_args *args);
 qn_status md_run_style_command(void *state, qn_args *args);
-qn_status md_suffix_command(void *state, qn_args *args);
 qn_status md_timestep_command(void *state, qn_args *args);
 qn_status md_unfix_command(void *state, qn_args *args);
 qn_status md_units_command(void *state, qn_args *args);

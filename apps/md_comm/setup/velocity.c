@@ -164,7 +164,7 @@ static void remove_rotation(md_state *md, md_atom_1d atoms) {
 qn_status md_scale_temperature(md_state *md, md_atom_1d atoms, double temperature) {
     double sum;
     sum_terms(md, atoms, zero, twice_kinetic, 1, &sum);
-    const double now = md_temperature(md, sum);
+    const double now = md_temperature(&md->units, md->atoms.total, sum);
     if (now == 0 && temperature > 0)
         return qn_fail(QN_BAD_INPUT, "a temperature of zero cannot be scaled; it takes two or more "
                                      "atoms in motion");
@@ -213,6 +213,8 @@ static void read_keywords(qn_args *args, request *want) {
             want->add = qn_arg_yes_no(args, "sum");
         else if (qn_arg_is(args, "loop"))
             want->loop = qn_arg_choice(args, "loop style", "all|local|geom");
+        else if (qn_arg_is(args, "bias"))
+            qn_arg_choice(args, "bias", "no|off|false");
         else if (qn_arg_is(args, "units")) /* only other styles have lengths */
             qn_arg_choice(args, "units", "lattice|box");
         else

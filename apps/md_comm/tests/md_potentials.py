@@ -34,18 +34,32 @@ def funcfl(mass=63.5, points=120, cutoff=4.9, decay=1.6, top_density=40.0):
     )
 
 
-def setfl(points=150, cutoff=5.2):
+def alloy_embedding(rho, n):
+    return embedding(rho, 1 + 0.2 * n)
+
+
+def alloy_density(r, cutoff, source, receiver=0):
+    return (1 - 0.25 * receiver) * density(r, cutoff, 1.5 + 0.1 * source)
+
+
+def alloy_pair(r, cutoff, i, j):
+    """r times the energy."""
+    strength = 900 + 150 * np.maximum(i, j) + 50 * np.minimum(i, j)
+    return strength * np.exp(-3.1 * r) * fade(r, cutoff)
+
+
+def setfl(points=150, cutoff=5.2, finnis_sinclair=False):
     r, rho = np.linspace(0, cutoff, points), np.linspace(0, 40, points - 9)
     text = "An invented\n\nalloy\n3 Aa Bb Cc\n"
     text += f"{len(rho)} {rho[1]:.12e} {len(r)} {r[1]:.12e} {cutoff}\n"
     for n in range(3):
         text += f"{20 + n} {40.0 + 15 * n} 3.6 fcc\n"
-        text += rows(embedding(rho, 1 + 0.2 * n))
-        text += rows(density(r, cutoff, 1.5 + 0.1 * n))
+        text += rows(alloy_embedding(rho, n))
+        for receiver in range(3 if finnis_sinclair else 1):
+            text += rows(alloy_density(r, cutoff, n, receiver))
     for i in range(3):
         for j in range(i + 1):
-            strength = 900 + 150 * i + 50 * j
-            text += rows(strength * np.exp(-3.1 * r) * fade(r, cutoff))
+            text += rows(alloy_pair(r, cutoff, i, j))
     return text
 
 
@@ -54,6 +68,7 @@ def write_potentials(folder: Path):
     (folder / "b.eam").write_text(funcfl(mass=107.9, points=97, cutoff=5.1, decay=1.5))
     (folder / "short.eam").write_text(funcfl(top_density=9.0))
     (folder / "abc.eam.alloy").write_text(setfl())
+    (folder / "abc.eam.fs").write_text(setfl(finnis_sinclair=True))
 
 
 def sutton_chen_copper():

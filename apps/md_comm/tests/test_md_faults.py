@@ -56,7 +56,7 @@ def test_bad_decks_are_refused_by_name(run, deck, cause):
 HEADER = "title\n\n2 atoms\n1 atom types\n0 9 xlo xhi\n0 9 ylo yhi\n0 9 zlo zhi\n"
 ATOMS = "\nMasses\n\n1 1\n\nAtoms\n\n1 1 1 1 1\n"
 BAD_DATA = [
-    (HEADER + "0 0 0 xy xz yz\n", "triclinic"),
+    (HEADER + "0 1 0 xy xz yz\n", "triclinic"),
     (HEADER + "4 bonds\n", "bonds"),
     (HEADER + ATOMS, "1 of the 2 rows"),
     (HEADER + ATOMS + "1 1 2 2 2\n", "atom 1 twice"),

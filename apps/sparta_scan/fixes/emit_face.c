@@ -1,6 +1,9 @@
 /* fix emit/face: gas from outside flows in through faces of the box. Its tasks are worked out from
  * the rank's box at every step, so a rebalancing cannot leave them stale. */
+#include <float.h>
+
 #include "fixes/fix.h"
+#include "step/audit.h"
 #include "step/insert.h"
 #include "step/particles.h"
 
@@ -11,6 +14,8 @@ typedef struct {
     int64_t count, every; /* a count of 0 leaves it to the flux */
     const region *within;
     int64_t emitted_last, emitted_in_run; /* by this rank */
+    int64_t emitted_before_run;
+    double expected, variance; /* in this run, by all ranks */
 } emit_face;
 
 static void take_faces(const simulation *sim, emit_face *emitter, qn_args *args) {
@@ -72,19 +77,29 @@ static double cell_face_area(const cell_grid *grid, int face) {
     return grid->cell_volume / grid->width[face / 2];
 }
 
-/* Sets the density of a plan from the flux through its face, and the shares from each member's. */
+/* Sets the density and the shares of a plan. Only with `perspecies yes` and no count does each
+ * member come by its own flux; else those that can cross at all come by their fractions. A count
+ * is shared equally by the cells' faces, whatever their areas. */
 static void weigh_by_flux(const simulation *sim, const emit_face *emitter, source_plan *plan) {
     source_gas *gas = &plan->gas;
     const int face = plan->patch.face;
-    double flux = 0;
+    const mixture *mix = &sim->gas.mixtures[emitter->mixture];
+    const bool separately = emitter->per_species && emitter->count == 0;
+    double flux = 0, shares = 0;
     for (int member = 0; member < gas->members; member++) {
-        gas->share[member] *= flux_of(sim, gas, member, face);
-        flux += gas->share[member];
+        const double given = mix->fraction[member]; /* a shortfall from 1 adds nothing to a flux */
+        const double own =
+            (isnan(given) ? gas->share[member] : given) * flux_of(sim, gas, member, face);
+        if (separately || own == 0) gas->share[member] = own;
+        flux += own;
+        shares += gas->share[member];
     }
-    for (int member = 0; member < gas->members && flux > 0; member++) gas->share[member] /= flux;
-    const double nrho = mixture_state(&sim->gas, &sim->gas.mixtures[emitter->mixture]).nrho;
-    plan->density = flux * nrho * cell_face_area(&sim->domain.grid, face) * sim->dt / sim->gas.fnum;
-    plan->tasks_per_cell = emitter->per_species ? gas->members : 1;
+    if (flux == 0) return;
+    for (int member = 0; member < gas->members; member++) gas->share[member] /= shares;
+    const double nrho = mixture_state(&sim->gas, mix).nrho;
+    const double area = cell_face_area(&sim->domain.grid, face);
+    plan->density = emitter->count ? 1 : flux * nrho * area * sim->dt / sim->gas.fnum;
+    plan->tasks_per_cell = separately ? gas->members : 1;
 }
 
 /* A plan for each face that emits anything. */
@@ -96,18 +111,8 @@ static qn_status plan_faces(const simulation *sim, const emit_face *emitter, sou
         if (!emitter->face[face]) continue;
         QN_TRY(plan_source(sim, emitter->mixture, plan));
         if (!find_patch(sim, emitter->within, face, &plan->patch)) continue;
-        if (emitter->count == 0) {
-            weigh_by_flux(sim, emitter, plan);
-            *count += plan->density > 0;
-            continue;
-        }
-        for (int member = 0; member < plan->gas.members; member++) {
-            if (flux_of(sim, &plan->gas, member, face) > 0) continue;
-            return qn_fail(QN_BAD_INPUT, "fix %s cannot emit against the stream at face %s",
-                           emitter->base.id.name, face_name(face));
-        }
-        plan->density = cell_face_area(&sim->domain.grid, face);
-        ++*count;
+        weigh_by_flux(sim, emitter, plan);
+        *count += plan->density > 0;
     }
     return QN_OK;
 }
@@ -120,7 +125,9 @@ static double total_density(const source_plan *plans, int count) {
 
 static qn_status begin_run(simulation *sim, fix *item) {
     emit_face *emitter = (emit_face *)item;
-    emitter->emitted_last = emitter->emitted_in_run = 0;
+    if (!sim->run.keeps_accounts) emitter->emitted_in_run = 0;
+    emitter->emitted_before_run = emitter->emitted_in_run;
+    emitter->expected = emitter->variance = 0;
     source_plan plans[6];
     int count;
     QN_TRY(plan_faces(sim, emitter, plans, &count));
@@ -137,7 +144,7 @@ static qn_status begin_run(simulation *sim, fix *item) {
     return particles_require_room(sim, here);
 }
 
-/* Lays the faces end to end, and shares the count along them by area. */
+/* Lays the faces end to end, and shares the count along them. */
 static qn_status share_quota(simulation *sim, int64_t quota, source_plan *plans, int count) {
     int64_t first_id, given = 0;
     QN_TRY(claim_ids(sim, (double)quota, &first_id));
@@ -163,7 +170,10 @@ static qn_status emit(simulation *sim, fix *item) {
     source_plan plans[6];
     int count;
     QN_TRY(plan_faces(sim, emitter, plans, &count));
-    if (emitter->count && count) QN_TRY(share_quota(sim, emitter->count, plans, count));
+    if (emitter->count && count) {
+        QN_TRY(share_quota(sim, emitter->count, plans, count));
+        emitter->expected += (double)emitter->count;
+    }
     const int64_t before = sim->particles.count;
     for (int n = 0; n < count; n++) {
         source_plan *plan = &plans[n];
@@ -172,6 +182,9 @@ static qn_status emit(simulation *sim, fix *item) {
             const double tasks = (double)qn_box_volume(plan->patch.cells) * plan->tasks_per_cell;
             QN_TRY(claim_ids(sim, stride * tasks, &plan->first_id));
             plan->id_stride = (int64_t)stride;
+            const double expected = plan->density * patch_weight(&plan->patch);
+            emitter->expected += expected;
+            emitter->variance += fmin(tasks / 4, expected);
         }
         QN_TRY(insert_particles(sim, plan));
     }
@@ -187,9 +200,28 @@ static qn_status value(simulation *sim, fix *item, int index, double *result) {
     return QN_OK;
 }
 
+static void bound_state(const simulation *sim, const fix *item, gas_state *fiercest) {
+    const mixture *mix = &sim->gas.mixtures[((const emit_face *)item)->mixture];
+    const gas_state state = mixture_state(&sim->gas, mix);
+    outdo(fiercest, fmax(state.temp, fmax(state.trot, state.tvib)), state.stream);
+}
+
+/* What the particles bring is tallied as they fly in. */
+static qn_status account(simulation *sim, fix *item, QN_UNUSED gas_gains *gains) {
+    const emit_face *emitter = (emit_face *)item;
+    const int64_t emitted = qn_comm_reduce_i64(
+        sim->comm, QN_OP_SUM, emitter->emitted_in_run - emitter->emitted_before_run);
+    const double rounding = DBL_EPSILON * (double)(sim->step - sim->run.first) * emitter->expected;
+    qn_check(sim->app, "inflow_count", (double)emitted - emitter->expected,
+             chance_limit(emitter->variance) + (emitter->count ? 0 : rounding));
+    return QN_OK;
+}
+
 const fix_style EMIT_FACE = {.bytes = sizeof(emit_face),
                              .vector_length = 2,
                              .define = define,
                              .begin_run = begin_run,
                              .emit = emit,
-                             .value = value};
+                             .value = value,
+                             .bound_state = bound_state,
+                             .account = account};

@@ -33,15 +33,14 @@ qn_status fix_command(void *state, qn_args *args) {
     simulation *sim = state;
     char name[NAME_SIZE];
     named_arg(args, "fix ID", name);
-    const char *lacking = "adapt|ablate|ambipolar|emit/surf|emit/face/file|ave/surf|move/surf|"
-                          "surf/temp|ave/time|ave/histo|field/grid|field/particle|vibmode";
-    if (qn_find_choice(qn_arg_peek(args, 0), lacking) >= 0) {
-        return qn_args_fail(args, "fix %s is not supported", qn_arg_peek(args, 0));
-    }
-    const fix_style *style =
-        styles[qn_arg_style(args, "fix style", "emit/face|ave/grid|temp/rescale|balance|halt")];
+    const fix_style *style = styles[qn_arg_style(args, "fix style", FIX_STYLES)];
     QN_TRY(qn_args_status(args));
     if (style != &HALT) QN_TRY(require_grid(sim, args));
+    const fix *earlier = named_find(sim->fixes, name);
+    if (earlier && earlier->style != style) {
+        return qn_args_fail(args, "fix %s has another style; choose another ID, or unfix it first",
+                            name);
+    }
 
     fix *item;
     QN_TRY(allocate("a fix", 1, style->bytes, (void **)&item));

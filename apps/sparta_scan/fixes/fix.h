@@ -14,10 +14,22 @@ typedef enum {
     AVERAGES_MISSING /* they are NaN */
 } averages_state;
 
+/* What a run has given the gas, and how far rounding in the fixes leaves that in doubt. */
+typedef struct {
+    double of[CONSERVED_COUNT], momentum_doubt, energy_doubt;
+} gas_gains;
+
+/* Raises a state to at least this temperature and, unless that is NULL, these speeds. */
+static inline void outdo(gas_state *state, double temp, const double *stream) {
+    state->temp = fmax(state->temp, temp);
+    for (int axis = 0; stream && axis < 3; axis++) {
+        state->stream[axis] = fmax(state->stream[axis], fabs(stream[axis]));
+    }
+}
+
 /* All hooks but `define` are optional. */
 typedef struct {
     size_t bytes; /* of a struct that starts with a `fix` */
-    bool heats;   /* it changes the gas's energy, though not its momentum */
     bool has_scalar;
     int vector_length;
     qn_status (*define)(simulation *sim, fix *item, qn_args *args);
@@ -25,6 +37,12 @@ typedef struct {
     qn_status (*emit)(simulation *sim, fix *item); /* appends particles, before the flight */
     qn_status (*end_step)(simulation *sim, fix *item);
     qn_status (*value)(simulation *sim, fix *item, int index, double *value); /* 0: the scalar */
+
+    /* Local. Makes `fiercest` outdo the gas that the fix brings in or brings about. */
+    void (*bound_state)(const simulation *sim, const fix *item, gas_state *fiercest);
+
+    /* After a run: adds what the fix gave the gas, and makes its own checks. */
+    qn_status (*account)(simulation *sim, fix *item, gas_gains *gains);
     void (*destroy)(fix *item);
 } fix_style;
 
@@ -36,6 +54,7 @@ struct fix {
     averages_state averages;
 };
 
+#define FIX_STYLES "emit/face|ave/grid|temp/rescale|balance|halt"
 extern const fix_style EMIT_FACE, AVE_GRID, TEMP_RESCALE, BALANCE, HALT;
 
 qn_status fix_command(void *state, qn_args *args);

@@ -53,8 +53,8 @@ qn_status gas_read_species(gas_description *gas, qn_text *text, const char *cons
 
 /* ---- Mixtures ---- */
 
-/* The `mixture` command. */
-qn_status gas_edit_mixture(gas_description *gas, qn_args *args) QN_MUST_CHECK;
+/* The `mixture` command. Tells whether it had a `frac` with no species to apply it to. */
+qn_status gas_edit_mixture(gas_description *gas, qn_args *args, bool *idle_fraction) QN_MUST_CHECK;
 
 /* Takes a mixture's name, and gives its index. */
 int gas_arg_mixture(const gas_description *gas, qn_args *args);

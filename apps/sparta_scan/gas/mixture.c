@@ -3,7 +3,7 @@
 
 #include "gas/gas.h"
 
-static const char MIXTURE_KEYWORDS[] = "nrho|vstream|temp|trot|tvib|frac|group";
+static const char MIXTURE_KEYWORDS[] = "nrho|vstream|temp|trot|tvib|frac|group|copy|delete";
 
 static mixture *add_mixture(gas_description *gas, const char *name) {
     mixture *mix = &gas->mixtures[gas->mixture_count++];
@@ -28,33 +28,19 @@ int gas_arg_mixture(const gas_description *gas, qn_args *args) {
     return qn_arg_choice_of(args, "mixture", names, gas->mixture_count);
 }
 
-static void drop_group_if_empty(mixture *mix, int group) {
-    for (int member = 0; member < mix->members; member++) {
-        if (mix->group[member] == group) return;
-    }
-    mix->groups--;
-    memmove(mix->group_name[group], mix->group_name[group + 1],
-            (size_t)(mix->groups - group) * NAME_SIZE);
-    for (int member = 0; member < mix->members; member++) {
-        mix->group[member] -= mix->group[member] > group;
-    }
-}
-
-static void put_in_group(mixture *mix, int member, const char *name) {
+/* The group's index, which is the next one if the name is new. */
+static int group_called(mixture *mix, const char *name) {
     int group = 0;
     while (group < mix->groups && strcmp(mix->group_name[group], name) != 0) group++;
     if (group == mix->groups) snprintf(mix->group_name[mix->groups++], NAME_SIZE, "%s", name);
-    const int earlier = mix->group[member];
-    mix->group[member] = group;
-    if (earlier >= 0) drop_group_if_empty(mix, earlier);
+    return group;
 }
 
 void mixture_add_member(mixture *mix, int species, const char *group) {
     const int member = mix->members++;
     mix->species[member] = species;
     mix->fraction[member] = NAN;
-    mix->group[member] = -1;
-    put_in_group(mix, member, group);
+    mix->group[member] = group_called(mix, group);
 }
 
 /* Takes the command's species, adding those that are new, and marks them as `named`. */
@@ -78,23 +64,30 @@ static bool take_members(const gas_description *gas, mixture *mix, qn_args *args
     return any;
 }
 
-static void take_group(const gas_description *gas, mixture *mix, qn_args *args, const bool *named) {
-    char name[NAME_SIZE] = "";
-    qn_arg_copy(args, "group name", name, sizeof name);
-    if (mix - gas->mixtures <= MIXTURE_SPECIES) {
-        (void)qn_args_fail(args, "the groups of mixture %s are fixed; define a mixture of your own",
-                           mix->name);
-        return;
+/* The order of the groups is that of a compute's columns. Those that keep a member keep their
+ * order, ahead of new ones; with no `named` members, all are moved and the order starts anew. */
+static void regroup(const gas_description *gas, mixture *mix, const bool *named, const char *name) {
+    const mixture earlier = *mix;
+    const char *wanted[SPECIES_LIMIT];
+    for (int member = 0; member < earlier.members; member++) {
+        wanted[member] = named && !named[member]    ? earlier.group_name[earlier.group[member]]
+                         : strcmp(name, "SELF") == 0 ? gas->species_name[mix->species[member]]
+                                                     : name;
     }
-    for (int member = 0; member < mix->members; member++) {
-        if (!named[member]) continue;
-        const bool own = strcmp(name, "SELF") == 0;
-        put_in_group(mix, member, own ? gas->species_name[mix->species[member]] : name);
+    mix->groups = 0;
+    for (int group = 0; named && group < earlier.groups; group++) {
+        for (int member = 0; member < earlier.members; member++) {
+            if (strcmp(wanted[member], earlier.group_name[group]) != 0) continue;
+            (void)group_called(mix, wanted[member]);
+        }
+    }
+    for (int member = 0; member < earlier.members; member++) {
+        mix->group[member] = group_called(mix, wanted[member]);
     }
 }
 
-qn_status gas_edit_mixture(gas_description *gas, qn_args *args) {
-    char name[NAME_SIZE] = "";
+qn_status gas_edit_mixture(gas_description *gas, qn_args *args, bool *idle_fraction) {
+    char name[NAME_SIZE] = "", group[NAME_SIZE] = "";
     qn_arg_copy(args, "mixture name", name, sizeof name);
     QN_TRY(qn_args_status(args));
     int index = 0;
@@ -105,7 +98,8 @@ qn_status gas_edit_mixture(gas_description *gas, qn_args *args) {
     mixture *mix = index < gas->mixture_count ? &gas->mixtures[index] : add_mixture(gas, name);
 
     bool named[SPECIES_LIMIT] = {0};
-    if (!take_members(gas, mix, args, named)) memset(named, true, sizeof named);
+    const bool any_named = take_members(gas, mix, args, named);
+    *idle_fraction = false;
     gas_state *state = &mix->state;
     while (qn_args_left(args)) {
         if (qn_arg_is(args, "nrho")) {
@@ -120,15 +114,24 @@ qn_status gas_edit_mixture(gas_description *gas, qn_args *args) {
             state->tvib = qn_arg_nonnegative(args, "tvib");
         } else if (qn_arg_is(args, "frac")) {
             const double fraction = qn_arg_real_in(args, "frac", 0, 1);
+            *idle_fraction = !any_named;
             for (int member = 0; member < mix->members; member++) {
                 if (named[member]) mix->fraction[member] = fraction;
             }
         } else if (qn_arg_is(args, "group")) {
-            take_group(gas, mix, args, named);
+            qn_arg_copy(args, "group name", group, sizeof group);
+        } else if (qn_find_choice(qn_arg_peek(args, 0), "copy|delete") >= 0) {
+            return qn_args_fail(args, "mixture %s is not supported; define another mixture",
+                                qn_arg_peek(args, 0));
         } else {
             qn_arg_unknown(args, "mixture keyword");
         }
     }
+    if (group[0] && index <= MIXTURE_SPECIES) {
+        return qn_args_fail(args, "the groups of mixture %s are fixed; define a mixture of your own",
+                            mix->name);
+    }
+    if (group[0]) regroup(gas, mix, any_named ? named : NULL, group);
     return qn_args_end(args);
 }
 
@@ -156,8 +159,8 @@ qn_status mixture_fractions(const mixture *mix, double fraction[SPECIES_LIMIT]) 
         open += isnan(mix->fraction[member]) != 0;
         given += set_or(mix->fraction[member], 0);
     }
-    if (given > 1 + 1e-12) {
-        return qn_fail(QN_BAD_INPUT, "the fractions of mixture %s add up to %g, which is above 1",
+    if (given > 1 + 1e-6) { /* SPARTA's allowance for fractions that were rounded */
+        return qn_fail(QN_BAD_INPUT, "the fractions of mixture %s add up to %.9g, which is above 1",
                        mix->name, given);
     }
     const double rest = fmax(1 - given, 0);

@@ -14,16 +14,16 @@ QN_KERNEL(fly, k, n) {
     qn_at(plan->detours, place) = (int32_t)i;
 }
 
-QN_REDUCE_KERNEL(fly_detours, k, worker, tally, events) {
+QN_REDUCE_KERNEL(fly_detours, k, worker, tally, flight_tally) {
     const flight_plan *plan = &k->plan;
     const int32_t listed = qn_at(plan->cursors, plan->parity);
     if (worker == 0) qn_at(plan->cursors, 1 - plan->parity) = 0;
     for (int64_t place = worker; place < listed; place += k->workers) {
-        fly_detour(plan, qn_at(plan->detours, place), plan->dt, tally);
+        fly_detour(plan, qn_at(plan->detours, place), plan->dt, false, tally);
     }
 }
 
-QN_REDUCE_KERNEL(fly_in, k, i, tally, events) {
+QN_REDUCE_KERNEL(fly_in, k, i, tally, flight_tally) {
     qn_random random = qn_random_start(k->entry_key, (uint64_t)qn_at(k->particles.id, i));
-    fly_detour(k, i, k->dt * qn_random_uniform(&random), tally);
+    fly_detour(k, i, k->dt * qn_random_uniform(&random), true, tally);
 }

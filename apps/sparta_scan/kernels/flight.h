@@ -4,6 +4,7 @@
 #ifndef SPARTA_SCAN_KERNELS_FLIGHT_H
 #define SPARTA_SCAN_KERNELS_FLIGHT_H
 
+#include "kernels/conserved.h"
 #include "kernels/grid.h"
 #include "kernels/sampling.h"
 
@@ -38,7 +39,48 @@ typedef struct {
     qn_i32_1d leaving, destination; /* particles that left the rank, in no order */
     qn_i32_1d cell;                 /* written if it has data */
     cell_chains chains;             /* the same */
+    conserved_scales scales;
 } flight_plan;
+
+typedef struct {
+    events counts;
+    conserved_sums gains; /* what walls and inlets gave the gas, less what outlets took */
+} flight_tally;
+
+QN_INLINE void flight_tally_init(flight_tally *sum) {
+    events_init(&sum->counts);
+    conserved_sums_init(&sum->gains);
+}
+
+QN_INLINE void flight_tally_join(flight_tally *sum, const flight_tally *other) {
+    events_join(&sum->counts, &other->counts);
+    conserved_sums_join(&sum->gains, &other->gains);
+}
+
+/* What the faces give one particle in one step. Mirrors give no energy. */
+typedef struct {
+    double velocity[3], energy;
+} face_gain;
+
+/* Adds the particle's whole velocity and energy, or takes them away. */
+QN_KERNEL_INLINE void gain_particle(const flight_plan *plan, int64_t i, const double v[3],
+                                    double sign, face_gain *gain) {
+    QN_UNROLL(3)
+    for (int axis = 0; axis < 3; axis++) gain->velocity[axis] += sign * v[axis];
+    gain->energy += sign * energy_at(&plan->particles, &plan->gas, i, v);
+}
+
+QN_KERNEL_INLINE void tally_gain(const flight_plan *plan, int64_t i, const face_gain *gain,
+                                 conserved_sums *sums) {
+    QN_UNROLL(3)
+    for (int axis = 0; axis < 3; axis++) {
+        if (gain->velocity[axis] == 0) continue;
+        const double momentum = mass_of(&plan->particles, &plan->gas, i) * gain->velocity[axis];
+        qn_fixed_sum_add(&sums->of[axis], momentum, plan->scales.of[axis]);
+    }
+    if (gain->energy == 0) return;
+    qn_fixed_sum_add(&sums->of[CONSERVED_ENERGY], gain->energy, plan->scales.of[CONSERVED_ENERGY]);
+}
 
 /* Moves particle i and gives its cell (0 unless `finds_cell`), or gives NEEDS_DETOUR. */
 QN_KERNEL_INLINE int32_t fly_straight(const flight_plan *plan, int64_t i, bool flat,
@@ -73,7 +115,7 @@ QN_KERNEL_INLINE bool axis_folds(const flight_plan *plan, int axis) {
 
 /* Advances one coordinate by `time`, and leaves it in the box. */
 QN_KERNEL_INLINE void advance_axis(const flight_plan *plan, int axis, double time, double *x,
-                                   double *v, events *tally) {
+                                   double *v, face_gain *gain, events *tally) {
     const double lo = plan->grid.lo[axis], hi = plan->grid.hi[axis];
     double end = *x + *v * time;
     if (!(end >= lo && end <= hi) && axis_folds(plan, axis)) {
@@ -88,6 +130,7 @@ QN_KERNEL_INLINE void advance_axis(const flight_plan *plan, int axis, double tim
             tally->bounces += bounces;
             if (bounces % 2) {
                 end = lo + (hi - end);
+                gain->velocity[axis] -= 2 * *v;
                 *v = -*v;
             }
         }
@@ -115,14 +158,18 @@ QN_KERNEL_INLINE int next_face(const flight_plan *plan, const double x[3], const
 
 /* Sends particle i back from a face that is a mirror or a wall. */
 QN_KERNEL_INLINE void rebound(const flight_plan *plan, int face, int64_t i, double v[3],
-                              qn_random *random) {
+                              qn_random *random, face_gain *gain) {
     const box_face *wall = &plan->face[face];
     const int normal = face / 2;
     if (wall->kind == FACE_MIRROR || qn_random_uniform(random) > wall->accommodation) {
         QN_UNROLL(3)
-        for (int axis = 0; axis < 3; axis++) v[axis] = axis == normal ? -v[axis] : v[axis];
+        for (int axis = 0; axis < 3; axis++) {
+            gain->velocity[axis] -= axis == normal ? 2 * v[axis] : 0;
+            v[axis] = axis == normal ? -v[axis] : v[axis];
+        }
         return;
     }
+    gain_particle(plan, i, v, -1, gain);
     const int kind = species_of(&plan->particles, &plan->gas, i);
     const double speed = thermal_speed(qn_at(plan->gas.species, kind).mass, wall->temp);
     const double away = (face % 2 ? -speed : speed) * sqrt(-2 * qn_log(qn_random_uniform(random)));
@@ -133,6 +180,7 @@ QN_KERNEL_INLINE void rebound(const flight_plan *plan, int face, int64_t i, doub
         v[axis] = axis == normal ? away : wall->velocity[axis] + speed * sideways;
     }
     draw_internal_energies(&plan->particles, &plan->gas, i, random, wall->temp, wall->temp);
+    gain_particle(plan, i, v, 1, gain);
 }
 
 QN_KERNEL_INLINE void list_as_leaving(const flight_plan *plan, int64_t i, int destination) {
@@ -162,33 +210,42 @@ QN_KERNEL_INLINE void land(const flight_plan *plan, int64_t i, const double x[3]
     }
 }
 
-QN_KERNEL_INLINE void fly_detour(const flight_plan *plan, int64_t i, double left, events *tally) {
+QN_KERNEL_INLINE void fly_detour(const flight_plan *plan, int64_t i, double left, bool enters,
+                                 flight_tally *sums) {
     const particle_arrays *p = &plan->particles;
+    events *tally = &sums->counts;
     double x[3] = {qn_at(p->x[0], i), qn_at(p->x[1], i), qn_at(p->x[2], i)};
     double v[3] = {qn_at(p->v[0], i), qn_at(p->v[1], i), qn_at(p->v[2], i)};
     qn_random random = qn_random_start(plan->wall_key, 0);
+    face_gain gain = {{0, 0, 0}, 0};
+    if (enters) gain_particle(plan, i, v, 1, &gain);
+    bool exits = false;
     for (int hits = 0;; hits++) {
         double time = left;
         const int face = next_face(plan, x, v, &time);
-        advance_axis(plan, 0, time, &x[0], &v[0], tally);
-        advance_axis(plan, 1, time, &x[1], &v[1], tally);
-        if (plan->grid.dimension == 3) advance_axis(plan, 2, time, &x[2], &v[2], tally);
+        advance_axis(plan, 0, time, &x[0], &v[0], &gain, tally);
+        advance_axis(plan, 1, time, &x[1], &v[1], &gain, tally);
+        if (plan->grid.dimension == 3) advance_axis(plan, 2, time, &x[2], &v[2], &gain, tally);
         if (face < 0) break;
-        if (plan->face[face].kind == FACE_OPEN) {
-            tally->exits++;
-            list_as_leaving(plan, i, QN_NO_RANK);
-            return;
-        }
+        exits = plan->face[face].kind == FACE_OPEN;
+        if (exits) break;
         if (hits == WALL_HIT_LIMIT) {
             tally->runaways++;
             break;
         }
         random.id = (uint64_t)qn_at(p->id, i);
-        rebound(plan, face, i, v, &random);
+        rebound(plan, face, i, v, &random, &gain);
         tally->bounces++;
         left -= time;
     }
-    land(plan, i, x, v, tally);
+    if (exits) {
+        tally->exits++;
+        gain_particle(plan, i, v, -1, &gain);
+        list_as_leaving(plan, i, QN_NO_RANK);
+    } else {
+        land(plan, i, x, v, tally);
+    }
+    tally_gain(plan, i, &gain, &sums->gains);
 }
 
 /* Over `count` particles, rounded up to whole blocks: flies those that can go straight, and lists
@@ -204,16 +261,16 @@ typedef struct {
     flight_plan plan;
     int32_t workers;
 } fly_detours_args;
-QN_DECLARE_REDUCE(fly_detours, events);
+QN_DECLARE_REDUCE(fly_detours, flight_tally);
 
 /* Over new particles on a face, which fly for a random part of the step. */
 typedef flight_plan fly_in_args;
-QN_DECLARE_REDUCE(fly_in, events);
+QN_DECLARE_REDUCE(fly_in, flight_tally);
 
 /* Both of the first two in one pass, for serial and openmp. */
 QN_BEGIN_C
 qn_status fly_on_host(qn_exec *exec, const flight_plan *plan, int64_t count,
-                      events *tally) QN_MUST_CHECK;
+                      flight_tally *tally) QN_MUST_CHECK;
 QN_END_C
 
 #endif

@@ -9,16 +9,16 @@ enum { BLOCK = 256, FLAGS_IN_WORD = 8 };
 typedef struct {
     const flight_plan *plan;
     int64_t count;
-    events *tally;
+    flight_tally *tally;
 } flight_work;
 
-QN_OUTLINED void detour(const flight_plan *plan, int64_t i, events *tally) {
-    fly_detour(plan, i, plan->dt, tally);
+QN_OUTLINED void detour(const flight_plan *plan, int64_t i, flight_tally *tally) {
+    fly_detour(plan, i, plan->dt, false, tally);
 }
 
 /* The flags are constants at each call, so that the loop has no branch. */
 QN_INLINE void fly_span(const flight_plan *shared, qn_span span, bool flat, bool finds_cell,
-                        events *tally) {
+                        flight_tally *tally) {
     const flight_plan plan = *shared;
     for (int64_t first = span.begin; first < span.end; first += BLOCK) {
         const int64_t length = QN_MIN((int64_t)BLOCK, span.end - first);
@@ -46,7 +46,7 @@ static void fly_share(void *context, qn_team *team) {
     const flight_plan *plan = work->plan;
     const qn_span blocks = qn_even_share(qn_ceil_div(work->count, BLOCK), team->rank, team->size);
     const qn_span span = {blocks.begin * BLOCK, QN_MIN(blocks.end * BLOCK, work->count)};
-    events tally = {0};
+    flight_tally tally = {0};
     if (plan->grid.dimension == 2) {
         if (plan->cell.data) fly_span(plan, span, true, true, &tally);
         if (!plan->cell.data) fly_span(plan, span, true, false, &tally);
@@ -54,11 +54,11 @@ static void fly_share(void *context, qn_team *team) {
         if (plan->cell.data) fly_span(plan, span, false, true, &tally);
         if (!plan->cell.data) fly_span(plan, span, false, false, &tally);
     }
-    qn_team_reduce(team, events, &tally);
+    qn_team_reduce(team, flight_tally, &tally);
     if (team->rank == 0) *work->tally = tally;
 }
 
-qn_status fly_on_host(qn_exec *exec, const flight_plan *plan, int64_t count, events *tally) {
+qn_status fly_on_host(qn_exec *exec, const flight_plan *plan, int64_t count, flight_tally *tally) {
     flight_work work = {plan, count, tally};
     return qn_host_threads(exec, "fly", fly_share, &work);
 }

@@ -1,5 +1,7 @@
 #include "kernels/moments.h"
 
+#include <float.h>
+
 #include "kernels/sampling.h"
 
 QN_KERNEL(sum_moments, k, cell) {
@@ -8,12 +10,13 @@ QN_KERNEL(sum_moments, k, cell) {
     const int32_t end = qn_at(k->lists.offsets, (cell + 1) * k->lists.groups);
     for (int group = 0; group < k->groups; group++) {
         double sum[MOMENTS] = {0};
-        sum[MOMENT_CELL_COUNT] = end - begin;
         for (int32_t place = begin; place < end; place++) {
             const int32_t i = qn_at(k->lists.order, place);
             const int index = species_of(p, &k->gas, i);
             const species_data *kind = &qn_at(k->gas.species, index);
-            sum[MOMENT_CELL_MASS] += kind->mass;
+            if (k->group_of[index] < 0) continue;
+            sum[MOMENT_MIXTURE_COUNT] += 1;
+            sum[MOMENT_MIXTURE_MASS] += kind->mass;
             if (k->group_of[index] != group) continue;
             sum[MOMENT_COUNT] += 1;
             sum[MOMENT_MASS] += kind->mass;
@@ -69,10 +72,10 @@ QN_INLINE double quantity_of(const form_quantity_args *k, moment_row row) {
     switch (k->quantity) {
     case QUANTITY_N: return count / k->samples;
     case QUANTITY_NRHO: return count * per_volume;
-    case QUANTITY_NFRAC: return ratio(count, moment(row, MOMENT_CELL_COUNT));
+    case QUANTITY_NFRAC: return ratio(count, moment(row, MOMENT_MIXTURE_COUNT));
     case QUANTITY_MASS: return ratio(mass, count);
     case QUANTITY_MASSRHO: return mass * per_volume;
-    case QUANTITY_MASSFRAC: return ratio(mass, moment(row, MOMENT_CELL_MASS));
+    case QUANTITY_MASSFRAC: return ratio(mass, moment(row, MOMENT_MIXTURE_MASS));
     case QUANTITY_U:
     case QUANTITY_V:
     case QUANTITY_W: return ratio(moment(row, MOMENT_MOMENTUM + which - QUANTITY_U), mass);
@@ -138,18 +141,46 @@ QN_KERNEL(thermostat_temps, k, cell) {
     qn_at(k->temp, cell) = count > 1 ? thermal_motion(row) / (3 * BOLTZMANN * count) : k->target;
 }
 
+/* 1 for a cell that is left alone. */
+QN_INLINE double thermostat_factor(const rescale_velocities_args *k, moment_row row) {
+    const bool common = k->common_temp > 0;
+    const double temp = common ? k->common_temp : qn_at(k->temp, row.cell);
+    return moment(row, MOMENT_COUNT) > (common ? 0 : 1) && temp > 0 ? sqrt(k->target / temp) : 1;
+}
+
 QN_KERNEL(rescale_velocities, k, cell) {
     const moment_row row = {&k->moments, cell, 0};
-    const double temp = k->common_temp > 0 ? k->common_temp : qn_at(k->temp, cell);
-    if (moment(row, MOMENT_COUNT) <= 1 || !(temp > 0)) return;
-    const double factor = sqrt(k->target / temp);
+    const double factor = thermostat_factor(k, row);
+    if (factor == 1) return;
     const int32_t begin = qn_at(k->lists.offsets, cell * k->lists.groups);
     const int32_t end = qn_at(k->lists.offsets, (cell + 1) * k->lists.groups);
     for (int axis = 0; axis < 3; axis++) {
-        const double mean = moment(row, MOMENT_MOMENTUM + axis) / moment(row, MOMENT_MASS);
+        const double mean =
+            end - begin > 1 ? moment(row, MOMENT_MOMENTUM + axis) / moment(row, MOMENT_MASS) : 0;
         for (int32_t place = begin; place < end; place++) {
             double *v = &qn_at(k->particles.v[axis], qn_at(k->lists.order, place));
             *v = mean + factor * (*v - mean);
         }
     }
+}
+
+/* The moments are sums of so many terms, whose rounding the factor magnifies. */
+QN_KERNEL(add_thermostat_gains, k, cell) {
+    const moment_row row = {&k->moments, cell, 0};
+    const double factor = thermostat_factor(k, row), count = moment(row, MOMENT_COUNT);
+    if (factor == 1) return;
+    const double rounding = (2 * count + 16) * DBL_EPSILON, growth = fmax(factor, 1.0);
+    double momentum_size = 0;
+    for (int axis = 0; axis < 3 && count == 1; axis++) {
+        qn_at(k->gains, cell, axis) += (factor - 1) * moment(row, MOMENT_MOMENTUM + axis);
+        momentum_size += fabs(qn_at(k->gains, cell, axis));
+    }
+    qn_at(k->gains, cell, CONSERVED_ENERGY) +=
+        0.5 * (factor * factor - 1) * (count > 1 ? thermal_motion(row) : motion(row));
+    qn_at(k->gains, cell, GAIN_MOMENTUM_DOUBT) +=
+        rounding * growth * sqrt(moment(row, MOMENT_MASS) * motion(row)) +
+        DBL_EPSILON * momentum_size;
+    qn_at(k->gains, cell, GAIN_ENERGY_DOUBT) +=
+        rounding * growth * growth * motion(row) +
+        DBL_EPSILON * fabs(qn_at(k->gains, cell, CONSERVED_ENERGY));
 }

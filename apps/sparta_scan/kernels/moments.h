@@ -3,8 +3,8 @@
 #ifndef SPARTA_SCAN_KERNELS_MOMENTS_H
 #define SPARTA_SCAN_KERNELS_MOMENTS_H
 
+#include "kernels/conserved.h"
 #include "kernels/grid.h"
-#include "kernels/particles.h"
 
 /* A field of moments has these columns for each group of a mixture. */
 enum {
@@ -16,8 +16,8 @@ enum {
     MOMENT_ROT_DOF,
     MOMENT_EVIB,
     MOMENT_VIB_DOF,
-    MOMENT_CELL_COUNT, /* of all particles, in the mixture or not */
-    MOMENT_CELL_MASS,
+    MOMENT_MIXTURE_COUNT, /* of all the mixture's groups */
+    MOMENT_MIXTURE_MASS,
     MOMENTS
 };
 
@@ -109,15 +109,21 @@ typedef struct {
 } thermostat_temps_args;
 QN_DECLARE_KERNEL(thermostat_temps);
 
-/* Scales velocities about the cell's mean, from `common_temp` if that is positive, and else from
- * the cell's own `temp`. */
+/* The columns of a thermostat's `gains`, after those of momentum and energy. */
+enum { GAIN_MOMENTUM_DOUBT = CONSERVED_COUNT, GAIN_ENERGY_DOUBT, GAIN_COLUMNS };
+
+/* The first scales velocities about the cell's mean, from the cell's own `temp`; or else from a
+ * positive `common_temp`, and then a lone particle's about zero, as in SPARTA. The second adds what
+ * that ought to give each cell, going by its moments. */
 typedef struct {
     particle_arrays particles;
     cell_lists lists;
     qn_const_f64_2d moments;
     qn_const_f64_1d temp;
     double common_temp, target;
-} rescale_velocities_args;
+    qn_f64_2d gains;
+} rescale_velocities_args, add_thermostat_gains_args;
 QN_DECLARE_KERNEL(rescale_velocities);
+QN_DECLARE_KERNEL(add_thermostat_gains);
 
 #endif

@@ -1,19 +1,8 @@
 #include "kernels/totals.h"
 
-QN_INLINE double speed_squared_of(const particle_arrays *p, int64_t i) {
-    const double u = qn_at(p->v[0], i), v = qn_at(p->v[1], i), w = qn_at(p->v[2], i);
-    return u * u + v * v + w * w;
-}
-
-QN_INLINE double mass_of(const particle_arrays *p, const gas_model *gas, int64_t i) {
-    return qn_at(gas->species, species_of(p, gas, i)).mass;
-}
-
 QN_INLINE double energy_of(const particle_arrays *p, const gas_model *gas, int64_t i) {
-    double energy = 0.5 * mass_of(p, gas, i) * speed_squared_of(p, i);
-    if (p->erot.data) energy += qn_at(p->erot, i);
-    if (p->evib.data) energy += qn_at(p->evib, i);
-    return energy;
+    const double v[3] = {qn_at(p->v[0], i), qn_at(p->v[1], i), qn_at(p->v[2], i)};
+    return energy_at(p, gas, i, v);
 }
 
 QN_REDUCE_KERNEL(largest_energy, k, i, largest, qn_max_f64) {
@@ -33,9 +22,10 @@ QN_REDUCE_KERNEL(sum_conserved, k, i, sums, conserved_sums) {
     const particle_arrays *p = &k->particles;
     const double mass = mass_of(p, &k->gas, i);
     for (int axis = 0; axis < 3; axis++) {
-        qn_fixed_sum_add(&sums->of[axis], mass * qn_at(p->v[axis], i), k->momentum_scale);
+        qn_fixed_sum_add(&sums->of[axis], mass * qn_at(p->v[axis], i), k->scales.of[axis]);
     }
-    qn_fixed_sum_add(&sums->of[CONSERVED_ENERGY], energy_of(p, &k->gas, i), k->energy_scale);
+    qn_fixed_sum_add(&sums->of[CONSERVED_ENERGY], energy_of(p, &k->gas, i),
+                     k->scales.of[CONSERVED_ENERGY]);
 }
 
 /* From the cell's faces, and so not by the arithmetic that listed the particles. */

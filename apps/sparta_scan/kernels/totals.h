@@ -3,10 +3,8 @@
 #ifndef SPARTA_SCAN_KERNELS_TOTALS_H
 #define SPARTA_SCAN_KERNELS_TOTALS_H
 
-#include <quern/sum.h>
-
+#include "kernels/conserved.h"
 #include "kernels/grid.h"
-#include "kernels/particles.h"
 
 /* Over particles: the largest energy of one. */
 typedef struct {
@@ -24,25 +22,11 @@ typedef struct {
 QN_DECLARE_REDUCE(sum_motion, qn_fixed_sum);
 QN_DECLARE_REDUCE(sum_like_motion, qn_fixed_sum);
 
-enum { CONSERVED_ENERGY = 3, CONSERVED_COUNT }; /* after the three momenta */
-
-typedef struct {
-    qn_fixed_sum of[CONSERVED_COUNT];
-} conserved_sums;
-
-QN_INLINE void conserved_sums_init(conserved_sums *sums) {
-    for (int n = 0; n < CONSERVED_COUNT; n++) qn_fixed_sum_init(&sums->of[n]);
-}
-
-QN_INLINE void conserved_sums_join(conserved_sums *sums, const conserved_sums *other) {
-    for (int n = 0; n < CONSERVED_COUNT; n++) qn_fixed_sum_join(&sums->of[n], &other->of[n]);
-}
-
 /* Over particles. */
 typedef struct {
     particle_arrays particles;
     gas_model gas;
-    double momentum_scale, energy_scale;
+    conserved_scales scales;
 } sum_conserved_args;
 QN_DECLARE_REDUCE(sum_conserved, conserved_sums);
 

@@ -241,13 +241,7 @@ qn_status compute_command(void *state, qn_args *args) {
     char name[NAME_SIZE];
     named_arg(args, "compute ID", name);
     enum { TEMP, GRID, THERMAL, LAMBDA, REDUCE };
-    const char *lacking = "surf|isurf/grid|boundary|react/surf|react/boundary|react/isurf/grid|"
-                          "distsurf/grid|property/surf|fft/grid";
-    if (qn_find_choice(qn_arg_peek(args, 0), lacking) >= 0) {
-        return qn_args_fail(args, "compute %s is not supported", qn_arg_peek(args, 0));
-    }
-    const int style =
-        qn_arg_style(args, "compute style", "temp|grid|thermal/grid|lambda/grid|reduce");
+    const int style = qn_arg_style(args, "compute style", COMPUTE_STYLES);
     QN_TRY(qn_args_status(args));
     if (style != TEMP) QN_TRY(require_grid(sim, args));
     compute *item;

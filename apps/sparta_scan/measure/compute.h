@@ -57,6 +57,8 @@ qn_status form_cell_quantity(simulation *sim, cell_field moments, int group, cel
 
 /* ---- Computes ---- */
 
+#define COMPUTE_STYLES "temp|grid|thermal/grid|lambda/grid|reduce"
+
 typedef enum { COMPUTE_TEMP, COMPUTE_MOMENTS, COMPUTE_PATHS, COMPUTE_REDUCE } compute_kind;
 
 enum { COMPUTE_VALUE_LIMIT = 32 };

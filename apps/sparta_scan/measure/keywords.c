@@ -64,7 +64,7 @@ static const keyword KEYWORDS[] = {
     {"nscoll", "Nscoll", KEY_NONE, 0},
     {"nscollave", "Nscollave", KEY_NO_MEAN, 0},
     {"nscheck", "Nscheck", KEY_NONE, 0},
-    {"nscheckave", "Nscheckave", KEY_NO_MEAN, 0},
+    {"nscheckave", "Nschckave", KEY_NO_MEAN, 0},
     {"nreact", "Nreact", KEY_NONE, 0},
     {"nreactave", "Nreactave", KEY_NO_MEAN, 0},
     {"nsreact", "Nsreact", KEY_NONE, 0},

@@ -8,6 +8,8 @@
 
 #include "simulation.h"
 
+#include "output/restart.h"
+
 enum { SCAN, COMPACTION, SORT, PRIMITIVES };
 static const char *const PHASES[PRIMITIVES] = {"scan", "compaction", "sort"};
 static const char *const FIGURES[PRIMITIVES] = {"scan_time", "compaction_time", "sort_time"};
@@ -107,6 +109,9 @@ qn_status time_scan_command(void *state, qn_args *args) {
     for (int primitive = 0; primitive < PRIMITIVES; primitive++) {
         QN_TRY(apply(app->exec, primitive, &data, &total)); /* touches the memory */
         for (int repeat = 0; repeat < app->repeat; repeat++) {
+            bool stopping;
+            QN_TRY(qn_stop_requested(app, &stopping));
+            if (stopping) return restart_and_stop(state);
             QN_TRY(qn_phase_begin(app, PHASES[primitive]));
             QN_TRY(apply(app->exec, primitive, &data, &total));
             QN_TRY(qn_phase_end(app, PHASES[primitive]));

@@ -16,15 +16,7 @@ qn_status total_of_column(simulation *sim, qn_const_f64_1d values, bool squared,
 qn_status largest_of_column(simulation *sim, qn_const_f64_1d values, double factor,
                             double *largest) QN_MUST_CHECK;
 
-/* What a run must account for. */
-typedef struct {
-    int64_t particles;
-    double energy, momentum[3];
-} inventory;
-
-qn_status take_inventory(simulation *sim, inventory *now) QN_MUST_CHECK;
-
-/* Gives the harness the checks of a run that began with `before`. */
-qn_status check_run(simulation *sim, const inventory *before) QN_MUST_CHECK;
+/* The largest energy of one particle. Fails if that is not finite. */
+qn_status largest_particle_energy(simulation *sim, double *largest) QN_MUST_CHECK;
 
 #endif

@@ -1,14 +1,15 @@
 #include "output/dump.h"
 
 #include <inttypes.h>
+#include <quern/dump_file.h>
 #include <quern/file.h>
 #include <quern/text_output.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "measure/compute.h"
-#include "output/snapshot.h"
-#include "step/particles.h"
+#include "output/sources.h"
+#include "step/domain.h"
 
 /* In both, the columns that are counts come first. */
 #define PARTICLE_COLUMN_NAMES "id|type|proc|cellID|x|y|z|xs|ys|zs|vx|vy|vz|ke|erot|evib"
@@ -21,9 +22,9 @@ enum { COUNT_COLUMNS = 4, FORMAT_SIZE = 32 };
 
 typedef struct {
     named id;
-    bool of_cells, appends, first_always, on_disk;
+    bool of_cells, appends, first_always, has_file;
     int mixture, digits;
-    int64_t every, written_age;
+    int64_t every, written_age, written_step;
     char path[QN_PATH_LIMIT], real_format[FORMAT_SIZE];
     reference_list columns;
 } dump;
@@ -48,9 +49,6 @@ qn_status dump_command(void *state, qn_args *args) {
     QN_TRY(require_grid(sim, args));
     char name[NAME_SIZE], path[QN_PATH_LIMIT];
     named_arg(args, "dump ID", name);
-    if (qn_find_choice(qn_arg_peek(args, 0), "surf|image|movie|tally") >= 0) {
-        return qn_args_fail(args, "dump %s is not supported", qn_arg_peek(args, 0));
-    }
     const bool of_cells = qn_arg_choice(args, "dump style", "particle|grid") == 1;
     QN_TRY(qn_args_status(args));
     dump *item;
@@ -123,174 +121,203 @@ void dumps_destroy(simulation *sim) {
     while (sim->dumps) remove_dump(sim, (dump *)sim->dumps);
 }
 
-/* ---- Gathering a snapshot's rows ---- */
+/* ---- Values ---- */
 
-typedef struct {
-    qn_i64_1d ids;
-    qn_f64_2d values; /* [row, column] */
-    int64_t count;
-} dump_rows;
-
-static double particle_value(const simulation *sim, const particle_arrays *p, int64_t i, int kind) {
+static double particle_value(const simulation *sim, const particle_record *p, int kind) {
     const cell_grid *grid = &sim->domain.grid;
-    if (kind >= X && kind < XS) return qn_at(p->x[kind - X], i);
-    if (kind >= VX && kind < KE) return qn_at(p->v[kind - VX], i);
+    if (kind >= X && kind < XS) return p->x[kind - X];
+    if (kind >= VX && kind < KE) return p->v[kind - VX];
     if (kind >= XS && kind < VX) {
         const int axis = kind - XS;
-        return (qn_at(p->x[axis], i) - grid->lo[axis]) / (grid->hi[axis] - grid->lo[axis]);
+        return (p->x[axis] - grid->lo[axis]) / (grid->hi[axis] - grid->lo[axis]);
     }
     int32_t plane[3];
     double speed_squared = 0;
     for (int axis = 0; axis < 3; axis++) {
-        plane[axis] = grid_plane(grid, axis, qn_at(p->x[axis], i));
-        speed_squared += qn_at(p->v[axis], i) * qn_at(p->v[axis], i);
+        plane[axis] = grid_plane(grid, axis, p->x[axis]);
+        speed_squared += p->v[axis] * p->v[axis];
     }
     switch (kind) {
-    case ID: return (double)qn_at(p->id, i);
-    case TYPE: return qn_at(p->species, i) + 1;
-    case PROC: return sim->app->rank;
+    case ID: return (double)p->id;
+    case TYPE: return p->species + 1;
+    case PROC: return p->rank;
     case CELL_ID: return (double)grid_number(grid, plane) + 1;
-    case KE: return 0.5 * sim->gas.species[qn_at(p->species, i)].mass * speed_squared;
-    case EROT: return p->erot.data ? qn_at(p->erot, i) : 0;
-    default: return p->evib.data ? qn_at(p->evib, i) : 0;
+    case KE: return 0.5 * sim->gas.species[p->species].mass * speed_squared;
+    case EROT: return p->erot;
+    default: return p->evib;
     }
 }
 
-static qn_status gather_particles(simulation *sim, const dump *item, dump_rows *rows) {
-    particle_arrays host;
-    int8_t group_of[SPECIES_LIMIT];
-    QN_TRY(snapshot_take(sim, &host));
-    mixture_groups(&sim->gas.mixtures[item->mixture], group_of);
-    for (int column = 0; column < item->columns.count; column++) {
-        const int kind = column_kind(item, column);
-        rows->count = 0;
-        for (int64_t i = 0; i < sim->particles.count; i++) {
-            if (group_of[qn_at(host.species, i)] < 0) continue;
-            qn_at(rows->ids, rows->count) = qn_at(host.id, i);
-            qn_at(rows->values, rows->count, column) = particle_value(sim, &host, i, kind);
-            rows->count++;
-        }
-    }
-    particle_arrays_free(sim->exec, &host);
-    return QN_OK;
-}
-
-static double cell_value(const simulation *sim, int32_t cell, int kind) {
+static double cell_value(const simulation *sim, const cell_record *cell, int column, int kind) {
     const cell_grid *grid = &sim->domain.grid;
-    int32_t plane[3];
-    grid_planes_of(grid, cell, plane);
-    if (kind < PROC) return (double)grid_number(grid, plane) + 1;
-    if (kind == PROC) return sim->app->rank;
+    if (kind < 0) return cell->values[column];
+    if (kind < PROC) return (double)cell->number + 1;
+    if (kind == PROC) return (double)cell->rank;
     if (kind == SPLIT) return 0;
-    if (kind == VOLUME) return grid_gas_volume(grid, cell);
+    if (kind == VOLUME) return grid->cell_volume;
     static const double lower_upper_centre[] = {0, 1, 0.5};
     const int axis = (kind - XLO) % 3;
+    int64_t plane[3];
+    qn_box_cell(domain_whole(sim), cell->number, plane);
     return grid->lo[axis] +
-           (plane[axis] + lower_upper_centre[(kind - XLO) / 3]) * grid->width[axis];
-}
-
-static qn_status gather_cells(simulation *sim, const dump *item, dump_rows *rows) {
-    rows->count = local_cells(sim);
-    for (int32_t cell = 0; cell < rows->count; cell++) {
-        qn_at(rows->ids, cell) = grid_global_cell(&sim->domain.grid, cell);
-    }
-    for (int column = 0; column < item->columns.count; column++) {
-        const int kind = column_kind(item, column);
-        qn_const_f64_1d values, host = {0};
-        if (kind < 0) {
-            QN_TRY(reference_cells(sim, &item->columns.of[column], &values));
-            QN_TRY(qn_view_mirror_copy(sim->exec, &host, values, QN_HOST));
-        }
-        for (int32_t cell = 0; cell < rows->count; cell++) {
-            qn_at(rows->values, cell, column) =
-                kind < 0 ? qn_at(host, cell) : cell_value(sim, cell, kind);
-        }
-        qn_view_free(sim->exec, &host);
-    }
-    return QN_OK;
+           ((double)plane[axis] + lower_upper_centre[(kind - XLO) / 3]) * grid->width[axis];
 }
 
 /* ---- Writing ---- */
 
-static void print_header(const simulation *sim, const dump *item, int64_t total,
-                         qn_text_output *file) {
-    const char *what = item->of_cells ? "CELLS" : "ATOMS", *faces = sim->domain.boundary;
-    const cell_grid *grid = &sim->domain.grid;
-    qn_text_output_print(file, "ITEM: TIMESTEP\n%" PRId64 "\nITEM: NUMBER OF %s\n%" PRId64 "\n",
-                         sim->step, what, total);
-    qn_text_output_print(file, "ITEM: BOX BOUNDS %.2s %.2s %.2s\n", faces, faces + 2, faces + 4);
-    for (int axis = 0; axis < 3; axis++) {
-        qn_text_output_print(file, "%g %g\n", grid->lo[axis], grid->hi[axis]);
-    }
-    qn_text_output_print(file, "ITEM: %s ", what);
-    for (int n = 0; n < item->columns.count; n++) {
-        qn_text_output_print(file, "%s ", item->columns.of[n].text);
-    }
-    qn_text_output_print(file, "\n");
+static const char *row_name(const dump *item) {
+    return item->of_cells ? "CELLS" : "ATOMS";
 }
 
-static qn_status print_rows(const dump *item, const double *values, int64_t rows,
-                            qn_text_output *file) {
-    bool is_count[REFERENCE_LIMIT];
+/* The caller frees *heading. */
+static qn_status make_heading(const dump *item, char **heading) {
+    const size_t size = 16 + (size_t)item->columns.count * REFERENCE_SIZE;
+    QN_TRY(allocate("a dump", 1, size, (void **)heading));
+    size_t used = (size_t)snprintf(*heading, size, "ITEM: %s", row_name(item));
     for (int n = 0; n < item->columns.count; n++) {
-        is_count[n] = column_kind(item, n) >= 0 && column_kind(item, n) < COUNT_COLUMNS;
-    }
-    for (int64_t row = 0; row < rows; row++) {
-        for (int n = 0; n < item->columns.count; n++) {
-            char text[512];
-            QN_TRY(qn_format_number(text, sizeof text, is_count[n] ? "%d" : item->real_format,
-                                    *values++));
-            qn_text_output_print(file, "%s ", text);
-        }
-        qn_text_output_print(file, "\n");
+        used += (size_t)snprintf(*heading + used, size - used, " %s", item->columns.of[n].text);
     }
     return QN_OK;
 }
 
-static qn_status write_sorted(simulation *sim, dump *item, const qn_id_order *order,
-                              const double *values) {
-    char path[QN_PATH_LIMIT];
-    QN_TRY(qn_path_at_step(item->path, sim->step, item->digits, path, QN_PATH_LIMIT));
-    const qn_text_mode mode = strchr(item->path, '*')          ? QN_TEXT_REPLACE
-                              : item->appends || item->on_disk ? QN_TEXT_APPEND
-                                                               : QN_TEXT_STREAM;
+static qn_status print_header(const simulation *sim, const dump *item, int64_t total,
+                              qn_text_output *file) {
+    const char *faces = sim->domain.boundary;
+    const cell_grid *grid = &sim->domain.grid;
+    qn_text_output_print(file, "ITEM: TIMESTEP\n%" PRId64 "\nITEM: NUMBER OF %s\n%" PRId64 "\n",
+                         sim->step, row_name(item), total);
+    qn_text_output_print(file, "ITEM: BOX BOUNDS %.2s %.2s %.2s\n", faces, faces + 2, faces + 4);
+    for (int axis = 0; axis < 3; axis++) {
+        qn_text_output_print(file, "%g %g\n", grid->lo[axis], grid->hi[axis]);
+    }
+    char *heading;
+    QN_TRY(make_heading(item, &heading));
+    qn_text_output_print(file, "%s \n", heading);
+    free(heading);
+    return QN_OK;
+}
+
+typedef struct {
+    const simulation *sim;
+    const dump *item;
+    int64_t record_bytes;
     qn_text_output *file;
-    QN_TRY(qn_text_output_open(sim->comm, path, mode, &file));
-    item->on_disk = true;
-    if (sim->app->rank == 0) print_header(sim, item, qn_id_order_total(order), file);
-    const qn_span share = qn_id_order_share(order);
-    const qn_status status = print_rows(item, values, share.end - share.begin, file);
-    if (status == QN_OK) return qn_text_output_commit(file);
-    qn_text_output_close(file);
+    int8_t kind[REFERENCE_LIMIT];
+} printing;
+
+static qn_status print_row(const printing *p, const void *record) {
+    for (int n = 0; n < p->item->columns.count; n++) {
+        const int kind = (int)p->kind[n];
+        const double value = p->item->of_cells ? cell_value(p->sim, record, n, kind)
+                                               : particle_value(p->sim, record, kind);
+        const bool is_count = kind >= 0 && kind < COUNT_COLUMNS;
+        char text[512];
+        QN_TRY(qn_format_number(text, sizeof text, is_count ? "%d" : p->item->real_format, value));
+        qn_text_output_print(p->file, "%s ", text);
+    }
+    qn_text_output_print(p->file, "\n");
+    return QN_OK;
+}
+
+static qn_status print_rows(void *context, QN_UNUSED int64_t first, int64_t count,
+                            const void *records) {
+    const printing *p = context;
+    qn_status status = QN_OK;
+    for (int64_t n = 0; n < count && status == QN_OK; n++) {
+        status = print_row(p, (const char *)records + n * p->record_bytes);
+    }
+    QN_TRY(qn_comm_agree(p->sim->comm, status));
+    return qn_text_output_flush(p->file);
+}
+
+static bool has_file_for_each_step(const dump *item) {
+    return strchr(item->path, '*') != NULL;
+}
+
+static qn_status write_items(simulation *sim, const dump *item, const qn_items *items) {
+    printing p = {sim, item, items->item_bytes, NULL, {0}};
+    for (int n = 0; n < item->columns.count; n++) p.kind[n] = (int8_t)column_kind(item, n);
+    char path[QN_PATH_LIMIT];
+    int64_t total;
+    QN_TRY(qn_path_at_step(item->path, sim->step, item->digits, path, QN_PATH_LIMIT));
+    QN_TRY(qn_items_count(sim->comm, items, &total));
+    QN_TRY(qn_text_output_open(
+        sim->comm, path, has_file_for_each_step(item) ? QN_TEXT_REPLACE : QN_TEXT_APPEND, &p.file));
+    qn_status status = qn_comm_agree(
+        sim->comm, sim->app->rank == 0 ? print_header(sim, item, total, p.file) : QN_OK);
+    if (status == QN_OK)
+        status = qn_items_visit(sim->comm, items, QN_PIECES_IN_TURN, print_rows, &p);
+    if (status == QN_OK) return qn_text_output_commit(p.file);
+    qn_text_output_close(p.file);
     return status;
 }
 
-static qn_status write_snapshot(simulation *sim, dump *item) {
-    const int64_t most = item->of_cells ? local_cells(sim) : sim->particles.count;
-    dump_rows rows = {0};
-    QN_TRY(qn_view_create(sim->exec, &rows.ids, "dump ids", QN_HOST, most));
-    QN_TRY(
-        qn_view_create(sim->exec, &rows.values, "dump rows", QN_HOST, most, item->columns.count));
-    QN_TRY(item->of_cells ? gather_cells(sim, item, &rows) : gather_particles(sim, item, &rows));
-
-    qn_id_order *order;
-    void *sorted = NULL;
-    QN_TRY(qn_id_order_create(sim->comm, rows.ids.data, rows.count, &order));
-    qn_status status = qn_id_order_apply(order, rows.values.data,
-                                         item->columns.count * (int64_t)sizeof(double), &sorted);
-    qn_view_free(sim->exec, &rows.ids);
-    qn_view_free(sim->exec, &rows.values);
-    if (status == QN_OK) status = write_sorted(sim, item, order, sorted);
-    free(sorted);
-    qn_id_order_destroy(order);
+static qn_status write_snapshot(simulation *sim, const dump *item) {
+    const int count = item->columns.count;
+    qn_const_f64_1d *columns;
+    QN_TRY(allocate("a dump", count, sizeof *columns, (void **)&columns));
+    qn_status status = QN_OK;
+    for (int n = 0; n < count && status == QN_OK; n++) {
+        if (column_kind(item, n) < 0)
+            status = reference_cells(sim, &item->columns.of[n], &columns[n]);
+    }
+    item_source source;
+    const qn_items items = item->of_cells ? cell_items(sim, columns, count, &source)
+                                          : particle_items(sim, item->mixture, &source);
+    if (status == QN_OK) status = write_items(sim, item, &items);
+    item_source_free(&source);
+    free(columns);
     return status;
+}
+
+static qn_status require_own_file(const simulation *sim, const dump *item) {
+    EACH_NAMED(dump, other, sim->dumps) {
+        if (other == item || !(strcmp(other->path, item->path) == 0 ||
+                               (other->has_file && qn_same_file(other->path, item->path)))) {
+            continue;
+        }
+        return qn_fail(QN_BAD_INPUT, "the dumps %s and %s both write %s; name another file",
+                       other->id.name, item->id.name, item->path);
+    }
+    return QN_OK;
+}
+
+static void mark_written(const simulation *sim, dump *item) {
+    item->written_age = sim->age;
+    item->written_step = sim->step;
+}
+
+static qn_status prepare_file(simulation *sim, dump *item) {
+    if (item->appends && !has_file_for_each_step(item)) return QN_OK;
+    QN_TRY(qn_comm_agree(sim->comm, require_own_file(sim, item)));
+    if (has_file_for_each_step(item)) return QN_OK;
+    char *heading;
+    bool has_step = false;
+    QN_TRY(make_heading(item, &heading));
+    const qn_status status =
+        qn_dump_file_prepare(sim->app, item->path, heading, sim->step, sim->restarted, &has_step);
+    free(heading);
+    if (has_step) mark_written(sim, item);
+    return status;
+}
+
+qn_status dumps_begin_run(simulation *sim) {
+    EACH_NAMED(dump, item, sim->dumps) {
+        for (int n = 0; n < item->columns.count; n++) {
+            QN_TRY(reference_require_interval(sim, &item->columns.of[n], item->every));
+        }
+        if (!item->has_file) QN_TRY(prepare_file(sim, item));
+        item->has_file = true;
+    }
+    return QN_OK;
 }
 
 qn_status dumps_write(simulation *sim) {
     EACH_NAMED(dump, item, sim->dumps) {
-        const bool due = sim->step % item->every == 0 || (item->first_always && !item->on_disk);
-        if (!due || item->written_age == sim->age) continue;
-        item->written_age = sim->age;
+        const bool due =
+            sim->step % item->every == 0 || (item->first_always && item->written_age < 0);
+        if (!due || (item->written_age == sim->age && item->written_step == sim->step)) continue;
+        mark_written(sim, item);
         QN_TRY(write_snapshot(sim, item));
     }
     return QN_OK;

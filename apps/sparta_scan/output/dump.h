@@ -9,6 +9,9 @@ qn_status dump_modify_command(void *state, qn_args *args);
 qn_status undump_command(void *state, qn_args *args);
 void dumps_destroy(simulation *sim);
 
+/* Makes the files of new dumps, even of those that will get no snapshot. */
+qn_status dumps_begin_run(simulation *sim) QN_MUST_CHECK;
+
 /* Writes the snapshots that are due at this step. */
 qn_status dumps_write(simulation *sim) QN_MUST_CHECK;
 

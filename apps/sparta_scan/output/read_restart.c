@@ -5,6 +5,8 @@
 
 #include "output/restart.h"
 #include "output/restart_averages.h"
+#include "output/snapshot.h"
+#include "step/balance.h"
 #include "step/domain.h"
 #include "step/particles.h"
 
@@ -150,7 +152,7 @@ static qn_status read_gas(simulation *sim, const qn_file *file) {
 
 qn_status restart_read_field(simulation *sim, const qn_file *file, const char *path,
                              int64_t columns, double least, double most, cell_field *field) {
-    const field_block block = restart_field_block(sim, columns);
+    const field_block block = snapshot_field_block(sim, columns);
     qn_f64_2d host;
     QN_TRY(qn_view_create(sim->exec, &host, path, QN_HOST, local_cells(sim), columns));
     QN_TRY(qn_file_read_block(file, path, QN_F64, block.start, block.count, host.data));
@@ -272,16 +274,23 @@ static qn_status read_contents(simulation *sim, const qn_file *file) {
 qn_status read_restart_command(void *state, qn_args *args) {
     simulation *sim = state;
     const char *name = qn_arg_word(args, "restart file");
+    if (qn_arg_is(args, "gridcut")) {
+        qn_arg_real(args, "gridcut");
+        qn_mention_no_effect(sim->app, "global gridcut", "no rank stores ghost cells");
+    }
+    bool by_particles = false;
+    const bool balances = qn_arg_is(args, "balance");
+    if (balances) QN_TRY(take_balance_style(sim, args, &by_particles));
     QN_TRY(qn_args_end(args));
     if (sim->domain.has_box || sim->gas.species_count || sim->gas.mixture_count > 2) {
         return qn_args_fail(args, "read_restart brings its own box, species and mixtures, and "
                                   "cannot follow commands that define them");
     }
-    char path[QN_PATH_LIMIT];
     qn_file *file;
-    QN_TRY(qn_deck_find(sim->app->deck, name, path));
-    QN_TRY(qn_restart_open(path, RESTART_KIND, RESTART_VERSION, NULL, &file));
+    QN_TRY(qn_checkpoint_open(sim->app, name, RESTART_VERSION, &file));
     const qn_status status = read_contents(sim, file);
     qn_file_close(file);
-    return status;
+    sim->restarted = true;
+    sim->torn = status != QN_OK;
+    return status == QN_OK && balances ? rebalance(sim, by_particles) : status;
 }

@@ -28,19 +28,8 @@ qn_status restart_command(void *state, qn_args *args);
 /* Writes a file if the `restart` command wants one at this step. */
 qn_status restart_end_step(simulation *sim) QN_MUST_CHECK;
 
-/* Writes a file for a run that a signal has stopped, and fails with QN_STOPPED. */
+/* Writes a file for a job that a signal has stopped, and fails with QN_STOPPED. */
 qn_status restart_and_stop(simulation *sim) QN_MUST_CHECK;
-
-/* The extents of a field in a file, and the place and extents of this rank's part. */
-typedef struct {
-    qn_dims whole, start, count;
-} field_block;
-
-field_block restart_field_block(const simulation *sim, int64_t columns);
-
-/* A field as the dataset [z, y, x, column]. Nothing is written for one without columns. */
-qn_status restart_write_field(simulation *sim, qn_file *file, const char *path,
-                              cell_field field) QN_MUST_CHECK;
 
 /* Local. Makes the field, and refuses a value outside [least, most), unless both are infinite. */
 qn_status restart_read_field(simulation *sim, const qn_file *file, const char *path,

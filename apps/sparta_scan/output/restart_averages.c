@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "output/restart.h"
+#include "output/snapshot.h"
 
 enum { STORED_SAMPLES, STORED_IN_WINDOW, STORED_SAMPLED_AGE, STORED_STATE, STORED_COUNTS };
 
@@ -28,8 +29,8 @@ static qn_status write_one(simulation *sim, qn_file *file, int index, const time
     qn_file_set_text(file, paths.group, "id", item->base.id.name);
     qn_file_set(file, paths.group, "counts", QN_I64, QN_DIMS(STORED_COUNTS), counts);
     qn_file_write_text(file, paths.definition, item->definition);
-    QN_TRY(restart_write_field(sim, file, paths.sums, item->base.sums));
-    return restart_write_field(sim, file, paths.values, item->base.values);
+    QN_TRY(snapshot_write_field(sim, file, paths.sums, item->base.sums));
+    return snapshot_write_field(sim, file, paths.values, item->base.values);
 }
 
 /* The sums belong to the steps as they were numbered when they were saved. */

@@ -6,11 +6,20 @@
 
 #include "simulation.h"
 
-/* Local. This rank's particles in host memory, for particle_arrays_free. */
-qn_status snapshot_take(simulation *sim, particle_arrays *host) QN_MUST_CHECK;
+/* Local. Keeps free the memory that checking and saving will take, with so many more particles. */
+void snapshot_keep_memory(simulation *sim, double more);
 
-/* Local. A field in host memory with each cell's columns together, which the caller frees. */
-qn_status snapshot_field(simulation *sim, cell_field field, qn_f64_2d *host) QN_MUST_CHECK;
+/* The extents of a field in a file, and the place and extents of this rank's part. */
+typedef struct {
+    qn_dims whole, start, count;
+} field_block;
+
+/* Local. For the dataset [z, y, x, column]. */
+field_block snapshot_field_block(const simulation *sim, int64_t columns);
+
+/* Collective. Nothing is written for a field without columns. */
+qn_status snapshot_write_field(simulation *sim, qn_file *file, const char *path,
+                               cell_field field) QN_MUST_CHECK;
 
 /* Collective. Writes the group /particles, in order of id. */
 qn_status snapshot_write_particles(simulation *sim, qn_file *file) QN_MUST_CHECK;

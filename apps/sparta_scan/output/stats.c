@@ -75,6 +75,7 @@ qn_status stats_style_command(void *state, qn_args *args) {
     simulation *sim = state;
     struct stats *stats = sim->stats;
     stats->columns.count = 0;
+    memset(stats->column_format, 0, sizeof stats->column_format);
     do {
         QN_TRY(references_take(sim, args, &stats->columns));
     } while (qn_args_left(args));
@@ -173,6 +174,7 @@ qn_status stats_begin_run(simulation *sim) {
     for (int n = 0; n < stats->columns.count; n++) QN_TRY(describe_column(stats, n, &columns[n]));
     stats->row_seconds = 0;
     QN_TRY(evaluate_row(sim, values));
+    summarise_memory(sim);
     QN_TRY(qn_table_open(sim->app, "stats", QN_TABLE_PLAIN, columns, stats->columns.count,
                          &stats->table));
     return qn_table_row(stats->table, values, NULL);

@@ -32,6 +32,9 @@ qn_status stats_end_step(simulation *sim, bool last) QN_MUST_CHECK;
 /* Since the last row. */
 double stats_steps_per_second(const simulation *sim);
 
+/* Prints the memory that the ranks hold, ahead of the table. */
+void summarise_memory(simulation *sim);
+
 /* Prints the loop time and, unless `brief`, the rest of the summary; and gives the harness the
  * figures of merit. */
 qn_status summarise_run(simulation *sim, bool brief) QN_MUST_CHECK;

@@ -29,10 +29,10 @@ static void print_totals(qn_app *app, const int64_t *counts) {
 
 static void print_ratios(qn_app *app, const int64_t *counts, double steps, double seconds) {
     const double moves = (double)counts[COUNT_MOVES], per_move = moves > 0 ? 1 / moves : 0;
-    qn_print(app, "Particle-moves/CPUsec/proc: %g\n", moves / seconds / app->ranks);
-    qn_print(app, "Particle-moves/step: %g\n", moves / steps);
+    qn_print(app, "Particle-moves/CPUsec/proc: %g\n", moves > 0 ? moves / seconds / app->ranks : 0);
+    qn_print(app, "Particle-moves/step: %g\n", steps > 0 ? moves / steps : 0);
     qn_print(app, "Cell-touches/particle/step: %g\n", moves * per_move);
-    qn_print(app, "Particle comm iterations/step: 1\n");
+    qn_print(app, "Particle comm iterations/step: %d\n", moves > 0);
     qn_print(app, "Particle fraction communicated: %g\n", (double)counts[COUNT_SENT] * per_move);
     qn_print(app, "Particle fraction colliding with boundary: %g\n",
              (double)counts[COUNT_BOUNCES] * per_move);
@@ -53,6 +53,31 @@ static void print_memory(simulation *sim) {
     const double particles = fmax((double)sim->events.global_particles, 1);
     qn_print(sim->app, "Memory: %.6g MB in use, %.6g MB at peak, %.1f bytes a particle at peak\n",
              bytes[0] / 1e6, bytes[1] / 1e6, bytes[1] / particles);
+}
+
+static void print_spread(simulation *sim, const char *label, double bytes) {
+    const double size = bytes / (1024 * 1024);
+    const double mean = qn_comm_reduce_f64(sim->comm, QN_OP_SUM, size) / sim->app->ranks;
+    const double least = qn_comm_reduce_f64(sim->comm, QN_OP_MIN, size);
+    const double most = qn_comm_reduce_f64(sim->comm, QN_OP_MAX, size);
+    qn_print(sim->app, "  %-9s (ave,min,max) = %g %g %g\n", label, mean, least, most);
+}
+
+/* All that does not grow with the particles counts as the grid's. */
+void summarise_memory(simulation *sim) {
+    const particle_store *store = &sim->particles;
+    const particle_arrays *arrays = &store->arrays;
+#define BYTES(view) ((double)(view).extent[0] * sizeof *(view).data)
+    const double particles = 3 * (BYTES(arrays->x[0]) + BYTES(arrays->v[0])) + BYTES(arrays->id) +
+                             BYTES(arrays->species) + BYTES(arrays->erot) + BYTES(arrays->evib) +
+                             BYTES(store->bin) + BYTES(store->order) + BYTES(store->spare.reals);
+#undef BYTES
+    const double total = (double)qn_memory_used(sim->exec, QN_DEVICE).in_use;
+    qn_print(sim->app, "Memory usage per proc in Mbytes:\n");
+    print_spread(sim, "particles", particles);
+    print_spread(sim, "grid", total - particles);
+    print_spread(sim, "surf", 0);
+    print_spread(sim, "total", total);
 }
 
 /* A flight reads a position and a velocity and writes the position; an attempt reads two
@@ -79,18 +104,21 @@ qn_status summarise_run(simulation *sim, bool brief) {
     const double seconds = sim->run.watch.loop;
     qn_print(app, "Loop time of %g on %d procs for %" PRId64 " steps with %" PRId64 " particles\n",
              seconds, app->ranks, steps, particles);
-    if (steps == 0) return QN_OK;
-    give_figures(sim);
+    if (steps > 0) give_figures(sim);
     if (brief) return QN_OK;
-    double rate = (double)particles * (double)steps / seconds;
-    const char *prefix = qn_scale_rate(&rate);
-    qn_print(app, "Performance: %.3f timesteps/s, %.3f %sparticle-step/s\n\n",
-             (double)steps / seconds, rate, prefix);
+    if (steps > 0) {
+        double rate = (double)particles * (double)steps / seconds;
+        const char *prefix = qn_scale_rate(&rate);
+        qn_print(app, "Performance: %.3f timesteps/s, %.3f %sparticle-step/s\n",
+                 (double)steps / seconds, rate, prefix);
+    }
     QN_TRY(qn_print_breakdown(app, &sim->run.watch, sections, SECTIONS));
     print_totals(app, sim->events.global.run);
     print_ratios(app, sim->events.global.run, (double)steps, seconds);
     QN_TRY(qn_print_histogram(app, "Particles:", (double)sim->particles.count));
     QN_TRY(qn_print_histogram(app, "Cells:", (double)local_cells(sim)));
+    QN_TRY(qn_print_histogram(app, "GhostCell:", 0));
+    QN_TRY(qn_print_histogram(app, "EmptyCell:", 0));
     print_memory(sim);
     return QN_OK;
 }

@@ -6,16 +6,6 @@
 #include "output/restart.h"
 #include "output/restart_averages.h"
 #include "output/snapshot.h"
-#include "step/domain.h"
-
-static const char SIGNAL_RESTART_PATH[] = "sparta_scan.restart";
-
-field_block restart_field_block(const simulation *sim, int64_t columns) {
-    const cell_grid *grid = &sim->domain.grid;
-    return (field_block){QN_DIMS(grid->cells[2], grid->cells[1], grid->cells[0], columns),
-                         QN_DIMS(grid->first[2], grid->first[1], grid->first[0], 0),
-                         QN_DIMS(grid->span[2], grid->span[1], grid->span[0], columns)};
-}
 
 static void write_settings(const simulation *sim, qn_file *file) {
     const cell_grid *grid = &sim->domain.grid;
@@ -74,32 +64,22 @@ static void write_gas(const gas_description *gas, qn_file *file) {
     }
 }
 
-qn_status restart_write_field(simulation *sim, qn_file *file, const char *path, cell_field field) {
-    if (field.extent[1] == 0) return QN_OK;
-    const field_block block = restart_field_block(sim, field.extent[1]);
-    qn_f64_2d host;
-    QN_TRY(snapshot_field(sim, field, &host));
-    qn_file_write_block(file, path, QN_F64, block.whole, block.start, block.count, host.data);
-    qn_view_free(sim->exec, &host);
-    return qn_file_status(file);
-}
-
 static qn_status write_contents(simulation *sim, qn_file *file) {
     write_settings(sim, file);
     write_gas(&sim->gas, file);
-    QN_TRY(restart_write_field(sim, file, "/cells/vremax", sim->collider.vremax));
-    QN_TRY(restart_write_field(sim, file, "/cells/remain", sim->collider.remain));
+    QN_TRY(snapshot_write_field(sim, file, "/cells/vremax", sim->collider.vremax));
+    QN_TRY(snapshot_write_field(sim, file, "/cells/remain", sim->collider.remain));
     QN_TRY(restart_write_averages(sim, file));
     return snapshot_write_particles(sim, file);
 }
 
-/* `path` gets the file's name. */
-static qn_status write_restart(simulation *sim, const char *pattern, char path[QN_PATH_LIMIT]) {
+/* A failed write sticks to the file, so committing it then removes it. */
+static qn_status write_restart(void *state, const char *path) {
+    simulation *sim = state;
     qn_file *file;
-    QN_TRY(qn_path_at_step(pattern, sim->step, 0, path, QN_PATH_LIMIT));
     QN_TRY(qn_restart_create(sim->comm, path, RESTART_KIND, RESTART_VERSION, &file));
     const qn_status status = write_contents(sim, file);
-    if (status == QN_OK) return qn_file_commit(file);
+    if (status == QN_OK || qn_file_status(file) != QN_OK) return qn_file_commit(file);
     qn_file_close(file);
     return status;
 }
@@ -110,38 +90,26 @@ qn_status write_restart_command(void *state, qn_args *args) {
     const char *pattern = qn_arg_word(args, "restart file");
     QN_TRY(qn_args_end(args));
     char path[QN_PATH_LIMIT];
-    return write_restart(sim, pattern, path);
+    QN_TRY(qn_path_at_step(pattern, sim->step, 0, path, QN_PATH_LIMIT));
+    return write_restart(sim, path);
 }
 
 qn_status restart_command(void *state, qn_args *args) {
     simulation *sim = state;
-    sim->restart_every = qn_arg_int(args, "restart interval", 0, STEP_LIMIT);
-    sim->restart_path[0] = '\0';
-    if (sim->restart_every == 0 && !qn_args_left(args)) return qn_args_end(args);
-    qn_arg_copy(args, "restart file", sim->restart_path, sizeof sim->restart_path);
-    QN_TRY(qn_args_end(args));
-    const size_t length = strlen(sim->restart_path);
-    if (sim->restart_every && !strchr(sim->restart_path, '*')) {
-        snprintf(sim->restart_path + length, sizeof sim->restart_path - length, ".*");
-    }
-    char path[QN_PATH_LIMIT];
-    QN_TRY(qn_path_at_step(sim->restart_path, sim->step, 0, path, QN_PATH_LIMIT));
-    return qn_file_check_writable(sim->comm, path);
+    return qn_checkpoints_read(sim->app, &sim->checkpoints, args);
 }
 
 qn_status restart_end_step(simulation *sim) {
-    if (sim->restart_every == 0 || sim->step % sim->restart_every) return QN_OK;
-    char path[QN_PATH_LIMIT];
-    return write_restart(sim, sim->restart_path, path);
+    if (!qn_checkpoint_due(&sim->checkpoints, sim->step)) return QN_OK;
+    return qn_checkpoint_write(&sim->checkpoints, sim->step, write_restart, sim);
 }
 
 qn_status restart_and_stop(simulation *sim) {
-    char path[QN_PATH_LIMIT];
-    QN_TRY(
-        write_restart(sim, sim->restart_path[0] ? sim->restart_path : SIGNAL_RESTART_PATH, path));
+    char path[QN_PATH_LIMIT], rest[64] = "";
+    if (!sim->domain.has_grid) return qn_fail(QN_STOPPED, "stopped by a signal");
+    QN_TRY(qn_checkpoint_at_stop(sim->app, &sim->checkpoints, sim->step, write_restart, sim, path));
+    if (sim->run.active) snprintf(rest, sizeof rest, " and 'run %" PRId64 " upto'", sim->run.last);
     return qn_fail(QN_STOPPED,
-                   "stopped by a signal after step %" PRId64
-                   "; continue with 'read_restart %s' and "
-                   "'run %" PRId64 " upto'",
-                   sim->step, path, sim->run.last);
+                   "stopped by a signal after step %" PRId64 "; continue with 'read_restart %s'%s",
+                   sim->step, path, rest);
 }

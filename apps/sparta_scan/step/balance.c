@@ -78,34 +78,50 @@ qn_status rebalance(simulation *sim, bool by_particles) {
                                      &partition));
     }
     const cell_grid old = sim->domain.grid;
+    sim->torn = true;
     QN_TRY(domain_adopt(sim, &partition));
     QN_TRY(lists_set_groups(sim, sim->lists.groups));
     QN_TRY(particles_go_home(sim));
     QN_TRY(carry_field(sim, &old, &sim->collider.vremax));
     QN_TRY(carry_field(sim, &old, &sim->collider.remain));
     QN_TRY(carry_fixes(sim, &old, sim->fixes));
-    return carry_fixes(sim, &old, sim->saved_averages.list);
+    QN_TRY(carry_fixes(sim, &old, sim->saved_averages.list));
+    sim->torn = false;
+    return QN_OK;
 }
 
-bool arg_balance_style(qn_args *args) {
-    enum { RCB, STRIDE, CLUMP, BLOCK };
+qn_status take_balance_style(simulation *sim, qn_args *args, bool *by_particles) {
+    enum { RCB, STRIDE, CLUMP, BLOCK, RANDOM, PROC, NONE };
+    enum { BY_CELLS, BY_PARTICLES, BY_TIME };
     const int style =
         qn_arg_choice(args, "balance style", "rcb|stride|clump|block|random|proc|none");
-    const bool by_particles = style == RCB && qn_arg_choice(args, "weight", "cell|part|time") > 0;
+    const int weight = style == RCB ? qn_arg_choice(args, "weight", "cell|part|time") : BY_CELLS;
+    *by_particles = weight != BY_CELLS;
     qn_args_skip(args, style == BLOCK ? 3 : style == STRIDE || style == CLUMP);
+    const bool shapes_cuts = qn_args_left(args) > 0;
     while (qn_args_left(args)) {
         (void)qn_arg_choice(args, "balance keyword", "axes|flip");
         qn_args_skip(args, 1);
     }
-    return by_particles;
+    QN_TRY(qn_args_end(args));
+    if (style != RCB && style != NONE) {
+        qn_mention_no_effect(sim->app, "a balance style other than rcb", "it acts as 'rcb cell'");
+    }
+    if (weight == BY_TIME)
+        qn_mention_no_effect(sim->app, "weighing by time", "it acts as 'rcb part'");
+    if (shapes_cuts) {
+        qn_mention_no_effect(sim->app, "balancing's axes or flip",
+                             "the cuts are chosen automatically");
+    }
+    return QN_OK;
 }
 
 qn_status balance_grid_command(void *state, qn_args *args) {
     simulation *sim = state;
     QN_TRY(require_grid(sim, args));
     const bool wanted = strcmp(qn_arg_peek(args, 0), "none") != 0;
-    const bool by_particles = arg_balance_style(args);
-    QN_TRY(qn_args_end(args));
+    bool by_particles;
+    QN_TRY(take_balance_style(sim, args, &by_particles));
     const qn_box before = domain_mine(sim);
     if (wanted) QN_TRY(rebalance(sim, by_particles));
     const int64_t left =

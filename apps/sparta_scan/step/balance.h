@@ -11,7 +11,7 @@ typedef struct {
 imbalance measure_imbalance(const simulation *sim);
 
 /* Takes a style of `balance_grid`, and says whether it weighs cells by their particles. */
-bool arg_balance_style(qn_args *args);
+qn_status take_balance_style(simulation *sim, qn_args *args, bool *by_particles) QN_MUST_CHECK;
 
 qn_status rebalance(simulation *sim, bool by_particles) QN_MUST_CHECK;
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "kernels/chains.h"
+#include "step/audit.h"
 #include "step/events.h"
 #include "step/lists.h"
 
@@ -50,15 +51,25 @@ static qn_status send_model_to_device(simulation *sim) {
     return gas_update(sim);
 }
 
+/* Each `collide` makes a new model, on which no earlier `collide_modify` bears. */
+static void forget_model(simulation *sim) {
+    collider *model = &sim->collider;
+    model->reset_every = 0;
+    model->reset_each_run = model->keeps_remainders = true;
+    sim->rotate = true;
+    sim->vibrate = VIBRATE_NO;
+    if (model->restored) return;
+    model->starting_temp = 0;
+    qn_view_free(sim->exec, &model->vremax);
+    qn_view_free(sim->exec, &model->remain);
+}
+
 qn_status collide_command(void *state, qn_args *args) {
     simulation *sim = state;
     collider *model = &sim->collider;
     sim->version++;
     model->on = qn_arg_style(args, "collide style", "none|vss") == 1;
-    if (!model->restored) {
-        qn_view_free(sim->exec, &model->vremax);
-        qn_view_free(sim->exec, &model->remain);
-    }
+    forget_model(sim);
     if (!model->on) return qn_args_end(args);
     model->mixture = gas_arg_mixture(&sim->gas, args);
     const char *path = qn_arg_word(args, "VSS file");
@@ -126,7 +137,7 @@ qn_status collider_require_species(const simulation *sim) {
 static double starting_vremax(const simulation *sim, int first_group, int second_group) {
     const gas_description *gas = &sim->gas;
     const mixture *mix = &gas->mixtures[sim->collider.mixture];
-    const double temp = mixture_state(gas, mix).temp;
+    const double temp = sim->collider.starting_temp;
     double largest = 0;
     for (int first = 0; first < gas->species_count; first++) {
         for (int second = 0; second < gas->species_count; second++) {
@@ -155,6 +166,17 @@ static qn_status reset_accounts(simulation *sim) {
     return qn_view_fill(sim->exec, model->remain, 0);
 }
 
+/* A mode that the model leaves out holds no energy. This waits for a step, since a
+ * `collide_modify` may yet bring the mode back. */
+static qn_status empty_unused_modes(simulation *sim) {
+    const particle_arrays *arrays = &sim->particles.arrays;
+    if (sim->run.last == sim->step) return QN_OK;
+    if (arrays->erot.data && !sim->rotate) QN_TRY(qn_view_fill(sim->exec, arrays->erot, 0));
+    if (arrays->evib.data && !sim->vibrate) QN_TRY(qn_view_fill(sim->exec, arrays->evib, 0));
+    sim->version++;
+    return QN_OK;
+}
+
 qn_status collider_set_up(simulation *sim) {
     collider *model = &sim->collider;
     if (!model->on) return lists_set_groups(sim, 1);
@@ -163,7 +185,12 @@ qn_status collider_set_up(simulation *sim) {
     if (mix->members != sim->gas.species_count) {
         return qn_fail(QN_BAD_INPUT, "the collision mixture %s must hold every species", mix->name);
     }
-    if (mixture_state(&sim->gas, mix).temp == 0) {
+    const int pairs = mix->groups * (mix->groups + 1) / 2;
+    const bool kept = model->vremax.extent[1] == pairs;
+    if (!kept || model->starting_temp == 0) {
+        model->starting_temp = mixture_state(&sim->gas, mix).temp;
+    }
+    if (model->starting_temp == 0) {
         return qn_fail(QN_BAD_INPUT,
                        "the collision mixture %s needs a temperature above 0, or no "
                        "collision would ever be attempted",
@@ -173,10 +200,9 @@ qn_status collider_set_up(simulation *sim) {
         sim->gas.species[mix->species[member]].group = mix->group[member];
     }
     QN_TRY(gas_update(sim));
+    QN_TRY(empty_unused_modes(sim));
     QN_TRY(lists_set_groups(sim, mix->groups));
 
-    const int pairs = mix->groups * (mix->groups + 1) / 2;
-    const bool kept = model->vremax.extent[1] == pairs;
     if (!kept) {
         const double bytes = (double)local_cells(sim) * (16.0 * pairs + 4.0 * mix->groups);
         QN_TRY(qn_require_memory(sim->app, "storing the collision groups", bytes, 0));
@@ -204,6 +230,15 @@ static qn_status collide_along_chains(simulation *sim, const collision_plan *pla
                          : qn_launch_with(sim->exec, collide_atom_chains, league, args);
 }
 
+static qn_status launch_collisions(simulation *sim, const collision_plan *plan) {
+    flight_tally *claimed;
+    QN_TRY(events_claim(sim, &claimed));
+    events *tally = &claimed->counts;
+    if (sim->lists.state == LISTS_CHAINED) return collide_along_chains(sim, plan, tally);
+    if (runs_tuned_host(sim)) return collide_on_host(sim->exec, plan, tally);
+    return qn_reduce_with(sim->exec, collide, local_cells(sim), tally, QN_DEVICE, *plan);
+}
+
 static qn_status collide_groups(simulation *sim, collision_plan *plan, int pair) {
     const collider *model = &sim->collider;
     const uint32_t purpose = RANDOM_GROUP_PAIRS + 2 * (uint32_t)pair;
@@ -214,11 +249,11 @@ static qn_status collide_groups(simulation *sim, collision_plan *plan, int pair)
         QN_TRY(qn_launch(sim->exec, draw_remainders, local_cells(sim), plan->grid,
                          random_key_now(sim, purpose + 1), plan->remain));
     }
-    events *tally;
-    QN_TRY(events_claim(sim, &tally));
-    if (sim->lists.state == LISTS_CHAINED) return collide_along_chains(sim, plan, tally);
-    if (runs_tuned_host(sim)) return collide_on_host(sim->exec, plan, tally);
-    return qn_reduce_with(sim->exec, collide, local_cells(sim), tally, QN_DEVICE, *plan);
+    if (!audit_is_due(sim)) return launch_collisions(sim, plan);
+    collision_audit audit;
+    QN_TRY(audit_before_collisions(sim, plan, &audit));
+    QN_TRY(launch_collisions(sim, plan));
+    return audit_after_collisions(sim, &audit);
 }
 
 qn_status collide_particles(simulation *sim) {

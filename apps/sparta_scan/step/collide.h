@@ -13,7 +13,7 @@ qn_status collider_require_species(const simulation *sim) QN_MUST_CHECK;
 /* Collective. Before each run. */
 qn_status collider_set_up(simulation *sim) QN_MUST_CHECK;
 
-/* After lists_finish_step. */
+/* Collective. After lists_finish_step. */
 qn_status collide_particles(simulation *sim) QN_MUST_CHECK;
 
 #endif

@@ -93,6 +93,8 @@ qn_status create_box_command(void *state, qn_args *args) {
         hi[axis] = qn_arg_real(args, face_name(2 * axis + 1));
     }
     QN_TRY(qn_args_end(args));
+    sim->step = 0; /* as in SPARTA, whatever reset_timestep said before */
+    sim->time_base = 0;
     return domain_create_box(sim, lo, hi);
 }
 
@@ -153,6 +155,7 @@ qn_status create_grid_command(void *state, qn_args *args) {
     int64_t cells[3];
     for (int axis = 0; axis < 3; axis++) cells[axis] = qn_arg_int(args, "cell count", 1, 1 << 30);
     /* The keywords say which rank gets which cell, and no result depends on that. */
+    const bool assigns = qn_args_left(args) > 0;
     while (qn_args_left(args)) {
         if (qn_arg_is(args, "block")) {
             qn_args_skip(args, 3);
@@ -166,6 +169,10 @@ qn_status create_grid_command(void *state, qn_args *args) {
         }
     }
     QN_TRY(qn_args_end(args));
+    if (assigns) {
+        qn_mention_no_effect(sim->app, "create_grid's assignment of cells",
+                             "the grid is bisected into a block for each rank");
+    }
     return domain_create_grid(sim, cells);
 }
 
@@ -182,9 +189,6 @@ qn_status region_command(void *state, qn_args *args) {
     simulation *sim = state;
     region block = {0};
     named_arg(args, "region ID", block.id.name);
-    if (qn_find_choice(qn_arg_peek(args, 0), "cylinder|sphere|plane|union|intersect") >= 0) {
-        return qn_args_fail(args, "region %s is not supported; use block", qn_arg_peek(args, 0));
-    }
     (void)qn_arg_choice(args, "region style", "block");
     for (int axis = 0; axis < 3; axis++) {
         block.lo[axis] = arg_bound(sim, args, 2 * axis);
@@ -208,11 +212,6 @@ qn_status surf_collide_command(void *state, qn_args *args) {
     simulation *sim = state;
     wall_model wall = {.face.kind = FACE_MIRROR};
     named_arg(args, "surf_collide ID", wall.id.name);
-    const char *lacking = "adiabatic|cll|td|impulsive|piston|transparent|vanish";
-    if (qn_find_choice(qn_arg_peek(args, 0), lacking) >= 0) {
-        return qn_args_fail(args, "surf_collide %s is not supported; use diffuse or specular",
-                            qn_arg_peek(args, 0));
-    }
     if (qn_arg_style(args, "surf_collide style", "specular|diffuse") == 1) {
         wall.face.kind = FACE_DIFFUSE;
         wall.face.temp = qn_arg_positive(args, "wall temperature");

@@ -1,5 +1,6 @@
 #include "step/move.h"
 
+#include "step/audit.h"
 #include "step/domain.h"
 #include "step/events.h"
 #include "step/lists.h"
@@ -31,7 +32,8 @@ static qn_status plan_flight(simulation *sim, flight_plan *plan) {
                           .parity = store->parity,
                           .backwards = lists_turn_round(sim),
                           .cursors = store->cursors,
-                          .detours = store->order};
+                          .detours = store->order,
+                          .scales = sim->events.scales};
     if (sim->lists.state == LISTS_BINNED) plan->cell = store->bin;
     if (sim->lists.state == LISTS_CHAINED) plan->chains = lists_chains(sim);
     particles_leaving_lists(sim, &plan->leaving, &plan->destination);
@@ -40,7 +42,7 @@ static qn_status plan_flight(simulation *sim, flight_plan *plan) {
 }
 
 static qn_status fly_old(simulation *sim, const flight_plan *plan, int64_t count) {
-    events *tally;
+    flight_tally *tally;
     QN_TRY(events_claim(sim, &tally));
     if (runs_tuned_host(sim)) return fly_on_host(sim->exec, plan, count, tally);
     const int32_t workers =
@@ -54,15 +56,19 @@ static bool particles_can_leave(const simulation *sim) {
     return sim->app->ranks > 1 || memchr(sim->domain.boundary, 'o', 6);
 }
 
-qn_status move_particles(simulation *sim, int64_t first_new) {
+qn_status move_particles(simulation *sim, int64_t first_new, int64_t first_new_id) {
     particle_store *store = &sim->particles;
     QN_TRY(lists_plan_step(sim, particles_can_leave(sim)));
     flight_plan plan;
     QN_TRY(plan_flight(sim, &plan));
     events_count(sim, COUNT_MOVES, store->count);
+    flight_sample sample;
+    const bool audited = audit_is_due(sim);
+    if (audited) QN_TRY(audit_before_flight(sim, &plan, first_new, first_new_id, &sample));
     QN_TRY(fly_old(sim, &plan, first_new));
+    if (audited) QN_TRY(audit_after_flight(sim, &sample));
     if (first_new == store->count) return QN_OK;
-    events *tally;
+    flight_tally *tally;
     QN_TRY(events_claim(sim, &tally));
     events_count(sim, COUNT_EMITTED, store->count - first_new);
     return qn_reduce_with(sim->exec, fly_in, qn_range(first_new, store->count), tally, QN_DEVICE,

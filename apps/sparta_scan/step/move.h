@@ -4,8 +4,9 @@
 
 #include "simulation.h"
 
-/* Flies every particle for one step. Those from `first_new` on come in through a face during it. */
-qn_status move_particles(simulation *sim, int64_t first_new) QN_MUST_CHECK;
+/* Collective. Flies every particle for one step. Those from `first_new` on, whose ids are from
+ * `first_new_id` on, come in through a face during it. */
+qn_status move_particles(simulation *sim, int64_t first_new, int64_t first_new_id) QN_MUST_CHECK;
 
 /* Collective. Drops the particles that left the box, and passes on those that left the rank. */
 qn_status migrate_particles(simulation *sim) QN_MUST_CHECK;

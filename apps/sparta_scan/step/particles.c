@@ -1,6 +1,7 @@
 #include "step/particles.h"
 
 #include "kernels/arrange.h"
+#include "output/snapshot.h"
 #include "step/lists.h"
 
 enum { REAL_ARRAYS = 8, ARRAY_FLAGS = QN_DEVICE | QN_UNINITIALIZED };
@@ -66,10 +67,10 @@ qn_status particles_add_energies(simulation *sim, bool erot, bool evib) {
 
 qn_status particles_require_room(simulation *sim, double more) {
     qn_f64_1d *reals[REAL_ARRAYS];
-    const double id_species_lists_spare_sort = 8 + 1 + 8 + 8 + 12;
-    const double bytes =
-        8.0 * real_arrays(&sim->particles.arrays, reals) + id_species_lists_spare_sort;
-    QN_TRY(qn_require_memory(sim->app, "storing the particles", more * bytes, 0));
+    const double id_species_lists_spare = 8 + 1 + 8 + 8;
+    const double bytes = 8.0 * real_arrays(&sim->particles.arrays, reals) + id_species_lists_spare;
+    snapshot_keep_memory(sim, more);
+    QN_TRY(qn_require_memory(sim->app, "storing the particles", (more + more / 64) * bytes, 0));
     const double most =
         qn_comm_reduce_f64(sim->comm, QN_OP_MAX, (double)sim->particles.count + more);
     if (most <= RANK_PARTICLE_LIMIT) return QN_OK;

@@ -26,20 +26,34 @@ def test_a_shipped_deck_runs(run, deck, sizes):
     assert not result.warnings
 
 
-def test_the_summary_has_the_lines_that_scripts_read(run):
-    result = simulate(run, box() + GAS + "run 10")
+@pytest.mark.parametrize(("steps", "ranks"), [(10, 1), (0, 2)])
+def test_the_log_has_the_lines_that_scripts_read(run, tmp_path, steps, ranks):
+    simulate(run, "clear\n" + box() + GAS + f"run {steps}", "-log", "log", ranks=ranks)
+    log = (tmp_path / "log").read_text()
     for pattern in (
-        r"Step CPU Np ",
-        r"Loop time of \S+ on 1 procs for 10 steps with 640 particles",
-        r"Performance: [\d.]+ timesteps/s, [\d.]+ [kMG]?particle-step/s",
+        r"SPARTA \(24 Sep 2025\) .*Quern.*",
+        rf"Running on {ranks} MPI task\(s\)",
+        r"Memory usage per proc in Mbytes:",
+        r"  particles \(ave,min,max\) = \S+ \S+ \S+",
+        rf"Loop time of \S+ on {ranks} procs for {steps} steps with 640 particles",
         *(rf"{row} +\|.*" for row in ("Move", "Coll", "Sort", "Comm", "Modify", "Output", "Other")),
-        r"Particle moves    = 6400 \(6.4K\)",
+        rf"Particle moves    = {640 * steps} \({0.64 * steps:g}K\)",
         r"Gas reactions     = 0 \(0K\)",
-        r"Particle-moves/CPUsec/proc: \S+",
-        r"Particle-moves/step: 640",
-        r"Particles: +640 ave 640 max 640 min",
+        r"Particle-moves/CPUsec/proc: [\d.e+]+",
+        rf"Particle-moves/step: {640 if steps else 0}",
+        rf"Particles: +{640 // ranks} ave {640 // ranks} max {640 // ranks} min",
+        r"GhostCell: 0 ave 0 max 0 min",
     ):
-        assert re.search(f"^{pattern}$", result.stdout, re.MULTILINE), pattern
+        assert len(re.findall(f"^{pattern}$", log, re.MULTILINE)) == 1, pattern
+    speed = r"^Performance: [\d.]+ timesteps/s, [\d.]+ [kMG]?particle-step/s$"
+    assert bool(re.search(speed, log, re.MULTILINE)) == (steps > 0)
+    # Scripts take all from the first "Step" to "Loop time of" for the table.
+    heading, *rows = log[log.index("Step") : log.index("Loop time of")].splitlines()
+    assert heading == "Step CPU Np "
+    assert np.loadtxt(rows, ndmin=2)[-1, ::2].tolist() == [steps, 640]
+    particles_held, grid, _, total = map(float, re.findall(r"max\) = (\S+)", log))
+    assert 57 * 640 / ranks <= particles_held * 2**20
+    assert 0 < grid < total
 
 
 @pytest.mark.quick
@@ -65,7 +79,7 @@ def test_stats_rows_columns_and_formats(run):
     np.testing.assert_allclose(first["Ncollave"][1:], first["Ncoll"][1:].cumsum() / [1, 2, 3, 4])
     assert second["Step"].tolist() == [98, 100, 105, 110]
     assert second["Elapsed"].tolist() == [0, 2, 7, 12]
-    np.testing.assert_allclose(second["Time"], 28e-9 + 1e-9 * second["Elapsed"])
+    np.testing.assert_allclose(second["Time"], 1e-9 * second["Step"])
     row = [third[name][0] for name in ("Ngrid", "Maxlevel", "Volume", "v_twice")]
     np.testing.assert_allclose(row, [64, 1, 64e-15, 1280])
     assert result.lines("     100        2 1.00e-09 ")

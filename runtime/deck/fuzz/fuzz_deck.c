@@ -5,6 +5,7 @@
 #include "deck/interpreter.h"
 #include "testing/fuzz.h"
 
+#include <errno.h>
 #include <string.h>
 
 enum { COMMAND_BUDGET = 300 };
@@ -12,7 +13,8 @@ enum { COMMAND_BUDGET = 300 };
 static const char *other_file;
 static size_t other_size;
 
-FILE *qn_fuzz_fopen(QN_UNUSED const char *path, const char *mode) {
+FILE *qn_fuzz_fopen(const char *path, const char *mode) {
+    if (qn_fuzz_access(path, F_OK) != 0) return NULL;
     return mode[0] == 'r' ? fmemopen((void *)other_file, other_size, "r")
                           : fmemopen(NULL, 256, "w");
 }
@@ -26,6 +28,7 @@ gzFile qn_fuzz_gzopen(QN_UNUSED const char *path, const char *mode) {
 }
 
 int qn_fuzz_access(const char *path, QN_UNUSED int mode) {
+    errno = EACCES;
     return path[0] == 'x' ? -1 : 0;
 }
 
@@ -69,7 +72,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         if (status != QN_OK)
             QN_FUZZ_REQUIRE(strchr(qn_error_message(), ':'));
         else
-            QN_FUZZ_REQUIRE(preview == QN_OK || strstr(qn_error_message(), "includes itself"));
+            QN_FUZZ_REQUIRE(preview == QN_OK || deck->roles->contested);
     }
     qn_deck_destroy(deck);
     qn_text_close(text);

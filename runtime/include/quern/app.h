@@ -28,9 +28,10 @@ typedef struct qn_app {
     int rank, ranks;
     int variant; /* index in the program's `variants` */
     const char *variant_name;
-    int repeat;      /* --repeat, or else the program's default_repeat */
-    bool skip_run;   /* -skiprun: set runs up, but take no steps */
-    qn_file *fields; /* the open --output file (file.h); NULL without one, or with --no-fields */
+    int repeat;         /* --repeat, or else the program's default_repeat */
+    bool skip_run;      /* -skiprun: set runs up, but take no steps */
+    qn_file *fields;    /* the open --output file (file.h); NULL without one, or with --no-fields */
+    const char *suffix; /* from -sf, or NULL */
 } qn_app;
 
 /* A flag of one program's own, with one value. `run` is called after `start`. */
@@ -73,6 +74,9 @@ int qn_app_main(const qn_program *program, int argc, char **argv);
  * qn_warn writes one whole line, "WARNING: ...". */
 void qn_print(qn_app *app, const char *format, ...) QN_PRINTF_LIKE(2, 3);
 void qn_warn(qn_app *app, const char *format, ...) QN_PRINTF_LIKE(2, 3);
+
+/* Local. Says, once in a job, that a setting which changes a peer's speed changes nothing here. */
+void qn_mention_no_effect(qn_app *app, const char *setting, const char *why);
 
 /* Collective. Refuses, with the memory needed and available, a problem for which this rank is about
  * to allocate so many more bytes. It adds up the ranks that share a node or a GPU, and counts

@@ -45,7 +45,7 @@ typedef struct {
     int word;
     const char *what;    /* as "pair style" */
     const char *styles;  /* as "lj/cut|eam" */
-    const char *refused; /* the peer's other styles */
+    const char *refused; /* the peer's others, each up to its first /, as "lj|eam|morse" */
 } qn_style_word;
 
 typedef struct {
@@ -76,8 +76,11 @@ qn_status qn_deck_evaluate(qn_deck *deck, const char *formula, double *value) QN
  * in "${input}", can be given a path with blanks or a #. */
 qn_status qn_deck_substitute(qn_deck *deck, const char *text, char *to, size_t size) QN_MUST_CHECK;
 
-/* Finds a file in the working directory, or else beside the deck. It refuses one that the job
- * writes in another role. */
+/* Whether there is such a file in the working directory, or else beside the deck. */
+bool qn_deck_locate(qn_deck *deck, const char *name, char path[QN_PATH_LIMIT]);
+
+/* qn_deck_locate for a file to read. It refuses one that is missing, or that the job writes in
+ * another role. */
 qn_status qn_deck_find(qn_deck *deck, const char *name, char path[QN_PATH_LIMIT]) QN_MUST_CHECK;
 
 /* Finds and opens a data file, hands it to `reader`, and closes it. A fault that stuck to the text
@@ -85,6 +88,10 @@ qn_status qn_deck_find(qn_deck *deck, const char *name, char path[QN_PATH_LIMIT]
 qn_status qn_deck_read(qn_deck *deck, const char *name,
                        qn_status (*reader)(void *context, qn_text *text),
                        void *context) QN_MUST_CHECK;
+
+/* Refuses an output, other than a qn_file_word, that the job uses in another role. `role` must
+ * outlive the deck. */
+qn_status qn_deck_claim_output(qn_deck *deck, const char *path, const char *role) QN_MUST_CHECK;
 
 /* Runs a deck from text that messages call `name`. */
 qn_status qn_deck_run_string(qn_deck *deck, const char *name, const char *commands) QN_MUST_CHECK;

@@ -99,6 +99,13 @@ qn_status qn_file_declare(qn_file *file, const char *path, qn_type type, qn_dims
 qn_status qn_file_fill(qn_file *file, const char *path, qn_type type, qn_dims start, qn_dims count,
                        const void *values);
 
+/* qn_file_write_block, with values that `read` gives a piece at a time: a span of the block's
+ * elements in C's order, of whole rows along its last axis unless one is longer than a piece. */
+enum { QN_PIECE_ELEMENTS = 1 << 18 };
+typedef qn_status qn_piece_reader(void *context, qn_span elements, void *values);
+qn_status qn_file_write_pieces(qn_file *file, const char *path, qn_type type, qn_dims whole,
+                               qn_dims start, qn_dims count, qn_piece_reader *read, void *context);
+
 /* Each rank gives rows, as an array of shape `mine`, whose first extent alone differs between
  * ranks. They are stored in id order, or in rank order if `order` is NULL. */
 qn_status qn_file_write_rows(qn_file *file, const char *path, qn_type type, qn_dims mine,
@@ -144,14 +151,19 @@ qn_status qn_file_get_text(const qn_file *file, const char *object, const char *
 
 /* ---- Restart files: group /restart has the attributes `kind` and `format_version` ---- */
 
-/* qn_file_create, for the program named `kind`. Versions count from 1. */
+/* qn_file_create, for the program named `kind`. Versions count from 1. Committing gives every
+ * group and dataset a checksum. */
 qn_status qn_restart_create(qn_comm *comm, const char *path, const char *kind, int version,
                             qn_file **file) QN_MUST_CHECK;
 
-/* qn_file_open, refusing a file that is no restart file, another program's, or of a version above
- * `newest`. `version`, unless NULL, gets the file's. */
+/* qn_file_open, refusing a file that is damaged, no restart file, another program's, or of a
+ * version above `newest`. `version`, unless NULL, gets the file's. */
 qn_status qn_restart_open(const char *path, const char *kind, int newest, int *version,
                           qn_file **file) QN_MUST_CHECK;
+
+/* Collective. The same, with the ranks sharing the reading of the checksums. */
+qn_status qn_restart_open_together(qn_comm *comm, const char *path, const char *kind, int newest,
+                                   int *version, qn_file **file) QN_MUST_CHECK;
 
 QN_END_C
 

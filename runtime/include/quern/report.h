@@ -62,7 +62,7 @@ qn_status qn_report(qn_app *app) QN_MUST_CHECK;
 enum { QN_SECTION_LIMIT = 12 };
 
 typedef struct {
-    double start, latest, cpu_start;
+    double start, latest, cpu_start, paused, cpu_paused;
     double section[QN_SECTION_LIMIT];
     double loop, cpu; /* set by qn_stopwatch_stop: the slowest rank's time, and mean CPU seconds */
 } qn_stopwatch;
@@ -70,6 +70,10 @@ typedef struct {
 /* Both are collective, and fence. Stop also adds a sample to the phase "loop". */
 qn_status qn_stopwatch_start(qn_app *app, qn_stopwatch *watch) QN_MUST_CHECK;
 qn_status qn_stopwatch_stop(qn_app *app, qn_stopwatch *watch) QN_MUST_CHECK;
+
+/* Collective, and they fence. The time between the two, which is for checks, counts nowhere. */
+qn_status qn_stopwatch_pause(qn_app *app, qn_stopwatch *watch) QN_MUST_CHECK;
+qn_status qn_stopwatch_resume(qn_app *app, qn_stopwatch *watch) QN_MUST_CHECK;
 
 /* Charges the time since the last lap to a section. It does not fence. */
 static inline void qn_stopwatch_lap(qn_stopwatch *watch, int section) {

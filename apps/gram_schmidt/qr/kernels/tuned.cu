@@ -2,7 +2,6 @@
  * Gram matrices go through the tensor cores. Warps work alone, so that one's loads overlap
  * another's arithmetic. */
 #include <quern/native.h>
-#include <stdlib.h>
 
 #include "variants.h"
 
@@ -86,27 +85,21 @@ __global__ void __launch_bounds__(block_threads) mgs_step(qr_mgs_step step, qn_f
     }
 }
 
-/* ---- A panel of 32 columns in registers: a lane has Rows rows, a warp apart ---- */
+/* ---- A panel of 32 columns in registers: a lane has one row ---- */
 
-template <int Rows>
-struct panel_rows {
-    double x[Rows][panel];
+struct panel_row {
+    double x[panel];
 
-    /* `left` counts the matrix's rows from this lane's first. What lies outside is zero. */
+    /* `left` counts the matrix's rows from this lane's. What lies outside is zero. */
     __device__ __forceinline__ void load(const double *a, int64_t stride, int64_t left, int cols) {
 #pragma unroll
-        for (int j = 0; j < panel; j++, a += stride)
-#pragma unroll
-            for (int r = 0; r < Rows; r++)
-                x[r][j] = j < cols && r * warp_lanes < left ? a[r * warp_lanes] : 0;
+        for (int j = 0; j < panel; j++, a += stride) x[j] = j < cols && left > 0 ? *a : 0;
     }
 
     __device__ __forceinline__ void store(double *a, int64_t stride, int64_t left, int cols) const {
 #pragma unroll
         for (int j = 0; j < panel; j++, a += stride)
-#pragma unroll
-            for (int r = 0; r < Rows; r++)
-                if (j < cols && r * warp_lanes < left) a[r * warp_lanes] = x[r][j];
+            if (j < cols && left > 0) *a = x[j];
     }
 
     /* The packed triangle is read in pairs: shared memory limits this sooner than arithmetic. */
@@ -127,11 +120,8 @@ struct panel_rows {
     }
 
     __device__ __forceinline__ void substitute(int k, int j, double entry) {
-#pragma unroll
-        for (int r = 0; r < Rows; r++) {
-            if (j == k) x[r][j] = __dmul_rn(x[r][j], entry);
-            if (j > k) x[r][j] = fma(entry, x[r][k], x[r][j]);
-        }
+        if (j == k) x[j] = __dmul_rn(x[j], entry);
+        if (j > k) x[j] = fma(entry, x[k], x[j]);
     }
 };
 
@@ -188,13 +178,15 @@ __device__ __forceinline__ void share_triangles(const qr_sweep &sweep, double2 *
     __syncthreads();
 }
 
-template <int Rows, int Blocks>
-__global__ void __launch_bounds__(block_threads, Blocks) store_sweep(qr_sweep sweep) {
+/* The blocks that share a multiprocessor. */
+constexpr int store_blocks = 4, gram_blocks = 3;
+
+__global__ void __launch_bounds__(block_threads, store_blocks) store_sweep(qr_sweep sweep) {
     __shared__ double2 triangles[2 * triangle_pairs];
     const qn_f64_2d a = sweep.a;
     const int cols = (int)a.extent[1];
-    const int64_t first = this_warp() * Rows * warp_lanes + this_lane();
-    panel_rows<Rows> rows;
+    const int64_t first = this_warp() * warp_lanes + this_lane();
+    panel_row rows;
     rows.load(a.data + first, a.stride[1], a.extent[0] - first, cols);
     share_triangles(sweep, triangles);
 #pragma unroll 1
@@ -203,43 +195,39 @@ __global__ void __launch_bounds__(block_threads, Blocks) store_sweep(qr_sweep sw
     rows.store(a.data + first, a.stride[1], a.extent[0] - first, cols);
 }
 
-template <int Rows, int Blocks>
-__global__ void __launch_bounds__(block_threads, Blocks)
+__global__ void __launch_bounds__(block_threads, gram_blocks)
     gram_sweep(qr_sweep sweep, qn_f64_2d partials) {
     __shared__ double2 triangle[triangle_pairs];
     __shared__ double tiles[block_warps][panel][tile_stride];
     double(*tile)[tile_stride] = tiles[threadIdx.x / warp_lanes];
     const qn_f64_2d a = sweep.a;
     const int cols = (int)a.extent[1], lane = this_lane();
-    const int64_t step = (int64_t)gridDim.x * block_threads * Rows;
+    const int64_t step = (int64_t)gridDim.x * block_threads;
     share_triangles(sweep, triangle);
 
     panel_product gram;
-    panel_rows<Rows> rows;
-    int64_t first = this_warp() * Rows * warp_lanes + lane;
+    panel_row rows;
+    int64_t first = this_warp() * warp_lanes + lane;
     rows.load(a.data + first, a.stride[1], a.extent[0] - first, cols);
     while (first - lane < a.extent[0]) {
         if (sweep.solves > 0) rows.solve(triangle, cols);
         if (sweep.store) rows.store(a.data + first, a.stride[1], a.extent[0] - first, cols);
         first += step;
 #pragma unroll
-        for (int r = 0; r < Rows; r++) {
-#pragma unroll
-            for (int j = 0; j < panel; j++) tile[j][lane] = rows.x[r][j];
-            __syncwarp();
-            /* The registers are free, so the next rows can arrive during the products. */
-            if (r + 1 == Rows) rows.load(a.data + first, a.stride[1], a.extent[0] - first, cols);
+        for (int j = 0; j < panel; j++) tile[j][lane] = rows.x[j];
+        __syncwarp();
+        /* The registers are free, so the next rows can arrive during the products. */
+        rows.load(a.data + first, a.stride[1], a.extent[0] - first, cols);
 #pragma unroll 2
-            for (int row = 0; row < warp_lanes; row += 4) {
-                double part[sides];
+        for (int row = 0; row < warp_lanes; row += 4) {
+            double part[sides];
 #pragma unroll
-                for (int i = 0; i < sides; i++) part[i] = tile[i * side + lane / 4][row + lane % 4];
-                gram.each_block(true, [&](int i, int j) {
-                    if (j * side < cols) add_product(gram.sum[i][j], part[i], part[j]);
-                });
-            }
-            __syncwarp();
+            for (int i = 0; i < sides; i++) part[i] = tile[i * side + lane / 4][row + lane % 4];
+            gram.each_block(true, [&](int i, int j) {
+                if (j * side < cols) add_product(gram.sum[i][j], part[i], part[j]);
+            });
         }
+        __syncwarp();
     }
 
     gram.each_entry(true, [&](int i, int j, double value) { tile[i][j] = value; });
@@ -258,7 +246,7 @@ __global__ void __launch_bounds__(block_threads, 4)
     __shared__ double2 block[triangle_pairs];
     const int64_t row = (int64_t)blockIdx.x * block_threads + threadIdx.x,
                   left = to.extent[0] - row;
-    panel_rows<1> rows;
+    panel_row rows;
     for (int first = 0; first < to.extent[1]; first += panel) {
         const int cols = (int)to.extent[1] - first;
         rows.load(from.data + row + first * from.stride[1], from.stride[1], left, cols);
@@ -275,8 +263,8 @@ __global__ void __launch_bounds__(block_threads, 4)
 #pragma unroll
                 for (int j = 0; j < panel; j += 2) {
                     const double2 pair = block[(k * panel + j) / 2];
-                    rows.x[0][j] = fma(pair.x, solved, rows.x[0][j]);
-                    rows.x[0][j + 1] = fma(pair.y, solved, rows.x[0][j + 1]);
+                    rows.x[j] = fma(pair.x, solved, rows.x[j]);
+                    rows.x[j + 1] = fma(pair.y, solved, rows.x[j + 1]);
                 }
             }
         }
@@ -324,23 +312,21 @@ unsigned blocks_for(int64_t warps) {
     return (unsigned)qn_ceil_div(warps, block_warps);
 }
 
-template <int Rows, int Blocks>
 qn_status launch_store(qn_qr *qr, const qr_sweep *sweep) {
-    return qn_cuda_launch(qr->exec, "qr_store_sweep", store_sweep<Rows, Blocks>,
-                          blocks_for(qn_ceil_div(sweep->a.extent[0], Rows * warp_lanes)),
-                          block_threads, 0, *sweep);
+    return qn_cuda_launch(qr->exec, "qr_store_sweep", store_sweep,
+                          blocks_for(qn_ceil_div(sweep->a.extent[0], warp_lanes)), block_threads, 0,
+                          *sweep);
 }
 
 /* Whole waves of blocks, and enough of them to keep each warp's chain of additions short. */
-template <int Rows, int Blocks>
 qn_status launch_gram(qn_qr *qr, const qr_sweep *sweep, qn_f64_2d *partials) {
     constexpr int most_warp_rows = 4096;
-    const int64_t rows = sweep->a.extent[0], wave = Blocks * qn_cuda_multiprocessors(qr->exec);
+    const int64_t rows = sweep->a.extent[0], wave = gram_blocks * qn_cuda_multiprocessors(qr->exec);
     const int64_t waves = qn_round_up(blocks_for(qn_ceil_div(rows, most_warp_rows)), wave);
-    const int64_t blocks = QN_MIN(waves, qn_ceil_div(rows, Rows * block_threads));
+    const int64_t blocks = QN_MIN(waves, qn_ceil_div(rows, block_threads));
     QN_TRY(qr_reserve_partials(qr, qr->cols * qr->cols, blocks, partials));
-    return qn_cuda_launch(qr->exec, "qr_gram_sweep", gram_sweep<Rows, Blocks>, (unsigned)blocks,
-                          block_threads, 0, *sweep, *partials);
+    return qn_cuda_launch(qr->exec, "qr_gram_sweep", gram_sweep, (unsigned)blocks, block_threads, 0,
+                          *sweep, *partials);
 }
 
 } // namespace
@@ -355,9 +341,7 @@ qn_status qr_cuda_mgs_step(qn_qr *qr, const qr_mgs_step *step, qn_f64_2d *partia
 }
 
 qn_status qr_cuda_sweep(qn_qr *qr, const qr_sweep *sweep, qn_f64_2d *partials) {
-    if (getenv("QR_TWO_ROWS"))
-        return sweep->gram ? launch_gram<2, 2>(qr, sweep, partials) : launch_store<2, 2>(qr, sweep);
-    return sweep->gram ? launch_gram<1, 3>(qr, sweep, partials) : launch_store<1, 4>(qr, sweep);
+    return sweep->gram ? launch_gram(qr, sweep, partials) : launch_store(qr, sweep);
 }
 
 qn_status qr_cuda_solve(qn_qr *qr, qn_f64_2d to, qn_const_f64_2d from, qn_const_f64_2d triangle) {
