@@ -6,6 +6,7 @@ quern_add_kernels(fem_box_parts
   mesh/audit.c mesh/fixture.c mesh/space.c
   assembly/assemble.c assembly/boundary.c assembly/errors.c
   operators/portable.c operators/quadrature.c operators/structure.c operators/tuned_gpu.c
+  runs/trials.c
   solvers/cg.c solvers/multigrid.c solvers/system.c solvers/transfer.c)
 target_include_directories(fem_box_parts PUBLIC .)
 target_link_libraries(fem_box_parts PUBLIC Quern::app)

@@ -1,7 +1,7 @@
 /* The words of commands that name files and styles, which are checked before the first run. */
 #include "md.h"
 
-const qn_file_word md_file_words[] = {{"dump", 5, QN_WRITES, "dump"},
+const qn_file_word md_file_words[] = {{"dump", 5, QN_WRITES, QN_DUMP_ROLE},
                                       {"pair_coeff", 3, QN_READS, "potential file"},
                                       {"read_data", 1, QN_READS, "data file"},
                                       {"read_restart", 1, QN_READS, QN_RESTART_ROLE},

@@ -107,7 +107,7 @@ static const qn_command COMMANDS[] = {
 
 static const qn_file_word FILE_WORDS[] = {{"species", 1, QN_READS, "species file"},
                                           {"collide", 3, QN_READS, "VSS file"},
-                                          {"dump", 5, QN_WRITES, "dump"},
+                                          {"dump", 5, QN_WRITES, QN_DUMP_ROLE},
                                           {"read_restart", 1, QN_READS, QN_RESTART_ROLE},
                                           {"restart", 2, QN_WRITES_SERIES, QN_RESTART_ROLE},
                                           {"restart", 3, QN_WRITES, QN_RESTART_ROLE},

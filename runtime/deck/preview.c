@@ -103,14 +103,18 @@ static void preview_variable(qn_deck *deck, qn_args *args, bool expanded) {
     if (variable) variable->unknown = true;
 }
 
-/* Words that are conditions or keywords pass for unknown commands, which do no harm in a doubt. */
+/* If the conditions wait for a result, the commands of every branch are in doubt. */
 static void preview_if(qn_deck *deck, qn_args *args, bool expanded) {
     if (expanded && run_builtin(deck, args) == QN_OK) return;
     if (deck->if_depth == QN_IF_DEPTH) return;
     deck->if_depth++;
     deck->preview->doubts++;
-    for (int word = 1; word < args->count; word++)
-        deck->preview->lost |= qn_deck_run_command(deck, qn_args_at(args, word)) != QN_OK;
+    for (int word = 3; word < args->count; word++) {
+        const int keyword = qn_find_choice(qn_args_at(args, word), "else|elif");
+        if (keyword == 1) word++; /* its condition */
+        if (keyword < 0)
+            deck->preview->lost |= qn_deck_run_command(deck, qn_args_at(args, word)) != QN_OK;
+    }
     deck->preview->doubts--;
     deck->if_depth--;
 }

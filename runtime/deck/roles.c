@@ -55,11 +55,12 @@ static bool has_role(const entry *file, const char *role) {
     return strcmp(file->role, role) == 0;
 }
 
-/* A deck may print its own input, and add remarks to its log. */
+/* A deck may print its own input, and begin or add remarks to its log and its dumps. */
 static bool may_share(const entry *a, const entry *b, bool printed_first) {
     if (has_role(a, b->role) || (a->use == QN_FILE_READ && b->use == QN_FILE_READ)) return true;
     if (!has_role(a, QN_ROLE_PRINTED)) return false;
-    if (has_role(b, QN_ROLE_LOG)) return a->use == QN_FILE_EXTENDED;
+    if (has_role(b, QN_ROLE_LOG) || has_role(b, QN_DUMP_ROLE))
+        return printed_first || a->use == QN_FILE_EXTENDED;
     return b->use == QN_FILE_READ &&
            (printed_first || a->use == QN_FILE_EXTENDED || has_role(b, QN_ROLE_INCLUDED));
 }

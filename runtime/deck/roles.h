@@ -3,7 +3,7 @@
 #ifndef QUERN_DECK_ROLES_H
 #define QUERN_DECK_ROLES_H
 
-#include <quern/status.h>
+#include <quern/deck.h>
 
 /* The roles of the language's own files. */
 #define QN_ROLE_DECK "deck"

@@ -7,7 +7,9 @@
 #include <string.h>
 
 /* The pieces that a rank's files are written in, and HDF5's and MPI's buffers for them. */
-#define FILE_BUFFER_BYTES 32e6
+static double file_buffer_bytes(const qn_app *app) {
+    return app->ranks > 1 ? 40e6 : 12e6;
+}
 
 typedef struct {
     double device_bytes, host_bytes;
@@ -41,7 +43,7 @@ void qn_keep_memory_for_saving(qn_app *app, double device_bytes, double host_byt
 qn_status qn_require_memory(qn_app *app, const char *what, double device_bytes, double host_bytes) {
     const bool on_gpu = qn_exec_backend(app->exec) == QN_BACKEND_CUDA;
     device_bytes += qn_harness_of(app)->saving_device_bytes;
-    host_bytes += qn_harness_of(app)->saving_host_bytes + FILE_BUFFER_BYTES;
+    host_bytes += qn_harness_of(app)->saving_host_bytes + file_buffer_bytes(app);
     demand mine = {on_gpu ? device_bytes : 0, on_gpu ? host_bytes : host_bytes + device_bytes, ""};
     snprintf(mine.gpu, sizeof mine.gpu, "%s", qn_exec_device_id(app->exec));
     const int neighbours = qn_comm_node_size(app->comm);

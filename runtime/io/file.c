@@ -155,14 +155,18 @@ qn_status qn_file_create_checked(qn_comm *comm, const char *path, qn_file **file
     return create(comm, path, true, file);
 }
 
-/* Only HDF5's MPI driver does this by itself. */
+/* Gives back the disk that was claimed ahead. Only a closed file tells where its contents end,
+ * since HDF5's MPI driver does not. */
 static qn_status return_spare_disk(const qn_file *file) {
-    hsize_t bytes = 0;
-    if (file->comm->size > 1) return QN_OK;
-    QN_TRY(qn_hdf5_wrote(file, "/", H5Fget_filesize(file->id, &bytes)));
-    return ftruncate(file->replacement.descriptor, (off_t)bytes) == 0
-               ? QN_OK
-               : qn_cannot_write(file->path, errno);
+    if (file->comm->rank != 0) return QN_OK;
+    const hid_t access = access_without_locks();
+    const hid_t closed = H5Fopen(file->replacement.temporary, H5F_ACC_RDONLY, access);
+    const ssize_t bytes = closed < 0 ? -1 : H5Fget_file_image(closed, NULL, 0);
+    const qn_status status = qn_hdf5_wrote(file, "/", bytes);
+    qn_hdf5_release(closed);
+    qn_hdf5_release(access);
+    if (status != QN_OK || ftruncate(file->replacement.descriptor, bytes) == 0) return status;
+    return qn_cannot_write(file->path, errno);
 }
 
 /* HDF5 has cut the file to its true length, and with that given back the disk claimed ahead. */
@@ -193,11 +197,11 @@ qn_status qn_file_flush_now_and_then(qn_file *file) {
 qn_status qn_file_seal(qn_file *file) {
     if (!file->comm) return qn_file_reserve(file, 0);
     qn_status status = qn_hdf5_wrote(file, "/", H5Fflush(file->id, H5F_SCOPE_LOCAL));
-    if (status == QN_OK) status = return_spare_disk(file);
     status = qn_file_agree(file, status);
     const herr_t closed = H5Fclose(file->id);
     file->id = H5I_INVALID_HID;
-    return qn_file_agree(file, status == QN_OK ? qn_hdf5_wrote(file, "/", closed) : status);
+    QN_TRY(qn_file_agree(file, status == QN_OK ? qn_hdf5_wrote(file, "/", closed) : status));
+    return qn_file_agree(file, return_spare_disk(file));
 }
 
 qn_status qn_file_commit(qn_file *file) {

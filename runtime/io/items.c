@@ -12,7 +12,7 @@
 
 enum {
     PIECE_ITEMS = 1 << 14, /* unless that would take too many rounds, or more than */
-    PIECE_BYTES = 1 << 21,
+    PIECE_BYTES = 1 << 20,
     MOST_ROUNDS = 256,
     SAMPLES_A_BUCKET = 32, /* with which the fullest has under three times the mean */
     MOST_SAMPLES = 1 << 20,

@@ -1,6 +1,7 @@
 """The command line."""
 
 import argparse
+import io
 import signal
 import sys
 from collections.abc import Sequence
@@ -66,4 +67,6 @@ def main() -> int:
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     return dispatch(sys.argv[1:])

@@ -7,6 +7,7 @@
 #include "assembly/basis.h"
 #include "assembly/errors.h"
 #include "runs/series.h"
+#include "runs/trials.h"
 
 /* The spacing of nodes along each axis. */
 typedef struct {
@@ -79,9 +80,36 @@ static qn_status measure_linear_residual(const fem_run *run, run_measures *measu
     QN_TRY(assemble(&run->system.fixture, &job));
     QN_TRY(space_distance(space, unknown, run->load.ro, (qn_const_f64_1d){0}, &residual));
     QN_TRY(space_distance(space, unknown, run->load.ro, run->cg.residual.ro, &gap));
+
+    /* CG's own norm of its residual is what told it to stop. */
+    double norm = 0;
+    QN_TRY(space_distance(space, space->lattice.owned, run->cg.residual.ro, (qn_const_f64_1d){0},
+                          &norm));
+    const double believed = qn_at(run->cg.history, run->cg.iterations);
+    if (!(fabs(norm - believed) <= 1e-9 * norm)) qn_max_f64_add(&gap, fabs(norm - believed));
     measures->residual = relative(run, residual);
     measures->residual_gap = relative(run, gap);
     return QN_OK;
+}
+
+/* There the solution and the residual add up to 1, whose norm follows from three others. */
+static qn_status measure_boundary(const fem_run *run, run_measures *measures) {
+    const node_space *space = &run->system.space;
+    const qn_const_f64_1d x = run->cg.solution.ro, r = run->cg.residual.ro, none = {0};
+    qn_box face = mesh_nodes(&run->settings.mesh);
+    face.lo[0] = face.hi[0] - 1;
+    double of_x = 0, of_r = 0, between = 0;
+    QN_TRY(space_distance(space, face, x, none, &of_x));
+    QN_TRY(space_distance(space, face, r, none, &of_r));
+    QN_TRY(space_distance(space, face, x, r, &between));
+    const double squares = 2 * (of_x * of_x + of_r * of_r), nodes = (double)qn_box_volume(face);
+    measures->boundary_gap = (squares - between * between - nodes) / (squares + nodes);
+    return QN_OK;
+}
+
+/* Newton's last step moves the operator on from the diagonal that was assembled. */
+static bool has_fixed_diagonal(const fem_settings *settings) {
+    return settings->precond == PRECOND_JACOBI && !equation_of(settings->problem).reacts;
 }
 
 qn_status measure_run(const fem_run *run, run_measures *measures) {
@@ -95,8 +123,14 @@ qn_status measure_run(const fem_run *run, run_measures *measures) {
     } else {
         QN_TRY(measure_linear_residual(run, measures));
     }
-    if (run->settings.problem == PROBLEM_MINIFE)
+    if (run->settings.precond == PRECOND_MULTIGRID)
+        QN_TRY(cycle_trial(&run->cg, run->load, &measures->cycle_error));
+    if (has_fixed_diagonal(&run->settings))
+        QN_TRY(diagonal_trial(&run->cg, &measures->diagonal_gap));
+    if (run->settings.problem == PROBLEM_MINIFE) {
+        QN_TRY(measure_boundary(run, measures));
         return series_error(space, solution, &measures->error);
+    }
     solution_errors errors;
     QN_TRY(measure_errors(space, run->settings.problem, solution, &errors));
     measures->error = errors.nodal;
@@ -150,6 +184,12 @@ int list_checks(const fem_run *run, const run_measures *measures, run_check chec
         checks[count++] =
             (run_check){"residual_gap", measures->residual_gap, relative(run, rounding)};
     }
+    if (settings->problem == PROBLEM_MINIFE)
+        checks[count++] = (run_check){"boundary_gap", measures->boundary_gap, 1e-10};
+    if (settings->precond == PRECOND_MULTIGRID)
+        checks[count++] = (run_check){"cycle_error", measures->cycle_error, 0.6};
+    if (has_fixed_diagonal(settings))
+        checks[count++] = (run_check){"diagonal_gap", measures->diagonal_gap, 1e-7};
     const double limit = discretisation_limit(settings, &h) +
                          algebraic_limit(&h, measures->residual * run->step_residual[0] + rounding);
     checks[count++] = (run_check){"error", measures->error, limit};

@@ -15,6 +15,9 @@ typedef struct {
     double reduction;    /* the worst that CG reached */
     double residual;     /* |R| of the final state, by quadrature, over the first */
     double residual_gap; /* linear problems: between that R and CG's, over the first */
+    double boundary_gap; /* minife: the same for the rows of the face x = 1 */
+    double cycle_error;  /* that a V-cycle leaves */
+    double diagonal_gap; /* between Jacobi's weights and the operator */
     double error, l2_error;
     double solution_norm;
 } run_measures;
@@ -24,7 +27,7 @@ typedef struct {
     double value, limit;
 } run_check;
 
-enum { MAX_CHECKS = 4 };
+enum { MAX_CHECKS = 6 };
 
 /* Collective. It overwrites run->load. */
 qn_status measure_run(const fem_run *run, run_measures *measures) QN_MUST_CHECK;

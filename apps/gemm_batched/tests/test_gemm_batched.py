@@ -275,7 +275,7 @@ def spoiled(array, value):
         ({"A": random(2, 2) * 1j, "B": random(2, 2)}, "/A"),
         (
             {"A": random(2, 2), "B": spoiled(random(3, 2, 2), np.inf)},
-            "entry [1, 0] of matrix 2 in /B",
+            "/B[2, 1, 0] is inf",
         ),
     ],
 )
@@ -314,3 +314,36 @@ def test_a_file_too_large_for_memory_is_refused_before_it_is_read(gemm, tmp_path
 def test_a_failed_allocation_ends_the_run(gemm, allocation):
     result = gemm("in.gemm", vars=SMALL, env={"QUERN_FAIL_ALLOCATION": allocation}, status=3)
     assert not result.foms
+
+
+@pytest.mark.parametrize("fault", ["idle", "last matrix", "last column", "last term"])
+@pytest.mark.parametrize("precision", ["double", "single"])
+def test_a_spoiled_product_fails(run, fault, precision):
+    deck = f"precision {precision}\nsize 5 9 300\nbatch 33\nrun\n"
+    result = run("gemm_spoiled", deck, env={"GEMM_FAULT": fault}, status=2)
+    assert not result.checks["residual"].passed
+
+
+def test_the_longest_random_sum_can_fail(run):
+    deck = "precision single\nsize 1 1 8000000\nbeta 1\nrun\n"
+    assert run("gemm_spoiled", deck, "--repeat", 1).checks["residual"].limit < 1e-5
+    run("gemm_spoiled", deck, "--repeat", 1, env={"GEMM_FAULT": "idle"}, status=2)
+
+
+def test_a_sum_that_rounding_has_ruined_fails(gemm, tmp_path):
+    with h5py.File(tmp_path / "matrices.h5", "w") as file:
+        for name, shape in ("A", (1, 20_000_000)), ("B", (20_000_000, 1)):
+            file.create_dataset(name, shape, "f4", fillvalue=1)
+    result = gemm("in.file", "--variant", "portable", vars={"precision": "single"}, status=2)
+    assert result.checks["residual"].value == pytest.approx(1 - 2**24 / 2e7, rel=1e-4)
+
+
+@pytest.mark.parametrize(("a", "b"), [(1, 1e307), (1e300, 1e-320)])
+def test_extreme_scales_raise_no_false_alarm(gemm, tmp_path, backend, a, b):
+    save(tmp_path / "matrices.h5", A=a * np.eye(64), B=np.full((64, 64), b))
+    assert (gemm("in.file", output=True, backend=backend).dataset("C") == a * b).all()
+
+
+def test_a_factor_may_round_to_zero(gemm, backend):
+    result = gemm("precision single\nalpha 1e-50\nbeta 1e-60\nrun\n", output=True, backend=backend)
+    assert not result.dataset("C").any()

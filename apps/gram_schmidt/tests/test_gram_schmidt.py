@@ -196,12 +196,41 @@ def test_the_orthogonality_check_can_fail(qr, save):
     assert not result.foms
 
 
-def test_the_residual_check_can_fail(qr, save):
-    """An R of subnormal numbers has too few digits."""
-    save(conditioned(50, 4, 10) * 1e-316)
-    result = qr("in.file", status=2)
-    assert not result.checks["residual"].passed
+@pytest.mark.parametrize(
+    ("fault", "method", "check"),
+    [
+        ("idle", "auto", "residual"),
+        ("wrong lane", "auto", "residual"),
+        ("last row", "cholqr2", "residual"),
+        ("no reduction", "cholqr2", "orthogonality"),
+        ("no reduction", "mgs", "orthogonality"),
+        ("no update", "cgs2", "orthogonality"),
+    ],
+)
+def test_a_spoiled_factorisation_fails(run, fault, method, check):
+    deck = f"matrix random 1000 6\nmethod {method}\nrun\n"
+    result = run("gram_schmidt_spoiled", deck, env={"QR_FAULT": fault}, ranks=2, status=2)
+    assert not result.checks[check].passed
     assert not result.foms
+
+
+@pytest.mark.parametrize("scale", [1e-311, 1e-316])
+def test_subnormal_numbers_have_the_digits_they_have(qr, save, backend, scale):
+    a = conditioned(100, 4, 10) * scale
+    save(a)
+    result = qr("in.file", backend=backend, output=True)
+    assert result.checks["residual"].limit < 1000 * 5e-324 / scale
+    assert np.abs(result.dataset("Q") @ result.dataset("R") - a).max() <= 8 * 5e-324
+
+
+@pytest.mark.parametrize("variant", ["tuned", "blas"])
+def test_a_long_constant_column_raises_no_false_alarm(qr, save, variant):
+    save(np.full((3_000_001, 1), 0.1))
+    result = qr("in.file", "--variant", variant, status=None)
+    if result.status == 1 and "not available" in result.error:
+        pytest.skip(result.error)
+    assert result.status == 0
+    assert result.checks["orthogonality"].limit < 1e-9
 
 
 @pytest.mark.parametrize(

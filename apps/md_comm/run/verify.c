@@ -168,10 +168,19 @@ qn_status md_begin_audit(md_state *md, md_audit *audit) {
     return QN_OK;
 }
 
+/* Whether the deck's rules promise that the last step's lists lacked no pair. */
+static bool lists_were_current(const md_state *md) {
+    const md_list_rules *rules = &md->rules;
+    const int64_t age = md->run.list_age;
+    return age == 0 ||
+           (rules->check && !rules->once && age >= rules->delay && age % rules->every == 0);
+}
+
 qn_status md_finish_audit(md_state *md, md_audit *audit) {
     md_tally tally = md->run.tally;
     if (takes_steps(md)) {
         const qn_stopwatch watch = md->run.watch;
+        if (lists_were_current(md)) QN_TRY(md_compare_forces(md, &audit->forces));
         QN_TRY(md_rebuild(md));
         QN_TRY(md_try_step(md, &audit->forces, &tally));
         md->run.watch = watch;

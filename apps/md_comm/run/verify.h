@@ -19,7 +19,8 @@ typedef struct {
     md_force_error forces;
 } md_audit;
 
-/* Just after a build and its forces. Keeps the worse of what it finds and what *worst holds. */
+/* After forces from lists that lack no pair. Keeps the worse of what it finds and what *worst
+ * holds. */
 qn_status md_compare_forces(md_state *md, md_force_error *worst);
 
 /* At a run's first step, once measured, and after its last. The caller sets `atoms`. Finishing

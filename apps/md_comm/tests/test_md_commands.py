@@ -80,14 +80,14 @@ def test_labels_stand_for_types(run):
 def test_settings_without_effect_are_named_once(run):
     deck = "clear\nnewton off\nprocessors * * * map xyz\npackage omp 1\nsuffix opt\n"
     deck += "atom_modify sort 100 2\nneighbor 0.3 nsq\n" + SMALL + "run 0\n"
-    warnings = run("md_comm", 2 * deck).warnings
+    warnings = run("md_comm", 2 * deck).lines("NOTE: ")
     names = ["newton", "processors", "package", "suffix", "atom_modify", "neighbor"]
     for name, warning in zip(names, warnings, strict=True):
         assert re.search(f"{name}.* no effect", warning)
-    (warning,) = run("md_comm", SMALL.replace("lj/cut", "lj/cut/kk") + "run 0\n").warnings
+    (warning,) = run("md_comm", SMALL.replace("lj/cut", "lj/cut/kk") + "run 0\n").lines("NOTE: ")
     assert "suffix" in warning
     quiet = "processors * * *\natom_modify map yes\nneighbor 0.3 bin\nneigh_modify binsize 0\n"
-    assert not run("md_comm", quiet + SMALL + "run 0\n").warnings
+    assert not run("md_comm", quiet + SMALL + "run 0\n").lines("NOTE: ")
 
 
 def atoms_in(path):
@@ -113,3 +113,34 @@ def test_ranks_share_the_copies_of_one_cell(run):
     line = run("md_comm", deck, ranks=5).lines("Per MPI")[0]
     least, _, most = (float(size) for size in re.findall(r"[\d.]+", line))
     assert most < 1.3 * least
+
+
+def test_labels_and_pairs_that_are_off_outlast_both_kinds_of_file(run):
+    after = "pair_coeff A A 1.1 1\nrun 0\n" + show("pe")
+    deck = SMALL + "labelmap atom 1 A 2 B\npair_coeff A B 1 1 0\n"
+    deck += "write_restart r\nwrite_data d.gz\n" + after + "clear\nread_restart r\n" + after
+    deck += "clear\npair_style lj/cut 2.5\nread_data d.gz\n" + after
+    first, *others = shown(run("md_comm", deck, ranks=2))
+    assert others == pytest.approx([first, first], 1e-12)
+
+
+@pytest.mark.parametrize(
+    ("flags", "before", "kept"),
+    [([], "", False), (["-sf", "opt"], "", True), ([], "suffix opt\n", True)],
+)
+def test_another_suffix_makes_another_pair_style(run, flags, before, kept):
+    again = "pair_style lj/cut/opt 2.5\npair_coeff * * 1 1\nrun 0\n" + show("pe")
+    deck = before + SMALL + "pair_modify shift yes\n" + again
+    assert shown(run("md_comm", deck, *flags)) == pytest.approx([-6.332812 if kept else -6.773368])
+
+
+def test_reset_timestep_never_ends_the_trajectory(run):
+    deck = SMALL + "run 20\nreset_timestep 0\ntrajectory 10\nrun 20\nreset_timestep 90\nrun 10\n"
+    result = run("md_comm", deck + "replicate 2 1 1\nrun 10\n", output=True, ranks=2)
+    first = "particles/trajectory/"
+    assert list(result.dataset(first + "deck_step")) == [0, 20, 10, 20, 90, 100]
+    assert list(result.dataset(first + "position/step")) == [0, 20, 30, 40, 110, 120]
+    assert result.dataset(first + "position/time") == pytest.approx([0, 0.1, 0.15, 0.2, 0.55, 0.6])
+    assert result.dataset("particles/trajectory_2/position/value").shape == (2, 216, 3)
+    assert "trajectory_2" in result.warnings[0]
+    assert "--output" in run("md_comm", deck).warnings[0]

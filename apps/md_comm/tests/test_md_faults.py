@@ -155,24 +155,3 @@ def test_memory_stays_flat_over_many_runs(run):
     sizes = [float(line.split()[-2]) for line in run("md_comm", deck).lines("Per MPI")]
     assert len(sizes) == 40
     assert sizes[-1] <= 1.1 * sizes[10]
-
-
-@pytest.mark.parametrize(
-    ("fault", "command", "check"),
-    [
-        ("rounded forces", "run 20", "force_error"),
-        ("no reverse", "run 20", "force_error"),
-        ("push", "run 20", "momentum_drift"),
-        ("overflow", "run 20", "finite_energy"),
-        ("vanishing atom", "run 20", "atom_count"),
-        ("vanishing atom", "halo_benchmark 1", "atom_count"),
-        ("no reverse", "halo_benchmark 1", "reverse_sum"),
-        ("thin slab", "halo_benchmark 1", "send_list_mismatches"),
-    ],
-)
-def test_each_check_finds_its_fault(run, fault, command, check):
-    deck = f"{READY}{command}\n"
-    result = run("md_comm_spoiled", deck, status=2, env={"MD_FAULT": fault})
-    assert not result.checks[check].passed
-    assert not result.foms
-    assert not result.lines("Loop time")

@@ -15,6 +15,8 @@ def test_in_lj_is_the_lammps_benchmark(run, inputs):
     seconds = float(result.lines("Loop time")[0].split()[3])
     assert result.foms["atom_steps"] == pytest.approx(32000 * 100 / seconds, 1e-4)
     checks = {"atom_count", "finite_energy", "momentum_drift", "force_error"}
+    checks |= {"energy_drift", "step_error"}
+    assert not result.warnings
     assert set(result.checks) == checks
 
 

@@ -31,6 +31,83 @@ def test_a_spoiled_run_fails_its_check(run, harm, check):
     assert check in failed_checks(result)
 
 
+WALLS = """surf_collide w diffuse 600 0.7 translate 0 300 0
+    bound_modify xlo xhi collide w
+"""
+INLET = "mixture all vstream 400 0 0\nfix in emit/face all xlo\n"
+OPEN = {
+    "mirrors": box(species="N2 Ar") + GAS,
+    "walls": box(boundary="s r p", species="N2 He") + WALLS + GAS,
+    "inflow": box(boundary="o r p", species="N2 Ar") + INLET + GAS,
+    "thermostat": box() + GAS + "fix t temp/rescale 2 300 900\n",
+    "sparse thermostat": box() + "create_particles all n 40\nfix t temp/rescale 1 9 900 ave yes\n",
+}
+
+
+@pytest.mark.parametrize("name", OPEN)
+def test_the_books_balance_on_every_deck(run, backend, name):
+    deck = OPEN[name] + "run 30\nrun 7\n"
+    alone, shared = (simulate(run, deck, backend=backend, ranks=n).checks for n in (1, 3))
+    for check in "energy_drift", "momentum_drift":
+        assert alone[check].limit < 1e-11
+        assert alone[check] == shared[check]
+
+
+@pytest.mark.parametrize("name", OPEN)
+@pytest.mark.parametrize(("harm", "check"), [("heat", "energy_drift"), ("push", "momentum_drift")])
+def test_no_deck_hides_a_spoiled_particle(run, name, harm, check):
+    deck = OPEN[name] + f"sabotage {harm}\nrun 6"
+    assert check in failed_checks(simulate(run, deck, program="sparta_saboteur", status=2))
+
+
+@pytest.mark.parametrize(
+    ("name", "variant", "fault", "check"),
+    [
+        ("mirrors", "tuned", "idle fly", "flight_faults"),
+        ("mirrors", "tuned", "idle collide", "collision_attempts"),
+        ("mirrors", "portable", "short collide", "collision_faults"),
+        ("walls", "portable", "short fly", "flight_faults"),
+        ("inflow", "tuned", "idle count_new", "inflow_count"),
+        ("inflow", "tuned", "idle fly_in", "energy_drift"),
+        ("thermostat", "tuned", "idle rescale_velocities", "energy_drift"),
+        ("sparse thermostat", "tuned", "short rescale_velocities", "momentum_drift"),
+    ],
+)
+def test_a_spoiled_kernel_fails_the_run(run, name, variant, fault, check):
+    deck = OPEN[name] + "run 4"
+    if fault == "idle count_new":
+        deck = deck.replace("create_particles", "#").replace("7e22", "7e23")
+    options = {"program": "sparta_saboteur", "env": {"QUERN_SPOIL": fault}, "status": 2}
+    assert check in failed_checks(simulate(run, deck, "--variant", variant, **options))
+
+
+def test_idle_collisions_fail_on_every_back_end(run, backend):
+    kernel = "collide_atom_chains" if backend in ("check", "cuda") else "collide"
+    options = {"program": "sparta_saboteur", "env": {"QUERN_SPOIL": f"idle {kernel}"}, "status": 2}
+    result = simulate(run, box((12, 12, 12)) + GAS + "run 3", backend=backend, **options)
+    assert failed_checks(result) >= {"collision_attempts", "collision_count", "collision_faults"}
+
+
+@pytest.mark.parametrize(
+    "deck",
+    [
+        box((2, 2, 2)) + GAS + "global fnum 7e9\nrun 3",
+        box(species="Ar He")
+        + "mixture a Ar temp 0 vstream 900 0 0\nmixture b He temp 0 vstream -900 0 0\n"
+        + "collide vss species gas.vss\ncreate_particles a n 9000\ncreate_particles b n 9000\nrun 3",
+        box() + GAS + "collide_modify remain no vremax 2 no\nglobal fnum 7e3\nrun 50",
+        box() + "mixture cold Ar temp 1e-9 vstream 8000 0 0\ncollide vss all gas.vss\n"
+        "create_particles cold n 0\nfix t temp/rescale 1 300 300\nrun 9",
+        box(boundary="o o o") + GAS + "run 400",
+        box(boundary="s p p") + WALLS.replace("600", "1e7") + GAS + "timestep 1e-11\nrun 300",
+        box((3, 3, 3), "s r p", "N2") + WALLS + GAS + "run 20000",
+    ],
+    ids=["long step", "cold beams", "rarefied", "cold stream", "emptied", "hot wall", "long"],
+)
+def test_extreme_gases_raise_no_false_alarm(run, deck):
+    assert simulate(run, deck).checks["collision_attempts"].passed
+
+
 def test_a_nan_on_one_rank_fails_the_run(run):
     deck = box() + GAS + "sabotage poison\nrun 5"
     result = simulate(run, deck, program="sparta_saboteur", ranks=3, status=2)

@@ -29,9 +29,9 @@ SMALL = (
         ("colide vss all gas.vss", "'collide'"),
         ("react tce air.tce", "react"),
         ("adapt_grid all refine surf all 0.1", "adapt_grid"),
-        ("fix a adapt 100 all refine particle 10 1", "adapt is not supported"),
-        ("compute a surf all all n", "surf is not supported"),
-        ("region r cylinder z 0 0 1 0 1", "cylinder is not supported"),
+        ("fix a adapt 100 all refine particle 10 1", "'adapt' is not supported"),
+        ("compute a surf all all n", "'surf' is not supported"),
+        ("region r cylinder z 0 0 1 0 1", "'cylinder' is not supported"),
         ("species missing.species Ar", "missing.species"),
         ("species gas.species Xe", "no row for species Xe"),
         ("mixture m Ar temp abc", "abc"),
@@ -162,4 +162,5 @@ def test_a_damaged_or_foreign_restart_file_is_named(run, tmp_path):
         shutil.copy(good, bad)
         with h5py.File(bad, "r+") as file:
             file[name][-1] = value
+            del file[name].attrs["crc32"]
         assert f"bad is damaged: impossible /{name}" in error(ranks=2)

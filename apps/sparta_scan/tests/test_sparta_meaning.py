@@ -267,3 +267,30 @@ def test_a_setting_without_effect_is_mentioned_once(run):
     assert not simulate(run, box() + "global particle/reorder 5\nbalance_grid rcb part").lines(
         "NOTE"
     )
+
+
+def test_one_factor_scales_lone_particles_too(run, backend):
+    """SPARTA's mean over four seeds is 636 K; leaving them alone gives 393 K."""
+    deck = """seed 1
+        boundary p p p
+        create_box 0 0.01 0 0.01 0 0.01
+        create_grid 15 15 15
+        species gas.species Ar
+        mixture all temp 300
+        create_particles all n 2000
+        fix t temp/rescale 10 900 900 ave yes
+        compute T temp
+        stats_style c_T
+        timestep 2e-6
+        run 100"""
+    assert row(simulate(run, deck, output=True, backend=backend)) == pytest.approx([636], abs=40)
+
+
+def test_averages_are_not_read_off_their_schedule(run):
+    deck = box() + "create_particles all n 0\ncompute g grid all all n\n"
+    deck += "fix a ave/grid all 1 4 10 c_g[1]\n"
+    for reader in (
+        "dump d grid all 3 d f_a\n",
+        "compute r reduce sum f_a\nstats_style c_r\nstats 3\n",
+    ):
+        assert "multiples of 10" in simulate(run, deck + reader + "run 20", status=1).error

@@ -36,6 +36,14 @@ def test_a_wrong_element_fails_its_check(run, name):
     assert not result.foms
 
 
+@pytest.mark.parametrize("how", ["idle", "short"])
+@pytest.mark.parametrize("name", ["copy", "triad", "axpy", "dot", "gather", "row_gather"])
+def test_a_spoiled_kernel_fails_its_check(run, how, name):
+    env = {"QUERN_SPOIL": f"{how} {name}"}
+    result = run("runtime_bench_spoiled", f"size 5003\nrun {name}\n", env=env, status=2)
+    assert not result.checks[name].passed
+
+
 @pytest.mark.parametrize(
     ("deck", "cause"),
     [("run traid", "did you mean 'triad'"), ("size 0", "size"), ("compare cub", "cub")],

@@ -86,7 +86,7 @@ def test_a_bad_command_line_writes_nothing(run, tmp_path, flags, message):
 
 
 @pytest.mark.parametrize(
-    "flags", ["-log ./in.test", "--output in.test", "-var input kept --output kept"]
+    "flags", ["-log ./in.test", "--output in.test", "-screen kept --output ./kept"]
 )
 def test_an_input_is_never_written_over(run, tmp_path, flags):
     (tmp_path / "kept").write_text("kept")

@@ -39,6 +39,8 @@ typedef struct {
     const char *role; /* as "restart file" */
 } qn_file_word;
 
+#define QN_DUMP_ROLE "dump"
+
 /* A word of a command that names a style, which is checked before the first run too. */
 typedef struct {
     const char *command;

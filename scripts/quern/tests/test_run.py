@@ -117,3 +117,12 @@ def test_a_peers_time_is_set_against_ours(quern):
     assert float(rows[2][-2]) > 9000
     other = quern("peers", "--no-limits", "--out", "other", *flags, *small, "--var=steps=6").out
     assert "No ratio for md/lj" in other
+
+
+def test_a_kept_file_is_no_pass(quern, suite, run, tmp_path):
+    quern("run", *suite({"name": "a", "repeats": 1}), "--no-limits", "--out", "out")
+    (record,) = tmp_path.glob("out/cases/*/0.h5")
+    deck = (tmp_path / "in.probe").read_text() + "check\n"
+    failed = run("harness_probe", deck, "--output", "late.h5", status=1)
+    (tmp_path / failed.kept).replace(record)
+    assert "not a pass" in quern("compare", "out", "out", status=2).err

@@ -102,7 +102,10 @@ QN_INLINE int64_t qn_gemm_element_bytes(qn_gemm_precision precision) {
 
 /* alpha or beta as the product uses it. */
 QN_INLINE double qn_gemm_rounded(qn_gemm_precision precision, double factor) {
-    return precision == QN_GEMM_SINGLE ? (double)(float)factor : factor;
+    if (precision != QN_GEMM_SINGLE) return factor;
+    /* GCC 12 drops the rounding of two neighbouring doubles when it vectorises them. */
+    const volatile float single = (float)factor;
+    return single;
 }
 
 QN_END_C

@@ -1,0 +1,47 @@
+"""A run fails if any of its timed kernels is spoiled, even with a fixed number of iterations."""
+
+import pytest
+
+from apps.fem_box.tests.fem_decks import Case
+
+CSR = Case("minife", (12, 12, 12), operator="csr", precond="none", tol=0, maxit=8)
+STORED = Case("manufactured", (12, 12, 12), operator="stored", precond="jacobi", tol=0, maxit=8)
+CYCLES = Case("minife", (24, 24, 24), tol=0, maxit=3)
+CONVERGED = Case("minife", (12, 12, 12))
+NEWTON = Case("fenl", (8, 8, 8))
+
+
+@pytest.mark.parametrize(
+    ("case", "fault"),
+    [
+        (CSR, "idle assemble_hex8"),
+        (CSR, "idle fix_rows"),
+        (CSR, "idle tuned_product"),
+        (CSR, "idle cg_direction"),
+        (CSR, "short cg_direction"),
+        (CSR, "idle cg_residual"),
+        (CSR, "short cg_residual"),
+        (CSR, "idle cg_scalars"),
+        (STORED, "short assemble_hex8"),
+        (STORED, "idle cg_jacobi_direction"),
+        (STORED, "idle cg_jacobi_residual"),
+        (STORED, "idle invert_diagonal"),
+        (CYCLES, "idle assemble_bands"),
+        (CYCLES, "idle last_sweep"),
+        (CYCLES, "idle restrict_lines"),
+        (CYCLES, "idle prolong_lines"),
+        (CONVERGED, "idle cg_residual"),
+        (CONVERGED, "idle cg_scalars"),
+        (Case("fenl", (8, 8, 8), operator="csr"), "idle tuned_product"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else value.problem,
+)
+def test_a_spoiled_kernel_fails_the_run(run, case, fault):
+    result = run("fem_box_spoiled", case.commands(), env={"QUERN_SPOIL": fault}, status=2)
+    assert not result.foms
+
+
+@pytest.mark.parametrize("case", [CSR, CYCLES, NEWTON, Case("fixture", (4, 4, 4))])
+def test_a_dropped_halo_fails_the_run(run, case):
+    run("fem_box_spoiled", case.commands(), ranks=2)
+    run("fem_box_spoiled", case.commands(), env={"QUERN_SPOIL": "halo"}, ranks=2, status=2)
