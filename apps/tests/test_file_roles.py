@@ -27,8 +27,10 @@ def names_of(folder, name):
         ("", "link"),
         (f"variable f string {name}\n", "$f"),
         (
-            f'variable n index a b {name}\nlabel on\nif "$n == {name}" then "jump SELF off"\n'
-            "next n\njump SELF on\nlabel off\n",
+            (
+                f'variable n index a b {name}\nlabel on\nif "$n == {name}" then "jump SELF off"\n'
+                "next n\njump SELF on\nlabel off\n"
+            ),
             "$n",
         ),
     ]

@@ -156,7 +156,7 @@ static qn_status read_rows(md_data *data, qn_text *text, int section) {
                                 section_names[section], n, rows);
         QN_TRY(section == ATOMS        ? read_atom(data, row)
                : section == VELOCITIES ? read_velocity(data, row)
-               : section == LABELS ? read_label(data, row)
+               : section == LABELS     ? read_label(data, row)
                : section == MASSES     ? read_mass(data, row)
                                        : read_pair(data, row, section == PAIR_IJ));
     }

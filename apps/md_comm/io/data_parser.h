@@ -26,7 +26,7 @@ typedef struct {
     int types;
     md_data_box box;
     md_labels labels;
-    char units[MD_NAME_LIMIT]; /* if the title names them, as write_data's does */
+    char units[MD_NAME_LIMIT];      /* if the title names them, as write_data's does */
     double mass[MD_TYPE_LIMIT + 1]; /* 0 where not given */
     char pair_style[MD_NAME_LIMIT]; /* as a coefficient section's comment names it */
 

@@ -36,7 +36,8 @@ void md_set_units(md_state *md, md_unit_style style);
 
 qn_status md_require_masses(const md_state *md);
 
-/* Readers in the manner of args.h: the group, which must be `all`, and a setting that must be `yes`. */
+/* Readers in the manner of args.h: the group, which must be `all`, and a setting that must be
+ * `yes`. */
 void md_arg_group(qn_args *args);
 void md_arg_only_yes(qn_args *args, const char *what);
 

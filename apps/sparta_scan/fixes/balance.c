@@ -41,7 +41,8 @@ static qn_status end_step(simulation *sim, fix *item) {
 
 static qn_status value(QN_UNUSED simulation *sim, fix *item, int index, double *result) {
     const balancer *balance = (balancer *)item;
-    const double values[] = {balance->after, balance->most, balance->before, (double)balance->count};
+    const double values[] = {balance->after, balance->most, balance->before,
+                             (double)balance->count};
     *result = values[index];
     return QN_OK;
 }

@@ -70,7 +70,7 @@ static void regroup(const gas_description *gas, mixture *mix, const bool *named,
     const mixture earlier = *mix;
     const char *wanted[SPECIES_LIMIT];
     for (int member = 0; member < earlier.members; member++) {
-        wanted[member] = named && !named[member]    ? earlier.group_name[earlier.group[member]]
+        wanted[member] = named && !named[member]     ? earlier.group_name[earlier.group[member]]
                          : strcmp(name, "SELF") == 0 ? gas->species_name[mix->species[member]]
                                                      : name;
     }
@@ -128,8 +128,8 @@ qn_status gas_edit_mixture(gas_description *gas, qn_args *args, bool *idle_fract
         }
     }
     if (group[0] && index <= MIXTURE_SPECIES) {
-        return qn_args_fail(args, "the groups of mixture %s are fixed; define a mixture of your own",
-                            mix->name);
+        return qn_args_fail(
+            args, "the groups of mixture %s are fixed; define a mixture of your own", mix->name);
     }
     if (group[0]) regroup(gas, mix, any_named ? named : NULL, group);
     return qn_args_end(args);
