@@ -202,7 +202,7 @@ def test_a_rank_holds_more_than_2_gib_of_particles(run):
     options = {"vars": {"x": 150, "y": 150, "z": 150, "steps": 1}, "timeout": 600}
     result = run("sparta_scan", DECKS / "in.collide", **options)
     assert result.printed_tables()[1]["Np"][-1] == 33750000
-    assert memory(result)[1][1] < 96
+    assert memory(result)[-1][1] < 96
 
 
 @pytest.mark.parametrize("allocation", [3, 17, 26, 31])
