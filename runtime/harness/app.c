@@ -213,6 +213,7 @@ static void release(qn_harness *h) {
 int qn_app_main(const qn_program *program, int argc, char **argv) {
     qn_require_instructions();
     qn_harness h = {.program = program, .start_date = time(NULL), .start_seconds = qn_seconds()};
+    h.waived = qn_read_waived_signals();
     qn_status status = qn_comm_start(&argc, &argv, &h.app.comm);
     if (status != QN_OK) {
         fprintf(stderr, "ERROR: %s\n", qn_error_message());

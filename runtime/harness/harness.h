@@ -43,6 +43,11 @@ typedef struct {
     bool overdue;
 } qn_stop_poll;
 
+/* nohup, and a shell's background jobs, have asked to outlive the terminal's signals. */
+typedef struct {
+    bool hangup, interrupt;
+} qn_waived_signals;
+
 typedef struct {
     qn_app app; /* first, so that a qn_app pointer is also one to the harness */
     const qn_program *program;
@@ -69,6 +74,7 @@ typedef struct {
     int64_t runs, checks; /* reported so far */
     qn_table *tables;
     qn_stop_poll stop;
+    qn_waived_signals waived;
 } qn_harness;
 
 static inline qn_harness *qn_harness_of(qn_app *app) {
@@ -133,6 +139,9 @@ qn_status qn_check_placement(qn_harness *harness) QN_MUST_CHECK;
 void qn_describe_cpus(const qn_cpus *cpus, qn_buffer *to);
 
 /* ---- signals.c ---- */
+
+/* Call it before MPI starts, whose libraries install handlers of their own. */
+qn_waived_signals qn_read_waived_signals(void);
 
 void qn_catch_signals(qn_harness *harness);
 

@@ -31,11 +31,18 @@ static qn_status watch_commands(void *context) {
     return QN_OK;
 }
 
-/* nohup, and a shell's background jobs, have asked to outlive the terminal's signals. */
-static bool is_waived(int number) {
+/* UCX takes SIGHUP for its debugging when it is loaded, which is before main if MPI links it. This
+ * call of its own puts back what it found. */
+void ucs_debug_disable_signal(int number) __attribute__((weak));
+
+static bool is_ignored(int number) {
     struct sigaction inherited;
-    return (number == SIGHUP || number == SIGINT) && sigaction(number, NULL, &inherited) == 0 &&
-           inherited.sa_handler == SIG_IGN;
+    return sigaction(number, NULL, &inherited) == 0 && inherited.sa_handler == SIG_IGN;
+}
+
+qn_waived_signals qn_read_waived_signals(void) {
+    if (ucs_debug_disable_signal) ucs_debug_disable_signal(SIGHUP);
+    return (qn_waived_signals){.hangup = is_ignored(SIGHUP), .interrupt = is_ignored(SIGINT)};
 }
 
 void qn_catch_signals(qn_harness *harness) {
@@ -43,10 +50,14 @@ void qn_catch_signals(qn_harness *harness) {
     /* A file-size limit is then a failed write, with a message. */
     signal(SIGXFSZ, SIG_IGN);
     if (!harness->program->stops_on_signal) return;
-    struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
+    struct sigaction action = {.sa_flags = SA_RESTART};
     sigemptyset(&action.sa_mask);
-    for (int s = 0; s < QN_COUNT_OF(stops); s++)
-        if (!is_waived(stops[s])) sigaction(stops[s], &action, NULL);
+    for (int s = 0; s < QN_COUNT_OF(stops); s++) {
+        const bool waived = (stops[s] == SIGHUP && harness->waived.hangup) ||
+                            (stops[s] == SIGINT && harness->waived.interrupt);
+        action.sa_handler = waived ? SIG_IGN : note_signal;
+        sigaction(stops[s], &action, NULL);
+    }
     harness->app.deck->watch = watch_commands;
     harness->app.deck->watch_context = harness;
 }

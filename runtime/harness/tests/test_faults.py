@@ -1,5 +1,6 @@
 """A job that cannot go on ends soon, on every rank, with one message."""
 
+import ctypes.util
 import os
 import platform
 import re
@@ -102,9 +103,21 @@ def test_loops_and_phases_obey_a_signal_to_one_rank(run, deck):
     assert "stopped by a signal" in job.finish(4, timeout=30).error
 
 
-def test_a_job_under_nohup_outlives_its_terminal(run, tmp_path):
+UCX = ctypes.util.find_library("ucs")
+WITH_UCX = pytest.mark.skipif(not UCX, reason="UCX, which takes SIGHUP, is not installed")
+
+
+@pytest.mark.parametrize(
+    "env",
+    [
+        pytest.param({}, id="as installed"),
+        pytest.param({"OMPI_MCA_osc": "ucx,sm"}, id="UCX loaded by MPI", marks=WITH_UCX),
+        pytest.param({"LD_PRELOAD": UCX}, id="UCX linked", marks=WITH_UCX),
+    ],
+)
+def test_a_job_under_nohup_outlives_its_terminal(run, tmp_path, env):
     os.mkfifo(tmp_path / "pipe")
-    job = run.start(PROBE, "print ready\ninclude pipe\n", prefix=["nohup"])
+    job = run.start(PROBE, "print ready\ninclude pipe\n", prefix=["nohup"], env=env)
     job.wait_for("ready")
     job.send(signal.SIGHUP)
     (tmp_path / "pipe").write_text("spread 1\n" + PASSES + "label a\n" * 3000)
