@@ -71,7 +71,7 @@ function(quern_add_test_program name)
   cmake_parse_arguments(PARSE_ARGV 1 program "SPOILER" "" "SOURCES;LIBRARIES;WRAP")
   if(program_SPOILER)
     list(APPEND program_SOURCES ${PROJECT_SOURCE_DIR}/runtime/testing/spoiler.c)
-    list(APPEND program_WRAP qn_dispatch qn_host_threads
+    list(APPEND program_WRAP posix_memalign qn_dispatch qn_host_threads
       qn_halo_forward_any qn_halo_forward_begin_any qn_halo_forward_end)
   endif()
   add_executable(${name} ${program_SOURCES})

@@ -11,6 +11,7 @@
 #include <quern/native.h>
 
 #define WRAPPED(name) __typeof__(name) __real_##name, __wrap_##name
+WRAPPED(posix_memalign);
 WRAPPED(qn_dispatch);
 WRAPPED(qn_host_threads);
 WRAPPED(qn_halo_forward_any);
@@ -20,6 +21,13 @@ WRAPPED(qn_halo_forward_end);
 static bool is_asked(const char *how, const char *name) {
     const char *asked = getenv("QUERN_SPOIL");
     return asked && strncmp(asked, how, strlen(how)) == 0 && strcmp(asked + strlen(how), name) == 0;
+}
+
+/* What a spoiled kernel leaves unwritten is then the same in every run. */
+int __wrap_posix_memalign(void **block, size_t alignment, size_t bytes) {
+    const int error = __real_posix_memalign(block, alignment, bytes);
+    if (!error) memset(*block, 0, bytes);
+    return error;
 }
 
 qn_status __wrap_qn_dispatch(qn_exec *exec, const qn_kernel_forms *forms, const qn_shape *shape,
