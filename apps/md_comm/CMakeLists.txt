@@ -1,28 +1,33 @@
-# Everything but main.c is a library, which the test of the checks also uses.
+# Everything but main.c is a library, which the tests also use.
 add_library(md_comm_parts STATIC
-  commands.c words.c
-  domain/box.c
-  force/cluster_forces.c force/cluster_list.c force/cluster_sweep.c
-  force/eam.c force/eam_file.c force/engine.c force/lj.c force/potential.c
-  io/data_box.c io/data_file.c io/data_parser.c
-  io/dump.c io/formats.c io/minimd.c io/minimd_file.c
-  io/quantities.c io/restart.c io/thermo.c io/trajectory.c
-  run/balance.c run/run.c run/summary.c
-  setup/create_atoms.c setup/labels.c setup/lattice.c setup/no_effect.c setup/region.c
-  setup/settings.c setup/velocity.c)
+  system/box.c system/labels.c system/lattice.c system/system.c
+  ghosts/targets.c
+  neighbor/cluster_list.c
+  pair/cluster_forces.c pair/cluster_sweep.c pair/eam.c pair/eam_file.c pair/pair.c pair/pairwise.c
+  io/data_box.c io/data_file.c io/data_parser.c io/dump.c io/keywords.c io/minimd_file.c
+  io/restart.c io/thermo.c io/trajectory.c io/units.c
+  run/conservation.c run/run.c run/summary.c
+  commands/create_atoms.c commands/lattice.c commands/minimd.c commands/no_effect.c commands/pair.c
+  commands/program.c commands/settings.c commands/velocity.c commands/words.c)
 target_include_directories(md_comm_parts PUBLIC .)
-target_link_libraries(md_comm_parts PUBLIC Quern::app)
+target_link_libraries(md_comm_parts PUBLIC quern_script)
 quern_add_kernels(md_comm_parts
-  domain/atoms.c domain/borders.c domain/cells.c domain/exchange.c
-  force/atom_list.c
-  run/halo_benchmark.c run/integrate.c run/trial_step.c run/verify.c)
+  system/cells.c system/motion.c system/verlet.c
+  ghosts/borders.c ghosts/exchange.c
+  neighbor/atom_list.c neighbor/neighbor.c
+  pair/atom_forces.c
+  run/halo_benchmark.c run/trial_step.c run/verify.c)
+quern_add_styles(md_comm_parts computes fixes)
 if(QUERN_HAVE_CUDA)
-  target_sources(md_comm_parts PRIVATE force/tile_engine.c force/tile_forces.cu force/tile_list.cu)
+  target_sources(md_comm_parts PRIVATE
+    neighbor/tile_build.cu neighbor/tile_list.c pair/tile_engine.c pair/tile_forces.cu)
 endif()
 
-# Start velocities hash the bits of positions, so those are rounded as LAMMPS rounds them.
+# Start velocities hash the bits of positions, so those are rounded as LAMMPS rounds them. The
+# cluster kernels must round alike with and without a tally.
 set_source_files_properties(
-  domain/box.c io/data_box.c setup/create_atoms.c setup/lattice.c setup/region.c setup/velocity.c
+  system/box.c system/lattice.c io/data_box.c commands/create_atoms.c commands/lattice.c
+  commands/velocity.c pair/cluster_forces.c
   PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
 quern_add_program(md_comm main.c)
@@ -34,6 +39,6 @@ foreach(parser data eam minimd)
     LIBRARIES md_comm_parts)
 endforeach()
 
-quern_add_test_program(md_comm_spoiled SOURCES main.c tests/spoiled.c LIBRARIES md_comm_parts SPOILER
-  WRAP md_choose_engine md_forward_positions md_reverse_forces md_begin_step md_finish_step
+quern_add_test_program(md_comm_spoiled SOURCES tests/spoiled.c LIBRARIES md_comm_parts SPOILER
+  WRAP md_pair_create md_forward_positions md_reverse_forces md_verlet_begin md_verlet_finish
        md_exchange_atoms qn_select_between)

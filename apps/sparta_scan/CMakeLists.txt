@@ -1,19 +1,24 @@
+# Everything but main.c is a library, which the tests also use.
 add_library(sparta_scan_parts STATIC
-  named.c program.c run.c simulation.c
-  fixes/ave_grid.c fixes/balance.c fixes/emit_face.c fixes/fix.c fixes/halt.c fixes/temp_rescale.c
   gas/mixture.c gas/species.c gas/vss.c
-  kernels/collision_host.c kernels/flight_host.c
-  measure/compute.c measure/inventory.c measure/keywords.c measure/primitives.c
-  measure/reference.c measure/totals.c
-  output/dump.c output/read_restart.c output/snapshot.c output/stats.c output/summary.c
-  output/restart_averages.c output/sources.c output/write_restart.c
-  step/audit.c step/balance.c step/collide.c step/domain.c step/events.c step/insert.c
-  step/lists.c step/move.c step/particles.c)
+  geometry/boundary.c
+  grid/files.c grid/patch.c
+  particles/events.c particles/particles.c
+  move/flight_host.c move/move.c
+  collide/collider.c collide/collision_host.c
+  output/dump.c output/read_restart.c output/results.c output/stats.c output/summary.c
+  output/write_restart.c
+  run/conservation.c run/run.c run/time_scan.c
+  commands/collide.c commands/geometry.c commands/program.c commands/settings.c)
 quern_add_kernels(sparta_scan_parts
-  kernels/arrange.c kernels/audit.c kernels/chains.c kernels/collision.c kernels/flight.c
-  kernels/moments.c kernels/records.c kernels/source.c kernels/totals.c kernels/trials.c)
+  grid/domain.c
+  particles/balance.c particles/lists.c particles/source.c particles/totals.c
+  move/audit.c move/flight.c
+  collide/audit.c collide/chains.c collide/collision.c
+  run/scan_trial.c)
+quern_add_styles(sparta_scan_parts computes fixes)
 target_include_directories(sparta_scan_parts PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(sparta_scan_parts PUBLIC Quern::app)
+target_link_libraries(sparta_scan_parts PUBLIC quern_script)
 # Only the multiply-adds that are written as fma() are fused, so all loops round alike.
 target_compile_options(sparta_scan_parts PRIVATE
   $<$<COMPILE_LANGUAGE:C>:-ffp-contract=off> $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>)

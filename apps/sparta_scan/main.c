@@ -1,11 +1,10 @@
-/* sparta_scan: a rarefied gas by direct simulation Monte Carlo.
+/* sparta_scan: a rarefied gas by direct simulation Monte Carlo, from SPARTA's decks.
  *
- * The harness reads a deck and calls the commands of program.c. They describe a gas (gas/), and put
- * a grid and particles in a box (step/). `run` (run.c) then takes steps: particles come in, fly,
- * change ranks, are sorted by cell and collide, all in kernels (kernels/). After each step come the
- * fixes (fixes/), and what has been measured (measure/) is printed or saved (output/). A run ends
- * by checking what it had to conserve. */
-#include "program.h"
+ * The deck's commands (commands/) describe a gas, a box with walls, a grid and particles. `run`
+ * (run/run.c) then takes steps: particles come in, move, and collide. After each step come the
+ * fixes, and what the computes have measured is printed or saved (output/). A run ends by checking
+ * what it had to conserve. */
+#include "commands/commands.h"
 
 int main(int argc, char **argv) {
     const qn_program program = sparta_scan_program();

@@ -4,7 +4,7 @@ target_sources(quern_app PRIVATE
   # Who has which box
   cut_tree.c partition_regular.c partition_weighted.c
   # Device data between ranks
-  parcel.c rows.c halo_plan.c halo_exchange.c migrate.c)
+  buffer.c rows.c halo_plan.c halo_exchange.c migrate.c)
 quern_add_kernels(quern_app row_kernels.c list_kernels.c)
 
 foreach(name collectives partitions halo migrate)

@@ -26,9 +26,9 @@ static qn_rows in_field(const qn_halo *halo, const qn_halo_side *side, int64_t f
     return qn_rows_of(&halo->field, NULL, lists->first_received + first);
 }
 
-static qn_rows in_parcel(const qn_halo *halo, const qn_halo_side *side, int64_t first) {
+static qn_rows in_buffer(const qn_halo *halo, const qn_halo_side *side, int64_t first) {
     const int64_t bytes = row_bytes(halo);
-    return (qn_rows){side->parcel.device + first * bytes, bytes, halo->field.element_bytes, NULL};
+    return (qn_rows){side->buffer.device + first * bytes, bytes, halo->field.element_bytes, NULL};
 }
 
 static qn_row_move move_between(const qn_halo *halo, qn_rows to, qn_rows from) {
@@ -57,17 +57,17 @@ static qn_status begin(qn_halo *halo, qn_any_view field, qn_halo_state state) {
         return qn_fail(QN_BAD_INPUT, "'%s' has no room for the items of its halo", label);
     halo->field = field;
     if (state == QN_HALO_REVERSE || has_neighbours(halo))
-        QN_TRY(qn_parcel_reserve(halo->comm, halo->exec, &halo->send.parcel,
-                                 halo->send.items * row_bytes(halo)));
+        QN_TRY(qn_message_buffer_reserve(halo->comm, halo->exec, &halo->send.buffer,
+                                         halo->send.items * row_bytes(halo)));
     if (has_neighbours(halo))
-        QN_TRY(qn_parcel_reserve(halo->comm, halo->exec, &halo->receive.parcel,
-                                 halo->receive.items * row_bytes(halo)));
+        QN_TRY(qn_message_buffer_reserve(halo->comm, halo->exec, &halo->receive.buffer,
+                                         halo->receive.items * row_bytes(halo)));
     halo->state = state;
     return QN_OK;
 }
 
 static qn_status post(qn_halo *halo, const qn_halo_side *side, bool outgoing) {
-    char *rows = side->parcel.for_mpi;
+    char *rows = side->buffer.for_mpi;
     for (int b = 0; b < side->block_count; b++) {
         const int rank = side->blocks[b].rank;
         const int64_t bytes = side->blocks[b].count * row_bytes(halo);
@@ -86,19 +86,19 @@ static qn_status start_messages(qn_halo *halo, const qn_halo_side *out, const qn
         const qn_halo_run run = out->runs[r];
         if (run.own) continue;
         const qn_row_move pack =
-            move_between(halo, in_parcel(halo, out, run.begin), in_field(halo, out, run.begin));
+            move_between(halo, in_buffer(halo, out, run.begin), in_field(halo, out, run.begin));
         QN_TRY(qn_move_rows(halo->exec, run.end - run.begin, shifted(pack, shift, run.begin)));
-        QN_TRY(qn_parcel_hand_over(halo->exec, &out->parcel, run.begin * row_bytes(halo),
-                                   run.end * row_bytes(halo)));
+        QN_TRY(qn_message_buffer_to_mpi(halo->exec, &out->buffer, run.begin * row_bytes(halo),
+                                        run.end * row_bytes(halo)));
     }
-    /* This also frees the parcel that the last exchange may still be unpacking. */
+    /* This also frees the buffer that the last exchange may still be unpacking. */
     QN_TRY(qn_fence(halo->exec));
     QN_TRY(post(halo, in, false));
     return post(halo, out, true);
 }
 
 /* A rank's own items need no message: forward, they go from field to field, and in reverse to
- * their rows of the parcel that is then added. */
+ * their rows of the buffer that is then added. */
 static qn_status move_own_items(const qn_halo *halo, qn_const_f64_2d shift) {
     const qn_halo_side *send = &halo->send, *receive = &halo->receive;
     int64_t sent = 0, received = 0;
@@ -113,7 +113,7 @@ static qn_status move_own_items(const qn_halo *halo, qn_const_f64_2d shift) {
         const qn_row_move move =
             halo->state == QN_HALO_FORWARD
                 ? shifted(move_between(halo, copies, in_field(halo, send, sent)), shift, sent)
-                : move_between(halo, in_parcel(halo, send, sent), copies);
+                : move_between(halo, in_buffer(halo, send, sent), copies);
         QN_TRY(qn_move_rows(halo->exec, count, move));
         sent += count, received += count, left -= count;
     }
@@ -126,8 +126,9 @@ static qn_status await_messages(qn_halo *halo, qn_halo_state state, const qn_hal
     qn_messages_wait(&halo->messages);
     for (int r = 0; r < in->run_count; r++)
         if (!in->runs[r].own)
-            QN_TRY(qn_parcel_take_in(halo->exec, &in->parcel, in->runs[r].begin * row_bytes(halo),
-                                     in->runs[r].end * row_bytes(halo)));
+            QN_TRY(qn_message_buffer_from_mpi(halo->exec, &in->buffer,
+                                              in->runs[r].begin * row_bytes(halo),
+                                              in->runs[r].end * row_bytes(halo)));
     return QN_OK;
 }
 
@@ -155,7 +156,7 @@ qn_status qn_halo_forward_end(qn_halo *halo) {
         if (run.own) continue;
         QN_TRY(qn_move_rows(
             halo->exec, run.end - run.begin,
-            move_between(halo, in_field(halo, in, run.begin), in_parcel(halo, in, run.begin))));
+            move_between(halo, in_field(halo, in, run.begin), in_buffer(halo, in, run.begin))));
     }
     return QN_OK;
 }
@@ -200,7 +201,7 @@ qn_status qn_halo_reverse_end(qn_halo *halo) {
     qn_exec *exec = halo->exec;
     QN_TRY(await_messages(halo, QN_HALO_REVERSE, in));
     if (in->items == 0) return QN_OK;
-    const qn_row_move move = move_between(halo, in_field(halo, in, 0), in_parcel(halo, in, 0));
+    const qn_row_move move = move_between(halo, in_field(halo, in, 0), in_buffer(halo, in, 0));
     if (qn_exec_is_host(exec) &&
         (qn_exec_threads(exec) == 1 || in->items <= MOST_ROWS_ADDED_IN_TURN))
         return qn_launch(exec, qn_add_rows_in_turn, 1, .move = move, .count = in->items);

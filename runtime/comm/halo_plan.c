@@ -16,7 +16,7 @@ qn_status qn_halo_create(qn_comm *comm, qn_exec *exec, qn_halo **halo) {
 static void free_side(qn_exec *exec, qn_halo_side *side) {
     free(side->blocks);
     free(side->runs);
-    qn_parcel_free(exec, &side->parcel);
+    qn_message_buffer_free(exec, &side->buffer);
     qn_view_free(exec, &side->index);
 }
 

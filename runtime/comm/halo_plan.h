@@ -4,8 +4,8 @@
 
 #include <quern/halo.h>
 
+#include "buffer.h"
 #include "messages.h"
-#include "parcel.h"
 
 /* Consecutive entries of a list whose blocks are all this rank's own, or all other ranks'. */
 typedef struct {
@@ -19,8 +19,8 @@ typedef struct {
     qn_halo_run *runs;
     int block_count, run_count, capacity;
     int64_t items, own_items;
-    qn_parcel parcel; /* a row for each item, own ones included */
-    qn_i32_1d index;  /* where the plan made the list itself */
+    qn_message_buffer buffer; /* a row for each item, own ones included */
+    qn_i32_1d index;          /* where the plan made the list itself */
 } qn_halo_side;
 
 typedef enum { QN_HALO_IDLE, QN_HALO_FORWARD, QN_HALO_REVERSE } qn_halo_state;

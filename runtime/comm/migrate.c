@@ -6,9 +6,10 @@
 #include <quern/select.h>
 #include <quern/sort.h>
 
+#include "buffer.h"
 #include "core/any_view.h"
 #include "list_kernels.h"
-#include "parcel.h"
+#include "migration.h"
 #include "rows.h"
 
 struct qn_migration {
@@ -20,8 +21,10 @@ struct qn_migration {
     qn_i32_1d order;             /* the items sent, by rank; afterwards, where the last items go */
     qn_i32_1d tally, host_tally; /* see qn_list_departures */
     qn_i64_1d sent, received;    /* for each rank */
-    qn_parcel outgoing, incoming;
+    qn_message_buffer outgoing, incoming;
     qn_migration_counts last;
+    qn_status (*reserve)(void *owner, int64_t count);
+    void *owner;
 };
 
 typedef struct {
@@ -64,9 +67,15 @@ void qn_migration_destroy(qn_migration *m) {
     qn_view_free(m->exec, &m->host_tally);
     qn_view_free(m->exec, &m->sent);
     qn_view_free(m->exec, &m->received);
-    qn_parcel_free(m->exec, &m->outgoing);
-    qn_parcel_free(m->exec, &m->incoming);
+    qn_message_buffer_free(m->exec, &m->outgoing);
+    qn_message_buffer_free(m->exec, &m->incoming);
     free(m);
+}
+
+void qn_migration_grow_by(qn_migration *migration, qn_status (*reserve)(void *owner, int64_t count),
+                          void *owner) {
+    migration->reserve = reserve;
+    migration->owner = owner;
 }
 
 qn_migration_counts qn_migration_last(const qn_migration *migration) {
@@ -100,16 +109,16 @@ static int64_t row_bytes(column_set columns) {
     return qn_round_up(end, 8);
 }
 
-/* Where rows lie: in a parcel if there is one, else in the columns, at `index` or one by one. */
+/* Where rows lie: in a buffer if there is one, else in the columns, at `index` or one by one. */
 typedef struct {
-    const qn_parcel *parcel;
+    const qn_message_buffer *buffer;
     const int32_t *index;
     int64_t first;
 } place;
 
 static qn_rows rows_at(place where, const qn_any_view *column, int64_t offset, int64_t bytes) {
-    if (!where.parcel) return qn_rows_of(column, where.index, where.first);
-    return (qn_rows){where.parcel->device + where.first * bytes + offset, bytes,
+    if (!where.buffer) return qn_rows_of(column, where.index, where.first);
+    return (qn_rows){where.buffer->device + where.first * bytes + offset, bytes,
                      column->element_bytes, NULL};
 }
 
@@ -166,15 +175,15 @@ static qn_status exchange_rows(qn_migration *m, column_set columns) {
     for (int rank = 0; rank < qn_comm_size(m->comm); rank++)
         m->last.received += m->received.data[rank];
     if (m->last.sent == 0 && m->last.received == 0) return QN_OK;
-    QN_TRY(qn_parcel_reserve(m->comm, m->exec, &m->outgoing, m->last.sent * bytes));
-    QN_TRY(qn_parcel_reserve(m->comm, m->exec, &m->incoming, m->last.received * bytes));
-    QN_TRY(move_items(m, columns, m->last.sent, (place){.parcel = &m->outgoing},
+    QN_TRY(qn_message_buffer_reserve(m->comm, m->exec, &m->outgoing, m->last.sent * bytes));
+    QN_TRY(qn_message_buffer_reserve(m->comm, m->exec, &m->incoming, m->last.received * bytes));
+    QN_TRY(move_items(m, columns, m->last.sent, (place){.buffer = &m->outgoing},
                       (place){.index = m->order.data}));
-    QN_TRY(qn_parcel_hand_over(m->exec, &m->outgoing, 0, m->last.sent * bytes));
+    QN_TRY(qn_message_buffer_to_mpi(m->exec, &m->outgoing, 0, m->last.sent * bytes));
     QN_TRY(qn_fence(m->exec));
     qn_comm_exchange(m->comm, bytes, m->outgoing.for_mpi, m->sent.data, m->incoming.for_mpi,
                      m->received.data);
-    return qn_parcel_take_in(m->exec, &m->incoming, 0, m->last.received * bytes);
+    return qn_message_buffer_from_mpi(m->exec, &m->incoming, 0, m->last.received * bytes);
 }
 
 /* Puts the arrivals into the first `holes` holes and then at the end, and closes what is left. */
@@ -183,11 +192,12 @@ static qn_status settle(qn_migration *m, column_set columns, int64_t *count, int
     const int64_t kept = *count - holes + arrivals;
     if (kept > INT32_MAX)
         return qn_fail(QN_BAD_INPUT, "a rank would hold 2^31 items or more; use more ranks");
+    if (m->reserve) QN_TRY(m->reserve(m->owner, kept));
     for (int c = 0; c < columns.count; c++) QN_TRY(qn_any_reserve(m->exec, columns.slots[c], kept));
     QN_TRY(move_items(m, columns, filled, (place){.index = (const int32_t *)m->holes.data},
-                      (place){.parcel = &m->incoming}));
+                      (place){.buffer = &m->incoming}));
     QN_TRY(move_items(m, columns, arrivals - filled, (place){.first = *count},
-                      (place){.parcel = &m->incoming, .first = filled}));
+                      (place){.buffer = &m->incoming, .first = filled}));
     if (kept < *count) {
         QN_TRY(qn_launch(m->exec, qn_list_refills, *count - kept, .places = m->order,
                          .holes = qn_view_range(m->holes.ro, 0, holes), .kept = kept,

@@ -1,5 +1,5 @@
 set(reading buffer.c text.c words.c args.c numbers.c advice.c)
-set(language script.c substitute.c formula.c variables.c variable_commands.c builtins.c deck.c console.c
+set(language deck_file.c substitute.c formula.c variables.c variable_commands.c builtins.c deck.c console.c
   declared_words.c preview.c roles.c)
 target_sources(quern_app PRIVATE ${reading} ${language})
 

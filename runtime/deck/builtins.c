@@ -123,15 +123,15 @@ static qn_status command_if(void *context, qn_args *args) {
 
 /* ---- Going elsewhere ---- */
 
-static qn_status load(qn_deck *deck, const char *name, const qn_script **script) {
+static qn_status load(qn_deck *deck, const char *name, const qn_deck_file **script) {
     char path[QN_PATH_LIMIT];
     QN_TRY(qn_deck_find_as(deck, name, QN_ROLE_INCLUDED, path));
-    return qn_script_load(deck, path, script);
+    return qn_deck_file_load(deck, path, script);
 }
 
 static qn_status command_include(void *context, qn_args *args) {
     const char *name = qn_arg_word(args, "the file");
-    const qn_script *script = NULL;
+    const qn_deck_file *script = NULL;
     QN_TRY(qn_args_end(args));
     QN_TRY(load(context, name, &script));
     return qn_deck_run_script(context, script);
@@ -146,8 +146,8 @@ static qn_status find_label(qn_position *position, const char *label) {
     qn_args words = {0};
     qn_status status = QN_OK;
     bool found = false;
-    while (status == QN_OK && !found && !qn_script_ended(position)) {
-        status = qn_script_next_words(position, &words);
+    while (status == QN_OK && !found && !qn_deck_file_ended(position)) {
+        status = qn_deck_file_next_words(position, &words);
         found = strcmp(qn_arg_peek(&words, 0), "label") == 0 &&
                 strcmp(qn_arg_peek(&words, 1), label) == 0;
     }

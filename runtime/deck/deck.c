@@ -24,7 +24,7 @@ qn_status qn_deck_create(const qn_language *language, void *state, qn_comm *comm
 
 void qn_deck_destroy(qn_deck *deck) {
     if (!deck) return;
-    qn_scripts_free(deck->scripts);
+    qn_deck_files_free(deck->scripts);
     qn_variables_free(deck->variables);
     qn_roles_free(&deck->own_roles);
     free(deck);
@@ -124,13 +124,13 @@ qn_status qn_deck_run_command(qn_deck *deck, const char *command) {
 /* ---- Whole scripts ---- */
 
 /* A preview reads the deck's files anew, so the same one may be held twice. */
-static bool is_open(const qn_deck *deck, const qn_script *script) {
+static bool is_open(const qn_deck *deck, const qn_deck_file *script) {
     for (int d = 0; d < deck->depth; d++)
-        if (qn_same_script(deck->open[d].script, script)) return true;
+        if (qn_same_deck_file(deck->open[d].script, script)) return true;
     return false;
 }
 
-qn_status qn_deck_run_script(qn_deck *deck, const qn_script *script) {
+qn_status qn_deck_run_script(qn_deck *deck, const qn_deck_file *script) {
     if (is_open(deck, script))
         return qn_fail(QN_BAD_INPUT, "%s includes itself; a loop is written with label and jump",
                        script->name);
@@ -141,8 +141,8 @@ qn_status qn_deck_run_script(qn_deck *deck, const qn_script *script) {
     *here = (qn_position){.script = script};
     qn_buffer command = {0};
     qn_status status = QN_OK;
-    while (status == QN_OK && !deck->quit && !qn_script_ended(here)) {
-        status = qn_script_next(here, &command);
+    while (status == QN_OK && !deck->quit && !qn_deck_file_ended(here)) {
+        status = qn_deck_file_next(here, &command);
         if (status == QN_OK) status = qn_deck_run_command(deck, qn_buffer_text(&command));
         deck->jumped = false;
     }
@@ -153,9 +153,9 @@ qn_status qn_deck_run_script(qn_deck *deck, const qn_script *script) {
 
 qn_status qn_deck_run_string(qn_deck *deck, const char *name, const char *commands) {
     qn_text *text = NULL;
-    const qn_script *script = NULL;
+    const qn_deck_file *script = NULL;
     QN_TRY(qn_text_open_memory(name, commands, strlen(commands), &text));
-    const qn_status status = qn_script_read(deck, text, &script);
+    const qn_status status = qn_deck_file_read(deck, text, &script);
     qn_text_close(text);
     return status == QN_OK ? qn_deck_run_script(deck, script) : status;
 }

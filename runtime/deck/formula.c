@@ -12,7 +12,7 @@
 #include <string.h>
 
 typedef struct {
-    qn_scope *scope;
+    qn_formula_scope *scope;
     const char *formula, *at;
     bool takes_words;
 } parser;
@@ -128,9 +128,9 @@ static qn_status parse_call(parser *p, const char *name, double *number) {
 /* ---- Operands ---- */
 
 static qn_status parse_name(parser *p, double *number) {
-    char name[QN_NAME_LIMIT + 32];
+    char name[QN_VARIABLE_NAME_LIMIT + 32];
     size_t length = qn_name_length(p->at);
-    if (length >= QN_NAME_LIMIT + 2) return fail_in(p, "a name is too long");
+    if (length >= QN_VARIABLE_NAME_LIMIT + 2) return fail_in(p, "a name is too long");
     snprintf(name, sizeof name, "%.*s", (int)length, p->at);
     p->at += length;
     if (take(p, '(')) return parse_call(p, name, number);
@@ -202,7 +202,7 @@ static qn_status parse_plain_operand(parser *p, operand *result) {
 }
 
 static qn_status parse_operand(parser *p, operand *result) {
-    qn_scope *scope = p->scope;
+    qn_formula_scope *scope = p->scope;
     if (scope->depth >= QN_FORMULA_DEPTH)
         return qn_fail(QN_BAD_INPUT, "brackets and variables nest deeper than the limit of %d",
                        QN_FORMULA_DEPTH);
@@ -289,7 +289,8 @@ static qn_status parse_expression(parser *p, int lowest_precedence, operand *res
     }
 }
 
-static qn_status evaluate(qn_scope *scope, const char *formula, bool takes_words, double *value) {
+static qn_status evaluate(qn_formula_scope *scope, const char *formula, bool takes_words,
+                          double *value) {
     parser p = {scope, formula, formula, takes_words};
     if (scope->depth == 0) scope->operands = 0;
     operand result = {0};
@@ -299,11 +300,11 @@ static qn_status evaluate(qn_scope *scope, const char *formula, bool takes_words
     return need_number(&p, result);
 }
 
-qn_status qn_formula_value(qn_scope *scope, const char *formula, double *value) {
+qn_status qn_formula_value(qn_formula_scope *scope, const char *formula, double *value) {
     return evaluate(scope, formula, false, value);
 }
 
-qn_status qn_formula_condition(qn_scope *scope, const char *condition, bool *holds) {
+qn_status qn_formula_condition(qn_formula_scope *scope, const char *condition, bool *holds) {
     double value = 0;
     QN_TRY(evaluate(scope, condition, true, &value));
     *holds = value != 0;

@@ -17,14 +17,14 @@ enum {
 };
 
 /* A deck file, whole, so that `jump` works on standard input too. Lines end with \n. */
-typedef struct qn_script {
-    struct qn_script *next; /* in order of first use */
+typedef struct qn_deck_file {
+    struct qn_deck_file *next; /* in order of first use */
     char *name;
     qn_buffer text;
-} qn_script;
+} qn_deck_file;
 
 typedef struct {
-    const qn_script *script;
+    const qn_deck_file *script;
     size_t offset;
     int64_t lines_read;
     int64_t line; /* where the latest command began */
@@ -40,7 +40,7 @@ typedef enum {
 
 typedef struct qn_variable {
     struct qn_variable *next; /* in order of first definition */
-    char name[QN_NAME_LIMIT];
+    char name[QN_VARIABLE_NAME_LIMIT];
     qn_variable_style style;
     qn_buffer words;  /* the values, or the formula, or a name and a format; zero-separated */
     int64_t at, last; /* a loop's counter and end; an index's offset in `words` */
@@ -62,14 +62,14 @@ struct qn_deck {
     qn_status (*watch)(void *context);
     void *watch_context;
 
-    qn_script *scripts;
+    qn_deck_file *scripts;
     qn_position open[QN_INCLUDE_DEPTH]; /* the deck and the files it is including */
     int depth, if_depth;
     bool skip_jump; /* `next` has exhausted a variable */
     bool jumped, quit;
 
     qn_variable *variables;
-    qn_scope scope;
+    qn_formula_scope scope;
 
     qn_roles *roles, own_roles; /* a preview borrows those of the deck that will run */
     const char *input_role;     /* of the files that the present command reads */
@@ -79,22 +79,24 @@ struct qn_deck {
 /* ---- script.c ---- */
 
 /* Collective. The deck owns *script. A NULL path is standard input. */
-qn_status qn_script_load(qn_deck *deck, const char *path, const qn_script **script) QN_MUST_CHECK;
-qn_status qn_script_read(qn_deck *deck, qn_text *text, const qn_script **script) QN_MUST_CHECK;
-void qn_scripts_free(qn_script *scripts);
+qn_status qn_deck_file_load(qn_deck *deck, const char *path,
+                            const qn_deck_file **script) QN_MUST_CHECK;
+qn_status qn_deck_file_read(qn_deck *deck, qn_text *text,
+                            const qn_deck_file **script) QN_MUST_CHECK;
+void qn_deck_files_free(qn_deck_file *scripts);
 
 /* Collective. qn_deck_find, for a file of this role. */
 qn_status qn_deck_find_as(qn_deck *deck, const char *name, const char *role,
                           char path[QN_PATH_LIMIT]) QN_MUST_CHECK;
 
-bool qn_script_ended(const qn_position *position);
-bool qn_same_script(const qn_script *a, const qn_script *b);
+bool qn_deck_file_ended(const qn_position *position);
+bool qn_same_deck_file(const qn_deck_file *a, const qn_deck_file *b);
 
 /* The next command's text, with continued lines joined. */
-qn_status qn_script_next(qn_position *position, qn_buffer *command) QN_MUST_CHECK;
+qn_status qn_deck_file_next(qn_position *position, qn_buffer *command) QN_MUST_CHECK;
 
 /* The words of the next command, before any substitution; none if they cannot be told apart. */
-qn_status qn_script_next_words(qn_position *position, qn_args *words) QN_MUST_CHECK;
+qn_status qn_deck_file_next_words(qn_position *position, qn_args *words) QN_MUST_CHECK;
 
 /* ---- variables.c ---- */
 
@@ -142,7 +144,7 @@ qn_status qn_deck_use_file(qn_deck *deck, const char *path, const char *role, qn
 /* ---- preview.c ---- */
 
 /* Collective. Refuses what is sure to fail later, such as a misspelt command after a long run. */
-qn_status qn_deck_preview(qn_deck *deck, const qn_script *script) QN_MUST_CHECK;
+qn_status qn_deck_preview(qn_deck *deck, const qn_deck_file *script) QN_MUST_CHECK;
 
 /* Takes the place of running a command. Unless `expanded`, its words still have their $. */
 void qn_preview_command(qn_deck *deck, qn_args *args, bool expanded);
@@ -153,7 +155,7 @@ void qn_preview_command(qn_deck *deck, qn_args *args, bool expanded);
 qn_status qn_deck_find_command(qn_deck *deck, const char *name, const qn_command **command,
                                void **state) QN_MUST_CHECK;
 
-qn_status qn_deck_run_script(qn_deck *deck, const qn_script *script) QN_MUST_CHECK;
+qn_status qn_deck_run_script(qn_deck *deck, const qn_deck_file *script) QN_MUST_CHECK;
 
 /* Runs one command as part of the innermost open script. */
 qn_status qn_deck_run_command(qn_deck *deck, const char *command) QN_MUST_CHECK;

@@ -186,7 +186,7 @@ static qn_status copy_variables(const qn_deck *from, qn_deck *to) {
     return QN_OK;
 }
 
-static qn_status preview_alone(qn_deck *deck, const qn_script *script) {
+static qn_status preview_alone(qn_deck *deck, const qn_deck_file *script) {
     qn_language language = *deck->language;
     language.keyword = NULL;
     qn_preview preview = {0};
@@ -205,7 +205,7 @@ static qn_status preview_alone(qn_deck *deck, const qn_script *script) {
     return status;
 }
 
-qn_status qn_deck_preview(qn_deck *deck, const qn_script *script) {
+qn_status qn_deck_preview(qn_deck *deck, const qn_deck_file *script) {
     const bool root = qn_is_root(deck->comm);
     return qn_share_status(deck->comm, root ? preview_alone(deck, script) : QN_OK);
 }

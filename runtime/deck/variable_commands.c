@@ -15,9 +15,9 @@ static qn_status check_name(const char *name) {
         return qn_fail(QN_BAD_INPUT,
                        "the variable name '%.80s' may hold only letters, digits and underscores",
                        name);
-    if (strlen(name) >= QN_NAME_LIMIT)
+    if (strlen(name) >= QN_VARIABLE_NAME_LIMIT)
         return qn_fail(QN_BAD_INPUT, "a variable's name is longer than the limit of %d bytes",
-                       QN_NAME_LIMIT - 1);
+                       QN_VARIABLE_NAME_LIMIT - 1);
     return QN_OK;
 }
 

@@ -54,7 +54,7 @@ static qn_status read_deck(qn_harness *h) {
         if (app->rank == 0) qn_print_usage(h->program, stdout);
         return qn_fail(QN_BAD_INPUT, "no deck was given; name one with -in, or see --help");
     }
-    QN_TRY(qn_script_load(app->deck, h->options.deck, &h->script));
+    QN_TRY(qn_deck_file_load(app->deck, h->options.deck, &h->script));
     if (!h->options.deck && h->script->text.length == 0)
         return qn_fail(QN_BAD_INPUT,
                        "standard input is empty; name a deck with -in, or see --help");

@@ -53,7 +53,7 @@ typedef struct {
     const qn_program *program;
     qn_options options;
     qn_console console;
-    const qn_script *script; /* NULL if a flag replaces the deck */
+    const qn_deck_file *script; /* NULL if a flag replaces the deck */
     void *state;
     bool announced;         /* the header was printed */
     bool started, finished; /* the program's hooks of these names were called */

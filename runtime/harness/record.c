@@ -141,7 +141,7 @@ static qn_status record_job(const qn_harness *harness) {
     return set_and_free(file, "/quern", "command_line", &line);
 }
 
-static void record_script(qn_file *file, const char *path, const qn_script *script) {
+static void record_script(qn_file *file, const char *path, const qn_deck_file *script) {
     qn_file_write_text(file, path, script ? qn_buffer_text(&script->text) : "");
     qn_file_set_text(file, path, "name", script ? script->name : "");
 }
@@ -149,11 +149,11 @@ static void record_script(qn_file *file, const char *path, const qn_script *scri
 static qn_status record_deck(const qn_harness *harness) {
     qn_file *file = harness->output;
     const qn_deck *deck = harness->app.deck;
-    const qn_script *first = deck->scripts;
+    const qn_deck_file *first = deck->scripts;
     if (!harness->script) record_script(file, "/quern/deck", first);
 
     int64_t number = 0;
-    for (const qn_script *script = first ? first->next : NULL; script; script = script->next) {
+    for (const qn_deck_file *script = first ? first->next : NULL; script; script = script->next) {
         char path[PATH_BYTES];
         snprintf(path, sizeof path, "/quern/included/%" PRId64, number++);
         record_script(file, path, script);

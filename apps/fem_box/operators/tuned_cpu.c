@@ -35,14 +35,12 @@ QN_INLINE void finish_pack(double *out, qn_pack in, qn_pack result, int64_t coun
 
 /* ---- CSR ---- */
 
-typedef double quad __attribute__((vector_size(4 * sizeof(double)), aligned(8), may_alias));
-
 /* Sorted columns often come in runs, and three in a run need one load where a gather needs three.
  * Any other entries take the plain path, so this is right for every matrix with sorted rows. */
 QN_INLINE double csr_entries(const double *values, const int32_t *columns, int64_t count,
                              const double *in) {
     enum { AHEAD = 256 }; /* the hardware's prefetch stops at every page */
-    quad runs = {0};
+    qn_pack4 runs = {0};
     double rest = 0;
     int64_t e = 0;
     for (; e + 9 <= count; e += 9) {
@@ -50,9 +48,9 @@ QN_INLINE double csr_entries(const double *values, const int32_t *columns, int64
         __builtin_prefetch(columns + e + AHEAD);
         const int64_t a = columns[e], b = columns[e + 3], c = columns[e + 6];
         if (columns[e + 2] - a + columns[e + 5] - b + columns[e + 8] - c == 6) {
-            runs += *(const quad *)(values + e) * *(const quad *)(in + a) +
-                    *(const quad *)(values + e + 3) * *(const quad *)(in + b) +
-                    *(const quad *)(values + e + 6) * *(const quad *)(in + c);
+            runs += *(const qn_pack4 *)(values + e) * *(const qn_pack4 *)(in + a) +
+                    *(const qn_pack4 *)(values + e + 3) * *(const qn_pack4 *)(in + b) +
+                    *(const qn_pack4 *)(values + e + 6) * *(const qn_pack4 *)(in + c);
         } else {
             double sums[3] = {0};
             QN_UNROLL(9)

@@ -5,7 +5,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     qn_text *text = qn_fuzz_text(data, size);
-    md_data file = {.ranks = 1};
+    md_data file = {.ranks = 1, .style = md_pairwise_style_of(MD_STYLE_lj_cut)};
     if (md_parse_data(&file, text) == QN_OK && md_join_velocities(&file, "fuzz") == QN_OK) {
         QN_FUZZ_REQUIRE(file.atom_count == file.total);
         for (int64_t n = 0; n < file.atom_count; n++) {

@@ -1,7 +1,7 @@
 /* Any bytes as an EAM file of each kind. */
 #include "testing/fuzz.h"
 
-#include "force/eam_file.h"
+#include "pair/eam_file.h"
 
 static void read_as(qn_status (*reader)(void *, qn_text *), const uint8_t *data, size_t size) {
     qn_text *text = qn_fuzz_text(data, size);

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "domain/box.h"
-#include "setup/matrix.h"
+#include "system/matrix.h"
+#include <quern/script.h>
 
 md_data_box md_default_data_box(void) {
     return (md_data_box){
@@ -67,7 +67,7 @@ qn_status md_complete_data_box(md_data_box *box, qn_text *text) {
         return qn_text_fail(text, "avec, bvec and cvec must enclose a volume, and be right-handed");
     double length[3];
     for (int axis = 0; axis < 3; axis++) length[axis] = box->hi[axis] - box->lo[axis];
-    if (md_require_right_angles(length, box->tilt) == QN_OK) return QN_OK;
+    if (qn_require_right_angles(length, box->tilt) == QN_OK) return QN_OK;
     return qn_text_fail(text, "%s", qn_error_message());
 }
 

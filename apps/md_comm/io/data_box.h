@@ -4,7 +4,7 @@
 
 #include <quern/text.h>
 
-#include "domain/atoms.h"
+#include "system/atoms.h"
 
 typedef struct {
     double lo[3], hi[3];

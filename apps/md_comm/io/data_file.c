@@ -1,30 +1,33 @@
-#include "io/data_file.h"
-
+/* LAMMPS data files, as the commands read and write them. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include <quern/text_output.h>
+
 #include "io/data_parser.h"
-#include "md.h"
+#include "io/io.h"
 
 /* ---- Reading ---- */
 
 static qn_status take_coefficients(md_state *md, const md_data *data, const char *name) {
-    if (data->pair_count == 0) return QN_OK;
-    if (md->potential.style != MD_STYLE_LJ)
-        return qn_fail(QN_BAD_INPUT,
-                       "%s has pair coefficients; put `pair_style lj/cut` before "
-                       "read_data, or add `nocoeff`",
-                       name);
-    if (*data->pair_style &&
-        qn_find_choice(data->pair_style,
-                       "lj/cut|lj/cut/gpu|lj/cut/intel|lj/cut/kk|lj/cut/omp|lj/cut/opt") < 0)
-        qn_warn(md->app,
-                "Pair style %s in data file differs from currently defined pair style lj/cut",
-                data->pair_style);
+    if (!data->has_coefficients) return QN_OK;
+    if (data->style == NULL)
+        return qn_fail(
+            QN_BAD_INPUT,
+            "%s has pair coefficients; put `pair_style %s` before read_data, or add `nocoeff`",
+            name, *data->pair_style ? data->pair_style : "lj/cut");
+    const char *own = md_pairwise_name(md->pair.potential.style),
+               *rest = data->pair_style + strlen(own);
+    const bool same = strncmp(data->pair_style, own, strlen(own)) == 0 &&
+                      (*rest == '\0' || qn_find_choice(rest, "/gpu|/intel|/kk|/omp|/opt") >= 0);
+    if (*data->pair_style && !same)
+        qn_warn(md->sys.app,
+                "Pair style %s in data file differs from currently defined pair style %s",
+                data->pair_style, own);
     for (int64_t n = 0; n < data->pair_count; n++)
-        QN_TRY(md_set_lj(md, data->pairs[n].i, data->pairs[n].j, data->pairs[n].lj));
+        QN_TRY(md_set_coeffs(&md->pair, data->pairs[n].i, data->pairs[n].j, data->pairs[n].coeffs));
     return QN_OK;
 }
 
@@ -32,36 +35,37 @@ static qn_status place_atoms(const md_state *md, md_data *data, const char *name
     QN_TRY(md_join_velocities(data, name));
     for (int64_t n = 0; n < data->atom_count; n++) {
         md_turn_with_box(&data->box, &data->atoms[n]);
-        if (!md_remap(&md->box, data->atoms[n].x, data->atoms[n].image))
+        if (!md_remap(&md->sys.box, data->atoms[n].x, data->atoms[n].image))
             return qn_fail(QN_BAD_INPUT, "atom %" PRId64 " of %s is over 2^30 box lengths away",
                            data->atoms[n].id, name);
     }
     return QN_OK;
 }
 
-static qn_status load(md_state *md, md_data *data, const char *name) {
-    QN_TRY(qn_deck_read(md->app->deck, name, md_parse_data, data));
-    if (*data->units && strcmp(data->units, md->units.name) != 0)
-        qn_warn(md->app, "Inconsistent units in data file: current = %s, data file = %s",
-                md->units.name, data->units);
-    qn_print(md->app, "Reading data file ...\n");
-    QN_TRY(md_new_box(md, data->types, data->box.lo, data->box.hi));
-    md->labels = data->labels;
-    memcpy(md->mass, data->mass, sizeof md->mass);
-    QN_TRY(take_coefficients(md, data, name));
-    QN_TRY(qn_comm_agree(md->comm, place_atoms(md, data, name)));
-    QN_TRY(md_atoms_replace(md, data->atoms, data->atom_count));
-    qn_print(md->app, "  reading atoms ...\n  %" PRId64 " atoms\n", md->atoms.total);
+static qn_status load(md_state *md, md_data *data, const char *name, bool coefficients) {
+    QN_TRY(qn_deck_read(md->sys.app->deck, name, md_parse_data, data));
+    if (*data->units && strcmp(data->units, md->sys.units.name) != 0)
+        qn_warn(md->sys.app, "Inconsistent units in data file: current = %s, data file = %s",
+                md->sys.units.name, data->units);
+    qn_print(md->sys.app, "Reading data file ...\n");
+    md_restart_clock(&md->script.clock);
+    QN_TRY(md_set_box(&md->sys, data->types, data->box.lo, data->box.hi));
+    md->sys.labels = data->labels;
+    memcpy(md->sys.mass, data->mass, sizeof md->sys.mass);
+    if (coefficients) QN_TRY(take_coefficients(md, data, name));
+    QN_TRY(qn_comm_agree(md->sys.comm, place_atoms(md, data, name)));
+    QN_TRY(md_add_atoms(&md->sys, data->atoms, data->atom_count, sizeof(md_atom)));
+    qn_print(md->sys.app, "  reading atoms ...\n  %" PRId64 " atoms\n", md->sys.natoms);
     return QN_OK;
 }
 
 qn_status md_read_data(md_state *md, const char *name, bool coefficients) {
-    md_data data = {.rank = md->app->rank,
-                    .ranks = md->app->ranks,
+    md_data data = {.rank = md->sys.app->rank,
+                    .ranks = md->sys.app->ranks,
                     .admit = md_require_room,
-                    .md = md,
-                    .skips_coefficients = !coefficients};
-    const qn_status status = load(md, &data, name);
+                    .sys = &md->sys,
+                    .style = coefficients ? md_pairwise_style_of(md->pair.potential.style) : NULL};
+    const qn_status status = load(md, &data, name, coefficients);
     md_data_free(&data);
     return status;
 }
@@ -71,7 +75,7 @@ qn_status md_read_data_command(void *state, qn_args *args) {
     const bool coefficients = !qn_arg_is(args, "nocoeff");
     if (qn_args_left(args)) qn_arg_unknown(args, "keyword");
     QN_TRY(qn_args_end(args));
-    QN_TRY(md_require_no_box(state, args));
+    QN_TRY(qn_require_no_box(state, args));
     return md_read_data(state, name, coefficients);
 }
 
@@ -79,38 +83,37 @@ qn_status md_read_data_command(void *state, qn_args *args) {
 
 typedef enum { OWN_PAIRS, ALL_PAIRS, NO_PAIRS, NEEDED_PAIRS } pair_choice;
 
-static bool same_lj(md_lj a, md_lj b) {
-    return a.epsilon == b.epsilon && a.sigma == b.sigma && a.cutoff == b.cutoff;
-}
-
 /* Whether a Pair Coeffs section holds all that the deck set. It has no place for a cutoff, nor for
  * a pair of unlike types, unless every mixing rule gives that pair back. */
-static bool own_pairs_suffice(const md_state *md) {
-    for (int i = 1; i <= md->types; i++) {
-        const md_lj own = md_given_lj(md, i, i);
-        if (own.cutoff != 0 && own.cutoff != md_given_cutoff(md->potential.cutoff)) return false;
-        for (int j = i + 1; j <= md->types; j++) {
-            const md_lj cross = md_given_lj(md, i, j);
-            if (cross.cutoff != 0 &&
-                !(same_lj(cross, own) && same_lj(cross, md_given_lj(md, j, j))))
-                return false;
+static bool own_pairs_suffice(const md_pair *pair, const md_pairwise_style *style) {
+    for (int i = 1; i <= pair->sys->types; i++) {
+        const md_coeffs own = md_given_coeffs(pair, i, i);
+        if (own.cutoff != md_given_cutoff(pair->potential.cutoff)) return false;
+        for (int j = i + 1; j <= pair->sys->types; j++) {
+            const md_coeffs cross = md_given_coeffs(pair, i, j),
+                            other = md_given_coeffs(pair, j, j);
+            bool alike = style->mixes && cross.cutoff == own.cutoff;
+            for (int n = 0; n < style->count; n++)
+                alike &= cross.of[n] == own.of[n] && cross.of[n] == other.of[n];
+            if (cross.cutoff != 0 && !alike) return false;
         }
     }
     return true;
 }
 
-static void print_coefficients(const md_state *md, qn_text_output *out, pair_choice pairs) {
-    for (int i = 1; i <= md->types; i++)
-        if (pairs == NO_PAIRS || md_given_lj(md, i, i).cutoff == 0) return;
-    qn_text_output_print(out, "\n%s Coeffs # lj/cut\n\n", pairs == ALL_PAIRS ? "PairIJ" : "Pair");
-    for (int i = 1; i <= md->types; i++) {
-        const md_lj own = md_given_lj(md, i, i);
-        if (pairs == OWN_PAIRS)
-            qn_text_output_print(out, "%d %.17g %.17g\n", i, own.epsilon, own.sigma);
-        for (int j = i; pairs == ALL_PAIRS && j <= md->types; j++) {
-            const md_lj lj = md_mixed_lj(md, i, j);
-            qn_text_output_print(out, "%d %d %.17g %.17g %.17g\n", i, j, lj.epsilon, lj.sigma,
-                                 lj.cutoff);
+static void print_coefficients(const md_pair *pair, qn_text_output *out, pair_choice pairs) {
+    const md_pairwise_style *style = md_pairwise_style_of(pair->potential.style);
+    if (pairs == NO_PAIRS || style == NULL || md_require_coeffs(pair) != QN_OK) return;
+    const bool all = pairs == NEEDED_PAIRS ? !own_pairs_suffice(pair, style) : pairs == ALL_PAIRS;
+    qn_text_output_print(out, "\n%s Coeffs # %s\n\n", all ? "PairIJ" : "Pair",
+                         md_pairwise_name(pair->potential.style));
+    for (int i = 1; i <= pair->sys->types; i++) {
+        for (int j = i; j <= (all ? pair->sys->types : i); j++) {
+            const md_coeffs coeffs = md_mixed_coeffs(pair, i, j);
+            qn_text_output_print(out, all ? "%d %d" : "%d", i, j);
+            for (int n = 0; n < style->count; n++)
+                qn_text_output_print(out, " %.17g", coeffs.of[n]);
+            qn_text_output_print(out, all ? " %.17g\n" : "\n", coeffs.cutoff);
         }
     }
 }
@@ -119,17 +122,18 @@ static void print_header(const md_state *md, qn_text_output *out, pair_choice pa
     qn_text_output_print(out,
                          "LAMMPS data file via write_data, md_comm %s, timestep = %" PRId64
                          ", units = %s\n\n%" PRId64 " atoms\n%d atom types\n\n",
-                         QN_VERSION, md->clock.step, md->units.name, md->atoms.total, md->types);
+                         QN_VERSION, md->script.clock.step, md->sys.units.name, md->sys.natoms,
+                         md->sys.types);
     for (int axis = 0; axis < 3; axis++)
-        qn_text_output_print(out, "%.17g %.17g %clo %chi\n", md->box.lo[axis], md->box.hi[axis],
-                             "xyz"[axis], "xyz"[axis]);
+        qn_text_output_print(out, "%.17g %.17g %clo %chi\n", md->sys.box.lo[axis],
+                             md->sys.box.hi[axis], "xyz"[axis], "xyz"[axis]);
     if (labels) qn_text_output_print(out, "\nAtom Type Labels\n\n");
-    for (int type = 1; labels && type <= md->types; type++)
-        qn_text_output_print(out, "%d %s\n", type, md->labels.of[type]);
+    for (int type = 1; labels && type <= md->sys.types; type++)
+        qn_text_output_print(out, "%d %s\n", type, md->sys.labels.of[type]);
     qn_text_output_print(out, "\nMasses\n\n");
-    for (int type = 1; type <= md->types; type++)
-        qn_text_output_print(out, "%d %.17g\n", type, md->mass[type]);
-    print_coefficients(md, out, pairs);
+    for (int type = 1; type <= md->sys.types; type++)
+        qn_text_output_print(out, "%d %.17g\n", type, md->sys.mass[type]);
+    print_coefficients(&md->pair, out, pairs);
 }
 
 typedef struct {
@@ -142,8 +146,8 @@ static qn_status print_rows(void *context, QN_UNUSED int64_t first, int64_t coun
                             const void *items) {
     const section *s = context;
     for (int64_t n = 0; n < count; n++) {
-        md_atom a = ((const md_atom *)items)[n];
-        md_remap(&s->md->box, a.x, a.image);
+        md_atom a = *(const md_atom *)((const char *)items + n * s->md->sys.set.record_bytes);
+        md_remap(&s->md->sys.box, a.x, a.image);
         if (s->velocities)
             qn_text_output_print(s->out, "%" PRId64 " %.17g %.17g %.17g\n", a.id, a.v[0], a.v[1],
                                  a.v[2]);
@@ -156,18 +160,18 @@ static qn_status print_rows(void *context, QN_UNUSED int64_t first, int64_t coun
 }
 
 static qn_status print_section(md_state *md, qn_text_output *out, bool velocities) {
-    if (md->atoms.total == 0) return QN_OK;
-    if (md->app->rank == 0)
+    if (md->sys.natoms == 0) return QN_OK;
+    if (md->sys.app->rank == 0)
         qn_text_output_print(out, "\n%s\n\n", velocities ? "Velocities" : "Atoms # atomic");
-    const qn_items atoms = md_atom_items(md);
-    return qn_items_visit(md->comm, &atoms, QN_PIECES_IN_TURN, print_rows,
+    const qn_items atoms = qn_columns_items(&md->sys.set);
+    return qn_items_visit(md->sys.comm, &atoms, QN_PIECES_IN_TURN, print_rows,
                           &(section){md, out, velocities});
 }
 
 static qn_status write_data(md_state *md, const char *path, pair_choice pairs, bool labels) {
     qn_text_output *out;
-    QN_TRY(qn_text_output_open(md->comm, path, QN_TEXT_REPLACE, &out));
-    if (md->app->rank == 0) print_header(md, out, pairs, labels);
+    QN_TRY(qn_text_output_open(md->sys.comm, path, QN_TEXT_REPLACE, &out));
+    if (md->sys.app->rank == 0) print_header(md, out, pairs, labels);
     qn_status status = print_section(md, out, false);
     if (status == QN_OK) status = print_section(md, out, true);
     if (status == QN_OK) return qn_text_output_commit(out);
@@ -177,10 +181,10 @@ static qn_status write_data(md_state *md, const char *path, pair_choice pairs, b
 
 qn_status md_write_data_command(void *state, qn_args *args) {
     md_state *md = state;
-    QN_TRY(md_require_box(md, args));
+    QN_TRY(qn_require_box(&md->script, args));
     const char *name = qn_arg_word(args, "data file");
     pair_choice pairs = NEEDED_PAIRS;
-    bool coefficients = true, labels = md_labels_complete(&md->labels, md->types);
+    bool coefficients = true, labels = md_labels_complete(&md->sys.labels, md->sys.types);
     while (qn_args_left(args)) {
         if (qn_arg_is(args, "pair"))
             pairs = qn_arg_choice(args, "pair layout", "ii|ij");
@@ -194,9 +198,8 @@ qn_status md_write_data_command(void *state, qn_args *args) {
             qn_arg_unknown(args, "keyword");
     }
     QN_TRY(qn_args_end(args));
-    QN_TRY(md_require_masses(md));
-    if (pairs == NEEDED_PAIRS) pairs = own_pairs_suffice(md) ? OWN_PAIRS : ALL_PAIRS;
+    QN_TRY(md_prepare_masses(&md->sys));
     char path[QN_PATH_LIMIT];
-    QN_TRY(qn_path_at_step(name, md->clock.step, 0, path, sizeof path));
+    QN_TRY(qn_path_at_step(name, md->script.clock.step, 0, path, sizeof path));
     return write_data(md, path, coefficients ? pairs : NO_PAIRS, labels);
 }

@@ -22,11 +22,11 @@ static qn_status grow(void *array, int64_t count, size_t item_bytes) {
 }
 
 /* The rest of a row's words, with one blank between them. */
-static void read_phrase(qn_args *row, char phrase[MD_NAME_LIMIT]) {
+static void read_phrase(qn_args *row, char phrase[QN_NAME_LIMIT]) {
     phrase[0] = '\0';
     while (qn_args_left(row)) {
         const size_t used = strlen(phrase);
-        snprintf(phrase + used, MD_NAME_LIMIT - used, "%s%s", used > 0 ? " " : "",
+        snprintf(phrase + used, QN_NAME_LIMIT - used, "%s%s", used > 0 ? " " : "",
                  qn_arg_word(row, "word"));
     }
 }
@@ -51,7 +51,7 @@ static qn_status read_header_row(md_data *data, qn_args *row) {
     if (md_take_box_row(&data->box, row)) return qn_args_end(row);
 
     const int64_t count = qn_arg_int(row, "count in the header", 0, MD_COUNT_LIMIT);
-    char phrase[MD_NAME_LIMIT];
+    char phrase[QN_NAME_LIMIT];
     read_phrase(row, phrase);
     QN_TRY(qn_args_status(row));
     if (strcmp(phrase, "atoms") == 0) {
@@ -85,7 +85,7 @@ static qn_status read_header(md_data *data, qn_text *text) {
     }
     if (data->types == 0) return qn_text_fail(text, "the header has no `N atom types` line");
     QN_TRY(md_complete_data_box(&data->box, text));
-    return data->admit != NULL ? data->admit(data->md, (double)data->total) : QN_OK;
+    return data->admit != NULL ? data->admit(data->sys, (double)data->total) : QN_OK;
 }
 
 /* ---- Sections ---- */
@@ -134,8 +134,9 @@ static qn_status read_mass(md_data *data, qn_args *row) {
 static qn_status read_pair(md_data *data, qn_args *row, bool two_types) {
     const int i = md_arg_type(row, &data->labels, data->types);
     const int j = two_types ? md_arg_type(row, &data->labels, data->types) : i;
-    if (data->skips_coefficients) return qn_args_status(row);
-    md_data_pair pair = {QN_MIN(i, j), QN_MAX(i, j), md_arg_lj(row)};
+    data->has_coefficients = true;
+    if (data->style == NULL) return qn_args_status(row);
+    md_data_pair pair = {QN_MIN(i, j), QN_MAX(i, j), md_arg_coeffs(data->style, row)};
     QN_TRY(qn_args_end(row));
     QN_TRY(grow(&data->pairs, data->pair_count, sizeof pair));
     data->pairs[data->pair_count++] = pair;
@@ -170,7 +171,7 @@ static qn_status read_section(md_data *data, qn_text *text, bool seen[SECTIONS])
     if (!names_section(row))
         return qn_args_fail(row, "a section's name should stand here; the section above has more "
                                  "rows than the header promises");
-    char name[MD_NAME_LIMIT], style[MD_NAME_LIMIT];
+    char name[QN_NAME_LIMIT], style[QN_NAME_LIMIT];
     read_phrase(row, name);
     int section = 0;
     while (section < SECTIONS && strcmp(name, section_names[section]) != 0) section++;
@@ -200,8 +201,13 @@ qn_status md_parse_data(void *context, qn_text *text) {
     return qn_text_status(text);
 }
 
+static int compare_ids(const void *a, const void *b) {
+    const int64_t first = ((const md_atom *)a)->id, second = ((const md_atom *)b)->id;
+    return (first > second) - (first < second);
+}
+
 static qn_status sort_distinct(md_atom *atoms, int64_t count, const char *name, int section) {
-    if (count > 0) qsort(atoms, (size_t)count, sizeof *atoms, md_compare_ids);
+    if (count > 0) qsort(atoms, (size_t)count, sizeof *atoms, compare_ids);
     for (int64_t n = 1; n < count; n++)
         if (atoms[n].id == atoms[n - 1].id)
             return qn_fail(QN_BAD_INPUT, "section %s of %s has atom %" PRId64 " twice",

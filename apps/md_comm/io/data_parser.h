@@ -4,31 +4,32 @@
 
 #include <quern/text.h>
 
-#include "domain/atoms.h"
-#include "force/potential.h"
 #include "io/data_box.h"
-#include "setup/labels.h"
+#include "pair/pair.h"
+#include "system/atoms.h"
+#include "system/labels.h"
 
 typedef struct {
     int i, j;
-    md_lj lj;
+    md_coeffs coeffs;
 } md_data_pair;
 
 typedef struct {
     /* Set by the caller. Only atoms whose ID is `rank` modulo `ranks` are kept. `admit`, unless
      * NULL, may refuse the number of atoms before any is read. */
     int rank, ranks;
-    qn_status (*admit)(md_state *md, double atoms);
-    md_state *md;
-    bool skips_coefficients; /* which may then be any pair style's */
+    qn_status (*admit)(md_system *sys, double atoms);
+    md_system *sys;
+    const md_pairwise_style *style; /* without one, coefficients are only noted */
 
     int64_t total;
     int types;
+    bool has_coefficients;
     md_data_box box;
     md_labels labels;
-    char units[MD_NAME_LIMIT];      /* if the title names them, as write_data's does */
+    char units[QN_NAME_LIMIT];      /* if the title names them, as write_data's does */
     double mass[MD_TYPE_LIMIT + 1]; /* 0 where not given */
-    char pair_style[MD_NAME_LIMIT]; /* as a coefficient section's comment names it */
+    char pair_style[QN_NAME_LIMIT]; /* as a coefficient section's comment names it */
 
     /* Arrays that grow as rows arrive. Of `moving`, only IDs and velocities are set. */
     md_atom *atoms, *moving;

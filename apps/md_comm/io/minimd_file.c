@@ -1,6 +1,6 @@
 #include "io/minimd_file.h"
 
-#include "force/potential.h"
+#include "pair/pair.h"
 
 qn_status md_parse_minimd(md_minimd_file *file, qn_text *text) {
     for (int line = 0; line < 2; line++)

@@ -1,6 +1,5 @@
-#include "run/halo_benchmark.h"
-
-#include "domain/atoms.h"
+/* The halo_benchmark command: times the building of send lists, and each exchange, on their own. */
+#include "system/atoms.h"
 
 /* One face's send list in the form that Kokkos codes use: teams claim ranges of the list from a
  * counter, so their order varies from run to run. */
@@ -55,15 +54,14 @@ QN_REDUCE_KERNEL(md_sum_rows, k, i, sum, qn_sum_f64) {
 #include <quern/select.h>
 #include <quern/table.h>
 
-#include "io/restart.h"
-#include "md.h"
+#include "run/run.h"
 #include "run/verify.h"
 
 typedef struct {
     md_state *md;
     int64_t repeats;
     qn_table *table;
-    md_scan_slab_args slab; /* the atoms near the brick's lower face along z */
+    md_scan_slab_args slab; /* the atoms near the subdomain's lower face along z */
     qn_i32_1d selected;
     int64_t scanned_count, selected_count;
     int64_t items; /* that the latest operation listed or sent */
@@ -72,7 +70,7 @@ typedef struct {
 typedef qn_status operation(benchmark *b);
 
 static qn_status team_scan(benchmark *b) {
-    qn_exec *exec = b->md->exec;
+    qn_exec *exec = b->md->sys.exec;
     const qn_shape league = qn_league(qn_ceil_div(b->slab.x.extent[0], SLAB_CHUNK), 0, 1, 0);
     while (true) {
         QN_TRY(qn_zero_bytes(exec, b->slab.count.data, QN_DEVICE, sizeof(int64_t)));
@@ -87,54 +85,54 @@ static qn_status team_scan(benchmark *b) {
 
 static qn_status ordered_select(benchmark *b) {
     while (true) {
-        QN_TRY(qn_select_between(b->md->exec, b->slab.x, b->slab.lo, b->slab.hi, b->selected,
+        QN_TRY(qn_select_between(b->md->sys.exec, b->slab.x, b->slab.lo, b->slab.hi, b->selected,
                                  &b->items, QN_HOST));
         b->selected_count = b->items;
         if (b->items <= b->selected.extent[0]) return QN_OK;
-        QN_TRY(qn_view_reserve(b->md->exec, &b->selected, b->items));
+        QN_TRY(qn_view_reserve(b->md->sys.exec, &b->selected, b->items));
     }
 }
 
 static qn_status send_list(benchmark *b) {
-    b->items = b->md->borders.sent;
-    return md_build_send_list(b->md);
+    b->items = b->md->ghosts.sent;
+    return md_build_send_list(&b->md->ghosts);
 }
 
 static qn_status borders(benchmark *b) {
-    return md_build_borders(b->md);
+    return md_build_borders(&b->md->ghosts);
 }
 
 static qn_status forward(benchmark *b) {
-    return md_forward_positions(b->md);
+    return md_forward_positions(&b->md->ghosts);
 }
 
 static qn_status reverse(benchmark *b) {
-    return md_reverse_forces(b->md);
+    return md_reverse_forces(&b->md->ghosts);
 }
 
 static qn_status change_rows(md_state *md, qn_f64_2d rows, qn_span slots, bool keep, double add) {
-    return qn_launch(md->exec, md_change_rows, qn_range(slots.begin, slots.end), .rows = rows,
+    return qn_launch(md->sys.exec, md_change_rows, qn_range(slots.begin, slots.end), .rows = rows,
                      .keep = keep, .add = add);
 }
 
 /* Gives an exchange work to do: about as many atoms cross each face as between two builds. */
 static qn_status drift(benchmark *b) {
     md_state *md = b->md;
-    const double *length = md->box.length;
+    const double *length = md->sys.box.length;
     const double step =
-        fmin(0.1 * md->field.cutoff, 0.5 * fmin(fmin(length[0], length[1]), length[2]));
-    return change_rows(md, md->atoms.now.x, (qn_span){0, md->atoms.slots}, true, step);
+        fmin(0.1 * md->pair.field.cutoff, 0.5 * fmin(fmin(length[0], length[1]), length[2]));
+    return change_rows(md, md->sys.atoms.x, (qn_span){0, md->sys.set.count}, true, step);
 }
 
 static qn_status exchange(benchmark *b) {
-    QN_TRY(md_exchange_atoms(b->md));
-    b->items = b->md->app->ranks > 1 ? qn_migration_last(b->md->exchange.migration).sent : 0;
+    QN_TRY(md_exchange_atoms(&b->md->ghosts));
+    b->items = b->md->sys.app->ranks > 1 ? qn_migration_last(b->md->sys.set.migration).sent : 0;
     return QN_OK;
 }
 
 /* Times an operation after one warm-up, and reports its median with its mean traffic. */
 static qn_status measure(benchmark *b, const char *name, operation *before, operation *timed) {
-    qn_app *app = b->md->app;
+    qn_app *app = b->md->sys.app;
     double row[5] = {0}, *seconds = &row[1], *sums = &row[2];
     for (int64_t n = -1; n < b->repeats; n++) {
         bool stop;
@@ -155,7 +153,7 @@ static qn_status measure(benchmark *b, const char *name, operation *before, oper
     for (int n = 0; n < 3; n++) sums[n] /= (double)b->repeats;
     QN_TRY(qn_phase_median(app, name, seconds));
 
-    char fom[MD_NAME_LIMIT];
+    char fom[QN_NAME_LIMIT];
     snprintf(fom, sizeof fom, "%s_time", name);
     qn_fom(app, fom, *seconds, "s");
     return qn_table_row(b->table, row, &name);
@@ -166,7 +164,7 @@ static int compare_indices(const void *a, const void *b) {
 }
 
 static qn_status check_slab_lists(benchmark *b) {
-    qn_exec *exec = b->md->exec;
+    qn_exec *exec = b->md->sys.exec;
     qn_i32_1d scanned, selected;
     QN_TRY(qn_view_mirror_copy(exec, &scanned, b->slab.list, QN_HOST));
     QN_TRY(qn_view_mirror_copy(exec, &selected, b->selected, QN_HOST));
@@ -174,7 +172,7 @@ static qn_status check_slab_lists(benchmark *b) {
     int64_t wrong = llabs(b->scanned_count - b->selected_count);
     for (int64_t n = 0; n < QN_MIN(b->scanned_count, b->selected_count); n++)
         wrong += scanned.data[n] != selected.data[n];
-    qn_check(b->md->app, "send_list_mismatches", (double)wrong, 0);
+    qn_check(b->md->sys.app, "send_list_mismatches", (double)wrong, 0);
     qn_view_free(exec, &scanned);
     qn_view_free(exec, &selected);
     return QN_OK;
@@ -182,57 +180,58 @@ static qn_status check_slab_lists(benchmark *b) {
 
 static qn_status time_slab_lists(benchmark *b) {
     md_state *md = b->md;
-    QN_TRY(qn_subview(&b->slab.x, md->atoms.now.x, QN_RANGE(0, md->atoms.slots), QN_INDEX(2)));
-    b->slab.lo = md_brick_edge(&md->box, 2, md->box.mine[2]);
-    b->slab.hi = b->slab.lo + md_ghost_depth(md);
-    QN_TRY(qn_view_create(md->exec, &b->slab.count, "slab count", QN_DEVICE, 1));
-    QN_TRY(qn_view_create(md->exec, &b->slab.list, "scanned list", QN_DEVICE, 0));
-    QN_TRY(qn_view_create(md->exec, &b->selected, "selected list", QN_DEVICE, 0));
+    QN_TRY(qn_subview(&b->slab.x, md->sys.atoms.x, QN_RANGE(0, md->sys.set.count), QN_INDEX(2)));
+    b->slab.lo = md_plane_at(&md->sys.box, 2, md->sys.box.mine.lo[2]);
+    b->slab.hi = b->slab.lo + md->ghosts.depth;
+    QN_TRY(qn_view_create(md->sys.exec, &b->slab.count, "slab count", QN_DEVICE, 1));
+    QN_TRY(qn_view_create(md->sys.exec, &b->slab.list, "scanned list", QN_DEVICE, 0));
+    QN_TRY(qn_view_create(md->sys.exec, &b->selected, "selected list", QN_DEVICE, 0));
     QN_TRY(measure(b, "team_scan", NULL, team_scan));
     QN_TRY(measure(b, "select", NULL, ordered_select));
     QN_TRY(check_slab_lists(b));
-    qn_view_free(md->exec, &b->slab.count);
-    qn_view_free(md->exec, &b->slab.list);
-    qn_view_free(md->exec, &b->selected);
+    qn_view_free(md->sys.exec, &b->slab.count);
+    qn_view_free(md->sys.exec, &b->slab.list);
+    qn_view_free(md->sys.exec, &b->selected);
     return QN_OK;
 }
 
 /* Ghosts that have been moved away come back with right forces only if the exchange works. */
 static qn_status time_forward(benchmark *b) {
     md_state *md = b->md;
-    const qn_span ghosts = {md->atoms.slots, md->atoms.all_slots};
-    QN_TRY(md->engine->build(md));
-    QN_TRY(change_rows(md, md->atoms.now.x, ghosts, false, MD_FAR));
+    const qn_span ghosts = {md->sys.set.count, md->sys.set.count + md->sys.set.ghosts};
+    QN_TRY(md->lists.form->build(&md->lists));
+    QN_TRY(change_rows(md, md->sys.atoms.x, ghosts, false, MD_FAR));
     QN_TRY(measure(b, "halo", NULL, forward));
-    md_tally unused;
     md_force_error forces = {0};
-    QN_TRY(md->engine->forces(md, &unused));
+    QN_TRY(md->pair.engine->forces(&md->pair, NULL));
     QN_TRY(md_compare_forces(md, &forces));
-    qn_check(md->app, "force_error", forces.error, forces.limit);
+    qn_check(md->sys.app, "force_error", forces.error, forces.limit);
     return QN_OK;
 }
 
 /* Each ghost sends back a one along each axis, each time. */
 static qn_status time_reverse(benchmark *b) {
     md_state *md = b->md;
-    const md_atoms *atoms = &md->atoms;
-    QN_TRY(change_rows(md, atoms->f, (qn_span){0, atoms->slots}, false, 0));
-    QN_TRY(change_rows(md, atoms->f, (qn_span){atoms->slots, atoms->all_slots}, false, 1));
+    const qn_f64_2d f = md->sys.atoms.f;
+    const int64_t owned = md->sys.set.count;
+    QN_TRY(change_rows(md, f, (qn_span){0, owned}, false, 0));
+    QN_TRY(change_rows(md, f, (qn_span){owned, owned + md->sys.set.ghosts}, false, 1));
     QN_TRY(measure(b, "reverse", NULL, reverse));
     qn_sum_f64 received;
-    QN_TRY(qn_reduce(md->exec, md_sum_rows, atoms->slots, &received, .rows = atoms->f));
-    const double sent = 3 * (double)(b->repeats + 1) * (double)md->borders.ghosts;
-    qn_check(md->app, "reverse_sum", qn_comm_reduce_f64(md->comm, QN_OP_SUM, received - sent), 0);
+    QN_TRY(qn_reduce(md->sys.exec, md_sum_rows, owned, &received, .rows = f));
+    const double sent = 3 * (double)(b->repeats + 1) * (double)md->ghosts.received;
+    qn_check(md->sys.app, "reverse_sum",
+             qn_comm_reduce_f64(md->sys.comm, QN_OP_SUM, received - sent), 0);
     return QN_OK;
 }
 
 static qn_status time_exchange(benchmark *b) {
     md_state *md = b->md;
-    const double before = (double)md->atoms.total;
+    const double before = (double)md->sys.natoms;
     md_motion motion;
     QN_TRY(measure(b, "exchange", drift, exchange));
-    QN_TRY(md_sum_motion(md, &motion));
-    qn_check(md->app, "atom_count", motion.atoms - before, 0);
+    QN_TRY(md_sum_motion(&md->sys, &motion));
+    qn_check(md->sys.app, "atom_count", motion.atoms - before, 0);
     return QN_OK;
 }
 
@@ -243,10 +242,10 @@ static qn_status time_all(benchmark *b) {
                                  {"Atoms", "%12.0f"},
                                  {"Bytes", "%12.0f"},
                                  {"Messages", "%8.0f"}};
-    QN_TRY(md_prepare(md));
-    QN_TRY(md_rebuild(md));
-    QN_TRY(
-        qn_table_open(md->app, "halo", QN_TABLE_ALIGNED, columns, QN_COUNT_OF(columns), &b->table));
+    QN_TRY(md_pair_prepare(&md->pair));
+    QN_TRY(md_reneighbor(&md->lists));
+    QN_TRY(qn_table_open(md->sys.app, "halo", QN_TABLE_ALIGNED, columns, QN_COUNT_OF(columns),
+                         &b->table));
     QN_TRY(time_slab_lists(b));
     QN_TRY(measure(b, "sendlist", NULL, send_list));
     QN_TRY(measure(b, "borders", NULL, borders));
@@ -257,22 +256,24 @@ static qn_status time_all(benchmark *b) {
 
 qn_status md_halo_benchmark_command(void *state, qn_args *args) {
     md_state *md = state;
-    QN_TRY(md_require_box(md, args));
+    QN_TRY(qn_require_box(&md->script, args));
     benchmark b = {.md = md, .repeats = qn_arg_int(args, "number of repeats", 1, 1000000)};
     QN_TRY(qn_args_end(args));
 
     /* Full lists need the whole shell of ghosts, so every variant moves the same data. */
-    const md_engine *engine = md->engine;
-    md_atom_1d saved;
-    QN_TRY(md_atoms_read_all(md, &saved));
-    md->engine = &md_atom_engine;
+    md_system *sys = &md->sys;
+    const md_engine *engine = md->pair.engine;
+    qn_records saved;
+    QN_TRY(md_mirror_atoms(sys, &saved));
+    md->pair.engine = &md_atom_engine;
     const qn_status status = time_all(&b);
     if (status != QN_OK && status != QN_STOPPED) return status;
-    md->engine = engine;
-    QN_TRY(md_atoms_replace(md, saved.data, saved.extent[0]));
-    qn_view_free(md->exec, &saved);
-    if (status == QN_STOPPED) return md_save_and_stop(md);
-    qn_note(md->app, "case", "halo %" PRId64, md->atoms.total);
-    return qn_report(md->app);
+    md->pair.engine = engine;
+    md_clear_atoms(sys);
+    QN_TRY(md_add_atoms(sys, saved.data, saved.extent[0], saved.extent[1]));
+    qn_view_free(sys->exec, &saved);
+    if (status == QN_STOPPED) return qn_restart_and_stop(&md->script);
+    qn_note(md->sys.app, "case", "halo %" PRId64, md->sys.natoms);
+    return qn_report(md->sys.app);
 }
 #endif

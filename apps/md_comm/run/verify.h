@@ -1,10 +1,9 @@
 /* The checks of every run. Forces are held to a direct sum (verify.c), the kernels that move atoms
- * to those forces (trial_step.c), and the whole run to what it must conserve (balance.c). */
+ * to those forces (trial_step.c), and the whole run to what it must conserve (conservation.c). */
 #ifndef MD_VERIFY_H
 #define MD_VERIFY_H
 
-#include "force/field.h"
-#include "run/integrate.h"
+#include "state.h"
 
 /* The sampled force that is furthest from its direct sum, for what rounding allows it. */
 typedef struct {
@@ -28,19 +27,20 @@ qn_status md_compare_forces(md_state *md, md_force_error *worst);
 qn_status md_begin_audit(md_state *md, md_audit *audit);
 qn_status md_finish_audit(md_state *md, md_audit *audit);
 
-/* ---- balance.c ---- */
+/* ---- conservation.c ---- */
 
 /* Stores the forces anew, and tallies over all ranks an energy with no jump at the cutoff: the one
  * that motion conserves. */
 qn_status md_tally_conserved(md_state *md, md_tally *tally);
 
 /* Local. Checks the atom count, the momentum and the energy, whose potential part is now this. */
-void md_check_balance(md_state *md, const md_audit *audit, double potential_energy);
+void md_check_conservation(md_state *md, const md_audit *audit, double potential_energy);
 
 /* ---- trial_step.c ---- */
 
-/* Just after a build. Runs each kernel of a step, checks it on every atom, and undoes it. On the
- * way it does what md_tally_conserved and md_compare_forces do. */
+/* Just after a build. Runs each kernel of a step, checks it on every atom, and undoes it; that is
+ * possible if steps are fused. On the way it does what md_tally_conserved and md_compare_forces do.
+ */
 qn_status md_try_step(md_state *md, md_force_error *forces, md_tally *tally);
 
 #endif

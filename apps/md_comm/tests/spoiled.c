@@ -1,18 +1,21 @@
 /* md_comm with the fault that MD_FAULT names, for the checks to find. The linker's --wrap sends
- * calls here. Faults that change an atom need the serial or openmp back end. */
+ * calls here. Faults that change an atom need the serial or openmp back end.
+ *
+ * It also has the command `trace`, which adds a fix that prints the stages at which it is called.
+ */
 #include <stdlib.h>
 #include <string.h>
 
 #include <quern/select.h>
 
-#include "md.h"
+#include "commands/commands.h"
 
 #define WRAPPED(name) __typeof__(name) __real_##name, __wrap_##name
-WRAPPED(md_choose_engine);
+WRAPPED(md_pair_create);
 WRAPPED(md_forward_positions);
 WRAPPED(md_reverse_forces);
-WRAPPED(md_begin_step);
-WRAPPED(md_finish_step);
+WRAPPED(md_verlet_begin);
+WRAPPED(md_verlet_finish);
 WRAPPED(md_exchange_atoms);
 WRAPPED(qn_select_between);
 
@@ -23,68 +26,101 @@ static bool fault_is(const char *name) {
 
 static const md_engine *sound;
 
-static qn_status spoiled_advance(md_state *md) {
+static qn_status spoiled_advance(md_pair *pair, const md_verlet *verlet) {
+    md_system *sys = pair->sys;
     if (fault_is("idle advance")) return QN_OK;
     if (fault_is("free flight")) {
-        QN_TRY(qn_view_fill(md->exec, md->atoms.f, 0));
-        return md_finish_and_begin_step(md);
+        QN_TRY(qn_view_fill(sys->exec, sys->atoms.f, 0));
+        return md_verlet_finish_and_begin(sys, verlet);
     }
-    QN_TRY(sound->advance(md));
-    if (fault_is("kicked lane")) qn_at(md->atoms.now.v, 5, 0) *= 1 + 1e-9;
-    if (fault_is("moved lane")) qn_at(md->atoms.now.x, 5, 1) += 1e-11;
+    QN_TRY(sound->advance(pair, verlet));
+    if (fault_is("kicked lane")) qn_at(sys->atoms.v, 5, 0) *= 1 + 1e-9;
+    if (fault_is("moved lane")) qn_at(sys->atoms.x, 5, 1) += 1e-11;
     return QN_OK;
 }
 
 /* The lists are those of a shorter cutoff. */
-static qn_status spoiled_build(md_state *md) {
-    const double reach = md->field.alike[MD_LIST2];
-    if (fault_is("short lists") && md->clock.step > 0) md->field.alike[MD_LIST2] *= 0.7;
-    const qn_status status = sound->build(md);
-    md->field.alike[MD_LIST2] = reach;
+static qn_status spoiled_build(md_neighbor *lists) {
+    const double list2 = lists->request.list2;
+    if (fault_is("short lists") && lists->sys->script->clock.step > 0) lists->request.list2 *= 0.7;
+    const qn_status status = sound->form->build(lists);
+    lists->request.list2 = list2;
     return status;
 }
 
-const md_engine *__wrap_md_choose_engine(const qn_exec *exec, bool tuned) {
+qn_status __wrap_md_pair_create(md_neighbor *lists, bool tuned, md_pair *pair) {
+    static md_list_form form;
     static md_engine spoiled;
-    sound = __real_md_choose_engine(exec, tuned);
-    spoiled = *sound;
-    spoiled.advance = spoiled_advance;
-    spoiled.build = spoiled_build;
-    return &spoiled;
-}
-
-qn_status __wrap_md_forward_positions(md_state *md) {
-    return fault_is("no forward") ? QN_OK : __real_md_forward_positions(md);
-}
-
-qn_status __wrap_md_reverse_forces(md_state *md) {
-    if (!fault_is("no reverse")) QN_TRY(__real_md_reverse_forces(md));
-    for (int64_t i = 0; fault_is("rounded forces") && i < md->atoms.slots; i++)
-        qn_at(md->atoms.f, i, 1) = (float)qn_at(md->atoms.f, i, 1);
+    QN_TRY(__real_md_pair_create(lists, tuned, pair));
+    sound = pair->engine;
+    form = *sound->form;
+    form.build = spoiled_build;
+    spoiled = (md_engine){.form = &form, .forces = sound->forces, .advance = spoiled_advance};
+    pair->engine = &spoiled;
     return QN_OK;
 }
 
-qn_status __wrap_md_begin_step(md_state *md) {
-    return fault_is("idle drift") ? qn_view_fill(md->exec, md->atoms.f, 0)
-                                  : __real_md_begin_step(md);
+qn_status __wrap_md_forward_positions(md_ghosts *ghosts) {
+    return fault_is("no forward") ? QN_OK : __real_md_forward_positions(ghosts);
 }
 
-qn_status __wrap_md_finish_step(md_state *md) {
-    if (fault_is("push")) qn_at(md->atoms.now.v, 0, 2) += 1e-6;
-    if (fault_is("overflow")) md->run.tally.energy = INFINITY;
-    return fault_is("idle kick") ? QN_OK : __real_md_finish_step(md);
+qn_status __wrap_md_reverse_forces(md_ghosts *ghosts) {
+    const md_system *sys = ghosts->sys;
+    if (!fault_is("no reverse")) QN_TRY(__real_md_reverse_forces(ghosts));
+    for (int64_t i = 0; fault_is("rounded forces") && i < sys->set.count; i++)
+        qn_at(sys->atoms.f, i, 1) = (float)qn_at(sys->atoms.f, i, 1);
+    return QN_OK;
 }
 
-qn_status __wrap_md_exchange_atoms(md_state *md) {
-    if (fault_is("vanishing atom") && md->atoms.count == md->atoms.total) {
-        qn_at(md->atoms.now.type, 0) = 0;
-        md->atoms.count--;
+qn_status __wrap_md_verlet_begin(const md_system *sys, const md_verlet *verlet) {
+    return fault_is("idle drift") ? QN_OK : __real_md_verlet_begin(sys, verlet);
+}
+
+qn_status __wrap_md_verlet_finish(const md_system *sys, const md_verlet *verlet) {
+    if (fault_is("push")) qn_at(sys->atoms.v, 0, 2) += 1e-6;
+    if (fault_is("overflow")) ((md_state *)sys->script)->tally.energy = INFINITY;
+    return fault_is("idle kick") ? QN_OK : __real_md_verlet_finish(sys, verlet);
+}
+
+qn_status __wrap_md_exchange_atoms(md_ghosts *ghosts) {
+    md_system *sys = ghosts->sys;
+    if (fault_is("vanishing atom") && sys->nlocal == sys->natoms) {
+        qn_at(sys->atoms.type, 0) = 0;
+        sys->nlocal--;
     }
-    return __real_md_exchange_atoms(md);
+    return __real_md_exchange_atoms(ghosts);
 }
 
 qn_status __wrap_qn_select_between(qn_exec *exec, qn_const_f64_strided x, double lo, double hi,
                                    qn_i32_1d list, int64_t *count, qn_space count_space) {
     return __real_qn_select_between(exec, x, fault_is("thin slab") ? (lo + hi) / 2 : lo, hi, list,
                                     count, count_space);
+}
+
+#define DEFINE_TRACE(stage)                                                                        \
+    static qn_status trace_##stage(qn_context *context, QN_UNUSED void *self) {                    \
+        const qn_script *script = context->sys->script;                                            \
+        qn_print(script->app, "Stage %d " #stage "\n", (int)script->clock.step);                   \
+        return QN_OK;                                                                              \
+    }
+DEFINE_TRACE(setup)
+DEFINE_TRACE(initial_integrate)
+DEFINE_TRACE(post_force)
+DEFINE_TRACE(final_integrate)
+DEFINE_TRACE(end_of_step)
+
+static qn_status trace_command(void *state, qn_args *args) {
+    static const qn_style trace = {.at = {trace_setup, trace_initial_integrate, trace_post_force,
+                                          trace_final_integrate, trace_end_of_step}};
+    qn_script *script = state;
+    return qn_source_create(script, &script->fixes, "trace", 0, &trace, args);
+}
+
+int main(int argc, char **argv) {
+    qn_command commands[64] = {{"trace", "", "print each stage", trace_command}};
+    qn_program program = md_program();
+    for (int n = 0; program.language.commands[n].name; n++)
+        commands[n + 1] = program.language.commands[n];
+    program.language.commands = commands;
+    return qn_app_main(&program, argc, argv);
 }

@@ -132,7 +132,7 @@ def test_damaged_restart_files_are_named(run, tmp_path):
         assert name in error
         assert cause in error
     error = run("md_comm", RESUME.format("type"), status=1, ranks=2).error
-    assert "type is damaged: it has an unknown atom type" in error
+    assert "type is damaged: impossible atom type" in error
 
 
 @pytest.mark.parametrize(("ranks", "number"), [(1, signal.SIGTERM), (2, signal.SIGUSR1)])

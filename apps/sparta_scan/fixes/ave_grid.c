@@ -1,11 +1,27 @@
 /* fix ave/grid: time averages in each cell. For a grid or thermal/grid compute it adds up the
  * moments and forms the ratio at the end, so that every particle sampled has the same weight. */
+#include <quern/kernel.h>
+#include <quern/view.h>
+
+/* to = kept * to + factor * from, where `to` is not read if `kept` is 0. */
+typedef struct {
+    qn_f64_1d to;
+    qn_const_f64_1d from;
+    double kept, factor;
+} blend_column_args;
+QN_DECLARE_KERNEL(blend_column);
+
+QN_SIMD_KERNEL(blend_column, k, cell) {
+    const double added = k->factor * qn_at(k->from, cell);
+    qn_at(k->to, cell) = k->kept == 0 ? added : k->kept * qn_at(k->to, cell) + added;
+}
+
+#if QN_PASS_HOST
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "measure/compute.h"
-#include "output/restart_averages.h"
+#include "fixes/saved_averages.h"
 
 enum { NO_MIXTURE = -1 };
 
@@ -20,23 +36,26 @@ typedef struct {
     time_sums gathered;
     int64_t every, repeat;
     bool running;
-    reference_list inputs;
     averaged *columns;
 } ave_grid;
 
+static const qn_references *inputs_of(const ave_grid *average) {
+    return &average->gathered.source.inputs;
+}
+
 /* Gives input n its place among the `*sums` columns so far. */
-static qn_status place_input(simulation *sim, ave_grid *average, int n, int *sums) {
-    const reference *input = &average->inputs.of[n];
-    QN_TRY(reference_require_cells(sim, input));
-    QN_TRY(reference_require_interval(sim, input, average->every));
+static qn_status place_input(qn_context *context, ave_grid *average, int n, int *sums) {
+    const qn_reference *input = &inputs_of(average)->of[n];
+    QN_TRY(qn_reference_require_items(context->script, input, context->cells));
+    QN_TRY(qn_reference_require_interval(context->script, input, average->every));
     averaged *column = &average->columns[n];
     *column = (averaged){.mixture = NO_MIXTURE, .first_sum = *sums};
-    const compute *source = input->kind == 'c' ? named_find(sim->computes, input->name) : NULL;
-    if (!source || source->kind != COMPUTE_MOMENTS) {
+    const cell_compute *source = as_moment_compute(qn_reference_source(context->script, input));
+    if (!source) {
         ++*sums;
         return QN_OK;
     }
-    QN_TRY(require_same_groups(sim, source->mixture, source->groups));
+    QN_TRY(require_same_groups(context, source));
     const int index = QN_MAX(input->index, 1) - 1;
     column->mixture = source->mixture;
     column->groups = source->groups;
@@ -54,32 +73,33 @@ static qn_status place_input(simulation *sim, ave_grid *average, int n, int *sum
 
 static void describe_schedule(FILE *text, const ave_grid *average) {
     fprintf(text, "%" PRId64 " %" PRId64 " %" PRId64 " %s", average->every, average->repeat,
-            average->gathered.base.frequency, average->running ? "running" : "one");
+            average->gathered.source.frequency, average->running ? "running" : "one");
 }
 
 /* Writes what an input measures, whatever the deck calls it. Inputs can depend on one another in a
  * circle, so only `depth` levels are followed. */
-static void describe_input(FILE *text, simulation *sim, const reference *input, int depth) {
+static void describe_input(FILE *text, qn_context *context, const qn_reference *input, int depth) {
     const int column = QN_MAX(input->index, 1) - 1;
-    const compute *source = input->kind == 'c' ? named_find(sim->computes, input->name) : NULL;
-    const fix *other = input->kind == 'f' ? named_find(sim->fixes, input->name) : NULL;
-    if (source && source->kind == COMPUTE_MOMENTS) {
+    const qn_source *other = qn_reference_source(context->script, input);
+    const cell_compute *source = (const cell_compute *)other;
+    const bool follows = depth && other && column < other->columns;
+    if (as_moment_compute(other)) {
         int8_t group_of[SPECIES_LIMIT];
-        mixture_groups(&sim->gas.mixtures[source->mixture], group_of);
+        mixture_groups(&context->particles->gas->mixtures[source->mixture], group_of);
         fprintf(text, " (quantity %d of group %d in", source->wanted[column % source->wanted_count],
                 column / source->wanted_count);
-        for (int species = 0; species < sim->gas.species_count; species++) {
+        for (int species = 0; species < context->particles->gas->species_count; species++) {
             if (group_of[species] >= 0) fprintf(text, " %d:%d", species, group_of[species]);
         }
-    } else if (depth && source && source->kind == COMPUTE_PATHS && column < source->columns) {
+    } else if (follows && other->style == &compute_lambda_grid) {
         fprintf(text, " (path %d of", source->wanted[column]);
-        for (int n = 0; n < source->inputs.count; n++) {
-            describe_input(text, sim, &source->inputs.of[n], depth - 1);
+        for (int n = 0; n < other->inputs.count; n++) {
+            describe_input(text, context, &other->inputs.of[n], depth - 1);
         }
-    } else if (depth && other && other->style == &AVE_GRID && column < other->values.extent[1]) {
+    } else if (follows && other->style == &fix_ave_grid) {
         fputs(" (mean ", text);
         describe_schedule(text, (const ave_grid *)other);
-        describe_input(text, sim, &((const ave_grid *)other)->inputs.of[column], depth - 1);
+        describe_input(text, context, &other->inputs.of[column], depth - 1);
     } else {
         fprintf(text, " (%s", input->text);
     }
@@ -87,15 +107,16 @@ static void describe_input(FILE *text, simulation *sim, const reference *input, 
 }
 
 /* Looks the inputs up as they are now. The caller frees *definition. */
-static qn_status plan_sums(simulation *sim, ave_grid *average, int *sums, char **definition) {
+static qn_status plan_sums(qn_context *context, ave_grid *average, int *sums, char **definition) {
     *sums = 0;
-    for (int n = 0; n < average->inputs.count; n++) QN_TRY(place_input(sim, average, n, sums));
+    for (int n = 0; n < inputs_of(average)->count; n++)
+        QN_TRY(place_input(context, average, n, sums));
     size_t size;
     FILE *text = open_memstream(definition, &size);
     if (text) {
         describe_schedule(text, average);
-        for (int n = 0; n < average->inputs.count; n++) {
-            describe_input(text, sim, &average->inputs.of[n], 3);
+        for (int n = 0; n < inputs_of(average)->count; n++) {
+            describe_input(text, context, &inputs_of(average)->of[n], 3);
             fprintf(text, "@%d", average->columns[n].first_sum);
         }
         if (fclose(text) == 0) return QN_OK;
@@ -103,171 +124,184 @@ static qn_status plan_sums(simulation *sim, ave_grid *average, int *sums, char *
     return qn_fail(QN_SYSTEM_FAILED, "out of host memory for a fix");
 }
 
-static qn_status mark_unformed(simulation *sim, fix *item, averages_state state) {
+static qn_status mark_unformed(qn_context *context, qn_source *item, qn_averages state) {
     item->averages = state;
-    sim->version++;
-    return qn_view_fill(sim->exec, item->values, state == AVERAGES_ZERO ? 0 : NAN);
+    context->script->clock.version++;
+    return qn_view_fill(context->particles->exec, item->values,
+                        state == QN_AVERAGES_ZERO ? 0 : NAN);
 }
 
-static qn_status start_afresh(simulation *sim, ave_grid *average, int sums, averages_state state) {
+static qn_status start_afresh(qn_context *context, ave_grid *average, int sums, qn_averages state) {
     time_sums *gathered = &average->gathered;
     gathered->samples = gathered->samples_in_window = 0;
     gathered->sampled_age = -1;
-    const int count = average->inputs.count;
-    QN_TRY(qn_require_memory(sim->app, "storing the averages",
-                             8.0 * (sums + count) * (double)local_cells(sim), 0));
-    QN_TRY(field_fit(sim, &gathered->base.sums, "sums over time", sums));
-    QN_TRY(field_fit(sim, &gathered->base.values, "averages", count));
-    return mark_unformed(sim, &gathered->base, state);
+    const int count = inputs_of(average)->count;
+    QN_TRY(qn_require_memory(context->script->app, "storing the averages",
+                             8.0 * (sums + count) * (double)context->domain->set.count, 0));
+    QN_TRY(fit_time_sums(context->domain, gathered, sums, count));
+    return mark_unformed(context, &gathered->source, state);
 }
 
-static qn_status define(simulation *sim, fix *item, qn_args *args) {
-    ave_grid *average = (ave_grid *)item;
-    arg_cell_group(args);
+static qn_status define(qn_context *context, void *self, qn_args *args) {
+    ave_grid *average = self;
+    qn_source *item = self;
+    QN_TRY(require_grid(context->domain, args));
+    qn_arg_group(context->script, args);
     average->every = qn_arg_int(args, "Nevery", 1, INT32_MAX);
     average->repeat = qn_arg_int(args, "Nrepeat", 1, INT32_MAX);
-    item->frequency = qn_arg_int(args, "Nfreq", 1, STEP_LIMIT);
+    item->frequency = qn_arg_steps(context->script, args, "Nfreq", 1);
     if (item->frequency % average->every || average->repeat * average->every > item->frequency) {
         return qn_args_fail(args,
                             "Nfreq must be a multiple of Nevery, and at least Nrepeat * Nevery");
     }
     do {
-        QN_TRY(references_take(sim, args, &average->inputs));
-    } while (qn_args_left(args) && is_reference(qn_arg_peek(args, 0)));
+        QN_TRY(qn_references_take(context->script, args, &item->inputs));
+    } while (qn_args_left(args) && qn_is_reference(qn_arg_peek(args, 0)));
     average->running = qn_arg_is(args, "ave") && qn_arg_choice(args, "ave", "one|running") == 1;
     if (qn_args_left(args)) qn_arg_unknown(args, "ave/grid keyword");
     QN_TRY(qn_args_end(args));
 
-    const int count = average->inputs.count;
-    QN_TRY(allocate("a fix", count, sizeof(averaged), (void **)&average->columns));
+    const int count = item->columns = item->inputs.count;
+    item->scope = context->cells;
+    QN_TRY(qn_calloc("a fix", count, sizeof(averaged), &average->columns));
     int sums;
-    QN_TRY(plan_sums(sim, average, &sums, &average->gathered.definition));
-    if (restart_claim_averages(sim, &average->gathered, sums, count)) return QN_OK;
+    QN_TRY(plan_sums(context, average, &sums, &average->gathered.definition));
+    if (restart_claim_averages(context, &average->gathered, sums, count))
+        return fit_time_sums(context->domain, &average->gathered, sums, count);
     /* A continued job's first frame follows true averages, among which zeros would pass. */
-    return start_afresh(sim, average, sums,
-                        sim->saved_averages.just_read ? AVERAGES_MISSING : AVERAGES_ZERO);
+    return start_afresh(context, average, sums,
+                        context->saved_averages.just_read ? QN_AVERAGES_MISSING : QN_AVERAGES_ZERO);
 }
 
-static qn_status add_column(simulation *sim, ave_grid *average, int sum, qn_const_f64_1d values) {
-    return qn_launch(sim->exec, blend_column, local_cells(sim),
-                     field_column(average->gathered.base.sums, sum), values,
-                     average->gathered.samples > 0, 1);
+static qn_status add_column(qn_context *context, ave_grid *average, int sum,
+                            qn_const_f64_1d values) {
+    return qn_launch(context->particles->exec, blend_column, context->domain->set.count,
+                     .to = field_column(context->domain, average->gathered.sums, sum),
+                     .from = values, .kept = average->gathered.samples > 0, .factor = 1);
 }
 
 /* An input that rests on another fix's averages may have none yet. */
-static qn_status inputs_are_formed(simulation *sim, const ave_grid *average, bool *formed) {
-    *formed = true;
-    for (int n = 0; n < average->inputs.count; n++) {
-        if (average->columns[n].mixture != NO_MIXTURE) continue;
-        qn_const_f64_1d values;
-        QN_TRY(reference_cells(sim, &average->inputs.of[n], &values));
-        *formed = *formed && reference_averages(sim, &average->inputs.of[n]) == AVERAGES_FORMED;
-    }
+static qn_status find_worst_input(qn_context *context, const ave_grid *average,
+                                  qn_averages *worst) {
+    const qn_references *inputs = inputs_of(average);
+    qn_const_f64_1d values;
+    *worst = QN_AVERAGES_FORMED;
+    for (int n = 0; n < inputs->count; n++)
+        if (average->columns[n].mixture == NO_MIXTURE)
+            QN_TRY(qn_reference_items(context->script, &inputs->of[n], &values, worst));
     return QN_OK;
 }
 
-static qn_status take_sample(simulation *sim, ave_grid *average) {
-    for (int n = 0; n < average->inputs.count; n++) {
+static qn_status take_sample(qn_context *context, ave_grid *average) {
+    for (int n = 0; n < inputs_of(average)->count; n++) {
         const averaged *column = &average->columns[n];
         if (column->mixture == NO_MIXTURE) {
             qn_const_f64_1d values;
-            QN_TRY(reference_cells(sim, &average->inputs.of[n], &values));
-            QN_TRY(add_column(sim, average, column->first_sum, values));
+            QN_TRY(qn_reference_items(context->script, &inputs_of(average)->of[n], &values, NULL));
+            QN_TRY(add_column(context, average, column->first_sum, values));
         } else if (!column->shares_sums) {
             cell_field moments;
-            QN_TRY(mixture_moments(sim, column->mixture, &moments));
+            QN_TRY(mixture_moments(context, column->mixture, &moments));
             for (int which = 0; which < moments.extent[1]; which++) {
-                QN_TRY(add_column(sim, average, column->first_sum + which,
-                                  field_column(moments, which).ro));
+                QN_TRY(add_column(context, average, column->first_sum + which,
+                                  field_column(context->domain, moments, which).ro));
             }
         }
     }
     average->gathered.samples++;
     average->gathered.samples_in_window++;
-    average->gathered.sampled_age = sim->age;
+    average->gathered.sampled_age = context->script->clock.age;
     return QN_OK;
 }
 
-static qn_status form_averages(simulation *sim, ave_grid *average) {
-    fix *item = &average->gathered.base;
+static qn_status form_averages(qn_context *context, ave_grid *average) {
+    qn_source *item = &average->gathered.source;
+    const cell_field sums = average->gathered.sums;
     const int64_t samples = average->gathered.samples;
-    for (int n = 0; n < average->inputs.count; n++) {
+    for (int n = 0; n < inputs_of(average)->count; n++) {
         const averaged *column = &average->columns[n];
-        const qn_f64_1d values = field_column(item->values, n);
+        const qn_f64_1d values = field_column(context->domain, item->values, n);
         if (column->mixture == NO_MIXTURE) {
-            QN_TRY(qn_launch(sim->exec, blend_column, local_cells(sim), values,
-                             field_column(item->sums, column->first_sum).ro, 0,
-                             1 / (double)samples));
+            QN_TRY(qn_launch(context->particles->exec, blend_column, context->domain->set.count,
+                             .to = values,
+                             .from = field_column(context->domain, sums, column->first_sum).ro,
+                             .factor = 1 / (double)samples));
         } else {
-            const cell_field moments =
-                field_columns(item->sums, column->first_sum, (int64_t)column->groups * MOMENTS);
-            QN_TRY(
-                form_cell_quantity(sim, moments, column->group, column->quantity, samples, values));
+            const cell_field moments = qn_field_columns(
+                &context->domain->set, sums, column->first_sum, (int64_t)column->groups * MOMENTS);
+            QN_TRY(form_cell_quantity(context, moments, column->group, column->quantity, samples,
+                                      values));
         }
     }
-    item->averages = AVERAGES_FORMED;
-    sim->version++;
+    item->averages = QN_AVERAGES_FORMED;
+    context->script->clock.version++;
     return QN_OK;
 }
 
 /* A window is Nrepeat samples that end on a multiple of Nfreq. One that began before the fix did,
  * or that reset_timestep broke, gives no average. */
-static qn_status sample_if_due(simulation *sim, ave_grid *average) {
+static qn_status sample_if_due(qn_context *context, ave_grid *average) {
     time_sums *gathered = &average->gathered;
-    const int64_t frequency = gathered->base.frequency;
-    const int64_t ahead = (frequency - sim->step % frequency) % frequency;
+    const int64_t frequency = gathered->source.frequency;
+    const int64_t ahead = (frequency - context->script->clock.step % frequency) % frequency;
     const int64_t place = average->repeat - 1 - ahead / average->every;
-    if (ahead % average->every || place < 0 || gathered->sampled_age == sim->age) return QN_OK;
+    if (ahead % average->every || place < 0 || gathered->sampled_age == context->script->clock.age)
+        return QN_OK;
     if (place == 0) {
         gathered->samples_in_window = 0;
         if (!average->running) gathered->samples = 0;
     }
     if (place != gathered->samples_in_window) return QN_OK;
-    bool formed;
-    QN_TRY(inputs_are_formed(sim, average, &formed));
-    if (!formed) return QN_OK;
-    QN_TRY(take_sample(sim, average));
-    return ahead == 0 ? form_averages(sim, average) : QN_OK;
+    qn_averages inputs;
+    QN_TRY(find_worst_input(context, average, &inputs));
+    if (inputs != QN_AVERAGES_FORMED) return QN_OK;
+    QN_TRY(take_sample(context, average));
+    return ahead == 0 ? form_averages(context, average) : QN_OK;
 }
 
 /* Between runs the deck may have removed or replaced a compute, or changed a mixture. */
-static qn_status begin_run(simulation *sim, fix *item) {
-    ave_grid *average = (ave_grid *)item;
+static qn_status setup(qn_context *context, void *self) {
+    ave_grid *average = self;
+    const qn_source *item = self;
     time_sums *gathered = &average->gathered;
     int sums;
     char *definition;
-    QN_TRY(plan_sums(sim, average, &sums, &definition));
+    QN_TRY(plan_sums(context, average, &sums, &definition));
     const bool same = strcmp(definition, gathered->definition) == 0;
     free(gathered->definition);
     gathered->definition = definition;
     if (!same) {
         if (gathered->samples) {
-            qn_warn(sim->app, "fix %s starts afresh: its inputs have changed", item->id.name);
+            qn_warn(context->script->app, "fix %s starts afresh: its inputs have changed",
+                    item->id.name);
         }
-        QN_TRY(start_afresh(sim, average, sums,
-                            item->averages == AVERAGES_ZERO ? AVERAGES_ZERO : AVERAGES_MISSING));
+        QN_TRY(start_afresh(context, average, sums,
+                            item->averages == QN_AVERAGES_ZERO ? QN_AVERAGES_ZERO
+                                                               : QN_AVERAGES_MISSING));
     }
-    return sample_if_due(sim, average);
+    return sample_if_due(context, average);
 }
 
-static qn_status end_step(simulation *sim, fix *item) {
-    ave_grid *average = (ave_grid *)item;
-    QN_TRY(sample_if_due(sim, average));
-    const bool window_lost = !average->running && sim->step % item->frequency == 0 &&
-                             average->gathered.sampled_age != sim->age;
-    if (item->averages != AVERAGES_ZERO && !window_lost) return QN_OK;
-    return mark_unformed(sim, item, AVERAGES_MISSING);
+static qn_status end_of_step(qn_context *context, void *self) {
+    ave_grid *average = self;
+    qn_source *item = self;
+    QN_TRY(sample_if_due(context, average));
+    const bool window_lost = !average->running &&
+                             context->script->clock.step % item->frequency == 0 &&
+                             average->gathered.sampled_age != context->script->clock.age;
+    if (item->averages != QN_AVERAGES_ZERO && !window_lost) return QN_OK;
+    return mark_unformed(context, item, QN_AVERAGES_MISSING);
 }
 
-static void destroy(fix *item) {
-    ave_grid *average = (ave_grid *)item;
+static void destroy(qn_context *context, void *self) {
+    ave_grid *average = self;
+    qn_columns_remove(&context->domain->set, &average->gathered.sums);
     free(average->gathered.definition);
-    free(average->inputs.of);
     free(average->columns);
 }
 
-const fix_style AVE_GRID = {.bytes = sizeof(ave_grid),
-                            .define = define,
-                            .begin_run = begin_run,
-                            .end_step = end_step,
-                            .destroy = destroy};
+const qn_style fix_ave_grid = {.bytes = sizeof(ave_grid),
+                               .define = define,
+                               .at = {[STAGE_SETUP] = setup, [STAGE_END_OF_STEP] = end_of_step},
+                               .destroy = destroy};
+#endif

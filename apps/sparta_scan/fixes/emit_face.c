@@ -1,54 +1,56 @@
-/* fix emit/face: gas from outside flows in through faces of the box. Its tasks are worked out from
- * the rank's box at every step, so a rebalancing cannot leave them stale. */
+/* fix emit/face: gas from outside flows in through faces of the box, with the flux of a drifting
+ * Maxwellian (Bird, 1994, chapter 4). Its tasks are worked out from the rank's cells at every step,
+ * so a rebalancing cannot leave them stale. */
 #include <float.h>
 
-#include "fixes/fix.h"
-#include "step/audit.h"
-#include "step/insert.h"
-#include "step/particles.h"
+#include "fixes/styles.h"
+#include "geometry/boundary.h"
+#include "particles/source.h"
 
 typedef struct {
-    fix base;
+    qn_source source;
     int mixture;
     bool face[6], per_species;
     int64_t count, every; /* a count of 0 leaves it to the flux */
-    const region *within;
+    const qn_region *within;
     int64_t emitted_last, emitted_in_run; /* by this rank */
     int64_t emitted_before_run;
     double expected, variance; /* in this run, by all ranks */
 } emit_face;
 
-static void take_faces(const simulation *sim, emit_face *emitter, qn_args *args) {
-    const int faces = 2 * sim->domain.grid.dimension;
+static void take_faces(const qn_context *context, emit_face *emitter, qn_args *args) {
+    const int faces = 2 * context->script->box.dimension;
     do {
         const int chosen = qn_arg_choice(args, "face", FACE_NAMES "|all");
         if (chosen >= faces && chosen < 6) {
-            (void)qn_args_fail(args, "a two-dimensional box has no face %s", face_name(chosen));
+            (void)qn_args_fail(args, "a two-dimensional box has no face %s", qn_face_name(chosen));
         }
         for (int face = 0; face < faces; face++)
             emitter->face[face] |= chosen == face || chosen == 6;
     } while (qn_args_left(args) && qn_find_choice(qn_arg_peek(args, 0), FACE_NAMES "|all") >= 0);
     for (int face = 0; face < faces; face++) {
-        if (!emitter->face[face] || sim->domain.boundary[face] != 'p') continue;
-        (void)qn_args_fail(args, "face %s is periodic, and cannot emit", face_name(face));
+        if (!emitter->face[face] || context->script->box.boundary[face] != 'p') continue;
+        (void)qn_args_fail(args, "face %s is periodic, and cannot emit", qn_face_name(face));
     }
 }
 
-static qn_status define(simulation *sim, fix *item, qn_args *args) {
-    emit_face *emitter = (emit_face *)item;
-    emitter->mixture = gas_arg_mixture(&sim->gas, args);
+static qn_status define(qn_context *context, void *self, qn_args *args) {
+    emit_face *emitter = self;
+    QN_TRY(require_grid(context->domain, args));
+    emitter->mixture = gas_arg_mixture(context->particles->gas, args);
+    emitter->source.columns = 2;
     emitter->every = 1;
     emitter->per_species = true;
-    take_faces(sim, emitter, args);
+    take_faces(context, emitter, args);
     while (qn_args_left(args)) {
         if (qn_arg_is(args, "n")) {
             emitter->count = qn_arg_int(args, "particle count", 0, INT64_MAX);
         } else if (qn_arg_is(args, "nevery")) {
-            emitter->every = qn_arg_int(args, "nevery", 1, STEP_LIMIT);
+            emitter->every = qn_arg_steps(context->script, args, "nevery", 1);
         } else if (qn_arg_is(args, "perspecies")) {
             emitter->per_species = qn_arg_yes_no(args, "perspecies");
         } else if (qn_arg_is(args, "region")) {
-            emitter->within = named_arg_existing(sim->domain.regions, args, "region");
+            emitter->within = qn_arg_named(args, "region", context->script->regions);
         } else if (qn_find_choice(qn_arg_peek(args, 0), "subsonic|modulate") >= 0) {
             return qn_args_fail(args, "emit/face %s is not supported", qn_arg_peek(args, 0));
         } else if (!qn_arg_is(args, "twopass")) {
@@ -63,55 +65,53 @@ static double inward_stream(const source_gas *gas, int face) {
 }
 
 /* Molecules of one member that cross a unit of the face in a second, at unit density. */
-static double flux_of(const simulation *sim, const source_gas *gas, int member, int face) {
+static double flux_of(const qn_context *context, const source_gas *gas, int member, int face) {
     const double stream = inward_stream(gas, face);
     if (gas->temp == 0) return fmax(stream, 0);
-    const double speed =
-        sqrt(2 * BOLTZMANN * gas->temp / sim->gas.species[gas->species[member]].mass);
+    const double speed = sqrt(2 * BOLTZMANN * gas->temp /
+                              context->particles->gas->species[gas->species[member]].mass);
     const double s = stream / speed;
     if (s <= -2.99) return 0;
     return speed * (exp(-s * s) + sqrt(PI) * s * erfc(-s)) / (2 * sqrt(PI));
 }
 
-static double cell_face_area(const cell_grid *grid, int face) {
-    return grid->cell_volume / grid->width[face / 2];
-}
-
 /* Sets the density and the shares of a plan. Only with `perspecies yes` and no count does each
  * member come by its own flux; else those that can cross at all come by their fractions. A count
  * is shared equally by the cells' faces, whatever their areas. */
-static void weigh_by_flux(const simulation *sim, const emit_face *emitter, source_plan *plan) {
+static void weigh_by_flux(const qn_context *context, const emit_face *emitter, source_plan *plan) {
     source_gas *gas = &plan->gas;
     const int face = plan->patch.face;
-    const mixture *mix = &sim->gas.mixtures[emitter->mixture];
+    const mixture *mix = &context->particles->gas->mixtures[emitter->mixture];
     const bool separately = emitter->per_species && emitter->count == 0;
     double flux = 0, shares = 0;
     for (int member = 0; member < gas->members; member++) {
         const double given = mix->fraction[member]; /* a shortfall from 1 adds nothing to a flux */
         const double own =
-            (isnan(given) ? gas->share[member] : given) * flux_of(sim, gas, member, face);
+            (isnan(given) ? gas->share[member] : given) * flux_of(context, gas, member, face);
         if (separately || own == 0) gas->share[member] = own;
         flux += own;
         shares += gas->share[member];
     }
     if (flux == 0) return;
     for (int member = 0; member < gas->members; member++) gas->share[member] /= shares;
-    const double nrho = mixture_state(&sim->gas, mix).nrho;
-    const double area = cell_face_area(&sim->domain.grid, face);
-    plan->density = emitter->count ? 1 : flux * nrho * area * sim->dt / sim->gas.fnum;
+    const double nrho = mixture_state(context->particles->gas, mix).nrho;
+    const double area = patch_unit(&context->domain->grid, &plan->patch);
+    plan->density = emitter->count ? 1
+                                   : flux * nrho * area * context->script->clock.dt /
+                                         context->particles->gas->fnum;
     plan->tasks_per_cell = separately ? gas->members : 1;
 }
 
 /* A plan for each face that emits anything. */
-static qn_status plan_faces(const simulation *sim, const emit_face *emitter, source_plan plans[6],
-                            int *count) {
+static qn_status plan_faces(const qn_context *context, const emit_face *emitter,
+                            source_plan plans[6], int *count) {
     *count = 0;
     for (int face = 0; face < 6; face++) {
         source_plan *plan = &plans[*count];
         if (!emitter->face[face]) continue;
-        QN_TRY(plan_source(sim, emitter->mixture, plan));
-        if (!find_patch(sim, emitter->within, face, &plan->patch)) continue;
-        weigh_by_flux(sim, emitter, plan);
+        QN_TRY(plan_source(context->particles, emitter->mixture, plan));
+        if (!find_patch(context->domain, emitter->within, face, &plan->patch)) continue;
+        weigh_by_flux(context, emitter, plan);
         *count += plan->density > 0;
     }
     return QN_OK;
@@ -123,31 +123,32 @@ static double total_density(const source_plan *plans, int count) {
     return total;
 }
 
-static qn_status begin_run(simulation *sim, fix *item) {
-    emit_face *emitter = (emit_face *)item;
-    if (!sim->run.keeps_accounts) emitter->emitted_in_run = 0;
+static qn_status setup(qn_context *context, void *self) {
+    emit_face *emitter = self;
+    if (!context->continues) emitter->emitted_in_run = 0;
     emitter->emitted_before_run = emitter->emitted_in_run;
     emitter->expected = emitter->variance = 0;
     source_plan plans[6];
     int count;
-    QN_TRY(plan_faces(sim, emitter, plans, &count));
-    if (count == 0) qn_warn(sim->app, "fix %s emits no particles", item->id.name);
+    QN_TRY(plan_faces(context, emitter, plans, &count));
+    if (count == 0)
+        qn_warn(context->script->app, "fix %s emits no particles", emitter->source.id.name);
     double here = 0;
     for (int n = 0; n < count; n++) {
         if (inward_stream(&plans[n].gas, plans[n].patch.face) < 0) {
-            qn_warn(sim->app, "fix %s emits against the stream at face %s", item->id.name,
-                    face_name(plans[n].patch.face));
+            qn_warn(context->script->app, "fix %s emits against the stream at face %s",
+                    emitter->source.id.name, qn_face_name(plans[n].patch.face));
         }
         here += plans[n].density * patch_local_weight(&plans[n].patch);
     }
     if (emitter->count && count) here *= (double)emitter->count / total_density(plans, count);
-    return particles_require_room(sim, here);
+    return particles_require_room(context->particles, here);
 }
 
 /* Lays the faces end to end, and shares the count along them. */
-static qn_status share_quota(simulation *sim, int64_t quota, source_plan *plans, int count) {
+static qn_status share_quota(qn_context *context, int64_t quota, source_plan *plans, int count) {
     int64_t first_id, given = 0;
-    QN_TRY(claim_ids(sim, (double)quota, &first_id));
+    QN_TRY(claim_ids(context->particles, (double)quota, &first_id));
     const double scale = (double)quota / total_density(plans, count);
     double start = 0;
     for (int n = 0; n < count; n++) {
@@ -164,64 +165,68 @@ static qn_status share_quota(simulation *sim, int64_t quota, source_plan *plans,
     return QN_OK;
 }
 
-static qn_status emit(simulation *sim, fix *item) {
-    emit_face *emitter = (emit_face *)item;
-    if (sim->step % emitter->every) return QN_OK;
+static qn_status emit(qn_context *context, void *self) {
+    emit_face *emitter = self;
+    if (context->script->clock.step % emitter->every) return QN_OK;
     source_plan plans[6];
     int count;
-    QN_TRY(plan_faces(sim, emitter, plans, &count));
+    QN_TRY(plan_faces(context, emitter, plans, &count));
     if (emitter->count && count) {
-        QN_TRY(share_quota(sim, emitter->count, plans, count));
+        QN_TRY(share_quota(context, emitter->count, plans, count));
         emitter->expected += (double)emitter->count;
     }
-    const int64_t before = sim->particles.count;
+    const int64_t before = context->particles->set.count;
     for (int n = 0; n < count; n++) {
         source_plan *plan = &plans[n];
         if (!plan->has_quota) {
             const double stride = floor(plan->density) + 1;
-            const double tasks = (double)qn_box_volume(plan->patch.cells) * plan->tasks_per_cell;
-            QN_TRY(claim_ids(sim, stride * tasks, &plan->first_id));
+            const double tasks = (double)patch_cells(&plan->patch) * plan->tasks_per_cell;
+            QN_TRY(claim_ids(context->particles, stride * tasks, &plan->first_id));
             plan->id_stride = (int64_t)stride;
             const double expected = plan->density * patch_weight(&plan->patch);
             emitter->expected += expected;
             emitter->variance += fmin(tasks / 4, expected);
         }
-        QN_TRY(insert_particles(sim, plan));
+        QN_TRY(insert_particles(context->particles, plan));
     }
-    emitter->emitted_last = sim->particles.count - before;
+    emitter->emitted_last = context->particles->set.count - before;
     emitter->emitted_in_run += emitter->emitted_last;
     return QN_OK;
 }
 
-static qn_status value(simulation *sim, fix *item, int index, double *result) {
-    const emit_face *emitter = (emit_face *)item;
-    const int64_t here = index == 1 ? emitter->emitted_last : emitter->emitted_in_run;
-    *result = (double)qn_comm_reduce_i64(sim->comm, QN_OP_SUM, here);
+/* The particles of the last step, and of the run. */
+static qn_status update(qn_context *context, void *self) {
+    const emit_face *emitter = self;
+    emitter->source.vector[0] = (double)emitter->emitted_last;
+    emitter->source.vector[1] = (double)emitter->emitted_in_run;
+    qn_comm_reduce(context->particles->comm, QN_OP_SUM, QN_F64, emitter->source.vector, 2);
     return QN_OK;
 }
 
-static void bound_state(const simulation *sim, const fix *item, gas_state *fiercest) {
-    const mixture *mix = &sim->gas.mixtures[((const emit_face *)item)->mixture];
-    const gas_state state = mixture_state(&sim->gas, mix);
-    outdo(fiercest, fmax(state.temp, fmax(state.trot, state.tvib)), state.stream);
+static qn_status bound(qn_context *context, void *self) {
+    const gas_description *gas = context->particles->gas;
+    const gas_state state = mixture_state(gas, &gas->mixtures[((emit_face *)self)->mixture]);
+    raise_state(&context->hottest, fmax(state.temp, fmax(state.trot, state.tvib)), state.stream);
+    return QN_OK;
 }
 
 /* What the particles bring is tallied as they fly in. */
-static qn_status account(simulation *sim, fix *item, QN_UNUSED gas_gains *gains) {
-    const emit_face *emitter = (emit_face *)item;
+static qn_status finish(qn_context *context, void *self) {
+    const emit_face *emitter = self;
     const int64_t emitted = qn_comm_reduce_i64(
-        sim->comm, QN_OP_SUM, emitter->emitted_in_run - emitter->emitted_before_run);
-    const double rounding = DBL_EPSILON * (double)(sim->step - sim->run.first) * emitter->expected;
-    qn_check(sim->app, "inflow_count", (double)emitted - emitter->expected,
+        context->particles->comm, QN_OP_SUM, emitter->emitted_in_run - emitter->emitted_before_run);
+    const double rounding = DBL_EPSILON *
+                            (double)(context->script->clock.step - context->script->run.first) *
+                            emitter->expected;
+    qn_check(context->script->app, "inflow_count", (double)emitted - emitter->expected,
              chance_limit(emitter->variance) + (emitter->count ? 0 : rounding));
     return QN_OK;
 }
 
-const fix_style EMIT_FACE = {.bytes = sizeof(emit_face),
-                             .vector_length = 2,
-                             .define = define,
-                             .begin_run = begin_run,
-                             .emit = emit,
-                             .value = value,
-                             .bound_state = bound_state,
-                             .account = account};
+const qn_style fix_emit_face = {.bytes = sizeof(emit_face),
+                                .define = define,
+                                .update = update,
+                                .at = {[STAGE_BOUND] = bound,
+                                       [STAGE_SETUP] = setup,
+                                       [STAGE_START_OF_STEP] = emit,
+                                       [STAGE_FINISH] = finish}};

@@ -1,13 +1,14 @@
 /* The gas as a deck describes it: species, mixtures of them, and the parameters of their
- * collisions. All of it is host data, the same on every rank. */
+ * collisions. It is the same on every rank. */
 #ifndef SPARTA_SCAN_GAS_GAS_H
 #define SPARTA_SCAN_GAS_GAS_H
 
+#include <quern/script/names.h>
 #include <quern/text.h>
 
-#include "kernels/particles.h"
+#include "gas/species.h"
 
-enum { SPECIES_NAME_SIZE = 16, NAME_SIZE = 64, MIXTURE_LIMIT = 64, MODE_DOF_LIMIT = 1000 };
+enum { SPECIES_NAME_SIZE = 16, MIXTURE_LIMIT = 64, MODE_DOF_LIMIT = 1000 };
 
 /* The two mixtures that always exist. */
 enum { MIXTURE_ALL, MIXTURE_SPECIES };
@@ -18,12 +19,12 @@ typedef struct {
 } gas_state;
 
 typedef struct {
-    char name[NAME_SIZE];
+    char name[QN_NAME_LIMIT];
     gas_state state;
     int members, groups;
     int species[SPECIES_LIMIT], group[SPECIES_LIMIT]; /* for each member */
     double fraction[SPECIES_LIMIT];                   /* NaN: an equal part of the rest */
-    char group_name[SPECIES_LIMIT + 1][NAME_SIZE];
+    char group_name[SPECIES_LIMIT + 1][QN_NAME_LIMIT];
 } mixture;
 
 typedef struct {
@@ -33,9 +34,25 @@ typedef struct {
     mixture mixtures[MIXTURE_LIMIT];
     gas_state global;
     double fnum;
+
+    /* From the collision model: whether there is one, and which modes it lets hold energy. */
+    bool collides, rotate;
+    vibration vibrate;
+    gas_species_1d device; /* the species, as of gas_upload; the owner frees it */
 } gas_description;
 
 void gas_init(gas_description *gas);
+
+/* Copies the species to the device, and refuses a kind of vibration that one of them cannot have.
+ */
+qn_status gas_upload(qn_exec *exec, gas_description *gas) QN_MUST_CHECK;
+
+/* As in SPARTA, particles get internal energy only once there is a collision model. */
+static inline gas_model gas_of(const gas_description *gas) {
+    return (gas_model){.species = gas->device.ro,
+                       .rotate = gas->collides && gas->rotate,
+                       .vibrate = gas->collides ? gas->vibrate : VIBRATE_NO};
+}
 
 /* ---- Species ---- */
 

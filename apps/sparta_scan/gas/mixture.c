@@ -1,9 +1,10 @@
+/* Mixtures: some species, with their fractions, groups and state. */
 #include <stdio.h>
 #include <string.h>
 
 #include "gas/gas.h"
 
-static const char MIXTURE_KEYWORDS[] = "nrho|vstream|temp|trot|tvib|frac|group|copy|delete";
+static const char mixture_keywords[] = "nrho|vstream|temp|trot|tvib|frac|group|copy|delete";
 
 static mixture *add_mixture(gas_description *gas, const char *name) {
     mixture *mix = &gas->mixtures[gas->mixture_count++];
@@ -32,7 +33,7 @@ int gas_arg_mixture(const gas_description *gas, qn_args *args) {
 static int group_called(mixture *mix, const char *name) {
     int group = 0;
     while (group < mix->groups && strcmp(mix->group_name[group], name) != 0) group++;
-    if (group == mix->groups) snprintf(mix->group_name[mix->groups++], NAME_SIZE, "%s", name);
+    if (group == mix->groups) snprintf(mix->group_name[mix->groups++], QN_NAME_LIMIT, "%s", name);
     return group;
 }
 
@@ -50,7 +51,7 @@ static bool take_members(const gas_description *gas, mixture *mix, qn_args *args
         names[index] = gas->species_name[index];
     }
     bool any = false;
-    while (qn_args_left(args) && qn_find_choice(qn_arg_peek(args, 0), MIXTURE_KEYWORDS) < 0) {
+    while (qn_args_left(args) && qn_find_choice(qn_arg_peek(args, 0), mixture_keywords) < 0) {
         if (gas->species_count == 0) {
             (void)qn_args_fail(args, "a mixture's species must be loaded by 'species' first");
             break;
@@ -87,7 +88,7 @@ static void regroup(const gas_description *gas, mixture *mix, const bool *named,
 }
 
 qn_status gas_edit_mixture(gas_description *gas, qn_args *args, bool *idle_fraction) {
-    char name[NAME_SIZE] = "", group[NAME_SIZE] = "";
+    char name[QN_NAME_LIMIT] = "", group[QN_NAME_LIMIT] = "";
     qn_arg_copy(args, "mixture name", name, sizeof name);
     QN_TRY(qn_args_status(args));
     int index = 0;

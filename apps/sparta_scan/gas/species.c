@@ -1,3 +1,4 @@
+/* Species, and SPARTA's files of them. */
 #include <stdio.h>
 #include <string.h>
 
@@ -94,4 +95,23 @@ qn_status gas_read_species(gas_description *gas, qn_text *text, const char *cons
         QN_TRY(gas_add_species(gas, names[wanted], &data[wanted]));
     }
     return QN_OK;
+}
+
+qn_status gas_upload(qn_exec *exec, gas_description *gas) {
+    const int count = gas->species_count;
+    if (gas->device.extent[0] != count) {
+        qn_view_free(exec, &gas->device);
+        QN_TRY(qn_view_create(exec, &gas->device, "species", QN_DEVICE, count));
+    }
+    for (int index = 0; index < count && gas->vibrate == VIBRATE_DISCRETE; index++) {
+        const species_data *kind = &gas->species[index];
+        if (kind->vib_dof && (kind->vib_dof != 2 || kind->vib_temp < 1))
+            return qn_fail(QN_BAD_INPUT,
+                           "discrete vibration needs one mode with a vibrational temperature of 1 "
+                           "K or more, which %s lacks; use 'collide_modify vibrate smooth'",
+                           gas->species_name[index]);
+    }
+    if (count == 0) return QN_OK;
+    return qn_copy_bytes(exec, gas->device.data, QN_DEVICE, gas->species, QN_HOST,
+                         count * (int64_t)sizeof(species_data));
 }

@@ -1,3 +1,5 @@
+/* SPARTA's files of parameters for variable soft spheres (Koura and Matsumoto, 1991). A pair of
+ * species without a row of its own gets the mean of the two species' rows. */
 #include "gas/gas.h"
 
 static qn_status read_vss_row(qn_args *row, bool variable_relaxation, vss_row *values) {

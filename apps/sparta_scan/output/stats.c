@@ -1,189 +1,106 @@
-#include "output/stats.h"
+/* SPARTA's stats keywords beyond those of the clock and the box, and the rows of its table. */
+#include "output/output.h"
 
-#include <quern/table.h>
-#include <stdio.h>
-#include <stdlib.h>
+enum { ELAPSED_LONG, PARTICLES, COUNT, MEAN, CELLS, CONSTANT, STEP_RATE, TIME_RATE, WALL };
+enum { INTEGER = QN_KEYWORD_INTEGER };
 
-#include "measure/compute.h"
-#include "measure/keywords.h"
-#include "step/events.h"
+/* The constants count what sparta_scan does not have. */
+const qn_keyword stats_keywords[] = {{"elaplong", "Elapsed", ELAPSED_LONG, 0, INTEGER},
+                                     {"tpcpu", "T/CPU", TIME_RATE, 0, 0},
+                                     {"spcpu", "S/CPU", STEP_RATE, 0, 0},
+                                     {"wall", "WALL", WALL, 0, 0},
+                                     {"np", "Np", PARTICLES, 0, INTEGER},
+                                     {"npave", "Npave", MEAN, COUNT_MOVES, 0},
+                                     {"ntouch", "Ntouch", COUNT, COUNT_MOVES, INTEGER},
+                                     {"ntouchave", "Ntouchave", MEAN, COUNT_MOVES, 0},
+                                     {"ncomm", "Ncomm", COUNT, COUNT_SENT, INTEGER},
+                                     {"ncommave", "Ncommave", MEAN, COUNT_SENT, 0},
+                                     {"nbound", "Nbound", COUNT, COUNT_BOUNCES, INTEGER},
+                                     {"nboundave", "Nboundave", MEAN, COUNT_BOUNCES, 0},
+                                     {"nexit", "Nexit", COUNT, COUNT_EXITS, INTEGER},
+                                     {"nexitave", "Nexitave", MEAN, COUNT_EXITS, 0},
+                                     {"nattempt", "Natt", COUNT, COUNT_ATTEMPTS, INTEGER},
+                                     {"nattemptave", "Nattave", MEAN, COUNT_ATTEMPTS, 0},
+                                     {"ncoll", "Ncoll", COUNT, COUNT_COLLISIONS, INTEGER},
+                                     {"ncollave", "Ncollave", MEAN, COUNT_COLLISIONS, 0},
+                                     {"nscoll", "Nscoll", CONSTANT, 0, INTEGER},
+                                     {"nscollave", "Nscollave", CONSTANT, 0, 0},
+                                     {"nscheck", "Nscheck", CONSTANT, 0, INTEGER},
+                                     {"nscheckave", "Nschckave", CONSTANT, 0, 0},
+                                     {"nreact", "Nreact", CONSTANT, 0, INTEGER},
+                                     {"nreactave", "Nreactave", CONSTANT, 0, 0},
+                                     {"nsreact", "Nsreact", CONSTANT, 0, INTEGER},
+                                     {"nsreactave", "Nsreactave", CONSTANT, 0, 0},
+                                     {"ngrid", "Ngrid", CELLS, 0, INTEGER},
+                                     {"nsplit", "Nsplit", CONSTANT, 0, INTEGER},
+                                     {"maxlevel", "Maxlevel", CONSTANT, 1, INTEGER},
+                                     {0}};
 
-enum { FORMAT_SIZE = 32, COLUMN_LIMIT = 256 };
-
-typedef char format_text[FORMAT_SIZE];
-
-struct stats {
-    int64_t every, next;
-    reference schedule; /* a variable that gives the next step to print, in place of `every` */
-    reference_list columns;
-    format_text count_format, real_format, line_format[COLUMN_LIMIT], column_format[COLUMN_LIMIT];
-    qn_table *table;
-    int64_t row_step;
-    double row_seconds;
-};
-
-static void forget_formats(struct stats *stats) {
-    memset(stats->line_format, 0, sizeof stats->line_format);
-    memset(stats->column_format, 0, sizeof stats->column_format);
-    stats->count_format[0] = stats->real_format[0] = '\0';
+/* Since the last row. */
+static double steps_per_second(const qn_script *script) {
+    const double seconds = qn_run_seconds(script) - script->thermo.row_seconds;
+    return seconds > 0 ? (double)(script->clock.step - script->thermo.row_step) / seconds : 0;
 }
 
-qn_status stats_start(simulation *sim) {
-    static const char *const defaults[] = {"step", "cpu", "np"};
-    QN_TRY(allocate("stats", 1, sizeof *sim->stats, (void **)&sim->stats));
-    reference_list *columns = &sim->stats->columns;
-    QN_TRY(allocate("stats", QN_COUNT_OF(defaults), sizeof(reference), (void **)&columns->of));
-    for (; columns->count < QN_COUNT_OF(defaults); columns->count++) {
-        QN_TRY(reference_parse(defaults[columns->count], &columns->of[columns->count]));
+static double value_of(const simulation *sim, const qn_keyword *key) {
+    const qn_script *script = &sim->script;
+    const event_log *log = &sim->particles.events;
+    const double steps = (double)(script->clock.age - script->run.first_age);
+    switch (key->kind) {
+    case ELAPSED_LONG: return (double)(script->clock.step - script->run.ramp_first);
+    case PARTICLES: return (double)log->global_particles;
+    case COUNT: return (double)log->global.step[key->which];
+    case MEAN: return steps > 0 ? (double)log->global.run[key->which] / steps : 0;
+    case CELLS: return (double)grid_total_cells(&sim->domain.grid);
+    case STEP_RATE: return steps_per_second(script);
+    case TIME_RATE: return steps_per_second(script) * script->clock.dt;
+    case WALL: return qn_comm_reduce_f64(script->app->comm, QN_OP_MAX, qn_seconds() - sim->started);
+    default: return key->which;
     }
+}
+
+qn_status stats_evaluate(void *state, const qn_keyword *keyword, double *value) {
+    simulation *sim = state;
+    QN_TRY(events_share(&sim->particles));
+    *value = value_of(sim, keyword);
     return QN_OK;
 }
 
-void stats_destroy(simulation *sim) {
-    if (sim->stats) free(sim->stats->columns.of);
-    free(sim->stats);
+static qn_status evaluate_row(simulation *sim) {
+    QN_TRY(events_share(&sim->particles)); /* so that the clock has waited for the device */
+    return qn_thermo_evaluate(&sim->script);
 }
 
-static qn_status take_interval(struct stats *stats, qn_args *args) {
-    stats->schedule = (reference){0};
-    if (strncmp(qn_arg_peek(args, 0), "v_", 2) == 0) {
-        return reference_parse(qn_arg_word(args, "variable"), &stats->schedule);
+/* All memory that does not grow with the particles counts as the grid's. */
+qn_status stats_begin_run(simulation *sim) {
+    static const char *const labels[] = {"particles", "grid", "surf", "total"};
+    qn_app *app = sim->script.app;
+    QN_TRY(evaluate_row(sim));
+    const double particles = qn_columns_bytes(&sim->particles.set);
+    const double total = (double)qn_memory_used(app->exec, QN_DEVICE).in_use;
+    const double bytes[] = {particles, total - particles, 0, total};
+    qn_print(app, "Memory usage per proc in Mbytes:\n");
+    for (int n = 0; n < QN_COUNT_OF(bytes); n++) {
+        const qn_spread size = qn_memory_spread(app, bytes[n]);
+        qn_print(app, "  %-9s (ave,min,max) = %g %g %g\n", labels[n], size.mean, size.least,
+                 size.most);
     }
-    stats->every = qn_arg_int(args, "stats interval", 0, STEP_LIMIT);
-    return qn_args_status(args);
+    QN_TRY(qn_thermo_open(&sim->script, QN_TABLE_PLAIN, "%8d", "%12.8g"));
+    return qn_table_row(sim->script.thermo.table, sim->script.thermo.row, NULL);
 }
 
-qn_status stats_command(void *state, qn_args *args) {
-    return take_interval(((simulation *)state)->stats, args);
-}
-
-static qn_status describe_column(const struct stats *stats, int n, qn_column *column) {
-    const reference *shown = &stats->columns.of[n];
-    bool is_count = false;
-    column->heading = shown->text;
-    if (!shown->kind) QN_TRY(keyword_describe(shown->text, &column->heading, &is_count));
-    const char *const formats[] = {stats->column_format[n],
-                                   is_count ? stats->count_format : stats->real_format,
-                                   stats->line_format[n], is_count ? "%8d" : "%12.8g"};
-    for (int choice = QN_COUNT_OF(formats) - 1; choice >= 0; choice--) {
-        if (formats[choice][0]) column->format = formats[choice];
-    }
-    return QN_OK;
+qn_status stats_end_step(simulation *sim) {
+    if (!qn_thermo_due(&sim->script)) return QN_OK;
+    QN_TRY(evaluate_row(sim));
+    return qn_table_row(sim->script.thermo.table, sim->script.thermo.row, NULL);
 }
 
 qn_status stats_style_command(void *state, qn_args *args) {
-    simulation *sim = state;
-    struct stats *stats = sim->stats;
-    stats->columns.count = 0;
-    memset(stats->column_format, 0, sizeof stats->column_format);
-    do {
-        QN_TRY(references_take(sim, args, &stats->columns));
-    } while (qn_args_left(args));
-    if (stats->columns.count > COLUMN_LIMIT) {
-        return qn_args_fail(args, "stats can have at most %d columns", COLUMN_LIMIT);
-    }
-    qn_column column;
-    for (int n = 0; n < stats->columns.count; n++) QN_TRY(describe_column(stats, n, &column));
-    return QN_OK;
-}
-
-static qn_status set_format(format_text to, const char *format, size_t length) {
-    char trial[512];
-    if (length >= FORMAT_SIZE) return qn_fail(QN_BAD_INPUT, "the format '%s' is too long", format);
-    memcpy(to, format, length);
-    to[length] = '\0';
-    return qn_format_number(trial, sizeof trial, to, 1);
-}
-
-static qn_status take_format(struct stats *stats, qn_args *args) {
-    if (qn_arg_is(args, "none")) {
-        forget_formats(stats);
-        return QN_OK;
-    }
-    const bool whole_line = qn_arg_is(args, "line");
-    char *to = whole_line               ? NULL
-               : qn_arg_is(args, "int") ? stats->count_format
-               : qn_arg_is(args, "float")
-                   ? stats->real_format
-                   : stats->column_format[qn_arg_int(args, "column", 1, stats->columns.count) - 1];
-    const char *format = qn_arg_word(args, "format");
-    QN_TRY(qn_args_status(args));
-    if (!whole_line) return set_format(to, format, strlen(format));
-    memset(stats->line_format, 0, sizeof stats->line_format);
-    for (int n = 0; n < COLUMN_LIMIT && *(format += strspn(format, " ")); n++) {
-        const size_t length = strcspn(format, " ");
-        QN_TRY(set_format(stats->line_format[n], format, length));
-        format += length;
-    }
-    return QN_OK;
+    return qn_thermo_take_columns(state, args);
 }
 
 qn_status stats_modify_command(void *state, qn_args *args) {
-    struct stats *stats = ((simulation *)state)->stats;
-    do {
-        if (qn_arg_is(args, "flush")) {
-            (void)qn_arg_yes_no(args, "flush"); /* every row is flushed anyway */
-        } else if (qn_arg_is(args, "format")) {
-            QN_TRY(take_format(stats, args));
-        } else if (qn_arg_is(args, "every")) {
-            QN_TRY(take_interval(stats, args));
-        } else {
-            qn_arg_unknown(args, "stats_modify keyword");
-        }
-    } while (qn_args_left(args));
-    return qn_args_end(args);
-}
-
-double stats_steps_per_second(const simulation *sim) {
-    const double seconds = run_seconds(sim) - sim->stats->row_seconds;
-    return seconds > 0 ? (double)(sim->step - sim->stats->row_step) / seconds : 0;
-}
-
-static qn_status schedule_next_row(simulation *sim) {
-    struct stats *stats = sim->stats;
-    if (!stats->schedule.kind) {
-        stats->next = stats->every ? (sim->step / stats->every + 1) * stats->every : INT64_MAX;
-        return QN_OK;
-    }
-    double next;
-    QN_TRY(reference_value(sim, &stats->schedule, &next));
-    if (!(next >= (double)sim->step + 1 && next <= (double)STEP_LIMIT)) {
-        return qn_fail(QN_BAD_INPUT, "%s gives %g for the next stats row, which is no later step",
-                       stats->schedule.text, next);
-    }
-    stats->next = (int64_t)next;
+    do QN_TRY(qn_thermo_take_keyword(state, args));
+    while (qn_args_left(args));
     return QN_OK;
-}
-
-static qn_status evaluate_row(simulation *sim, double *values) {
-    struct stats *stats = sim->stats;
-    QN_TRY(events_share(sim)); /* so that the clock has waited for the device */
-    const double seconds = run_seconds(sim);
-    for (int n = 0; n < stats->columns.count; n++) {
-        QN_TRY(keyword_value(sim, stats->columns.of[n].text, &values[n]));
-    }
-    stats->row_step = sim->step;
-    stats->row_seconds = seconds;
-    return schedule_next_row(sim);
-}
-
-qn_status stats_begin_run(simulation *sim) {
-    struct stats *stats = sim->stats;
-    qn_column columns[COLUMN_LIMIT];
-    double values[COLUMN_LIMIT];
-    for (int n = 0; n < stats->columns.count; n++) QN_TRY(describe_column(stats, n, &columns[n]));
-    stats->row_seconds = 0;
-    QN_TRY(evaluate_row(sim, values));
-    summarise_memory(sim);
-    QN_TRY(qn_table_open(sim->app, "stats", QN_TABLE_PLAIN, columns, stats->columns.count,
-                         &stats->table));
-    return qn_table_row(stats->table, values, NULL);
-}
-
-qn_status stats_end_step(simulation *sim, bool last) {
-    sim->run.ending = last;
-    if (!last && sim->step < sim->stats->next) return QN_OK;
-    double values[COLUMN_LIMIT];
-    QN_TRY(evaluate_row(sim, values));
-    return qn_table_row(sim->stats->table, values, NULL);
 }

@@ -1,8 +1,7 @@
 /* The lines after a run, as SPARTA prints them, for the scripts that read them. */
 #include <inttypes.h>
 
-#include "output/stats.h"
-#include "step/domain.h"
+#include "output/output.h"
 
 static void print_total(qn_app *app, const char *label, int64_t count) {
     const char *suffix = "KMBTPE";
@@ -47,76 +46,54 @@ static void print_ratios(qn_app *app, const int64_t *counts, double steps, doubl
 }
 
 static void print_memory(simulation *sim) {
-    const qn_memory_use use = qn_memory_used(sim->exec, QN_DEVICE);
+    const qn_memory_use use = qn_memory_used(sim->particles.exec, QN_DEVICE);
     double bytes[] = {(double)use.in_use, (double)use.peak};
-    qn_comm_reduce(sim->comm, QN_OP_SUM, QN_F64, bytes, 2);
-    const double particles = fmax((double)sim->events.global_particles, 1);
-    qn_print(sim->app, "Memory: %.6g MB in use, %.6g MB at peak, %.1f bytes a particle at peak\n",
+    qn_comm_reduce(sim->particles.comm, QN_OP_SUM, QN_F64, bytes, 2);
+    const double particles = fmax((double)sim->particles.events.global_particles, 1);
+    qn_print(sim->script.app,
+             "Memory: %.6g MB in use, %.6g MB at peak, %.1f bytes a particle at peak\n",
              bytes[0] / 1e6, bytes[1] / 1e6, bytes[1] / particles);
-}
-
-static void print_spread(simulation *sim, const char *label, double bytes) {
-    const double size = bytes / (1024 * 1024);
-    const double mean = qn_comm_reduce_f64(sim->comm, QN_OP_SUM, size) / sim->app->ranks;
-    const double least = qn_comm_reduce_f64(sim->comm, QN_OP_MIN, size);
-    const double most = qn_comm_reduce_f64(sim->comm, QN_OP_MAX, size);
-    qn_print(sim->app, "  %-9s (ave,min,max) = %g %g %g\n", label, mean, least, most);
-}
-
-/* All that does not grow with the particles counts as the grid's. */
-void summarise_memory(simulation *sim) {
-    const particle_store *store = &sim->particles;
-    const particle_arrays *arrays = &store->arrays;
-#define BYTES(view) ((double)(view).extent[0] * sizeof *(view).data)
-    const double particles = 3 * (BYTES(arrays->x[0]) + BYTES(arrays->v[0])) + BYTES(arrays->id) +
-                             BYTES(arrays->species) + BYTES(arrays->erot) + BYTES(arrays->evib) +
-                             BYTES(store->bin) + BYTES(store->order) + BYTES(store->spare.reals);
-#undef BYTES
-    const double total = (double)qn_memory_used(sim->exec, QN_DEVICE).in_use;
-    qn_print(sim->app, "Memory usage per proc in Mbytes:\n");
-    print_spread(sim, "particles", particles);
-    print_spread(sim, "grid", total - particles);
-    print_spread(sim, "surf", 0);
-    print_spread(sim, "total", total);
 }
 
 /* A flight reads a position and a velocity and writes the position; an attempt reads two
  * velocities, and a collision writes them. */
 static void give_figures(simulation *sim) {
-    const int64_t *counts = sim->events.global.run;
+    const int64_t *counts = sim->particles.events.global.run;
     const double moves = (double)counts[COUNT_MOVES], attempts = (double)counts[COUNT_ATTEMPTS];
-    const double collisions = (double)counts[COUNT_COLLISIONS], axes = sim->domain.grid.dimension;
-    qn_phase_model(sim->app, "loop", 24 * axes * moves + 48 * (attempts + collisions),
+    const double collisions = (double)counts[COUNT_COLLISIONS], axes = sim->script.box.dimension;
+    qn_phase_model(sim->script.app, "loop", 24 * axes * moves + 48 * (attempts + collisions),
                    2 * axes * moves + 10 * attempts + 60 * collisions);
-    qn_note(sim->app, "case", "%" PRId64 " cells, steps %" PRId64 " to %" PRId64,
-            qn_box_volume(domain_whole(sim)), sim->run.first, sim->run.last);
-    qn_note(sim->app, "particles", "%" PRId64, sim->events.global_particles);
-    qn_note(sim->app, "cells", "%" PRId64, qn_box_volume(domain_whole(sim)));
-    qn_note(sim->app, "steps", "%" PRId64, sim->step - sim->run.first);
-    qn_fom(sim->app, "particle_steps", moves / sim->run.watch.loop, "particle-step/s");
+    qn_note(sim->script.app, "case", "%" PRId64 " cells, steps %" PRId64 " to %" PRId64,
+            grid_total_cells(&sim->domain.grid), sim->script.run.first, sim->script.run.last);
+    qn_note(sim->script.app, "particles", "%" PRId64, sim->particles.events.global_particles);
+    qn_note(sim->script.app, "cells", "%" PRId64, grid_total_cells(&sim->domain.grid));
+    qn_note(sim->script.app, "steps", "%" PRId64, sim->script.clock.step - sim->script.run.first);
+    qn_fom(sim->script.app, "particle_steps", moves / sim->script.run.watch.loop,
+           "particle-step/s");
 }
 
-qn_status summarise_run(simulation *sim, bool brief) {
+qn_status summarise_run(simulation *sim) {
     static const char *const sections[SECTIONS] = {"Move", "Coll",   "Sort",
                                                    "Comm", "Modify", "Output"};
-    qn_app *app = sim->app;
-    const int64_t steps = sim->step - sim->run.first, particles = sim->events.global_particles;
-    const double seconds = sim->run.watch.loop;
+    qn_app *app = sim->script.app;
+    const int64_t steps = sim->script.clock.step - sim->script.run.first,
+                  particles = sim->particles.events.global_particles;
+    const double seconds = sim->script.run.watch.loop;
     qn_print(app, "Loop time of %g on %d procs for %" PRId64 " steps with %" PRId64 " particles\n",
              seconds, app->ranks, steps, particles);
     if (steps > 0) give_figures(sim);
-    if (brief) return QN_OK;
+    if (!sim->script.run.post) return QN_OK;
     if (steps > 0) {
         double rate = (double)particles * (double)steps / seconds;
         const char *prefix = qn_scale_rate(&rate);
         qn_print(app, "Performance: %.3f timesteps/s, %.3f %sparticle-step/s\n",
                  (double)steps / seconds, rate, prefix);
     }
-    QN_TRY(qn_print_breakdown(app, &sim->run.watch, sections, SECTIONS));
-    print_totals(app, sim->events.global.run);
-    print_ratios(app, sim->events.global.run, (double)steps, seconds);
-    QN_TRY(qn_print_histogram(app, "Particles:", (double)sim->particles.count));
-    QN_TRY(qn_print_histogram(app, "Cells:", (double)local_cells(sim)));
+    QN_TRY(qn_print_breakdown(app, &sim->script.run.watch, sections, SECTIONS));
+    print_totals(app, sim->particles.events.global.run);
+    print_ratios(app, sim->particles.events.global.run, (double)steps, seconds);
+    QN_TRY(qn_print_histogram(app, "Particles:", (double)sim->particles.set.count));
+    QN_TRY(qn_print_histogram(app, "Cells:", (double)sim->domain.set.count));
     QN_TRY(qn_print_histogram(app, "GhostCell:", 0));
     QN_TRY(qn_print_histogram(app, "EmptyCell:", 0));
     print_memory(sim);

@@ -1,29 +1,26 @@
-#include <inttypes.h>
+/* Writing the contents of a restart file. */
 #include <stdio.h>
 
-#include <quern/text_output.h>
-
-#include "output/restart.h"
-#include "output/restart_averages.h"
-#include "output/snapshot.h"
+#include "fixes/saved_averages.h"
+#include "output/output.h"
 
 static void write_settings(const simulation *sim, qn_file *file) {
-    const cell_grid *grid = &sim->domain.grid;
-    const run_state *run = &sim->run;
-    const bool unfinished = sim->resumes || (run->active && !run->halted && sim->step < run->last);
+    const qn_script_box *box = &sim->script.box;
+    const qn_run *run = &sim->script.run;
+    const bool unfinished =
+        sim->context.resumes || (run->active && !run->halted && sim->script.clock.step < run->last);
     char boundary[7];
-    snprintf(boundary, sizeof boundary, "%.6s", sim->domain.boundary);
-    qn_file_set_i64(file, "/restart", "dimension", grid->dimension);
+    snprintf(boundary, sizeof boundary, "%.6s", sim->script.box.boundary);
+    qn_file_set_i64(file, "/restart", "dimension", box->dimension);
     qn_file_set_text(file, "/restart", "boundary", boundary);
-    qn_file_set(file, "/restart", "box_lo", QN_F64, QN_DIMS(3), grid->lo);
-    qn_file_set(file, "/restart", "box_hi", QN_F64, QN_DIMS(3), grid->hi);
-    qn_file_set(file, "/restart", "cells", QN_I32, QN_DIMS(3), grid->cells);
-    qn_file_set_i64(file, "/restart", "seed", (int64_t)sim->seed);
-    qn_file_set_i64(file, "/restart", "step", sim->step);
-    qn_file_set_i64(file, "/restart", "age", sim->age);
-    qn_file_set_i64(file, "/restart", "age_base", sim->age_base);
-    qn_file_set_f64(file, "/restart", "time_base", sim->time_base);
-    qn_file_set_f64(file, "/restart", "dt", sim->dt);
+    qn_file_set(file, "/restart", "box_lo", QN_F64, QN_DIMS(3), box->lo);
+    qn_file_set(file, "/restart", "box_hi", QN_F64, QN_DIMS(3), box->hi);
+    qn_file_set_i64(file, "/restart", "seed", (int64_t)sim->particles.seed);
+    qn_file_set_i64(file, "/restart", "step", sim->script.clock.step);
+    qn_file_set_i64(file, "/restart", "age", sim->script.clock.age);
+    qn_file_set_i64(file, "/restart", "age_base", sim->script.clock.age_base);
+    qn_file_set_f64(file, "/restart", "time_base", sim->script.clock.time_base);
+    qn_file_set_f64(file, "/restart", "dt", sim->script.clock.dt);
     qn_file_set_f64(file, "/restart", "fnum", sim->gas.fnum);
     qn_file_set(file, "/restart", "global", QN_F64, QN_DIMS(STORED_STATE_COLUMNS),
                 &sim->gas.global);
@@ -64,52 +61,13 @@ static void write_gas(const gas_description *gas, qn_file *file) {
     }
 }
 
-static qn_status write_contents(simulation *sim, qn_file *file) {
+qn_status write_restart(void *state, qn_file *file) {
+    simulation *sim = state;
+    QN_TRY(domain_write_restart(&sim->domain, file));
     write_settings(sim, file);
     write_gas(&sim->gas, file);
-    QN_TRY(snapshot_write_field(sim, file, "/cells/vremax", sim->collider.vremax));
-    QN_TRY(snapshot_write_field(sim, file, "/cells/remain", sim->collider.remain));
-    QN_TRY(restart_write_averages(sim, file));
-    return snapshot_write_particles(sim, file);
-}
-
-/* A failed write sticks to the file, so committing it then removes it. */
-static qn_status write_restart(void *state, const char *path) {
-    simulation *sim = state;
-    qn_file *file;
-    QN_TRY(qn_restart_create(sim->comm, path, RESTART_KIND, RESTART_VERSION, &file));
-    const qn_status status = write_contents(sim, file);
-    if (status == QN_OK || qn_file_status(file) != QN_OK) return qn_file_commit(file);
-    qn_file_close(file);
-    return status;
-}
-
-qn_status write_restart_command(void *state, qn_args *args) {
-    simulation *sim = state;
-    QN_TRY(require_grid(sim, args));
-    const char *pattern = qn_arg_word(args, "restart file");
-    QN_TRY(qn_args_end(args));
-    char path[QN_PATH_LIMIT];
-    QN_TRY(qn_path_at_step(pattern, sim->step, 0, path, QN_PATH_LIMIT));
-    return write_restart(sim, path);
-}
-
-qn_status restart_command(void *state, qn_args *args) {
-    simulation *sim = state;
-    return qn_checkpoints_read(sim->app, &sim->checkpoints, args);
-}
-
-qn_status restart_end_step(simulation *sim) {
-    if (!qn_checkpoint_due(&sim->checkpoints, sim->step)) return QN_OK;
-    return qn_checkpoint_write(&sim->checkpoints, sim->step, write_restart, sim);
-}
-
-qn_status restart_and_stop(simulation *sim) {
-    char path[QN_PATH_LIMIT], rest[64] = "";
-    if (!sim->domain.has_grid) return qn_fail(QN_STOPPED, "stopped by a signal");
-    QN_TRY(qn_checkpoint_at_stop(sim->app, &sim->checkpoints, sim->step, write_restart, sim, path));
-    if (sim->run.active) snprintf(rest, sizeof rest, " and 'run %" PRId64 " upto'", sim->run.last);
-    return qn_fail(QN_STOPPED,
-                   "stopped by a signal after step %" PRId64 "; continue with 'read_restart %s'%s",
-                   sim->step, path, rest);
+    QN_TRY(field_write(&sim->domain, file, "/cells/vremax", sim->collider.vremax));
+    QN_TRY(field_write(&sim->domain, file, "/cells/remain", sim->collider.remain));
+    QN_TRY(restart_write_averages(&sim->context, file));
+    return write_particles(sim, file);
 }

@@ -1,42 +1,45 @@
 /* sparta_scan with two more commands, which spoil its results so that its checks can be seen to
  * fail. They touch device memory, and so need a host back end. */
-#include "fixes/fix.h"
-#include "measure/primitives.h"
-#include "program.h"
+#include "commands/commands.h"
+#include "run/scan_trial.h"
 
 enum { LOSE, MISPLACE, HEAT, PUSH, POISON };
 
 typedef struct {
-    fix base;
+    qn_source source;
     int harm;
 } saboteur;
 
-static qn_status do_harm(simulation *sim, fix *item) {
-    const particle_arrays *particles = &sim->particles.arrays;
-    if (sim->step != sim->run.last || sim->app->rank != sim->app->ranks - 1) return QN_OK;
-    switch (((saboteur *)item)->harm) {
-    case LOSE: sim->particles.count--; break;
-    case MISPLACE: qn_at(particles->x[0], 0) = 2 * sim->domain.grid.hi[0]; break;
-    case HEAT: qn_at(particles->v[0], 0) *= 1 + 1e-6; break;
-    case PUSH: qn_at(particles->v[0], 0) *= -1; break;
-    default: qn_at(particles->v[0], 0) = NAN;
+static qn_status define(QN_UNUSED qn_context *context, void *self, qn_args *args) {
+    ((saboteur *)self)->harm = qn_arg_choice(args, "harm", "lose|misplace|heat|push|poison");
+    return QN_OK;
+}
+
+static qn_status do_harm(qn_context *context, void *self) {
+    particle_store *p = context->particles;
+    if (p->clock->step != context->script->run.last || p->app->rank != p->app->ranks - 1)
+        return QN_OK;
+    switch (((saboteur *)self)->harm) {
+    case LOSE: p->set.count--; break;
+    case MISPLACE: qn_at(p->arrays.x[0], 0) = 2 * context->script->box.hi[0]; break;
+    case HEAT: qn_at(p->arrays.v[0], 0) *= 1 + 1e-6; break;
+    case PUSH: qn_at(p->arrays.v[0], 0) *= -1; break;
+    default: qn_at(p->arrays.v[0], 0) = NAN;
     }
     return QN_OK;
 }
 
 static qn_status sabotage_command(void *state, qn_args *args) {
-    static const fix_style style = {.end_step = do_harm};
-    saboteur *item;
-    QN_TRY(named_add(&((simulation *)state)->fixes, "fix", "harm", sizeof *item, (void **)&item));
-    item->base.style = &style;
-    item->harm = qn_arg_choice(args, "harm", "lose|misplace|heat|push|poison");
-    return qn_args_end(args);
+    static const qn_style style = {
+        .bytes = sizeof(saboteur), .define = define, .at[STAGE_END_OF_STEP] = do_harm};
+    qn_script *script = state;
+    return qn_source_create(script, &script->fixes, "harm", 0, &style, args);
 }
 
 /* Checks the results of a trial of three items, with one of them wrong or none. */
 static qn_status check_trial_command(void *state, qn_args *args) {
     enum { NONE, SCAN, COMPACTION, SORT };
-    qn_app *app = ((simulation *)state)->app;
+    qn_app *app = ((qn_script *)state)->app;
     const int wrong = qn_arg_choice(args, "result", "none|scan|compaction|sort");
     int32_t counts[] = {2, 0, 5}, kept[] = {0, wrong == COMPACTION ? 1 : 2};
     int32_t cell[] = {1, 0, 1}, cell_offsets[] = {0, 1, 3}, order[] = {1, 2, 0};

@@ -65,7 +65,7 @@ def test_a_bad_command_is_named(run, commands, message):
 @pytest.mark.parametrize(
     ("deck", "message"),
     [
-        ("create_grid 2 2 2", "after create_box"),
+        ("create_grid 2 2 2", "needs a box"),
         ("boundary o ar p", "axisymmetry"),
         ("create_box 0 1 0 1 0 1\ncreate_grid 2 2 2 levels 2", "refinement"),
         ("create_box 0 1 0 1 0 1\ncreate_grid 2 0 2", "cell count"),

@@ -3,6 +3,8 @@
  * its ids' leading digit. */
 #include "sort_groups.h"
 
+#include <quern/pack.h>
+
 #include <string.h>
 
 #include <quern/portable.h>
@@ -13,12 +15,11 @@ enum {
         1024, /* small groups are fetched and stored together, in loops that predict well */
     MOST_DIGIT_BITS = 11,
     WIDTH = 16, /* items compared with each other at a time */
-    LANES = QN_VECTOR_BYTES / sizeof(int32_t),
-    VECTORS = WIDTH / LANES,
+    VECTORS = WIDTH / QN_PACK_F32,
     KEY_BITS = 30 /* which leaves INT32_MAX above every key */
 };
 
-typedef int32_t lanes __attribute__((vector_size(QN_VECTOR_BYTES), aligned(4), may_alias));
+typedef qn_pack_i32 unaligned_i32 __attribute__((aligned(4), may_alias));
 
 static int bit_width(uint64_t n) {
     return 64 - __builtin_clzll(n);
@@ -37,29 +38,30 @@ static void make_keys(const int64_t *ids, int32_t *keys, int32_t count) {
 }
 
 /* Adds to each place the number of smaller keys among the first `count` of WIDTH others. */
-QN_INLINE void count_smaller(const lanes *mine, lanes *place, const int32_t *others,
+QN_INLINE void count_smaller(const unaligned_i32 *mine, unaligned_i32 *place, const int32_t *others,
                              int32_t count) {
     static const int32_t position[WIDTH] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     int32_t padded[WIDTH];
     for (int v = 0; v < VECTORS; v++) {
-        const lanes beyond = ((const lanes *)position)[v] >= count;
-        ((lanes *)padded)[v] = ((const lanes *)others)[v] | (beyond & INT32_MAX);
+        const unaligned_i32 beyond = ((const unaligned_i32 *)position)[v] >= count;
+        ((unaligned_i32 *)padded)[v] = ((const unaligned_i32 *)others)[v] | (beyond & INT32_MAX);
     }
     __asm__("" : "+m"(padded)); /* broadcasts from memory are free, and from registers are not */
     QN_UNROLL(16)
     for (int other = 0; other < WIDTH; other++) {
-        for (int v = 0; v < VECTORS; v++) place[v] += (lanes){0} - (mine[v] > padded[other]);
+        for (int v = 0; v < VECTORS; v++)
+            place[v] += (unaligned_i32){0} - (mine[v] > padded[other]);
     }
 }
 
 /* Both arrays have WIDTH elements to spare after the group's. */
 QN_INLINE void place_group(const int32_t *keys, int32_t *places, int32_t begin, int32_t end) {
     for (int32_t first = begin; first < end; first += WIDTH) {
-        lanes place[VECTORS];
-        for (int v = 0; v < VECTORS; v++) place[v] = (lanes){0} + begin;
+        unaligned_i32 place[VECTORS];
+        for (int v = 0; v < VECTORS; v++) place[v] = (unaligned_i32){0} + begin;
         for (int32_t other = begin; other < end; other += WIDTH)
-            count_smaller((const lanes *)(keys + first), place, keys + other, end - other);
-        for (int v = 0; v < VECTORS; v++) ((lanes *)(places + first))[v] = place[v];
+            count_smaller((const unaligned_i32 *)(keys + first), place, keys + other, end - other);
+        for (int v = 0; v < VECTORS; v++) ((unaligned_i32 *)(places + first))[v] = place[v];
     }
 }
 

@@ -1,15 +1,15 @@
 #include <string.h>
 
 #include <quern/native.h>
+#include <quern/pack.h>
 
 #include "arithmetic.h"
 
 /* The compiler must not know it. */
 static volatile const double opaque_one = 1;
 
-#define DEFINE_CHAINS(name, real)                                                                  \
+#define DEFINE_CHAINS(name, real, vector)                                                          \
     static void name(void *context, qn_team *team) {                                               \
-        typedef real vector __attribute__((vector_size(QN_VECTOR_BYTES)));                         \
         enum { LANES = QN_VECTOR_BYTES / sizeof(real), GROUP = HOST_CHAIN_VECTORS * LANES };       \
         const trial *t = context;                                                                  \
         const vector scale = (vector){0} + (real)opaque_one, gain = scale * (real)opaque_one;      \
@@ -27,8 +27,8 @@ static volatile const double opaque_one = 1;
         }                                                                                          \
     }
 
-DEFINE_CHAINS(double_chains, double)
-DEFINE_CHAINS(single_chains, float)
+DEFINE_CHAINS(double_chains, double, qn_pack)
+DEFINE_CHAINS(single_chains, float, qn_pack_f32)
 
 qn_status run_host_chains(trial *t, chain_kind kind) {
     return qn_host_threads(t->exec, "fma_chains",

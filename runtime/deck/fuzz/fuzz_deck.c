@@ -60,12 +60,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     qn_console console = {.echo = QN_TO_LOG};
     qn_deck *deck = NULL;
     qn_text *text = qn_fuzz_text(data, size);
-    const qn_script *script = NULL;
+    const qn_deck_file *script = NULL;
     int spent = 0;
     QN_FUZZ_REQUIRE(qn_deck_create(&language, NULL, NULL, &console, &deck) == QN_OK);
     deck->watch = spend_command;
     deck->watch_context = &spent;
-    if (qn_script_read(deck, text, &script) == QN_OK) {
+    if (qn_deck_file_read(deck, text, &script) == QN_OK) {
         /* The preview may refuse only what would fail anyway. */
         const qn_status preview = qn_deck_preview(deck, script);
         const qn_status status = qn_deck_run_script(deck, script);

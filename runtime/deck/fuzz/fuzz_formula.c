@@ -8,7 +8,7 @@
 
 /* v_self is the formula itself, which reaches the limits on depth and size. */
 typedef struct {
-    qn_scope scope;
+    qn_formula_scope scope;
     char *formula;
 } trial;
 

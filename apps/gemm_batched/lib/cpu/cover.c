@@ -20,7 +20,7 @@ typedef struct {
 } cover;
 
 static int64_t entry_bytes(const products *all) {
-    return all->packed ? sizeof(vector) : sizeof(real);
+    return all->packed ? sizeof(real_pack) : sizeof(real);
 }
 
 /* The next piece of `left`. The last two are made equal, as a thin tile wastes time. */

@@ -2,7 +2,7 @@
 #ifndef GEMM_CPU_PRODUCTS_H
 #define GEMM_CPU_PRODUCTS_H
 
-#include "vector.h"
+#include "precision.h"
 
 #include <quern/gemm.h>
 

@@ -8,19 +8,21 @@ enum { LINES_AHEAD = 64, FEWEST_TO_SHUFFLE = 2 * LANES };
 
 QN_INLINE void move_vector(direction way, real *array, real *buffer, real beta) {
     if (way == STAGE)
-        store(buffer, load(array));
+        PACK(store)(buffer, PACK(load)(array));
     else
-        store(array,
-              way == ADD ? multiply_add(splat(beta), load(array), load(buffer)) : load(buffer));
+        PACK(store)
+        (array, way == ADD ? PACK(fma)(PACK(of)(beta), PACK(load)(array), PACK(load)(buffer))
+                           : PACK(load)(buffer));
 }
 
-QN_INLINE void move_part(direction way, real *array, real *buffer, real beta, lane_mask mask) {
+QN_INLINE void move_part(direction way, real *array, real *buffer, real beta, real_mask mask) {
     if (way == STAGE)
-        store(buffer, load_part(array, mask));
+        PACK(store)(buffer, PACK(load_masked)(array, mask));
     else
-        store_part(array, mask,
-                   way == ADD ? multiply_add(splat(beta), load_part(array, mask), load(buffer))
-                              : load(buffer));
+        PACK(store_masked)
+        (array, mask,
+         way == ADD ? PACK(fma)(PACK(of)(beta), PACK(load_masked)(array, mask), PACK(load)(buffer))
+                    : PACK(load)(buffer));
 }
 
 QN_INLINE void move_entry(direction way, real *array, real *buffer, real beta) {
@@ -36,11 +38,11 @@ QN_INLINE void move_run(direction way, real *array, real *buffer, int64_t step, 
                         real beta, intptr_t later) {
     for (; length >= LANES; length -= LANES, array += LANES, buffer += step) {
         prefetch(later);
-        later += sizeof(vector);
+        later += sizeof(real_pack);
         move_vector(way, array, buffer, beta);
     }
     prefetch(later + length * sizeof(real) - 1);
-    if (length > 0) move_part(way, array, buffer, beta, first_lanes(length));
+    if (length > 0) move_part(way, array, buffer, beta, PACK(first)(length));
 }
 
 /* The left layout: each entry is one run, far from the others. No hardware prefetcher follows so
@@ -83,12 +85,13 @@ QN_INLINE void move_matrices(direction way, const region *of, real *buffer, bool
  */
 QN_INLINE void stage_square(const real *from, int64_t column, real *to, int64_t row, int64_t rows,
                             int64_t columns) {
-    const lane_mask mask = first_lanes(rows);
-    vector square[LANES];
-    UNROLLED(j, LANES) square[j] = j < columns ? load_part(from + j * column, mask) : splat(0);
-    transpose(square);
+    const real_mask mask = PACK(first)(rows);
+    real_pack square[LANES];
+    UNROLLED(j, LANES)
+        square[j] = j < columns ? PACK(load_masked)(from + j * column, mask) : PACK(of)(0);
+    PACK(transpose)(square);
     UNROLLED(i, LANES) {
-        if (i < rows) store(to + i * row, square[i]);
+        if (i < rows) PACK(store)(to + i * row, square[i]);
     }
 }
 

@@ -3,7 +3,7 @@
 #ifndef GEMM_CPU_STAGE_H
 #define GEMM_CPU_STAGE_H
 
-#include "vector.h"
+#include "precision.h"
 
 #include <quern/gemm.h>
 

@@ -4,10 +4,10 @@
 typedef struct {
     int rows, columns;
     bool along_rows;
-    lane_mask last;
+    real_mask last;
 } tile_shape;
 
-typedef vector tile_sums[MOST_TILE_HEIGHT][MOST_TILE_WIDTH];
+typedef real_pack tile_sums[MOST_TILE_HEIGHT][MOST_TILE_WIDTH];
 
 /* Hides where a value came from. Otherwise the compiler gives every row a pointer of its own, and
  * runs out of registers. */
@@ -30,19 +30,20 @@ QN_INLINE real *place(const char *first, spacing by, int index) {
     return (real *)(first + (index == 3 ? by.triple : index * by.stride));
 }
 
-QN_INLINE vector load_column(tile_shape tile, const char *row, spacing columns, int column) {
-    if (!tile.along_rows) return load(place(row, columns, column));
+QN_INLINE real_pack load_column(tile_shape tile, const char *row, spacing columns, int column) {
+    if (!tile.along_rows) return PACK(load)(place(row, columns, column));
     const real *from = (const real *)row + (int64_t)column * LANES;
-    return column == tile.columns - 1 ? load_part(from, tile.last) : load(from);
+    return column == tile.columns - 1 ? PACK(load_masked)(from, tile.last) : PACK(load)(from);
 }
 
-QN_INLINE void store_column(tile_shape tile, char *row, spacing columns, int column, vector value) {
+QN_INLINE void store_column(tile_shape tile, char *row, spacing columns, int column,
+                            real_pack value) {
     if (!tile.along_rows)
-        store(place(row, columns, column), value);
+        PACK(store)(place(row, columns, column), value);
     else if (column == tile.columns - 1)
-        store_part((real *)row + (int64_t)column * LANES, tile.last, value);
+        PACK(store_masked)((real *)row + (int64_t)column * LANES, tile.last, value);
     else
-        store((real *)row + (int64_t)column * LANES, value);
+        PACK(store)((real *)row + (int64_t)column * LANES, value);
 }
 
 /* A tile's place in A and B, as it moves through the depth. */
@@ -57,12 +58,12 @@ QN_INLINE void add_outer_product(tile_shape tile, tile_sums sum, const tile_work
     OPAQUE(at->b);
     OPAQUE(at->a_rows.stride);
     if (!tile.along_rows) OPAQUE(at->b_columns.stride);
-    vector b_entry[MOST_TILE_WIDTH];
+    real_pack b_entry[MOST_TILE_WIDTH];
     UNROLLED(s, tile.columns) b_entry[s] = load_column(tile, at->b, at->b_columns, s);
     UNROLLED(r, tile.rows) {
         const real *from = place(at->a, at->a_rows, r);
-        const vector a_entry = tile.along_rows ? splat(*from) : load(from);
-        UNROLLED(s, tile.columns) sum[r][s] = multiply_add(a_entry, b_entry[s], sum[r][s]);
+        const real_pack a_entry = tile.along_rows ? PACK(of)(*from) : PACK(load)(from);
+        UNROLLED(s, tile.columns) sum[r][s] = PACK(fma)(a_entry, b_entry[s], sum[r][s]);
     }
     at->a += work->column.a;
     at->b += work->row.b;
@@ -82,7 +83,7 @@ QN_INLINE void sum_products(tile_shape tile, tile_sums sum, tile_work *work, con
     cursor at = {a, b, spaced_by(work->row.a)};
     if (!tile.along_rows) at.b_columns = spaced_by(work->column.b);
     UNROLLED(r, tile.rows)
-        UNROLLED(s, tile.columns) sum[r][s] = splat(0);
+        UNROLLED(s, tile.columns) sum[r][s] = PACK(of)(0);
     if (work->prefetching_depth != 0) {
         per_operand ahead = work->ahead;
         for (int64_t left = work->prefetching_depth; left != 0; left--) {
@@ -108,17 +109,17 @@ QN_INLINE void update_c(tile_shape tile, tile_sums sum, const tile_work *work, c
     const int64_t c_row = work->row.c;
     const spacing columns = tile.along_rows ? (spacing){0} : spaced_by(work->column.c);
     if (work->scales) {
-        const vector alpha = splat(work->alpha);
+        const real_pack alpha = PACK(of)(work->alpha);
         UNROLLED(r, tile.rows)
             UNROLLED(s, tile.columns) sum[r][s] *= alpha;
     }
     if (work->adds) {
-        const vector beta = splat(work->beta);
+        const real_pack beta = PACK(of)(work->beta);
         const char *row = c;
         UNROLLED(r, tile.rows) {
             OPAQUE(row);
             UNROLLED(s, tile.columns) {
-                sum[r][s] = multiply_add(beta, load_column(tile, row, columns, s), sum[r][s]);
+                sum[r][s] = PACK(fma)(beta, load_column(tile, row, columns, s), sum[r][s]);
             }
             row += c_row;
         }
@@ -149,7 +150,7 @@ QN_INLINE void multiply_tiles(tile_shape tile, tile_work *work, const char *a, c
 #define ROW_TILE(rows, columns)                                                                    \
     static void row_tile_##rows##x##columns(tile_work *work, const char *a, const char *b,         \
                                             char *c, int64_t last_lanes) {                         \
-        multiply_tiles((tile_shape){rows, columns, true, first_lanes(last_lanes)}, work, a, b, c); \
+        multiply_tiles((tile_shape){rows, columns, true, PACK(first)(last_lanes)}, work, a, b, c); \
     }
 #define BATCH_TILE(rows, columns)                                                                  \
     static void batch_tile_##rows##x##columns(tile_work *work, const char *a, const char *b,       \

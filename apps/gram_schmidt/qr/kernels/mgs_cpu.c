@@ -1,11 +1,11 @@
 /* The fused step of modified Gram-Schmidt on a CPU. It is bound by memory, so it streams several
  * columns at once, while a chunk of the few columns that all of them need stays in cache. */
 #include <quern/native.h>
+#include <quern/pack.h>
 
-#include "lanes.h"
 #include "variants.h"
 
-enum { CHUNK_ROWS = 2048, STREAMS = 4, AHEAD = 8 * LINE };
+enum { CHUNK_ROWS = 2048, STREAMS = 4, AHEAD = 8 * QR_LINE };
 
 typedef struct {
     const qr_mgs_step *step;

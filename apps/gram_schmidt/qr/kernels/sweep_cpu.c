@@ -2,8 +2,8 @@
  * matrix, in blocks that fill the vector registers. Arithmetic and memory take about equally long,
  * so every block also prefetches its share of the next tile. */
 #include <quern/native.h>
+#include <quern/pack.h>
 
-#include "lanes.h"
 #include "variants.h"
 
 enum {
@@ -14,7 +14,7 @@ enum {
     GRAM_RIGHT = QN_VECTOR_REGISTERS / 8,
     GRAM_BLOCK = GRAM_LEFT * GRAM_RIGHT,
     TILE_ROWS = 192,
-    TILE_STRIDE = TILE_ROWS + LINE
+    TILE_STRIDE = TILE_ROWS + QR_LINE
 };
 
 /* ---- Prefetching ---- */
@@ -28,7 +28,7 @@ typedef struct {
 QN_INLINE void prefetch_share(prefetcher *next) {
     for (int i = 0; i < next->lines_per_block && next->cols_left > 0; i++) {
         __builtin_prefetch(next->column + next->line, 0, 2);
-        next->line += LINE;
+        next->line += QR_LINE;
         if (next->line == TILE_ROWS) {
             next->line = 0;
             next->column += next->stride;
@@ -128,7 +128,7 @@ QN_INLINE void gram_block(const double *left, const double *right, double *block
     }
     QN_UNROLL(8)
     for (int e = 0; e < GRAM_BLOCK; e += QN_PACK)
-        qn_pack_store(block + e, qn_pack_load(block + e) + lane_sums(sums + e));
+        qn_pack_store(block + e, qn_pack_load(block + e) + qn_pack_sums(sums + e));
 }
 
 static void gram_tile(int64_t n, const double *tile, double *blocks, prefetcher *next) {
@@ -202,9 +202,9 @@ qn_status qr_cpu_sweep(qn_qr *qr, const qr_sweep *sweep, qn_f64_2d *partials) {
     job work = {.sweep = sweep,
                 .chunk_rows = qn_round_up(3 * qr_chunk_rows(n), TILE_ROWS),
                 .tile_numbers = qn_round_up(n, SOLVE_COLS) * TILE_STRIDE,
-                .lines_per_block = (int)qn_ceil_div(n * (TILE_ROWS / LINE),
+                .lines_per_block = (int)qn_ceil_div(n * (TILE_ROWS / QR_LINE),
                                                     sweep->solves * solve_blocks + gram_blocks)};
-    work.thread_numbers = qn_round_up(work.tile_numbers + gram_blocks * GRAM_BLOCK, LINE);
+    work.thread_numbers = qn_round_up(work.tile_numbers + gram_blocks * GRAM_BLOCK, QR_LINE);
 
     /* The first threads get the chunks when there are too few to go round. */
     const int64_t chunks = qn_ceil_div(sweep->a.extent[0], work.chunk_rows);

@@ -7,6 +7,8 @@
 
 QN_BEGIN_C
 
+enum { QR_LINE = 64 / sizeof(double) }; /* doubles in a cache line */
+
 /* One pass over a tall matrix: X = A inv(T1) inv(T2), by substitution. It forms X'X after at most
  * one solve, or stores X over A, or both. A solve gives the same bits in every kind of sweep.
  *

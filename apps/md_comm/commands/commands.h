@@ -1,0 +1,55 @@
+/* The commands that describe a system, and the program that has them. */
+#ifndef MD_COMMANDS_COMMANDS_H
+#define MD_COMMANDS_COMMANDS_H
+
+#include "state.h"
+
+qn_program md_program(void);
+
+/* words.c: the words of commands that name files and styles, and LAMMPS's other commands. */
+extern const qn_file_word md_file_words[];
+extern const qn_style_word md_style_words[];
+extern const char md_refused_commands[];
+
+/* Each is the `run` of a qn_command. */
+typedef qn_status md_command(void *state, qn_args *args);
+md_command md_atom_modify_command, md_atom_style_command, md_boundary_command,
+    md_create_atoms_command, md_create_box_command, md_dimension_command, md_labelmap_command,
+    md_lattice_command, md_mass_command, md_neigh_modify_command, md_neighbor_command,
+    md_newton_command, md_package_command, md_pair_coeff_command, md_pair_modify_command,
+    md_pair_style_command, md_processors_command, md_replicate_command, md_reset_timestep_command,
+    md_run_style_command, md_suffix_command, md_timestep_command, md_units_command,
+    md_velocity_command;
+
+/* minimd.c: miniMD's problem, from its input file and with its output. */
+qn_status md_run_minimd(void *state, const char *path);
+
+/* no_effect.c: settings that change what LAMMPS times, and nothing here. Whoever compares speeds
+ * must know, so each is named once in a job. All local. */
+typedef enum {
+    MD_IDLE_NEWTON,
+    MD_IDLE_PLACEMENT,
+    MD_IDLE_PACKAGE,
+    MD_IDLE_SUFFIX,
+    MD_IDLE_SORT,
+    MD_IDLE_BINS
+} md_idle_setting;
+
+void md_say_no_effect(md_state *md, md_idle_setting setting);
+
+void md_set_suffix(md_state *md, const char *name);
+
+/* Local. Takes a setting that must be `yes`, in the manner of args.h. */
+void md_arg_only_yes(qn_args *args, const char *what);
+
+/* velocity.c. Each rank gives its share of all `natoms` atoms. */
+void md_remove_momentum(const md_system *sys, qn_records atoms);
+qn_status md_scale_temperature(const md_system *sys, qn_records atoms, double temperature);
+
+/* Park and Miller's generator, with the state in [1, 2^31 - 2]. Gives a number in (0, 1). */
+static inline double md_park_miller(int64_t *state) {
+    *state = *state * 16807 % INT32_MAX;
+    return (1.0 / INT32_MAX) * (double)*state;
+}
+
+#endif

@@ -1,0 +1,155 @@
+/* md_comm as the harness and the script see it: its commands, and the state's life. */
+#include <string.h>
+
+#include "commands/commands.h"
+#include "computes/styles.h"
+#include "fixes/styles.h"
+#include "io/io.h"
+#include "run/run.h"
+
+static const qn_script_dialect dialect = {.language = QN_DIALECT_LAMMPS,
+                                          .step_limit = MD_COUNT_LIMIT,
+                                          .table_name = "thermo",
+                                          .box_commands = "create_box, read_data or read_restart",
+                                          .fixes = QN_STYLES(MD_FIX_STYLES),
+                                          .computes = QN_STYLES(MD_COMPUTE_STYLES),
+                                          .keywords = md_keywords,
+                                          .evaluate = md_evaluate_keyword,
+                                          .restart_version = 1,
+                                          .write_restart = md_write_restart,
+                                          .read_restart = md_read_restart};
+
+/* Forgets all that a deck has said, and keeps the buffers. */
+static qn_status reset(md_state *md) {
+    md_system *sys = &md->sys;
+    qn_script_destroy(&md->script);
+    qn_script_create(sys->app, &dialect, &md->context, &md->script);
+    md->script.groups.scope = &md->atoms;
+    md_potential_free(&md->pair.potential);
+    md_clear_atoms(sys);
+    qn_columns_drop_unowned(&sys->set);
+    sys->types = 0;
+    memset(sys->processors, 0, sizeof sys->processors);
+    memset(sys->mass, 0, sizeof sys->mass);
+    memset(&sys->labels, 0, sizeof sys->labels);
+    md->trajectory.open = false;
+    md->lists.rules = (md_list_rules){.every = 1, .delay = 0, .check = true};
+    md->lists.builds = md->lists.dangerous_builds = 0;
+    md->lattice = (md_lattice){0};
+    md_set_units(md, MD_UNITS_LJ);
+    return md_set_thermo_style(md, MD_LAYOUT_ONE);
+}
+
+static qn_status start(void *state, qn_app *app) {
+    md_state *md = state;
+    qn_script_create(app, &dialect, &md->context, &md->script);
+    QN_TRY(md_system_create(&md->script, &md->sys));
+    QN_TRY(md_ghosts_create(&md->sys, &md->ghosts));
+    QN_TRY(md_neighbor_create(&md->ghosts, &md->lists));
+    QN_TRY(md_pair_create(&md->lists, strcmp(app->variant_name, "tuned") == 0, &md->pair));
+    md->atoms = md_atom_scope(&md->sys);
+    md->context = (qn_context){.sys = &md->sys, .atoms = &md->atoms};
+    if (app->suffix != NULL) md_set_suffix(md, app->suffix);
+    return reset(md);
+}
+
+static void destroy(void *state) {
+    md_state *md = state;
+    qn_script_destroy(&md->script);
+    md_potential_free(&md->pair.potential);
+    qn_halo_destroy(md->ghosts.halo);
+    md_system_destroy(&md->sys);
+}
+
+static qn_status clear_command(void *state, qn_args *args) {
+    QN_TRY(qn_args_end(args));
+    return reset(state);
+}
+
+static const qn_command commands[] = {
+    {"atom_modify", "[id yes] [map STYLE] [sort N SIZE]", "accepted; no effect on results",
+     md_atom_modify_command},
+    {"atom_style", "atomic", "the only style", md_atom_style_command},
+    {"boundary", "p p p", "the box is periodic", md_boundary_command},
+    {"clear", "", "forget everything but the variables", clear_command},
+    {"compute", "ID GROUP STYLE ...", "displace/atom or reduce", qn_compute_command},
+    {"create_atoms", "TYPE box|region ID [basis M TYPE]...", "put atoms on the lattice",
+     md_create_atoms_command},
+    {"create_box", "NTYPES REGION", "make the box", md_create_box_command},
+    {"dimension", "3", "the only dimension", md_dimension_command},
+    {"dump", "ID GROUP atom|custom N FILE [COLUMN]...", "write atoms as text every N steps",
+     md_dump_command},
+    {"dump_modify", "ID KEYWORD VALUE...",
+     "append, every, first, flush, format, image, pad, scale, sort", qn_dump_modify_command},
+    {"fix", "ID all nve", "move the atoms at constant energy", qn_fix_command},
+    {"group", "ID region|type|id|union|intersect|subtract ...", "name some atoms",
+     qn_group_command},
+    {"halo_benchmark", "N", "time send lists and each exchange alone, N times",
+     md_halo_benchmark_command},
+    {"labelmap", "atom TYPE LABEL... | clear", "name atom types", md_labelmap_command},
+    {"lattice", "STYLE SCALE [KEYWORD VALUE...]...", "none, sc, bcc, fcc, hcp, diamond or custom",
+     md_lattice_command},
+    {"mass", "TYPES MASS", "set masses", md_mass_command},
+    {"neigh_modify", "[every N] [delay N] [check yes|no] [once yes|no]", "when lists are rebuilt",
+     md_neigh_modify_command},
+    {"neighbor", "SKIN bin|nsq|multi", "how far lists reach past the cutoff", md_neighbor_command},
+    {"newton", "on|off [on|off]", "accepted; no effect on results", md_newton_command},
+    {"package", "NAME ...", "accepted; --backend chooses the hardware", md_package_command},
+    {"pair_coeff", "I J COEFFICIENT... [CUTOFF] | I I FILE | * * FILE ELEMENT...",
+     "set the potential's parameters", md_pair_coeff_command},
+    {"pair_modify", "[mix RULE] [shift yes|no] [tail yes|no]", "options of pairwise styles",
+     md_pair_modify_command},
+    {"pair_style", "lj/cut CUTOFF | morse CUTOFF | eam | eam/alloy | eam/fs",
+     "choose the potential", md_pair_style_command},
+    {"processors", "PX PY PZ", "the grid of ranks; * is chosen", md_processors_command},
+    {"read_data", "FILE [nocoeff]", "read a LAMMPS data file", md_read_data_command},
+    {"read_restart", "FILE", "continue from it; * is the largest step", md_read_restart_command},
+    {"region", "ID block XLO XHI YLO YHI ZLO ZHI [units lattice|box] [side in|out]", "name a block",
+     qn_region_command},
+    {"replicate", "NX NY NZ", "tile the system", md_replicate_command},
+    {"reset_timestep", "N [time T]", "set the step number", md_reset_timestep_command},
+    {"restart", "N [FILE [FILE]]", "write a restart file every N steps, and at a stop",
+     qn_restart_command},
+    {"run", "N [upto] [post yes|no]", "take N steps and check the result", md_run_command},
+    {"run_style", "verlet", "the only integrator", md_run_style_command},
+    {"suffix", "NAME", "accepted; --backend chooses the hardware", md_suffix_command},
+    {"thermo", "N|v_NAME", "print a row every N steps", qn_thermo_interval_command},
+    {"thermo_modify", "KEYWORD VALUE...", "flush, format, line, lost, norm",
+     md_thermo_modify_command},
+    {"thermo_style", "one|multi|custom COLUMN...", "choose the columns", md_thermo_style_command},
+    {"timestep", "DT", "set the length of a step", md_timestep_command},
+    {"trajectory", "N", "add a frame to --output every N steps", md_trajectory_command},
+    {"uncompute", "ID", "remove a compute", qn_uncompute_command},
+    {"undump", "ID", "end a dump", qn_undump_command},
+    {"unfix", "ID", "remove a fix", qn_unfix_command},
+    {"units", "lj|metal|real", "choose the units", md_units_command},
+    {"velocity", "all create T SEED [KEYWORD VALUE]... | all scale T", "set velocities",
+     md_velocity_command},
+    {"write_data", "FILE [nocoeff] [pair ii|ij]", "write a LAMMPS data file",
+     md_write_data_command},
+    {"write_restart", "FILE", "save the system as HDF5", qn_write_restart_command},
+    {0}};
+
+static const qn_flag flags[] = {
+    {"--minimd", "FILE", "run a miniMD input file in place of a deck", md_run_minimd, true}, {0}};
+
+qn_program md_program(void) {
+    return (qn_program){.name = "md_comm",
+                        .summary =
+                            "Molecular dynamics of pair and EAM potentials, from LAMMPS decks",
+                        .variants = "tuned|portable",
+                        .language = {.dialect = QN_DIALECT_LAMMPS,
+                                     .commands = commands,
+                                     .refused = md_refused_commands,
+                                     .keyword = qn_keyword_value,
+                                     .files = md_file_words,
+                                     .styles = md_style_words},
+                        .flags = flags,
+                        .default_log = "log.lammps",
+                        .first_line = "LAMMPS (22 Jul 2025) decks, run by Quern's md_comm",
+                        .stops_on_signal = true,
+                        .prints_wall_time = true,
+                        .state_bytes = sizeof(md_state),
+                        .start = start,
+                        .destroy = destroy};
+}

@@ -1,0 +1,150 @@
+/* The send list, and the ghosts that it makes. */
+#include "ghosts/ghosts.h"
+
+enum { CHUNK = 512 }; /* atoms that one team looks at */
+
+typedef struct {
+    qn_const_f64_2d x;
+    int64_t atoms, chunks;
+    md_const_target_1d targets;
+    md_target interior;
+    qn_i32_1d counts, first, list;
+    qn_f64_2d shift;
+} md_count_border_args, md_fill_send_list_args;
+QN_DECLARE_KERNEL(md_count_border);
+QN_DECLARE_KERNEL(md_fill_send_list);
+
+QN_INLINE bool needs(const md_target *target, double x, double y, double z) {
+    return (x >= target->lo[0]) & (x <= target->hi[0]) & (y >= target->lo[1]) &
+           (y <= target->hi[1]) & (z >= target->lo[2]) & (z <= target->hi[2]);
+}
+
+/* Counting first gives every team its own place in the list, so the order is repeatable. */
+QN_KERNEL(md_count_border, k, i) {
+    const double x = qn_at(k->x, i, 0), y = qn_at(k->x, i, 1), z = qn_at(k->x, i, 2);
+    if (needs(&k->interior, x, y, z)) return;
+    for (int64_t t = 0; t < k->targets.extent[0]; t++)
+        if (needs(&qn_at(k->targets, t), x, y, z))
+            qn_atomic_add(&qn_at(k->counts, t * k->chunks + i / CHUNK), 1);
+}
+
+/* A team takes one chunk for one target. Its threads count their hits, a scan places them, and a
+ * second pass writes, if they fit. */
+QN_TEAM_KERNEL(md_fill_send_list, k, team) {
+    const int64_t t = (int32_t)team->league_rank / (int32_t)k->chunks;
+    const int64_t chunk = team->league_rank - t * k->chunks;
+    const int32_t begin = qn_at(k->counts, team->league_rank);
+    const int32_t end = qn_at(k->counts, team->league_rank + 1);
+    QN_ONCE_PER_TEAM(team) {
+        if (chunk == 0) qn_at(k->first, t) = begin;
+        if (team->league_rank + 1 == team->league_size) qn_at(k->first, t + 1) = end;
+    }
+    if (end <= begin || end > k->list.extent[0]) return;
+
+    const md_target target = qn_at(k->targets, t);
+    const int share = (CHUNK + team->size - 1) / team->size;
+    const int64_t from = chunk * CHUNK + (int64_t)team->rank * share;
+    const int64_t to = QN_MIN(from + share, QN_MIN((chunk + 1) * CHUNK, k->atoms));
+    int64_t hits = 0;
+    for (int64_t i = from; i < to; i++)
+        hits += needs(&target, qn_at(k->x, i, 0), qn_at(k->x, i, 1), qn_at(k->x, i, 2));
+
+    int64_t at = begin + qn_team_scan(team, hits, NULL);
+    for (int64_t i = from; hits > 0; i++) {
+        if (!needs(&target, qn_at(k->x, i, 0), qn_at(k->x, i, 1), qn_at(k->x, i, 2))) continue;
+        qn_at(k->list, at) = (int32_t)i;
+        for (int axis = 0; axis < 3; axis++) qn_at(k->shift, at, axis) = target.shift[axis];
+        at++;
+        hits--;
+    }
+}
+
+#if QN_PASS_HOST
+#include <quern/scan.h>
+
+#include "system/system.h"
+
+qn_status md_ghosts_create(md_system *sys, md_ghosts *g) {
+    *g = (md_ghosts){.sys = sys};
+    QN_TRY(qn_halo_create(sys->comm, sys->exec, &g->halo));
+    QN_TRY(md_cells_create(sys->exec, &g->cells));
+    QN_TRY(qn_view_create(sys->exec, &g->target_block, "target blocks", QN_HOST, 0));
+    QN_TRY(qn_view_create(sys->exec, &g->counts, "send counts", QN_UNINITIALIZED, 0));
+    QN_TRY(qn_view_create(sys->exec, &g->first, "send offsets", QN_PINNED, 0));
+    QN_TRY(qn_view_create(sys->exec, &g->list, "send list", QN_UNINITIALIZED, 0));
+    QN_TRY(qn_view_create(sys->exec, &g->slot, "ghost slots", QN_UNINITIALIZED, 0));
+    return qn_view_create(sys->exec, &g->shift, "shifts", QN_LAYOUT_NATIVE | QN_UNINITIALIZED, 0,
+                          3);
+}
+
+qn_status md_build_send_list(md_ghosts *g) {
+    const md_system *sys = g->sys;
+    const int64_t targets = g->targets.extent[0], chunks = sys->set.count / CHUNK + 1;
+    const int64_t teams = targets * chunks;
+    QN_TRY(qn_view_reserve(sys->exec, &g->counts, teams + 1));
+    const qn_i32_1d counts = qn_view_range(g->counts, 0, teams);
+    md_count_border_args args = {.x = sys->atoms.x.ro,
+                                 .atoms = sys->set.count,
+                                 .chunks = chunks,
+                                 .targets = g->targets.ro,
+                                 .interior = g->interior,
+                                 .counts = g->counts,
+                                 .first = g->first};
+    QN_TRY(qn_zero_bytes(sys->exec, counts.data, QN_DEVICE, teams * (int64_t)sizeof(int32_t)));
+    QN_TRY(qn_launch_with(sys->exec, md_count_border, sys->set.count, args));
+    QN_TRY(qn_offset_scan_i32(sys->exec, counts.ro, g->counts, NULL));
+
+    const int team_size = QN_MIN(qn_team_size(sys->exec, 1), 128);
+    while (true) {
+        args.list = g->list;
+        args.shift = g->shift;
+        QN_TRY(qn_launch_with(sys->exec, md_fill_send_list,
+                              qn_uneven(qn_league(teams, team_size, 1, 0)), args));
+        QN_TRY(qn_fence(sys->exec));
+        g->sent = g->first.data[targets];
+        if (g->sent < 0) return qn_fail(QN_SYSTEM_FAILED, "a rank has over 2^31 ghosts to send");
+        if (g->sent <= g->list.extent[0]) break;
+        QN_TRY(qn_view_reserve(sys->exec, &g->list, g->sent));
+        QN_TRY(qn_view_resize(sys->exec, &g->shift, g->list.extent[0], 3));
+    }
+
+    for (int64_t n = 0; n < g->send.extent[0]; n++) g->send.data[n].count = 0;
+    for (int64_t t = 0; t < targets; t++)
+        g->send.data[g->target_block.data[t]].count += g->first.data[t + 1] - g->first.data[t];
+    return QN_OK;
+}
+
+qn_status md_build_borders(md_ghosts *g) {
+    md_system *sys = g->sys;
+    QN_TRY(md_build_send_list(g));
+    qn_halo_lists lists = {.send = g->send.data,
+                           .receive = g->receive.data,
+                           .send_blocks = (int)g->send.extent[0],
+                           .receive_blocks = (int)g->receive.extent[0],
+                           .send_index = g->list.ro,
+                           .first_received = sys->set.count};
+    QN_TRY(qn_halo_learn_counts(g->halo, lists.send, lists.send_blocks, g->receive.data,
+                                lists.receive_blocks));
+    g->received = 0;
+    for (int n = 0; n < lists.receive_blocks; n++) g->received += lists.receive[n].count;
+    QN_TRY(qn_columns_reserve(&sys->set, sys->set.count, g->received));
+    QN_TRY(qn_view_reserve(sys->exec, &g->slot, g->received));
+
+    /* Ghosts first arrive in any order, and from then on straight into their cells. */
+    QN_TRY(qn_halo_set(g->halo, &lists));
+    QN_TRY(md_forward_positions(g));
+    QN_TRY(md_place_ghosts(sys, &g->cells, g->received, g->slot));
+    lists.receive_index = g->slot.ro;
+    QN_TRY(qn_halo_set(g->halo, &lists));
+    QN_TRY(md_forward_positions(g));
+    return qn_columns_forward(&sys->set, g->halo);
+}
+
+qn_status md_forward_positions(md_ghosts *g) {
+    return qn_halo_forward_shifted(g->halo, g->sys->atoms.x, g->shift.ro);
+}
+
+qn_status md_reverse_forces(md_ghosts *g) {
+    return qn_halo_reverse(g->halo, g->sys->atoms.f);
+}
+#endif

@@ -1,0 +1,101 @@
+/* Atoms are wrapped into the box, and move to the ranks whose subdomains now hold them. */
+#include "ghosts/ghosts.h"
+#include "system/atoms.h"
+#include "system/box.h"
+
+/* The lowest IDs among the atoms that are not finite, and among those that are lost. */
+typedef struct {
+    int64_t broken_id, lost_id, lost;
+} md_strays;
+
+QN_INLINE void md_strays_init(md_strays *strays) {
+    strays->broken_id = strays->lost_id = INT64_MAX;
+    strays->lost = 0;
+}
+
+QN_INLINE void md_strays_join(md_strays *strays, const md_strays *other) {
+    strays->broken_id = QN_MIN(strays->broken_id, other->broken_id);
+    strays->lost_id = QN_MIN(strays->lost_id, other->lost_id);
+    strays->lost += other->lost;
+}
+
+typedef struct {
+    md_atom_arrays atoms;
+    md_box box;
+    qn_const_cut_1d cuts;
+    int rank, ranks;
+    qn_i32_1d destination;
+} md_wrap_atoms_args;
+QN_DECLARE_REDUCE(md_wrap_atoms, md_strays);
+
+QN_REDUCE_KERNEL(md_wrap_atoms, k, i, strays, md_strays) {
+    if (k->ranks > 1) qn_at(k->destination, i) = k->rank;
+    if (qn_at(k->atoms.type, i) == 0) return;
+
+    double x[3];
+    bool inside = true, finite = true;
+    for (int axis = 0; axis < 3; axis++) {
+        x[axis] = qn_at(k->atoms.x, i, axis);
+        if (x[axis] >= k->box.lo[axis] && x[axis] < k->box.hi[axis]) continue;
+        md_wrap(&k->box, axis, &x[axis], &qn_at(k->atoms.image, i, axis));
+        qn_at(k->atoms.x, i, axis) = x[axis];
+        inside &= x[axis] >= k->box.lo[axis] && x[axis] < k->box.hi[axis];
+        finite &= fabs(x[axis]) < INFINITY;
+    }
+
+    if (inside && k->ranks > 1)
+        qn_at(k->destination, i) =
+            qn_owner_of(k->cuts, md_plane_below(&k->box, 0, x[0]), md_plane_below(&k->box, 1, x[1]),
+                        md_plane_below(&k->box, 2, x[2]));
+    if (inside) return;
+    const int64_t id = qn_at(k->atoms.id, i);
+    const md_strays stray = {finite ? INT64_MAX : id, id, 1};
+    md_strays_join(strays, &stray);
+    qn_at(k->atoms.id, i) = qn_at(k->atoms.type, i) = 0;
+}
+
+#if QN_PASS_HOST
+#include <inttypes.h>
+
+#include "system/system.h"
+
+static qn_status report_lost(md_ghosts *g, md_strays strays) {
+    md_system *sys = g->sys;
+    const int64_t lost = qn_comm_reduce_i64(sys->comm, QN_OP_SUM, strays.lost);
+    if (lost == 0) return QN_OK;
+    const int64_t broken_id = qn_comm_reduce_i64(sys->comm, QN_OP_MIN, strays.broken_id);
+    if (broken_id != INT64_MAX) return md_fail_not_finite(sys, broken_id);
+
+    const int64_t id = qn_comm_reduce_i64(sys->comm, QN_OP_MIN, strays.lost_id);
+    qn_fail(QN_CHECK_FAILED,
+            "Lost atoms: original %" PRId64 " current %" PRId64 "; atom %" PRId64
+            " is more than a box length outside the box at step %" PRId64
+            ". Shorten the timestep or rebuild the lists more often",
+            sys->natoms, sys->natoms - lost, id, sys->script->clock.step);
+    if (g->lost_rule == MD_LOST_ERROR) return QN_CHECK_FAILED;
+    if (g->lost_rule == MD_LOST_WARN && g->lost == 0) qn_warn(sys->app, "%s", qn_error_message());
+    g->lost += lost;
+    sys->natoms -= lost;
+    sys->nlocal -= strays.lost;
+    return QN_OK;
+}
+
+qn_status md_exchange_atoms(md_ghosts *g) {
+    md_system *sys = g->sys;
+    qn_columns *set = &sys->set;
+    qn_i32_1d destination;
+    md_strays strays;
+    QN_TRY(qn_columns_borrow(set, QN_FIELD(&destination), "destinations", 1, QN_GHOST_ROOM));
+    QN_TRY(qn_reduce(sys->exec, md_wrap_atoms, set->count, &strays, .atoms = sys->atoms,
+                     .box = sys->box, .cuts = sys->cuts.ro, .rank = sys->app->rank,
+                     .ranks = sys->app->ranks, .destination = destination));
+    QN_TRY(report_lost(g, strays));
+    if (sys->app->ranks > 1) {
+        QN_TRY(qn_columns_migrate(set, qn_view_range(destination, 0, set->count).ro));
+        const qn_migration_counts moved = qn_migration_last(set->migration);
+        sys->nlocal += moved.received - moved.sent;
+    }
+    qn_columns_return(set, &destination);
+    return QN_OK;
+}
+#endif

@@ -1,0 +1,67 @@
+/* Spatial decomposition (Plimpton, 1995): each rank owns the atoms of its subdomain, and keeps
+ * copies of those nearby, its ghosts.
+ *
+ * Each ghost comes straight from its owner, whether across a face, an edge or a corner, or from
+ * several subdomains away. So one exchange does the work of LAMMPS's six or more swaps. */
+#ifndef MD_GHOSTS_GHOSTS_H
+#define MD_GHOSTS_GHOSTS_H
+
+#include <quern/halo.h>
+
+#include "system/cells.h"
+
+/* A subdomain, or an image of one, that needs the atoms with lo <= x <= hi, moved by `shift`. */
+typedef struct {
+    double lo[3], hi[3], shift[3];
+} md_target;
+
+QN_DECLARE_VIEWS(md, target, md_target);
+QN_DECLARE_VIEWS(md, block, qn_halo_block);
+
+typedef enum { MD_LOST_ERROR, MD_LOST_WARN, MD_LOST_IGNORE } md_lost_rule;
+
+typedef struct {
+    md_system *sys;
+    qn_halo *halo;
+    md_cells cells;
+    md_lost_rule lost_rule;
+    int64_t lost; /* in this run */
+
+    /* Fixed for a run. Targets are in the order of their ranks, and each rank has one block. */
+    double depth; /* the largest cutoff, the skin, and a margin for rounding */
+    md_target_1d targets;
+    md_target interior; /* atoms strictly inside go nowhere */
+    qn_i32_1d target_block;
+    md_block_1d send, receive;
+
+    /* Rebuilt with the neighbour lists. */
+    qn_i32_1d counts;     /* for each target and chunk of atoms */
+    qn_i32_1d first;      /* pinned: where each target's part of the send list begins */
+    qn_i32_1d list, slot; /* of each atom sent, and each ghost received */
+    qn_f64_2d shift;      /* of each atom sent */
+    int64_t sent, received;
+} md_ghosts;
+
+/* Local. It borrows the system, and the caller destroys `halo`. */
+qn_status md_ghosts_create(md_system *sys, md_ghosts *ghosts);
+
+/* Local. Finds the targets for a run whose lists reach as far as `range`. With `half` lists, only
+ * one of two opposite subdomains is the other's target. */
+qn_status md_plan_ghosts(md_ghosts *ghosts, double range, bool half);
+
+/* Wraps the atoms into the box, and moves them to the ranks that now own them. An atom that one
+ * wrap does not bring into the box is lost, which is an error unless the rule allows it. A position
+ * that is not finite always is. */
+qn_status md_exchange_atoms(md_ghosts *ghosts);
+
+/* Local. Fills the send list, in an order that does not depend on how teams are scheduled. */
+qn_status md_build_send_list(md_ghosts *ghosts);
+
+/* The same, and then makes the ghosts. */
+qn_status md_build_borders(md_ghosts *ghosts);
+
+/* Ghosts get their owners' positions; owners get the forces on their ghosts. */
+qn_status md_forward_positions(md_ghosts *ghosts);
+qn_status md_reverse_forces(md_ghosts *ghosts);
+
+#endif

@@ -1,0 +1,198 @@
+/* Builds the half lists of clusters. */
+#include <quern/native.h>
+
+#include "neighbor/cluster.h"
+
+/* The clusters that may hold neighbours of one cluster's atoms. It counts on when it is full. */
+typedef struct {
+    int32_t *slot;
+    int64_t count, room;
+} candidates;
+
+/* What a build found that it needs: entries for each slot, and for one cluster. */
+typedef struct {
+    md_neighbor *lists;
+    int64_t next_column;
+    int64_t room, candidates, entries;
+} build_job;
+
+QN_INLINE void add_candidates(candidates *found, int32_t begin, int32_t end) {
+    if (begin >= end) return;
+    for (int32_t j = begin - begin % QN_PACK; j < end; j += QN_PACK) {
+        if (found->count < found->room) found->slot[found->count] = j;
+        found->count++;
+    }
+}
+
+/* A pair of owned atoms belongs to the one in the lower slot, and a ghost to the owned atom. */
+static void find_candidates(const md_neighbor *lists, int cx, int cy, int32_t first, int32_t end,
+                            candidates *found) {
+    const md_grid *grid = &lists->ghosts->cells.grid;
+    const qn_f64_2d x = lists->sys->atoms.x;
+    double lo[3], hi[3];
+    for (int axis = 0; axis < 3; axis++) {
+        lo[axis] = hi[axis] = qn_at(x, first, axis);
+        for (int32_t i = first + 1; i < end; i++) {
+            lo[axis] = QN_MIN(lo[axis], qn_at(x, i, axis));
+            hi[axis] = QN_MAX(hi[axis], qn_at(x, i, axis));
+        }
+    }
+
+    found->count = 0;
+    for (int nx = cx - grid->reach; nx <= cx + grid->reach; nx++) {
+        for (int ny = cy - grid->reach; ny <= cy + grid->reach; ny++) {
+            const md_heights near = md_cells_near(grid, nx, ny, lo, hi);
+            const int column = md_column_cell(grid, nx, ny);
+            const int below = column + near.below, above = column + near.above;
+            add_candidates(found, QN_MAX(grid->owned.data[below], first + QN_PACK),
+                           grid->owned.data[above]);
+            add_candidates(found, grid->ghosts.data[below], grid->ghosts.data[above]);
+        }
+    }
+}
+
+/* Writes atom i's entries from `cluster` and `mask` on, and counts them. Every candidate is
+ * written, and kept only if its mask is not empty, so there must be room for all and one more. */
+QN_INLINE int32_t list_atom(const md_neighbor *lists, bool mixed, int32_t i,
+                            const candidates *found, int32_t *restrict cluster,
+                            uint8_t *restrict mask) {
+    const md_rows x = md_rows_of(lists->sys->atoms.x);
+    const int32_t *type = lists->sys->atoms.type.data, *slot = found->slot;
+    const md_vectors atom = md_spread(x, i);
+    const qn_const_f64_2d by_type = lists->request.by_type;
+    const qn_pack alike = qn_pack_of(lists->request.list2);
+    const int64_t candidate_count = found->count;
+
+    int64_t count = 0, j = i - i % QN_PACK;
+    unsigned allowed = ~1U << i % QN_PACK;
+    for (int64_t n = 0; n <= candidate_count; n++) {
+        const qn_pack list2 =
+            mixed ? qn_pack_gather_row(&qn_at(by_type, type[i], 0), by_type.extent[1],
+                                       qn_pack_index_load(type + j))
+                  : alike;
+        const qn_pack r2 = md_square(md_offsets(atom, x, j));
+        const unsigned near = allowed & qn_mask_bits(qn_pack_at_most(r2, list2));
+        cluster[count] = (int32_t)j;
+        mask[count] = (uint8_t)near;
+        count += near != 0;
+        j = slot[n];
+        allowed = ~0U;
+    }
+    return (int32_t)count;
+}
+
+/* Rows of a thread's scratch during a build: the candidates, and entries that may not fit. */
+enum { BUILD_ROWS = 3 };
+
+static void list_column(build_job *job, int cx, int cy, double *scratch) {
+    const md_neighbor *lists = job->lists;
+    const md_grid *grid = &lists->ghosts->cells.grid;
+    const md_cluster_list *list = &lists->clusters;
+    const md_column column = md_column_at(lists, cx, cy);
+    const int32_t atoms_end = grid->owned.data[md_column_cell(grid, cx, cy) + grid->size[2]];
+    const int64_t slots = column.end - column.begin, limit = column.entry + slots * list->room;
+    const int64_t row = list->scratch.extent[1] / BUILD_ROWS;
+    candidates found = {.slot = (int32_t *)scratch, .room = row - 1};
+    int32_t *spare_cluster = (int32_t *)(scratch + row);
+    uint8_t *spare_mask = (uint8_t *)(scratch + 2 * row);
+
+    int64_t entry = column.entry, most_candidates = 0, most_entries = 0;
+    for (int32_t first = column.begin; first < column.end; first += QN_PACK) {
+        const int32_t end = QN_MIN(first + QN_PACK, atoms_end);
+        find_candidates(lists, cx, cy, first, end, &found);
+        most_candidates = QN_MAX(most_candidates, found.count + 1);
+        if (found.count > found.room) continue;
+
+        const int64_t first_entry = entry;
+        for (int32_t i = first; i < end; i++) {
+            const bool roomy = entry + found.count < limit;
+            int32_t *cluster = roomy ? list->cluster.data + entry : spare_cluster;
+            uint8_t *mask = roomy ? list->mask.data + entry : spare_mask;
+            const int32_t count = lists->request.by_type.data
+                                      ? list_atom(lists, true, i, &found, cluster, mask)
+                                      : list_atom(lists, false, i, &found, cluster, mask);
+            if (!roomy && count > 0 && entry + count <= limit) {
+                memcpy(list->cluster.data + entry, cluster, count * sizeof *cluster);
+                memcpy(list->mask.data + entry, mask, count);
+            }
+            list->count.data[i] = count;
+            entry += count;
+        }
+        most_entries = QN_MAX(most_entries, entry - first_entry);
+    }
+    for (int32_t i = atoms_end; i < column.end; i++) list->count.data[i] = 0;
+
+    if (slots == 0) return;
+    qn_atomic_max(&job->room, qn_ceil_div(entry - column.entry, slots));
+    qn_atomic_max(&job->candidates, most_candidates);
+    qn_atomic_max(&job->entries, most_entries);
+}
+
+static void list_columns(void *context, qn_team *team) {
+    build_job *job = context;
+    const md_grid *grid = &job->lists->ghosts->cells.grid;
+    double *scratch = &qn_at(job->lists->clusters.scratch, team->rank, 0);
+    const int64_t nx = grid->size[0] - 2 * grid->reach, ny = grid->size[1] - 2 * grid->reach;
+    for (int64_t n; (n = qn_atomic_add(&job->next_column, (int64_t)1)) < nx * ny;)
+        list_column(job, grid->reach + (int)(n / ny), grid->reach + (int)(n % ny), scratch);
+}
+
+qn_status md_reserve_cluster_scratch(md_neighbor *lists, int64_t length) {
+    qn_f64_2d *scratch = &lists->clusters.scratch;
+    if (scratch->extent[1] >= length) return QN_OK;
+    qn_view_free(lists->sys->exec, scratch);
+    return qn_view_create(lists->sys->exec, scratch, "cluster scratch", QN_DEVICE,
+                          qn_exec_threads(lists->sys->exec), qn_round_up(length + length / 2, 16));
+}
+
+static qn_status reserve_entries(md_neighbor *lists) {
+    md_cluster_list *list = &lists->clusters;
+    const int64_t needed = lists->sys->set.count * list->room, entries = needed + needed / 16;
+    if (list->cluster.extent[0] >= needed) return QN_OK;
+    qn_view_free(lists->sys->exec, &list->cluster);
+    qn_view_free(lists->sys->exec, &list->mask);
+    QN_TRY(qn_view_create(lists->sys->exec, &list->cluster, "listed clusters", QN_UNINITIALIZED,
+                          entries));
+    return qn_view_create(lists->sys->exec, &list->mask, "listed masks", QN_UNINITIALIZED, entries);
+}
+
+static qn_status build(md_neighbor *lists) {
+    md_cluster_list *list = &lists->clusters;
+    QN_TRY(qn_view_reserve(lists->sys->exec, &list->count, lists->sys->set.count));
+    QN_TRY(md_reserve_cluster_scratch(lists, BUILD_ROWS));
+    build_job job;
+    bool complete;
+    do {
+        job = (build_job){.lists = lists};
+        QN_TRY(reserve_entries(lists));
+        QN_TRY(qn_host_threads(lists->sys->exec, "md_list_clusters", list_columns, &job));
+        complete = job.room <= list->room && BUILD_ROWS * job.candidates <= list->scratch.extent[1];
+        if (job.room > list->room) list->room = job.room + job.room / 3;
+        QN_TRY(md_reserve_cluster_scratch(lists, BUILD_ROWS * job.candidates));
+    } while (!complete);
+    list->most_entries = job.entries;
+    return QN_OK;
+}
+
+static qn_status count_half_pairs(md_neighbor *lists, int64_t *halves) {
+    const md_grid *grid = &lists->ghosts->cells.grid;
+    const md_cluster_list *list = &lists->clusters;
+    *halves = 0;
+    for (int cx = 0; cx < grid->size[0]; cx++) {
+        for (int cy = 0; cy < grid->size[1]; cy++) {
+            md_column column = md_column_at(lists, cx, cy);
+            for (int32_t i = column.begin; i < column.end; i++)
+                for (int32_t n = 0; n < list->count.data[i]; n++)
+                    *halves += (int64_t)2 * __builtin_popcount(list->mask.data[column.entry++]);
+        }
+    }
+    return QN_OK;
+}
+
+const md_list_form md_cluster_form = {.name = "half lists of clusters",
+                                      .half = true,
+                                      .cluster = QN_PACK,
+                                      .group = QN_PACK,
+                                      .bytes_a_neighbor = 20.0 / QN_PACK,
+                                      .build = build,
+                                      .count_half_pairs = count_half_pairs};

@@ -1,0 +1,125 @@
+/* When lists are rebuilt, and all that a rebuilding takes. */
+#include "neighbor/neighbor.h"
+#include "system/atoms.h"
+
+typedef struct {
+    qn_f64_2d x, built_x;
+    double distance2;
+} md_copy_positions_args, md_count_moved_args;
+QN_DECLARE_KERNEL(md_copy_positions);
+QN_DECLARE_REDUCE(md_count_moved, qn_sum_i64);
+
+QN_SIMD_KERNEL(md_copy_positions, k, i) {
+    QN_UNROLL(3)
+    for (int axis = 0; axis < 3; axis++) MD_AT(k->built_x, i, axis) = MD_AT(k->x, i, axis);
+}
+
+QN_SIMD_REDUCE_KERNEL(md_count_moved, k, i, moved, qn_sum_i64) {
+    const double dx = MD_AT(k->x, i, 0) - MD_AT(k->built_x, i, 0);
+    const double dy = MD_AT(k->x, i, 1) - MD_AT(k->built_x, i, 1);
+    const double dz = MD_AT(k->x, i, 2) - MD_AT(k->built_x, i, 2);
+    *moved += dx * dx + dy * dy + dz * dz > k->distance2;
+}
+
+#if QN_PASS_HOST
+#include "system/system.h"
+
+qn_status md_neighbor_create(md_ghosts *ghosts, md_neighbor *lists) {
+    md_system *sys = ghosts->sys;
+    *lists = (md_neighbor){.sys = sys, .ghosts = ghosts};
+    QN_TRY(qn_view_create(sys->exec, &lists->atoms.count, "neighbour counts", QN_UNINITIALIZED, 0));
+    QN_TRY(
+        qn_view_create(sys->exec, &lists->clusters.count, "cluster counts", QN_UNINITIALIZED, 0));
+    return qn_columns_add(&sys->set, QN_FIELD(&lists->built_x), "x at the build", 3, 0);
+}
+
+/* Refuses ghosts and lists that will not fit, going by the mean density. */
+static qn_status require_memory(md_neighbor *lists) {
+    const md_system *sys = lists->sys;
+    const double depth = lists->ghosts->depth, atoms = (double)sys->natoms / sys->app->ranks;
+    const double density = (double)sys->natoms / md_box_volume(&sys->box);
+    double with_ghosts = density;
+    for (int axis = 0; axis < 3; axis++)
+        with_ghosts *= md_subdomain_length(&sys->box, axis) + 2 * depth;
+    const double bytes_a_ghost = 130, unit_ball = 4.19;
+    const double neighbors = density * unit_ball * depth * depth * depth;
+    const double needed =
+        (with_ghosts - atoms) * bytes_a_ghost + atoms * neighbors * lists->form->bytes_a_neighbor;
+    const double more = fmax(needed - lists->admitted_bytes, 0);
+    QN_TRY(qn_require_memory(sys->app, "storing the ghosts and neighbour lists", more, 0));
+    lists->admitted_bytes += more;
+    return QN_OK;
+}
+
+qn_status md_neighbor_plan(md_neighbor *lists, const md_list_form *form, md_list_request request) {
+    md_system *sys = lists->sys;
+    md_ghosts *ghosts = lists->ghosts;
+    if (lists->rules.delay % lists->rules.every != 0)
+        return qn_fail(QN_BAD_INPUT, "neigh_modify delay must be 0 or a multiple of every");
+    lists->form = form;
+    lists->request = request;
+    qn_columns_set_flag(&sys->set, &sys->atoms.type, QN_TO_GHOSTS, request.reads_types);
+    QN_TRY(md_plan_ghosts(ghosts, request.cutoff + lists->rules.skin, form->half));
+    QN_TRY(require_memory(lists));
+    QN_TRY(md_plan_cells(sys, &ghosts->cells, ghosts->depth, form->cluster, form->group));
+    if (form->plan != NULL) form->plan(lists);
+    return QN_OK;
+}
+
+qn_status md_remember_positions(md_neighbor *lists) {
+    const md_system *sys = lists->sys;
+    return qn_launch(sys->exec, md_copy_positions, sys->set.count, .x = sys->atoms.x,
+                     .built_x = lists->built_x);
+}
+
+qn_status md_reneighbor(md_neighbor *lists) {
+    md_system *sys = lists->sys;
+    QN_TRY(md_exchange_atoms(lists->ghosts));
+    md_lap(sys, MD_COMM);
+    QN_TRY(md_sort_atoms(sys, &lists->ghosts->cells));
+    md_lap(sys, MD_NEIGH);
+    QN_TRY(md_build_borders(lists->ghosts));
+    md_lap(sys, MD_COMM);
+    if (lists->rules.check) QN_TRY(md_remember_positions(lists));
+    QN_TRY(lists->form->build(lists));
+    md_lap(sys, MD_NEIGH);
+    lists->age = 0;
+    sys->script->clock.version++;
+    return QN_OK;
+}
+
+static bool may_rebuild(const md_neighbor *lists) {
+    const md_list_rules *rules = &lists->rules;
+    return !rules->once && lists->age >= rules->delay && lists->age % rules->every == 0;
+}
+
+bool md_lists_are_current(const md_neighbor *lists) {
+    return lists->age == 0 || (lists->rules.check && may_rebuild(lists));
+}
+
+qn_status md_neighbor_update(md_neighbor *lists) {
+    const md_system *sys = lists->sys;
+    const md_list_rules *rules = &lists->rules;
+    lists->age++;
+    bool due = may_rebuild(lists);
+
+    /* Where the host is about to wait for the device anyway, it is waiting for forces. */
+    if (due || sys->app->ranks > 1) {
+        QN_TRY(qn_fence(sys->exec));
+        md_lap(sys, MD_PAIR);
+    }
+    if (due && rules->check) {
+        qn_sum_i64 moved;
+        QN_TRY(qn_reduce(sys->exec, md_count_moved, sys->set.count, &moved, .x = sys->atoms.x,
+                         .built_x = lists->built_x, .distance2 = rules->skin * rules->skin / 4));
+        due = qn_comm_any(sys->comm, moved > 0);
+        md_lap(sys, MD_NEIGH);
+        lists->dangerous_builds += due && lists->age == QN_MAX(rules->every, rules->delay);
+    }
+    lists->builds += due;
+    if (due) return md_reneighbor(lists);
+    QN_TRY(md_forward_positions(lists->ghosts));
+    md_lap(sys, MD_COMM);
+    return QN_OK;
+}
+#endif

@@ -1,0 +1,111 @@
+/* Verlet lists (Verlet, 1967), built from cells, in three forms that suit different hardware.
+ *
+ * Every form lists exactly the pairs within their cutoff plus the skin at the time of the build,
+ * so a deck whose lists go stale misses the same pairs as in LAMMPS. */
+#ifndef MD_NEIGHBOR_NEIGHBOR_H
+#define MD_NEIGHBOR_NEIGHBOR_H
+
+#include "ghosts/ghosts.h"
+
+typedef struct {
+    double skin;
+    int64_t every, delay;
+    bool check, once;
+} md_list_rules;
+
+/* What the potential asks of the lists. */
+typedef struct {
+    double cutoff;           /* the largest */
+    double list2;            /* the square of the cutoff plus the skin */
+    qn_const_f64_2d by_type; /* the same for each pair of types; without data if all are alike */
+    bool reads_types;        /* the force kernels read their neighbours' types */
+    bool reads_values;       /* and one more number of each */
+} md_list_request;
+
+typedef struct md_neighbor md_neighbor;
+
+/* Its functions are local. */
+typedef struct {
+    const char *name;
+    bool half;   /* each pair is listed once, and forces on ghosts go back to their owners */
+    int cluster; /* columns of atoms start at multiples of this many slots */
+    int group;   /* consecutive atoms that are worked on together */
+    double bytes_a_neighbor;
+
+    void (*plan)(md_neighbor *lists); /* optional: before a run, once the cells are laid out */
+    qn_status (*build)(md_neighbor *lists);
+    qn_status (*count_half_pairs)(md_neighbor *lists, int64_t *halves); /* two if listed once */
+} md_list_form;
+
+/* atom_list.c: one source for every back end. All neighbours of each atom. */
+typedef struct {
+    qn_i32_1d count;
+    qn_i32_2d neighbor;
+} md_atom_list;
+extern const md_list_form md_atom_form;
+
+/* cluster.h: CPU vector code. Half of each atom's neighbours, as clusters with a mask. */
+typedef struct {
+    int64_t room;         /* entries that a column has for each of its slots */
+    int64_t most_entries; /* of one cluster's atoms */
+    qn_i32_1d count;      /* entries of each atom */
+    qn_i32_1d cluster;    /* an entry's first slot */
+    qn_u8_1d mask;        /* and which of its atoms are neighbours */
+    qn_f64_2d scratch;    /* a row for each thread */
+} md_cluster_list;
+extern const md_list_form md_cluster_form;
+
+/* tiles.h: CUDA. All neighbours of each atom, as places in a block's shared memory. */
+typedef struct {
+    int32_t staged, owned, neighbors; /* the most of any tile, or atom */
+} md_tile_sizes;
+
+typedef struct {
+    bool in_use; /* else the list of atoms stands in */
+    int count[3];
+    md_tile_sizes room, used;
+    int threads;
+    int64_t half_pairs;
+    qn_i32_2d staged;    /* (tile, place): a slot; place 0 has the number of places */
+    qn_u32_2d owned;     /* (tile, n): a place and a count of neighbours; the last has the number */
+    qn_u16_1d neighbors; /* places, by eights */
+    qn_i64_1d found;     /* what a build reports */
+
+} md_tile_list;
+extern const md_list_form md_tile_form;
+
+struct md_neighbor {
+    md_system *sys;
+    md_ghosts *ghosts;
+    md_list_rules rules;
+    const md_list_form *form;
+    md_list_request request;
+
+    md_atom_list atoms;
+    md_cluster_list clusters;
+    md_tile_list tiles;
+    qn_f64_2d built_x;                /* positions at the last build, if the rules check them */
+    double admitted_bytes;            /* the most that a run has been found room for */
+    int64_t age;                      /* steps since the last build */
+    int64_t builds, dangerous_builds; /* in this run, after its first step */
+};
+
+/* Local. The lists borrow the ghosts, and must stay where they are. */
+qn_status md_neighbor_create(md_ghosts *ghosts, md_neighbor *lists);
+
+/* Lays out the ghosts, the cells and the lists of a run. */
+qn_status md_neighbor_plan(md_neighbor *lists, const md_list_form *form, md_list_request request);
+
+/* Exchanges and sorts the atoms, and makes new ghosts and lists. */
+qn_status md_reneighbor(md_neighbor *lists);
+
+/* After the atoms have moved: new lists if the rules say so, and else new ghost positions. */
+qn_status md_neighbor_update(md_neighbor *lists);
+
+/* Local. Whether the rules promise that the lists now lack no pair. */
+bool md_lists_are_current(const md_neighbor *lists);
+
+/* Local. Copies the owned atoms' positions to `built_x`. */
+qn_status md_remember_positions(md_neighbor *lists);
+
+#endif

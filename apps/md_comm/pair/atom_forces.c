@@ -1,0 +1,154 @@
+/* The portable engine. A thread sums the force on one atom over its full list, a pack of neighbours
+ * at a time, so there are no atomics, and the same kernel can move the atom. */
+#include "neighbor/neighbor.h"
+#include "pair/force_field.h"
+#include "system/verlet.h"
+
+typedef struct {
+    md_force_field field;
+    md_atom_list list;
+    md_atom_arrays atoms;
+    qn_f64_1d slope;
+    md_verlet verlet;
+    qn_f64_2d next_x;
+} md_pair_args, md_embed_atoms_args, md_tally_forces_args;
+QN_DECLARE_REDUCE(md_embed_atoms, md_tally);
+QN_DECLARE_REDUCE(md_tally_forces, md_tally);
+
+/* Finds the partners from entry n of atom i's list on, and their offsets. The lanes beyond the
+ * list's end repeat its last entry. */
+QN_KERNEL_INLINE md_vectors gather(const md_pair_args *k, int64_t i, const double x[3], int32_t n,
+                                   int32_t count, bool mixed, bool slopes, md_partners *of) {
+    qn_pack_index j = qn_pack_index_of(0), type = qn_pack_index_of(1);
+    if (QN_PASS_HOST && n + QN_PACK <= count) {
+        j = qn_pack_index_load(&qn_at(k->list.neighbor, i, n)); /* a CPU's lists are contiguous */
+    } else {
+        QN_EACH_LANE(lane)
+            qn_pack_lane(j, lane) =
+                qn_fetch(k->list.neighbor, i, lane ? QN_MIN(n + lane, count - 1) : n);
+    }
+    if (mixed) {
+        QN_EACH_LANE(lane)
+            qn_pack_lane(type, lane) = qn_fetch(k->atoms.type, qn_pack_lane(j, lane));
+    }
+    of->listed = qn_pack_first(count - n);
+    of->type_j = type;
+    of->slope_j = slopes ? qn_pack_gather(k->slope.data, j) : qn_pack_of(0);
+    const md_vectors d = {x[0] - qn_pack_gather(&qn_at(k->atoms.x, 0, 0), j),
+                          x[1] - qn_pack_gather(&qn_at(k->atoms.x, 0, 1), j),
+                          x[2] - qn_pack_gather(&qn_at(k->atoms.x, 0, 2), j)};
+    return d;
+}
+
+QN_REDUCE_KERNEL(md_embed_atoms, k, i, tally, md_tally) {
+    const double x[3] = {qn_at(k->atoms.x, i, 0), qn_at(k->atoms.x, i, 1), qn_at(k->atoms.x, i, 2)};
+    const int32_t count = qn_at(k->list.count, i);
+    md_partners of = {0};
+    of.type_i = qn_at(k->atoms.type, i);
+    qn_pack density = qn_pack_of(0);
+    for (int32_t n = 0; n < count; n += QN_PACK) {
+        const md_vectors d = gather(k, i, x, n, count, k->field.mixed, false, &of);
+        density += md_density_at(&k->field, &k->field.eam, &of, md_square(d));
+    }
+    qn_at(k->slope, i) = md_embed_atom(&k->field.eam, of.type_i, qn_pack_sum(density), tally);
+}
+
+/* Stores atom i's force and adds to the tally, or with no tally moves the atom on. */
+QN_KERNEL_INLINE void sum_force(const md_pair_args *k, md_pair_style style, bool mixed, int64_t i,
+                                md_tally *tally) {
+    const md_variant variant = {style, mixed, true};
+    const double x[3] = {qn_at(k->atoms.x, i, 0), qn_at(k->atoms.x, i, 1), qn_at(k->atoms.x, i, 2)};
+    const int32_t count = qn_at(k->list.count, i);
+    const bool eam = style == MD_STYLE_EAM;
+    md_partners of = {0};
+    of.type_i = mixed ? qn_at(k->atoms.type, i) : 1;
+    of.slope_i = eam ? qn_at(k->slope, i) : 0;
+    md_vectors sum = {0};
+    md_lane_tally lanes = {0};
+#if QN_PASS_CUDA
+    QN_UNROLL(4)
+#endif
+    for (int32_t n = 0; n < count; n += QN_PACK) {
+        const md_vectors d = gather(k, i, x, n, count, mixed, eam, &of);
+        const md_pair_terms terms =
+            md_pair_at(&k->field, &k->field.eam, variant, &of, md_square(d));
+        sum = md_add_scaled(sum, terms.fpair, d);
+        if (tally) md_tally_pairs(&lanes, terms, d);
+    }
+    const double unit = md_force_unit(&k->field, variant);
+    const double f[3] = {unit * qn_pack_sum(sum.x), unit * qn_pack_sum(sum.y),
+                         unit * qn_pack_sum(sum.z)};
+    if (!tally) md_verlet_fused(&k->verlet, &k->atoms, i, x, f, &k->next_x);
+    if (tally) md_tally_lanes(tally, &lanes, 0.5, unit);
+    for (int axis = 0; tally && axis < 3; axis++) qn_at(k->atoms.f, i, axis) = f[axis];
+}
+
+QN_REDUCE_KERNEL(md_tally_forces, k, i, tally, md_tally) {
+    sum_force(k, k->field.style, k->field.mixed, i, tally);
+}
+
+/* Two kernels for each style, so that none pays in registers for another. */
+#define MD_STYLE_eam MD_STYLE_EAM
+#define EACH_STYLE(X) MD_PAIRWISE_STYLES(X) X(eam, "eam")
+#define DEFINE_KERNEL(name, style, mixed)                                                          \
+    typedef md_pair_args name##_args;                                                              \
+    QN_DECLARE_KERNEL(name);                                                                       \
+    QN_KERNEL(name, k, i) {                                                                        \
+        sum_force(k, style, mixed, i, NULL);                                                       \
+    }
+#define DEFINE_KERNELS(style, name)                                                                \
+    DEFINE_KERNEL(md_advance_##style, MD_STYLE_##style, false)                                     \
+    DEFINE_KERNEL(md_advance_mixed_##style, MD_STYLE_##style, true)
+EACH_STYLE(DEFINE_KERNELS)
+
+#if QN_PASS_HOST
+#include "pair/pair.h"
+
+/* Does EAM's first pass, which leaves its tally in pinned memory, and fills the arguments. */
+static qn_status begin(md_pair *pair, md_pair_args *args) {
+    const md_system *sys = pair->sys;
+    *args = (md_pair_args){.field = pair->field,
+                           .list = pair->lists->atoms,
+                           .atoms = sys->atoms,
+                           .slope = pair->slope};
+    if (pair->field.style != MD_STYLE_EAM) return QN_OK;
+    QN_TRY(qn_reduce_with(sys->exec, md_embed_atoms, sys->set.count, pair->tallies.data, QN_DEVICE,
+                          *args));
+    md_lap(sys, MD_PAIR);
+    QN_TRY(qn_halo_forward(pair->lists->ghosts->halo, pair->slope));
+    md_lap(sys, MD_COMM);
+    return QN_OK;
+}
+
+static qn_status forces(md_pair *pair, md_tally *tally) {
+    const md_system *sys = pair->sys;
+    md_pair_args args;
+    md_tally sum;
+    QN_TRY(begin(pair, &args));
+    QN_TRY(qn_reduce_with(sys->exec, md_tally_forces, sys->set.count, &sum, QN_HOST, args));
+    if (pair->field.style == MD_STYLE_EAM) md_tally_join(&sum, pair->tallies.data);
+    if (tally) *tally = sum;
+    md_lap(sys, MD_PAIR);
+    return QN_OK;
+}
+
+static qn_status advance(md_pair *pair, const md_verlet *verlet) {
+    qn_exec *exec = pair->sys->exec;
+    const int64_t atoms = pair->sys->set.count;
+    md_pair_args args;
+    QN_TRY(begin(pair, &args));
+    QN_TRY(md_borrow_next_positions(pair));
+    args.verlet = *verlet;
+    args.next_x = pair->next_x;
+#define LAUNCH_AS(name) qn_launch_with(exec, name, atoms, args)
+#define LAUNCH(function, name)                                                                     \
+    if (args.field.style == MD_STYLE_##function)                                                   \
+        QN_TRY(args.field.mixed ? LAUNCH_AS(md_advance_mixed_##function)                           \
+                                : LAUNCH_AS(md_advance_##function));
+    EACH_STYLE(LAUNCH)
+    md_take_next_positions(pair);
+    return QN_OK;
+}
+
+const md_engine md_atom_engine = {.form = &md_atom_form, .forces = forces, .advance = advance};
+#endif

@@ -1,0 +1,58 @@
+#include "pair/pair.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+qn_status md_pair_create(md_neighbor *lists, bool tuned, md_pair *pair) {
+    qn_exec *exec = lists->sys->exec;
+    *pair = (md_pair){.sys = lists->sys, .lists = lists, .engine = &md_atom_engine};
+    if (tuned && qn_exec_is_host(exec)) pair->engine = &md_cluster_engine;
+#if QN_HAVE_CUDA
+    if (tuned && qn_exec_backend(exec) == QN_BACKEND_CUDA) pair->engine = &md_tile_engine;
+#endif
+    QN_TRY(qn_view_create(exec, &pair->order, "block order", QN_HOST, 0));
+    QN_TRY(qn_view_create(exec, &pair->done, "blocks done", QN_HOST, 0));
+    return qn_view_create(exec, &pair->tallies, "tallies", QN_PINNED, 1);
+}
+
+void md_potential_free(md_potential *potential) {
+    for (int n = 0; n < potential->file_count; n++) md_eam_file_free(&potential->files[n]);
+    free(potential->files);
+    free(potential->coeffs);
+    memset(potential, 0, sizeof *potential);
+}
+
+qn_status md_pair_prepare(md_pair *pair) {
+    md_system *sys = pair->sys;
+    md_force_field *field = &pair->field;
+    const bool eam = pair->potential.style >= MD_STYLE_EAM;
+    if (pair->potential.style == MD_STYLE_NONE)
+        return qn_fail(QN_BAD_INPUT, "a run needs a potential; put pair_style first");
+    qn_view_free(sys->exec, &field->by_type);
+    for (int n = 0; n < QN_COUNT_OF(pair->splines); n++) qn_view_free(sys->exec, &pair->splines[n]);
+    qn_columns_remove(&sys->set, &pair->slope);
+    *field = (md_force_field){.style = eam ? MD_STYLE_EAM : pair->potential.style};
+    QN_TRY(eam ? md_prepare_eam(pair) : md_prepare_pairwise(pair));
+    QN_TRY(md_prepare_masses(sys));
+
+    md_list_request request = {.cutoff = field->cutoff,
+                               .list2 = field->alike[MD_LIST2],
+                               .reads_types = field->mixed,
+                               .reads_values = eam};
+    if (eam) QN_TRY(qn_columns_add(&sys->set, QN_FIELD(&pair->slope), "slope", 1, QN_GHOST_ROOM));
+    if (!eam && field->mixed)
+        QN_TRY(qn_subview(&request.by_type, field->by_type, QN_INDEX(MD_LIST2), QN_ALL, QN_ALL));
+    pair->cleared_at_age = -1;
+    return md_neighbor_plan(pair->lists, pair->engine->form, request);
+}
+
+qn_status md_borrow_next_positions(md_pair *pair) {
+    return qn_columns_borrow(&pair->sys->set, QN_FIELD(&pair->next_x), "next x", 3, QN_GHOST_ROOM);
+}
+
+void md_take_next_positions(md_pair *pair) {
+    md_system *sys = pair->sys;
+    qn_columns_swap(&sys->set, &sys->atoms.x, &pair->next_x);
+    md_lap(sys, MD_PAIR);
+    qn_columns_return(&sys->set, &pair->next_x);
+}

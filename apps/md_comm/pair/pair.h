@@ -1,0 +1,122 @@
+/* The potential as the deck describes it, and the engines that find its forces. An engine is a form
+ * of list and the kernels that read it. Engines differ in their schedules alone: the physics is in
+ * force_field.h. */
+#ifndef MD_PAIR_PAIR_H
+#define MD_PAIR_PAIR_H
+
+#include "neighbor/neighbor.h"
+#include "pair/eam_file.h"
+#include "pair/force_field.h"
+#include "system/system.h"
+#include "system/verlet.h"
+
+/* In the order of md_pair_style, from 1. */
+#define MD_PAIR_STYLE_NAMES (&(MD_PAIRWISE_STYLES(QN_STYLE_NAME) "|eam|eam/alloy|eam/fs")[1])
+
+typedef enum { MD_MIX_GEOMETRIC, MD_MIX_ARITHMETIC, MD_MIX_SIXTHPOWER } md_mixing;
+
+typedef struct {
+    md_pair_style style;
+    char spelling[QN_NAME_LIMIT]; /* with its accelerator suffix; "" if a file set the style */
+
+    /* Pairwise styles. */
+    double cutoff;
+    md_mixing mixing;
+    bool shift, tail;
+    md_coeffs *coeffs;               /* for each pair of types, once one is set */
+    double tail_energy, tail_virial; /* each times the volume */
+
+    /* eam, eam/alloy and eam/fs */
+    md_eam_file *files;
+    int file_count;
+    struct {
+        int file, element; /* `file` counts from 1 */
+    } source[MD_TYPE_LIMIT + 1];
+    bool warned_beyond_table; /* in this run */
+} md_potential;
+
+typedef struct md_pair md_pair;
+
+typedef struct {
+    const md_list_form *form;
+
+    /* Stores the forces and, unless `tally` is NULL, this rank's sums. */
+    qn_status (*forces)(md_pair *pair, md_tally *tally);
+
+    /* Uses the forces to finish this step and begin the next, and need not store them. */
+    qn_status (*advance)(md_pair *pair, const md_verlet *verlet);
+} md_engine;
+
+extern const md_engine md_atom_engine, md_cluster_engine, md_tile_engine;
+
+struct md_pair {
+    md_system *sys;
+    md_neighbor *lists;
+    const md_engine *engine;
+    md_potential potential;
+
+    /* For a run. */
+    md_force_field field;
+    qn_f64_3d splines[3];
+    qn_f64_1d slope; /* EAM: of each atom's embedding energy, ghosts included */
+
+    /* For the engines. */
+    qn_f64_2d next_x;
+    md_tally_1d tallies;    /* pinned: of each block of columns, or each tile */
+    qn_i32_1d order, done;  /* of the blocks in a sweep */
+    int64_t cleared_at_age; /* the lists' age at which `advance` left the forces zero, or -1 */
+};
+
+/* All local. The pair borrows the lists, and must stay where it is. Freeing leaves no potential. */
+qn_status md_pair_create(md_neighbor *lists, bool tuned, md_pair *pair);
+void md_potential_free(md_potential *potential);
+
+/* Makes the field and plans the lists of a run, or names what the deck has not set. */
+qn_status md_pair_prepare(md_pair *pair);
+
+/* Local. For engines whose kernels write `next_x`: before the launch, and after it. */
+qn_status md_borrow_next_positions(md_pair *pair);
+void md_take_next_positions(md_pair *pair);
+
+/* ---- pairwise.c; all local but md_prepare_pairwise ---- */
+
+/* NULL for a style that is not pairwise. */
+const md_pairwise_style *md_pairwise_style_of(md_pair_style style);
+const char *md_pairwise_name(md_pair_style style);
+
+static inline double md_given_cutoff(double cutoff) {
+    return cutoff > 0 ? cutoff : MD_SWITCHED_OFF;
+}
+
+/* Take a cutoff, and a style's coefficients with or without one, in the manner of args.h. */
+double md_arg_cutoff(qn_args *args);
+md_coeffs md_arg_coeffs(const md_pairwise_style *style, qn_args *args);
+
+/* For types i <= j. A cutoff of zero stands for the style's. */
+qn_status md_set_coeffs(md_pair *pair, int i, int j, md_coeffs coeffs);
+
+/* What the deck set for types i <= j; and what is in force, with the mixing rule filling in and a
+ * cutoff of zero if the pair is switched off. */
+md_coeffs md_given_coeffs(const md_pair *pair, int i, int j);
+md_coeffs md_mixed_coeffs(const md_pair *pair, int i, int j);
+
+/* QN_BAD_INPUT unless there are coefficients for every pair. */
+qn_status md_require_coeffs(const md_pair *pair);
+
+qn_status md_prepare_pairwise(md_pair *pair);
+
+/* Fills the prepared field again, with energies that are shifted or not. The forces stay. */
+qn_status md_load_constants(md_pair *pair, bool shift);
+
+/* ---- eam.c ---- */
+
+/* Reads a file as the potential's last, and gives a type one of its elements. */
+qn_status md_load_eam_file(md_pair *pair, const char *name);
+void md_set_element(md_pair *pair, int type, int element);
+
+qn_status md_prepare_eam(md_pair *pair);
+
+/* Local. Warns, once in a run, if the tally of all ranks rests on extrapolation. */
+void md_warn_beyond_table(md_pair *pair, const md_tally *tally);
+
+#endif

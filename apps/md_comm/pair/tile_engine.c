@@ -1,0 +1,43 @@
+/* The tuned GPU engine. Where the lists could not use tiles, the portable engine stands in. */
+#include "pair/pair.h"
+#include "pair/tile_forces.h"
+
+/* Without a way to move the atoms, it stores forces and tallies. */
+static qn_status launch(md_pair *pair, const md_verlet *verlet) {
+    qn_exec *exec = pair->sys->exec;
+    md_tile_force_args args = {.tiles = md_tile_arguments(pair->lists),
+                               .field = pair->field,
+                               .next_x = pair->next_x,
+                               .tallies = pair->tallies};
+    args.tiles.values = pair->slope;
+    if (verlet) args.verlet = *verlet;
+    if (pair->field.style == MD_STYLE_EAM) {
+        QN_TRY(md_launch_tile_embedding(exec, &args, !verlet));
+        QN_TRY(qn_halo_forward(pair->lists->ghosts->halo, pair->slope));
+    }
+    return md_launch_tile_forces(exec, &args, !verlet);
+}
+
+static qn_status forces(md_pair *pair, md_tally *tally) {
+    const md_tile_list *list = &pair->lists->tiles;
+    if (!list->in_use) return md_atom_engine.forces(pair, tally);
+    const int64_t count = list->staged.extent[0] * (pair->field.style == MD_STYLE_EAM ? 2 : 1);
+    QN_TRY(qn_view_reserve(pair->sys->exec, &pair->tallies, count));
+    QN_TRY(launch(pair, NULL));
+    if (tally == NULL) return QN_OK;
+    QN_TRY(qn_fence(pair->sys->exec));
+    md_tally_init(tally);
+    for (int64_t n = 0; n < count; n++) md_tally_join(tally, &pair->tallies.data[n]);
+    md_lap(pair->sys, MD_PAIR);
+    return QN_OK;
+}
+
+static qn_status advance(md_pair *pair, const md_verlet *verlet) {
+    if (!pair->lists->tiles.in_use) return md_atom_engine.advance(pair, verlet);
+    QN_TRY(md_borrow_next_positions(pair));
+    QN_TRY(launch(pair, verlet));
+    md_take_next_positions(pair);
+    return QN_OK;
+}
+
+const md_engine md_tile_engine = {.form = &md_tile_form, .forces = forces, .advance = advance};

@@ -1,0 +1,58 @@
+/* The periodic box. Equally spaced planes cut it along each axis, and the runtime's partition gives
+ * each rank a block between some of them: its subdomain. */
+#ifndef MD_SYSTEM_BOX_H
+#define MD_SYSTEM_BOX_H
+
+#include <quern/boxes.h>
+
+#include "system/common.h"
+
+typedef struct {
+    double lo[3], hi[3], length[3];
+    int planes[3];
+    qn_box mine;
+} md_box;
+
+/* Planes beyond the box are those of its periodic images. */
+QN_INLINE double md_plane_at(const md_box *box, int axis, int64_t plane) {
+    return box->lo[axis] + box->length[axis] * ((double)plane / box->planes[axis]);
+}
+
+/* The last plane at or below a coordinate that is inside the box. */
+QN_INLINE int md_plane_below(const md_box *box, int axis, double x) {
+    const int plane = (int)((x - box->lo[axis]) * (box->planes[axis] / box->length[axis]));
+    return QN_MIN(plane, box->planes[axis] - 1);
+}
+
+QN_INLINE double md_subdomain_length(const md_box *box, int axis) {
+    return box->length[axis] / box->planes[axis] * (double)qn_box_length(box->mine, axis);
+}
+
+QN_INLINE double md_box_volume(const md_box *box) {
+    return box->length[0] * box->length[1] * box->length[2];
+}
+
+/* The largest coordinate, which sets the rounding error of a position. */
+QN_INLINE double md_box_extent(const md_box *box) {
+    double extent = 0;
+    for (int axis = 0; axis < 3; axis++)
+        extent = fmax(extent, fmax(fabs(box->lo[axis]), fabs(box->hi[axis])));
+    return extent;
+}
+
+/* Moves a coordinate by at most one box length towards [lo, hi), with LAMMPS's rounding. */
+QN_INLINE void md_wrap(const md_box *box, int axis, double *x, int32_t *image) {
+    if (*x < box->lo[axis]) {
+        *x += box->length[axis];
+        --*image;
+    }
+    if (*x >= box->hi[axis]) {
+        *x = fmax(*x - box->length[axis], box->lo[axis]);
+        ++*image;
+    }
+}
+
+/* Local. Brings a position into the box from any distance. False if its image would overflow. */
+bool md_remap(const md_box *box, double x[3], int32_t image[3]);
+
+#endif

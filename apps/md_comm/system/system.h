@@ -1,0 +1,92 @@
+/* The system: its units, box, atom types and atoms. The layers above work on it. */
+#ifndef MD_SYSTEM_SYSTEM_H
+#define MD_SYSTEM_SYSTEM_H
+
+#include <quern/script.h>
+
+#include "system/atoms.h"
+#include "system/box.h"
+#include "system/labels.h"
+
+typedef enum { MD_UNITS_LJ, MD_UNITS_METAL, MD_UNITS_REAL } md_unit_style;
+#define MD_UNIT_NAMES "lj|metal|real"
+
+typedef struct {
+    md_unit_style style;
+    const char *name;
+    double boltzmann;
+    double mvv2e, nktv2p, mv2d; /* m v^2 to energy, energy / volume to pressure, and to density */
+    double nanosecond;          /* in the unit of time; 0 if that is reduced */
+    double dt, skin;            /* defaults */
+} md_units;
+
+/* The rows of the timing breakdown. */
+typedef enum { MD_PAIR, MD_NEIGH, MD_COMM, MD_OUTPUT, MD_MODIFY, MD_SECTIONS } md_section;
+
+struct md_system {
+    qn_app *app;
+    qn_exec *exec;
+    qn_comm *comm;
+    qn_script *script; /* for its clock, its box and its stopwatch */
+
+    md_units units;
+    md_box box;
+    int processors[3]; /* the grid that the deck wants; 0 is chosen */
+    qn_partition partition;
+    qn_cut_1d cuts;
+
+    int types; /* 0 until there is a box */
+    double mass[MD_TYPE_LIMIT + 1];
+    qn_f64_1d device_mass;
+    md_labels labels;
+
+    qn_columns set; /* its counts are of slots, holes included */
+    md_atom_arrays atoms;
+    int64_t natoms, nlocal; /* on all ranks and on this one, without holes */
+    bool forces_current;    /* neither atoms nor potential have changed since the last run */
+};
+
+/* Both local. The system borrows the script, and must stay where it is. */
+qn_status md_system_create(qn_script *script, md_system *sys);
+void md_system_destroy(md_system *sys);
+
+/* Local. Charges the time since the last lap to a row of the timing breakdown. */
+static inline void md_lap(const md_system *sys, md_section section) {
+    qn_stopwatch_lap(&sys->script->run.watch, (int)section);
+}
+
+/* Makes the box, or moves its walls, and divides it among the ranks. */
+qn_status md_set_box(md_system *sys, int types, const double lo[3], const double hi[3]);
+
+/* Local. Refuses masses that are not set, and copies them to the device. */
+qn_status md_prepare_masses(md_system *sys);
+
+/* Local. From the sum of m v^2 over so many atoms. */
+double md_temperature(const md_units *units, int64_t atoms, double twice_kinetic);
+
+/* Refuses a system of this many more atoms if the ranks cannot hold it. */
+qn_status md_require_room(md_system *sys, double atoms);
+
+/* Each rank adds any of the new atoms, as records of `bytes` bytes and with no holes. */
+qn_status md_add_atoms(md_system *sys, const void *records, int64_t count, int64_t bytes);
+
+/* Local. Removes all atoms. */
+void md_clear_atoms(md_system *sys);
+
+/* Local. The owned atoms without the holes, as new records that the caller frees. */
+qn_status md_mirror_atoms(md_system *sys, qn_records *atoms);
+
+static inline md_atom *md_atom_at(qn_records atoms, int64_t n) {
+    return (md_atom *)qn_record(atoms, n);
+}
+
+/* Sets the counts, after atoms without holes have been appended to the set. */
+void md_count_atoms(md_system *sys);
+
+/* 0 if there are no atoms. */
+qn_status md_largest_id(md_system *sys, int64_t *id);
+
+/* Local. QN_CHECK_FAILED, naming the atom and the step. */
+qn_status md_fail_not_finite(const md_system *sys, int64_t id);
+
+#endif

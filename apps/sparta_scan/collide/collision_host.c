@@ -1,0 +1,314 @@
+/* Tuned collisions for CPUs. A cell's attempts must follow each other, but cells are independent:
+ * so a pool of cells each make one attempt in a round, stage by stage in vector loops, and a cell
+ * that has finished gives its lane to the next. */
+#include <quern/native.h>
+#include <quern/random_pack.h>
+
+#include "collide/collision.h"
+
+enum {
+    LANES = 128,
+    WIDTH = 16, /* vector loops run to a multiple of this, over whatever the spare lanes hold */
+    PLANNED = 256,
+    CHUNKS_PER_THREAD = 8
+};
+
+#define LANE_ARRAY(type, name) _Alignas(64) type name[LANES]
+
+/* Cells in progress, and their present attempts. */
+typedef struct {
+    LANE_ARRAY(int64_t, global_cell);
+    LANE_ARRAY(double, vremax);
+    LANE_ARRAY(int32_t, cell);
+    LANE_ARRAY(int32_t, attempt);
+    LANE_ARRAY(int32_t, attempts);
+    LANE_ARRAY(int32_t, first_start);
+    LANE_ARRAY(int32_t, first_count);
+    LANE_ARRAY(int32_t, second_start);
+    LANE_ARRAY(int32_t, second_count);
+
+    LANE_ARRAY(uint64_t, first_bits);
+    LANE_ARRAY(uint64_t, second_bits);
+    LANE_ARRAY(int32_t, i);
+    LANE_ARRAY(int32_t, j);
+    LANE_ARRAY(int32_t, pair);
+    LANE_ARRAY(double, threshold);
+    LANE_ARRAY(double, scale);
+    LANE_ARRAY(double, power);
+    LANE_ARRAY(double, inverse_alpha);
+    LANE_ARRAY(double, cosine);
+    LANE_ARRAY(double, azimuth_cos);
+    LANE_ARRAY(double, azimuth_sin);
+    LANE_ARRAY(double, speed_squared);
+    LANE_ARRAY(double, gx); /* the relative velocity, and later its change */
+    LANE_ARRAY(double, gy);
+    LANE_ARRAY(double, gz);
+    LANE_ARRAY(int64_t, hit);
+    LANE_ARRAY(int32_t, hit_lane);
+    int used, hits;
+} pool;
+
+/* Cells that have attempts to make, and wait for a lane. */
+typedef struct {
+    int32_t cell[PLANNED], attempts[PLANNED];
+    int taken, count;
+    int32_t next_cell, end_cell;
+    grid_cursor cursor;
+} queue;
+
+static int padded(int lanes) {
+    return (lanes + WIDTH - 1) / WIDTH * WIDTH;
+}
+
+static void plan_cells(const collision_plan *shared, queue *waiting, events *tally) {
+    const collision_plan plan = *shared;
+    const int32_t first = waiting->next_cell;
+    const int length = QN_MIN(PLANNED, waiting->end_cell - first);
+    int32_t first_count[PLANNED], second_count[PLANNED], attempts[PLANNED];
+    for (int n = 0; n < length; n++) {
+        const candidates among = candidates_of(&plan, first + n);
+        first_count[n] = among.first_count;
+        second_count[n] = among.second_count;
+    }
+    QN_SIMD
+    for (int n = 0; n < length; n++) {
+        attempts[n] = take_attempts(&plan, first + n, first_count[n], second_count[n]);
+    }
+    int count = 0;
+    int64_t total = 0, runaways = 0;
+    for (int n = 0; n < length; n++) {
+        waiting->cell[count] = first + n;
+        waiting->attempts[count] = attempts[n];
+        count += attempts[n] > 0;
+        total += QN_MAX(attempts[n], 0);
+        runaways += attempts[n] < 0;
+    }
+    tally->attempts += total;
+    tally->runaways += runaways;
+    waiting->next_cell += length;
+    waiting->taken = 0;
+    waiting->count = count;
+}
+
+static void fill_lanes(const collision_plan *plan, queue *waiting, pool *p, events *tally) {
+    while (p->used < LANES) {
+        if (waiting->taken == waiting->count) {
+            if (waiting->next_cell == waiting->end_cell) return;
+            plan_cells(plan, waiting, tally);
+            continue;
+        }
+        const int32_t cell = waiting->cell[waiting->taken];
+        const candidates among = candidates_of(plan, cell);
+        const int lane = p->used++;
+        p->cell[lane] = cell;
+        p->global_cell[lane] = grid_next_global_cell(&plan->grid, &waiting->cursor, cell);
+        p->vremax[lane] = qn_at(plan->vremax, cell);
+        p->attempt[lane] = 0;
+        p->attempts[lane] = waiting->attempts[waiting->taken++];
+        p->first_start[lane] = among.first_start;
+        p->first_count[lane] = among.first_count;
+        p->second_start[lane] = among.second_start;
+        p->second_count[lane] = among.second_count;
+    }
+}
+
+QN_INLINE void draw_bits(qn_random_key key, pool *p, int lane, uint32_t block) {
+    qn_random_blocks(key, p->global_cell + lane, p->attempt + lane, block, p->first_bits + lane,
+                     p->second_bits + lane);
+}
+
+QN_INLINE qn_random_block bits_of(const pool *p, int lane) {
+    return (qn_random_block){p->first_bits[lane], p->second_bits[lane]};
+}
+
+static void choose_partners(const collision_plan *QN_RESTRICT plan, pool *QN_RESTRICT p) {
+    const int lanes = padded(p->used);
+    const qn_random_key key = plan->key;
+    for (int lane = 0; lane < lanes; lane += QN_PACK) draw_bits(key, p, lane, BLOCK_PARTNERS);
+    QN_SIMD
+    for (int lane = 0; lane < lanes; lane++) {
+        const partners drawn =
+            partners_of(plan, bits_of(p, lane), p->first_count[lane], p->second_count[lane]);
+        p->i[lane] = p->first_start[lane] + drawn.first;
+        p->j[lane] = p->second_start[lane] + drawn.second;
+        p->threshold[lane] = drawn.threshold;
+    }
+    for (int lane = 0; lane < p->used; lane++) {
+        QN_STAY_SCALAR();
+        p->i[lane] = qn_at(plan->lists.order, p->i[lane]);
+        p->j[lane] = qn_at(plan->lists.order, p->j[lane]);
+    }
+}
+
+static void look_up_pairs(const collision_plan *QN_RESTRICT plan, pool *QN_RESTRICT p) {
+    for (int lane = 0; lane < p->used; lane++) {
+        QN_STAY_SCALAR();
+        p->pair[lane] = pair_of(plan, p->i[lane], p->j[lane]);
+        const vss_pair *pair = &qn_at(plan->pairs, p->pair[lane]);
+        p->scale[lane] = pair->scale;
+        p->power[lane] = pair->power;
+        p->inverse_alpha[lane] = pair->inverse_alpha;
+    }
+}
+
+QN_INLINE void prefetch_velocities(const particle_arrays *particles, const int32_t *indices,
+                                   int count) {
+    for (int n = 0; n < count; n++) {
+        for (int axis = 0; axis < 3; axis++)
+            __builtin_prefetch(particles->v[axis].data + indices[n]);
+    }
+}
+
+/* A turn needs no velocity, so drawing it fills the wait for them. */
+static void draw_turns(const collision_plan *QN_RESTRICT plan, pool *QN_RESTRICT p) {
+    const int lanes = padded(p->used);
+    const qn_random_key key = plan->key;
+    for (int lane = 0; lane < lanes; lane += QN_PACK) {
+        prefetch_velocities(&plan->particles, p->i + lane, QN_PACK);
+        draw_bits(key, p, lane, BLOCK_DEFLECTION);
+    }
+    for (int first = 0; first < lanes; first += QN_PACK) {
+        prefetch_velocities(&plan->particles, p->j + first, QN_PACK);
+        QN_SIMD
+        for (int n = 0; n < QN_PACK; n++) {
+            const turn drawn = turn_of(bits_of(p, first + n), p->inverse_alpha[first + n]);
+            p->cosine[first + n] = drawn.cosine;
+            p->azimuth_cos[first + n] = drawn.azimuth.cos;
+            p->azimuth_sin[first + n] = drawn.azimuth.sin;
+        }
+    }
+}
+
+static void load_partners(const collision_plan *QN_RESTRICT plan, pool *QN_RESTRICT p) {
+    for (int lane = 0; lane < p->used; lane++) {
+        QN_STAY_SCALAR();
+        const vector g = difference_of(velocity_of(&plan->particles, p->i[lane]),
+                                       velocity_of(&plan->particles, p->j[lane]));
+        p->gx[lane] = g.x;
+        p->gy[lane] = g.y;
+        p->gz[lane] = g.z;
+    }
+}
+
+static void judge_attempts(pool *p) {
+    const int lanes = padded(p->used);
+    QN_SIMD
+    for (int lane = 0; lane < lanes; lane++) {
+        const vector g = {p->gx[lane], p->gy[lane], p->gz[lane]};
+        const double speed_squared = square_of(g);
+        const double swept = swept_volume(p->scale[lane], p->power[lane], speed_squared);
+        const double vremax = swept > p->vremax[lane] ? swept : p->vremax[lane];
+        p->speed_squared[lane] = speed_squared;
+        p->vremax[lane] = vremax;
+        p->hit[lane] = swept > p->threshold[lane] * vremax;
+    }
+    int hits = 0;
+    for (int lane = 0; lane < p->used; lane++) {
+        p->hit_lane[hits] = lane;
+        hits += (int)p->hit[lane];
+    }
+    p->hits = hits;
+}
+
+static void relax_hits(const collision_plan *plan, pool *p) {
+    for (int hit = 0; hit < p->hits; hit++) {
+        const int lane = p->hit_lane[hit];
+        p->speed_squared[lane] =
+            relax_partners(plan, &qn_at(plan->pairs, p->pair[lane]), p->i[lane], p->j[lane],
+                           p->global_cell[lane], p->attempt[lane], p->speed_squared[lane]);
+    }
+}
+
+/* Most attempts hit, so deflecting all lanes costs less than packing those that did. */
+static void scatter_hits(const collision_plan *QN_RESTRICT plan, pool *QN_RESTRICT p) {
+    const int lanes = padded(p->used);
+    QN_SIMD
+    for (int lane = 0; lane < lanes; lane++) {
+        const vector g = {p->gx[lane], p->gy[lane], p->gz[lane]};
+        const qn_direction azimuth = {.cos = p->azimuth_cos[lane], .sin = p->azimuth_sin[lane]};
+        const vector change = deflection(p->cosine[lane], azimuth, g, p->speed_squared[lane]);
+        p->gx[lane] = change.x;
+        p->gy[lane] = change.y;
+        p->gz[lane] = change.z;
+    }
+    const particle_arrays *particles = &plan->particles;
+    for (int hit = 0; hit < p->hits; hit++) {
+        const int lane = p->hit_lane[hit];
+        const vss_pair *pair = &qn_at(plan->pairs, p->pair[lane]);
+        const vector change = {p->gx[lane], p->gy[lane], p->gz[lane]};
+        const int32_t i = p->i[lane], j = p->j[lane];
+        set_velocity(particles, i, shifted(velocity_of(particles, i), pair->second_share, change));
+        set_velocity(particles, j, shifted(velocity_of(particles, j), -pair->first_share, change));
+    }
+}
+
+static void free_finished_lanes(const collision_plan *QN_RESTRICT plan, pool *QN_RESTRICT p) {
+    int32_t going_on[LANES];
+    int kept = 0;
+    for (int lane = 0; lane < p->used; lane++) {
+        qn_at(plan->vremax, p->cell[lane]) = p->vremax[lane];
+        going_on[kept] = lane;
+        kept += ++p->attempt[lane] < p->attempts[lane];
+    }
+    for (int lane = 0; lane < kept; lane++) {
+        const int from = going_on[lane];
+        p->cell[lane] = p->cell[from];
+        p->global_cell[lane] = p->global_cell[from];
+        p->vremax[lane] = p->vremax[from];
+        p->attempt[lane] = p->attempt[from];
+        p->attempts[lane] = p->attempts[from];
+        p->first_start[lane] = p->first_start[from];
+        p->first_count[lane] = p->first_count[from];
+        p->second_start[lane] = p->second_start[from];
+        p->second_count[lane] = p->second_count[from];
+    }
+    p->used = kept;
+}
+
+static void collide_cells(const collision_plan *plan, qn_span cells, pool *p, events *tally) {
+    queue waiting = {.next_cell = (int32_t)cells.begin, .end_cell = (int32_t)cells.end};
+    for (fill_lanes(plan, &waiting, p, tally); p->used > 0; fill_lanes(plan, &waiting, p, tally)) {
+        choose_partners(plan, p);
+        if (plan->gas.species.extent[0] > 1) look_up_pairs(plan, p);
+        draw_turns(plan, p);
+        load_partners(plan, p);
+        judge_attempts(p);
+        if (plan->relaxes) relax_hits(plan, p);
+        scatter_hits(plan, p);
+        tally->collisions += p->hits;
+        free_finished_lanes(plan, p);
+    }
+}
+
+typedef struct {
+    const collision_plan *plan;
+    events *tally;
+    int64_t next_chunk;
+} collision_work;
+
+static void collide_share(void *context, qn_team *team) {
+    collision_work *work = context;
+    const collision_plan *plan = work->plan;
+    const int64_t cells = grid_local_cells(&plan->grid);
+    const int64_t most = team->size > 1 ? (int64_t)team->size * CHUNKS_PER_THREAD : 1;
+    const int64_t chunks = QN_MAX((int64_t)team->size, QN_MIN(most, cells / PLANNED));
+
+    pool lanes = {0};
+    const vss_pair *only = &qn_at(plan->pairs, 0);
+    for (int lane = 0; lane < LANES; lane++) {
+        lanes.scale[lane] = only->scale;
+        lanes.power[lane] = only->power;
+        lanes.inverse_alpha[lane] = only->inverse_alpha;
+    }
+    events tally = {0};
+    for (int64_t chunk; (chunk = qn_atomic_add(&work->next_chunk, 1)) < chunks;) {
+        collide_cells(plan, qn_even_share(cells, chunk, chunks), &lanes, &tally);
+    }
+    qn_team_reduce(team, events, &tally);
+    if (team->rank == 0) *work->tally = tally;
+}
+
+qn_status collide_on_host(qn_exec *exec, const collision_plan *plan, events *tally) {
+    collision_work work = {plan, tally, 0};
+    return qn_host_threads(exec, "collide", collide_share, &work);
+}

@@ -1,0 +1,157 @@
+/* The commands that make the box, its walls, its grid and its particles. */
+#include <inttypes.h>
+
+#include "commands/commands.h"
+#include "output/output.h"
+#include "particles/source.h"
+
+qn_status dimension_command(void *state, qn_args *args) {
+    simulation *sim = state;
+    QN_TRY(qn_require_no_box(&sim->script, args));
+    sim->script.box.dimension = (int32_t)qn_arg_int(args, "dimension", 2, 3);
+    return qn_args_end(args);
+}
+
+qn_status boundary_command(void *state, qn_args *args) {
+    simulation *sim = state;
+    QN_TRY(qn_require_no_box(&sim->script, args));
+    for (int axis = 0; axis < 3; axis++) {
+        const char *word = qn_arg_word(args, "boundary");
+        const size_t length = strlen(word);
+        if (length < 1 || length > 2 || strspn(word, "oprsa") != length) {
+            return qn_args_fail(args,
+                                "a boundary is one or two of the letters o, p, r and s, "
+                                "not '%s'",
+                                word);
+        }
+        if (strchr(word, 'a')) {
+            return qn_args_fail(args, "axisymmetry (boundary a) is not supported");
+        }
+        sim->script.box.boundary[2 * axis] = word[0];
+        sim->script.box.boundary[2 * axis + 1] = word[length - 1];
+        if ((word[0] == 'p') != (word[length - 1] == 'p')) {
+            return qn_args_fail(args, "both faces of an axis must be periodic, or neither");
+        }
+    }
+    return qn_args_end(args);
+}
+
+qn_status create_box_command(void *state, qn_args *args) {
+    simulation *sim = state;
+    QN_TRY(qn_require_no_box(&sim->script, args));
+    double lo[3], hi[3];
+    for (int axis = 0; axis < 3; axis++) {
+        lo[axis] = qn_arg_real(args, qn_face_name(2 * axis));
+        hi[axis] = qn_arg_real(args, qn_face_name(2 * axis + 1));
+    }
+    QN_TRY(qn_args_end(args));
+    sim->script.clock.step = 0; /* as in SPARTA, whatever reset_timestep said before */
+    sim->script.clock.time_base = 0;
+    return box_create(sim->script.app, &sim->script.box, lo, hi);
+}
+
+qn_status create_grid_command(void *state, qn_args *args) {
+    simulation *sim = state;
+    QN_TRY(qn_require_box(&sim->script, args));
+    if (sim->domain.exists) return qn_args_fail(args, "the grid has already been created");
+    int64_t cells[3];
+    for (int axis = 0; axis < 3; axis++) cells[axis] = qn_arg_int(args, "cell count", 1, 1 << 30);
+    /* The keywords say which rank gets which cell, and no result depends on that. */
+    const bool assigns = qn_args_left(args) > 0;
+    while (qn_args_left(args)) {
+        if (qn_arg_is(args, "block")) {
+            qn_args_skip(args, 3);
+        } else if (qn_arg_is(args, "stride") || qn_arg_is(args, "clump")) {
+            qn_args_skip(args, 1);
+        } else if (qn_find_choice(qn_arg_peek(args, 0), "levels|level|subset|region") >= 0) {
+            return qn_args_fail(args, "grid refinement (create_grid %s) is not supported",
+                                qn_arg_peek(args, 0));
+        } else if (!qn_arg_is(args, "random")) {
+            qn_arg_unknown(args, "create_grid keyword");
+        }
+    }
+    QN_TRY(qn_args_end(args));
+    if (assigns) {
+        qn_mention_no_effect(sim->script.app, "create_grid's assignment of cells",
+                             "the grid is bisected into a block for each rank");
+    }
+    particles_changed(&sim->particles);
+    return domain_create_grid(&sim->domain, &sim->script.box, cells);
+}
+
+qn_status balance_grid_command(void *state, qn_args *args) {
+    simulation *sim = state;
+    QN_TRY(require_grid(&sim->domain, args));
+    const bool wanted = strcmp(qn_arg_peek(args, 0), "none") != 0;
+    bool by_particles;
+    int64_t moved = 0;
+    QN_TRY(take_balance_style(sim->script.app, args, &by_particles));
+    if (wanted) QN_TRY(rebalance(&sim->particles, by_particles, &moved));
+    qn_print(sim->script.app, "Balance grid migrated %" PRId64 " cells\n", moved);
+    return QN_OK;
+}
+
+qn_status surf_collide_command(void *state, qn_args *args) {
+    named_wall model = {0};
+    wall_model *wall = &model.wall;
+    qn_arg_new_id(args, "surf_collide ID", true, model.id.name);
+    wall->diffuse = qn_arg_style(args, "surf_collide style", "specular|diffuse") == 1;
+    if (wall->diffuse) {
+        wall->temp = qn_arg_positive(args, "wall temperature");
+        wall->accommodation = qn_arg_real_in(args, "accommodation", 0, 1);
+        if (qn_arg_is(args, "translate"))
+            for (int axis = 0; axis < 3; axis++)
+                wall->velocity[axis] = qn_arg_real(args, "wall velocity");
+        if (qn_args_left(args)) qn_arg_unknown(args, "surf_collide keyword");
+    }
+    QN_TRY(qn_args_end(args));
+    return qn_named_add(&((simulation *)state)->walls.models, "surf_collide", &model, sizeof model,
+                        NULL);
+}
+
+qn_status bound_modify_command(void *state, qn_args *args) {
+    simulation *sim = state;
+    bool chosen[6] = {0};
+    do {
+        chosen[qn_arg_choice(args, "face", FACE_NAMES)] = true;
+    } while (qn_args_left(args) && qn_find_choice(qn_arg_peek(args, 0), "collide|react") < 0);
+    if (qn_arg_choice(args, "bound_modify keyword", "collide|react") == 1) {
+        return qn_args_fail(args, "surface chemistry (bound_modify react) is not supported");
+    }
+    const named_wall *wall = qn_arg_named(args, "surf_collide model", sim->walls.models);
+    QN_TRY(qn_args_end(args));
+    for (int face = 0; face < 6; face++) {
+        if (!chosen[face]) continue;
+        if (sim->script.box.boundary[face] != 's') {
+            return qn_args_fail(args, "face %s takes a wall model only if its boundary is s",
+                                qn_face_name(face));
+        }
+        sim->walls.of_face[face] = wall;
+    }
+    return QN_OK;
+}
+
+qn_status create_particles_command(void *state, qn_args *args) {
+    simulation *sim = state;
+    QN_TRY(require_grid(&sim->domain, args));
+    if (!sim->particles.seed) return qn_args_fail(args, "create_particles must come after seed");
+    const int mixture_index = gas_arg_mixture(&sim->gas, args);
+    (void)qn_arg_choice(args, "create_particles style", "n");
+    const int64_t wanted = qn_arg_int(args, "particle count", 0, INT64_MAX);
+    const qn_region *within = NULL;
+    while (qn_args_left(args)) {
+        if (qn_arg_is(args, "region")) {
+            within = qn_arg_named(args, "region", sim->script.regions);
+        } else if (qn_arg_is(args, "global") || qn_arg_is(args, "cut")) {
+            (void)qn_arg_yes_no(args, "flag");
+        } else if (!qn_arg_is(args, "twopass")) {
+            qn_arg_unknown(args, "create_particles keyword");
+        }
+    }
+    QN_TRY(qn_args_end(args));
+    int64_t created = 0;
+    sim->particles.result_bytes = result_bytes(sim);
+    QN_TRY(fill_region(&sim->particles, mixture_index, within, wanted, &created));
+    qn_print(sim->script.app, "Created %" PRId64 " particles\n", created);
+    return QN_OK;
+}

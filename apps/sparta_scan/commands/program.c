@@ -1,0 +1,175 @@
+/* sparta_scan as the harness and the script see it: its commands, and the state's life. */
+#include <stdlib.h>
+
+#include "commands/commands.h"
+#include "fixes/saved_averages.h"
+#include "output/output.h"
+#include "run/run.h"
+
+static const qn_script_dialect dialect = {.language = QN_DIALECT_SPARTA,
+                                          .step_limit = STEP_LIMIT,
+                                          .table_name = "stats",
+                                          .box_commands = "create_box or read_restart",
+                                          .fixes = QN_STYLES(FIX_STYLES),
+                                          .computes = QN_STYLES(COMPUTE_STYLES),
+                                          .keywords = stats_keywords,
+                                          .evaluate = stats_evaluate,
+                                          .restart_version = 1,
+                                          .write_restart = write_restart,
+                                          .read_restart = read_restart};
+
+/* The state must be all zeros. */
+static qn_status create(simulation *sim, qn_app *app) {
+    qn_script *script = &sim->script;
+    qn_script_create(app, &dialect, &sim->context, script);
+    script->clock.dt = 1;
+    sim->started = qn_seconds();
+    gas_init(&sim->gas);
+    describe_scopes(sim);
+    sim->collider = (gas_collider){.particles = &sim->particles, .run = &script->run};
+    sim->context = (qn_context){.script = script,
+                                .particles = &sim->particles,
+                                .domain = &sim->domain,
+                                .collider = &sim->collider,
+                                .cells = &sim->cell_scope};
+    QN_TRY(domain_create(app, &sim->domain));
+    QN_TRY(particles_create(&script->clock, &sim->gas, &sim->domain, &sim->particles));
+    QN_TRY(mover_create(&sim->particles, &script->run, &sim->mover));
+    return qn_thermo_set_columns(script, "step cpu np");
+}
+
+/* Scripts take the rank count from a line of this form. */
+static qn_status start(void *state, qn_app *app) {
+    qn_print(app, "Running on %d MPI task(s)\n", app->ranks);
+    return create(state, app);
+}
+
+static void destroy(void *state) {
+    simulation *sim = state;
+    qn_exec *exec = sim->script.app->exec;
+    qn_script_destroy(&sim->script);
+    restart_drop_averages(&sim->context, false);
+    free(sim->collider.rows);
+    qn_view_free(exec, &sim->collider.pairs);
+    qn_view_free(exec, &sim->mover.cursors);
+    particles_destroy(&sim->particles);
+    domain_destroy(&sim->domain);
+    qn_named_clear(&sim->walls.models);
+    qn_view_free(exec, &sim->gas.device);
+}
+
+static qn_status clear_command(void *state, qn_args *args) {
+    qn_app *app = ((qn_script *)state)->app;
+    QN_TRY(qn_args_end(args));
+    destroy(state);
+    return create(memset(state, 0, sizeof(simulation)), app);
+}
+
+static qn_status ignored_command(void *state, qn_args *args) {
+    qn_args_skip(args, QN_MAX(qn_args_left(args), 1));
+    qn_mention_no_effect(((qn_script *)state)->app, qn_args_command(args),
+                         "--backend chooses the hardware");
+    return qn_args_end(args);
+}
+
+static qn_status units_command(QN_UNUSED void *state, qn_args *args) {
+    (void)qn_arg_choice(args, "units", "si");
+    return qn_args_end(args);
+}
+
+static const qn_command commands[] = {
+    {"seed", "N", "key all random numbers", seed_command},
+    {"units", "si", "the only units", units_command},
+    {"dimension", "2|3", "before create_box", dimension_command},
+    {"boundary", "X Y Z", "o, p, r or s for each axis or face", boundary_command},
+    {"create_box", "xlo xhi ylo yhi zlo zhi", "the box", create_box_command},
+    {"create_grid", "Nx Ny Nz", "equal cells", create_grid_command},
+    {"balance_grid", "rcb cell|part", "share the cells out anew", balance_grid_command},
+    {"global", "keyword value...", "fnum, nrho, vstream, temp and tuning", global_command},
+    {"species", "FILE ID...", "load species", species_command},
+    {"mixture", "ID species... keyword value...", "define or change a mixture", mixture_command},
+    {"collide", "vss MIXTURE FILE [relax constant|variable] | none", "the collision model",
+     collide_command},
+    {"collide_modify", "keyword value...", "vremax, remain, rotate, vibrate",
+     collide_modify_command},
+    {"region", "ID block xlo xhi ylo yhi zlo zhi", "name a block", qn_region_command},
+    {"create_particles", "MIXTURE n N [region ID]", "fill the box or a region",
+     create_particles_command},
+    {"surf_collide", "ID diffuse T acc [translate u v w] | specular", "a wall model",
+     surf_collide_command},
+    {"bound_modify", "FACE... collide ID", "give faces a wall model", bound_modify_command},
+    {"compute", "ID STYLE ...", "temp, grid, thermal/grid, lambda/grid, reduce",
+     qn_compute_command},
+    {"uncompute", "ID", "remove a compute", qn_uncompute_command},
+    {"fix", "ID STYLE ...", "emit/face, ave/grid, temp/rescale, balance, halt", qn_fix_command},
+    {"unfix", "ID", "remove a fix", qn_unfix_command},
+    {"stats", "N", "print a row every N steps", qn_thermo_interval_command},
+    {"stats_style", "column...", "choose the columns", stats_style_command},
+    {"stats_modify", "keyword value...", "flush, format, every", stats_modify_command},
+    {"dump", "ID particle|grid GROUP N FILE column...", "write text snapshots", dump_command},
+    {"dump_modify", "ID keyword value...", "append, every, first, format, pad",
+     qn_dump_modify_command},
+    {"undump", "ID", "remove a dump", qn_undump_command},
+    {"timestep", "dt", "in seconds", timestep_command},
+    {"reset_timestep", "N", "set the step counter", reset_timestep_command},
+    {"run", "N [upto] [start S] [stop S]", "take N steps", run_command},
+    {"restart", "N FILE [FILE]", "write a restart file every N steps, and on a signal",
+     qn_restart_command},
+    {"write_restart", "FILE", "save the state", qn_write_restart_command},
+    {"read_restart", "FILE", "continue from it; * is the largest step", read_restart_command},
+    {"clear", "", "forget everything but the variables", clear_command},
+    {"time_scan", "N even|random|sparse|single", "time the scan, the compaction and the cell sort",
+     time_scan_command},
+    {"package", "...", "accepted and ignored", ignored_command},
+    {"suffix", "...", "accepted and ignored", ignored_command},
+    {0}};
+
+static const qn_file_word file_words[] = {{"species", 1, QN_READS, "species file"},
+                                          {"collide", 3, QN_READS, "VSS file"},
+                                          {"dump", 5, QN_WRITES, QN_DUMP_ROLE},
+                                          {"read_restart", 1, QN_READS, QN_RESTART_ROLE},
+                                          {"restart", 2, QN_WRITES_SERIES, QN_RESTART_ROLE},
+                                          {"restart", 3, QN_WRITES, QN_RESTART_ROLE},
+                                          {"write_restart", 1, QN_WRITES, QN_RESTART_ROLE},
+                                          {0}};
+
+static const qn_style_word style_words[] = {
+    {"collide", 1, "collide style", "none|vss", NULL},
+    {"compute", 2, "compute style", QN_STYLE_NAMES(COMPUTE_STYLES),
+     "boundary|count|distsurf|dt|eflux|fft|gas|isurf|ke|pflux|property|react|sonine|surf|tvib"},
+    {"create_particles", 2, "create_particles style", "n", "single"},
+    {"dump", 2, "dump style", "particle|grid", "image|movie|surf|tally"},
+    {"fix", 2, "fix style", QN_STYLE_NAMES(FIX_STYLES),
+     "ablate|adapt|ambipolar|ave|controller|custom|dt|emit|field|grid|move|print|surf|temp|"
+     "vibmode"},
+    {"region", 2, "region style", "block", "cylinder|intersect|plane|sphere|union"},
+    {"surf_collide", 2, "surf_collide style", "specular|diffuse",
+     "adiabatic|cll|impulsive|piston|td|transparent|vanish"},
+    {"units", 1, "unit style", "si", "cgs"},
+    {0}};
+
+qn_program sparta_scan_program(void) {
+    return (qn_program){
+        .name = "sparta_scan",
+        .summary = "Direct simulation Monte Carlo of a rarefied gas, from SPARTA's decks",
+        .variants = "tuned|portable",
+        .language = {.dialect = QN_DIALECT_SPARTA,
+                     .commands = commands,
+                     .refused =
+                         "read_surf|read_isurf|create_isurf|surf_modify|surf_react|move_surf|"
+                         "remove_surf|write_surf|write_isurf|react|react_modify|adapt_grid|"
+                         "read_grid|write_grid|read_particles|scale_particles|group|custom|"
+                         "species_modify|partition|python|shell",
+                     .keyword = qn_keyword_value,
+                     .files = file_words,
+                     .styles = style_words},
+        .default_log = "log.sparta",
+        .default_repeat = 5,
+        .first_line = "SPARTA (24 Sep 2025) decks, run by Quern's sparta_scan",
+        .stops_on_signal = true,
+        .finishes_after_failure = true,
+        .state_bytes = sizeof(simulation),
+        .start = start,
+        .finish = write_results,
+        .destroy = destroy};
+}

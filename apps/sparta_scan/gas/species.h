@@ -1,0 +1,35 @@
+/* Species as kernels see them. */
+#ifndef SPARTA_SCAN_GAS_SPECIES_H
+#define SPARTA_SCAN_GAS_SPECIES_H
+
+#include <quern/kernel.h>
+#include <quern/view.h>
+
+#define BOLTZMANN 1.380649e-23
+#define PI 3.14159265358979323846
+
+enum { SPECIES_LIMIT = 64 };
+
+typedef struct {
+    double mass;
+    double rot_chance, vib_chance; /* that a collision relaxes the mode */
+    double vib_temp;
+    int32_t rot_dof, vib_dof;
+
+    /* From the collision model. */
+    double omega, z_infinity, t_star, c1, c2;
+    int32_t group;
+} species_data;
+
+QN_DECLARE_VIEWS(gas, species, species_data);
+
+typedef enum { VIBRATE_NO, VIBRATE_SMOOTH, VIBRATE_DISCRETE } vibration;
+
+/* The species, and which of their internal modes hold energy. */
+typedef struct {
+    gas_const_species_1d species;
+    bool rotate;
+    vibration vibrate;
+} gas_model;
+
+#endif

@@ -1,0 +1,84 @@
+#include "particles/particles.h"
+
+enum { KEPT = QN_MIGRATES | QN_STORED };
+
+qn_status particles_create(qn_clock *clock, gas_description *gas, grid_domain *domain,
+                           particle_store *p) {
+    qn_app *app = domain->app;
+    *p = (particle_store){.app = app,
+                          .exec = app->exec,
+                          .comm = app->comm,
+                          .clock = clock,
+                          .gas = gas,
+                          .domain = domain,
+                          .tuned = app->variant == 0,
+                          .next_id = 1,
+                          .lists = {.groups = 1, .measured_age = -1}};
+    qn_columns *set = &p->set;
+    QN_TRY(qn_columns_create(app, (qn_columns_options){.headroom = 1.0 / 64}, set));
+
+    /* In the order of particle_record. */
+    QN_TRY(qn_columns_add(set, QN_FIELD(&p->arrays.id), "id", 1, KEPT));
+    for (int axis = 0; axis < 3; axis++)
+        QN_TRY(qn_columns_add(set, QN_FIELD(&p->arrays.x[axis]), "x", 1, KEPT));
+    for (int axis = 0; axis < 3; axis++)
+        QN_TRY(qn_columns_add(set, QN_FIELD(&p->arrays.v[axis]), "v", 1, KEPT));
+    QN_TRY(qn_columns_add(set, QN_FIELD(&p->arrays.species), "species", 1, KEPT));
+
+    /* No stage of a step needs more than two indices, and two more or a word, for each particle. */
+    QN_TRY(qn_columns_keep_scratch(set, sizeof(int32_t)));
+    QN_TRY(qn_columns_keep_scratch(set, sizeof(int32_t)));
+    QN_TRY(qn_columns_keep_scratch(set, sizeof(int64_t)));
+    QN_TRY(qn_view_create(p->exec, &p->new_offsets, "new particle offsets", QN_UNINITIALIZED, 1));
+    return qn_view_create(p->exec, &p->events.pending, "tallies", QN_DEVICE, PENDING_TALLIES);
+}
+
+void particles_destroy(particle_store *p) {
+    qn_columns_destroy(&p->set);
+    qn_view_free(p->exec, &p->new_offsets);
+    qn_view_free(p->exec, &p->events.pending);
+    qn_view_free(p->exec, &p->lists.offsets);
+    qn_view_free(p->exec, &p->lists.heads);
+}
+
+qn_status particles_add_energies(particle_store *p, bool erot, bool evib) {
+    if (erot && !p->arrays.erot.data)
+        QN_TRY(qn_columns_add(&p->set, QN_FIELD(&p->arrays.erot), "erot", 1, KEPT));
+    if (evib && !p->arrays.evib.data)
+        QN_TRY(qn_columns_add(&p->set, QN_FIELD(&p->arrays.evib), "evib", 1, KEPT));
+    return QN_OK;
+}
+
+qn_status particles_match_gas(particle_store *p) {
+    const gas_description *gas = p->gas;
+    QN_TRY(gas_upload(p->exec, p->gas));
+    bool rotates = false, vibrates = false;
+    for (int index = 0; index < gas->species_count && gas->collides; index++) {
+        rotates = rotates || (gas->rotate && gas->species[index].rot_dof);
+        vibrates = vibrates || (gas->vibrate && gas->species[index].vib_dof);
+    }
+    p->clock->version++;
+    return particles_add_energies(p, rotates, vibrates);
+}
+
+void particles_keep_memory(particle_store *p, double more) {
+    const double sort_a_particle = 12, audit_a_cell = 9 + 8 * p->lists.groups;
+    const double particles = (double)p->set.count + more, cells = (double)p->domain->set.count;
+    const double unsorted = p->lists.offsets.data ? more : particles;
+    qn_keep_memory_for_saving(
+        p->app, unsorted * sort_a_particle + cells * (audit_a_cell + p->result_bytes),
+        qn_items_bytes(fmax(particles, cells), p->set.record_bytes, p->app->ranks));
+}
+
+qn_status particles_require_room(particle_store *p, double more) {
+    particles_keep_memory(p, more);
+    return qn_columns_require_room(&p->set, "particles", more, 0, 0);
+}
+
+void particles_changed(particle_store *p) {
+    qn_columns_return(&p->set, &p->lists.bins);
+    qn_columns_return(&p->set, &p->lists.links);
+    qn_columns_return(&p->set, &p->lists.order);
+    p->lists.state = LISTS_STALE;
+    p->clock->version++;
+}

@@ -1,0 +1,27 @@
+/* All of sparta_scan's state, which the deck's commands build and its runs advance. Only output/,
+ * run/ and commands/ see it; the layers below take their own structs. Every rank has the same
+ * settings, and the cells and particles of its own block. A function that takes the state is
+ * collective unless it says otherwise. */
+#ifndef SPARTA_SCAN_STATE_H
+#define SPARTA_SCAN_STATE_H
+
+#include "computes/context.h"
+#include "move/move.h"
+
+#define STEP_LIMIT (INT64_C(1) << 52)
+
+typedef struct {
+    qn_script script;
+    gas_description gas;
+    box_walls walls;
+    grid_domain domain;
+    particle_store particles;
+    particle_mover mover;
+    gas_collider collider;
+    qn_context context;
+    qn_scope particle_scope, cell_scope;
+    bool clock_was_set; /* by reset_timestep, with no step since the clock's `age_base` */
+    double started;     /* qn_seconds() */
+} simulation;
+
+#endif

@@ -1,0 +1,5 @@
+# For the apps; it is not installed.
+add_library(quern_particles STATIC columns.c files.c records.c transfer.c)
+target_include_directories(quern_particles PUBLIC include PRIVATE ..)
+target_link_libraries(quern_particles PUBLIC Quern::app)
+quern_add_kernels(quern_particles permute.c)

@@ -1,0 +1,121 @@
+/* compute reduce: the sum, mean or extreme of values that each item has. Sums are in fixed point,
+ * at a scale that the largest value sets, so the rank count cannot change them. */
+#include <quern/script.h>
+#include <quern/sum.h>
+
+/* The values of a group's items. Without ids, every slot has an item. */
+typedef struct {
+    qn_const_f64_1d values;
+    qn_const_i64_1d id;
+    qn_const_i32_1d mask;
+    int group;
+    double factor; /* of the values for the largest; and the scale of the sum */
+    bool squared;
+} selection, qn_column_largest_args, qn_column_sum_args, qn_column_count_args;
+QN_DECLARE_REDUCE(qn_column_largest, qn_max_f64);
+QN_DECLARE_REDUCE(qn_column_sum, qn_fixed_sum);
+QN_DECLARE_REDUCE(qn_column_count, qn_sum_i64);
+
+QN_INLINE bool is_selected(const selection *k, int64_t i) {
+    return (!k->id.data || qn_at(k->id, i) > 0) && qn_in_group(k->mask, k->group, i);
+}
+
+QN_SIMD_REDUCE_KERNEL(qn_column_largest, k, i, largest, qn_max_f64) {
+    qn_max_f64_add(largest, is_selected(k, i) ? k->factor * qn_at(k->values, i) : -INFINITY);
+}
+
+QN_SIMD_REDUCE_KERNEL(qn_column_sum, k, i, sum, qn_fixed_sum) {
+    const double value = is_selected(k, i) ? qn_at(k->values, i) : 0;
+    qn_fixed_sum_add(sum, k->squared ? value * value : value, k->factor);
+}
+
+QN_REDUCE_KERNEL(qn_column_count, k, i, count, qn_sum_i64) {
+    *count += is_selected(k, i);
+}
+
+#if QN_PASS_HOST
+enum { SUM, MIN, MAX, AVE, SUMSQ, AVESQ };
+
+typedef struct {
+    qn_source source;
+    int mode;
+} reduce;
+
+static qn_status find_largest(qn_app *app, selection items, double factor, double *largest) {
+    items.factor = factor;
+    QN_TRY(qn_reduce_with(app->exec, qn_column_largest, items.values.extent[0], largest, QN_HOST,
+                          items));
+    *largest = qn_comm_reduce_f64(app->comm, QN_OP_MAX, *largest);
+    return QN_OK;
+}
+
+static qn_status find_sum(qn_app *app, selection items, double *sum) {
+    double above, below;
+    QN_TRY(find_largest(app, items, 1, &above));
+    QN_TRY(find_largest(app, items, -1, &below));
+    const double size = fmax(fmax(above, below), 1e-140);
+    items.factor = qn_fixed_sum_scale(items.squared ? size * size : size);
+    qn_fixed_sum fixed;
+    QN_TRY(
+        qn_reduce_with(app->exec, qn_column_sum, items.values.extent[0], &fixed, QN_HOST, items));
+    qn_comm_sum_fixed(app->comm, &fixed, 1);
+    *sum = qn_fixed_sum_value(&fixed, items.factor);
+    return QN_OK;
+}
+
+qn_status qn_sum_column(qn_app *app, qn_const_f64_1d values, bool squared, double *sum) {
+    return find_sum(app, (selection){.values = values, .squared = squared}, sum);
+}
+
+/* As in LAMMPS, an empty group has a mean of 0 and extremes of 1e20. */
+static qn_status reduce_items(qn_app *app, selection items, int mode, double *result) {
+    if (mode == MIN || mode == MAX) {
+        const double sign = mode == MIN ? -1 : 1;
+        QN_TRY(find_largest(app, items, sign, result));
+        *result = sign * (*result == -INFINITY ? -1e20 : *result);
+        return QN_OK;
+    }
+    items.squared = mode >= SUMSQ;
+    QN_TRY(find_sum(app, items, result));
+    if (mode != AVE && mode != AVESQ) return QN_OK;
+    int64_t count = items.values.extent[0];
+    if (items.id.data)
+        QN_TRY(qn_reduce_with(app->exec, qn_column_count, count, &count, QN_HOST, items));
+    *result /= fmax((double)qn_comm_reduce_i64(app->comm, QN_OP_SUM, count), 1);
+    return QN_OK;
+}
+
+static qn_status update(QN_UNUSED qn_context *context, void *self) {
+    qn_source *source = self;
+    qn_script *script = source->script;
+    for (int n = 0; n < source->columns; n++) {
+        const qn_reference *input = &source->inputs.of[n];
+        qn_averages averages = QN_AVERAGES_FORMED;
+        selection items = {.mask = script->groups.mask.ro, .group = source->group};
+        QN_TRY(qn_reference_items(script, input, &items.values, &averages));
+        const qn_scope *scope = qn_reference_source(script, input)->scope;
+        if (scope->has_records)
+            QN_TRY(qn_view_wrap(script->app->exec, &items.id, "id", QN_DEVICE,
+                                (int64_t *)scope->set->fields->block, scope->set->count));
+        source->averages = QN_MAX(source->averages, averages);
+        source->vector[n] = NAN;
+        if (averages != QN_AVERAGES_MISSING)
+            QN_TRY(reduce_items(script->app, items, ((reduce *)self)->mode, &source->vector[n]));
+    }
+    return QN_OK;
+}
+
+static qn_status define(QN_UNUSED qn_context *context, void *self, qn_args *args) {
+    qn_source *source = self;
+    const int mode = qn_arg_choice(args, "reduce mode", "sum|min|max|ave|sumsq|avesq");
+    QN_TRY(qn_references_take_all(source->script, args, &source->inputs));
+    ((reduce *)self)->mode = mode;
+    source->columns = source->inputs.count;
+    source->extensive = mode == SUM || mode == SUMSQ;
+    for (int n = 0; n < source->columns; n++)
+        QN_TRY(qn_reference_require_items(source->script, &source->inputs.of[n], NULL));
+    return QN_OK;
+}
+
+const qn_style qn_compute_reduce = {.bytes = sizeof(reduce), .define = define, .update = update};
+#endif
