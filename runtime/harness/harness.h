@@ -36,7 +36,7 @@ typedef struct qn_entry {
 /* How often ranks compare whether a signal has come. */
 typedef struct {
     int64_t interval, countdown; /* in calls of qn_obey_stop or qn_stop_requested */
-    const qn_entry *phase;       /* the latest to begin; only compared */
+    char phase[QN_LABEL_BYTES];  /* the latest to begin; by name, on which the ranks agree */
     bool app_saves;              /* so a stop must wait until the app asks */
     double latest;
     int64_t commands;

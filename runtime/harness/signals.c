@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <signal.h>
+#include <string.h>
 
 #define POLL_SECONDS 0.05
 
@@ -95,8 +96,8 @@ qn_status qn_stop_requested(qn_app *app, bool *stop) {
 qn_status qn_line_up(qn_harness *harness, const qn_entry *phase) {
     qn_stop_poll *poll = &harness->stop;
     /* Another phase's loop may be far slower than the one that set the interval. */
-    if (poll->phase != phase) qn_restart_stop_poll(harness);
-    poll->phase = phase;
+    if (strcmp(poll->phase, phase->name) != 0) qn_restart_stop_poll(harness);
+    memcpy(poll->phase, phase->name, sizeof poll->phase);
     if (poll->app_saves) {
         qn_comm_barrier(harness->app.comm);
         return QN_OK;

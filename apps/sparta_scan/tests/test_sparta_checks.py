@@ -129,6 +129,12 @@ def test_the_primitives_at_awkward_sizes(run, backend):
     assert ["single", "41", str(2 * (2**31 - 1))] in [row[:3] for row in rows]
 
 
+@pytest.mark.parametrize("ranks", [2, 3, 5])
+def test_ranks_stay_in_step_over_many_reports(run, ranks):
+    result = run("sparta_scan", DECKS / "in.scan", vars={"n": 2000}, ranks=ranks)
+    assert len(result.lines("CHECK sort_faults")) == 12
+
+
 def test_the_primitives_with_ranks_that_have_no_items(run):
     assert run("sparta_scan", "time_scan 2 random", ranks=3).checks["sort_faults"].passed
 
