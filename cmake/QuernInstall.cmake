@@ -2,14 +2,20 @@
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Quern)
 
-# Two sets, so that a user without MPI can load the first alone.
-install(TARGETS quern_core EXPORT QuernCore)
-install(DIRECTORY runtime/include/quern ${PROJECT_BINARY_DIR}/include/quern TYPE INCLUDE
-  PATTERN *.in EXCLUDE)
+# Three sets, so that a user without HDF5 or MPI can load the first ones alone.
+install(TARGETS quern_core quern_gemm EXPORT QuernCore)
+install(DIRECTORY runtime/include/quern libs/gemm/include/quern ${PROJECT_BINARY_DIR}/include/quern
+  TYPE INCLUDE PATTERN *.in EXCLUDE)
+set(pc_packages quern quern-gemm)
+if(QUERN_MPI)
+  install(TARGETS quern_comm quern_qr EXPORT QuernComm)
+  install(DIRECTORY libs/qr/include/quern TYPE INCLUDE)
+  install(EXPORT QuernComm NAMESPACE Quern:: DESTINATION ${package_dir})
+  list(APPEND pc_packages quern-qr)
+  string(JOIN " " pc_mpi_libraries ${MPI_C_LINK_FLAGS} ${MPI_C_LIBRARIES})
+endif()
 if(QUERN_APPS)
-  install(TARGETS quern_gemm EXPORT QuernCore)
-  install(TARGETS quern_app quern_qr EXPORT QuernApp)
-  install(DIRECTORY apps/gemm_batched/include/quern apps/gram_schmidt/include/quern TYPE INCLUDE)
+  install(TARGETS quern_app EXPORT QuernApp)
   install(EXPORT QuernApp NAMESPACE Quern:: DESTINATION ${package_dir})
 endif()
 install(EXPORT QuernCore NAMESPACE Quern:: DESTINATION ${package_dir})
@@ -27,8 +33,10 @@ file(RELATIVE_PATH pc_to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_I
 if(QUERN_HAVE_CUDA)
   set(pc_cuda_libraries "-L${CUDAToolkit_LIBRARY_DIR} -lcudart_static -lstdc++ -lrt")
 endif()
-configure_file(cmake/quern.pc.in quern.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/quern.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+foreach(package IN LISTS pc_packages)
+  configure_file(cmake/${package}.pc.in ${package}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${package}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endforeach()
 
 set(CPACK_GENERATOR TGZ)
 include(CPack)

@@ -1,4 +1,4 @@
-# Each folder adds its files to quern_core or quern_app.
+# Each folder adds its files to quern_core, quern_comm or quern_app, or is a library of the apps'.
 
 add_library(quern_core STATIC)
 add_library(Quern::core ALIAS quern_core)
@@ -41,13 +41,22 @@ foreach(folder core backends algorithms profilers)
   add_subdirectory(${folder})
 endforeach()
 
+if(QUERN_MPI)
+  add_library(quern_comm STATIC)
+  add_library(Quern::comm ALIAS quern_comm)
+  set_target_properties(quern_comm PROPERTIES EXPORT_NAME comm POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(quern_comm PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(quern_comm PUBLIC Quern::core PRIVATE MPI::MPI_C)
+  add_subdirectory(comm)
+endif()
+
 if(QUERN_APPS)
   add_library(quern_app STATIC)
   add_library(Quern::app ALIAS quern_app)
   set_target_properties(quern_app PROPERTIES EXPORT_NAME app POSITION_INDEPENDENT_CODE ON)
   target_include_directories(quern_app PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(quern_app PUBLIC Quern::core PRIVATE MPI::MPI_C HDF5::HDF5 ZLIB::ZLIB)
-  foreach(folder comm io deck harness bench particles script)
+  target_link_libraries(quern_app PUBLIC Quern::comm PRIVATE MPI::MPI_C HDF5::HDF5 ZLIB::ZLIB)
+  foreach(folder io deck harness bench particles script)
     add_subdirectory(${folder})
   endforeach()
 endif()

@@ -1,5 +1,5 @@
 /* fem_box: finite elements on a box, from the mesh's tables to a multigrid solve. */
-#include "commands.h"
+#include "commands/commands.h"
 
 static qn_status start(void *state, qn_app *app) {
     *(fem_study *)state = (fem_study){.app = app, .settings = default_settings()};

@@ -1,5 +1,3 @@
-add_subdirectory(lib)
-
 add_library(gemm_residual STATIC residual.c) # apart, for its test
 target_link_libraries(gemm_residual PUBLIC Quern::gemm)
 quern_add_kernels(gemm_residual kernels.c)
@@ -21,8 +19,8 @@ if(QUERN_XSMM_LIBRARY AND QUERN_XSMM_NOBLAS_LIBRARY AND QUERN_XSMM_INCLUDE_DIR)
   target_link_libraries(gemm_parts PRIVATE ${QUERN_XSMM_LIBRARY} ${QUERN_XSMM_NOBLAS_LIBRARY})
 endif()
 
-quern_add_test(gemm SOURCES tests/test_gemm.c tests/trial.c LIBRARIES Quern::gemm)
-quern_add_test(gemm_residual SOURCES tests/test_residual.c tests/trial.c LIBRARIES gemm_residual)
+quern_add_test(gemm_residual SOURCES tests/test_residual.c ${PROJECT_SOURCE_DIR}/libs/gemm/tests/trial.c
+  LIBRARIES gemm_residual)
 quern_add_pytest(gemm_batched tests)
 quern_add_test_program(gemm_spoiled SOURCES main.c tests/spoiled.c LIBRARIES gemm_parts
   WRAP qn_gemm_batched)

@@ -1,9 +1,9 @@
 #include "matrices.h"
 
+#include <quern/quern.h>
 #include <quern/random.h>
 
-#include "qr/kernels/strips.h"
-
+enum { STRIP_ROWS = 512, STRIP_LANES = 32 };
 enum { FOR_ENTRIES, FOR_SIGNS, FOR_FREQUENCIES, FOR_ROTATION };
 
 typedef struct {
@@ -51,12 +51,17 @@ QN_SIMD_KERNEL_2D(cosine_entries, k, j, i) {
     k->a.data[j * k->a.stride[1] + i] = entry * copysign(1.0, random_entry(k->key, row, 0));
 }
 
+/* A = U W. Each team takes a strip of rows that stays in its cache. */
 QN_TEAM_KERNEL(mix_columns, k, team) {
-    const qr_strip strip = qr_take_strip(team, team->league_rank, 0, k->a.extent[0]);
+    const int64_t first = team->league_rank * STRIP_ROWS;
+    const int64_t rows = QN_MIN(k->a.extent[0] - first, (int64_t)STRIP_ROWS);
     for (int64_t j = 0; j < k->a.extent[1]; j++) {
-        qr_strip_clear(team, strip);
-        qr_strip_add(team, strip, k->u, k->u.extent[1], k->weights, 0, j);
-        qr_strip_store(team, strip, 1, k->a, j);
+        double *QN_RESTRICT sum = &qn_at(k->a, first, j);
+        QN_TEAM_VECTOR_FOR(team, i, 0, rows) sum[i] = 0;
+        for (int64_t l = 0; l < k->u.extent[1]; l++) {
+            const double *column = &qn_at(k->u, first, l), weight = qn_at(k->weights, l, j);
+            QN_TEAM_VECTOR_FOR(team, i, 0, rows) sum[i] = fma(weight, column[i], sum[i]);
+        }
     }
 }
 
@@ -86,11 +91,11 @@ static void reflect_randomly(qn_f64_2d v, int64_t first, qn_random random, doubl
     for (int64_t j = first; j < n; j++) projection[j] = 0;
     for (int64_t i = first; i < n; i++)
         for (int64_t j = first; j < n; j++)
-            projection[j] = qr_fma(direction[i], v.data[i * n + j], projection[j]);
+            projection[j] = fma(direction[i], v.data[i * n + j], projection[j]);
     for (int64_t i = first; i < n; i++) {
         const double weight = -2 * direction[i] / square;
         for (int64_t j = first; j < n; j++)
-            v.data[i * n + j] = qr_fma(weight, projection[j], v.data[i * n + j]);
+            v.data[i * n + j] = fma(weight, projection[j], v.data[i * n + j]);
     }
 }
 
@@ -126,9 +131,9 @@ static qn_status generate_prescribed(qn_exec *exec, const matrix_recipe *recipe,
     QN_TRY(qn_view_create(exec, &on_host, "weights", QN_HOST, n + 2, n));
     fill_weights(recipe, on_host);
     qn_status status = qn_view_mirror_copy(exec, &weights, on_host, QN_DEVICE);
+    const qn_shape strips = qn_league(qn_ceil_div(a.extent[0], STRIP_ROWS), 0, STRIP_LANES, 0);
     if (status == QN_OK)
-        status = qn_launch(exec, mix_columns, qr_strips_of(a.extent[0]), .u = u.ro,
-                           .weights = weights.ro, .a = a);
+        status = qn_launch(exec, mix_columns, strips, .u = u.ro, .weights = weights.ro, .a = a);
     qn_view_free(exec, &weights);
     qn_view_free(exec, &on_host);
     return status;

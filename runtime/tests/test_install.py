@@ -15,6 +15,32 @@ from runtime.testing.programs import DEFAULT_ENVIRONMENT, Runner
 TUTORIAL = ROOT / "runtime/examples/tutorial"
 PROGRAMS = ["gemm_batched", "gram_schmidt", "fem_box", "md_comm", "sparta_scan", "runtime_bench"]
 
+USERS = {
+    "gemm": """#include <quern/gemm.h>
+        int main(void) {
+            qn_exec *exec;
+            const qn_gemm none = {0};
+            return qn_exec_create(NULL, &exec) || qn_gemm_batched(exec, &none, QN_GEMM_TUNED);
+        }""",
+    "qr": """#include <quern/qr.h>
+        #include <quern/quern.h>
+        int main(void) {
+            qn_exec *exec;
+            qn_comm *comm;
+            qn_qr *qr;
+            qn_f64_2d a, r;
+            const qn_exec_options serial = {.backend = QN_BACKEND_SERIAL};
+            if (qn_comm_start(NULL, NULL, &comm) || qn_exec_create(&serial, &exec) ||
+                qn_qr_create(exec, comm, 2, 1, QN_QR_TUNED, &qr) ||
+                qn_qr_matrix_create(exec, "a", 2, 1, &a) ||
+                qn_view_create(exec, &r, "r", QN_HOST, 1, 1)) return 1;
+            a.data[0] = 3, a.data[1] = 4;
+            if (qn_qr_factor(qr, QN_QR_MGS, a, r, NULL)) return 1;
+            qn_comm_finish(comm);
+            return r.data[0] != 5;
+        }""",
+}
+
 
 def call(*command, status=0, cwd=None, env=None):
     settings = {**DEFAULT_ENVIRONMENT, **os.environ, **(env or {})}
@@ -56,7 +82,8 @@ def tutorial(prefix, tmp_path_factory):
 @pytest.fixture(scope="module")
 def pkg_config(prefix):
     (file,) = prefix.rglob("quern.pc")
-    return lambda what: shlex.split(call("pkg-config", what, file))
+    path = {"PKG_CONFIG_PATH": str(file.parent)}
+    return lambda what, package="quern": shlex.split(call("pkg-config", what, package, env=path))
 
 
 def test_the_tutorials_triad_runs(tutorial, backend):
@@ -95,10 +122,7 @@ def test_the_tutorial_shows_the_code_that_is_compiled():
 
 def test_the_core_and_gemm_need_neither_mpi_nor_hdf5(prefix, tmp_path):
     project = shutil.copytree(TUTORIAL, tmp_path / "project")
-    (project / "empty.c").write_text(
-        "#include <quern/gemm.h>\nint main(void) { qn_exec *exec; const qn_gemm none = {0};\n"
-        "return qn_exec_create(NULL, &exec) || qn_gemm_batched(exec, &none, QN_GEMM_TUNED); }\n"
-    )
+    (project / "empty.c").write_text(USERS["gemm"])
     with (project / "CMakeLists.txt").open("a") as lists:
         lists.write("add_executable(empty empty.c)\ntarget_link_libraries(empty Quern::gemm)\n")
     hidden = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("MPI", "HDF5")]
@@ -106,6 +130,27 @@ def test_the_core_and_gemm_need_neither_mpi_nor_hdf5(prefix, tmp_path):
     assert not (built / "heat").exists()
     assert not re.search("mpi|hdf5", call("ldd", built / "triad"))
     call(built / "empty")
+
+
+def test_qr_needs_no_hdf5(prefix, tmp_path):
+    (tmp_path / "user.c").write_text(USERS["qr"])
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.22)\nproject(user C)\n"
+        "find_package(Quern REQUIRED COMPONENTS qr)\n"
+        "add_executable(user user.c)\ntarget_link_libraries(user Quern::qr)\n"
+    )
+    hidden = "-DCMAKE_DISABLE_FIND_PACKAGE_HDF5=ON"
+    built = build(tmp_path, tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}", hidden)
+    assert "hdf5" not in call("ldd", built / "user")
+    call(built / "user")
+
+
+@pytest.mark.parametrize("library", USERS)
+def test_pkg_config_serves_the_libraries(pkg_config, tmp_path, library):
+    (tmp_path / "user.c").write_text(USERS[library])
+    flags = [flag for what in ("--cflags", "--libs") for flag in pkg_config(what, f"quern-{library}")]
+    call(cached("CMAKE_C_COMPILER"), "user.c", "-o", "user", *flags, cwd=tmp_path)
+    call(tmp_path / "user")
 
 
 def test_pkg_config_serves_the_host(pkg_config, tmp_path):

@@ -5,7 +5,7 @@
 
 #include <quern/kernel.h>
 
-#include "assembly/basis.h"
+#include "basis/basis.h"
 #include "assembly/integrate.h"
 
 typedef struct {

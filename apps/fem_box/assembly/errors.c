@@ -2,7 +2,7 @@
 
 #include <quern/kernel.h>
 
-#include "assembly/basis.h"
+#include "basis/basis.h"
 
 typedef struct {
     mesh_spec spec;

@@ -2,7 +2,7 @@
 #ifndef FEM_ASSEMBLY_ERRORS_H
 #define FEM_ASSEMBLY_ERRORS_H
 
-#include "assembly/problem.h"
+#include "physics/problem.h"
 #include "mesh/space.h"
 
 QN_BEGIN_C

@@ -3,7 +3,7 @@
 #ifndef FEM_ASSEMBLY_INTEGRATE_H
 #define FEM_ASSEMBLY_INTEGRATE_H
 
-#include "assembly/problem.h"
+#include "physics/problem.h"
 #include "mesh/element.h"
 
 /* The table of shape functions is (point, node, quantity), with these quantities. */

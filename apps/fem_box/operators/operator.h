@@ -3,7 +3,7 @@
 #ifndef FEM_OPERATORS_OPERATOR_H
 #define FEM_OPERATORS_OPERATOR_H
 
-#include "assembly/problem.h"
+#include "physics/problem.h"
 #include "operators/formats.h"
 
 QN_BEGIN_C

@@ -2,7 +2,7 @@
  * back one axis at a time (sum factorisation), and each row then adds up its elements' shares. */
 #include <quern/kernel.h>
 
-#include "assembly/basis.h"
+#include "basis/basis.h"
 #include "operators/operator.h"
 
 /* Rows of an axis's geometry, each of which stands for MAX_LINE_NODES, one for each point or node.

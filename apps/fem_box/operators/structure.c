@@ -2,7 +2,7 @@
 #include <quern/kernel.h>
 #include <quern/scan.h>
 
-#include "assembly/basis.h"
+#include "basis/basis.h"
 #include "operators/operator.h"
 
 typedef struct {

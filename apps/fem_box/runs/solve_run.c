@@ -4,7 +4,7 @@
 #include <quern/report.h>
 #include <quern/table.h>
 
-#include "assembly/basis.h"
+#include "basis/basis.h"
 #include "runs/sizes.h"
 #include "runs/solve.h"
 #include "runs/verify.h"

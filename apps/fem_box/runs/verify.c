@@ -4,7 +4,7 @@
 
 #include <quern/reducer.h>
 
-#include "assembly/basis.h"
+#include "basis/basis.h"
 #include "assembly/errors.h"
 #include "runs/series.h"
 #include "runs/trials.h"

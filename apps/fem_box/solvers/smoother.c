@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "assembly/basis.h"
+#include "basis/basis.h"
 
 static double laplacian_entry(int order, const line_element lines[3], int a, int b) {
     double sum = 0;

@@ -1,6 +1,6 @@
 /* The program's check must pass a right product, and fail a wrong entry wherever it is. */
 #include "../residual.h"
-#include "trial.h"
+#include "../../../libs/gemm/tests/trial.h"
 
 typedef struct {
     trial trial;

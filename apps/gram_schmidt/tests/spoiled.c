@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../qr/passes.h"
+#include "../../../libs/qr/passes.h"
 
 #define WRAPPED(name) __typeof__(name) __real_##name, __wrap_##name
 WRAPPED(qn_qr_factor);

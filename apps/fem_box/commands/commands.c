@@ -1,4 +1,4 @@
-#include "commands.h"
+#include "commands/commands.h"
 
 #define READ_CHOICE(args, what, names) qn_arg_choice_of(args, what, names, QN_COUNT_OF(names))
 

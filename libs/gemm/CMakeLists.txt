@@ -1,7 +1,7 @@
 add_library(quern_gemm STATIC gemm.c)
 add_library(Quern::gemm ALIAS quern_gemm)
 set_target_properties(quern_gemm PROPERTIES EXPORT_NAME gemm POSITION_INDEPENDENT_CODE ON)
-target_include_directories(quern_gemm PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/../include>)
+target_include_directories(quern_gemm PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(quern_gemm PUBLIC Quern::core)
 quern_add_kernels(quern_gemm portable.c)
 
@@ -19,7 +19,9 @@ foreach(bits 32 64)
   target_compile_definitions(${objects} PRIVATE GEMM_BITS=${bits})
   target_compile_options(${objects} PRIVATE
     -ffp-contract=off -fno-tree-slp-vectorize $<$<CONFIG:Release>:-O2>)
-  target_include_directories(${objects} PRIVATE ../include)
+  target_include_directories(${objects} PRIVATE include)
   target_link_libraries(${objects} PRIVATE Quern::core)
   target_sources(quern_gemm PRIVATE $<TARGET_OBJECTS:${objects}>)
 endforeach()
+
+quern_add_test(gemm SOURCES tests/test_gemm.c tests/trial.c LIBRARIES Quern::gemm)

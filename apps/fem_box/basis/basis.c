@@ -1,4 +1,4 @@
-#include "assembly/basis.h"
+#include "basis/basis.h"
 
 #include <math.h>
 
