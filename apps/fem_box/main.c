@@ -2,7 +2,7 @@
 #include "commands/commands.h"
 
 static qn_status start(void *state, qn_app *app) {
-    *(fem_study *)state = (fem_study){.app = app, .settings = default_settings()};
+    *(fem_study *)state = (fem_study){.app = app, .settings = fem_default_settings()};
     return QN_OK;
 }
 
@@ -15,37 +15,38 @@ static qn_status command_run(void *state, qn_args *args) {
         return qn_fail(QN_BAD_INPUT, "there is no mesh; put 'mesh NX NY NZ' before run");
 
     study->has_results = false;
-    run_release(app->exec, run);
+    fem_run_release(app->exec, run);
     run->settings = study->settings;
-    QN_TRY(require_room(app, &run->settings));
-    describe_mesh(app, &run->settings);
-    QN_TRY(run->settings.problem == PROBLEM_FIXTURE ? run_fixture(app, run) : run_solve(app, run));
+    QN_TRY(fem_require_room(app, &run->settings));
+    fem_describe_mesh(app, &run->settings);
+    QN_TRY(run->settings.problem == FEM_PROBLEM_FIXTURE ? fem_run_fixture(app, run)
+                                                        : fem_run_solve(app, run));
     study->has_results = true;
     return QN_OK;
 }
 
 static qn_status finish(void *state) {
     fem_study *study = state;
-    return study->has_results && study->app->fields ? write_fields(study->app, &study->last)
+    return study->has_results && study->app->fields ? fem_write_fields(study->app, &study->last)
                                                     : QN_OK;
 }
 
 static void destroy(void *state) {
     fem_study *study = state;
-    run_release(study->app->exec, &study->last);
+    fem_run_release(study->app->exec, &study->last);
 }
 
 static const qn_command commands[] = {
     {"mesh", "NX NY NZ [order 1|2] [decompose node|elem] [bubble AX AY AZ]",
-     "cut the unit cube into hexahedra", command_mesh},
+     "cut the unit cube into hexahedra", fem_command_mesh},
     {"problem", "minife|fenl|manufactured|fixture", "choose the equation, or the mesh alone",
-     command_problem},
-    {"operator", "csr|stored|free", "choose how the matrix is kept", command_operator},
-    {"precond", "none|jacobi|multigrid", "choose the preconditioner", command_precond},
+     fem_command_problem},
+    {"operator", "csr|stored|free", "choose how the matrix is kept", fem_command_operator},
+    {"precond", "none|jacobi|multigrid", "choose the preconditioner", fem_command_precond},
     {"cg", "[tol T] [maxit N] [print N]", "when CG stops; tol 0 takes exactly maxit iterations",
-     command_cg},
-    {"newton", "[tol T] [maxit N]", "when Newton's method stops", command_newton},
-    {"list_ranks", "yes|no", "print each rank's share of the fixture", command_list_ranks},
+     fem_command_cg},
+    {"newton", "[tol T] [maxit N]", "when Newton's method stops", fem_command_newton},
+    {"list_ranks", "yes|no", "print each rank's share of the fixture", fem_command_list_ranks},
     {"run", "", "build, solve, check and report", command_run},
     {0}};
 

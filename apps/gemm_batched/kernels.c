@@ -2,7 +2,7 @@
 
 #include <float.h>
 
-QN_INLINE double entry_at(const matrices *of, int64_t offset) {
+QN_INLINE double entry_at(const gemm_matrices *of, int64_t offset) {
     return of->precision == QN_GEMM_SINGLE ? (double)((const float *)of->data)[offset]
                                            : ((const double *)of->data)[offset];
 }
@@ -16,7 +16,7 @@ typedef struct {
     double value, size; /* the sum of the terms, and of their absolute values */
 } sized_sum;
 
-QN_INLINE sized_sum probe_row(const matrices *of, qn_gemm_precision precision, int64_t matrix,
+QN_INLINE sized_sum probe_row(const gemm_matrices *of, qn_gemm_precision precision, int64_t matrix,
                               int64_t i, qn_const_f64_1d probe, double scale) {
     const int64_t row = qn_gemm_offset(of->strides, matrix, i, 0);
     sized_sum sum = {0, 0};
@@ -35,7 +35,7 @@ QN_SIMD_KERNEL(gemm_random, k, i) {
 }
 
 QN_KERNEL_3D(gemm_convert, k, group, i, member) {
-    const int64_t matrix = group * ROW_GROUP + member;
+    const int64_t matrix = group * GEMM_ROW_GROUP + member;
     if (matrix >= k->count) return;
     const int64_t to = qn_gemm_offset(k->to.strides, matrix, i, 0);
     const int64_t from = qn_gemm_offset(k->from.strides, matrix, i, 0);
@@ -49,7 +49,7 @@ QN_KERNEL_3D(gemm_convert, k, group, i, member) {
 }
 
 QN_KERNEL_3D(gemm_probe_b, k, group, l, member) {
-    const int64_t place = group * ROW_GROUP + member;
+    const int64_t place = group * GEMM_ROW_GROUP + member;
     if (place >= k->count) return;
     const sized_sum bx = probe_row(&k->b, k->b.precision, k->first + place, l, k->probe, k->scale);
     qn_at(k->bx, place, l) = bx.value;
@@ -58,7 +58,7 @@ QN_KERNEL_3D(gemm_probe_b, k, group, l, member) {
 }
 
 QN_REDUCE_KERNEL_3D(gemm_residual, k, group, i, member, largest, qn_max_f64) {
-    const int64_t place = group * ROW_GROUP + member, matrix = k->first + place;
+    const int64_t place = group * GEMM_ROW_GROUP + member, matrix = k->first + place;
     if (place >= k->count) return;
     const int64_t a_row = qn_gemm_offset(k->a.strides, matrix, i, 0);
     sized_sum abx = {0, 0}, old_cx = {0, 0};

@@ -12,14 +12,14 @@ typedef struct {
     void *data;
     qn_gemm_precision precision;
     qn_gemm_strides strides;
-} matrices;
+} gemm_matrices;
 
-/* An iteration is a row of a matrix. The same row of ROW_GROUP matrices comes in turn, which uses
- * whole cache lines in every layout. */
-enum { ROW_GROUP = 32 };
+/* An iteration is a row of a matrix. The same row of GEMM_ROW_GROUP matrices comes in turn, which
+ * uses whole cache lines in every layout. */
+enum { GEMM_ROW_GROUP = 32 };
 
-static inline qn_shape all_rows(int64_t count, int64_t rows) {
-    return qn_range_3d(qn_ceil_div(count, ROW_GROUP), rows, QN_MIN(count, ROW_GROUP));
+static inline qn_shape gemm_all_rows(int64_t count, int64_t rows) {
+    return qn_range_3d(qn_ceil_div(count, GEMM_ROW_GROUP), rows, QN_MIN(count, GEMM_ROW_GROUP));
 }
 
 /* values[i] is uniform in (-1, 1), and depends on `key` and first_id + i only. */
@@ -30,16 +30,16 @@ typedef struct {
 } gemm_random_args;
 QN_DECLARE_KERNEL(gemm_random);
 
-/* Over all_rows. */
+/* Over gemm_all_rows. */
 typedef struct {
-    matrices to, from;
+    gemm_matrices to, from;
     int64_t count, columns;
 } gemm_convert_args;
 QN_DECLARE_KERNEL(gemm_convert);
 
-/* Over all_rows of B, for the matrices from `first`: bx is B x, and bx_size is |B| |x|. */
+/* Over gemm_all_rows of B, for the matrices from `first`: bx is B x, and bx_size is |B| |x|. */
 typedef struct {
-    matrices b;
+    gemm_matrices b;
     int64_t first, count;
     qn_const_f64_1d probe;
     double scale; /* of x, a power of two */
@@ -47,10 +47,10 @@ typedef struct {
 } gemm_probe_b_args;
 QN_DECLARE_KERNEL(gemm_probe_b);
 
-/* Over all_rows of C: the largest |C x - alpha A B x - beta C0 x|, relative to the same sum of
+/* Over gemm_all_rows of C: the largest |C x - alpha A B x - beta C0 x|, relative to the same sum of
  * absolute values plus `least_size`. C0 is rounded to the precision of C. */
 typedef struct {
-    matrices a, c, old_c;
+    gemm_matrices a, c, old_c;
     int64_t first, count;
     double alpha, beta, least_size, scale;
     qn_const_f64_1d probe;

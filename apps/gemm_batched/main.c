@@ -20,10 +20,10 @@ typedef struct {
 static qn_status multiply(qn_exec *exec, const gemm_problem *problem) {
     const qn_gemm *gemm = &problem->gemm;
     switch (problem->settings.variant) {
-    case XSMM: return multiply_with_xsmm(exec, gemm);
-    case BLAS: return multiply_with_blas(exec, gemm);
-    case CUBLAS: return qn_gemm_batched(exec, gemm, QN_GEMM_CUBLAS);
-    case PORTABLE: return qn_gemm_batched(exec, gemm, QN_GEMM_PORTABLE);
+    case GEMM_XSMM: return gemm_multiply_with_xsmm(exec, gemm);
+    case GEMM_BLAS: return gemm_multiply_with_blas(exec, gemm);
+    case GEMM_CUBLAS: return qn_gemm_batched(exec, gemm, QN_GEMM_CUBLAS);
+    case GEMM_PORTABLE: return qn_gemm_batched(exec, gemm, QN_GEMM_PORTABLE);
     default: return qn_gemm_batched(exec, gemm, QN_GEMM_TUNED);
     }
 }
@@ -40,8 +40,8 @@ static qn_status time_product(qn_app *app, const gemm_problem *problem, int64_t 
         }
         QN_TRY(qn_phase_end(app, "gemm"));
     }
-    qn_phase_model(app, "gemm", (double)calls * problem_bytes(problem),
-                   (double)calls * problem_flops(problem));
+    qn_phase_model(app, "gemm", (double)calls * gemm_problem_bytes(problem),
+                   (double)calls * gemm_problem_flops(problem));
     QN_TRY(qn_phase_median(app, "gemm", seconds));
     *seconds /= (double)calls;
     return QN_OK;
@@ -50,30 +50,31 @@ static qn_status time_product(qn_app *app, const gemm_problem *problem, int64_t 
 /* The timed products have piled up in C, so the one that is checked and kept starts afresh. */
 static qn_status check_product(qn_app *app, const gemm_problem *problem) {
     double residual = 0;
-    QN_TRY(problem_restore_c(app->exec, problem));
+    QN_TRY(gemm_problem_restore_c(app->exec, problem));
     QN_TRY(multiply(app->exec, problem));
-    QN_TRY(largest_residual(app->exec, &problem->gemm, problem->incoming.data, &residual));
+    QN_TRY(gemm_largest_residual(app->exec, &problem->gemm, problem->incoming.data, &residual));
     const bool random = problem->settings.input[0] == '\0';
-    qn_check(app, "residual", residual, residual_limit(&problem->gemm, random));
+    qn_check(app, "residual", residual, gemm_residual_limit(&problem->gemm, random));
     return qn_require_checks(app);
 }
 
 static const char *transposes_of(const gemm_settings *settings) {
     static const char *const names[2][2] = {{"nn", "nt"}, {"tn", "tt"}};
-    return names[settings->transposed[OPERAND_A]][settings->transposed[OPERAND_B]];
+    return names[settings->transposed[GEMM_OPERAND_A]][settings->transposed[GEMM_OPERAND_B]];
 }
 
 static void describe(qn_app *app, const gemm_settings *s) {
     qn_print(app,
              "Batch of %" PRId64 ": m %" PRId64 ", n %" PRId64 ", k %" PRId64
              ", %s, layout %s, transpose %s, alpha %g, beta %g, variant %s\n",
-             s->batch, s->m, s->n, s->k, precision_names[s->precision], layout_names[s->layout],
-             transposes_of(s), s->alpha, s->beta, variant_names[s->variant]);
+             s->batch, s->m, s->n, s->k, gemm_precision_names[s->precision],
+             gemm_layout_names[s->layout], transposes_of(s), s->alpha, s->beta,
+             gemm_variant_names[s->variant]);
     qn_note(app, "case", "%" PRId64 "x%" PRId64 "x%" PRId64 "-%s-%s-%s", s->m, s->n, s->k,
-            transposes_of(s), precision_names[s->precision], layout_names[s->layout]);
+            transposes_of(s), gemm_precision_names[s->precision], gemm_layout_names[s->layout]);
     qn_note(app, "batch", "%" PRId64, s->batch);
-    qn_note(app, "precision", "%s", precision_names[s->precision]);
-    qn_note(app, "variant", "%s", variant_names[s->variant]);
+    qn_note(app, "precision", "%s", gemm_precision_names[s->precision]);
+    qn_note(app, "variant", "%s", gemm_variant_names[s->variant]);
 }
 
 static qn_status report(qn_app *app, const gemm_problem *problem, double seconds) {
@@ -82,12 +83,12 @@ static qn_status report(qn_app *app, const gemm_problem *problem, double seconds
         {"precision", "%-9s"}, {"layout", "%-11s"},  {"trans", "%-5s"}, {"variant", "%-8s"},
         {"time", "%11.4e"},    {"GFLOP/s", "%9.2f"}, {"GB/s", "%8.2f"}};
     const gemm_settings *s = &problem->settings;
-    const double gflops = seconds > 0 ? problem_flops(problem) / seconds / 1e9 : 0;
-    const double bandwidth = seconds > 0 ? problem_bytes(problem) / seconds / 1e9 : 0;
+    const double gflops = seconds > 0 ? gemm_problem_flops(problem) / seconds / 1e9 : 0;
+    const double bandwidth = seconds > 0 ? gemm_problem_bytes(problem) / seconds / 1e9 : 0;
     const double values[] = {(double)s->m, (double)s->n, (double)s->k, (double)s->batch, 0, 0, 0, 0,
                              seconds,      gflops,       bandwidth};
-    const char *const texts[] = {precision_names[s->precision], layout_names[s->layout],
-                                 transposes_of(s), variant_names[s->variant]};
+    const char *const texts[] = {gemm_precision_names[s->precision], gemm_layout_names[s->layout],
+                                 transposes_of(s), gemm_variant_names[s->variant]};
     qn_table *table = NULL;
     QN_TRY(qn_table_open(app, "sweep", QN_TABLE_SWEEP, columns, QN_COUNT_OF(columns), &table));
     QN_TRY(qn_table_row(table, values, texts));
@@ -102,11 +103,11 @@ static qn_status run(void *state, qn_args *args) {
     qn_app *app = self->app;
     const int64_t calls = qn_arg_is(args, "calls") ? qn_arg_int(args, "calls", 1, INT32_MAX) : 1;
     QN_TRY(qn_args_end(args));
-    QN_TRY(check_settings(&self->settings, app->exec));
+    QN_TRY(gemm_check_settings(&self->settings, app->exec));
 
     self->has_result = false;
-    problem_free(app->exec, &self->problem);
-    QN_TRY(problem_create(app, &self->settings, &self->problem));
+    gemm_problem_free(app->exec, &self->problem);
+    QN_TRY(gemm_problem_create(app, &self->settings, &self->problem));
     describe(app, &self->problem.settings);
     if (app->skip_run) return QN_OK;
 
@@ -121,7 +122,7 @@ static qn_status run(void *state, qn_args *args) {
 static qn_status choose_matrices(void *state, qn_args *args) {
     gemm_app *self = state;
     char word[QN_PATH_LIMIT];
-    QN_TRY(set_matrices(state, args));
+    QN_TRY(gemm_set_matrices(state, args));
     memcpy(word, self->settings.input, sizeof word);
     return qn_deck_substitute(self->app->deck, word, self->settings.input, sizeof word);
 }
@@ -129,29 +130,29 @@ static qn_status choose_matrices(void *state, qn_args *args) {
 static qn_status start(void *state, qn_app *app) {
     gemm_app *self = state;
     self->app = app;
-    self->settings = default_settings((gemm_variant)app->variant);
+    self->settings = gemm_default_settings((gemm_variant)app->variant);
     return QN_OK;
 }
 
 static qn_status finish(void *state) {
     gemm_app *self = state;
-    return self->app->fields && self->has_result ? problem_write_c(self->app, &self->problem)
+    return self->app->fields && self->has_result ? gemm_problem_write_c(self->app, &self->problem)
                                                  : QN_OK;
 }
 
 static const qn_command commands[] = {
-    {"size", "M N K", "op(A) is M x K, op(B) is K x N, and C is M x N", set_size},
-    {"batch", "COUNT", "the number of products, over all ranks", set_batch},
-    {"precision", "double|single", "the type of the entries", set_precision},
-    {"layout", "right|left|interleaved", "how the entries lie in memory", set_layout},
-    {"transpose", "n|t n|t", "whether A, and B, are stored transposed", set_transpose},
-    {"alpha", "VALUE", "the factor of the product; with 0, A and B are not read", set_alpha},
-    {"beta", "VALUE", "the factor of the old C; with 0, it is not read", set_beta},
-    {"leading", "LDA LDB LDC", "leading dimensions, each a number or auto", set_leading},
-    {"stride", "SA SB SC", "elements between matrices, or auto; 0 shares A or B", set_stride},
+    {"size", "M N K", "op(A) is M x K, op(B) is K x N, and C is M x N", gemm_set_size},
+    {"batch", "COUNT", "the number of products, over all ranks", gemm_set_batch},
+    {"precision", "double|single", "the type of the entries", gemm_set_precision},
+    {"layout", "right|left|interleaved", "how the entries lie in memory", gemm_set_layout},
+    {"transpose", "n|t n|t", "whether A, and B, are stored transposed", gemm_set_transpose},
+    {"alpha", "VALUE", "the factor of the product; with 0, A and B are not read", gemm_set_alpha},
+    {"beta", "VALUE", "the factor of the old C; with 0, it is not read", gemm_set_beta},
+    {"leading", "LDA LDB LDC", "leading dimensions, each a number or auto", gemm_set_leading},
+    {"stride", "SA SB SC", "elements between matrices, or auto; 0 shares A or B", gemm_set_stride},
     {"matrices", "random SEED|file NAME", "random entries, or /A, /B and /C of an HDF5 file",
      choose_matrices},
-    {"variant", "NAME", "replace --variant for the runs that follow", set_variant},
+    {"variant", "NAME", "replace --variant for the runs that follow", gemm_set_variant},
     {"run", "[calls N]", "time and check the product; a sample is N calls", run},
     {0}};
 

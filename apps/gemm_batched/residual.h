@@ -7,14 +7,14 @@
 
 /* The largest relative residual of any row of any matrix, after `gemm` has run. `old_c` holds what
  * C was before, as row-major doubles in device memory. Not collective. */
-qn_status largest_residual(qn_exec *exec, const qn_gemm *gemm, const double *old_c,
-                           double *residual) QN_MUST_CHECK;
+qn_status gemm_largest_residual(qn_exec *exec, const qn_gemm *gemm, const double *old_c,
+                                double *residual) QN_MUST_CHECK;
 
 /* What rounding can make of that. Entries of random sign allow a tighter limit than the worst case.
  */
-double residual_limit(const qn_gemm *gemm, bool random_signs);
+double gemm_residual_limit(const qn_gemm *gemm, bool random_signs);
 
-/* The device memory that largest_residual takes, at most. */
-double residual_bytes(int64_t n, int64_t k);
+/* The device memory that gemm_largest_residual takes, at most. */
+double gemm_residual_bytes(int64_t n, int64_t k);
 
 #endif

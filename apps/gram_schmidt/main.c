@@ -9,7 +9,7 @@
 
 typedef struct {
     qn_app *app;
-    problem matrix;
+    gs_problem matrix;
     qn_qr_method method;
 } workbench;
 
@@ -23,7 +23,7 @@ typedef struct {
 
 /* A GPU loads each kernel at its first launch, which must not be timed. */
 static qn_status warm_up(const workbench *s) {
-    const problem *p = &s->matrix;
+    const gs_problem *p = &s->matrix;
     if (qn_exec_backend(s->app->exec) != QN_BACKEND_CUDA) return QN_OK;
     QN_TRY(qn_view_copy(s->app->exec, p->q, p->a));
     return qn_qr_factor(p->qr, s->method, p->q, p->r, NULL);
@@ -31,7 +31,7 @@ static qn_status warm_up(const workbench *s) {
 
 static qn_status factorise(workbench *s, outcome *out) {
     qn_app *app = s->app;
-    problem *p = &s->matrix;
+    gs_problem *p = &s->matrix;
     for (int repeat = 0; repeat < app->repeat; repeat++) {
         QN_TRY(qn_view_copy(app->exec, p->q, p->a));
         QN_TRY(qn_phase_begin(app, "qr"));
@@ -45,7 +45,7 @@ static qn_status factorise(workbench *s, outcome *out) {
 }
 
 static qn_status verify(workbench *s, outcome *out) {
-    const problem *p = &s->matrix;
+    const gs_problem *p = &s->matrix;
     QN_TRY(qn_qr_loss(p->qr, p->q.ro, &out->loss));
     QN_TRY(qn_qr_residual(p->qr, p->a.ro, p->q.ro, p->r.ro, &out->residual));
     QN_TRY(qn_qr_summarize(p->qr, out->work.method, p->r.ro, &out->summary));
@@ -56,7 +56,7 @@ static qn_status verify(workbench *s, outcome *out) {
 
 static void describe(const workbench *s, const outcome *out) {
     qn_app *app = s->app;
-    const problem *p = &s->matrix;
+    const gs_problem *p = &s->matrix;
     const qn_qr_report *work = &out->work;
     const char *asked = qn_qr_method_name(s->method), *ran = qn_qr_method_name(work->method);
     if (s->method != QN_QR_AUTO && s->method != work->method)
@@ -88,7 +88,7 @@ static qn_status tabulate(const workbench *s, const outcome *out) {
         {"rows", "%10d"},      {"cols", "%5d"},   {"matrix", "%-18s"},   {"method", "%-8s"},
         {"ran", "%-8s"},       {"loss", "%9.2e"}, {"residual", "%9.2e"}, {"reductions", "%10d"},
         {"seconds", "%10.4g"}, {"GB/s", "%8.1f"}, {"GFLOP/s", "%8.1f"}};
-    const problem *p = &s->matrix;
+    const gs_problem *p = &s->matrix;
     const double bytes = sizeof(double) * (out->work.reads + out->work.writes);
     const double values[] = {(double)p->rows,
                              (double)p->cols,
@@ -106,7 +106,7 @@ static qn_status tabulate(const workbench *s, const outcome *out) {
 }
 
 static qn_status run(workbench *s, bool in_table) {
-    const problem *p = &s->matrix;
+    const gs_problem *p = &s->matrix;
     outcome out = {0};
     qn_print(s->app, "Matrix: %" PRId64 " x %" PRId64 ", %s\n", p->rows, p->cols, p->name);
     if (s->app->skip_run) return QN_OK;
@@ -124,9 +124,9 @@ static qn_status run(workbench *s, bool in_table) {
 
 static qn_status matrix_command(void *state, qn_args *args) {
     workbench *s = state;
-    matrix_recipe recipe = {.condition = 1e4, .block = 8, .seed = 1};
-    recipe.kind = (matrix_kind)qn_arg_choice(args, "matrix", MATRIX_KINDS);
-    recipe.rows = qn_arg_int(args, "row count", 1, MATRIX_MAX_ROWS);
+    gs_matrix_recipe recipe = {.condition = 1e4, .block = 8, .seed = 1};
+    recipe.kind = (gs_matrix_kind)qn_arg_choice(args, "matrix", GS_MATRIX_KINDS);
+    recipe.rows = qn_arg_int(args, "row count", 1, GS_MATRIX_MAX_ROWS);
     recipe.cols = qn_arg_int(args, "column count", 1, QN_QR_MAX_COLS);
     while (qn_args_left(args)) {
         if (qn_arg_is(args, "cond"))
@@ -139,7 +139,7 @@ static qn_status matrix_command(void *state, qn_args *args) {
             qn_arg_unknown(args, "keyword");
     }
     QN_TRY(qn_args_end(args));
-    return problem_generate(&s->matrix, s->app, &recipe);
+    return gs_problem_generate(&s->matrix, s->app, &recipe);
 }
 
 static qn_status read_matrix_command(void *state, qn_args *args) {
@@ -149,7 +149,7 @@ static qn_status read_matrix_command(void *state, qn_args *args) {
     char name[QN_PATH_LIMIT];
     QN_TRY(qn_args_end(args));
     QN_TRY(qn_deck_substitute(s->app->deck, word, name, sizeof name));
-    return problem_read(&s->matrix, s->app, name, dataset);
+    return gs_problem_read(&s->matrix, s->app, name, dataset);
 }
 
 static qn_status method_command(void *state, qn_args *args) {
@@ -168,7 +168,7 @@ static qn_status run_command(void *state, qn_args *args) {
 }
 
 static const qn_command commands[] = {
-    {"matrix", MATRIX_KINDS " ROWS COLS [cond K] [block S] [seed N]", "generate the matrix",
+    {"matrix", GS_MATRIX_KINDS " ROWS COLS [cond K] [block S] [seed N]", "generate the matrix",
      matrix_command},
     {"read_matrix", "FILE [DATASET]", "read the matrix from HDF5, by default from /A",
      read_matrix_command},
@@ -188,12 +188,12 @@ static qn_status start(void *state, qn_app *app) {
 static qn_status write_factors(void *state) {
     workbench *s = state;
     if (!s->app->fields || !s->matrix.factored) return QN_OK;
-    return problem_write(&s->matrix, s->app, s->app->fields);
+    return gs_problem_write(&s->matrix, s->app, s->app->fields);
 }
 
 static void destroy(void *state) {
     workbench *s = state;
-    problem_free(&s->matrix, s->app->exec);
+    gs_problem_free(&s->matrix, s->app->exec);
 }
 
 int main(int argc, char **argv) {

@@ -101,7 +101,7 @@ static void reflect_randomly(qn_f64_2d v, int64_t first, qn_random random, doubl
 
 /* S V', for a random orthogonal V and singular values from 1 down to 1 / condition. The two rows
  * after it are workspace. */
-static void fill_weights(const matrix_recipe *recipe, qn_f64_2d weights) {
+static void fill_weights(const gs_matrix_recipe *recipe, qn_f64_2d weights) {
     const int64_t n = recipe->cols;
     const qn_random_key key = qn_random_key_for(recipe->seed, FOR_ROTATION, 0);
     weights.extent[0] = n;
@@ -115,7 +115,7 @@ static void fill_weights(const matrix_recipe *recipe, qn_f64_2d weights) {
     }
 }
 
-static qn_status generate_prescribed(qn_exec *exec, const matrix_recipe *recipe,
+static qn_status generate_prescribed(qn_exec *exec, const gs_matrix_recipe *recipe,
                                      entries_args entries, qn_f64_2d u) {
     enum { FREQUENCIES = 4096 };
     const int64_t n = recipe->cols;
@@ -139,8 +139,8 @@ static qn_status generate_prescribed(qn_exec *exec, const matrix_recipe *recipe,
     return status;
 }
 
-qn_status generate_matrix(qn_exec *exec, const matrix_recipe *recipe, int64_t first_row,
-                          qn_f64_2d a, qn_f64_2d spare) {
+qn_status gs_matrix_generate(qn_exec *exec, const gs_matrix_recipe *recipe, int64_t first_row,
+                             qn_f64_2d a, qn_f64_2d spare) {
     const qn_shape shape = qn_range_2d(recipe->cols, a.extent[0]);
     entries_args entries = {.a = a,
                             .first_row = first_row,
@@ -148,11 +148,11 @@ qn_status generate_matrix(qn_exec *exec, const matrix_recipe *recipe, int64_t fi
                             .block = recipe->block,
                             .key = qn_random_key_for(recipe->seed, FOR_ENTRIES, 0)};
     switch (recipe->kind) {
-    case MATRIX_PRESCRIBED: return generate_prescribed(exec, recipe, entries, spare);
-    case MATRIX_LAUCHLI:
+    case GS_MATRIX_PRESCRIBED: return generate_prescribed(exec, recipe, entries, spare);
+    case GS_MATRIX_LAUCHLI:
         entries.parameter = sqrt((double)recipe->cols) / recipe->condition;
         return qn_launch_with(exec, lauchli_entries, shape, entries);
-    case MATRIX_KRYLOV:
+    case GS_MATRIX_KRYLOV:
         entries.parameter = 0.9 / (double)QN_MAX(1, recipe->rows - 1);
         return qn_launch_with(exec, krylov_entries, shape, entries);
     default: return qn_launch_with(exec, random_entries, shape, entries);

@@ -5,23 +5,28 @@
 
 #include <quern/view.h>
 
-#define MATRIX_KINDS "random|prescribed|lauchli|krylov"
-typedef enum { MATRIX_RANDOM, MATRIX_PRESCRIBED, MATRIX_LAUCHLI, MATRIX_KRYLOV } matrix_kind;
+#define GS_MATRIX_KINDS "random|prescribed|lauchli|krylov"
+typedef enum {
+    GS_MATRIX_RANDOM,
+    GS_MATRIX_PRESCRIBED,
+    GS_MATRIX_LAUCHLI,
+    GS_MATRIX_KRYLOV
+} gs_matrix_kind;
 
 /* Up to here, the phases of the prescribed matrix's cosines are exact in double precision. */
-#define MATRIX_MAX_ROWS (INT64_C(1) << 40)
+#define GS_MATRIX_MAX_ROWS (INT64_C(1) << 40)
 
 typedef struct {
-    matrix_kind kind;
+    gs_matrix_kind kind;
     int64_t rows, cols; /* of the whole matrix */
     double condition;   /* prescribed and lauchli */
     int64_t block;      /* krylov */
     uint64_t seed;
-} matrix_recipe;
+} gs_matrix_recipe;
 
 /* Fills the tall matrix `a` with the rows from `first_row`. `spare` has the same shape, and is
  * overwritten. */
-qn_status generate_matrix(qn_exec *exec, const matrix_recipe *recipe, int64_t first_row,
-                          qn_f64_2d a, qn_f64_2d spare) QN_MUST_CHECK;
+qn_status gs_matrix_generate(qn_exec *exec, const gs_matrix_recipe *recipe, int64_t first_row,
+                             qn_f64_2d a, qn_f64_2d spare) QN_MUST_CHECK;
 
 #endif

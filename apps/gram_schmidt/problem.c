@@ -6,16 +6,16 @@
 
 #include <quern/matrix_file.h>
 
-void problem_free(problem *p, qn_exec *exec) {
+void gs_problem_free(gs_problem *p, qn_exec *exec) {
     qn_qr_destroy(p->qr);
     qn_view_free(exec, &p->a);
     qn_view_free(exec, &p->q);
     qn_view_free(exec, &p->r);
-    *p = (problem){0};
+    *p = (gs_problem){0};
 }
 
-static qn_status set_up(problem *p, qn_app *app, int64_t rows, int64_t cols, double reading) {
-    problem_free(p, app->exec);
+static qn_status set_up(gs_problem *p, qn_app *app, int64_t rows, int64_t cols, double reading) {
+    gs_problem_free(p, app->exec);
     const qn_span mine = qn_even_share(rows, app->rank, app->ranks);
     const int64_t my_rows = mine.end - mine.begin;
     QN_TRY(qn_qr_check_shape(rows, cols));
@@ -38,26 +38,26 @@ static qn_status set_up(problem *p, qn_app *app, int64_t rows, int64_t cols, dou
     return qn_qr_matrix_create(app->exec, "Q", my_rows, cols, &p->q);
 }
 
-static void name_recipe(const matrix_recipe *recipe, char *name, size_t size) {
+static void name_recipe(const gs_matrix_recipe *recipe, char *name, size_t size) {
     switch (recipe->kind) {
-    case MATRIX_RANDOM: snprintf(name, size, "random"); break;
-    case MATRIX_PRESCRIBED: snprintf(name, size, "prescribed(%g)", recipe->condition); break;
-    case MATRIX_LAUCHLI: snprintf(name, size, "lauchli(%g)", recipe->condition); break;
-    case MATRIX_KRYLOV: snprintf(name, size, "krylov(%" PRId64 ")", recipe->block); break;
+    case GS_MATRIX_RANDOM: snprintf(name, size, "random"); break;
+    case GS_MATRIX_PRESCRIBED: snprintf(name, size, "prescribed(%g)", recipe->condition); break;
+    case GS_MATRIX_LAUCHLI: snprintf(name, size, "lauchli(%g)", recipe->condition); break;
+    case GS_MATRIX_KRYLOV: snprintf(name, size, "krylov(%" PRId64 ")", recipe->block); break;
     }
 }
 
-qn_status problem_generate(problem *p, qn_app *app, const matrix_recipe *recipe) {
-    if (recipe->kind == MATRIX_LAUCHLI && recipe->rows == recipe->cols)
+qn_status gs_problem_generate(gs_problem *p, qn_app *app, const gs_matrix_recipe *recipe) {
+    if (recipe->kind == GS_MATRIX_LAUCHLI && recipe->rows == recipe->cols)
         return qn_fail(QN_BAD_INPUT, "a lauchli matrix needs more rows than columns");
     QN_TRY(set_up(p, app, recipe->rows, recipe->cols, 0));
     name_recipe(recipe, p->name, sizeof p->name);
-    return generate_matrix(app->exec, recipe, p->first_row, p->a, p->q);
+    return gs_matrix_generate(app->exec, recipe, p->first_row, p->a, p->q);
 }
 
 /* ---- Files ---- */
 
-static qn_status read_matrix(problem *p, qn_app *app, const qn_file *file, const char *dataset) {
+static qn_status read_matrix(gs_problem *p, qn_app *app, const qn_file *file, const char *dataset) {
     qn_stored_matrices stored;
     QN_TRY(qn_comm_agree(app->comm, qn_matrices_find(file, dataset, &stored)));
     if (stored.is_batch)
@@ -72,7 +72,7 @@ static qn_status read_matrix(problem *p, qn_app *app, const qn_file *file, const
     return qn_matrices_read(app, &stored, 0, p->first_row, only, DBL_MAX);
 }
 
-qn_status problem_read(problem *p, qn_app *app, const char *name, const char *dataset) {
+qn_status gs_problem_read(gs_problem *p, qn_app *app, const char *name, const char *dataset) {
     qn_file *file = NULL;
     QN_TRY(qn_matrix_file_open(app, name, &file));
     const qn_status status = read_matrix(p, app, file, dataset);
@@ -80,7 +80,7 @@ qn_status problem_read(problem *p, qn_app *app, const char *name, const char *da
     return status;
 }
 
-qn_status problem_write(problem *p, qn_app *app, qn_file *file) {
+qn_status gs_problem_write(gs_problem *p, qn_app *app, qn_file *file) {
     qn_f64_2d rows;
     qn_view_free(app->exec, &p->a);
     QN_TRY(qn_view_create(app->exec, &rows, "file_rows", QN_HOST | QN_UNINITIALIZED, p->q.extent[0],

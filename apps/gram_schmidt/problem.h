@@ -1,5 +1,5 @@
 /* The matrix that a deck has set up, split evenly over the ranks, and its latest factors.
- * Every function but problem_free is collective. */
+ * Every function but gs_problem_free is collective. */
 #ifndef PROBLEM_H
 #define PROBLEM_H
 
@@ -16,16 +16,17 @@ typedef struct {
     qn_f64_2d r;
     char name[64];
     bool factored;
-} problem;
+} gs_problem;
 
 /* Both replace the problem's matrix, and refuse one that is too large before allocating it. */
-qn_status problem_generate(problem *p, qn_app *app, const matrix_recipe *recipe) QN_MUST_CHECK;
-qn_status problem_read(problem *p, qn_app *app, const char *name,
-                       const char *dataset) QN_MUST_CHECK;
+qn_status gs_problem_generate(gs_problem *p, qn_app *app,
+                              const gs_matrix_recipe *recipe) QN_MUST_CHECK;
+qn_status gs_problem_read(gs_problem *p, qn_app *app, const char *name,
+                          const char *dataset) QN_MUST_CHECK;
 
 /* Writes /Q and /R. It frees A, to make room for Q in the file's layout. */
-qn_status problem_write(problem *p, qn_app *app, qn_file *file) QN_MUST_CHECK;
+qn_status gs_problem_write(gs_problem *p, qn_app *app, qn_file *file) QN_MUST_CHECK;
 
-void problem_free(problem *p, qn_exec *exec);
+void gs_problem_free(gs_problem *p, qn_exec *exec);
 
 #endif

@@ -7,6 +7,6 @@
 #include "commands/commands.h"
 
 int main(int argc, char **argv) {
-    const qn_program program = sparta_scan_program();
+    const qn_program program = sp_program();
     return qn_app_main(&program, argc, argv);
 }

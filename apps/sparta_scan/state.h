@@ -8,20 +8,20 @@
 #include "computes/context.h"
 #include "move/move.h"
 
-#define STEP_LIMIT (INT64_C(1) << 52)
+#define SP_STEP_LIMIT (INT64_C(1) << 52)
 
 typedef struct {
     qn_script script;
-    gas_description gas;
-    box_walls walls;
-    grid_domain domain;
-    particle_store particles;
-    particle_mover mover;
-    gas_collider collider;
+    sp_gas_description gas;
+    sp_box_walls walls;
+    sp_grid_domain domain;
+    sp_particle_store particles;
+    sp_particle_mover mover;
+    sp_gas_collider collider;
     qn_context context;
     qn_scope particle_scope, cell_scope;
     bool clock_was_set; /* by reset_timestep, with no step since the clock's `age_base` */
     double started;     /* qn_seconds() */
-} simulation;
+} sp_state;
 
 #endif

@@ -17,14 +17,14 @@ enum { COMMAND_LIMIT = 20000 };
 
 struct qn_preview {
     int64_t commands;
-    int doubts; /* open branches that may not be taken */
-    bool lost;  /* nothing more is sure to run */
+    int open_branches; /* those that may not be taken */
+    bool lost;         /* nothing more is sure to run */
     qn_status fault;
     qn_buffer message;
 };
 
 static bool is_sure(const qn_preview *preview) {
-    return !preview->lost && preview->doubts == 0;
+    return !preview->lost && preview->open_branches == 0;
 }
 
 /* Keeps the first fault, and goes on, since a later line may read the file that is to be the log.
@@ -96,7 +96,8 @@ static void preview_variable(qn_deck *deck, qn_args *args, bool expanded) {
     const qn_variable *present = qn_variable_find(deck, name);
     const bool yields = qn_find_choice(style, "index|loop|file|world|universe|uloop") >= 0;
     if (present && (yields || present->unknown)) return;
-    if (expanded && readable && deck->preview->doubts == 0 && run_builtin(deck, args) == QN_OK)
+    if (expanded && readable && deck->preview->open_branches == 0 &&
+        run_builtin(deck, args) == QN_OK)
         return;
     if (!present && qn_deck_define(deck, name, &style, 1) != QN_OK) deck->preview->lost = true;
     qn_variable *variable = qn_variable_find(deck, name);
@@ -108,14 +109,14 @@ static void preview_if(qn_deck *deck, qn_args *args, bool expanded) {
     if (expanded && run_builtin(deck, args) == QN_OK) return;
     if (deck->if_depth == QN_IF_DEPTH) return;
     deck->if_depth++;
-    deck->preview->doubts++;
+    deck->preview->open_branches++;
     for (int word = 3; word < args->count; word++) {
         const int keyword = qn_find_choice(qn_args_at(args, word), "else|elif");
         if (keyword == 1) word++; /* its condition */
         if (keyword < 0)
             deck->preview->lost |= qn_deck_run_command(deck, qn_args_at(args, word)) != QN_OK;
     }
-    deck->preview->doubts--;
+    deck->preview->open_branches--;
     deck->if_depth--;
 }
 

@@ -5,27 +5,27 @@
 
 #include <quern/kernel.h>
 
-#include "basis/basis.h"
 #include "assembly/integrate.h"
+#include "basis/basis.h"
 
 typedef struct {
-    line_basis basis;
+    fem_line_basis basis;
     int order;
     qn_f64_3d shapes;
 } tabulate_shapes_args;
 QN_DECLARE_KERNEL(tabulate_shapes);
 
 QN_KERNEL_2D(tabulate_shapes, k, point, node) {
-    double product[SHAPE_QUANTITIES] = {1, 1, 1, 1, 1};
+    double product[FEM_SHAPE_QUANTITIES] = {1, 1, 1, 1, 1};
     for (int axis = 0; axis < 3; axis++) {
-        const int q = lexicographic_step(k->order, (int)point, axis);
-        const int a = lexicographic_step(k->order, (int)node, axis);
-        for (int quantity = SHAPE_SLOPE; quantity <= SHAPE_VALUE; quantity++)
+        const int q = fem_lexicographic_step(k->order, (int)point, axis);
+        const int a = fem_lexicographic_step(k->order, (int)node, axis);
+        for (int quantity = FEM_SHAPE_SLOPE; quantity <= FEM_SHAPE_VALUE; quantity++)
             product[quantity] *=
                 quantity == axis ? k->basis.slope.of[q][a] : k->basis.value.of[q][a];
-        product[SHAPE_WEIGHT] *= k->basis.weight[q];
+        product[FEM_SHAPE_WEIGHT] *= k->basis.weight[q];
     }
-    for (int quantity = 0; quantity < SHAPE_QUANTITIES; quantity++)
+    for (int quantity = 0; quantity < FEM_SHAPE_QUANTITIES; quantity++)
         qn_at(k->shapes, point, node, quantity) = product[quantity];
 }
 
@@ -45,7 +45,7 @@ QN_KERNEL_3D(list_cells, k, tile_z, tile_y, tile_x) {
     const tile_set *set = &k->set;
     const int64_t place[3] = {tile_x, tile_y, tile_z};
     qn_box tile;
-    EACH_AXIS(axis) {
+    FEM_EACH_AXIS(axis) {
         tile.lo[axis] = (2 * place[axis] + set->parity[axis]) * set->side[axis];
         tile.hi[axis] = QN_MIN(tile.lo[axis] + set->side[axis], set->elements.hi[axis]);
     }
@@ -64,12 +64,12 @@ typedef struct {
     qn_const_i32_2d cell_nodes, node_grid;
     qn_const_f64_2d coordinates;
     qn_const_f64_3d shapes;
-    int8_t place_of[MAX_ELEMENT_NODES]; /* in the table, of each lexicographic node */
-    node_lattice lattice;
+    int8_t place_of[FEM_MAX_ELEMENT_NODES]; /* in the table, of each lexicographic node */
+    fem_node_lattice lattice;
     fem_equation equation;
-    matrix_wanted wanted;
-    operator_form form;
-    csr_matrix csr;
+    fem_matrix_wanted wanted;
+    fem_operator_form form;
+    fem_csr_matrix csr;
     qn_f64_2d diagonals;
     qn_const_f64_1d state;
     qn_f64_1d load, diagonal;
@@ -86,39 +86,39 @@ typedef struct {
 
 QN_KERNEL_INLINE int64_t node_index(int order, const workset_args *k, const element_site *site,
                                     int a) {
-    return site->index + lexicographic_step(order, a, 0) +
-           k->lattice.line * lexicographic_step(order, a, 1) +
-           k->lattice.plane * lexicographic_step(order, a, 2);
+    return site->index + fem_lexicographic_step(order, a, 0) +
+           k->lattice.line * fem_lexicographic_step(order, a, 1) +
+           k->lattice.plane * fem_lexicographic_step(order, a, 2);
 }
 
 /* Lanes from `count` on repeat the last element, so that they compute nothing harmful. */
 QN_KERNEL_INLINE void gather(int order, const workset_args *k, int64_t slot, int count,
-                             element_site *sites, element_batch *batch) {
-    const int nodes = element_node_count(order);
+                             element_site *sites, fem_element_batch *batch) {
+    const int nodes = fem_element_node_count(order);
     for (int lane = 0; lane < QN_PACK; lane++) {
         const int64_t cell = slot + QN_MIN(lane, count - 1);
         const int32_t first = qn_at(k->cell_nodes, cell, 0);
         int64_t *grid = sites[lane].grid;
-        EACH_AXIS(d) grid[d] = qn_at(k->node_grid, first, d);
-        sites[lane].index = lattice_index(&k->lattice, grid[0], grid[1], grid[2]);
-        EACH_FROM(a, 0, nodes) {
+        FEM_EACH_AXIS(d) grid[d] = qn_at(k->node_grid, first, d);
+        sites[lane].index = fem_lattice_index(&k->lattice, grid[0], grid[1], grid[2]);
+        FEM_EACH_FROM(a, 0, nodes) {
             const int32_t node = qn_at(k->cell_nodes, cell, k->place_of[a]);
-            EACH_AXIS(d) qn_pack_lane(batch->node[a][d], lane) = qn_at(k->coordinates, node, d);
+            FEM_EACH_AXIS(d) qn_pack_lane(batch->node[a][d], lane) = qn_at(k->coordinates, node, d);
         }
     }
     batch->has_state = false;
     if (k->state.extent[0] > 0) {
         for (int lane = 0; lane < QN_PACK; lane++) {
-            EACH_FROM(a, 0, nodes) {
+            FEM_EACH_FROM(a, 0, nodes) {
                 const double value = qn_at(k->state, node_index(order, k, &sites[lane], a));
                 qn_pack_lane(batch->state[a], lane) = value;
                 batch->has_state |= value != 0;
             }
         }
     }
-    EACH_AXIS(d) batch->origin[d] = batch->node[0][d];
-    EACH_FROM(a, 0, nodes) {
-        EACH_AXIS(d) batch->node[a][d] -= batch->origin[d];
+    FEM_EACH_AXIS(d) batch->origin[d] = batch->node[0][d];
+    FEM_EACH_FROM(a, 0, nodes) {
+        FEM_EACH_AXIS(d) batch->node[a][d] -= batch->origin[d];
     }
 }
 
@@ -129,89 +129,91 @@ QN_KERNEL_INLINE bool box_holds_element(int order, qn_box box, const element_sit
 }
 
 QN_KERNEL_INLINE bool box_holds_node(int order, qn_box box, const element_site *site, int a) {
-    return qn_box_contains(box, site->grid[0] + lexicographic_step(order, a, 0),
-                           site->grid[1] + lexicographic_step(order, a, 1),
-                           site->grid[2] + lexicographic_step(order, a, 2));
+    return qn_box_contains(box, site->grid[0] + fem_lexicographic_step(order, a, 0),
+                           site->grid[1] + fem_lexicographic_step(order, a, 1),
+                           site->grid[2] + fem_lexicographic_step(order, a, 2));
 }
 
 QN_KERNEL_INLINE void drop_dirichlet_nodes(int order, const workset_args *k,
                                            const element_site *site, int lane,
-                                           element_batch *batch) {
-    const int nodes = element_node_count(order);
+                                           fem_element_batch *batch) {
+    const int nodes = fem_element_node_count(order);
     for (int a = 0; a < nodes; a++) {
         if (box_holds_node(order, k->lattice.unknown, site, a)) continue;
         qn_pack_lane(batch->load[a], lane) = 0;
         for (int b = 0; b < nodes; b++)
-            qn_pack_lane(batch->matrix[triangle_entry(nodes, a, b)], lane) = 0;
+            qn_pack_lane(batch->matrix[fem_triangle_entry(nodes, a, b)], lane) = 0;
     }
 }
 
 /* A row's columns are a box of nodes, so an entry's place follows without a search. */
 QN_KERNEL_INLINE void scatter_to_csr(int order, const workset_args *k, const element_site *site,
-                                     int lane, const element_batch *batch) {
-    const int nodes = element_node_count(order);
+                                     int lane, const fem_element_batch *batch) {
+    const int nodes = fem_element_node_count(order);
     const bool has_all_rows = box_holds_element(order, k->lattice.rows, site);
-    int64_t width[3][MAX_LINE_NODES], skipped[3][MAX_LINE_NODES];
-    EACH_AXIS(d) {
-        EACH_FROM(step, 0, order + 1) {
-            const qn_span reach = lattice_reach(&k->lattice, d, site->grid[d] + step);
+    int64_t width[3][FEM_MAX_LINE_NODES], skipped[3][FEM_MAX_LINE_NODES];
+    FEM_EACH_AXIS(d) {
+        FEM_EACH_FROM(step, 0, order + 1) {
+            const qn_span reach = fem_lattice_reach(&k->lattice, d, site->grid[d] + step);
             width[d][step] = reach.end - reach.begin;
             skipped[d][step] = site->grid[d] - reach.begin;
         }
     }
-    EACH_FROM(a, 0, nodes) {
+    FEM_EACH_FROM(a, 0, nodes) {
         if (!has_all_rows && !box_holds_node(order, k->lattice.rows, site, a)) continue;
-        const int ax = lexicographic_step(order, a, 0), ay = lexicographic_step(order, a, 1),
-                  az = lexicographic_step(order, a, 2);
+        const int ax = fem_lexicographic_step(order, a, 0),
+                  ay = fem_lexicographic_step(order, a, 1),
+                  az = fem_lexicographic_step(order, a, 2);
         const int64_t line = width[0][ax], plane = line * width[1][ay];
         const int64_t first = qn_at(k->csr.offsets, node_index(order, k, site, a)) +
                               skipped[0][ax] + line * skipped[1][ay] + plane * skipped[2][az];
-        EACH_FROM(b, 0, nodes) {
-            qn_at(k->csr.values, first + lexicographic_step(order, b, 0) +
-                                     line * lexicographic_step(order, b, 1) +
-                                     plane * lexicographic_step(order, b, 2)) +=
-                qn_pack_lane(batch->matrix[triangle_entry(nodes, a, b)], lane);
+        FEM_EACH_FROM(b, 0, nodes) {
+            qn_at(k->csr.values, first + fem_lexicographic_step(order, b, 0) +
+                                     line * fem_lexicographic_step(order, b, 1) +
+                                     plane * fem_lexicographic_step(order, b, 2)) +=
+                qn_pack_lane(batch->matrix[fem_triangle_entry(nodes, a, b)], lane);
         }
     }
 }
 
 QN_KERNEL_INLINE int diagonal_from_first(int order, int a) {
-    return diagonal_number(order, lexicographic_step(order, a, 0), lexicographic_step(order, a, 1),
-                           lexicographic_step(order, a, 2));
+    return fem_diagonal_number(order, fem_lexicographic_step(order, a, 0),
+                               fem_lexicographic_step(order, a, 1),
+                               fem_lexicographic_step(order, a, 2));
 }
 
 QN_KERNEL_INLINE void scatter_to_diagonals(int order, const workset_args *k,
                                            const element_site *site, int lane,
-                                           const element_batch *batch) {
-    const int nodes = element_node_count(order);
-    EACH_FROM(a, 0, nodes) {
+                                           const fem_element_batch *batch) {
+    const int nodes = fem_element_node_count(order);
+    FEM_EACH_FROM(a, 0, nodes) {
         const int64_t row = node_index(order, k, site, a);
-        EACH_FROM(b, a, nodes) {
+        FEM_EACH_FROM(b, a, nodes) {
             const int d = diagonal_from_first(order, b) - diagonal_from_first(order, a);
             qn_at(k->diagonals, d, row) +=
-                qn_pack_lane(batch->matrix[triangle_entry(nodes, a, b)], lane);
+                qn_pack_lane(batch->matrix[fem_triangle_entry(nodes, a, b)], lane);
         }
     }
 }
 
 QN_KERNEL_INLINE void scatter(int order, const workset_args *k, const element_site *site, int lane,
-                              element_batch *batch) {
-    const int nodes = element_node_count(order);
+                              fem_element_batch *batch) {
+    const int nodes = fem_element_node_count(order);
     if (!box_holds_element(order, k->lattice.unknown, site))
         drop_dirichlet_nodes(order, k, site, lane, batch);
     if (k->load.extent[0] > 0) {
-        EACH_FROM(a, 0, nodes) {
+        FEM_EACH_FROM(a, 0, nodes) {
             qn_at(k->load, node_index(order, k, site, a)) += qn_pack_lane(batch->load[a], lane);
         }
     }
     if (k->diagonal.extent[0] > 0) {
-        EACH_FROM(a, 0, nodes) {
+        FEM_EACH_FROM(a, 0, nodes) {
             qn_at(k->diagonal, node_index(order, k, site, a)) +=
-                qn_pack_lane(batch->matrix[triangle_entry(nodes, a, a)], lane);
+                qn_pack_lane(batch->matrix[fem_triangle_entry(nodes, a, a)], lane);
         }
     }
-    if (k->wanted != WANT_MATRIX) return;
-    if (k->form == FORM_CSR) {
+    if (k->wanted != FEM_WANT_MATRIX) return;
+    if (k->form == FEM_FORM_CSR) {
         scatter_to_csr(order, k, site, lane, batch);
     } else {
         scatter_to_diagonals(order, k, site, lane, batch);
@@ -225,9 +227,10 @@ QN_KERNEL_INLINE void assemble_tile(int order, const workset_args *k, int64_t ti
         while (count > 0 && qn_at(k->cells, slot + count - 1) < 0) count--;
         if (count == 0) return;
         element_site sites[QN_PACK];
-        element_batch batch;
+        fem_element_batch batch;
         gather(order, k, slot, count, sites, &batch);
-        integrate(element_node_count(order), k->equation, k->wanted, k->shapes.data, &batch);
+        fem_integrate(fem_element_node_count(order), k->equation, k->wanted, k->shapes.data,
+                      &batch);
         for (int lane = 0; lane < count; lane++) scatter(order, k, &sites[lane], lane, &batch);
     }
 }
@@ -244,8 +247,8 @@ QN_KERNEL(assemble_hex27, k, tile) {
 
 enum { COLOURS = 8, TABLE = QN_DEVICE | QN_LAYOUT_NATIVE | QN_UNINITIALIZED };
 
-static tile_set tiles_of_colour(const node_space *space, int colour) {
-    const int64_t largest[MAX_ORDER][3] = {{256, 8, 8}, {32, 2, 2}};
+static tile_set tiles_of_colour(const fem_node_space *space, int colour) {
+    const int64_t largest[FEM_MAX_ORDER][3] = {{256, 8, 8}, {32, 2, 2}};
     tile_set set = {.slots = 1};
     for (int axis = 0; axis < 3; axis++) {
         const int64_t count = qn_box_length(space->layout.elements, axis);
@@ -260,23 +263,25 @@ static tile_set tiles_of_colour(const node_space *space, int colour) {
     return set;
 }
 
-static workset_args describe(const box_fixture *fixture, const assembly_job *job) {
+static workset_args describe(const fem_box_fixture *fixture, const fem_assembly_job *job) {
     const fem_operator *op = job->op;
-    const bool has_matrix = job->matrix && (op->form == FORM_CSR || op->form == FORM_DIAGONALS);
+    const bool has_matrix =
+        job->matrix && (op->form == FEM_FORM_CSR || op->form == FEM_FORM_DIAGONALS);
     workset_args args = {.node_grid = fixture->node_grid.ro,
                          .coordinates = fixture->coordinates.ro,
                          .lattice = op->space->lattice,
                          .equation = op->equation,
-                         .wanted = job->diagonal.extent[0] > 0 ? WANT_DIAGONAL : WANT_NO_MATRIX,
+                         .wanted =
+                             job->diagonal.extent[0] > 0 ? FEM_WANT_DIAGONAL : FEM_WANT_NO_MATRIX,
                          .form = op->form,
                          .csr = op->csr,
                          .diagonals = op->diagonals,
                          .state = job->state,
                          .load = job->load,
                          .diagonal = job->diagonal};
-    if (has_matrix) args.wanted = WANT_MATRIX;
-    for (int place = 0; place < element_node_count(args.lattice.order); place++)
-        args.place_of[element_lexicographic(args.lattice.order, place)] = (int8_t)place;
+    if (has_matrix) args.wanted = FEM_WANT_MATRIX;
+    for (int place = 0; place < fem_element_node_count(args.lattice.order); place++)
+        args.place_of[fem_element_lexicographic(args.lattice.order, place)] = (int8_t)place;
     return args;
 }
 
@@ -286,19 +291,20 @@ typedef struct {
     qn_i32_2d cell_nodes;
 } workset_buffers;
 
-static qn_status assemble_worksets(const box_fixture *fixture, const assembly_job *job,
+static qn_status assemble_worksets(const fem_box_fixture *fixture, const fem_assembly_job *job,
                                    workset_buffers *buffers) {
-    const node_space *space = job->op->space;
+    const fem_node_space *space = job->op->space;
     qn_exec *exec = space->exec;
-    const int order = space->lattice.order, nodes = element_node_count(order);
+    const int order = space->lattice.order, nodes = fem_element_node_count(order);
     const tile_set largest = tiles_of_colour(space, 0);
     const int64_t capacity = qn_box_volume(largest.tiles) * largest.slots;
     QN_TRY(qn_view_create(exec, &buffers->cells, "workset cells", TABLE, capacity));
     QN_TRY(qn_view_create(exec, &buffers->cell_nodes, "workset nodes", TABLE, capacity, nodes));
     QN_TRY(qn_view_create(exec, &buffers->shapes, "shape functions", QN_DEVICE | QN_UNINITIALIZED,
-                          nodes, nodes, SHAPE_QUANTITIES));
+                          nodes, nodes, FEM_SHAPE_QUANTITIES));
     QN_TRY(qn_launch(exec, tabulate_shapes, qn_range_2d(nodes, nodes),
-                     .basis = basis_of_order(order), .order = order, .shapes = buffers->shapes));
+                     .basis = fem_basis_of_order(order), .order = order,
+                     .shapes = buffers->shapes));
 
     workset_args args = describe(fixture, job);
     args.shapes = buffers->shapes.ro;
@@ -309,8 +315,8 @@ static qn_status assemble_worksets(const box_fixture *fixture, const assembly_jo
         const int64_t tiles = qn_box_volume(set.tiles);
         if (tiles == 0) continue;
         const qn_i32_1d cells = qn_view_range(buffers->cells, 0, tiles * set.slots);
-        QN_TRY(qn_launch(exec, list_cells, box_shape(set.tiles), .set = set, .cells = cells));
-        QN_TRY(fixture_gather(exec, fixture, cells.ro, buffers->cell_nodes));
+        QN_TRY(qn_launch(exec, list_cells, fem_box_shape(set.tiles), .set = set, .cells = cells));
+        QN_TRY(fem_fixture_gather(exec, fixture, cells.ro, buffers->cell_nodes));
         args.cells = cells.ro;
         const qn_shape shape = qn_uneven(qn_range(0, tiles));
         QN_TRY(order == 1 ? qn_launch_with(exec, assemble_hex8, shape, args)
@@ -319,16 +325,16 @@ static qn_status assemble_worksets(const box_fixture *fixture, const assembly_jo
     return QN_OK;
 }
 
-qn_status assemble(const box_fixture *fixture, const assembly_job *job) {
-    const node_space *space = job->op->space;
+qn_status fem_assemble(const fem_box_fixture *fixture, const fem_assembly_job *job) {
+    const fem_node_space *space = job->op->space;
     workset_buffers buffers = {0};
     const qn_status status = assemble_worksets(fixture, job, &buffers);
     qn_view_free(space->exec, &buffers.shapes);
     qn_view_free(space->exec, &buffers.cells);
     qn_view_free(space->exec, &buffers.cell_nodes);
     QN_TRY(status);
-    if (job->load.extent[0] > 0) QN_TRY(space_complete(space, job->load));
-    if (job->diagonal.extent[0] > 0) QN_TRY(space_complete(space, job->diagonal));
+    if (job->load.extent[0] > 0) QN_TRY(fem_space_complete(space, job->load));
+    if (job->diagonal.extent[0] > 0) QN_TRY(fem_space_complete(space, job->diagonal));
     return QN_OK;
 }
 

@@ -7,16 +7,16 @@
 #include "assembly/assemble.h"
 
 typedef struct {
-    node_lattice lattice;
+    fem_node_lattice lattice;
     bool solves_for_values, has_csr, has_diagonals;
-    csr_matrix csr;
+    fem_csr_matrix csr;
     qn_f64_2d diagonals;
     qn_f64_1d load, diagonal;
 } fix_rows_args;
 QN_DECLARE_KERNEL(fix_rows);
 
 QN_KERNEL_3D(fix_rows, k, z, y, x) {
-    const int64_t row = lattice_index(&k->lattice, x, y, z);
+    const int64_t row = fem_lattice_index(&k->lattice, x, y, z);
     if (k->load.extent[0] > 0)
         qn_at(k->load, row) = k->solves_for_values && x == k->lattice.unknown.hi[0];
     if (k->diagonal.extent[0] > 0) qn_at(k->diagonal, row) = 1;
@@ -29,9 +29,9 @@ QN_KERNEL_3D(fix_rows, k, z, y, x) {
 }
 
 typedef struct {
-    node_lattice lattice;
-    mesh_spec spec;
-    problem_kind kind;
+    fem_node_lattice lattice;
+    fem_mesh_spec spec;
+    fem_problem_kind kind;
     qn_f64_1d state;
 } lift_values_args;
 QN_DECLARE_KERNEL(lift_values);
@@ -39,58 +39,62 @@ QN_DECLARE_KERNEL(lift_values);
 QN_KERNEL_3D(lift_values, k, z, y, x) {
     const qn_box *unknown = &k->lattice.unknown;
     double value;
-    if (k->kind == PROBLEM_MINIFE) {
+    if (k->kind == FEM_PROBLEM_MINIFE) {
         value = x == unknown->hi[0] && y >= unknown->lo[1] && y < unknown->hi[1] &&
                 z >= unknown->lo[2] && z < unknown->hi[2];
     } else {
-        value = exact_solution(k->kind, mesh_coordinate(&k->spec, 0, x),
-                               mesh_coordinate(&k->spec, 1, y), mesh_coordinate(&k->spec, 2, z));
+        value = fem_exact_solution(k->kind, fem_mesh_coordinate(&k->spec, 0, x),
+                                   fem_mesh_coordinate(&k->spec, 1, y),
+                                   fem_mesh_coordinate(&k->spec, 2, z));
     }
-    qn_at(k->state, lattice_index(&k->lattice, x, y, z)) = value;
+    qn_at(k->state, fem_lattice_index(&k->lattice, x, y, z)) = value;
 }
 
 typedef struct {
-    node_lattice lattice;
+    fem_node_lattice lattice;
     qn_const_f64_1d step;
     qn_f64_1d state;
 } add_step_args;
 QN_DECLARE_KERNEL(add_step);
 
 QN_SIMD_KERNEL_3D(add_step, k, z, y, x) {
-    const int64_t i = lattice_index(&k->lattice, x, y, z);
+    const int64_t i = fem_lattice_index(&k->lattice, x, y, z);
     qn_at(k->state, i) += qn_at(k->step, i);
 }
 
 #if QN_PASS_HOST
 
-qn_status boundary_fix_rows(const assembly_job *job) {
+qn_status fem_boundary_fix_rows(const fem_assembly_job *job) {
     const fem_operator *op = job->op;
-    const node_lattice *lattice = &op->space->lattice;
-    qn_box faces[SHELL_BOXES];
-    box_shell(lattice->owned, lattice->unknown, faces);
-    for (int f = 0; f < SHELL_BOXES; f++)
-        QN_TRY(qn_launch(op->space->exec, fix_rows, box_shape(faces[f]), .lattice = *lattice,
-                         .solves_for_values = op->equation.kind == PROBLEM_MINIFE,
-                         .has_csr = job->matrix && op->form == FORM_CSR,
-                         .has_diagonals = job->matrix && op->form == FORM_DIAGONALS, .csr = op->csr,
-                         .diagonals = op->diagonals, .load = job->load, .diagonal = job->diagonal));
+    const fem_node_lattice *lattice = &op->space->lattice;
+    qn_box faces[FEM_SHELL_BOXES];
+    fem_box_shell(lattice->owned, lattice->unknown, faces);
+    for (int f = 0; f < FEM_SHELL_BOXES; f++)
+        QN_TRY(qn_launch(op->space->exec, fix_rows, fem_box_shape(faces[f]), .lattice = *lattice,
+                         .solves_for_values = op->equation.kind == FEM_PROBLEM_MINIFE,
+                         .has_csr = job->matrix && op->form == FEM_FORM_CSR,
+                         .has_diagonals = job->matrix && op->form == FEM_FORM_DIAGONALS,
+                         .csr = op->csr, .diagonals = op->diagonals, .load = job->load,
+                         .diagonal = job->diagonal));
     return QN_OK;
 }
 
-qn_status boundary_lift(const node_space *space, problem_kind kind, qn_f64_1d state) {
-    qn_box faces[SHELL_BOXES];
-    box_shell(space->lattice.used, space->lattice.unknown, faces);
-    for (int f = 0; f < SHELL_BOXES; f++)
-        QN_TRY(qn_launch(space->exec, lift_values, box_shape(faces[f]), .lattice = space->lattice,
-                         .spec = space->layout.spec, .kind = kind, .state = state));
+qn_status fem_boundary_lift(const fem_node_space *space, fem_problem_kind kind, qn_f64_1d state) {
+    qn_box faces[FEM_SHELL_BOXES];
+    fem_box_shell(space->lattice.used, space->lattice.unknown, faces);
+    for (int f = 0; f < FEM_SHELL_BOXES; f++)
+        QN_TRY(qn_launch(space->exec, lift_values, fem_box_shape(faces[f]),
+                         .lattice = space->lattice, .spec = space->layout.spec, .kind = kind,
+                         .state = state));
     return QN_OK;
 }
 
-qn_status boundary_add_step(const node_space *space, qn_const_f64_1d step, qn_f64_1d state) {
+qn_status fem_boundary_add_step(const fem_node_space *space, qn_const_f64_1d step,
+                                qn_f64_1d state) {
     const qn_box nodes = qn_box_intersection(space->lattice.owned, space->lattice.unknown);
-    QN_TRY(qn_launch(space->exec, add_step, box_shape(nodes), .lattice = space->lattice,
+    QN_TRY(qn_launch(space->exec, add_step, fem_box_shape(nodes), .lattice = space->lattice,
                      .step = step, .state = state));
-    return space_share(space, state);
+    return fem_space_share(space, state);
 }
 
 #endif

@@ -2,19 +2,19 @@
 #ifndef FEM_ASSEMBLY_ERRORS_H
 #define FEM_ASSEMBLY_ERRORS_H
 
-#include "physics/problem.h"
 #include "mesh/space.h"
+#include "physics/problem.h"
 
 QN_BEGIN_C
 
 typedef struct {
     double nodal; /* the largest at a node; for fenl, relative to the exact value there */
     double l2;    /* over the cube, by Gauss quadrature */
-} solution_errors;
+} fem_solution_errors;
 
 /* Collective. The state's ghosts are up to date. */
-qn_status measure_errors(const node_space *space, problem_kind kind, qn_const_f64_1d state,
-                         solution_errors *errors) QN_MUST_CHECK;
+qn_status fem_measure_errors(const fem_node_space *space, fem_problem_kind kind,
+                             qn_const_f64_1d state, fem_solution_errors *errors) QN_MUST_CHECK;
 
 QN_END_C
 

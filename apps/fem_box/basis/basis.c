@@ -14,16 +14,16 @@ static double lagrange(const double *knots, int count, int a, double x, double *
     return value;
 }
 
-line_basis basis_of_order(int order) {
+fem_line_basis fem_basis_of_order(int order) {
     const double two = 0.5 / sqrt(3.0), three = 0.5 * sqrt(0.6);
     const struct {
-        double nodes[MAX_LINE_NODES], points[MAX_LINE_NODES], weights[MAX_LINE_NODES];
-    } rules[MAX_ORDER] = {
+        double nodes[FEM_MAX_LINE_NODES], points[FEM_MAX_LINE_NODES], weights[FEM_MAX_LINE_NODES];
+    } rules[FEM_MAX_ORDER] = {
         {{0, 1}, {0.5 - two, 0.5 + two}, {0.5, 0.5}},
         {{0, 0.5, 1}, {0.5 - three, 0.5, 0.5 + three}, {5.0 / 18, 8.0 / 18, 5.0 / 18}}};
     const double *nodes = rules[order - 1].nodes, *points = rules[order - 1].points;
 
-    line_basis basis = {0};
+    fem_line_basis basis = {0};
     for (int q = 0; q <= order; q++) {
         basis.weight[q] = rules[order - 1].weights[q];
         for (int a = 0; a <= order; a++) {
@@ -34,11 +34,11 @@ line_basis basis_of_order(int order) {
     return basis;
 }
 
-axis_survey survey_axis(const mesh_spec *spec, int axis) {
-    const line_basis basis = basis_of_order(spec->order);
-    axis_survey survey = {.least = INFINITY};
+fem_axis_survey fem_survey_axis(const fem_mesh_spec *spec, int axis) {
+    const fem_line_basis basis = fem_basis_of_order(spec->order);
+    fem_axis_survey survey = {.least = INFINITY};
     for (int64_t element = 0; element < spec->elements[axis]; element++) {
-        const line_geometry line = element_line(spec, &basis, axis, element);
+        const fem_line_geometry line = fem_element_line(spec, &basis, axis, element);
         double length = 0;
         for (int q = 0; q <= spec->order; q++) {
             length += basis.weight[q] * line.jacobian[q];

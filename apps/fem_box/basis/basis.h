@@ -9,29 +9,29 @@ QN_BEGIN_C
 
 /* One row for each of the order + 1 points; one column for each node. */
 typedef struct {
-    double of[MAX_LINE_NODES][MAX_LINE_NODES];
-} line_matrix;
+    double of[FEM_MAX_LINE_NODES][FEM_MAX_LINE_NODES];
+} fem_line_matrix;
 
 typedef struct {
-    double weight[MAX_LINE_NODES];
-    line_matrix value, slope;
-    line_matrix derivative; /* from values at the points to slopes at the points */
-} line_basis;
+    double weight[FEM_MAX_LINE_NODES];
+    fem_line_matrix value, slope;
+    fem_line_matrix derivative; /* from values at the points to slopes at the points */
+} fem_line_basis;
 
-line_basis basis_of_order(int order);
+fem_line_basis fem_basis_of_order(int order);
 
 /* An element's extent along one axis, at the Gauss points. */
 typedef struct {
-    double position[MAX_LINE_NODES], jacobian[MAX_LINE_NODES];
-} line_geometry;
+    double position[FEM_MAX_LINE_NODES], jacobian[FEM_MAX_LINE_NODES];
+} fem_line_geometry;
 
-QN_INLINE line_geometry element_line(const mesh_spec *spec, const line_basis *basis, int axis,
-                                     int64_t element) {
-    line_geometry line = {{0}, {0}};
-    const double start = mesh_coordinate(spec, axis, spec->order * element);
+QN_INLINE fem_line_geometry fem_element_line(const fem_mesh_spec *spec, const fem_line_basis *basis,
+                                             int axis, int64_t element) {
+    fem_line_geometry line = {{0}, {0}};
+    const double start = fem_mesh_coordinate(spec, axis, spec->order * element);
     for (int q = 0; q <= spec->order; q++) line.position[q] = start;
     for (int a = 1; a <= spec->order; a++) {
-        const double along = mesh_coordinate(spec, axis, spec->order * element + a) - start;
+        const double along = fem_mesh_coordinate(spec, axis, spec->order * element + a) - start;
         for (int q = 0; q <= spec->order; q++) {
             line.position[q] += basis->value.of[q][a] * along;
             line.jacobian[q] += basis->slope.of[q][a] * along;
@@ -42,13 +42,14 @@ QN_INLINE line_geometry element_line(const mesh_spec *spec, const line_basis *ba
 
 /* The one-dimensional element matrices, by quadrature. Rows and columns are nodes. */
 typedef struct {
-    line_matrix stiffness, mass;
-} line_element;
+    fem_line_matrix stiffness, mass;
+} fem_line_element;
 
-QN_INLINE line_element element_line_matrices(const mesh_spec *spec, const line_basis *basis,
-                                             int axis, int64_t element) {
-    const line_geometry line = element_line(spec, basis, axis, element);
-    line_element matrices = {{{{0}}}, {{{0}}}};
+QN_INLINE fem_line_element fem_element_line_matrices(const fem_mesh_spec *spec,
+                                                     const fem_line_basis *basis, int axis,
+                                                     int64_t element) {
+    const fem_line_geometry line = fem_element_line(spec, basis, axis, element);
+    fem_line_element matrices = {{{{0}}}, {{{0}}}};
     for (int q = 0; q <= spec->order; q++) {
         const double *value = basis->value.of[q], *slope = basis->slope.of[q];
         for (int a = 0; a <= spec->order; a++) {
@@ -68,9 +69,9 @@ typedef struct {
     int64_t shortest, longest;
     double least, most; /* their lengths */
     bool inverted;      /* some Jacobian is not positive */
-} axis_survey;
+} fem_axis_survey;
 
-axis_survey survey_axis(const mesh_spec *spec, int axis);
+fem_axis_survey fem_survey_axis(const fem_mesh_spec *spec, int axis);
 
 QN_END_C
 

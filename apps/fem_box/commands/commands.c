@@ -6,10 +6,10 @@ static fem_settings *settings_of(void *state) {
     return &((fem_study *)state)->settings;
 }
 
-fem_settings default_settings(void) {
-    return (fem_settings){.problem = PROBLEM_MINIFE,
-                          .storage = OPERATOR_FREE,
-                          .precond = PRECOND_MULTIGRID,
+fem_settings fem_default_settings(void) {
+    return (fem_settings){.problem = FEM_PROBLEM_MINIFE,
+                          .storage = FEM_OPERATOR_FREE,
+                          .precond = FEM_PRECOND_MULTIGRID,
                           .cg = {.tolerance = 1e-9, .most = 10000},
                           .newton = {.tolerance = 1e-10, .most = 10},
                           .print_every = 20};
@@ -21,16 +21,16 @@ static double read_bubble(qn_args *args) {
     return (float)qn_arg_real_in(args, "bubble factor", -5.196, 5.196);
 }
 
-qn_status command_mesh(void *state, qn_args *args) {
+qn_status fem_command_mesh(void *state, qn_args *args) {
     const char *const counts[3] = {"nx", "ny", "nz"};
-    mesh_spec mesh = {.order = 1, .decompose = DECOMPOSE_NODE};
+    fem_mesh_spec mesh = {.order = 1, .decompose = FEM_DECOMPOSE_NODE};
     for (int axis = 0; axis < 3; axis++)
-        mesh.elements[axis] = qn_arg_int(args, counts[axis], 1, MAX_ELEMENTS);
+        mesh.elements[axis] = qn_arg_int(args, counts[axis], 1, FEM_MAX_ELEMENTS);
     while (qn_args_left(args)) {
         if (qn_arg_is(args, "order")) {
-            mesh.order = (int)qn_arg_int(args, "order", 1, MAX_ORDER);
+            mesh.order = (int)qn_arg_int(args, "order", 1, FEM_MAX_ORDER);
         } else if (qn_arg_is(args, "decompose")) {
-            mesh.decompose = READ_CHOICE(args, "decomposition", decomposition_names);
+            mesh.decompose = READ_CHOICE(args, "decomposition", fem_decomposition_names);
         } else if (qn_arg_is(args, "bubble")) {
             for (int axis = 0; axis < 3; axis++) mesh.bubble[axis] = read_bubble(args);
         } else {
@@ -41,23 +41,23 @@ qn_status command_mesh(void *state, qn_args *args) {
     return qn_args_end(args);
 }
 
-qn_status command_problem(void *state, qn_args *args) {
-    settings_of(state)->problem = READ_CHOICE(args, "problem", problem_names);
+qn_status fem_command_problem(void *state, qn_args *args) {
+    settings_of(state)->problem = READ_CHOICE(args, "problem", fem_problem_names);
     return qn_args_end(args);
 }
 
-qn_status command_operator(void *state, qn_args *args) {
-    settings_of(state)->storage = READ_CHOICE(args, "operator", operator_names);
+qn_status fem_command_operator(void *state, qn_args *args) {
+    settings_of(state)->storage = READ_CHOICE(args, "operator", fem_operator_names);
     return qn_args_end(args);
 }
 
-qn_status command_precond(void *state, qn_args *args) {
-    settings_of(state)->precond = READ_CHOICE(args, "preconditioner", precond_names);
+qn_status fem_command_precond(void *state, qn_args *args) {
+    settings_of(state)->precond = READ_CHOICE(args, "preconditioner", fem_precond_names);
     return qn_args_end(args);
 }
 
 /* Reads `tol` or `maxit` with its value, if that comes next. */
-static bool read_stopping_rule(qn_args *args, int64_t limit, stopping_rule *rule) {
+static bool read_stopping_rule(qn_args *args, int64_t limit, fem_stopping_rule *rule) {
     if (qn_arg_is(args, "tol")) {
         rule->tolerance = qn_arg_real_in(args, "tol", 0, 1);
         if (rule->tolerance > 0 && rule->tolerance < 1e-100)
@@ -71,10 +71,10 @@ static bool read_stopping_rule(qn_args *args, int64_t limit, stopping_rule *rule
     return true;
 }
 
-qn_status command_cg(void *state, qn_args *args) {
+qn_status fem_command_cg(void *state, qn_args *args) {
     fem_settings *settings = settings_of(state);
     while (qn_args_left(args)) {
-        if (read_stopping_rule(args, MAX_CG_ITERATIONS, &settings->cg)) continue;
+        if (read_stopping_rule(args, FEM_MAX_CG_ITERATIONS, &settings->cg)) continue;
         if (qn_arg_is(args, "print")) {
             settings->print_every = qn_arg_int(args, "print", 0, INT64_MAX);
         } else {
@@ -84,14 +84,14 @@ qn_status command_cg(void *state, qn_args *args) {
     return qn_args_end(args);
 }
 
-qn_status command_newton(void *state, qn_args *args) {
+qn_status fem_command_newton(void *state, qn_args *args) {
     while (qn_args_left(args))
-        if (!read_stopping_rule(args, MAX_NEWTON_STEPS, &settings_of(state)->newton))
+        if (!read_stopping_rule(args, FEM_MAX_NEWTON_STEPS, &settings_of(state)->newton))
             qn_arg_unknown(args, "keyword");
     return qn_args_end(args);
 }
 
-qn_status command_list_ranks(void *state, qn_args *args) {
+qn_status fem_command_list_ranks(void *state, qn_args *args) {
     settings_of(state)->list_ranks = qn_arg_yes_no(args, "list_ranks");
     return qn_args_end(args);
 }

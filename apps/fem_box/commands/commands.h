@@ -4,14 +4,14 @@
 
 #include "runs/study.h"
 
-fem_settings default_settings(void);
+fem_settings fem_default_settings(void);
 
-qn_status command_mesh(void *state, qn_args *args);
-qn_status command_problem(void *state, qn_args *args);
-qn_status command_operator(void *state, qn_args *args);
-qn_status command_precond(void *state, qn_args *args);
-qn_status command_cg(void *state, qn_args *args);
-qn_status command_newton(void *state, qn_args *args);
-qn_status command_list_ranks(void *state, qn_args *args);
+qn_status fem_command_mesh(void *state, qn_args *args);
+qn_status fem_command_problem(void *state, qn_args *args);
+qn_status fem_command_operator(void *state, qn_args *args);
+qn_status fem_command_precond(void *state, qn_args *args);
+qn_status fem_command_cg(void *state, qn_args *args);
+qn_status fem_command_newton(void *state, qn_args *args);
+qn_status fem_command_list_ranks(void *state, qn_args *args);
 
 #endif

@@ -60,16 +60,16 @@ QN_DECLARE_REDUCE(tally_elements, element_tally);
 
 QN_REDUCE_KERNEL_3D(tally_elements, k, z, y, x, tally, element_tally) {
     const int64_t element = qn_box_number(k->elements, x, y, z), cell[3] = {x, y, z};
-    for (int place = 0; place < element_node_count(k->order); place++) {
+    for (int place = 0; place < fem_element_node_count(k->order); place++) {
         const int32_t node = qn_at(k->element_nodes, element, place);
         bool misplaced = false;
         for (int axis = 0; axis < 3; axis++)
             misplaced |= qn_at(k->node_grid, node, axis) !=
-                         k->order * cell[axis] + element_step(k->order, place, axis);
+                         k->order * cell[axis] + fem_element_step(k->order, place, axis);
         tally->misplaced += misplaced;
     }
     const int32_t first = qn_at(k->element_nodes, element, 0);
-    const int32_t last = qn_at(k->element_nodes, element, FAR_CORNER);
+    const int32_t last = qn_at(k->element_nodes, element, FEM_FAR_CORNER);
     if (first >= k->owned_nodes) return;
     double volume = 1;
     for (int axis = 0; axis < 3; axis++)
@@ -80,21 +80,23 @@ QN_REDUCE_KERNEL_3D(tally_elements, k, z, y, x, tally, element_tally) {
 
 #if QN_PASS_HOST
 
-qn_status audit_fill(qn_exec *exec, const mesh_layout *layout, const box_fixture *fixture,
-                     qn_f64_1d field) {
-    return qn_launch(exec, fill_global_ids, fixture->used_nodes, .nodes = mesh_nodes(&layout->spec),
-                     .owned = fixture->owned_nodes, .node_grid = fixture->node_grid.ro,
-                     .field = field);
+qn_status fem_audit_fill(qn_exec *exec, const fem_mesh_layout *layout,
+                         const fem_box_fixture *fixture, qn_f64_1d field) {
+    return qn_launch(exec, fill_global_ids, fixture->used_nodes,
+                     .nodes = fem_mesh_nodes(&layout->spec), .owned = fixture->owned_nodes,
+                     .node_grid = fixture->node_grid.ro, .field = field);
 }
 
-qn_status audit_fixture(qn_exec *exec, qn_comm *comm, const mesh_layout *layout,
-                        const box_fixture *fixture, qn_const_f64_1d field, fixture_faults *faults) {
-    const mesh_spec *spec = &layout->spec;
+qn_status fem_audit_fixture(qn_exec *exec, qn_comm *comm, const fem_mesh_layout *layout,
+                            const fem_box_fixture *fixture, qn_const_f64_1d field,
+                            fem_fixture_faults *faults) {
+    const fem_mesh_spec *spec = &layout->spec;
     int64_t wrong = 0;
     element_tally tally = {0};
-    QN_TRY(qn_reduce(exec, count_wrong_ids, fixture->used_nodes, &wrong, .nodes = mesh_nodes(spec),
-                     .node_grid = fixture->node_grid.ro, .field = field));
-    QN_TRY(qn_reduce(exec, tally_elements, box_shape(layout->elements), &tally,
+    QN_TRY(qn_reduce(exec, count_wrong_ids, fixture->used_nodes, &wrong,
+                     .nodes = fem_mesh_nodes(spec), .node_grid = fixture->node_grid.ro,
+                     .field = field));
+    QN_TRY(qn_reduce(exec, tally_elements, fem_box_shape(layout->elements), &tally,
                      .elements = layout->elements, .order = spec->order,
                      .owned_nodes = fixture->owned_nodes, .node_grid = fixture->node_grid.ro,
                      .element_nodes = fixture->element_nodes.ro,
@@ -103,9 +105,9 @@ qn_status audit_fixture(qn_exec *exec, qn_comm *comm, const mesh_layout *layout,
     const int64_t unaccounted =
         llabs(fixture->used_nodes - fixture->owned_nodes - qn_halo_received(fixture->halo));
     const int64_t owned = qn_comm_reduce_i64(comm, QN_OP_SUM, fixture->owned_nodes);
-    faults->node_count = llabs(owned - qn_box_volume(mesh_nodes(spec))) +
+    faults->node_count = llabs(owned - qn_box_volume(fem_mesh_nodes(spec))) +
                          qn_comm_reduce_i64(comm, QN_OP_SUM, unaccounted);
-    const int64_t counted = spec->decompose == DECOMPOSE_ELEM ? fixture->elements : tally.owned;
+    const int64_t counted = spec->decompose == FEM_DECOMPOSE_ELEM ? fixture->elements : tally.owned;
     faults->element_count = qn_comm_reduce_i64(comm, QN_OP_SUM, counted) -
                             spec->elements[0] * spec->elements[1] * spec->elements[2];
     faults->misplaced_nodes = qn_comm_reduce_i64(comm, QN_OP_SUM, tally.misplaced);

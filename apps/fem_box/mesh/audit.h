@@ -13,16 +13,16 @@ typedef struct {
     int64_t misplaced_nodes; /* entries of the element-to-node table that name another node */
     int64_t wrong_values;    /* nodes at which the field is not the global id */
     double volume;           /* of the elements, from their coordinates, less the unit cube's */
-} fixture_faults;
+} fem_fixture_faults;
 
 /* Local. Sets a field to the global id at owned nodes, and to -1 at those to be received. */
-qn_status audit_fill(qn_exec *exec, const mesh_layout *layout, const box_fixture *fixture,
-                     qn_f64_1d field) QN_MUST_CHECK;
+qn_status fem_audit_fill(qn_exec *exec, const fem_mesh_layout *layout,
+                         const fem_box_fixture *fixture, qn_f64_1d field) QN_MUST_CHECK;
 
-/* Collective. `field` comes from audit_fill and a halo exchange. */
-qn_status audit_fixture(qn_exec *exec, qn_comm *comm, const mesh_layout *layout,
-                        const box_fixture *fixture, qn_const_f64_1d field,
-                        fixture_faults *faults) QN_MUST_CHECK;
+/* Collective. `field` comes from fem_audit_fill and a halo exchange. */
+qn_status fem_audit_fixture(qn_exec *exec, qn_comm *comm, const fem_mesh_layout *layout,
+                            const fem_box_fixture *fixture, qn_const_f64_1d field,
+                            fem_fixture_faults *faults) QN_MUST_CHECK;
 
 QN_END_C
 

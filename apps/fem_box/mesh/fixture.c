@@ -25,7 +25,7 @@ QN_KERNEL_3D(number_nodes, k, z, y, x) {
 }
 
 typedef struct {
-    mesh_spec spec;
+    fem_mesh_spec spec;
     int axis;
     int64_t first;
     qn_f64_1d planes;
@@ -33,13 +33,13 @@ typedef struct {
 QN_DECLARE_KERNEL(map_planes);
 
 QN_KERNEL(map_planes, k, i) {
-    qn_at(k->planes, i) = mesh_coordinate(&k->spec, k->axis, k->first + i);
+    qn_at(k->planes, i) = fem_mesh_coordinate(&k->spec, k->axis, k->first + i);
 }
 
 typedef struct {
     qn_box elements, used;
     int order;
-    int32_t offset[MAX_ELEMENT_NODES]; /* of each place from the first, in the used box */
+    int32_t offset[FEM_MAX_ELEMENT_NODES]; /* of each place from the first, in the used box */
     qn_const_i32_1d id_at;
     qn_i32_2d element_nodes;
 } connect_elements_args;
@@ -70,10 +70,10 @@ QN_KERNEL(gather_workset, k, c) {
 
 enum { TABLE = QN_DEVICE | QN_LAYOUT_NATIVE | QN_UNINITIALIZED };
 
-static qn_status place_nodes(qn_exec *exec, const mesh_layout *layout, const box_fixture *fixture,
-                             qn_f64_1d planes[3], qn_i32_1d id_at) {
-    number_nodes_args args = {.block = layout_owned(layout),
-                              .used = layout_used(layout),
+static qn_status place_nodes(qn_exec *exec, const fem_mesh_layout *layout,
+                             const fem_box_fixture *fixture, qn_f64_1d planes[3], qn_i32_1d id_at) {
+    number_nodes_args args = {.block = fem_layout_owned(layout),
+                              .used = fem_layout_used(layout),
                               .id_at = id_at,
                               .node_grid = fixture->node_grid,
                               .coordinates = fixture->coordinates};
@@ -84,44 +84,45 @@ static qn_status place_nodes(qn_exec *exec, const mesh_layout *layout, const box
                          .first = args.used.lo[axis], .planes = planes[axis]));
         args.planes[axis] = planes[axis].ro;
     }
-    QN_TRY(qn_launch_with(exec, number_nodes, box_shape(args.block), args));
+    QN_TRY(qn_launch_with(exec, number_nodes, fem_box_shape(args.block), args));
     const qn_halo_lists *lists = qn_halo_lists_of(fixture->halo);
     for (int b = 0; b < lists->receive_blocks; b++) {
         args.first_id += qn_box_volume(args.block);
         args.block = qn_box_intersection(args.used, layout->owned[lists->receive[b].rank]);
-        QN_TRY(qn_launch_with(exec, number_nodes, box_shape(args.block), args));
+        QN_TRY(qn_launch_with(exec, number_nodes, fem_box_shape(args.block), args));
     }
     return QN_OK;
 }
 
-static qn_status connect(qn_exec *exec, const mesh_layout *layout, const box_fixture *fixture,
-                         qn_const_i32_1d id_at) {
+static qn_status connect(qn_exec *exec, const fem_mesh_layout *layout,
+                         const fem_box_fixture *fixture, qn_const_i32_1d id_at) {
     const int order = layout->spec.order;
-    const qn_box used = layout_used(layout);
+    const qn_box used = fem_layout_used(layout);
     connect_elements_args args = {.elements = layout->elements,
                                   .used = used,
                                   .order = order,
                                   .id_at = id_at,
                                   .element_nodes = fixture->element_nodes};
-    for (int place = 0; fixture->elements > 0 && place < element_node_count(order); place++)
-        args.offset[place] = (int32_t)qn_box_number(
-            used, used.lo[0] + element_step(order, place, 0),
-            used.lo[1] + element_step(order, place, 1), used.lo[2] + element_step(order, place, 2));
-    return qn_launch_with(exec, connect_elements, box_shape(layout->elements), args);
+    for (int place = 0; fixture->elements > 0 && place < fem_element_node_count(order); place++)
+        args.offset[place] =
+            (int32_t)qn_box_number(used, used.lo[0] + fem_element_step(order, place, 0),
+                                   used.lo[1] + fem_element_step(order, place, 1),
+                                   used.lo[2] + fem_element_step(order, place, 2));
+    return qn_launch_with(exec, connect_elements, fem_box_shape(layout->elements), args);
 }
 
-qn_status fixture_create(qn_exec *exec, qn_comm *comm, const mesh_layout *layout,
-                         box_fixture *fixture) {
-    const int64_t nodes = qn_box_volume(layout_used(layout));
-    *fixture = (box_fixture){.owned_nodes = qn_box_volume(layout_owned(layout)),
-                             .used_nodes = nodes,
-                             .elements = qn_box_volume(layout->elements)};
+qn_status fem_fixture_create(qn_exec *exec, qn_comm *comm, const fem_mesh_layout *layout,
+                             fem_box_fixture *fixture) {
+    const int64_t nodes = qn_box_volume(fem_layout_used(layout));
+    *fixture = (fem_box_fixture){.owned_nodes = qn_box_volume(fem_layout_owned(layout)),
+                                 .used_nodes = nodes,
+                                 .elements = qn_box_volume(layout->elements)};
     QN_TRY(qn_halo_create(comm, exec, &fixture->halo));
     QN_TRY(qn_halo_set_boxes(fixture->halo, layout->owned, layout->used, NULL));
     QN_TRY(qn_view_create(exec, &fixture->node_grid, "node grid", TABLE, nodes, 3));
     QN_TRY(qn_view_create(exec, &fixture->coordinates, "node coordinates", TABLE, nodes, 3));
     QN_TRY(qn_view_create(exec, &fixture->element_nodes, "element nodes", TABLE, fixture->elements,
-                          element_node_count(layout->spec.order)));
+                          fem_element_node_count(layout->spec.order)));
 
     qn_i32_1d id_at = {0};
     qn_f64_1d planes[3] = {0};
@@ -133,16 +134,16 @@ qn_status fixture_create(qn_exec *exec, qn_comm *comm, const mesh_layout *layout
     return status;
 }
 
-void fixture_free(qn_exec *exec, box_fixture *fixture) {
+void fem_fixture_free(qn_exec *exec, fem_box_fixture *fixture) {
     qn_view_free(exec, &fixture->node_grid);
     qn_view_free(exec, &fixture->coordinates);
     qn_view_free(exec, &fixture->element_nodes);
     qn_halo_destroy(fixture->halo);
-    *fixture = (box_fixture){0};
+    *fixture = (fem_box_fixture){0};
 }
 
-qn_status fixture_gather(qn_exec *exec, const box_fixture *fixture, qn_const_i32_1d cells,
-                         qn_i32_2d nodes) {
+qn_status fem_fixture_gather(qn_exec *exec, const fem_box_fixture *fixture, qn_const_i32_1d cells,
+                             qn_i32_2d nodes) {
     return qn_launch(exec, gather_workset, cells.extent[0], .cells = cells,
                      .element_nodes = fixture->element_nodes.ro, .nodes = nodes);
 }

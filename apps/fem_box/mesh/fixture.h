@@ -16,17 +16,17 @@ typedef struct {
     qn_f64_2d coordinates;   /* (node, axis) */
     qn_i32_2d element_nodes; /* (element, place): local node ids */
     qn_halo *halo;           /* the send and receive lists, for fields indexed by local id */
-} box_fixture;
+} fem_box_fixture;
 
 /* Local. The caller frees *fixture, even after a failure. */
-qn_status fixture_create(qn_exec *exec, qn_comm *comm, const mesh_layout *layout,
-                         box_fixture *fixture) QN_MUST_CHECK;
-void fixture_free(qn_exec *exec, box_fixture *fixture);
+qn_status fem_fixture_create(qn_exec *exec, qn_comm *comm, const fem_mesh_layout *layout,
+                             fem_box_fixture *fixture) QN_MUST_CHECK;
+void fem_fixture_free(qn_exec *exec, fem_box_fixture *fixture);
 
 /* Local. Gathers a workset: row c of `nodes` becomes the local node ids of element cells[c]. A
  * negative cell id leaves its row alone. */
-qn_status fixture_gather(qn_exec *exec, const box_fixture *fixture, qn_const_i32_1d cells,
-                         qn_i32_2d nodes) QN_MUST_CHECK;
+qn_status fem_fixture_gather(qn_exec *exec, const fem_box_fixture *fixture, qn_const_i32_1d cells,
+                             qn_i32_2d nodes) QN_MUST_CHECK;
 
 QN_END_C
 

@@ -2,21 +2,21 @@
 
 #include <stdlib.h>
 
-static qn_status allocate(const mesh_spec *spec, int rank, int ranks, mesh_layout *layout) {
+static qn_status allocate(const fem_mesh_spec *spec, int rank, int ranks, fem_mesh_layout *layout) {
     qn_box *boxes = calloc(2 * (size_t)ranks, sizeof *boxes);
     if (!boxes) return qn_fail(QN_SYSTEM_FAILED, "out of memory for the boxes of %d ranks", ranks);
-    *layout = (mesh_layout){
+    *layout = (fem_mesh_layout){
         .spec = *spec, .rank = rank, .ranks = ranks, .owned = boxes, .used = boxes + ranks};
     return QN_OK;
 }
 
 /* `share` is a box of vertices or of elements, as the decomposition says. */
-static void assign(mesh_layout *layout, int rank, qn_box share) {
-    const mesh_spec *spec = &layout->spec;
+static void assign(fem_mesh_layout *layout, int rank, qn_box share) {
+    const fem_mesh_spec *spec = &layout->spec;
     qn_box vertices = share, elements = share;
     for (int axis = 0; axis < 3; axis++) {
         const int64_t count = spec->elements[axis], order = spec->order;
-        if (spec->decompose == DECOMPOSE_ELEM) {
+        if (spec->decompose == FEM_DECOMPOSE_ELEM) {
             vertices.hi[axis] += share.hi[axis] == count;
         } else {
             elements.lo[axis] = QN_MAX(share.lo[axis] - 1, 0);
@@ -30,8 +30,9 @@ static void assign(mesh_layout *layout, int rank, qn_box share) {
     if (rank == layout->rank) layout->elements = elements;
 }
 
-qn_status layout_create(const mesh_spec *spec, int rank, int ranks, mesh_layout *layout) {
-    const int64_t *count = spec->elements, extra = spec->decompose == DECOMPOSE_NODE;
+qn_status fem_layout_create(const fem_mesh_spec *spec, int rank, int ranks,
+                            fem_mesh_layout *layout) {
+    const int64_t *count = spec->elements, extra = spec->decompose == FEM_DECOMPOSE_NODE;
     const qn_box whole = qn_box_of_size(count[0] + extra, count[1] + extra, count[2] + extra);
     qn_partition partition = {0};
     QN_TRY(qn_partition_recursive(whole, ranks, &partition));
@@ -41,16 +42,17 @@ qn_status layout_create(const mesh_spec *spec, int rank, int ranks, mesh_layout 
     return status;
 }
 
-qn_status layout_coarsen(const mesh_layout *fine, const int64_t elements[3], mesh_layout *coarse) {
-    mesh_spec spec = fine->spec;
+qn_status fem_layout_coarsen(const fem_mesh_layout *fine, const int64_t elements[3],
+                             fem_mesh_layout *coarse) {
+    fem_mesh_spec spec = fine->spec;
     spec.order = 1;
-    spec.decompose = DECOMPOSE_NODE;
+    spec.decompose = FEM_DECOMPOSE_NODE;
     for (int axis = 0; axis < 3; axis++) spec.elements[axis] = elements[axis];
     QN_TRY(allocate(&spec, fine->rank, fine->ranks, coarse));
     for (int r = 0; r < fine->ranks; r++) {
         qn_box share = fine->owned[r];
         for (int axis = 0; axis < 3; axis++) {
-            const int64_t intervals = mesh_intervals(&fine->spec, axis);
+            const int64_t intervals = fem_mesh_intervals(&fine->spec, axis);
             share.lo[axis] = qn_ceil_div(share.lo[axis] * elements[axis], intervals);
             share.hi[axis] = qn_ceil_div(share.hi[axis] * elements[axis], intervals);
         }
@@ -59,13 +61,13 @@ qn_status layout_coarsen(const mesh_layout *fine, const int64_t elements[3], mes
     return QN_OK;
 }
 
-void layout_free(mesh_layout *layout) {
+void fem_layout_free(fem_mesh_layout *layout) {
     free(layout->owned);
-    *layout = (mesh_layout){0};
+    *layout = (fem_mesh_layout){0};
 }
 
-qn_box layout_owned_elements(const mesh_layout *layout) {
-    qn_box box = layout_owned(layout);
+qn_box fem_layout_owned_elements(const fem_mesh_layout *layout) {
+    qn_box box = fem_layout_owned(layout);
     for (int axis = 0; axis < 3; axis++) {
         box.lo[axis] /= layout->spec.order;
         box.hi[axis] /= layout->spec.order;
@@ -73,9 +75,9 @@ qn_box layout_owned_elements(const mesh_layout *layout) {
     return qn_box_intersection(box, layout->elements);
 }
 
-void box_shell(qn_box outer, qn_box inner, qn_box shell[SHELL_BOXES]) {
+void fem_box_shell(qn_box outer, qn_box inner, qn_box shell[FEM_SHELL_BOXES]) {
     inner = qn_box_intersection(outer, inner);
-    for (int s = 0; s < SHELL_BOXES; s++) shell[s] = qn_box_of_size(0, 0, 0);
+    for (int s = 0; s < FEM_SHELL_BOXES; s++) shell[s] = qn_box_of_size(0, 0, 0);
     if (qn_box_volume(inner) == 0) {
         shell[0] = outer;
         return;

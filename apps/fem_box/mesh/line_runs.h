@@ -12,23 +12,23 @@
 typedef struct {
     qn_box box;
     int64_t length;
-} box_runs;
+} fem_box_runs;
 
-static inline box_runs runs_of(const qn_exec *exec, qn_box box) {
-    const box_runs runs = {
+static inline fem_box_runs fem_runs_of(const qn_exec *exec, qn_box box) {
+    const fem_box_runs runs = {
         box, qn_exec_backend(exec) == QN_BACKEND_CUDA ? 1 : QN_MAX(qn_box_length(box, 0), 1)};
     return runs;
 }
 
 /* The kernel's indices are (z, y, run). */
-static inline qn_shape runs_shape(box_runs runs) {
+static inline qn_shape fem_runs_shape(fem_box_runs runs) {
     qn_box box = runs.box;
     box.lo[0] = 0;
     box.hi[0] = qn_box_length(runs.box, 0) / runs.length;
-    return box_shape(box);
+    return fem_box_shape(box);
 }
 
-QN_INLINE qn_span run_span(const box_runs *runs, int64_t run) {
+QN_INLINE qn_span fem_run_span(const fem_box_runs *runs, int64_t run) {
     const int64_t length = QN_PASS_CUDA ? 1 : runs->length, begin = runs->box.lo[0] + run * length;
     const qn_span span = {begin, begin + length};
     return span;

@@ -29,14 +29,14 @@ QN_KERNEL(zero_ghosts, k, g) {
 }
 
 typedef struct {
-    node_lattice lattice;
+    fem_node_lattice lattice;
     qn_const_f64_1d a, b;
     double b_weight;
 } square_distance_args;
 QN_DECLARE_REDUCE(square_distance, qn_sum_f64);
 
 QN_SIMD_REDUCE_KERNEL_3D(square_distance, k, z, y, x, sum, qn_sum_f64) {
-    const int64_t i = lattice_index(&k->lattice, x, y, z);
+    const int64_t i = fem_lattice_index(&k->lattice, x, y, z);
     const double difference = qn_at(k->a, i) - k->b_weight * qn_at(k->b, i);
     *sum += difference * difference;
 }
@@ -51,15 +51,16 @@ static double guard_length(const double side[3], int order) {
     return ceil(farthest / GUARD_UNIT) * GUARD_UNIT;
 }
 
-double space_length(const double side[3], int order) {
+double fem_space_length(const double side[3], int order) {
     return side[0] * side[1] * side[2] + 2 * guard_length(side, order);
 }
 
-static qn_status list_rows_around(node_space *space, qn_box outer, qn_box inner, int64_t *listed) {
-    qn_box boxes[SHELL_BOXES];
-    box_shell(outer, inner, boxes);
-    for (int s = 0; s < SHELL_BOXES; *listed += qn_box_volume(boxes[s++]))
-        QN_TRY(qn_launch(space->exec, list_shell, box_shape(boxes[s]), .box = boxes[s],
+static qn_status list_rows_around(fem_node_space *space, qn_box outer, qn_box inner,
+                                  int64_t *listed) {
+    qn_box boxes[FEM_SHELL_BOXES];
+    fem_box_shell(outer, inner, boxes);
+    for (int s = 0; s < FEM_SHELL_BOXES; *listed += qn_box_volume(boxes[s++]))
+        QN_TRY(qn_launch(space->exec, list_shell, fem_box_shape(boxes[s]), .box = boxes[s],
                          .first = *listed, .shell = space->shell));
     return QN_OK;
 }
@@ -70,9 +71,9 @@ static qn_box or_nothing(qn_box box) {
 
 /* On a CPU a row at the end of a line costs ten of a whole line's, since it shares no cache line
  * with the next. So only enough planes to hide the exchange have their ends left for later. */
-static qn_status split_rows(node_space *space) {
+static qn_status split_rows(fem_node_space *space) {
     enum { OVERLAPPED_SHARE = 8 };
-    const node_lattice *lattice = &space->lattice;
+    const fem_node_lattice *lattice = &space->lattice;
     qn_box inner = lattice->owned, lower = lattice->rows, upper = lattice->rows;
     for (int axis = 0; axis < 3; axis++) {
         inner.lo[axis] += lattice->used.lo[axis] < inner.lo[axis];
@@ -93,87 +94,88 @@ static qn_status split_rows(node_space *space) {
     return list_rows_around(space, upper, space->later, &listed);
 }
 
-qn_status space_create(qn_exec *exec, qn_comm *comm, qn_box unknown, node_space *space) {
-    const mesh_layout *layout = &space->layout;
-    const qn_box owned = layout_owned(layout), used = layout_used(layout);
+qn_status fem_space_create(qn_exec *exec, qn_comm *comm, qn_box unknown, fem_node_space *space) {
+    const fem_mesh_layout *layout = &space->layout;
+    const qn_box owned = fem_layout_owned(layout), used = fem_layout_used(layout);
     double side[3];
     for (int axis = 0; axis < 3; axis++) side[axis] = (double)qn_box_length(used, axis);
     const int64_t guard = (int64_t)guard_length(side, layout->spec.order);
-    const bool shares_rows = layout->spec.decompose == DECOMPOSE_ELEM && qn_box_volume(owned) > 0;
+    const bool shares_rows =
+        layout->spec.decompose == FEM_DECOMPOSE_ELEM && qn_box_volume(owned) > 0;
 
     space->exec = exec;
     space->comm = comm;
     space->nodes = (qn_span){guard, guard + qn_box_volume(used)};
     space->length = space->nodes.end + guard;
-    space->lattice = (node_lattice){.order = layout->spec.order,
-                                    .owned = owned,
-                                    .used = used,
-                                    .unknown = unknown,
-                                    .rows = shares_rows ? used : owned,
-                                    .line = qn_box_length(used, 0),
-                                    .plane = qn_box_length(used, 0) * qn_box_length(used, 1),
-                                    .origin = guard + qn_box_number(used, 0, 0, 0)};
+    space->lattice = (fem_node_lattice){.order = layout->spec.order,
+                                        .owned = owned,
+                                        .used = used,
+                                        .unknown = unknown,
+                                        .rows = shares_rows ? used : owned,
+                                        .line = qn_box_length(used, 0),
+                                        .plane = qn_box_length(used, 0) * qn_box_length(used, 1),
+                                        .origin = guard + qn_box_number(used, 0, 0, 0)};
     QN_TRY(qn_halo_create(comm, exec, &space->halo));
     QN_TRY(qn_halo_set_boxes(space->halo, layout->owned, layout->used, &used));
     return split_rows(space);
 }
 
-void space_free(node_space *space) {
+void fem_space_free(fem_node_space *space) {
     if (space->exec) qn_view_free(space->exec, &space->shell);
     qn_halo_destroy(space->halo);
-    layout_free(&space->layout);
-    *space = (node_space){0};
+    fem_layout_free(&space->layout);
+    *space = (fem_node_space){0};
 }
 
-qn_status space_vector(const node_space *space, const char *label, qn_f64_1d *vector) {
+qn_status fem_space_vector(const fem_node_space *space, const char *label, qn_f64_1d *vector) {
     return qn_view_create(space->exec, vector, label, QN_DEVICE, space->length);
 }
 
-int64_t space_stride(const node_space *space) {
+int64_t fem_space_stride(const fem_node_space *space) {
     return (qn_ceil_div(space->length, GUARD_UNIT) | 1) * GUARD_UNIT;
 }
 
-static qn_f64_1d without_guards(const node_space *space, qn_f64_1d vector) {
+static qn_f64_1d without_guards(const fem_node_space *space, qn_f64_1d vector) {
     return qn_view_range(vector, space->nodes.begin, space->nodes.end);
 }
 
-qn_status space_share_begin(const node_space *space, qn_f64_1d vector) {
+qn_status fem_space_share_begin(const fem_node_space *space, qn_f64_1d vector) {
     const qn_f64_1d nodes = without_guards(space, vector);
     return qn_halo_forward_begin(space->halo, nodes);
 }
 
-qn_status space_share_end(const node_space *space) {
+qn_status fem_space_share_end(const fem_node_space *space) {
     return qn_halo_forward_end(space->halo);
 }
 
-qn_status space_share(const node_space *space, qn_f64_1d vector) {
-    QN_TRY(space_share_begin(space, vector));
-    return space_share_end(space);
+qn_status fem_space_share(const fem_node_space *space, qn_f64_1d vector) {
+    QN_TRY(fem_space_share_begin(space, vector));
+    return fem_space_share_end(space);
 }
 
-static qn_status clear_ghosts(const node_space *space, qn_f64_1d vector) {
+static qn_status clear_ghosts(const fem_node_space *space, qn_f64_1d vector) {
     return qn_launch(space->exec, zero_ghosts, qn_halo_received(space->halo),
                      .ghosts = qn_halo_lists_of(space->halo)->receive_index,
                      .nodes = without_guards(space, vector));
 }
 
-qn_status space_collect(const node_space *space, qn_f64_1d vector) {
+qn_status fem_space_collect(const fem_node_space *space, qn_f64_1d vector) {
     const qn_f64_1d nodes = without_guards(space, vector);
     QN_TRY(qn_halo_reverse(space->halo, nodes));
     return clear_ghosts(space, vector);
 }
 
-qn_status space_complete(const node_space *space, qn_f64_1d vector) {
-    return space->layout.spec.decompose == DECOMPOSE_ELEM ? space_collect(space, vector)
-                                                          : clear_ghosts(space, vector);
+qn_status fem_space_complete(const fem_node_space *space, qn_f64_1d vector) {
+    return space->layout.spec.decompose == FEM_DECOMPOSE_ELEM ? fem_space_collect(space, vector)
+                                                              : clear_ghosts(space, vector);
 }
 
-qn_status space_distance(const node_space *space, qn_box box, qn_const_f64_1d a, qn_const_f64_1d b,
-                         double *distance) {
+qn_status fem_space_distance(const fem_node_space *space, qn_box box, qn_const_f64_1d a,
+                             qn_const_f64_1d b, double *distance) {
     const bool has_b = b.extent[0] > 0;
     double sum = 0;
     QN_TRY(qn_reduce(space->exec, square_distance,
-                     box_shape(qn_box_intersection(box, space->lattice.owned)), &sum,
+                     fem_box_shape(qn_box_intersection(box, space->lattice.owned)), &sum,
                      .lattice = space->lattice, .a = a, .b = has_b ? b : a, .b_weight = has_b));
     *distance = sqrt(qn_comm_reduce_f64(space->comm, QN_OP_SUM, sum));
     return QN_OK;

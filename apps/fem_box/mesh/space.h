@@ -20,19 +20,20 @@ typedef struct {
     qn_box unknown; /* the whole mesh's nodes that have no Dirichlet value */
     qn_box rows;    /* where this rank computes the operator: its share, if the node is a ghost */
     int64_t line, plane, origin;
-} node_lattice;
+} fem_node_lattice;
 
-QN_INLINE int64_t lattice_index(const node_lattice *lattice, int64_t x, int64_t y, int64_t z) {
+QN_INLINE int64_t fem_lattice_index(const fem_node_lattice *lattice, int64_t x, int64_t y,
+                                    int64_t z) {
     return lattice->origin + x + lattice->line * y + lattice->plane * z;
 }
 
 /* Whether this rank has the node's row, and that is a row of the identity. */
-QN_INLINE bool lattice_fixes(const node_lattice *lattice, int64_t x, int64_t y, int64_t z) {
+QN_INLINE bool fem_lattice_fixes(const fem_node_lattice *lattice, int64_t x, int64_t y, int64_t z) {
     return qn_box_contains(lattice->owned, x, y, z) && !qn_box_contains(lattice->unknown, x, y, z);
 }
 
 /* The nodes along an axis that share an element of this rank with a node. */
-QN_INLINE qn_span lattice_reach(const node_lattice *lattice, int axis, int64_t node) {
+QN_INLINE qn_span fem_lattice_reach(const fem_node_lattice *lattice, int axis, int64_t node) {
     const int64_t reach = lattice->order == 2 && (node & 1) == 0 ? 2 : 1;
     const qn_span span = {QN_MAX(node - reach, lattice->used.lo[axis]),
                           QN_MIN(node + reach + 1, lattice->used.hi[axis])};
@@ -43,47 +44,48 @@ QN_INLINE qn_span lattice_reach(const node_lattice *lattice, int axis, int64_t n
 typedef struct {
     qn_exec *exec;
     qn_comm *comm;
-    mesh_layout layout;
-    node_lattice lattice;
+    fem_mesh_layout layout;
+    fem_node_lattice lattice;
     int64_t length; /* of a vector */
     qn_span nodes;  /* the indices between the guards */
     qn_halo *halo;
     qn_box interior; /* owned rows that need no ghost, and are computed while ghosts travel */
     qn_box later;    /* owned rows in whole lines, which are computed once ghosts have come */
     qn_i32_2d shell; /* (row, axis): the other rows */
-} node_space;
+} fem_node_space;
 
 /* A vector's length for a box with these sides, as a double so that it cannot overflow. */
-double space_length(const double side[3], int order);
+double fem_space_length(const double side[3], int order);
 
 /* Local. The caller has set space->layout, which the space then owns, and frees the space even
  * after a failure. */
-qn_status space_create(qn_exec *exec, qn_comm *comm, qn_box unknown,
-                       node_space *space) QN_MUST_CHECK;
-void space_free(node_space *space);
+qn_status fem_space_create(qn_exec *exec, qn_comm *comm, qn_box unknown,
+                           fem_node_space *space) QN_MUST_CHECK;
+void fem_space_free(fem_node_space *space);
 
 /* Local. A zeroed vector, which the caller owns. */
-qn_status space_vector(const node_space *space, const char *label, qn_f64_1d *vector) QN_MUST_CHECK;
+qn_status fem_space_vector(const fem_node_space *space, const char *label,
+                           qn_f64_1d *vector) QN_MUST_CHECK;
 
 /* Local. The length to give vectors that lie end to end, so that they use different cache sets. */
-int64_t space_stride(const node_space *space);
+int64_t fem_space_stride(const fem_node_space *space);
 
 /* The rest are collective. */
 
 /* Copies owners' values to the ghosts. */
-qn_status space_share_begin(const node_space *space, qn_f64_1d vector) QN_MUST_CHECK;
-qn_status space_share_end(const node_space *space) QN_MUST_CHECK;
-qn_status space_share(const node_space *space, qn_f64_1d vector) QN_MUST_CHECK;
+qn_status fem_space_share_begin(const fem_node_space *space, qn_f64_1d vector) QN_MUST_CHECK;
+qn_status fem_space_share_end(const fem_node_space *space) QN_MUST_CHECK;
+qn_status fem_space_share(const fem_node_space *space, qn_f64_1d vector) QN_MUST_CHECK;
 
 /* Adds the ghosts to their owners' values, and zeroes them. */
-qn_status space_collect(const node_space *space, qn_f64_1d vector) QN_MUST_CHECK;
+qn_status fem_space_collect(const fem_node_space *space, qn_f64_1d vector) QN_MUST_CHECK;
 
 /* Makes a sum over this rank's elements whole at the owned nodes, and zero at the ghosts. */
-qn_status space_complete(const node_space *space, qn_f64_1d vector) QN_MUST_CHECK;
+qn_status fem_space_complete(const fem_node_space *space, qn_f64_1d vector) QN_MUST_CHECK;
 
 /* The 2-norm of a - b over the nodes of a box, where `b` may be an empty view. */
-qn_status space_distance(const node_space *space, qn_box box, qn_const_f64_1d a, qn_const_f64_1d b,
-                         double *distance) QN_MUST_CHECK;
+qn_status fem_space_distance(const fem_node_space *space, qn_box box, qn_const_f64_1d a,
+                             qn_const_f64_1d b, double *distance) QN_MUST_CHECK;
 
 QN_END_C
 

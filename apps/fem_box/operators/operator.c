@@ -1,28 +1,29 @@
 #include "operators/operator.h"
 
-operator_form operator_form_of(operator_kind kind, fem_equation equation) {
-    if (kind == OPERATOR_CSR) return FORM_CSR;
-    if (kind == OPERATOR_STORED) return FORM_DIAGONALS;
-    return equation.reacts || conductivity_varies(equation.kind) ? FORM_QUADRATURE : FORM_SEPARABLE;
+fem_operator_form fem_operator_form_of(fem_operator_kind kind, fem_equation equation) {
+    if (kind == FEM_OPERATOR_CSR) return FEM_FORM_CSR;
+    if (kind == FEM_OPERATOR_STORED) return FEM_FORM_DIAGONALS;
+    return equation.reacts || fem_conductivity_varies(equation.kind) ? FEM_FORM_QUADRATURE
+                                                                     : FEM_FORM_SEPARABLE;
 }
 
-qn_status operator_create(const node_space *space, fem_equation equation, operator_kind kind,
-                          bool tuned, fem_operator *op) {
+qn_status fem_operator_create(const fem_node_space *space, fem_equation equation,
+                              fem_operator_kind kind, bool tuned, fem_operator *op) {
     *op = (fem_operator){.space = space,
                          .equation = equation,
-                         .form = operator_form_of(kind, equation),
+                         .form = fem_operator_form_of(kind, equation),
                          .tuned = tuned};
     switch (op->form) {
-    case FORM_CSR: return csr_create(space, &op->csr);
-    case FORM_DIAGONALS:
+    case FEM_FORM_CSR: return fem_csr_create(space, &op->csr);
+    case FEM_FORM_DIAGONALS:
         return qn_view_create(space->exec, &op->diagonals, "matrix diagonals", QN_DEVICE,
-                              diagonal_count(space->lattice.order), space_stride(space));
-    case FORM_SEPARABLE: return bands_create(space, equation.kind, &op->bands);
-    default: return action_create(space, &op->action);
+                              fem_diagonal_count(space->lattice.order), fem_space_stride(space));
+    case FEM_FORM_SEPARABLE: return fem_bands_create(space, equation.kind, &op->bands);
+    default: return fem_action_create(space, &op->action);
     }
 }
 
-void operator_free(fem_operator *op) {
+void fem_operator_free(fem_operator *op) {
     if (!op->space) return;
     qn_exec *exec = op->space->exec;
     qn_view_free(exec, &op->csr.offsets);
@@ -38,32 +39,33 @@ void operator_free(fem_operator *op) {
     *op = (fem_operator){0};
 }
 
-qn_status operator_clear(const fem_operator *op) {
-    if (op->form == FORM_CSR) return qn_view_fill(op->space->exec, op->csr.values, 0);
-    if (op->form == FORM_DIAGONALS) return qn_view_fill(op->space->exec, op->diagonals, 0);
+qn_status fem_operator_clear(const fem_operator *op) {
+    if (op->form == FEM_FORM_CSR) return qn_view_fill(op->space->exec, op->csr.values, 0);
+    if (op->form == FEM_FORM_DIAGONALS) return qn_view_fill(op->space->exec, op->diagonals, 0);
     return QN_OK;
 }
 
 static qn_status multiply_box(const fem_operator *op, qn_box box, qn_const_f64_1d in, qn_f64_1d out,
                               double *energy) {
-    if (!op->tuned || qn_box_volume(box) == 0) return portable_box(op, box, in, out, energy);
-    return (qn_exec_is_host(op->space->exec) ? cpu_box : gpu_box)(op, box, in, out, energy);
+    if (!op->tuned || qn_box_volume(box) == 0) return fem_portable_box(op, box, in, out, energy);
+    return (qn_exec_is_host(op->space->exec) ? fem_cpu_box : fem_gpu_box)(op, box, in, out, energy);
 }
 
-qn_status operator_apply(const fem_operator *op, qn_f64_1d in, qn_f64_1d out, double *energy) {
-    const node_space *space = op->space;
-    QN_TRY(space_share_begin(space, in));
-    if (op->form == FORM_QUADRATURE) {
-        QN_TRY(action_interior(op, in.ro));
-        QN_TRY(space_share_end(space));
-        QN_TRY(action_finish(op, in.ro, out, energy));
+qn_status fem_operator_apply(const fem_operator *op, qn_f64_1d in, qn_f64_1d out, double *energy) {
+    const fem_node_space *space = op->space;
+    QN_TRY(fem_space_share_begin(space, in));
+    if (op->form == FEM_FORM_QUADRATURE) {
+        QN_TRY(fem_action_interior(op, in.ro));
+        QN_TRY(fem_space_share_end(space));
+        QN_TRY(fem_action_finish(op, in.ro, out, energy));
     } else {
         QN_TRY(multiply_box(op, space->interior, in.ro, out, energy));
-        QN_TRY(space_share_end(space));
+        QN_TRY(fem_space_share_end(space));
         if (space->layout.ranks > 1) {
-            QN_TRY(portable_shell(op, in.ro, out, energy + 1));
+            QN_TRY(fem_portable_shell(op, in.ro, out, energy + 1));
             QN_TRY(multiply_box(op, space->later, in.ro, out, energy + 2));
         }
     }
-    return space->layout.spec.decompose == DECOMPOSE_ELEM ? space_collect(space, out) : QN_OK;
+    return space->layout.spec.decompose == FEM_DECOMPOSE_ELEM ? fem_space_collect(space, out)
+                                                              : QN_OK;
 }

@@ -4,11 +4,11 @@
 #include "operators/operator.h"
 
 typedef struct {
-    node_lattice lattice;
-    operator_form form;
-    csr_matrix csr;
+    fem_node_lattice lattice;
+    fem_operator_form form;
+    fem_csr_matrix csr;
     qn_f64_2d diagonals;
-    axis_bands bands;
+    fem_axis_bands bands;
     qn_const_i32_2d shell;
     qn_const_f64_1d in;
     qn_f64_1d out;
@@ -28,34 +28,34 @@ QN_KERNEL_INLINE void store_row(const product_args *k, int64_t row, double value
 }
 
 QN_REDUCE_KERNEL_3D(csr_product, k, z, y, x, energy, qn_sum_f64) {
-    const int64_t row = lattice_index(&k->lattice, x, y, z);
-    store_row(k, row, csr_row(&k->csr, &k->in, row), energy);
+    const int64_t row = fem_lattice_index(&k->lattice, x, y, z);
+    store_row(k, row, fem_csr_row(&k->csr, &k->in, row), energy);
 }
 
 QN_SIMD_REDUCE_KERNEL_3D(hex8_diagonals_product, k, z, y, x, energy, qn_sum_f64) {
-    const int64_t row = lattice_index(&k->lattice, x, y, z);
-    store_row(k, row, hex8_diagonals_row(&k->lattice, &k->diagonals, &k->in, row), energy);
+    const int64_t row = fem_lattice_index(&k->lattice, x, y, z);
+    store_row(k, row, fem_hex8_diagonals_row(&k->lattice, &k->diagonals, &k->in, row), energy);
 }
 
 QN_SIMD_REDUCE_KERNEL_3D(hex8_separable_product, k, z, y, x, energy, qn_sum_f64) {
-    const int64_t row = lattice_index(&k->lattice, x, y, z);
+    const int64_t row = fem_lattice_index(&k->lattice, x, y, z);
     const qn_box *unknown = &k->lattice.unknown;
     const int fixed = (x < unknown->lo[0]) | (x >= unknown->hi[0]) | (y < unknown->lo[1]) |
                       (y >= unknown->hi[1]) | (z < unknown->lo[2]) | (z >= unknown->hi[2]);
-    const double sum = separable_sum(1, 1, 1, &k->lattice, &k->bands, &k->in, x, y, z);
+    const double sum = fem_separable_sum(1, 1, 1, &k->lattice, &k->bands, &k->in, x, y, z);
     store_row(k, row, sum + fixed * qn_at(k->in, row), energy);
 }
 
 QN_KERNEL_INLINE void any_row(const product_args *k, int64_t x, int64_t y, int64_t z,
                               double *energy) {
-    const int64_t row = lattice_index(&k->lattice, x, y, z);
+    const int64_t row = fem_lattice_index(&k->lattice, x, y, z);
     double value;
-    if (k->form == FORM_CSR) {
-        value = csr_row(&k->csr, &k->in, row);
-    } else if (k->form == FORM_DIAGONALS) {
-        value = diagonals_row(&k->lattice, &k->diagonals, &k->in, x, y, z);
+    if (k->form == FEM_FORM_CSR) {
+        value = fem_csr_row(&k->csr, &k->in, row);
+    } else if (k->form == FEM_FORM_DIAGONALS) {
+        value = fem_diagonals_row(&k->lattice, &k->diagonals, &k->in, x, y, z);
     } else {
-        value = separable_row(&k->lattice, &k->bands, &k->in, x, y, z);
+        value = fem_separable_row(&k->lattice, &k->bands, &k->in, x, y, z);
     }
     store_row(k, row, value, energy);
 }
@@ -81,22 +81,22 @@ static product_args arguments(const fem_operator *op, qn_const_f64_1d in, qn_f64
                           .out = out};
 }
 
-qn_status portable_box(const fem_operator *op, qn_box box, qn_const_f64_1d in, qn_f64_1d out,
-                       double *energy) {
+qn_status fem_portable_box(const fem_operator *op, qn_box box, qn_const_f64_1d in, qn_f64_1d out,
+                           double *energy) {
     qn_exec *exec = op->space->exec;
-    const qn_shape rows = box_shape(box);
+    const qn_shape rows = fem_box_shape(box);
     const product_args args = arguments(op, in, out);
-    if (op->form == FORM_CSR)
+    if (op->form == FEM_FORM_CSR)
         return qn_reduce_with(exec, csr_product, rows, energy, QN_DEVICE, args);
     if (args.lattice.order == 2)
         return qn_reduce_with(exec, hex27_product, rows, energy, QN_DEVICE, args);
-    if (op->form == FORM_DIAGONALS)
+    if (op->form == FEM_FORM_DIAGONALS)
         return qn_reduce_with(exec, hex8_diagonals_product, rows, energy, QN_DEVICE, args);
     return qn_reduce_with(exec, hex8_separable_product, rows, energy, QN_DEVICE, args);
 }
 
-qn_status portable_shell(const fem_operator *op, qn_const_f64_1d in, qn_f64_1d out,
-                         double *energy) {
+qn_status fem_portable_shell(const fem_operator *op, qn_const_f64_1d in, qn_f64_1d out,
+                             double *energy) {
     return qn_reduce_with(op->space->exec, shell_product, op->space->shell.extent[0], energy,
                           QN_DEVICE, arguments(op, in, out));
 }

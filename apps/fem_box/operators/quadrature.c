@@ -5,21 +5,22 @@
 #include "basis/basis.h"
 #include "operators/operator.h"
 
-/* Rows of an axis's geometry, each of which stands for MAX_LINE_NODES, one for each point or node.
+/* Rows of an axis's geometry, each of which stands for FEM_MAX_LINE_NODES, one for each point or
+ * node.
  */
 enum {
     POSITION = 0,
-    MEASURE = MAX_LINE_NODES,       /* weight times Jacobian */
-    STIFFNESS = 2 * MAX_LINE_NODES, /* weight over Jacobian */
-    UNKNOWN = 3 * MAX_LINE_NODES,   /* 0 at a Dirichlet node, else 1 */
-    GEOMETRY_ROWS = 4 * MAX_LINE_NODES
+    MEASURE = FEM_MAX_LINE_NODES,       /* weight times Jacobian */
+    STIFFNESS = 2 * FEM_MAX_LINE_NODES, /* weight over Jacobian */
+    UNKNOWN = 3 * FEM_MAX_LINE_NODES,   /* 0 at a Dirichlet node, else 1 */
+    GEOMETRY_ROWS = 4 * FEM_MAX_LINE_NODES
 };
 
 enum { CORNERS = 8 };
 
 typedef struct {
-    mesh_spec spec;
-    line_basis basis;
+    fem_mesh_spec spec;
+    fem_line_basis basis;
     qn_box unknown;
     int axis;
     int64_t first;
@@ -28,7 +29,7 @@ typedef struct {
 QN_DECLARE_KERNEL(measure_axis);
 
 QN_KERNEL(measure_axis, k, e) {
-    const line_geometry line = element_line(&k->spec, &k->basis, k->axis, k->first + e);
+    const fem_line_geometry line = fem_element_line(&k->spec, &k->basis, k->axis, k->first + e);
     for (int q = 0; q <= k->spec.order; q++) {
         const int64_t node = k->spec.order * (k->first + e) + q;
         qn_at(k->geometry, POSITION + q, e) = line.position[q];
@@ -40,25 +41,25 @@ QN_KERNEL(measure_axis, k, e) {
 }
 
 typedef struct {
-    box_runs elements;
-    node_lattice lattice;
+    fem_box_runs elements;
+    fem_node_lattice lattice;
     int64_t first_element[3];
     fem_equation equation;
-    line_basis basis;
-    element_action action;
+    fem_line_basis basis;
+    fem_element_action action;
     qn_const_f64_1d in;
 } hex8_action_args, hex27_action_args;
 QN_DECLARE_KERNEL(hex8_action);
 QN_DECLARE_KERNEL(hex27_action);
 
 /* Multiplies every line of `values` along an axis by a matrix or its transpose. */
-QN_KERNEL_INLINE void contract(int order, const line_matrix *matrix, bool transposed, int axis,
+QN_KERNEL_INLINE void contract(int order, const fem_line_matrix *matrix, bool transposed, int axis,
                                qn_pack *values) {
     const int width = order + 1, stride = axis == 0 ? 1 : axis == 1 ? width : width * width;
     QN_UNROLL(9)
     for (int line = 0; line < width * width; line++) {
         const int first = line % stride + line / stride * stride * width;
-        qn_pack old[MAX_LINE_NODES];
+        qn_pack old[FEM_MAX_LINE_NODES];
         QN_UNROLL(3)
         for (int a = 0; a < width; a++) old[a] = values[first + a * stride];
         QN_UNROLL(3)
@@ -72,7 +73,7 @@ QN_KERNEL_INLINE void contract(int order, const line_matrix *matrix, bool transp
     }
 }
 
-QN_KERNEL_INLINE void contract_all(int order, const line_matrix *matrix, bool transposed,
+QN_KERNEL_INLINE void contract_all(int order, const fem_line_matrix *matrix, bool transposed,
                                    qn_pack *values) {
     contract(order, matrix, transposed, 0, values);
     contract(order, matrix, transposed, 1, values);
@@ -91,7 +92,7 @@ QN_KERNEL_INLINE qn_pack geometry_at(const hex8_action_args *k, const element_pa
                                      int row, int n) {
     const qn_f64_2d *geometry = &k->action.geometry[axis];
     const double *entry = geometry->data + at->element[axis] +
-                          (row + lexicographic_step(at->order, n, axis)) * geometry->stride[0];
+                          (row + fem_lexicographic_step(at->order, n, axis)) * geometry->stride[0];
     return axis == 0 ? qn_pack_load(entry) : qn_pack_of(*entry);
 }
 
@@ -102,9 +103,9 @@ QN_KERNEL_INLINE qn_pack geometry_product(const hex8_action_args *k, const eleme
 }
 
 QN_KERNEL_INLINE int64_t node_of(const hex8_action_args *k, const element_pack *at, int a) {
-    return at->node + lexicographic_step(at->order, a, 0) +
-           k->lattice.line * lexicographic_step(at->order, a, 1) +
-           k->lattice.plane * lexicographic_step(at->order, a, 2);
+    return at->node + fem_lexicographic_step(at->order, a, 0) +
+           k->lattice.line * fem_lexicographic_step(at->order, a, 1) +
+           k->lattice.plane * fem_lexicographic_step(at->order, a, 2);
 }
 
 QN_KERNEL_INLINE qn_pack load_nodes(const double *from, int order) {
@@ -124,12 +125,13 @@ QN_KERNEL_INLINE void store_nodes(double *to, int order, qn_pack value, int64_t 
         to[order * lane] = qn_pack_lane(value, lane);
 }
 
-#define EACH_NODE(order, n) QN_UNROLL(27) for (int n = 0; (n) < element_node_count(order); (n)++)
+#define EACH_NODE(order, n)                                                                        \
+    QN_UNROLL(27) for (int n = 0; (n) < fem_element_node_count(order); (n)++)
 
 /* Adds the flux along an axis, tested with the slopes along it. */
 QN_KERNEL_INLINE void diffuse(const hex8_action_args *k, const element_pack *at, int axis,
                               const qn_pack *values, const qn_pack *conduction, qn_pack *result) {
-    qn_pack flux[MAX_ELEMENT_NODES];
+    qn_pack flux[FEM_MAX_ELEMENT_NODES];
     EACH_NODE(at->order, q) flux[q] = values[q];
     contract(at->order, &k->basis.derivative, false, axis, flux);
     EACH_NODE(at->order, q) {
@@ -143,7 +145,8 @@ QN_KERNEL_INLINE void diffuse(const hex8_action_args *k, const element_pack *at,
 
 QN_KERNEL_INLINE void act(const hex8_action_args *k, const element_pack *at, int64_t count) {
     const int order = at->order;
-    qn_pack values[MAX_ELEMENT_NODES], result[MAX_ELEMENT_NODES], conduction[MAX_ELEMENT_NODES];
+    qn_pack values[FEM_MAX_ELEMENT_NODES], result[FEM_MAX_ELEMENT_NODES],
+        conduction[FEM_MAX_ELEMENT_NODES];
     EACH_NODE(order, a) {
         values[a] = load_nodes(&qn_at(k->in, node_of(k, at, a)), order) *
                     geometry_product(k, at, UNKNOWN, UNKNOWN, UNKNOWN, a);
@@ -160,9 +163,9 @@ QN_KERNEL_INLINE void act(const hex8_action_args *k, const element_pack *at, int
         }
     }
     EACH_NODE(order, q) {
-        conduction[q] =
-            conductivity(k->equation.kind, geometry_at(k, at, 0, POSITION, q),
-                         geometry_at(k, at, 1, POSITION, q), geometry_at(k, at, 2, POSITION, q));
+        conduction[q] = fem_conductivity(k->equation.kind, geometry_at(k, at, 0, POSITION, q),
+                                         geometry_at(k, at, 1, POSITION, q),
+                                         geometry_at(k, at, 2, POSITION, q));
     }
     diffuse(k, at, 0, values, conduction, result);
     diffuse(k, at, 1, values, conduction, result);
@@ -171,21 +174,21 @@ QN_KERNEL_INLINE void act(const hex8_action_args *k, const element_pack *at, int
 
     /* The elements around a node have it at different corners, so no two write the same share. */
     EACH_NODE(order, a) {
-        const int corner = (lexicographic_step(order, a, 0) == order) +
-                           2 * (lexicographic_step(order, a, 1) == order) +
-                           4 * (lexicographic_step(order, a, 2) == order);
+        const int corner = (fem_lexicographic_step(order, a, 0) == order) +
+                           2 * (fem_lexicographic_step(order, a, 1) == order) +
+                           4 * (fem_lexicographic_step(order, a, 2) == order);
         store_nodes(&qn_at(k->action.shares, corner, node_of(k, at, a)), order, result[a], count);
     }
 }
 
 QN_KERNEL_INLINE void act_on_run(int order, const hex8_action_args *k, int64_t z, int64_t y,
                                  int64_t run) {
-    const qn_span span = run_span(&k->elements, run);
+    const qn_span span = fem_run_span(&k->elements, run);
     const int64_t *first = k->first_element;
     for (int64_t x = span.begin; x < span.end; x += QN_PACK) {
         const element_pack at = {order,
                                  {x - first[0], y - first[1], z - first[2]},
-                                 lattice_index(&k->lattice, order * x, order * y, order * z)};
+                                 fem_lattice_index(&k->lattice, order * x, order * y, order * z)};
         act(k, &at, span.end - x);
     }
 }
@@ -199,7 +202,7 @@ QN_KERNEL_3D(hex27_action, k, z, y, run) {
 }
 
 typedef struct {
-    node_lattice lattice;
+    fem_node_lattice lattice;
     qn_const_f64_1d shares[CORNERS], in;
     qn_f64_1d out;
 } add_shares_args;
@@ -211,7 +214,7 @@ QN_KERNEL_INLINE int within(const qn_box *box, int64_t x, int64_t y, int64_t z) 
 }
 
 QN_SIMD_REDUCE_KERNEL_3D(add_shares, k, z, y, x, energy, qn_sum_f64) {
-    const int64_t row = lattice_index(&k->lattice, x, y, z);
+    const int64_t row = fem_lattice_index(&k->lattice, x, y, z);
     const double value = qn_at(k->in, row);
     double sum = 0;
     QN_UNROLL(8)
@@ -224,39 +227,39 @@ QN_SIMD_REDUCE_KERNEL_3D(add_shares, k, z, y, x, energy, qn_sum_f64) {
 
 #if QN_PASS_HOST
 
-qn_status action_create(const node_space *space, element_action *action) {
-    const mesh_layout *layout = &space->layout;
+qn_status fem_action_create(const fem_node_space *space, fem_element_action *action) {
+    const fem_mesh_layout *layout = &space->layout;
     for (int axis = 0; axis < 3; axis++) {
         const int64_t count = qn_box_length(layout->elements, axis);
         QN_TRY(qn_view_create(space->exec, &action->geometry[axis], "axis geometry", QN_DEVICE,
                               GEOMETRY_ROWS, qn_round_up(count + QN_MAX_PACK, QN_MAX_PACK)));
         QN_TRY(qn_launch(space->exec, measure_axis, count, .spec = layout->spec,
-                         .basis = basis_of_order(layout->spec.order),
+                         .basis = fem_basis_of_order(layout->spec.order),
                          .unknown = space->lattice.unknown, .axis = axis,
                          .first = layout->elements.lo[axis], .geometry = action->geometry[axis]));
     }
     return qn_view_create(space->exec, &action->shares, "element shares", QN_DEVICE, CORNERS,
-                          space_stride(space));
+                          fem_space_stride(space));
 }
 
 static qn_status act_on_box(const fem_operator *op, qn_box elements, qn_const_f64_1d in) {
-    const node_space *space = op->space;
+    const fem_node_space *space = op->space;
     if (qn_box_volume(elements) == 0) return QN_OK;
     const int64_t *first = space->layout.elements.lo;
-    const hex8_action_args args = {.elements = runs_of(space->exec, elements),
+    const hex8_action_args args = {.elements = fem_runs_of(space->exec, elements),
                                    .lattice = space->lattice,
                                    .first_element = {first[0], first[1], first[2]},
                                    .equation = op->equation,
-                                   .basis = basis_of_order(space->lattice.order),
+                                   .basis = fem_basis_of_order(space->lattice.order),
                                    .action = op->action,
                                    .in = in};
-    const qn_shape runs = runs_shape(args.elements);
+    const qn_shape runs = fem_runs_shape(args.elements);
     return space->lattice.order == 1 ? qn_launch_with(space->exec, hex8_action, runs, args)
                                      : qn_launch_with(space->exec, hex27_action, runs, args);
 }
 
-static qn_box elements_without_ghosts(const node_space *space) {
-    const node_lattice *lattice = &space->lattice;
+static qn_box elements_without_ghosts(const fem_node_space *space) {
+    const fem_node_lattice *lattice = &space->lattice;
     qn_box box = space->layout.elements;
     for (int axis = 0; axis < 3; axis++) {
         box.lo[axis] += lattice->used.lo[axis] < lattice->owned.lo[axis];
@@ -265,20 +268,21 @@ static qn_box elements_without_ghosts(const node_space *space) {
     return box;
 }
 
-qn_status action_interior(const fem_operator *op, qn_const_f64_1d in) {
+qn_status fem_action_interior(const fem_operator *op, qn_const_f64_1d in) {
     return act_on_box(op, elements_without_ghosts(op->space), in);
 }
 
-qn_status action_finish(const fem_operator *op, qn_const_f64_1d in, qn_f64_1d out, double *energy) {
-    const node_space *space = op->space;
-    qn_box shell[SHELL_BOXES];
-    box_shell(space->layout.elements, elements_without_ghosts(space), shell);
-    for (int s = 0; s < SHELL_BOXES; s++) QN_TRY(act_on_box(op, shell[s], in));
+qn_status fem_action_finish(const fem_operator *op, qn_const_f64_1d in, qn_f64_1d out,
+                            double *energy) {
+    const fem_node_space *space = op->space;
+    qn_box shell[FEM_SHELL_BOXES];
+    fem_box_shell(space->layout.elements, elements_without_ghosts(space), shell);
+    for (int s = 0; s < FEM_SHELL_BOXES; s++) QN_TRY(act_on_box(op, shell[s], in));
 
     add_shares_args args = {.lattice = space->lattice, .in = in, .out = out};
     for (int corner = 0; corner < CORNERS; corner++)
         QN_TRY(qn_subview(&args.shares[corner], op->action.shares.ro, QN_INDEX(corner), QN_ALL));
-    return qn_reduce_with(space->exec, add_shares, box_shape(space->lattice.rows), energy,
+    return qn_reduce_with(space->exec, add_shares, fem_box_shape(space->lattice.rows), energy,
                           QN_DEVICE, args);
 }
 

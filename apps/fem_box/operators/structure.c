@@ -6,16 +6,17 @@
 #include "operators/operator.h"
 
 typedef struct {
-    node_lattice lattice;
-    csr_matrix matrix;
+    fem_node_lattice lattice;
+    fem_csr_matrix matrix;
 } count_columns_args, list_columns_args;
 QN_DECLARE_KERNEL(count_columns);
 QN_DECLARE_KERNEL(list_columns);
 
 QN_KERNEL_3D(count_columns, k, z, y, x) {
-    const qn_span sx = lattice_reach(&k->lattice, 0, x), sy = lattice_reach(&k->lattice, 1, y),
-                  sz = lattice_reach(&k->lattice, 2, z);
-    qn_at(k->matrix.offsets, lattice_index(&k->lattice, x, y, z)) =
+    const qn_span sx = fem_lattice_reach(&k->lattice, 0, x),
+                  sy = fem_lattice_reach(&k->lattice, 1, y),
+                  sz = fem_lattice_reach(&k->lattice, 2, z);
+    qn_at(k->matrix.offsets, fem_lattice_index(&k->lattice, x, y, z)) =
         (sx.end - sx.begin) * (sy.end - sy.begin) * (sz.end - sz.begin);
 }
 
@@ -29,11 +30,12 @@ QN_KERNEL_INLINE void list_block(const list_columns_args *k, int64_t entry, int6
 }
 
 QN_KERNEL_3D(list_columns, k, z, y, x) {
-    const qn_span sx = lattice_reach(&k->lattice, 0, x), sy = lattice_reach(&k->lattice, 1, y),
-                  sz = lattice_reach(&k->lattice, 2, z);
+    const qn_span sx = fem_lattice_reach(&k->lattice, 0, x),
+                  sy = fem_lattice_reach(&k->lattice, 1, y),
+                  sz = fem_lattice_reach(&k->lattice, 2, z);
     const int64_t nx = sx.end - sx.begin, ny = sy.end - sy.begin, nz = sz.end - sz.begin;
-    const int64_t entry = qn_at(k->matrix.offsets, lattice_index(&k->lattice, x, y, z));
-    const int64_t first = lattice_index(&k->lattice, sx.begin, sy.begin, sz.begin);
+    const int64_t entry = qn_at(k->matrix.offsets, fem_lattice_index(&k->lattice, x, y, z));
+    const int64_t first = fem_lattice_index(&k->lattice, sx.begin, sy.begin, sz.begin);
     if (nx == 3 && ny == 3 && nz == 3) {
         list_block(k, entry, first, 3, 3, 3); /* the usual row, which the compiler unrolls */
     } else {
@@ -42,10 +44,10 @@ QN_KERNEL_3D(list_columns, k, z, y, x) {
 }
 
 typedef struct {
-    mesh_spec spec;
-    line_basis basis;
-    node_lattice lattice;
-    problem_kind kind;
+    fem_mesh_spec spec;
+    fem_line_basis basis;
+    fem_node_lattice lattice;
+    fem_problem_kind kind;
     int axis;
     qn_f64_2d stiffness, mass;
 } assemble_bands_args;
@@ -57,11 +59,11 @@ QN_KERNEL(assemble_bands, k, node) {
     const qn_span unknown = {k->lattice.unknown.lo[axis], k->lattice.unknown.hi[axis]};
     if (node < unknown.begin || node >= unknown.end) return;
     const qn_pack anywhere = qn_pack_of(0),
-                  scale = conductivity(k->kind, anywhere, anywhere, anywhere);
-    const qn_span reach = lattice_reach(&k->lattice, axis, node);
+                  scale = fem_conductivity(k->kind, anywhere, anywhere, anywhere);
+    const qn_span reach = fem_lattice_reach(&k->lattice, axis, node);
     for (int64_t start = reach.begin; start + 1 < reach.end; start += order) {
-        const line_element element =
-            element_line_matrices(&k->spec, &k->basis, axis, start / order);
+        const fem_line_element element =
+            fem_element_line_matrices(&k->spec, &k->basis, axis, start / order);
         const int64_t a = node - start;
         for (int b = 0; b <= order; b++) {
             if (start + b < unknown.begin || start + b >= unknown.end) continue;
@@ -74,22 +76,24 @@ QN_KERNEL(assemble_bands, k, node) {
 
 #if QN_PASS_HOST
 
-qn_status csr_create(const node_space *space, csr_matrix *matrix) {
+qn_status fem_csr_create(const fem_node_space *space, fem_csr_matrix *matrix) {
     qn_exec *exec = space->exec;
-    const qn_shape rows = box_shape(space->lattice.rows);
+    const qn_shape rows = fem_box_shape(space->lattice.rows);
     int64_t entries = 0;
     QN_TRY(qn_view_create(exec, &matrix->offsets, "row offsets", QN_DEVICE, space->length + 1));
     QN_TRY(qn_launch(exec, count_columns, rows, .lattice = space->lattice, .matrix = *matrix));
     const qn_i64_1d counts = qn_view_range(matrix->offsets, 0, space->length);
     QN_TRY(qn_offset_scan_i64(exec, counts.ro, matrix->offsets, &entries));
     QN_TRY(qn_view_create(exec, &matrix->columns, "matrix columns", QN_DEVICE | QN_UNINITIALIZED,
-                          entries + CSR_SPARE));
-    QN_TRY(qn_view_create(exec, &matrix->values, "matrix values", QN_DEVICE, entries + CSR_SPARE));
+                          entries + FEM_CSR_SPARE));
+    QN_TRY(
+        qn_view_create(exec, &matrix->values, "matrix values", QN_DEVICE, entries + FEM_CSR_SPARE));
     return qn_launch(exec, list_columns, rows, .lattice = space->lattice, .matrix = *matrix);
 }
 
-qn_status bands_create(const node_space *space, problem_kind kind, axis_bands *bands) {
-    const node_lattice *lattice = &space->lattice;
+qn_status fem_bands_create(const fem_node_space *space, fem_problem_kind kind,
+                           fem_axis_bands *bands) {
+    const fem_node_lattice *lattice = &space->lattice;
     for (int axis = 0; axis < 3; axis++) {
         const int64_t width = 2 * lattice->order + 1;
         const int64_t nodes =
@@ -99,7 +103,7 @@ qn_status bands_create(const node_space *space, problem_kind kind, axis_bands *b
         QN_TRY(qn_view_create(space->exec, mass, "mass band", QN_DEVICE, width, nodes));
         QN_TRY(qn_launch(space->exec, assemble_bands,
                          qn_range(lattice->used.lo[axis], lattice->used.hi[axis]),
-                         .spec = space->layout.spec, .basis = basis_of_order(lattice->order),
+                         .spec = space->layout.spec, .basis = fem_basis_of_order(lattice->order),
                          .lattice = *lattice, .kind = kind, .axis = axis, .stiffness = *stiffness,
                          .mass = *mass));
     }

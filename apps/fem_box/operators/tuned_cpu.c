@@ -13,7 +13,7 @@ typedef double line_product(const sweep *job, qn_span x, int64_t y, int64_t z);
 
 struct sweep {
     const fem_operator *op;
-    const node_lattice *lattice;
+    const fem_node_lattice *lattice;
     qn_const_f64_1d in;
     double *out;
     line_product *product;
@@ -63,10 +63,10 @@ QN_INLINE double csr_entries(const double *values, const int32_t *columns, int64
 }
 
 static double csr_line(const sweep *job, qn_span x, int64_t y, int64_t z) {
-    const csr_matrix matrix = job->op->csr;
+    const fem_csr_matrix matrix = job->op->csr;
     const double *in = job->in.data;
     double *out = job->out, energy = 0;
-    const int64_t first = lattice_index(job->lattice, x.begin, y, z);
+    const int64_t first = fem_lattice_index(job->lattice, x.begin, y, z);
     for (int64_t row = first; row < first + x.end - x.begin; row++) {
         const int64_t begin = qn_at(matrix.offsets, row), end = qn_at(matrix.offsets, row + 1);
         const double sum =
@@ -84,7 +84,7 @@ QN_INLINE qn_pack diagonals_pack(int order, const double *diagonals, int64_t str
     qn_pack sum = qn_pack_of(0);
     QN_UNROLL(5)
     for (int dx = -order; dx <= order; dx++) {
-        const int d = diagonal_number(order, dx, dy, dz);
+        const int d = fem_diagonal_number(order, dx, dy, dz);
         const double *entries =
             d < 0 ? diagonals - d * stride + shift + dx : diagonals + d * stride;
         sum += qn_pack_load(entries) * qn_pack_load(in + shift + dx);
@@ -95,10 +95,10 @@ QN_INLINE qn_pack diagonals_pack(int order, const double *diagonals, int64_t str
 QN_INLINE double diagonals_line_of(int order, const sweep *job, qn_span x, int64_t y, int64_t z) {
     const int64_t stride = job->op->diagonals.stride[0];
     const int64_t line = job->lattice->line, plane = job->lattice->plane;
-    const int64_t first = lattice_index(job->lattice, x.begin, y, z), count = x.end - x.begin;
+    const int64_t first = fem_lattice_index(job->lattice, x.begin, y, z), count = x.end - x.begin;
     const double *diagonals = job->op->diagonals.data + first, *in = job->in.data + first;
     double *out = job->out + first;
-    const int reach_y = lines_reached(order, y), reach_z = lines_reached(order, z);
+    const int reach_y = fem_lines_reached(order, y), reach_z = fem_lines_reached(order, z);
     qn_pack energy = qn_pack_of(0);
     for (int64_t i = 0; i < count; i += QN_PACK) {
         qn_pack sum = qn_pack_of(0);
@@ -129,16 +129,16 @@ static double hex27_diagonals_line(const sweep *job, qn_span x, int64_t y, int64
 /* mass = Mz My in and stiffness = (Mz Ky + Kz My) in, for `count` nodes from `in` on. */
 QN_INLINE void combine_lines(int order, const sweep *job, const double *in, int64_t count,
                              int64_t y, int64_t z, double *mass, double *stiffness) {
-    const axis_bands *bands = &job->op->bands;
+    const fem_axis_bands *bands = &job->op->bands;
     const int64_t line = job->lattice->line, plane = job->lattice->plane;
     double my[5], ky[5], mz[5], kz[5];
     for (int d = 0; d <= 2 * order; d++) {
-        my[d] = band_entry(&bands->mass[1], d, y - job->lattice->used.lo[1]);
-        ky[d] = band_entry(&bands->stiffness[1], d, y - job->lattice->used.lo[1]);
-        mz[d] = band_entry(&bands->mass[2], d, z - job->lattice->used.lo[2]);
-        kz[d] = band_entry(&bands->stiffness[2], d, z - job->lattice->used.lo[2]);
+        my[d] = fem_band_entry(&bands->mass[1], d, y - job->lattice->used.lo[1]);
+        ky[d] = fem_band_entry(&bands->stiffness[1], d, y - job->lattice->used.lo[1]);
+        mz[d] = fem_band_entry(&bands->mass[2], d, z - job->lattice->used.lo[2]);
+        kz[d] = fem_band_entry(&bands->stiffness[2], d, z - job->lattice->used.lo[2]);
     }
-    const int reach_y = lines_reached(order, y), reach_z = lines_reached(order, z);
+    const int reach_y = fem_lines_reached(order, y), reach_z = fem_lines_reached(order, z);
     for (int64_t i = 0; i < count; i += QN_PACK) {
         qn_pack m = qn_pack_of(0), k = qn_pack_of(0);
         QN_UNROLL(5)
@@ -159,8 +159,8 @@ QN_INLINE void combine_lines(int order, const sweep *job, const double *in, int6
 }
 
 QN_INLINE double separable_segment(int order, const sweep *job, qn_span x, int64_t y, int64_t z) {
-    const axis_bands *bands = &job->op->bands;
-    const int64_t first = lattice_index(job->lattice, x.begin, y, z), count = x.end - x.begin;
+    const fem_axis_bands *bands = &job->op->bands;
+    const int64_t first = fem_lattice_index(job->lattice, x.begin, y, z), count = x.end - x.begin;
     const double *in = job->in.data + first;
     double *out = job->out + first;
     _Alignas(qn_pack) double mass[SEGMENT + 2 * QN_MAX_PACK], stiffness[SEGMENT + 2 * QN_MAX_PACK];
@@ -182,7 +182,7 @@ QN_INLINE double separable_segment(int order, const sweep *job, qn_span x, int64
 }
 
 static double identity_rows(const sweep *job, int64_t begin, int64_t end, int64_t y, int64_t z) {
-    const int64_t first = lattice_index(job->lattice, 0, y, z);
+    const int64_t first = fem_lattice_index(job->lattice, 0, y, z);
     double energy = 0;
     for (int64_t row = first + begin; row < first + end; row++) {
         job->out[row] = job->in.data[row];
@@ -222,16 +222,16 @@ static void sweep_strips(void *context, qn_team *team) {
     }
 }
 
-qn_status cpu_box(const fem_operator *op, qn_box box, qn_const_f64_1d in, qn_f64_1d out,
-                  double *energy) {
-    const node_space *space = op->space;
+qn_status fem_cpu_box(const fem_operator *op, qn_box box, qn_const_f64_1d in, qn_f64_1d out,
+                      double *energy) {
+    const fem_node_space *space = op->space;
     sweep job = {.op = op, .lattice = &space->lattice, .in = in, .out = out.data, .box = box};
     const int64_t lines = qn_box_length(job.box, 1);
     job.strips = QN_MIN(qn_ceil_div(lines * qn_box_length(job.box, 0), STRIP_NODES), lines);
-    if (op->form == FORM_DIAGONALS) {
+    if (op->form == FEM_FORM_DIAGONALS) {
         job.product = space->lattice.order == 1 ? hex8_diagonals_line : hex27_diagonals_line;
     } else {
-        job.product = op->form == FORM_CSR ? csr_line : separable_line;
+        job.product = op->form == FEM_FORM_CSR ? csr_line : separable_line;
     }
 
     const int64_t pieces = job.strips * qn_box_length(job.box, 2);

@@ -7,10 +7,10 @@
 /* The teams of stored matrices start in the order of their rows, which keeps what they share in the
  * cache; a reduction would stride through the rows instead. */
 typedef struct {
-    node_lattice lattice;
+    fem_node_lattice lattice;
     qn_box box;
     qn_span rows; /* from the box's first to its last */
-    csr_matrix csr;
+    fem_csr_matrix csr;
     qn_f64_2d diagonals;
     qn_const_f64_1d in;
     qn_f64_1d out, energies; /* one for each team */
@@ -18,7 +18,7 @@ typedef struct {
 
 QN_KERNEL_INLINE bool is_in_box(const rows_args *k, int64_t row) {
     const int64_t *lo = k->lattice.used.lo;
-    const uint32_t node = (uint32_t)(row - lattice_index(&k->lattice, lo[0], lo[1], lo[2]));
+    const uint32_t node = (uint32_t)(row - fem_lattice_index(&k->lattice, lo[0], lo[1], lo[2]));
     const uint32_t line = (uint32_t)k->lattice.line, plane = (uint32_t)k->lattice.plane;
     return qn_box_contains(k->box, lo[0] + node % line, lo[1] + node % plane / line,
                            lo[2] + node / plane);
@@ -55,7 +55,7 @@ QN_DECLARE_KERNEL(diagonal_rows);
 QN_TEAM_KERNEL(diagonal_rows, k, team) {
     const int64_t row = k->rows.begin + team->league_rank * team->size + team->rank;
     const double sum =
-        hex8_diagonals_row(&k->lattice, &k->diagonals, &k->in, QN_MIN(row, k->rows.end - 1));
+        fem_hex8_diagonals_row(&k->lattice, &k->diagonals, &k->in, QN_MIN(row, k->rows.end - 1));
     store_energy(k, team, store_row(k, row, sum));
 }
 
@@ -114,9 +114,9 @@ QN_TEAM_KERNEL(csr_rows, k, team) {
 enum { COLUMN = 8 };
 
 typedef struct {
-    node_lattice lattice;
+    fem_node_lattice lattice;
     qn_span z;
-    axis_bands bands;
+    fem_axis_bands bands;
     qn_const_f64_1d in;
     qn_f64_1d out;
 } separable_columns_args;
@@ -127,7 +127,7 @@ QN_KERNEL_INLINE double fetch_band(const qn_f64_2d *band, int row, int64_t node)
 }
 
 QN_REDUCE_KERNEL_3D(separable_columns, k, column, y, x, energy, qn_sum_f64) {
-    const node_lattice *lattice = &k->lattice;
+    const fem_node_lattice *lattice = &k->lattice;
     const int64_t *lo = lattice->used.lo, bottom = k->z.begin + column * COLUMN;
     const int height = (int)QN_MIN(k->z.end - bottom, (int64_t)COLUMN);
     double mx[3], kx[3], my[3], ky[3];
@@ -138,7 +138,7 @@ QN_REDUCE_KERNEL_3D(separable_columns, k, column, y, x, energy, qn_sum_f64) {
         my[d] = fetch_band(&k->bands.mass[1], d, y - lo[1]);
         ky[d] = fetch_band(&k->bands.stiffness[1], d, y - lo[1]);
     }
-    const int64_t first = lattice_index(lattice, x, y, bottom);
+    const int64_t first = fem_lattice_index(lattice, x, y, bottom);
     const bool unknown = qn_box_contains(lattice->unknown, x, y, lattice->unknown.lo[2]);
     double mass[COLUMN + 2], stiffness[COLUMN + 2], centre[COLUMN + 2];
     QN_UNROLL(10)
@@ -179,16 +179,16 @@ QN_REDUCE_KERNEL_3D(separable_columns, k, column, y, x, energy, qn_sum_f64) {
 static qn_status stored_box(const fem_operator *op, qn_box box, qn_const_f64_1d in, qn_f64_1d out,
                             double *energy) {
     qn_exec *exec = op->space->exec;
-    const node_lattice *lattice = &op->space->lattice;
+    const fem_node_lattice *lattice = &op->space->lattice;
     rows_args args = {.lattice = *lattice,
                       .box = box,
-                      .rows = {lattice_index(lattice, box.lo[0], box.lo[1], box.lo[2]),
-                               lattice_index(lattice, box.hi[0], box.hi[1] - 1, box.hi[2] - 1)},
+                      .rows = {fem_lattice_index(lattice, box.lo[0], box.lo[1], box.lo[2]),
+                               fem_lattice_index(lattice, box.hi[0], box.hi[1] - 1, box.hi[2] - 1)},
                       .csr = op->csr,
                       .diagonals = op->diagonals,
                       .in = in,
                       .out = out};
-    const int lanes = op->form == FORM_CSR ? CSR_LANES : 1;
+    const int lanes = op->form == FEM_FORM_CSR ? CSR_LANES : 1;
     const int size =
         qn_exec_backend(exec) == QN_BACKEND_CUDA ? 128 / lanes : qn_team_size(exec, lanes);
     const int64_t teams = qn_ceil_div(args.rows.end - args.rows.begin, (int64_t)size * lanes);
@@ -196,21 +196,21 @@ static qn_status stored_box(const fem_operator *op, qn_box box, qn_const_f64_1d 
     QN_TRY(qn_workspace(exec, teams * (int64_t)sizeof(double), &energies));
     QN_TRY(qn_view_wrap(exec, &args.energies, "team energies", QN_DEVICE, energies, teams));
     const qn_shape league = qn_league(teams, size, lanes, 0);
-    QN_TRY(op->form == FORM_CSR ? qn_launch_with(exec, csr_rows, league, args)
-                                : qn_launch_with(exec, diagonal_rows, league, args));
+    QN_TRY(op->form == FEM_FORM_CSR ? qn_launch_with(exec, csr_rows, league, args)
+                                    : qn_launch_with(exec, diagonal_rows, league, args));
     return qn_reduce_device(exec, add_energies, teams, energy, .energies = args.energies.ro);
 }
 
-qn_status gpu_box(const fem_operator *op, qn_box box, qn_const_f64_1d in, qn_f64_1d out,
-                  double *energy) {
-    const node_space *space = op->space;
-    if (op->form != FORM_CSR && space->lattice.order != 1)
-        return portable_box(op, box, in, out, energy);
-    if (op->form != FORM_SEPARABLE) return stored_box(op, box, in, out, energy);
+qn_status fem_gpu_box(const fem_operator *op, qn_box box, qn_const_f64_1d in, qn_f64_1d out,
+                      double *energy) {
+    const fem_node_space *space = op->space;
+    if (op->form != FEM_FORM_CSR && space->lattice.order != 1)
+        return fem_portable_box(op, box, in, out, energy);
+    if (op->form != FEM_FORM_SEPARABLE) return stored_box(op, box, in, out, energy);
     const qn_span z = {box.lo[2], box.hi[2]};
     box.lo[2] = 0;
     box.hi[2] = qn_ceil_div(z.end - z.begin, COLUMN);
-    return qn_reduce_device(space->exec, separable_columns, box_shape(box), energy,
+    return qn_reduce_device(space->exec, separable_columns, fem_box_shape(box), energy,
                             .lattice = space->lattice, .z = z, .bands = op->bands, .in = in,
                             .out = out);
 }

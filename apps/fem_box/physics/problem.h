@@ -10,37 +10,42 @@
 
 #include "mesh/line_runs.h"
 
-typedef enum { PROBLEM_MINIFE, PROBLEM_FENL, PROBLEM_MANUFACTURED, PROBLEM_FIXTURE } problem_kind;
+typedef enum {
+    FEM_PROBLEM_MINIFE,
+    FEM_PROBLEM_FENL,
+    FEM_PROBLEM_MANUFACTURED,
+    FEM_PROBLEM_FIXTURE
+} fem_problem_kind;
 
 typedef struct {
-    problem_kind kind;
+    fem_problem_kind kind;
     bool reacts; /* has the term u^2 */
 } fem_equation;
 
-#define FENL_SLOPE (0.70710678118654752440 - 1)
+#define FEM_FENL_SLOPE (0.70710678118654752440 - 1)
 
-QN_INLINE bool conductivity_varies(problem_kind kind) {
-    return kind == PROBLEM_MANUFACTURED;
+QN_INLINE bool fem_conductivity_varies(fem_problem_kind kind) {
+    return kind == FEM_PROBLEM_MANUFACTURED;
 }
 
-QN_INLINE qn_pack conductivity(problem_kind kind, qn_pack x, qn_pack y, qn_pack z) {
-    if (conductivity_varies(kind)) return 1.0 + x + 2.0 * y * y + 3.0 * x * y * z;
-    return qn_pack_of(kind == PROBLEM_FENL ? 1 / (6 * FENL_SLOPE * FENL_SLOPE) : 1.0);
+QN_INLINE qn_pack fem_conductivity(fem_problem_kind kind, qn_pack x, qn_pack y, qn_pack z) {
+    if (fem_conductivity_varies(kind)) return 1.0 + x + 2.0 * y * y + 3.0 * x * y * z;
+    return qn_pack_of(kind == FEM_PROBLEM_FENL ? 1 / (6 * FEM_FENL_SLOPE * FEM_FENL_SLOPE) : 1.0);
 }
 
 /* The manufactured solution is sin(2 pi w.x) + x y^2 z^3, with these waves per unit length. */
-#define WAVES_X 0.3
-#define WAVES_Y 0.5
-#define WAVES_Z 0.8
+#define FEM_WAVES_X 0.3
+#define FEM_WAVES_Y 0.5
+#define FEM_WAVES_Z 0.8
 
-QN_INLINE qn_direction manufactured_wave(double x, double y, double z) {
-    return qn_direction_of_turns(WAVES_X * x + WAVES_Y * y + WAVES_Z * z);
+QN_INLINE qn_direction fem_manufactured_wave(double x, double y, double z) {
+    return qn_direction_of_turns(FEM_WAVES_X * x + FEM_WAVES_Y * y + FEM_WAVES_Z * z);
 }
 
-QN_INLINE double manufactured_source(double x, double y, double z) {
+QN_INLINE double fem_manufactured_source(double x, double y, double z) {
     const double turn = 6.28318530717958647692;
-    const double wx = turn * WAVES_X, wy = turn * WAVES_Y, wz = turn * WAVES_Z;
-    const qn_direction wave = manufactured_wave(x, y, z);
+    const double wx = turn * FEM_WAVES_X, wy = turn * FEM_WAVES_Y, wz = turn * FEM_WAVES_Z;
+    const qn_direction wave = fem_manufactured_wave(x, y, z);
     const double ux = wx * wave.cos + y * y * z * z * z;
     const double uy = wy * wave.cos + 2 * x * y * z * z * z;
     const double uz = wz * wave.cos + 3 * x * y * y * z * z;
@@ -50,27 +55,27 @@ QN_INLINE double manufactured_source(double x, double y, double z) {
     return -(k * laplacian + (1 + 3 * y * z) * ux + (4 * y + 3 * x * z) * uy + 3 * x * y * uz);
 }
 
-QN_INLINE qn_pack source(problem_kind kind, qn_pack x, qn_pack y, qn_pack z) {
-    qn_pack f = qn_pack_of(kind == PROBLEM_MINIFE ? 1.0 : 0.0);
-    if (kind == PROBLEM_MANUFACTURED) {
+QN_INLINE qn_pack fem_source(fem_problem_kind kind, qn_pack x, qn_pack y, qn_pack z) {
+    qn_pack f = qn_pack_of(kind == FEM_PROBLEM_MINIFE ? 1.0 : 0.0);
+    if (kind == FEM_PROBLEM_MANUFACTURED) {
         QN_SIMD
         for (int lane = 0; lane < QN_PACK; lane++)
-            qn_pack_lane(f, lane) = manufactured_source(
+            qn_pack_lane(f, lane) = fem_manufactured_source(
                 qn_pack_lane(x, lane), qn_pack_lane(y, lane), qn_pack_lane(z, lane));
     }
     return f;
 }
 
 /* For fenl and manufactured; miniFE's solution is a series (runs/series.h). */
-QN_INLINE double exact_solution(problem_kind kind, double x, double y, double z) {
-    if (kind == PROBLEM_FENL) return 1 / ((1 + FENL_SLOPE * z) * (1 + FENL_SLOPE * z));
-    return manufactured_wave(x, y, z).sin + x * y * y * z * z * z;
+QN_INLINE double fem_exact_solution(fem_problem_kind kind, double x, double y, double z) {
+    if (kind == FEM_PROBLEM_FENL) return 1 / ((1 + FEM_FENL_SLOPE * z) * (1 + FEM_FENL_SLOPE * z));
+    return fem_manufactured_wave(x, y, z).sin + x * y * y * z * z * z;
 }
 
 /* The nodes that have no Dirichlet value. */
-QN_INLINE qn_box unknown_nodes(problem_kind kind, const mesh_spec *spec) {
-    qn_box box = mesh_nodes(spec);
-    for (int axis = kind == PROBLEM_FENL ? 2 : 0; axis < 3; axis++) {
+QN_INLINE qn_box fem_unknown_nodes(fem_problem_kind kind, const fem_mesh_spec *spec) {
+    qn_box box = fem_mesh_nodes(spec);
+    for (int axis = kind == FEM_PROBLEM_FENL ? 2 : 0; axis < 3; axis++) {
         box.lo[axis]++;
         box.hi[axis]--;
     }

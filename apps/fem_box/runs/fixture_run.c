@@ -37,7 +37,7 @@ static void write_blocks(FILE *row, const qn_halo_block *blocks, int count) {
 
 /* A row is its values, and then its texts, each with its zero byte. The caller frees *bytes. */
 static qn_status pack_row(const fem_system *system, char **bytes, size_t *size) {
-    const box_fixture *fixture = &system->fixture;
+    const fem_box_fixture *fixture = &system->fixture;
     const qn_halo_lists *lists = qn_halo_lists_of(fixture->halo);
     const double values[RANK_COLUMNS] = {system->space.layout.rank, (double)fixture->owned_nodes,
                                          (double)fixture->used_nodes, (double)fixture->elements,
@@ -45,7 +45,7 @@ static qn_status pack_row(const fem_system *system, char **bytes, size_t *size) 
     FILE *row = open_memstream(bytes, size);
     if (!row) return qn_fail(QN_SYSTEM_FAILED, "out of memory for the list of ranks");
     fwrite(values, sizeof values, 1, row);
-    write_box(row, layout_owned(&system->space.layout));
+    write_box(row, fem_layout_owned(&system->space.layout));
     write_blocks(row, lists->receive, lists->receive_blocks);
     write_blocks(row, lists->send, lists->send_blocks);
     return fclose(row) == 0 ? QN_OK
@@ -81,16 +81,16 @@ static qn_status list_ranks(qn_app *app, const fem_system *system) {
 }
 
 static qn_status build_and_exchange(qn_app *app, fem_run *run) {
-    mesh_layout *layout = &run->system.space.layout;
-    box_fixture *fixture = &run->system.fixture;
+    fem_mesh_layout *layout = &run->system.space.layout;
+    fem_box_fixture *fixture = &run->system.fixture;
     QN_TRY(qn_phase_begin(app, "mesh"));
-    QN_TRY(layout_create(&run->settings.mesh, app->rank, app->ranks, layout));
-    QN_TRY(fixture_create(app->exec, app->comm, layout, fixture));
+    QN_TRY(fem_layout_create(&run->settings.mesh, app->rank, app->ranks, layout));
+    QN_TRY(fem_fixture_create(app->exec, app->comm, layout, fixture));
     QN_TRY(qn_phase_end(app, "mesh"));
 
     QN_TRY(qn_view_create(app->exec, &run->field, "global ids", QN_DEVICE | QN_UNINITIALIZED,
                           fixture->used_nodes));
-    QN_TRY(audit_fill(app->exec, layout, fixture, run->field));
+    QN_TRY(fem_audit_fill(app->exec, layout, fixture, run->field));
     for (int e = 0; e < EXCHANGES; e++) {
         QN_TRY(qn_phase_begin(app, "halo"));
         QN_TRY(qn_halo_forward(fixture->halo, run->field));
@@ -100,11 +100,11 @@ static qn_status build_and_exchange(qn_app *app, fem_run *run) {
 }
 
 static qn_status check_fixture(qn_app *app, const fem_run *run) {
-    const mesh_layout *layout = &run->system.space.layout;
+    const fem_mesh_layout *layout = &run->system.space.layout;
     const int64_t *count = layout->spec.elements;
-    fixture_faults faults;
-    QN_TRY(
-        audit_fixture(app->exec, app->comm, layout, &run->system.fixture, run->field.ro, &faults));
+    fem_fixture_faults faults;
+    QN_TRY(fem_audit_fixture(app->exec, app->comm, layout, &run->system.fixture, run->field.ro,
+                             &faults));
     qn_check(app, "node_count", (double)faults.node_count, 0);
     qn_check(app, "element_count", (double)faults.element_count, 0);
     qn_check(app, "element_nodes", (double)faults.misplaced_nodes, 0);
@@ -114,7 +114,7 @@ static qn_status check_fixture(qn_app *app, const fem_run *run) {
     return QN_OK;
 }
 
-static void model_phases(qn_app *app, const box_fixture *fixture) {
+static void model_phases(qn_app *app, const fem_box_fixture *fixture) {
     const int64_t tables =
         qn_view_size(fixture->coordinates) * (int64_t)sizeof(double) +
         (qn_view_size(fixture->node_grid) + qn_view_size(fixture->element_nodes)) *
@@ -124,9 +124,9 @@ static void model_phases(qn_app *app, const box_fixture *fixture) {
     qn_phase_model(app, "halo", 2 * (double)qn_comm_reduce_i64(app->comm, QN_OP_SUM, received), 0);
 }
 
-qn_status run_fixture(qn_app *app, fem_run *run) {
+qn_status fem_run_fixture(qn_app *app, fem_run *run) {
     for (int r = 0; r < app->repeat; r++) {
-        run_release(app->exec, run);
+        fem_run_release(app->exec, run);
         QN_TRY(build_and_exchange(app, run));
     }
     if (run->settings.list_ranks) QN_TRY(list_ranks(app, &run->system));

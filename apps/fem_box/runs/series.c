@@ -16,7 +16,7 @@ static double ramp(double rate, double t) {
 
 /* The part of the double series that does not depend on x converges slowly, so it is summed over q
  * in closed form. Every remaining term falls off exponentially. */
-double minife_series(double x, double y, double z) {
+double fem_minife_series(double x, double y, double z) {
     double sum = y * (1 - y) / 2;
     for (int p = 1; p <= LAST_MODE; p += 2) {
         const double wave = p * M_PI;

@@ -10,7 +10,7 @@ static int64_t entries_along(int order) {
     return (int64_t)order * (order + 2);
 }
 
-int64_t matrix_entries(const mesh_spec *mesh) {
+int64_t fem_matrix_entries(const fem_mesh_spec *mesh) {
     int64_t entries = 1;
     for (int axis = 0; axis < 3; axis++)
         entries *= entries_along(mesh->order) * mesh->elements[axis] + 1;
@@ -34,33 +34,33 @@ static level_size size_level(const double elements[3], int order, bool has_ghost
         inner *= fmax(side[axis] - 2 * order - 1, 0);
     }
     size.ghosts = has_ghosts ? size.nodes - inner : 0;
-    size.vector = space_length(side, order);
+    size.vector = fem_space_length(side, order);
     return size;
 }
 
 static double fixture_bytes(const level_size *size, int order) {
     const double halo_per_ghost = 2 * WORD + 6 * INDEX;
-    return size->nodes * 3 * (WORD + INDEX) + size->elements * element_node_count(order) * INDEX +
-           size->ghosts * halo_per_ghost;
+    return size->nodes * 3 * (WORD + INDEX) +
+           size->elements * fem_element_node_count(order) * INDEX + size->ghosts * halo_per_ghost;
 }
 
-static double operator_bytes(const level_size *size, int order, operator_form form) {
+static double operator_bytes(const level_size *size, int order, fem_operator_form form) {
     const double per_edge_node = 12 * WORD;
     switch (form) {
-    case FORM_CSR: return size->entries * (WORD + INDEX) + size->vector * WORD;
-    case FORM_DIAGONALS: return size->vector * diagonal_count(order) * WORD;
-    case FORM_QUADRATURE: return size->vector * 8 * WORD + size->edges * per_edge_node;
+    case FEM_FORM_CSR: return size->entries * (WORD + INDEX) + size->vector * WORD;
+    case FEM_FORM_DIAGONALS: return size->vector * fem_diagonal_count(order) * WORD;
+    case FEM_FORM_QUADRATURE: return size->vector * 8 * WORD + size->edges * per_edge_node;
     default: return size->edges * per_edge_node;
     }
 }
 
-static double multigrid_bytes(const fem_settings *settings, const mesh_layout *layout,
+static double multigrid_bytes(const fem_settings *settings, const fem_mesh_layout *layout,
                               const level_size *finest) {
     const fem_equation equation = {.kind = settings->problem};
-    const operator_form form = operator_form_of(settings->storage, equation);
-    mesh_spec mesh = settings->mesh;
-    double bytes = 0, line_above = (double)qn_box_length(layout_used(layout), 0);
-    for (int64_t coarser[3]; multigrid_coarser(&mesh, coarser); mesh.order = 1) {
+    const fem_operator_form form = fem_operator_form_of(settings->storage, equation);
+    fem_mesh_spec mesh = settings->mesh;
+    double bytes = 0, line_above = (double)qn_box_length(fem_layout_used(layout), 0);
+    for (int64_t coarser[3]; fem_multigrid_coarser(&mesh, coarser); mesh.order = 1) {
         double elements[3];
         for (int axis = 0; axis < 3; axis++) {
             const double share = (double)qn_box_length(layout->elements, axis) /
@@ -77,39 +77,41 @@ static double multigrid_bytes(const fem_settings *settings, const mesh_layout *l
     return bytes;
 }
 
-rank_needs needs_of_rank(const fem_settings *settings, const mesh_layout *layout) {
-    const int order = settings->mesh.order, corners = element_node_count(order);
+fem_rank_needs fem_needs_of_rank(const fem_settings *settings, const fem_mesh_layout *layout) {
+    const int order = settings->mesh.order, corners = fem_element_node_count(order);
     double elements[3];
     for (int axis = 0; axis < 3; axis++)
         elements[axis] = (double)qn_box_length(layout->elements, axis);
     const level_size size = size_level(elements, order, layout->ranks > 1);
-    rank_needs needs = {.device_bytes = fixture_bytes(&size, order) + size.nodes * WORD,
-                        .largest_index = size.vector};
+    fem_rank_needs needs = {.device_bytes = fixture_bytes(&size, order) + size.nodes * WORD,
+                            .largest_index = size.vector};
     /* Copies from the device, in the file's types, and again in the order of global ids. */
     needs.output_bytes = fixture_bytes(&size, order) + size.nodes * 14 * WORD +
                          size.elements * (3 * corners + 5) * WORD;
-    if (settings->problem == PROBLEM_FIXTURE) return needs;
+    if (settings->problem == FEM_PROBLEM_FIXTURE) return needs;
 
-    const operator_form form = operator_form_of(settings->storage, equation_of(settings->problem));
-    const int vectors[] = {[PRECOND_NONE] = 6, [PRECOND_JACOBI] = 7, [PRECOND_MULTIGRID] = 8};
+    const fem_operator_form form =
+        fem_operator_form_of(settings->storage, fem_equation_of(settings->problem));
+    const int vectors[] = {
+        [FEM_PRECOND_NONE] = 6, [FEM_PRECOND_JACOBI] = 7, [FEM_PRECOND_MULTIGRID] = 8};
     const double workset = size.elements / 4 * (corners + 1) * INDEX;
     needs.device_bytes += operator_bytes(&size, order, form) + workset +
                           vectors[settings->precond] * size.vector * WORD +
                           (double)settings->cg.most * WORD;
-    if (settings->precond == PRECOND_MULTIGRID)
+    if (settings->precond == FEM_PRECOND_MULTIGRID)
         needs.device_bytes += multigrid_bytes(settings, layout, &size);
     return needs;
 }
 
-qn_status require_room(qn_app *app, const fem_settings *settings) {
+qn_status fem_require_room(qn_app *app, const fem_settings *settings) {
     const int64_t *count = settings->mesh.elements;
     char what[96];
     snprintf(what, sizeof what, "a mesh of %" PRId64 " x %" PRId64 " x %" PRId64 " elements",
              count[0], count[1], count[2]);
-    mesh_layout layout = {0};
-    QN_TRY(layout_create(&settings->mesh, app->rank, app->ranks, &layout));
-    const rank_needs needs = needs_of_rank(settings, &layout);
-    layout_free(&layout);
+    fem_mesh_layout layout = {0};
+    QN_TRY(fem_layout_create(&settings->mesh, app->rank, app->ranks, &layout));
+    const fem_rank_needs needs = fem_needs_of_rank(settings, &layout);
+    fem_layout_free(&layout);
     QN_TRY(qn_require_memory(app, what, needs.device_bytes, app->fields ? needs.output_bytes : 0));
     const double largest = qn_comm_reduce_f64(app->comm, QN_OP_MAX, needs.largest_index);
     if (largest <= INT32_MAX) return QN_OK;
@@ -118,43 +120,44 @@ qn_status require_room(qn_app *app, const fem_settings *settings) {
                    largest, INT32_MAX);
 }
 
-work_model product_model(const fem_settings *settings, const mesh_spec *mesh,
-                         fem_equation equation) {
-    const double nodes = (double)qn_box_volume(mesh_nodes(mesh)), width = mesh->order + 1;
-    const double entries = (double)matrix_entries(mesh), vectors = 2 * WORD * nodes;
+fem_work_model fem_product_model(const fem_settings *settings, const fem_mesh_spec *mesh,
+                                 fem_equation equation) {
+    const double nodes = (double)qn_box_volume(fem_mesh_nodes(mesh)), width = mesh->order + 1;
+    const double entries = (double)fem_matrix_entries(mesh), vectors = 2 * WORD * nodes;
     const double elements = (double)(mesh->elements[0] * mesh->elements[1] * mesh->elements[2]);
-    switch (operator_form_of(settings->storage, equation)) {
-    case FORM_CSR:
-        return (work_model){vectors + (WORD + INDEX) * entries + WORD * nodes, 2 * entries};
-    case FORM_DIAGONALS: return (work_model){vectors + WORD * (entries + nodes) / 2, 2 * entries};
-    case FORM_SEPARABLE: /* seven products with a banded matrix */
-        return (work_model){vectors, 7 * 2 * (mesh->order + 2) * nodes};
+    switch (fem_operator_form_of(settings->storage, equation)) {
+    case FEM_FORM_CSR:
+        return (fem_work_model){vectors + (WORD + INDEX) * entries + WORD * nodes, 2 * entries};
+    case FEM_FORM_DIAGONALS:
+        return (fem_work_model){vectors + WORD * (entries + nodes) / 2, 2 * entries};
+    case FEM_FORM_SEPARABLE: /* seven products with a banded matrix */
+        return (fem_work_model){vectors, 7 * 2 * (mesh->order + 2) * nodes};
     default: /* twelve contractions, and three more for the state */
-        return (work_model){vectors + equation.reacts * WORD * nodes,
-                            (12 + 3 * equation.reacts) * 2 * pow(width, 4) * elements};
+        return (fem_work_model){vectors + equation.reacts * WORD * nodes,
+                                (12 + 3 * equation.reacts) * 2 * pow(width, 4) * elements};
     }
 }
 
-static void add_work(work_model *sum, double times, work_model work) {
+static void add_work(fem_work_model *sum, double times, fem_work_model work) {
     sum->bytes += times * work.bytes;
     sum->flops += times * work.flops;
 }
 
-work_model iteration_model(const fem_settings *settings) {
-    const work_model cg_passes = {8 * WORD, 10}, scaling = {2 * WORD, 3}, sweep = {5 * WORD, 4},
-                     first_sweep = {3 * WORD, 2}, transfers = {4 * WORD, 12};
-    mesh_spec mesh = settings->mesh;
-    fem_equation equation = equation_of(settings->problem);
-    const double fine_nodes = (double)qn_box_volume(mesh_nodes(&mesh));
-    work_model sum = product_model(settings, &mesh, equation);
+fem_work_model fem_iteration_model(const fem_settings *settings) {
+    const fem_work_model cg_passes = {8 * WORD, 10}, scaling = {2 * WORD, 3}, sweep = {5 * WORD, 4},
+                         first_sweep = {3 * WORD, 2}, transfers = {4 * WORD, 12};
+    fem_mesh_spec mesh = settings->mesh;
+    fem_equation equation = fem_equation_of(settings->problem);
+    const double fine_nodes = (double)qn_box_volume(fem_mesh_nodes(&mesh));
+    fem_work_model sum = fem_product_model(settings, &mesh, equation);
     add_work(&sum, fine_nodes, cg_passes);
-    if (settings->precond == PRECOND_JACOBI) add_work(&sum, fine_nodes, scaling);
-    for (bool more = settings->precond == PRECOND_MULTIGRID; more;) {
+    if (settings->precond == FEM_PRECOND_JACOBI) add_work(&sum, fine_nodes, scaling);
+    for (bool more = settings->precond == FEM_PRECOND_MULTIGRID; more;) {
         int64_t coarser[3];
-        more = multigrid_coarser(&mesh, coarser);
-        const double nodes = (double)qn_box_volume(mesh_nodes(&mesh));
-        const int sweeps = 2 * smoother_for(&mesh).sweeps - 1;
-        add_work(&sum, sweeps + more, product_model(settings, &mesh, equation));
+        more = fem_multigrid_coarser(&mesh, coarser);
+        const double nodes = (double)qn_box_volume(fem_mesh_nodes(&mesh));
+        const int sweeps = 2 * fem_smoother_for(&mesh).sweeps - 1;
+        add_work(&sum, sweeps + more, fem_product_model(settings, &mesh, equation));
         add_work(&sum, sweeps * nodes, sweep);
         add_work(&sum, nodes, first_sweep);
         add_work(&sum, more * nodes, transfers);
@@ -165,8 +168,9 @@ work_model iteration_model(const fem_settings *settings) {
     return sum;
 }
 
-double minife_flops(const mesh_spec *mesh, int64_t iterations) {
+double fem_minife_flops(const fem_mesh_spec *mesh, int64_t iterations) {
     const double n = (double)(mesh->elements[0] * mesh->elements[1] * mesh->elements[2]);
     const double count = (double)iterations;
-    return 2 * (double)matrix_entries(mesh) * (count + 1) + 4 * n * count + 3 * n * (3 * count + 2);
+    return 2 * (double)fem_matrix_entries(mesh) * (count + 1) + 4 * n * count +
+           3 * n * (3 * count + 2);
 }

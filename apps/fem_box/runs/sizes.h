@@ -6,27 +6,27 @@
 
 /* Entries of the whole matrix, zeros and Dirichlet rows included, for a mesh that fits in memory.
  */
-int64_t matrix_entries(const mesh_spec *mesh);
+int64_t fem_matrix_entries(const fem_mesh_spec *mesh);
 
 /* Doubles, so that they cannot overflow. */
 typedef struct {
     double device_bytes; /* at the peak of the run */
     double output_bytes; /* on the host, while the fields are written */
     double largest_index;
-} rank_needs;
+} fem_rank_needs;
 
-rank_needs needs_of_rank(const fem_settings *settings, const mesh_layout *layout);
+fem_rank_needs fem_needs_of_rank(const fem_settings *settings, const fem_mesh_layout *layout);
 
 /* The least traffic and arithmetic, over all ranks. */
 typedef struct {
     double bytes, flops;
-} work_model;
+} fem_work_model;
 
-work_model product_model(const fem_settings *settings, const mesh_spec *mesh,
-                         fem_equation equation);
-work_model iteration_model(const fem_settings *settings);
+fem_work_model fem_product_model(const fem_settings *settings, const fem_mesh_spec *mesh,
+                                 fem_equation equation);
+fem_work_model fem_iteration_model(const fem_settings *settings);
 
 /* What miniFE counts for so many iterations. */
-double minife_flops(const mesh_spec *mesh, int64_t iterations);
+double fem_minife_flops(const fem_mesh_spec *mesh, int64_t iterations);
 
 #endif

@@ -5,14 +5,14 @@
 #include "runs/verify.h"
 
 /* Lines the ranks up, so that none is charged for another's earlier phase. */
-static qn_status start_clock(qn_exec *exec, qn_comm *comm, phase_clock *clock) {
+static qn_status start_clock(qn_exec *exec, qn_comm *comm, fem_phase_clock *clock) {
     QN_TRY(qn_fence(exec));
     qn_comm_barrier(comm);
     clock->latest = qn_seconds();
     return QN_OK;
 }
 
-static qn_status charge(qn_exec *exec, phase_clock *clock, solve_phase phase) {
+static qn_status charge(qn_exec *exec, fem_phase_clock *clock, fem_solve_phase phase) {
     QN_TRY(qn_fence(exec));
     const double now = qn_seconds();
     clock->seconds[phase] += now - clock->latest;
@@ -20,45 +20,47 @@ static qn_status charge(qn_exec *exec, phase_clock *clock, solve_phase phase) {
     return QN_OK;
 }
 
-qn_status set_up_problem(qn_exec *exec, qn_comm *comm, bool tuned, fem_run *run,
-                         phase_clock *clock) {
+qn_status fem_set_up_problem(qn_exec *exec, qn_comm *comm, bool tuned, fem_run *run,
+                             fem_phase_clock *clock) {
     const fem_settings *settings = &run->settings;
     fem_system *system = &run->system;
-    node_space *space = &system->space;
+    fem_node_space *space = &system->space;
     QN_TRY(start_clock(exec, comm, clock));
-    QN_TRY(layout_create(&settings->mesh, qn_comm_rank(comm), qn_comm_size(comm), &space->layout));
-    QN_TRY(fixture_create(exec, comm, &space->layout, &system->fixture));
-    QN_TRY(space_create(exec, comm, unknown_nodes(settings->problem, &settings->mesh), space));
-    QN_TRY(charge(exec, clock, PHASE_MESH));
+    QN_TRY(
+        fem_layout_create(&settings->mesh, qn_comm_rank(comm), qn_comm_size(comm), &space->layout));
+    QN_TRY(fem_fixture_create(exec, comm, &space->layout, &system->fixture));
+    QN_TRY(
+        fem_space_create(exec, comm, fem_unknown_nodes(settings->problem, &settings->mesh), space));
+    QN_TRY(charge(exec, clock, FEM_PHASE_MESH));
 
-    QN_TRY(operator_create(space, equation_of(settings->problem), settings->storage, tuned,
-                           &system->op));
-    QN_TRY(space_vector(space, "state", &run->state));
-    QN_TRY(space_vector(space, "load", &run->load));
-    QN_TRY(charge(exec, clock, PHASE_GRAPH));
+    QN_TRY(fem_operator_create(space, fem_equation_of(settings->problem), settings->storage, tuned,
+                               &system->op));
+    QN_TRY(fem_space_vector(space, "state", &run->state));
+    QN_TRY(fem_space_vector(space, "load", &run->load));
+    QN_TRY(charge(exec, clock, FEM_PHASE_GRAPH));
 
-    if (settings->precond != PRECOND_NONE)
-        QN_TRY(space_vector(space, "inverse diagonal", &system->inverse_diagonal));
-    QN_TRY(cg_create(system, settings->storage, settings->precond, settings->cg, &run->cg));
-    QN_TRY(charge(exec, clock, PHASE_SOLVER_SETUP));
+    if (settings->precond != FEM_PRECOND_NONE)
+        QN_TRY(fem_space_vector(space, "inverse diagonal", &system->inverse_diagonal));
+    QN_TRY(fem_cg_create(system, settings->storage, settings->precond, settings->cg, &run->cg));
+    QN_TRY(charge(exec, clock, FEM_PHASE_SOLVER_SETUP));
 
-    QN_TRY(boundary_lift(space, settings->problem, run->state));
-    return charge(exec, clock, PHASE_BOUNDARY);
+    QN_TRY(fem_boundary_lift(space, settings->problem, run->state));
+    return charge(exec, clock, FEM_PHASE_BOUNDARY);
 }
 
 /* Assembles the step's system about the state, and records the norm of its right-hand side. */
-static qn_status linearise(fem_run *run, phase_clock *clock) {
+static qn_status linearise(fem_run *run, fem_phase_clock *clock) {
     fem_system *system = &run->system;
-    const node_space *space = &system->space;
-    assembly_job job;
+    const fem_node_space *space = &system->space;
+    fem_assembly_job job;
     QN_TRY(start_clock(space->exec, space->comm, clock));
-    QN_TRY(system_prepare(system, run->state.ro, run->load, run->steps > 0, &job));
-    QN_TRY(assemble(&system->fixture, &job));
-    QN_TRY(charge(space->exec, clock, PHASE_ASSEMBLY));
-    QN_TRY(system_finish(system, &job));
-    QN_TRY(charge(space->exec, clock, PHASE_BOUNDARY));
-    return space_distance(space, space->lattice.owned, run->load.ro, (qn_const_f64_1d){0},
-                          &run->step_residual[run->steps]);
+    QN_TRY(fem_system_prepare(system, run->state.ro, run->load, run->steps > 0, &job));
+    QN_TRY(fem_assemble(&system->fixture, &job));
+    QN_TRY(charge(space->exec, clock, FEM_PHASE_ASSEMBLY));
+    QN_TRY(fem_system_finish(system, &job));
+    QN_TRY(charge(space->exec, clock, FEM_PHASE_BOUNDARY));
+    return fem_space_distance(space, space->lattice.owned, run->load.ro, (qn_const_f64_1d){0},
+                              &run->step_residual[run->steps]);
 }
 
 static void add_reading(qn_traffic *sum, const qn_comm *comm) {
@@ -68,30 +70,30 @@ static void add_reading(qn_traffic *sum, const qn_comm *comm) {
     sum->messages += now.messages;
 }
 
-static qn_status take_step(fem_run *run, phase_clock *clock) {
-    const node_space *space = &run->system.space;
+static qn_status take_step(fem_run *run, fem_phase_clock *clock) {
+    const fem_node_space *space = &run->system.space;
     QN_TRY(start_clock(space->exec, space->comm, clock));
     add_reading(&clock->before_solves, space->comm);
-    QN_TRY(cg_solve(&run->cg, run->load.ro));
+    QN_TRY(fem_cg_solve(&run->cg, run->load.ro));
     add_reading(&clock->after_solves, space->comm);
-    QN_TRY(charge(space->exec, clock, PHASE_SOLVE));
+    QN_TRY(charge(space->exec, clock, FEM_PHASE_SOLVE));
     run->step_iterations[run->steps++] = run->cg.iterations;
-    qn_max_f64_add(&run->worst_reduction, cg_reduction(&run->cg));
-    return boundary_add_step(space, run->cg.solution.ro, run->state);
+    qn_max_f64_add(&run->worst_reduction, fem_cg_reduction(&run->cg));
+    return fem_boundary_add_step(space, run->cg.solution.ro, run->state);
 }
 
-qn_status solve_problem(fem_run *run, phase_clock *clock) {
+qn_status fem_solve_problem(fem_run *run, fem_phase_clock *clock) {
     QN_TRY(linearise(run, clock));
     if (!run->system.op.equation.reacts) return take_step(run, clock);
     do {
         QN_TRY(take_step(run, clock));
         QN_TRY(linearise(run, clock));
     } while (run->steps < run->settings.newton.most &&
-             run->step_residual[run->steps] > newton_target(run));
+             run->step_residual[run->steps] > fem_newton_target(run));
     return QN_OK;
 }
 
-int64_t total_iterations(const fem_run *run) {
+int64_t fem_total_iterations(const fem_run *run) {
     int64_t total = 0;
     for (int step = 0; step < run->steps; step++) total += run->step_iterations[step];
     return total;

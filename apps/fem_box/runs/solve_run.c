@@ -11,12 +11,12 @@
 
 enum { TUNED_VARIANT = 0, PROBES = 5 };
 
-static const char *const phase_names[PHASES] = {"mesh",     "graph",    "solver_setup",
-                                                "assembly", "boundary", "solve"};
+static const char *const phase_names[FEM_PHASES] = {"mesh",     "graph",    "solver_setup",
+                                                    "assembly", "boundary", "solve"};
 
-static qn_status refuse_inverted_elements(const mesh_spec *mesh) {
+static qn_status refuse_inverted_elements(const fem_mesh_spec *mesh) {
     for (int axis = 0; axis < 3; axis++) {
-        if (!survey_axis(mesh, axis).inverted) continue;
+        if (!fem_survey_axis(mesh, axis).inverted) continue;
         return qn_fail(QN_BAD_INPUT,
                        "a bubble of %g turns elements inside out along %c; use a smaller one, or "
                        "more elements",
@@ -28,46 +28,47 @@ static qn_status refuse_inverted_elements(const mesh_spec *mesh) {
 static void describe_method(qn_app *app, const fem_run *run) {
     const fem_settings *settings = &run->settings;
     const char *const forms[] = {
-        [FORM_CSR] = "assembled, compressed rows",
-        [FORM_DIAGONALS] = "assembled, symmetric diagonals",
-        [FORM_SEPARABLE] = "matrix-free, tensor product of the axes",
-        [FORM_QUADRATURE] = "matrix-free, sum-factorised quadrature",
+        [FEM_FORM_CSR] = "assembled, compressed rows",
+        [FEM_FORM_DIAGONALS] = "assembled, symmetric diagonals",
+        [FEM_FORM_SEPARABLE] = "matrix-free, tensor product of the axes",
+        [FEM_FORM_QUADRATURE] = "matrix-free, sum-factorised quadrature",
     };
-    const bool assembled = settings->storage != OPERATOR_FREE;
-    qn_print(app, "Operator %s (%s)", operator_names[settings->storage],
+    const bool assembled = settings->storage != FEM_OPERATOR_FREE;
+    qn_print(app, "Operator %s (%s)", fem_operator_names[settings->storage],
              forms[run->system.op.form]);
-    if (assembled) qn_print(app, ", %" PRId64 " non-zeros", matrix_entries(&settings->mesh));
-    qn_print(app, "\nPreconditioner %s", precond_names[settings->precond]);
-    if (settings->precond == PRECOND_MULTIGRID)
+    if (assembled) qn_print(app, ", %" PRId64 " non-zeros", fem_matrix_entries(&settings->mesh));
+    qn_print(app, "\nPreconditioner %s", fem_precond_names[settings->precond]);
+    if (settings->precond == FEM_PRECOND_MULTIGRID)
         qn_print(app, ", %d level(s), %d sweep(s) each way on the finest", run->cg.mg.levels,
                  run->cg.mg.smoothing.sweeps);
     qn_print(app, "\n");
-    qn_note(app, "operator", "%s", operator_names[settings->storage]);
+    qn_note(app, "operator", "%s", fem_operator_names[settings->storage]);
     qn_note(app, "matrix", "%s", assembled ? "assembled" : "matrix-free");
-    qn_note(app, "precond", "%s", precond_names[settings->precond]);
+    qn_note(app, "precond", "%s", fem_precond_names[settings->precond]);
 }
 
-static void sample_phases(qn_app *app, const fem_run *run, const phase_clock *clock) {
+static void sample_phases(qn_app *app, const fem_run *run, const fem_phase_clock *clock) {
     const double *seconds = clock->seconds;
-    for (int phase = 0; phase < PHASES; phase++)
+    for (int phase = 0; phase < FEM_PHASES; phase++)
         qn_phase_sample(app, phase_names[phase], seconds[phase]);
-    qn_phase_traffic(app, phase_names[PHASE_SOLVE], clock->before_solves, clock->after_solves);
+    qn_phase_traffic(app, phase_names[FEM_PHASE_SOLVE], clock->before_solves, clock->after_solves);
     qn_phase_sample(app, "setup",
-                    seconds[PHASE_MESH] + seconds[PHASE_GRAPH] + seconds[PHASE_SOLVER_SETUP]);
+                    seconds[FEM_PHASE_MESH] + seconds[FEM_PHASE_GRAPH] +
+                        seconds[FEM_PHASE_SOLVER_SETUP]);
     qn_phase_sample(app, "iteration",
-                    seconds[PHASE_SOLVE] / (double)QN_MAX(total_iterations(run), 1));
+                    seconds[FEM_PHASE_SOLVE] / (double)QN_MAX(fem_total_iterations(run), 1));
 }
 
 /* Inside the solve these two overlap, and a GPU is not waited for, so they are timed on their own.
  */
 static qn_status probe_operator_and_halo(qn_app *app, const fem_run *run) {
-    const cg_solver *cg = &run->cg;
+    const fem_cg_solver *cg = &run->cg;
     for (int probe = 0; probe < PROBES; probe++) {
         QN_TRY(qn_phase_begin(app, "operator"));
-        QN_TRY(cg_multiply(cg));
+        QN_TRY(fem_cg_multiply(cg));
         QN_TRY(qn_phase_end(app, "operator"));
         QN_TRY(qn_phase_begin(app, "halo"));
-        QN_TRY(space_share(&run->system.space, cg->direction));
+        QN_TRY(fem_space_share(&run->system.space, cg->direction));
         QN_TRY(qn_phase_end(app, "halo"));
     }
     return QN_OK;
@@ -100,14 +101,14 @@ static qn_status print_residuals(qn_app *app, const fem_run *run) {
 }
 
 static qn_status check_solution(qn_app *app, const fem_run *run) {
-    const stopping_rule *cg = &run->settings.cg;
-    run_measures measures;
-    run_check checks[MAX_CHECKS];
-    QN_TRY(measure_run(run, &measures));
-    const int count = list_checks(run, &measures, checks);
+    const fem_stopping_rule *cg = &run->settings.cg;
+    fem_run_measures measures;
+    fem_run_check checks[FEM_MAX_CHECKS];
+    QN_TRY(fem_measure_run(run, &measures));
+    const int count = fem_list_checks(run, &measures, checks);
     for (int c = 0; c < count; c++) qn_check(app, checks[c].name, checks[c].value, checks[c].limit);
     qn_print(app, "CG iterations %" PRId64 ", solution norm %.12g, largest error %.5e\n",
-             total_iterations(run), measures.solution_norm, measures.error);
+             fem_total_iterations(run), measures.solution_norm, measures.error);
     if (cg->tolerance > 0 && measures.reduction > cg->tolerance)
         qn_warn(app,
                 "CG did not reach tol %g in %" PRId64 " iterations; raise maxit, or use "
@@ -124,9 +125,10 @@ static qn_status print_phase(qn_app *app, const char *phase, const char *remark,
 
 static void model_phases(qn_app *app, const fem_run *run) {
     const fem_settings *settings = &run->settings;
-    const work_model product = product_model(settings, &settings->mesh, run->system.op.equation);
-    const work_model iteration = iteration_model(settings);
-    const double iterations = (double)total_iterations(run);
+    const fem_work_model product =
+        fem_product_model(settings, &settings->mesh, run->system.op.equation);
+    const fem_work_model iteration = fem_iteration_model(settings);
+    const double iterations = (double)fem_total_iterations(run);
     qn_phase_model(app, "operator", product.bytes, product.flops);
     qn_phase_model(app, "iteration", iteration.bytes, iteration.flops);
     qn_phase_model(app, "solve", iterations * iteration.bytes, iterations * iteration.flops);
@@ -134,9 +136,9 @@ static void model_phases(qn_app *app, const fem_run *run) {
 
 static qn_status report_figures(qn_app *app, const fem_run *run) {
     const fem_settings *settings = &run->settings;
-    double seconds[PHASES], once = 0, setup = 0, iteration = 0;
+    double seconds[FEM_PHASES], once = 0, setup = 0, iteration = 0;
     qn_print(app, "Phase times (s):\n");
-    for (int phase = 0; phase < PHASES; phase++)
+    for (int phase = 0; phase < FEM_PHASES; phase++)
         QN_TRY(print_phase(app, phase_names[phase], "", &seconds[phase]));
     QN_TRY(print_phase(app, "operator", "  one product, with its exchange", &once));
     QN_TRY(print_phase(app, "halo", "  one exchange", &once));
@@ -147,34 +149,36 @@ static qn_status report_figures(qn_app *app, const fem_run *run) {
     const int64_t held = qn_memory_used(app->exec, QN_DEVICE).in_use;
     const double memory = (double)qn_comm_reduce_i64(app->comm, QN_OP_SUM, held);
     qn_print(app, "Memory %.1f MB, %.1f bytes a node\n", memory / 1e6,
-             memory / (double)qn_box_volume(mesh_nodes(&settings->mesh)));
-    qn_note(app, "iterations", "%" PRId64, total_iterations(run));
+             memory / (double)qn_box_volume(fem_mesh_nodes(&settings->mesh)));
+    qn_note(app, "iterations", "%" PRId64, fem_total_iterations(run));
 
     qn_fom(app, "setup_time", setup, "s");
-    qn_fom(app, "assembly_time", seconds[PHASE_ASSEMBLY] + seconds[PHASE_BOUNDARY], "s");
+    qn_fom(app, "assembly_time", seconds[FEM_PHASE_ASSEMBLY] + seconds[FEM_PHASE_BOUNDARY], "s");
     qn_fom(app, "iteration_time", iteration, "s");
-    qn_fom(app, "solve_time", seconds[PHASE_SOLVE], "s");
-    if (settings->problem == PROBLEM_MINIFE) {
+    qn_fom(app, "solve_time", seconds[FEM_PHASE_SOLVE], "s");
+    if (settings->problem == FEM_PROBLEM_MINIFE) {
         const bool like_minife =
-            settings->storage != OPERATOR_FREE && settings->precond == PRECOND_NONE;
+            settings->storage != FEM_OPERATOR_FREE && settings->precond == FEM_PRECOND_NONE;
         qn_fom(app, like_minife ? "minife_mflops" : "minife_equivalent_mflops",
-               minife_flops(&settings->mesh, total_iterations(run)) / seconds[PHASE_SOLVE] / 1e6,
+               fem_minife_flops(&settings->mesh, fem_total_iterations(run)) /
+                   seconds[FEM_PHASE_SOLVE] / 1e6,
                "MFLOP/s");
     }
     return qn_report(app);
 }
 
-qn_status run_solve(qn_app *app, fem_run *run) {
+qn_status fem_run_solve(qn_app *app, fem_run *run) {
     QN_TRY(refuse_inverted_elements(&run->settings.mesh));
     for (int r = 0; r < app->repeat; r++) {
-        phase_clock clock = {0};
-        run_release(app->exec, run);
-        QN_TRY(set_up_problem(app->exec, app->comm, app->variant == TUNED_VARIANT, run, &clock));
+        fem_phase_clock clock = {0};
+        fem_run_release(app->exec, run);
+        QN_TRY(
+            fem_set_up_problem(app->exec, app->comm, app->variant == TUNED_VARIANT, run, &clock));
         if (r == 0) describe_method(app, run);
         if (app->skip_run) return qn_report(app);
         run->cg.app = app;
         QN_TRY(qn_obey_stop(app));
-        QN_TRY(solve_problem(run, &clock));
+        QN_TRY(fem_solve_problem(run, &clock));
         sample_phases(app, run, &clock);
     }
     QN_TRY(probe_operator_and_halo(app, run));

@@ -7,14 +7,14 @@
 #include "mesh/element.h"
 #include "solvers/cg.h"
 
-enum { MAX_ELEMENTS = 1000000, MAX_CG_ITERATIONS = 10000000, MAX_NEWTON_STEPS = 100 };
+enum { FEM_MAX_ELEMENTS = 1000000, FEM_MAX_CG_ITERATIONS = 10000000, FEM_MAX_NEWTON_STEPS = 100 };
 
 typedef struct {
-    mesh_spec mesh; /* of order 0 until the deck gives one */
-    problem_kind problem;
-    operator_kind storage;
-    precond_kind precond;
-    stopping_rule cg, newton;
+    fem_mesh_spec mesh; /* of order 0 until the deck gives one */
+    fem_problem_kind problem;
+    fem_operator_kind storage;
+    fem_precond_kind precond;
+    fem_stopping_rule cg, newton;
     int64_t print_every; /* CG iterations between printed residuals; 0 for none */
     bool list_ranks;
 } fem_settings;
@@ -25,12 +25,12 @@ typedef struct {
     fem_system system;
     qn_f64_1d field; /* global ids, by local id */
 
-    cg_solver cg;
+    fem_cg_solver cg;
     qn_f64_1d state, load;
     int steps; /* linear solves */
-    int64_t step_iterations[MAX_NEWTON_STEPS];
-    double step_residual[MAX_NEWTON_STEPS + 1]; /* |R| before each, and after the last */
-    double worst_reduction;                     /* that any of them reached */
+    int64_t step_iterations[FEM_MAX_NEWTON_STEPS];
+    double step_residual[FEM_MAX_NEWTON_STEPS + 1]; /* |R| before each, and after the last */
+    double worst_reduction;                         /* that any of them reached */
 } fem_run;
 
 typedef struct {
@@ -40,34 +40,34 @@ typedef struct {
     bool has_results; /* the last run has passed */
 } fem_study;
 
-static inline fem_equation equation_of(problem_kind kind) {
-    return (fem_equation){.kind = kind, .reacts = kind == PROBLEM_FENL};
+static inline fem_equation fem_equation_of(fem_problem_kind kind) {
+    return (fem_equation){.kind = kind, .reacts = kind == FEM_PROBLEM_FENL};
 }
 
 /* miniFE's linear system holds its boundary values; the other problems keep theirs in the state. */
-static inline qn_f64_1d solution_of(const fem_run *run) {
-    return run->settings.problem == PROBLEM_MINIFE ? run->cg.solution : run->state;
+static inline qn_f64_1d fem_solution_of(const fem_run *run) {
+    return run->settings.problem == FEM_PROBLEM_MINIFE ? run->cg.solution : run->state;
 }
 
-extern const char *const problem_names[4],
-    *const operator_names[3], *const precond_names[3], *const decomposition_names[2];
+extern const char *const fem_problem_names[4],
+    *const fem_operator_names[3], *const fem_precond_names[3], *const fem_decomposition_names[2];
 
 /* Frees all but the settings. */
-void run_release(qn_exec *exec, fem_run *run);
+void fem_run_release(qn_exec *exec, fem_run *run);
 
 /* The rest are collective. */
 
 /* Refuses a run that is too large for the memory or for 32-bit local indices. */
-qn_status require_room(qn_app *app, const fem_settings *settings) QN_MUST_CHECK;
+qn_status fem_require_room(qn_app *app, const fem_settings *settings) QN_MUST_CHECK;
 
 /* Prints the lines that name the mesh, and notes it in the record. */
-void describe_mesh(qn_app *app, const fem_settings *settings);
+void fem_describe_mesh(qn_app *app, const fem_settings *settings);
 
 /* Each does, checks and reports a run whose settings are filled in. */
-qn_status run_fixture(qn_app *app, fem_run *run) QN_MUST_CHECK;
-qn_status run_solve(qn_app *app, fem_run *run) QN_MUST_CHECK;
+qn_status fem_run_fixture(qn_app *app, fem_run *run) QN_MUST_CHECK;
+qn_status fem_run_solve(qn_app *app, fem_run *run) QN_MUST_CHECK;
 
 /* Writes the mesh and the results to app->fields. */
-qn_status write_fields(qn_app *app, const fem_run *run) QN_MUST_CHECK;
+qn_status fem_write_fields(qn_app *app, const fem_run *run) QN_MUST_CHECK;
 
 #endif

@@ -3,8 +3,8 @@
 #include <quern/kernel.h>
 
 typedef struct {
-    node_lattice lattice;
-    mesh_spec spec;
+    fem_node_lattice lattice;
+    fem_mesh_spec spec;
     qn_f64_1d vector;
 } smooth_arch_args;
 QN_DECLARE_KERNEL(smooth_arch);
@@ -14,14 +14,14 @@ QN_KERNEL_3D(smooth_arch, k, z, y, x) {
     const int64_t node[3] = {x, y, z};
     double value = 1;
     for (int axis = 0; axis < 3; axis++) {
-        const double at = mesh_coordinate(&k->spec, axis, node[axis]);
+        const double at = fem_mesh_coordinate(&k->spec, axis, node[axis]);
         if (k->lattice.unknown.lo[axis] > 0) value *= at * (1 - at);
     }
-    qn_at(k->vector, lattice_index(&k->lattice, x, y, z)) = value;
+    qn_at(k->vector, fem_lattice_index(&k->lattice, x, y, z)) = value;
 }
 
 typedef struct {
-    node_lattice lattice;
+    fem_node_lattice lattice;
     int64_t stride;
     qn_f64_1d vector, product;
     qn_const_f64_1d weights;
@@ -31,54 +31,55 @@ QN_DECLARE_KERNEL(weigh_lone_nodes);
 
 /* No element holds two of the marked nodes, so the product there is the diagonal. */
 QN_KERNEL_3D(mark_lone_nodes, k, z, y, x) {
-    qn_at(k->vector, lattice_index(&k->lattice, x, y, z)) =
+    qn_at(k->vector, fem_lattice_index(&k->lattice, x, y, z)) =
         x % k->stride == 1 && y % k->stride == 1 && z % k->stride == 1;
 }
 
 QN_KERNEL_3D(weigh_lone_nodes, k, z, y, x) {
-    const int64_t i = lattice_index(&k->lattice, x, y, z);
+    const int64_t i = fem_lattice_index(&k->lattice, x, y, z);
     qn_at(k->product, i) *= qn_at(k->vector, i) * qn_at(k->weights, i);
 }
 
 #if QN_PASS_HOST
-qn_status diagonal_trial(const cg_solver *cg, double *gap) {
-    const node_space *space = &cg->system->space;
+qn_status fem_diagonal_trial(const fem_cg_solver *cg, double *gap) {
+    const fem_node_space *space = &cg->system->space;
     qn_exec *exec = space->exec;
     const qn_box nodes = qn_box_intersection(space->lattice.owned, space->lattice.unknown);
     const mark_lone_nodes_args sample = {space->lattice, space->layout.spec.order + 1,
                                          cg->direction, cg->product,
                                          cg->system->inverse_diagonal.ro};
     qn_f64_1d dots;
-    QN_TRY(qn_view_create(exec, &dots, "trial energies", QN_DEVICE, ENERGY_TERMS));
+    QN_TRY(qn_view_create(exec, &dots, "trial energies", QN_DEVICE, FEM_ENERGY_TERMS));
     QN_TRY(qn_view_fill(exec, cg->direction, 0));
-    QN_TRY(qn_launch_with(exec, mark_lone_nodes, box_shape(nodes), sample));
-    QN_TRY(operator_apply(&cg->system->op, cg->direction, cg->product, dots.data));
-    QN_TRY(qn_launch_with(exec, weigh_lone_nodes, box_shape(nodes), sample));
-    QN_TRY(space_distance(space, space->lattice.unknown, cg->product.ro, cg->direction.ro, gap));
+    QN_TRY(qn_launch_with(exec, mark_lone_nodes, fem_box_shape(nodes), sample));
+    QN_TRY(fem_operator_apply(&cg->system->op, cg->direction, cg->product, dots.data));
+    QN_TRY(qn_launch_with(exec, weigh_lone_nodes, fem_box_shape(nodes), sample));
+    QN_TRY(
+        fem_space_distance(space, space->lattice.unknown, cg->product.ro, cg->direction.ro, gap));
     qn_view_free(exec, &dots);
     return QN_OK;
 }
 
-qn_status cycle_trial(const cg_solver *cg, qn_f64_1d work, double *left) {
-    const node_space *space = &cg->system->space;
+qn_status fem_cycle_trial(const fem_cg_solver *cg, qn_f64_1d work, double *left) {
+    const fem_node_space *space = &cg->system->space;
     qn_exec *exec = space->exec;
     const qn_box nodes = qn_box_intersection(space->lattice.owned, space->lattice.unknown);
     qn_f64_1d dots;
-    double host[ENERGY_TERMS + 1];
+    double host[FEM_ENERGY_TERMS + 1];
     QN_TRY(qn_view_create(exec, &dots, "trial energies", QN_DEVICE, QN_COUNT_OF(host)));
     QN_TRY(qn_view_fill(exec, work, 0));
     QN_TRY(qn_view_fill(exec, cg->direction, 0));
-    QN_TRY(qn_launch(exec, smooth_arch, box_shape(nodes), .lattice = space->lattice,
+    QN_TRY(qn_launch(exec, smooth_arch, fem_box_shape(nodes), .lattice = space->lattice,
                      .spec = space->layout.spec, .vector = cg->direction));
-    QN_TRY(operator_apply(&cg->system->op, cg->direction, cg->product, dots.data));
-    QN_TRY(multigrid_cycle(&cg->mg, cg->product.ro, cg->preconditioned, work,
-                           dots.data + ENERGY_TERMS));
+    QN_TRY(fem_operator_apply(&cg->system->op, cg->direction, cg->product, dots.data));
+    QN_TRY(fem_multigrid_cycle(&cg->mg, cg->product.ro, cg->preconditioned, work,
+                               dots.data + FEM_ENERGY_TERMS));
     QN_TRY(qn_copy_bytes(exec, host, QN_HOST, dots.data, QN_DEVICE, sizeof host));
     qn_view_free(exec, &dots);
     qn_comm_reduce(space->comm, QN_OP_SUM, QN_F64, host, QN_COUNT_OF(host));
     const double energy = host[0] + host[1] + host[2];
     /* On thin meshes the coarse levels overshoot, which CG makes up for. */
-    *left = host[ENERGY_TERMS] >= energy ? 0 : 1 - host[ENERGY_TERMS] / energy;
+    *left = host[FEM_ENERGY_TERMS] >= energy ? 0 : 1 - host[FEM_ENERGY_TERMS] / energy;
     return QN_OK;
 }
 #endif

@@ -4,8 +4,8 @@
 
 #include <quern/reducer.h>
 
-#include "basis/basis.h"
 #include "assembly/errors.h"
+#include "basis/basis.h"
 #include "runs/series.h"
 #include "runs/trials.h"
 
@@ -14,10 +14,10 @@ typedef struct {
     double least[3], most[3];
 } node_spacing;
 
-static node_spacing spacing_of(const mesh_spec *mesh) {
+static node_spacing spacing_of(const fem_mesh_spec *mesh) {
     node_spacing spacing;
     for (int axis = 0; axis < 3; axis++) {
-        const axis_survey survey = survey_axis(mesh, axis);
+        const fem_axis_survey survey = fem_survey_axis(mesh, axis);
         spacing.least[axis] = survey.least / mesh->order;
         spacing.most[axis] = survey.most / mesh->order;
     }
@@ -25,42 +25,43 @@ static node_spacing spacing_of(const mesh_spec *mesh) {
 }
 
 /* Errors of about eps |A| |u| add up as a random walk. The rows of Dirichlet nodes do not count. */
-double rounding_floor(const mesh_spec *mesh, int64_t updates) {
+double fem_rounding_floor(const fem_mesh_spec *mesh, int64_t updates) {
     const double conductivity_and_values = 16;
     const node_spacing h = spacing_of(mesh);
     double matrix_norm = 0;
     for (int axis = 0; axis < 3; axis++)
         matrix_norm += 4 * h.most[(axis + 1) % 3] * h.most[(axis + 2) % 3] / h.least[axis];
     return DBL_EPSILON * conductivity_and_values * matrix_norm *
-           sqrt((double)qn_box_volume(mesh_nodes(mesh)) * (double)(updates + 1));
+           sqrt((double)qn_box_volume(fem_mesh_nodes(mesh)) * (double)(updates + 1));
 }
 
-double newton_target(const fem_run *run) {
+double fem_newton_target(const fem_run *run) {
     return fmax(run->settings.newton.tolerance * run->step_residual[0],
-                rounding_floor(&run->settings.mesh, 0));
+                fem_rounding_floor(&run->settings.mesh, 0));
 }
 
 /* The largest error at the centre, corners, edges and faces of the nodes in [0.3, 0.7]^3. It grows
  * without bound towards the jump in the boundary values. */
-static qn_status series_error(const node_space *space, qn_const_f64_1d solution, double *error) {
-    const mesh_spec *mesh = &space->layout.spec;
+static qn_status series_error(const fem_node_space *space, qn_const_f64_1d solution,
+                              double *error) {
+    const fem_mesh_spec *mesh = &space->layout.spec;
     double largest = 0;
     for (int probe = 0; probe < 27; probe++) {
         int64_t node[3];
         double at[3], value = 0;
         for (int axis = 0; axis < 3; axis++) {
-            const int64_t intervals = mesh_intervals(mesh, axis), upper = 7 * intervals / 10;
+            const int64_t intervals = fem_mesh_intervals(mesh, axis), upper = 7 * intervals / 10;
             const int64_t choices[3] = {intervals - upper, intervals / 2, upper};
-            node[axis] = choices[lexicographic_step(2, probe, axis)];
-            at[axis] = mesh_coordinate(mesh, axis, node[axis]);
+            node[axis] = choices[fem_lexicographic_step(2, probe, axis)];
+            at[axis] = fem_mesh_coordinate(mesh, axis, node[axis]);
         }
         if (!qn_box_contains(space->lattice.owned, node[0], node[1], node[2]) ||
             !qn_box_contains(space->lattice.unknown, node[0], node[1], node[2]))
             continue;
-        const int64_t index = lattice_index(&space->lattice, node[0], node[1], node[2]);
+        const int64_t index = fem_lattice_index(&space->lattice, node[0], node[1], node[2]);
         QN_TRY(qn_copy_bytes(space->exec, &value, QN_HOST, solution.data + index, QN_DEVICE,
                              sizeof value));
-        qn_max_f64_add(&largest, fabs(value - minife_series(at[0], at[1], at[2])));
+        qn_max_f64_add(&largest, fabs(value - fem_minife_series(at[0], at[1], at[2])));
     }
     *error = qn_comm_reduce_f64(space->comm, QN_OP_MAX, largest);
     return QN_OK;
@@ -71,20 +72,20 @@ static double relative(const fem_run *run, double norm) {
 }
 
 /* Quadrature shares no code with the operators, so it checks them and CG, converged or not. */
-static qn_status measure_linear_residual(const fem_run *run, run_measures *measures) {
-    const node_space *space = &run->system.space;
-    const assembly_job job = {.op = &run->system.op, .state = run->state.ro, .load = run->load};
+static qn_status measure_linear_residual(const fem_run *run, fem_run_measures *measures) {
+    const fem_node_space *space = &run->system.space;
+    const fem_assembly_job job = {.op = &run->system.op, .state = run->state.ro, .load = run->load};
     const qn_box unknown = space->lattice.unknown;
     double residual = 0, gap = 0;
     QN_TRY(qn_view_fill(space->exec, run->load, 0));
-    QN_TRY(assemble(&run->system.fixture, &job));
-    QN_TRY(space_distance(space, unknown, run->load.ro, (qn_const_f64_1d){0}, &residual));
-    QN_TRY(space_distance(space, unknown, run->load.ro, run->cg.residual.ro, &gap));
+    QN_TRY(fem_assemble(&run->system.fixture, &job));
+    QN_TRY(fem_space_distance(space, unknown, run->load.ro, (qn_const_f64_1d){0}, &residual));
+    QN_TRY(fem_space_distance(space, unknown, run->load.ro, run->cg.residual.ro, &gap));
 
     /* CG's own norm of its residual is what told it to stop. */
     double norm = 0;
-    QN_TRY(space_distance(space, space->lattice.owned, run->cg.residual.ro, (qn_const_f64_1d){0},
-                          &norm));
+    QN_TRY(fem_space_distance(space, space->lattice.owned, run->cg.residual.ro,
+                              (qn_const_f64_1d){0}, &norm));
     const double believed = qn_at(run->cg.history, run->cg.iterations);
     if (!(fabs(norm - believed) <= 1e-9 * norm)) qn_max_f64_add(&gap, fabs(norm - believed));
     measures->residual = relative(run, residual);
@@ -93,15 +94,15 @@ static qn_status measure_linear_residual(const fem_run *run, run_measures *measu
 }
 
 /* There the solution and the residual add up to 1, whose norm follows from three others. */
-static qn_status measure_boundary(const fem_run *run, run_measures *measures) {
-    const node_space *space = &run->system.space;
+static qn_status measure_boundary(const fem_run *run, fem_run_measures *measures) {
+    const fem_node_space *space = &run->system.space;
     const qn_const_f64_1d x = run->cg.solution.ro, r = run->cg.residual.ro, none = {0};
-    qn_box face = mesh_nodes(&run->settings.mesh);
+    qn_box face = fem_mesh_nodes(&run->settings.mesh);
     face.lo[0] = face.hi[0] - 1;
     double of_x = 0, of_r = 0, between = 0;
-    QN_TRY(space_distance(space, face, x, none, &of_x));
-    QN_TRY(space_distance(space, face, r, none, &of_r));
-    QN_TRY(space_distance(space, face, x, r, &between));
+    QN_TRY(fem_space_distance(space, face, x, none, &of_x));
+    QN_TRY(fem_space_distance(space, face, r, none, &of_r));
+    QN_TRY(fem_space_distance(space, face, x, r, &between));
     const double squares = 2 * (of_x * of_x + of_r * of_r), nodes = (double)qn_box_volume(face);
     measures->boundary_gap = (squares - between * between - nodes) / (squares + nodes);
     return QN_OK;
@@ -109,30 +110,30 @@ static qn_status measure_boundary(const fem_run *run, run_measures *measures) {
 
 /* Newton's last step moves the operator on from the diagonal that was assembled. */
 static bool has_fixed_diagonal(const fem_settings *settings) {
-    return settings->precond == PRECOND_JACOBI && !equation_of(settings->problem).reacts;
+    return settings->precond == FEM_PRECOND_JACOBI && !fem_equation_of(settings->problem).reacts;
 }
 
-qn_status measure_run(const fem_run *run, run_measures *measures) {
-    const node_space *space = &run->system.space;
-    const qn_const_f64_1d solution = solution_of(run).ro;
-    *measures = (run_measures){.reduction = run->worst_reduction};
-    QN_TRY(space_distance(space, space->lattice.owned, solution, (qn_const_f64_1d){0},
-                          &measures->solution_norm));
+qn_status fem_measure_run(const fem_run *run, fem_run_measures *measures) {
+    const fem_node_space *space = &run->system.space;
+    const qn_const_f64_1d solution = fem_solution_of(run).ro;
+    *measures = (fem_run_measures){.reduction = run->worst_reduction};
+    QN_TRY(fem_space_distance(space, space->lattice.owned, solution, (qn_const_f64_1d){0},
+                              &measures->solution_norm));
     if (run->system.op.equation.reacts) {
         measures->residual = relative(run, run->step_residual[run->steps]);
     } else {
         QN_TRY(measure_linear_residual(run, measures));
     }
-    if (run->settings.precond == PRECOND_MULTIGRID)
-        QN_TRY(cycle_trial(&run->cg, run->load, &measures->cycle_error));
+    if (run->settings.precond == FEM_PRECOND_MULTIGRID)
+        QN_TRY(fem_cycle_trial(&run->cg, run->load, &measures->cycle_error));
     if (has_fixed_diagonal(&run->settings))
-        QN_TRY(diagonal_trial(&run->cg, &measures->diagonal_gap));
-    if (run->settings.problem == PROBLEM_MINIFE) {
+        QN_TRY(fem_diagonal_trial(&run->cg, &measures->diagonal_gap));
+    if (run->settings.problem == FEM_PROBLEM_MINIFE) {
         QN_TRY(measure_boundary(run, measures));
         return series_error(space, solution, &measures->error);
     }
-    solution_errors errors;
-    QN_TRY(measure_errors(space, run->settings.problem, solution, &errors));
+    fem_solution_errors errors;
+    QN_TRY(fem_measure_errors(space, run->settings.problem, solution, &errors));
     measures->error = errors.nodal;
     measures->l2_error = errors.l2;
     return QN_OK;
@@ -140,13 +141,14 @@ qn_status measure_run(const fem_run *run, run_measures *measures) {
 
 /* The error of an exactly solved system is at most a constant times a power of the spacing. */
 static double discretisation_limit(const fem_settings *settings, const node_spacing *h) {
-    const mesh_spec *mesh = &settings->mesh;
+    const fem_mesh_spec *mesh = &settings->mesh;
     const double *most = h->most, widest = fmax(most[0], fmax(most[1], most[2]));
     const double bend =
         1 + fmax(fabs(mesh->bubble[0]), fmax(fabs(mesh->bubble[1]), fabs(mesh->bubble[2])));
     switch (settings->problem) {
-    case PROBLEM_MINIFE: return 1.5 * bend * widest * widest; /* the jump holds hex27 back too */
-    case PROBLEM_FENL:
+    case FEM_PROBLEM_MINIFE:
+        return 1.5 * bend * widest * widest; /* the jump holds hex27 back too */
+    case FEM_PROBLEM_FENL:
         return mesh->order == 1 ? 0.02 * most[2] * most[2] : 0.05 * bend * pow(most[2], 3);
     default: return mesh->order == 1 ? 4 * widest * widest : 10 * bend * pow(widest, 3);
     }
@@ -159,7 +161,7 @@ static double algebraic_limit(const node_spacing *h, double residual) {
 }
 
 /* With a fixed number of iterations, a solver that stood still would pass every other check. */
-static int64_t idle_iterations(const cg_solver *cg, double rounding) {
+static int64_t idle_iterations(const fem_cg_solver *cg, double rounding) {
     int64_t idle = 0;
     for (int64_t k = 1; k <= cg->iterations; k++)
         idle +=
@@ -167,33 +169,34 @@ static int64_t idle_iterations(const cg_solver *cg, double rounding) {
     return idle;
 }
 
-int list_checks(const fem_run *run, const run_measures *measures, run_check checks[MAX_CHECKS]) {
+int fem_list_checks(const fem_run *run, const fem_run_measures *measures,
+                    fem_run_check checks[FEM_MAX_CHECKS]) {
     const fem_settings *settings = &run->settings;
     const node_spacing h = spacing_of(&settings->mesh);
-    const double rounding = rounding_floor(&settings->mesh, run->cg.iterations);
+    const double rounding = fem_rounding_floor(&settings->mesh, run->cg.iterations);
     int count = 0;
     if (settings->cg.tolerance > 0)
-        checks[count++] = (run_check){"residual", measures->reduction, settings->cg.tolerance};
+        checks[count++] = (fem_run_check){"residual", measures->reduction, settings->cg.tolerance};
     else
         checks[count++] =
-            (run_check){"idle_iterations", (double)idle_iterations(&run->cg, rounding), 0};
-    if (equation_of(settings->problem).reacts) {
-        checks[count++] =
-            (run_check){"newton_residual", measures->residual, relative(run, newton_target(run))};
+            (fem_run_check){"idle_iterations", (double)idle_iterations(&run->cg, rounding), 0};
+    if (fem_equation_of(settings->problem).reacts) {
+        checks[count++] = (fem_run_check){"newton_residual", measures->residual,
+                                          relative(run, fem_newton_target(run))};
     } else {
         checks[count++] =
-            (run_check){"residual_gap", measures->residual_gap, relative(run, rounding)};
+            (fem_run_check){"residual_gap", measures->residual_gap, relative(run, rounding)};
     }
-    if (settings->problem == PROBLEM_MINIFE)
-        checks[count++] = (run_check){"boundary_gap", measures->boundary_gap, 1e-10};
-    if (settings->precond == PRECOND_MULTIGRID)
-        checks[count++] = (run_check){"cycle_error", measures->cycle_error, 0.6};
+    if (settings->problem == FEM_PROBLEM_MINIFE)
+        checks[count++] = (fem_run_check){"boundary_gap", measures->boundary_gap, 1e-10};
+    if (settings->precond == FEM_PRECOND_MULTIGRID)
+        checks[count++] = (fem_run_check){"cycle_error", measures->cycle_error, 0.6};
     if (has_fixed_diagonal(settings))
-        checks[count++] = (run_check){"diagonal_gap", measures->diagonal_gap, 1e-7};
+        checks[count++] = (fem_run_check){"diagonal_gap", measures->diagonal_gap, 1e-7};
     const double limit = discretisation_limit(settings, &h) +
                          algebraic_limit(&h, measures->residual * run->step_residual[0] + rounding);
-    checks[count++] = (run_check){"error", measures->error, limit};
-    if (settings->problem == PROBLEM_MANUFACTURED)
-        checks[count++] = (run_check){"l2_error", measures->l2_error, limit};
+    checks[count++] = (fem_run_check){"error", measures->error, limit};
+    if (settings->problem == FEM_PROBLEM_MANUFACTURED)
+        checks[count++] = (fem_run_check){"l2_error", measures->l2_error, limit};
     return count;
 }

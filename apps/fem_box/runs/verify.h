@@ -5,10 +5,10 @@
 #include "runs/study.h"
 
 /* The norm of a residual that rounding alone can leave, after so many updates of a solution. */
-double rounding_floor(const mesh_spec *mesh, int64_t updates);
+double fem_rounding_floor(const fem_mesh_spec *mesh, int64_t updates);
 
 /* The norm of R at which Newton's method has converged. */
-double newton_target(const fem_run *run);
+double fem_newton_target(const fem_run *run);
 
 /* What a finished run measures of itself. */
 typedef struct {
@@ -20,19 +20,20 @@ typedef struct {
     double diagonal_gap; /* between Jacobi's weights and the operator */
     double error, l2_error;
     double solution_norm;
-} run_measures;
+} fem_run_measures;
 
 typedef struct {
     const char *name;
     double value, limit;
-} run_check;
+} fem_run_check;
 
-enum { MAX_CHECKS = 6 };
+enum { FEM_MAX_CHECKS = 6 };
 
 /* Collective. It overwrites run->load. */
-qn_status measure_run(const fem_run *run, run_measures *measures) QN_MUST_CHECK;
+qn_status fem_measure_run(const fem_run *run, fem_run_measures *measures) QN_MUST_CHECK;
 
 /* Local. Gives the number of checks. */
-int list_checks(const fem_run *run, const run_measures *measures, run_check checks[MAX_CHECKS]);
+int fem_list_checks(const fem_run *run, const fem_run_measures *measures,
+                    fem_run_check checks[FEM_MAX_CHECKS]);
 
 #endif

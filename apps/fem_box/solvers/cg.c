@@ -6,9 +6,9 @@
 #include <quern/sum.h>
 
 enum {
-    ENERGY,                     /* p . A p, in its terms */
-    RR = ENERGY + ENERGY_TERMS, /* r . r */
-    RZ,                         /* r . z, for the preconditioned residual z */
+    ENERGY,                         /* p . A p, in its terms */
+    RR = ENERGY + FEM_ENERGY_TERMS, /* r . r */
+    RZ,                             /* r . z, for the preconditioned residual z */
     LAST_RZ,
     ALPHA,
     BETA,
@@ -92,7 +92,7 @@ QN_KERNEL(cg_scalars, k, only) {
     double *s = &qn_at(k->scalars, only);
     if (k->tasks & FIND_ALPHA) {
         double energy = 0;
-        for (int term = 0; term < ENERGY_TERMS; term++) energy += s[ENERGY + term];
+        for (int term = 0; term < FEM_ENERGY_TERMS; term++) energy += s[ENERGY + term];
         s[ALPHA] = s[SETTLED] != 0 ? 0 : s[LAST_RZ] / energy;
     }
     if (k->tasks & JUDGE) {
@@ -109,34 +109,34 @@ QN_KERNEL(cg_scalars, k, only) {
 
 #if QN_PASS_HOST
 
-qn_status cg_create(const fem_system *system, operator_kind kind, precond_kind precond,
-                    stopping_rule rule, cg_solver *cg) {
-    const node_space *space = &system->space;
-    *cg = (cg_solver){.system = system, .precond = precond, .rule = rule};
-    QN_TRY(space_vector(space, "CG solution", &cg->solution));
-    QN_TRY(space_vector(space, "CG residual", &cg->residual));
-    QN_TRY(space_vector(space, "CG direction", &cg->direction));
-    QN_TRY(space_vector(space, "CG product", &cg->product));
+qn_status fem_cg_create(const fem_system *system, fem_operator_kind kind, fem_precond_kind precond,
+                        fem_stopping_rule rule, fem_cg_solver *cg) {
+    const fem_node_space *space = &system->space;
+    *cg = (fem_cg_solver){.system = system, .precond = precond, .rule = rule};
+    QN_TRY(fem_space_vector(space, "CG solution", &cg->solution));
+    QN_TRY(fem_space_vector(space, "CG residual", &cg->residual));
+    QN_TRY(fem_space_vector(space, "CG direction", &cg->direction));
+    QN_TRY(fem_space_vector(space, "CG product", &cg->product));
     QN_TRY(qn_view_create(space->exec, &cg->scalars, "CG scalars", QN_DEVICE, SCALARS));
     QN_TRY(qn_view_create(space->exec, &cg->device_history, "CG history",
                           QN_DEVICE | QN_UNINITIALIZED, rule.most + 1));
     QN_TRY(qn_view_mirror(space->exec, &cg->history, cg->device_history, QN_HOST));
-    if (precond != PRECOND_MULTIGRID) return QN_OK;
-    QN_TRY(space_vector(space, "CG preconditioned residual", &cg->preconditioned));
-    return multigrid_create(system, kind, &cg->mg);
+    if (precond != FEM_PRECOND_MULTIGRID) return QN_OK;
+    QN_TRY(fem_space_vector(space, "CG preconditioned residual", &cg->preconditioned));
+    return fem_multigrid_create(system, kind, &cg->mg);
 }
 
-void cg_free(cg_solver *cg) {
+void fem_cg_free(fem_cg_solver *cg) {
     if (!cg->system) return;
-    multigrid_free(&cg->mg);
+    fem_multigrid_free(&cg->mg);
     qn_f64_1d *views[] = {&cg->solution,       &cg->residual, &cg->direction, &cg->product,
                           &cg->preconditioned, &cg->scalars,  &cg->history,   &cg->device_history};
     for (int v = 0; v < QN_COUNT_OF(views); v++) qn_view_free(cg->system->space.exec, views[v]);
-    *cg = (cg_solver){0};
+    *cg = (fem_cg_solver){0};
 }
 
-static cg_vectors vectors_of(const cg_solver *cg) {
-    const bool has_own = cg->precond == PRECOND_MULTIGRID;
+static cg_vectors vectors_of(const fem_cg_solver *cg) {
+    const bool has_own = cg->precond == FEM_PRECOND_MULTIGRID;
     return (cg_vectors){.scalars = cg->scalars.ro,
                         .inverse_diagonal = cg->system->inverse_diagonal.ro,
                         .preconditioned = has_own ? cg->preconditioned.ro : cg->residual.ro,
@@ -146,69 +146,70 @@ static cg_vectors vectors_of(const cg_solver *cg) {
                         .product = cg->product};
 }
 
-static qn_shape all_nodes(const cg_solver *cg) {
+static qn_shape all_nodes(const fem_cg_solver *cg) {
     return qn_range(cg->system->space.nodes.begin, cg->system->space.nodes.end);
 }
 
-static qn_status sum_over_ranks(const cg_solver *cg, int first, int count) {
-    const node_space *space = &cg->system->space;
+static qn_status sum_over_ranks(const fem_cg_solver *cg, int first, int count) {
+    const fem_node_space *space = &cg->system->space;
     return qn_comm_sum_device(space->comm, space->exec,
                               qn_view_range(cg->scalars, first, first + count));
 }
 
-static qn_status update_scalars(const cg_solver *cg, int tasks, int64_t iteration) {
+static qn_status update_scalars(const fem_cg_solver *cg, int tasks, int64_t iteration) {
     return qn_launch(cg->system->space.exec, cg_scalars, 1, .tasks = tasks,
-                     .rz = cg->precond == PRECOND_NONE ? RR : RZ, .iteration = iteration,
+                     .rz = cg->precond == FEM_PRECOND_NONE ? RR : RZ, .iteration = iteration,
                      .tolerance = cg->rule.tolerance, .scalars = cg->scalars,
                      .history = cg->device_history);
 }
 
-static qn_status update_residual(const cg_solver *cg, int64_t iteration) {
+static qn_status update_residual(const fem_cg_solver *cg, int64_t iteration) {
     qn_exec *exec = cg->system->space.exec;
     double *norms = cg->scalars.data + RR;
-    if (cg->precond == PRECOND_JACOBI) {
+    if (cg->precond == FEM_PRECOND_JACOBI) {
         QN_TRY(qn_reduce_with(exec, cg_jacobi_residual, all_nodes(cg), (cg_norms *)norms, QN_DEVICE,
                               vectors_of(cg)));
     } else {
         QN_TRY(qn_reduce_with(exec, cg_residual, all_nodes(cg), norms, QN_DEVICE, vectors_of(cg)));
     }
-    QN_TRY(sum_over_ranks(cg, RR, cg->precond == PRECOND_JACOBI ? 2 : 1));
-    return update_scalars(cg, cg->precond == PRECOND_MULTIGRID ? JUDGE : JUDGE | FIND_BETA,
+    QN_TRY(sum_over_ranks(cg, RR, cg->precond == FEM_PRECOND_JACOBI ? 2 : 1));
+    return update_scalars(cg, cg->precond == FEM_PRECOND_MULTIGRID ? JUDGE : JUDGE | FIND_BETA,
                           iteration);
 }
 
-static qn_status update_direction(const cg_solver *cg) {
+static qn_status update_direction(const fem_cg_solver *cg) {
     qn_exec *exec = cg->system->space.exec;
-    return cg->precond == PRECOND_JACOBI
+    return cg->precond == FEM_PRECOND_JACOBI
                ? qn_launch_with(exec, cg_jacobi_direction, all_nodes(cg), vectors_of(cg))
                : qn_launch_with(exec, cg_direction, all_nodes(cg), vectors_of(cg));
 }
 
-qn_status cg_multiply(const cg_solver *cg) {
-    return operator_apply(&cg->system->op, cg->direction, cg->product, cg->scalars.data + ENERGY);
+qn_status fem_cg_multiply(const fem_cg_solver *cg) {
+    return fem_operator_apply(&cg->system->op, cg->direction, cg->product,
+                              cg->scalars.data + ENERGY);
 }
 
-static qn_status iterate(const cg_solver *cg, int64_t done) {
-    if (cg->precond == PRECOND_MULTIGRID) {
-        QN_TRY(multigrid_cycle(&cg->mg, cg->residual.ro, cg->preconditioned, cg->product,
-                               cg->scalars.data + RZ));
+static qn_status iterate(const fem_cg_solver *cg, int64_t done) {
+    if (cg->precond == FEM_PRECOND_MULTIGRID) {
+        QN_TRY(fem_multigrid_cycle(&cg->mg, cg->residual.ro, cg->preconditioned, cg->product,
+                                   cg->scalars.data + RZ));
         QN_TRY(sum_over_ranks(cg, RZ, 1));
         QN_TRY(update_scalars(cg, FIND_BETA, done));
     }
     QN_TRY(update_direction(cg));
-    QN_TRY(cg_multiply(cg));
-    QN_TRY(sum_over_ranks(cg, ENERGY, ENERGY_TERMS));
+    QN_TRY(fem_cg_multiply(cg));
+    QN_TRY(sum_over_ranks(cg, ENERGY, FEM_ENERGY_TERMS));
     QN_TRY(update_scalars(cg, FIND_ALPHA, done));
     return update_residual(cg, done + 1);
 }
 
-static qn_status read_scalars(const cg_solver *cg, double scalars[SCALARS]) {
+static qn_status read_scalars(const fem_cg_solver *cg, double scalars[SCALARS]) {
     return qn_copy_bytes(cg->system->space.exec, scalars, QN_HOST, cg->scalars.data, QN_DEVICE,
                          SCALARS * sizeof(double));
 }
 
 /* Iterations to queue before the next look: half of those that the rate so far would still need. */
-static int64_t stretch(const cg_solver *cg, const double *scalars, double first, int64_t done) {
+static int64_t stretch(const fem_cg_solver *cg, const double *scalars, double first, int64_t done) {
     const double longest = 32;
     if (qn_exec_is_host(cg->system->space.exec) || done == 0) return 1;
     const double needed =
@@ -216,7 +217,7 @@ static int64_t stretch(const cg_solver *cg, const double *scalars, double first,
     return (int64_t)fmax(1, fmin(fmin(needed / 2, (double)done), longest));
 }
 
-qn_status cg_solve(cg_solver *cg, qn_const_f64_1d load) {
+qn_status fem_cg_solve(fem_cg_solver *cg, qn_const_f64_1d load) {
     qn_exec *exec = cg->system->space.exec;
     QN_TRY(qn_view_fill(exec, cg->scalars, 0));
     QN_TRY(qn_view_fill(exec, cg->solution, 0));
@@ -244,7 +245,7 @@ qn_status cg_solve(cg_solver *cg, qn_const_f64_1d load) {
     return qn_view_copy(exec, to, from);
 }
 
-double cg_reduction(const cg_solver *cg) {
+double fem_cg_reduction(const fem_cg_solver *cg) {
     const double first = qn_at(cg->history, 0);
     return first == 0 ? 0 : qn_at(cg->history, cg->iterations) / first;
 }

@@ -10,42 +10,42 @@
 
 QN_BEGIN_C
 
-typedef enum { PRECOND_NONE, PRECOND_JACOBI, PRECOND_MULTIGRID } precond_kind;
+typedef enum { FEM_PRECOND_NONE, FEM_PRECOND_JACOBI, FEM_PRECOND_MULTIGRID } fem_precond_kind;
 
 typedef struct {
     double tolerance; /* relative to the first residual; 0 asks for exactly `most` iterations */
     int64_t most;
-} stopping_rule;
+} fem_stopping_rule;
 
 /* All zeros is an empty solver. */
 typedef struct {
     const fem_system *system;
-    precond_kind precond;
-    stopping_rule rule;
+    fem_precond_kind precond;
+    fem_stopping_rule rule;
     qn_app *app; /* optional: a solve obeys its stop */
-    multigrid mg;
+    fem_multigrid mg;
     qn_f64_1d solution, residual, direction, product, preconditioned;
     qn_f64_1d scalars, device_history;
 
     /* Of the last solve. */
     int64_t iterations;
     qn_f64_1d history; /* on the host: entry k is the residual's norm after k updates */
-} cg_solver;
+} fem_cg_solver;
 
 /* Collective. Borrows `system`, which has an inverse diagonal unless there is no preconditioner.
  * The caller frees *cg, even after a failure. */
-qn_status cg_create(const fem_system *system, operator_kind kind, precond_kind precond,
-                    stopping_rule rule, cg_solver *cg) QN_MUST_CHECK;
-void cg_free(cg_solver *cg);
+qn_status fem_cg_create(const fem_system *system, fem_operator_kind kind, fem_precond_kind precond,
+                        fem_stopping_rule rule, fem_cg_solver *cg) QN_MUST_CHECK;
+void fem_cg_free(fem_cg_solver *cg);
 
 /* Collective. Solves for cg->solution from zero. Missing the tolerance is no error here. */
-qn_status cg_solve(cg_solver *cg, qn_const_f64_1d load) QN_MUST_CHECK;
+qn_status fem_cg_solve(fem_cg_solver *cg, qn_const_f64_1d load) QN_MUST_CHECK;
 
 /* Collective. One product of the operator with the last direction, as an iteration makes it. */
-qn_status cg_multiply(const cg_solver *cg) QN_MUST_CHECK;
+qn_status fem_cg_multiply(const fem_cg_solver *cg) QN_MUST_CHECK;
 
 /* The last residual over the first, or 0 if that was zero. */
-double cg_reduction(const cg_solver *cg);
+double fem_cg_reduction(const fem_cg_solver *cg);
 
 QN_END_C
 

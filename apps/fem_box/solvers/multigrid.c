@@ -36,20 +36,20 @@ QN_SIMD_REDUCE_KERNEL(last_sweep, k, i, dot, qn_sum_f64) {
 
 #if QN_PASS_HOST
 
-struct multigrid_level {
+struct fem_multigrid_level {
     fem_system system;
-    smoother smoothing;
-    level_transfer transfer; /* from the level above */
+    fem_smoother smoothing;
+    fem_level_transfer transfer; /* from the level above */
     qn_f64_1d load, solution, product;
-    multigrid_level *coarse;
+    fem_multigrid_level *coarse;
 };
 
-bool multigrid_coarser(const mesh_spec *spec, int64_t elements[3]) {
+bool fem_multigrid_coarser(const fem_mesh_spec *spec, int64_t elements[3]) {
     const double near_finest = 1.4;
     int64_t finest = 0;
-    for (int axis = 0; axis < 3; axis++) finest = QN_MAX(finest, mesh_intervals(spec, axis));
+    for (int axis = 0; axis < 3; axis++) finest = QN_MAX(finest, fem_mesh_intervals(spec, axis));
     for (int axis = 0; axis < 3; axis++) {
-        const int64_t count = mesh_intervals(spec, axis);
+        const int64_t count = fem_mesh_intervals(spec, axis);
         const bool halved = count > 2 && near_finest * (double)count > (double)finest;
         elements[axis] = halved ? qn_ceil_div(count, 2) : count;
     }
@@ -57,40 +57,41 @@ bool multigrid_coarser(const mesh_spec *spec, int64_t elements[3]) {
 }
 
 static qn_status create_level(const fem_system *above, const int64_t elements[3],
-                              operator_kind kind, multigrid_level *level) {
+                              fem_operator_kind kind, fem_multigrid_level *level) {
     fem_system *system = &level->system;
-    node_space *space = &system->space;
+    fem_node_space *space = &system->space;
     qn_exec *exec = above->space.exec;
     const fem_equation equation = {.kind = above->op.equation.kind};
-    QN_TRY(layout_coarsen(&above->space.layout, elements, &space->layout));
-    QN_TRY(space_create(exec, above->space.comm, unknown_nodes(equation.kind, &space->layout.spec),
-                        space));
-    QN_TRY(fixture_create(exec, space->comm, &space->layout, &system->fixture));
-    QN_TRY(operator_create(space, equation, kind, above->op.tuned, &system->op));
-    QN_TRY(space_vector(space, "coarse inverse diagonal", &system->inverse_diagonal));
+    QN_TRY(fem_layout_coarsen(&above->space.layout, elements, &space->layout));
+    QN_TRY(fem_space_create(exec, above->space.comm,
+                            fem_unknown_nodes(equation.kind, &space->layout.spec), space));
+    QN_TRY(fem_fixture_create(exec, space->comm, &space->layout, &system->fixture));
+    QN_TRY(fem_operator_create(space, equation, kind, above->op.tuned, &system->op));
+    QN_TRY(fem_space_vector(space, "coarse inverse diagonal", &system->inverse_diagonal));
 
-    assembly_job job;
-    QN_TRY(system_prepare(system, (qn_const_f64_1d){0}, (qn_f64_1d){0}, false, &job));
-    QN_TRY(assemble(&system->fixture, &job));
-    QN_TRY(system_finish(system, &job));
-    fixture_free(exec, &system->fixture);
+    fem_assembly_job job;
+    QN_TRY(fem_system_prepare(system, (qn_const_f64_1d){0}, (qn_f64_1d){0}, false, &job));
+    QN_TRY(fem_assemble(&system->fixture, &job));
+    QN_TRY(fem_system_finish(system, &job));
+    fem_fixture_free(exec, &system->fixture);
 
-    level->smoothing = smoother_for(&space->layout.spec);
-    QN_TRY(space_vector(space, "coarse load", &level->load));
-    QN_TRY(space_vector(space, "coarse solution", &level->solution));
-    QN_TRY(space_vector(space, "coarse product", &level->product));
-    return transfer_create(&above->space, space, &level->transfer);
+    level->smoothing = fem_smoother_for(&space->layout.spec);
+    QN_TRY(fem_space_vector(space, "coarse load", &level->load));
+    QN_TRY(fem_space_vector(space, "coarse solution", &level->solution));
+    QN_TRY(fem_space_vector(space, "coarse product", &level->product));
+    return fem_transfer_create(&above->space, space, &level->transfer);
 }
 
-qn_status multigrid_create(const fem_system *fine, operator_kind kind, multigrid *mg) {
-    *mg =
-        (multigrid){.fine = fine, .smoothing = smoother_for(&fine->space.layout.spec), .levels = 1};
+qn_status fem_multigrid_create(const fem_system *fine, fem_operator_kind kind, fem_multigrid *mg) {
+    *mg = (fem_multigrid){
+        .fine = fine, .smoothing = fem_smoother_for(&fine->space.layout.spec), .levels = 1};
     QN_TRY(qn_view_create(fine->space.exec, &mg->unused_energy, "smoother energy", QN_DEVICE,
-                          ENERGY_TERMS));
-    multigrid_level **next = &mg->coarse;
+                          FEM_ENERGY_TERMS));
+    fem_multigrid_level **next = &mg->coarse;
     int64_t elements[3];
-    for (const fem_system *above = fine; multigrid_coarser(&above->space.layout.spec, elements);) {
-        multigrid_level *level = *next = calloc(1, sizeof *level);
+    for (const fem_system *above = fine;
+         fem_multigrid_coarser(&above->space.layout.spec, elements);) {
+        fem_multigrid_level *level = *next = calloc(1, sizeof *level);
         if (!level) return qn_fail(QN_SYSTEM_FAILED, "out of memory for a multigrid level");
         QN_TRY(create_level(above, elements, kind, level));
         mg->levels++;
@@ -100,36 +101,36 @@ qn_status multigrid_create(const fem_system *fine, operator_kind kind, multigrid
     return QN_OK;
 }
 
-void multigrid_free(multigrid *mg) {
+void fem_multigrid_free(fem_multigrid *mg) {
     if (!mg->fine) return;
     qn_exec *exec = mg->fine->space.exec;
-    for (multigrid_level *level = mg->coarse; level; level = level->coarse)
-        transfer_free(&level->transfer);
+    for (fem_multigrid_level *level = mg->coarse; level; level = level->coarse)
+        fem_transfer_free(&level->transfer);
     while (mg->coarse) {
-        multigrid_level *level = mg->coarse;
+        fem_multigrid_level *level = mg->coarse;
         mg->coarse = level->coarse;
         qn_view_free(exec, &level->load);
         qn_view_free(exec, &level->solution);
         qn_view_free(exec, &level->product);
-        system_free(&level->system);
+        fem_system_free(&level->system);
         free(level);
     }
     qn_view_free(exec, &mg->unused_energy);
-    *mg = (multigrid){0};
+    *mg = (fem_multigrid){0};
 }
 
 /* One level's part in a cycle. */
 typedef struct {
     const fem_system *system;
-    const smoother *smoothing;
-    const multigrid_level *coarse;
+    const fem_smoother *smoothing;
+    const fem_multigrid_level *coarse;
     qn_const_f64_1d load;
     qn_f64_1d solution, product;
     double *dot; /* NULL below the finest level */
 } visit;
 
 /* NOLINTNEXTLINE(misc-no-recursion): once for each level. */
-static qn_status cycle(const multigrid *mg, const visit *at) {
+static qn_status cycle(const fem_multigrid *mg, const visit *at) {
     const fem_operator *op = &at->system->op;
     qn_exec *exec = op->space->exec;
     const qn_shape nodes = qn_range(op->space->nodes.begin, op->space->nodes.end);
@@ -143,10 +144,10 @@ static qn_status cycle(const multigrid *mg, const visit *at) {
     QN_TRY(qn_launch_with(exec, first_sweep, nodes, sweep));
     for (int s = 1; s < at->smoothing->sweeps; s++) {
         sweep.weight = at->smoothing->weight[s];
-        QN_TRY(operator_apply(op, at->solution, at->product, energy));
+        QN_TRY(fem_operator_apply(op, at->solution, at->product, energy));
         QN_TRY(qn_launch_with(exec, next_sweep, nodes, sweep));
     }
-    const multigrid_level *coarse = at->coarse;
+    const fem_multigrid_level *coarse = at->coarse;
     if (coarse) {
         const visit below = {&coarse->system,
                              &coarse->smoothing,
@@ -155,14 +156,14 @@ static qn_status cycle(const multigrid *mg, const visit *at) {
                              coarse->solution,
                              coarse->product,
                              NULL};
-        QN_TRY(operator_apply(op, at->solution, at->product, energy));
-        QN_TRY(transfer_restrict(&coarse->transfer, at->load, at->product.ro, coarse->load));
+        QN_TRY(fem_operator_apply(op, at->solution, at->product, energy));
+        QN_TRY(fem_transfer_restrict(&coarse->transfer, at->load, at->product.ro, coarse->load));
         QN_TRY(cycle(mg, &below));
-        QN_TRY(transfer_prolong(&coarse->transfer, coarse->solution, at->solution));
+        QN_TRY(fem_transfer_prolong(&coarse->transfer, coarse->solution, at->solution));
     }
     for (int s = at->smoothing->sweeps - 1; s >= 0; s--) {
         sweep.weight = at->smoothing->weight[s];
-        QN_TRY(operator_apply(op, at->solution, at->product, energy));
+        QN_TRY(fem_operator_apply(op, at->solution, at->product, energy));
         QN_TRY(s == 0 && at->dot
                    ? qn_reduce_with(exec, last_sweep, nodes, at->dot, QN_DEVICE, sweep)
                    : qn_launch_with(exec, next_sweep, nodes, sweep));
@@ -170,8 +171,8 @@ static qn_status cycle(const multigrid *mg, const visit *at) {
     return QN_OK;
 }
 
-qn_status multigrid_cycle(const multigrid *mg, qn_const_f64_1d r, qn_f64_1d z, qn_f64_1d work,
-                          double *dot) {
+qn_status fem_multigrid_cycle(const fem_multigrid *mg, qn_const_f64_1d r, qn_f64_1d z,
+                              qn_f64_1d work, double *dot) {
     const visit finest = {mg->fine, &mg->smoothing, mg->coarse, r, z, work, dot};
     return cycle(mg, &finest);
 }

@@ -10,29 +10,30 @@
 
 QN_BEGIN_C
 
-typedef struct multigrid_level multigrid_level;
+typedef struct fem_multigrid_level fem_multigrid_level;
 
 /* All zeros is an empty hierarchy. */
 typedef struct {
     const fem_system *fine;
-    smoother smoothing;
-    multigrid_level *coarse; /* the next level, which leads to the one after it */
+    fem_smoother smoothing;
+    fem_multigrid_level *coarse; /* the next level, which leads to the one after it */
     int levels;
     qn_f64_1d unused_energy;
-} multigrid;
+} fem_multigrid;
 
 /* The next level's elements. False if there is none. */
-bool multigrid_coarser(const mesh_spec *spec, int64_t elements[3]);
+bool fem_multigrid_coarser(const fem_mesh_spec *spec, int64_t elements[3]);
 
 /* Collective. Borrows `fine`, which need not be assembled yet. The caller frees *mg, even after a
  * failure. */
-qn_status multigrid_create(const fem_system *fine, operator_kind kind, multigrid *mg) QN_MUST_CHECK;
-void multigrid_free(multigrid *mg);
+qn_status fem_multigrid_create(const fem_system *fine, fem_operator_kind kind,
+                               fem_multigrid *mg) QN_MUST_CHECK;
+void fem_multigrid_free(fem_multigrid *mg);
 
 /* Collective. Approximates the solution of A z = r, using the vector `work`, whose ghosts are zero.
  * This rank's part of r . z goes to *dot, in device memory. */
-qn_status multigrid_cycle(const multigrid *mg, qn_const_f64_1d r, qn_f64_1d z, qn_f64_1d work,
-                          double *dot) QN_MUST_CHECK;
+qn_status fem_multigrid_cycle(const fem_multigrid *mg, qn_const_f64_1d r, qn_f64_1d z,
+                              qn_f64_1d work, double *dot) QN_MUST_CHECK;
 
 QN_END_C
 

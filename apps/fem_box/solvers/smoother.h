@@ -6,18 +6,18 @@
 
 QN_BEGIN_C
 
-enum { MAX_SWEEPS = 6 };
+enum { FEM_MAX_SWEEPS = 6 };
 
 typedef struct {
     int sweeps;
-    double weight[MAX_SWEEPS];
-} smoother;
+    double weight[FEM_MAX_SWEEPS];
+} fem_smoother;
 
 /* A bound on the eigenvalues of the Laplacian over its diagonal. */
-double largest_eigenvalue(const mesh_spec *spec);
+double fem_largest_eigenvalue(const fem_mesh_spec *spec);
 
 /* As few sweeps as will damp every error that the next level cannot see. */
-smoother smoother_for(const mesh_spec *spec);
+fem_smoother fem_smoother_for(const fem_mesh_spec *spec);
 
 QN_END_C
 

@@ -8,21 +8,21 @@ QN_BEGIN_C
 
 /* All zeros is an empty system. Its parts point to each other, so it must not be moved. */
 typedef struct {
-    node_space space;
-    box_fixture fixture;
+    fem_node_space space;
+    fem_box_fixture fixture;
     fem_operator op;
     qn_f64_1d inverse_diagonal; /* empty unless a preconditioner needs it */
 } fem_system;
 
 /* Local. Zeroes what the last assembly left in the system and in `load`, if `again`, and describes
  * the next. */
-qn_status system_prepare(fem_system *system, qn_const_f64_1d state, qn_f64_1d load, bool again,
-                         assembly_job *job) QN_MUST_CHECK;
+qn_status fem_system_prepare(fem_system *system, qn_const_f64_1d state, qn_f64_1d load, bool again,
+                             fem_assembly_job *job) QN_MUST_CHECK;
 
 /* Local. Completes an assembly: fixes the Dirichlet rows, and inverts the diagonal. */
-qn_status system_finish(const fem_system *system, const assembly_job *job) QN_MUST_CHECK;
+qn_status fem_system_finish(const fem_system *system, const fem_assembly_job *job) QN_MUST_CHECK;
 
-void system_free(fem_system *system);
+void fem_system_free(fem_system *system);
 
 QN_END_C
 

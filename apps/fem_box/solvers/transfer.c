@@ -14,7 +14,7 @@ typedef struct {
     qn_span fine, coarse; /* the nodes that take part */
     qn_span sources;      /* the nodes that may be read */
     bool down;
-    axis_taps taps;
+    fem_axis_taps taps;
 } list_taps_args;
 QN_DECLARE_KERNEL(list_taps);
 
@@ -41,8 +41,8 @@ QN_KERNEL_INLINE int64_t line_start(const field_strides *field, int64_t y, int64
 }
 
 typedef struct {
-    box_runs targets;
-    axis_taps taps[3];
+    fem_box_runs targets;
+    fem_axis_taps taps[3];
     field_strides from, to;
     qn_const_f64_1d in, minus;
     qn_f64_1d out;
@@ -58,7 +58,7 @@ QN_DECLARE_KERNEL(prolong_lines);
 QN_KERNEL_INLINE void blend_lines(bool down, const transfer_args *k, int64_t z, int64_t y,
                                   int64_t run) {
     const int taps = down ? DOWN_TAPS : UP_TAPS;
-    const axis_taps *along_y = &k->taps[1], *along_z = &k->taps[2];
+    const fem_axis_taps *along_y = &k->taps[1], *along_z = &k->taps[2];
     double weight_y[DOWN_TAPS], weight_z[DOWN_TAPS];
     int64_t offset_y[DOWN_TAPS], offset_z[DOWN_TAPS];
     QN_UNROLL(4)
@@ -68,7 +68,7 @@ QN_KERNEL_INLINE void blend_lines(bool down, const transfer_args *k, int64_t z, 
         offset_y[t] = k->from.line * qn_at(along_y->source, y - along_y->first, t);
         offset_z[t] = line_start(&k->from, 0, qn_at(along_z->source, z - along_z->first, t));
     }
-    const qn_span span = run_span(&k->targets, run);
+    const qn_span span = fem_run_span(&k->targets, run);
     for (int64_t x = span.begin; x < span.end; x += QN_PACK) {
         double *out = &qn_at(k->out, line_start(&k->to, y, z) + x);
         qn_pack sum = down ? qn_pack_of(0) : qn_pack_load(out);
@@ -99,7 +99,7 @@ QN_KERNEL_3D(prolong_lines, k, z, y, run) {
 
 QN_KERNEL_INLINE void blend_along(int taps, const transfer_args *k, int64_t z, int64_t y,
                                   int64_t x) {
-    const axis_taps *along = &k->taps[0];
+    const fem_axis_taps *along = &k->taps[0];
     double sum = 0;
     QN_UNROLL(4)
     for (int t = 0; t < taps; t++)
@@ -122,8 +122,9 @@ static qn_span span_of(qn_box box, int axis) {
     return (qn_span){box.lo[axis], box.hi[axis]};
 }
 
-static qn_status make_taps(const level_transfer *transfer, int axis, bool down, axis_taps *taps) {
-    const node_space *fine = transfer->fine, *coarse = transfer->coarse;
+static qn_status make_taps(const fem_level_transfer *transfer, int axis, bool down,
+                           fem_axis_taps *taps) {
+    const fem_node_space *fine = transfer->fine, *coarse = transfer->coarse;
     const qn_box targets = down ? coarse->lattice.used : fine->lattice.owned;
     const qn_box sources = down ? fine->lattice.owned : coarse->lattice.used;
     const int64_t count = qn_box_length(targets, axis), width = down ? DOWN_TAPS : UP_TAPS;
@@ -133,20 +134,20 @@ static qn_status make_taps(const level_transfer *transfer, int axis, bool down, 
     QN_TRY(qn_view_create(fine->exec, &taps->weight, "transfer weights", flags, count, width));
     return qn_launch(
         fine->exec, list_taps, qn_range_2d(count, width),
-        .fine_intervals = mesh_intervals(&fine->layout.spec, axis),
-        .coarse_intervals = mesh_intervals(&coarse->layout.spec, axis),
+        .fine_intervals = fem_mesh_intervals(&fine->layout.spec, axis),
+        .coarse_intervals = fem_mesh_intervals(&coarse->layout.spec, axis),
         .fine = span_of(qn_box_intersection(fine->lattice.owned, fine->lattice.unknown), axis),
         .coarse = span_of(coarse->lattice.unknown, axis), .sources = span_of(sources, axis),
         .down = down, .taps = *taps);
 }
 
-static bool owns_fine_nodes(const level_transfer *transfer) {
+static bool owns_fine_nodes(const fem_level_transfer *transfer) {
     return qn_box_volume(transfer->fine->lattice.owned) > 0;
 }
 
-qn_status transfer_create(const node_space *fine, const node_space *coarse,
-                          level_transfer *transfer) {
-    *transfer = (level_transfer){.fine = fine, .coarse = coarse};
+qn_status fem_transfer_create(const fem_node_space *fine, const fem_node_space *coarse,
+                              fem_level_transfer *transfer) {
+    *transfer = (fem_level_transfer){.fine = fine, .coarse = coarse};
     if (!owns_fine_nodes(transfer)) return QN_OK;
     for (int axis = 0; axis < 3; axis++) {
         QN_TRY(make_taps(transfer, axis, true, &transfer->down[axis]));
@@ -159,7 +160,7 @@ qn_status transfer_create(const node_space *fine, const node_space *coarse,
                           qn_box_volume(transfer->halfway_box) + QN_MAX_PACK);
 }
 
-void transfer_free(level_transfer *transfer) {
+void fem_transfer_free(fem_level_transfer *transfer) {
     if (!transfer->fine) return;
     qn_exec *exec = transfer->fine->exec;
     for (int axis = 0; axis < 3; axis++) {
@@ -169,47 +170,48 @@ void transfer_free(level_transfer *transfer) {
         qn_view_free(exec, &transfer->up[axis].weight);
     }
     qn_view_free(exec, &transfer->halfway);
-    *transfer = (level_transfer){0};
+    *transfer = (fem_level_transfer){0};
 }
 
-static field_strides strides_of(const node_space *space) {
+static field_strides strides_of(const fem_node_space *space) {
     return (field_strides){space->lattice.origin, space->lattice.line, space->lattice.plane};
 }
 
-static field_strides halfway_strides(const level_transfer *transfer) {
+static field_strides halfway_strides(const fem_level_transfer *transfer) {
     const qn_box box = transfer->halfway_box;
     return (field_strides){qn_box_number(box, 0, 0, 0), qn_box_length(box, 0),
                            qn_box_length(box, 0) * qn_box_length(box, 1)};
 }
 
-qn_status transfer_restrict(const level_transfer *transfer, qn_const_f64_1d load,
-                            qn_const_f64_1d product, qn_f64_1d coarse) {
+qn_status fem_transfer_restrict(const fem_level_transfer *transfer, qn_const_f64_1d load,
+                                qn_const_f64_1d product, qn_f64_1d coarse) {
     qn_exec *exec = transfer->fine->exec;
     if (owns_fine_nodes(transfer)) {
-        const axis_taps *taps = transfer->down;
-        const box_runs lines = runs_of(exec, transfer->halfway_box);
-        QN_TRY(qn_launch(exec, restrict_lines, runs_shape(lines), .targets = lines,
+        const fem_axis_taps *taps = transfer->down;
+        const fem_box_runs lines = fem_runs_of(exec, transfer->halfway_box);
+        QN_TRY(qn_launch(exec, restrict_lines, fem_runs_shape(lines), .targets = lines,
                          .taps = {taps[0], taps[1], taps[2]}, .from = strides_of(transfer->fine),
                          .to = halfway_strides(transfer), .in = load, .minus = product,
                          .out = transfer->halfway));
-        QN_TRY(qn_launch(exec, restrict_along, box_shape(transfer->coarse->lattice.used),
+        QN_TRY(qn_launch(exec, restrict_along, fem_box_shape(transfer->coarse->lattice.used),
                          .taps = {taps[0]}, .from = halfway_strides(transfer),
                          .to = strides_of(transfer->coarse), .in = transfer->halfway.ro,
                          .out = coarse));
     }
-    return space_collect(transfer->coarse, coarse);
+    return fem_space_collect(transfer->coarse, coarse);
 }
 
-qn_status transfer_prolong(const level_transfer *transfer, qn_f64_1d coarse, qn_f64_1d fine) {
+qn_status fem_transfer_prolong(const fem_level_transfer *transfer, qn_f64_1d coarse,
+                               qn_f64_1d fine) {
     qn_exec *exec = transfer->fine->exec;
-    QN_TRY(space_share(transfer->coarse, coarse));
+    QN_TRY(fem_space_share(transfer->coarse, coarse));
     if (!owns_fine_nodes(transfer)) return QN_OK;
-    const axis_taps *taps = transfer->up;
-    const box_runs lines = runs_of(exec, transfer->fine->lattice.owned);
-    QN_TRY(qn_launch(exec, prolong_along, box_shape(transfer->halfway_box), .taps = {taps[0]},
+    const fem_axis_taps *taps = transfer->up;
+    const fem_box_runs lines = fem_runs_of(exec, transfer->fine->lattice.owned);
+    QN_TRY(qn_launch(exec, prolong_along, fem_box_shape(transfer->halfway_box), .taps = {taps[0]},
                      .from = strides_of(transfer->coarse), .to = halfway_strides(transfer),
                      .in = coarse.ro, .out = transfer->halfway));
-    return qn_launch(exec, prolong_lines, runs_shape(lines), .targets = lines,
+    return qn_launch(exec, prolong_lines, fem_runs_shape(lines), .targets = lines,
                      .taps = {taps[0], taps[1], taps[2]}, .from = halfway_strides(transfer),
                      .to = strides_of(transfer->fine), .in = transfer->halfway.ro, .out = fine);
 }

@@ -12,28 +12,28 @@ typedef struct {
     int64_t first;    /* target */
     qn_i32_2d source; /* (target, tap) */
     qn_f64_2d weight;
-} axis_taps;
+} fem_axis_taps;
 
 /* All zeros is an empty transfer. */
 typedef struct {
-    const node_space *fine, *coarse;
-    axis_taps down[3], up[3];
+    const fem_node_space *fine, *coarse;
+    fem_axis_taps down[3], up[3];
     qn_box halfway_box; /* coarse in y and z, fine in x */
     qn_f64_1d halfway;
-} level_transfer;
+} fem_level_transfer;
 
 /* Local. Borrows the spaces. The caller frees *transfer, even after a failure. */
-qn_status transfer_create(const node_space *fine, const node_space *coarse,
-                          level_transfer *transfer) QN_MUST_CHECK;
-void transfer_free(level_transfer *transfer);
+qn_status fem_transfer_create(const fem_node_space *fine, const fem_node_space *coarse,
+                              fem_level_transfer *transfer) QN_MUST_CHECK;
+void fem_transfer_free(fem_level_transfer *transfer);
 
 /* Collective. coarse = P^T (load - product). */
-qn_status transfer_restrict(const level_transfer *transfer, qn_const_f64_1d load,
-                            qn_const_f64_1d product, qn_f64_1d coarse) QN_MUST_CHECK;
+qn_status fem_transfer_restrict(const fem_level_transfer *transfer, qn_const_f64_1d load,
+                                qn_const_f64_1d product, qn_f64_1d coarse) QN_MUST_CHECK;
 
 /* Collective. fine += P coarse, which also updates the ghosts of `coarse`. */
-qn_status transfer_prolong(const level_transfer *transfer, qn_f64_1d coarse,
-                           qn_f64_1d fine) QN_MUST_CHECK;
+qn_status fem_transfer_prolong(const fem_level_transfer *transfer, qn_f64_1d coarse,
+                               qn_f64_1d fine) QN_MUST_CHECK;
 
 QN_END_C
 

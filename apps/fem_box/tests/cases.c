@@ -1,22 +1,22 @@
 #include "tests/cases.h"
 
-fem_settings settings_for(problem_kind problem, operator_kind storage, int order, int64_t nx,
-                          int64_t ny, int64_t nz) {
-    const double bubble = problem == PROBLEM_MINIFE ? 0 : 1;
+fem_settings settings_for(fem_problem_kind problem, fem_operator_kind storage, int order,
+                          int64_t nx, int64_t ny, int64_t nz) {
+    const double bubble = problem == FEM_PROBLEM_MINIFE ? 0 : 1;
     return (fem_settings){
         .mesh = {.elements = {nx, ny, nz}, .order = order, .bubble = {bubble, bubble, bubble}},
         .problem = problem,
         .storage = storage,
-        .precond = PRECOND_MULTIGRID,
+        .precond = FEM_PRECOND_MULTIGRID,
         .cg = {.tolerance = 1e-9, .most = 100},
         .newton = {.tolerance = 1e-10, .most = 10}};
 }
 
 void solve_case(qn_exec *exec, const fem_settings *settings, fem_run *run) {
-    phase_clock clock = {0};
+    fem_phase_clock clock = {0};
     *run = (fem_run){.settings = *settings};
-    assert_ok(set_up_problem(exec, world, true, run, &clock));
-    assert_ok(solve_problem(run, &clock));
+    assert_ok(fem_set_up_problem(exec, world, true, run, &clock));
+    assert_ok(fem_solve_problem(run, &clock));
 }
 
 void nudge_f64(qn_exec *exec, double *at, double by) {

@@ -5,8 +5,8 @@
 #include "runs/solve.h"
 #include "testing/ranks.h"
 
-fem_settings settings_for(problem_kind problem, operator_kind storage, int order, int64_t nx,
-                          int64_t ny, int64_t nz);
+fem_settings settings_for(fem_problem_kind problem, fem_operator_kind storage, int order,
+                          int64_t nx, int64_t ny, int64_t nz);
 
 /* Collective. The caller releases the run. */
 void solve_case(qn_exec *exec, const fem_settings *settings, fem_run *run);

@@ -7,13 +7,13 @@ static double noise(int64_t n) {
     return sin(0.7 + (double)(n * n % 100003));
 }
 
-static void fill_with_noise(const node_space *space, int64_t seed, qn_f64_1d vector) {
+static void fill_with_noise(const fem_node_space *space, int64_t seed, qn_f64_1d vector) {
     qn_f64_1d host;
     assert_ok(qn_view_create(space->exec, &host, "noise", QN_HOST, vector.extent[0]));
     const qn_box box = space->lattice.owned;
     for (int64_t n = 0, at[3]; n < qn_box_volume(box); n++) {
         qn_box_cell(box, n, at);
-        qn_at(host, lattice_index(&space->lattice, at[0], at[1], at[2])) = noise(seed + n);
+        qn_at(host, fem_lattice_index(&space->lattice, at[0], at[1], at[2])) = noise(seed + n);
     }
     assert_ok(qn_view_copy(space->exec, vector, host));
     qn_view_free(space->exec, &host);
@@ -33,12 +33,13 @@ static double dot(qn_exec *exec, qn_f64_1d a, qn_f64_1d b) {
 /* The patch test: on any mesh, a linear field leaves no residual but that of the source. */
 static void test_skewed_elements_pass_the_patch_test(void **state) {
     qn_exec *exec = *state;
-    for (int order = 1; order <= MAX_ORDER; order++) {
-        fem_run run = {.settings = settings_for(PROBLEM_MINIFE, OPERATOR_CSR, order, 4, 3, 3)};
-        phase_clock clock = {0};
-        assert_ok(set_up_problem(exec, world, true, &run, &clock));
-        const box_fixture *fixture = &run.system.fixture;
-        const node_space *space = &run.system.space;
+    for (int order = 1; order <= FEM_MAX_ORDER; order++) {
+        fem_run run = {.settings =
+                           settings_for(FEM_PROBLEM_MINIFE, FEM_OPERATOR_CSR, order, 4, 3, 3)};
+        fem_phase_clock clock = {0};
+        assert_ok(fem_set_up_problem(exec, world, true, &run, &clock));
+        const fem_box_fixture *fixture = &run.system.fixture;
+        const fem_node_space *space = &run.system.space;
         qn_f64_2d x;
         qn_f64_1d linear;
         assert_ok(qn_view_mirror_copy(exec, &x, fixture->coordinates, QN_HOST));
@@ -47,8 +48,8 @@ static void test_skewed_elements_pass_the_patch_test(void **state) {
             const double a = qn_at(x, node, 0), b = qn_at(x, node, 1), c = qn_at(x, node, 2);
             const double moved[3] = {a + 0.3 * b * c, b - 0.2 * a * c + 0.1 * a, c + 0.25 * a * b};
             for (int axis = 0; axis < 3; axis++) qn_at(x, node, axis) = moved[axis];
-            qn_at(linear, lattice_index(&space->lattice, lround(4 * order * a),
-                                        lround(3 * order * b), lround(3 * order * c))) =
+            qn_at(linear, fem_lattice_index(&space->lattice, lround(4 * order * a),
+                                            lround(3 * order * b), lround(3 * order * c))) =
                 moved[0] - 2 * moved[1] + 3 * moved[2];
         }
         assert_ok(qn_view_copy(exec, fixture->coordinates, x));
@@ -56,28 +57,29 @@ static void test_skewed_elements_pass_the_patch_test(void **state) {
         qn_view_free(exec, &x);
         qn_view_free(exec, &linear);
 
-        const assembly_job loaded = {.op = &run.system.op, .state = run.state.ro, .load = run.load};
-        const assembly_job at_rest = {.op = &run.system.op, .load = run.cg.residual};
-        assert_ok(assemble(fixture, &loaded));
-        assert_ok(assemble(fixture, &at_rest));
+        const fem_assembly_job loaded = {
+            .op = &run.system.op, .state = run.state.ro, .load = run.load};
+        const fem_assembly_job at_rest = {.op = &run.system.op, .load = run.cg.residual};
+        assert_ok(fem_assemble(fixture, &loaded));
+        assert_ok(fem_assemble(fixture, &at_rest));
         double gap = 1;
         assert_ok(
-            space_distance(space, space->lattice.owned, run.load.ro, run.cg.residual.ro, &gap));
+            fem_space_distance(space, space->lattice.owned, run.load.ro, run.cg.residual.ro, &gap));
         assert_true(gap < 1e-13);
         assert_true(dot(exec, run.load, run.load) > 1e-3);
-        run_release(exec, &run);
+        fem_run_release(exec, &run);
     }
 }
 
 /* The tuned products may not count on the pattern of a box's matrix. */
 static void test_tuned_csr_takes_any_sorted_rows(void **state) {
     qn_exec *exec = *state;
-    const fem_settings settings = settings_for(PROBLEM_MINIFE, OPERATOR_CSR, 1, 9, 6, 5);
+    const fem_settings settings = settings_for(FEM_PROBLEM_MINIFE, FEM_OPERATOR_CSR, 1, 9, 6, 5);
     fem_run run;
     solve_case(exec, &settings, &run);
-    const node_space *space = &run.system.space;
+    const fem_node_space *space = &run.system.space;
     fem_operator *op = &run.system.op;
-    csr_matrix host;
+    fem_csr_matrix host;
     assert_ok(qn_view_mirror_copy(exec, &host.offsets, op->csr.offsets, QN_HOST));
     assert_ok(qn_view_mirror_copy(exec, &host.columns, op->csr.columns, QN_HOST));
     assert_ok(qn_view_mirror_copy(exec, &host.values, op->csr.values, QN_HOST));
@@ -95,68 +97,69 @@ static void test_tuned_csr_takes_any_sorted_rows(void **state) {
     qn_view_free(exec, &host.values);
 
     fill_with_noise(space, 1, run.state);
-    assert_ok(space_share(space, run.state));
-    assert_ok(operator_apply(op, run.state, run.cg.product, run.cg.scalars.data));
+    assert_ok(fem_space_share(space, run.state));
+    assert_ok(fem_operator_apply(op, run.state, run.cg.product, run.cg.scalars.data));
     op->tuned = false;
-    assert_ok(operator_apply(op, run.state, run.load, run.cg.scalars.data));
+    assert_ok(fem_operator_apply(op, run.state, run.load, run.cg.scalars.data));
     double gap = 1;
-    assert_ok(space_distance(space, space->lattice.owned, run.load.ro, run.cg.product.ro, &gap));
+    assert_ok(
+        fem_space_distance(space, space->lattice.owned, run.load.ro, run.cg.product.ro, &gap));
     assert_true(gap < 1e-12);
     assert_true(dot(exec, run.load, run.load) > 100);
-    run_release(exec, &run);
+    fem_run_release(exec, &run);
 }
 
 /* CG needs that of its preconditioner. */
 static void test_the_cycle_is_symmetric_and_positive(void **state) {
     qn_exec *exec = *state;
-    for (int order = 1; order <= MAX_ORDER; order++) {
+    for (int order = 1; order <= FEM_MAX_ORDER; order++) {
         fem_run run;
-        fem_settings settings =
-            settings_for(PROBLEM_MANUFACTURED, OPERATOR_STORED, order, 11 / order, 7 / order, 3);
-        settings.mesh.decompose = DECOMPOSE_ELEM;
+        fem_settings settings = settings_for(FEM_PROBLEM_MANUFACTURED, FEM_OPERATOR_STORED, order,
+                                             11 / order, 7 / order, 3);
+        settings.mesh.decompose = FEM_DECOMPOSE_ELEM;
         settings.cg.most = 1;
         solve_case(exec, &settings, &run);
-        const cg_solver *cg = &run.cg;
+        const fem_cg_solver *cg = &run.cg;
         fill_with_noise(&run.system.space, 1, run.state);
         fill_with_noise(&run.system.space, 5000, run.load);
-        assert_ok(
-            multigrid_cycle(&cg->mg, run.state.ro, cg->solution, cg->product, cg->scalars.data));
-        assert_ok(
-            multigrid_cycle(&cg->mg, run.load.ro, cg->direction, cg->product, cg->scalars.data));
+        assert_ok(fem_multigrid_cycle(&cg->mg, run.state.ro, cg->solution, cg->product,
+                                      cg->scalars.data));
+        assert_ok(fem_multigrid_cycle(&cg->mg, run.load.ro, cg->direction, cg->product,
+                                      cg->scalars.data));
         const double own = dot(exec, run.state, cg->solution);
         assert_true(own > 0);
         assert_true(fabs(dot(exec, run.load, cg->solution) - dot(exec, run.state, cg->direction)) <
                     1e-13 * own);
-        run_release(exec, &run);
+        fem_run_release(exec, &run);
     }
 }
 
 static void test_a_workset_gathers_the_rows_of_its_cells(void **state) {
     qn_exec *exec = *state;
-    const mesh_spec spec = {.elements = {9, 3, 4}, .order = 2};
+    const fem_mesh_spec spec = {.elements = {9, 3, 4}, .order = 2};
     int32_t ids[] = {7, 0, -1, 7, 11};
-    mesh_layout layout;
-    box_fixture fixture;
+    fem_mesh_layout layout;
+    fem_box_fixture fixture;
     qn_i32_1d listed, cells;
     qn_i32_2d nodes, got, table;
-    assert_ok(layout_create(&spec, qn_comm_rank(world), qn_comm_size(world), &layout));
-    assert_ok(fixture_create(exec, world, &layout, &fixture));
+    assert_ok(fem_layout_create(&spec, qn_comm_rank(world), qn_comm_size(world), &layout));
+    assert_ok(fem_fixture_create(exec, world, &layout, &fixture));
     assert_ok(qn_view_wrap(exec, &listed, "cells", QN_HOST, ids, QN_COUNT_OF(ids)));
     assert_ok(qn_view_mirror_copy(exec, &cells, listed, QN_DEVICE));
     assert_ok(qn_view_create(exec, &nodes, "nodes", QN_DEVICE, QN_COUNT_OF(ids), 27));
-    assert_ok(fixture_gather(exec, &fixture, cells.ro, nodes));
+    assert_ok(fem_fixture_gather(exec, &fixture, cells.ro, nodes));
     assert_ok(qn_view_mirror_copy(exec, &got, nodes, QN_HOST));
     assert_ok(qn_view_mirror_copy(exec, &table, fixture.element_nodes, QN_HOST));
     for (int c = 0; c < QN_COUNT_OF(ids); c++)
         for (int place = 0; place < 27; place++)
             assert_int_equal(qn_at(got, c, place), ids[c] < 0 ? 0 : qn_at(table, ids[c], place));
-    fixture_free(exec, &fixture);
-    layout_free(&layout);
+    fem_fixture_free(exec, &fixture);
+    fem_layout_free(&layout);
 }
 
 /* Each case has an executor of its own, whose peak is then the run's. */
 static void test_the_memory_estimate_is_close_above_the_peak(QN_UNUSED void **state) {
-    for (int c = 0; c < 3 * 3 * MAX_ORDER; c++) {
+    for (int c = 0; c < 3 * 3 * FEM_MAX_ORDER; c++) {
         const int order = 1 + c / 9;
         fem_settings settings = settings_for(c % 3, c / 3 % 3, order, 36 / order, 22 / order, 14);
         settings.cg.most = settings.newton.most = 1;
@@ -165,31 +168,31 @@ static void test_the_memory_estimate_is_close_above_the_peak(QN_UNUSED void **st
         assert_ok(qn_exec_create(&(qn_exec_options){.backend = QN_BACKEND_SERIAL}, &exec));
         solve_case(exec, &settings, &run);
         const double peak = (double)qn_memory_used(exec, QN_DEVICE).peak;
-        const double estimate = needs_of_rank(&settings, &run.system.space.layout).device_bytes;
+        const double estimate = fem_needs_of_rank(&settings, &run.system.space.layout).device_bytes;
         assert_in_range((int64_t)estimate, (int64_t)peak, (int64_t)(1.5 * peak));
-        run_release(exec, &run);
+        fem_run_release(exec, &run);
         qn_exec_destroy(exec);
     }
 }
 
 /* 682^3 on four ranks overflows miniFE's counts. */
 static void test_counts_pass_two_to_the_31(QN_UNUSED void **state) {
-    fem_settings settings = settings_for(PROBLEM_MINIFE, OPERATOR_CSR, 1, 682, 682, 682);
-    assert_int_equal(matrix_entries(&settings.mesh), INT64_C(2047) * 2047 * 2047);
+    fem_settings settings = settings_for(FEM_PROBLEM_MINIFE, FEM_OPERATOR_CSR, 1, 682, 682, 682);
+    assert_int_equal(fem_matrix_entries(&settings.mesh), INT64_C(2047) * 2047 * 2047);
     const struct {
         int64_t side;
         int ranks;
         bool fits;
     } meshes[] = {{682, 4, true}, {1288, 1, true}, {1290, 1, false}, {1290, 2, true}};
     for (int m = 0; m < QN_COUNT_OF(meshes); m++) {
-        mesh_layout layout;
+        fem_mesh_layout layout;
         for (int axis = 0; axis < 3; axis++) settings.mesh.elements[axis] = meshes[m].side;
-        assert_ok(layout_create(&settings.mesh, 0, meshes[m].ranks, &layout));
-        const rank_needs needs = needs_of_rank(&settings, &layout);
+        assert_ok(fem_layout_create(&settings.mesh, 0, meshes[m].ranks, &layout));
+        const fem_rank_needs needs = fem_needs_of_rank(&settings, &layout);
         assert_int_equal(needs.largest_index <= INT32_MAX, meshes[m].fits);
         assert_true(needs.device_bytes >
-                    12.0 * (double)matrix_entries(&settings.mesh) / layout.ranks);
-        layout_free(&layout);
+                    12.0 * (double)fem_matrix_entries(&settings.mesh) / layout.ranks);
+        fem_layout_free(&layout);
     }
 }
 

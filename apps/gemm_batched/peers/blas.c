@@ -8,7 +8,7 @@
 
 #include <cblas.h>
 
-const bool blas_is_built = true;
+const bool gemm_blas_is_built = true;
 
 static struct {
     QN_SYMBOL_SLOT(cblas_sgemm);
@@ -27,9 +27,9 @@ static qn_status prepare_blas(int threads) {
 }
 
 static void multiply_span(const qn_gemm *gemm, qn_span span) {
-    const peer_operand a = peer_view(gemm, gemm->a_strides, gemm->k);
-    const peer_operand b = peer_view(gemm, gemm->b_strides, gemm->n);
-    const peer_operand c = peer_view(gemm, gemm->c_strides, gemm->n);
+    const gemm_peer_operand a = gemm_peer_view(gemm, gemm->a_strides, gemm->k);
+    const gemm_peer_operand b = gemm_peer_view(gemm, gemm->b_strides, gemm->n);
+    const gemm_peer_operand c = gemm_peer_view(gemm, gemm->c_strides, gemm->n);
     const enum CBLAS_TRANSPOSE a_form = a.transposed ? CblasTrans : CblasNoTrans;
     const enum CBLAS_TRANSPOSE b_form = b.transposed ? CblasTrans : CblasNoTrans;
     const int m = (int)gemm->m, n = (int)gemm->n, k = (int)gemm->k;
@@ -52,8 +52,8 @@ static void multiply_share(void *context, qn_team *team) {
     multiply_span(gemm, qn_even_share(gemm->batch, team->rank, team->size));
 }
 
-qn_status multiply_with_blas(qn_exec *exec, const qn_gemm *gemm) {
-    if (!has_products(gemm)) return qn_gemm_batched(exec, gemm, QN_GEMM_TUNED);
+qn_status gemm_multiply_with_blas(qn_exec *exec, const qn_gemm *gemm) {
+    if (!gemm_has_products(gemm)) return qn_gemm_batched(exec, gemm, QN_GEMM_TUNED);
     const int threads = qn_exec_threads(exec);
     if (gemm->batch < threads) { /* too few matrices: the library's own threads share each */
         QN_TRY(prepare_blas(threads));
@@ -66,9 +66,9 @@ qn_status multiply_with_blas(qn_exec *exec, const qn_gemm *gemm) {
 
 #else
 
-const bool blas_is_built = false;
+const bool gemm_blas_is_built = false;
 
-qn_status multiply_with_blas(QN_UNUSED qn_exec *exec, QN_UNUSED const qn_gemm *gemm) {
+qn_status gemm_multiply_with_blas(QN_UNUSED qn_exec *exec, QN_UNUSED const qn_gemm *gemm) {
     return qn_fail(QN_BAD_INPUT, "the blas variant is not available in this build");
 }
 

@@ -5,13 +5,13 @@
 
 #include <quern/gemm.h>
 
-extern const bool xsmm_is_built, blas_is_built;
+extern const bool gemm_xsmm_is_built, gemm_blas_is_built;
 
-qn_status multiply_with_xsmm(qn_exec *exec, const qn_gemm *gemm) QN_MUST_CHECK;
-qn_status multiply_with_blas(qn_exec *exec, const qn_gemm *gemm) QN_MUST_CHECK;
+qn_status gemm_multiply_with_xsmm(qn_exec *exec, const qn_gemm *gemm) QN_MUST_CHECK;
+qn_status gemm_multiply_with_blas(qn_exec *exec, const qn_gemm *gemm) QN_MUST_CHECK;
 
 /* Whether there is anything to multiply. The peers leave the other cases to Quern::gemm. */
-static inline bool has_products(const qn_gemm *gemm) {
+static inline bool gemm_has_products(const qn_gemm *gemm) {
     return gemm->batch > 0 && gemm->m > 0 && gemm->n > 0 && gemm->k > 0 &&
            qn_gemm_rounded(gemm->precision, gemm->alpha) != 0;
 }
@@ -21,13 +21,13 @@ typedef struct {
     bool transposed;
     int leading;
     int64_t stride_bytes;
-} peer_operand;
+} gemm_peer_operand;
 
-static inline peer_operand peer_view(const qn_gemm *gemm, qn_gemm_strides strides,
-                                     int64_t columns) {
+static inline gemm_peer_operand gemm_peer_view(const qn_gemm *gemm, qn_gemm_strides strides,
+                                               int64_t columns) {
     const bool transposed = strides.column != 1 || strides.row < columns;
-    return (peer_operand){transposed, (int)(transposed ? strides.column : strides.row),
-                          strides.batch * qn_gemm_element_bytes(gemm->precision)};
+    return (gemm_peer_operand){transposed, (int)(transposed ? strides.column : strides.row),
+                               strides.batch * qn_gemm_element_bytes(gemm->precision)};
 }
 
 #endif

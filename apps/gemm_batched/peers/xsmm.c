@@ -12,11 +12,11 @@
 
 #include <libxsmm.h>
 
-const bool xsmm_is_built = true;
+const bool gemm_xsmm_is_built = true;
 
 typedef struct {
     const qn_gemm *gemm;
-    peer_operand a, b, c;
+    gemm_peer_operand a, b, c;
     bool scales; /* the product goes to scratch memory, and is then added to C */
     libxsmm_xmmfunction kernel;
     char *scratch;
@@ -78,12 +78,12 @@ static libxsmm_xmmfunction generate_kernel(const xsmm_job *job) {
     return kernel;
 }
 
-qn_status multiply_with_xsmm(qn_exec *exec, const qn_gemm *gemm) {
-    if (!has_products(gemm)) return qn_gemm_batched(exec, gemm, QN_GEMM_TUNED);
+qn_status gemm_multiply_with_xsmm(qn_exec *exec, const qn_gemm *gemm) {
+    if (!gemm_has_products(gemm)) return qn_gemm_batched(exec, gemm, QN_GEMM_TUNED);
     xsmm_job job = {.gemm = gemm,
-                    .a = peer_view(gemm, gemm->a_strides, gemm->k),
-                    .b = peer_view(gemm, gemm->b_strides, gemm->n),
-                    .c = peer_view(gemm, gemm->c_strides, gemm->n),
+                    .a = gemm_peer_view(gemm, gemm->a_strides, gemm->k),
+                    .b = gemm_peer_view(gemm, gemm->b_strides, gemm->n),
+                    .c = gemm_peer_view(gemm, gemm->c_strides, gemm->n),
                     .scales = gemm->alpha != 1 || (gemm->beta != 0 && gemm->beta != 1)};
     job.kernel = generate_kernel(&job);
     if (!job.kernel.xmm)
@@ -101,9 +101,9 @@ qn_status multiply_with_xsmm(qn_exec *exec, const qn_gemm *gemm) {
 
 #else
 
-const bool xsmm_is_built = false;
+const bool gemm_xsmm_is_built = false;
 
-qn_status multiply_with_xsmm(QN_UNUSED qn_exec *exec, QN_UNUSED const qn_gemm *gemm) {
+qn_status gemm_multiply_with_xsmm(QN_UNUSED qn_exec *exec, QN_UNUSED const qn_gemm *gemm) {
     return qn_fail(QN_BAD_INPUT, "the xsmm variant is not available in this build");
 }
 

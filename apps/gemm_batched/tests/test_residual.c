@@ -1,6 +1,6 @@
 /* The program's check must pass a right product, and fail a wrong entry wherever it is. */
-#include "../residual.h"
 #include "../../../libs/gemm/tests/trial.h"
+#include "../residual.h"
 
 typedef struct {
     trial trial;
@@ -27,8 +27,8 @@ static void release(checked *of) {
 static bool passes(const checked *of) {
     double residual = 0;
     trial_send_c(&of->trial);
-    assert_ok(largest_residual(of->trial.exec, &of->trial.gemm, of->old_c.data, &residual));
-    return residual <= residual_limit(&of->trial.gemm, true);
+    assert_ok(gemm_largest_residual(of->trial.exec, &of->trial.gemm, of->old_c.data, &residual));
+    return residual <= gemm_residual_limit(&of->trial.gemm, true);
 }
 
 static bool passes_with_error(const checked *of, int64_t p, int64_t i, int64_t j, double error) {

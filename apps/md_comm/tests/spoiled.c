@@ -77,7 +77,7 @@ qn_status __wrap_md_verlet_begin(const md_system *sys, const md_verlet *verlet) 
 }
 
 qn_status __wrap_md_verlet_finish(const md_system *sys, const md_verlet *verlet) {
-    if (fault_is("push")) qn_at(sys->atoms.v, 0, 2) += 1e-6;
+    if (fault_is("kick")) qn_at(sys->atoms.v, 0, 2) += 1e-6;
     if (fault_is("overflow")) ((md_state *)sys->script)->tally.energy = INFINITY;
     return fault_is("idle kick") ? QN_OK : __real_md_verlet_finish(sys, verlet);
 }

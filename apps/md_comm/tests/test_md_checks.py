@@ -21,7 +21,7 @@ READY = crystal() + LJ + moving()
         ("moved lane", "run 20", "step_error"),
         ("idle drift", "run 20", "step_error"),
         ("idle kick", "run 20", "step_error"),
-        ("push", "run 20", "momentum_drift"),
+        ("kick", "run 20", "momentum_drift"),
         ("overflow", "run 20", "finite_energy"),
         ("vanishing atom", "run 20", "atom_count"),
         ("vanishing atom", "halo_benchmark 1", "atom_count"),

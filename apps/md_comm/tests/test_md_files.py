@@ -98,8 +98,8 @@ def test_dumped_forces_are_the_gradient(run, tmp_path, backend):
     d = rows[:, None, :3] - rows[None, :, :3]
     d -= side * np.round(d / side)
     r2 = (d * d).sum(axis=2) + 100 * np.eye(len(rows))
-    push = np.where(r2 < 6.25, 48 / r2**7 - 24 / r2**4, 0)
-    assert np.allclose(rows[:, 3:], (push[..., None] * d).sum(axis=1), 0, 1e-10)
+    force = np.where(r2 < 6.25, 48 / r2**7 - 24 / r2**4, 0)
+    assert np.allclose(rows[:, 3:], (force[..., None] * d).sum(axis=1), 0, 1e-10)
 
 
 def test_restart_continues_elsewhere(run, backend):

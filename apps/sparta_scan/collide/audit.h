@@ -8,13 +8,14 @@ typedef struct {
     double attempts; /* with the cells' part attempts */
     double collisions, variance;
     double bias; /* the most that earlier collisions of the same step could add or take away */
-} collision_forecast;
+} sp_collision_forecast;
 
-QN_INLINE void collision_forecast_init(collision_forecast *sum) {
+QN_INLINE void sp_collision_forecast_init(sp_collision_forecast *sum) {
     sum->attempts = sum->collisions = sum->variance = sum->bias = 0;
 }
 
-QN_INLINE void collision_forecast_join(collision_forecast *sum, const collision_forecast *other) {
+QN_INLINE void sp_collision_forecast_join(sp_collision_forecast *sum,
+                                          const sp_collision_forecast *other) {
     sum->attempts += other->attempts;
     sum->collisions += other->collisions;
     sum->variance += other->variance;
@@ -24,14 +25,15 @@ QN_INLINE void collision_forecast_join(collision_forecast *sum, const collision_
 typedef struct {
     double part_attempts;
     int64_t wrong_cells; /* changed with no attempt, or not changed by a certain collision */
-} collision_outcome;
+} sp_collision_outcome;
 
-QN_INLINE void collision_outcome_init(collision_outcome *sum) {
+QN_INLINE void sp_collision_outcome_init(sp_collision_outcome *sum) {
     sum->part_attempts = 0;
     sum->wrong_cells = 0;
 }
 
-QN_INLINE void collision_outcome_join(collision_outcome *sum, const collision_outcome *other) {
+QN_INLINE void sp_collision_outcome_join(sp_collision_outcome *sum,
+                                         const sp_collision_outcome *other) {
     sum->part_attempts += other->part_attempts;
     sum->wrong_cells += other->wrong_cells;
 }

@@ -1,6 +1,6 @@
 #include "collide/chains.h"
 
-typedef collide_atom_chains_args chain_work;
+typedef sp_collide_atom_chains_args chain_work;
 
 /* Puts a word among the `count` sorted ones that lie `stride` apart. */
 QN_KERNEL_INLINE void insert_word(int64_t *words, int32_t count, int32_t stride, int64_t word) {
@@ -17,10 +17,10 @@ QN_KERNEL_INLINE int64_t word_of(const chain_work *k, int32_t i) {
  * its way from memory. */
 QN_KERNEL_INLINE int32_t walk_chain(const chain_work *k, int32_t link, int64_t *words,
                                     int32_t stride) {
-    if (link == CHAIN_END) return 0;
+    if (link == SP_CHAIN_END) return 0;
     int32_t count = 0;
     int64_t word = word_of(k, link - 1);
-    for (link = qn_fetch(k->chains.links, link - 1); link != CHAIN_END; count++) {
+    for (link = qn_fetch(k->chains.links, link - 1); link != SP_CHAIN_END; count++) {
         const int32_t i = link - 1;
         const int64_t id = qn_fetch(k->plan.particles.id, i);
         link = qn_fetch(k->chains.links, i);
@@ -59,23 +59,23 @@ QN_INLINE void outcomes_join(outcomes *sum, const outcomes *other) {
 
 QN_KERNEL_INLINE void collide_chain(const chain_work *k, int32_t cell, int64_t *words,
                                     int32_t stride, bool relaxes, outcomes *sum) {
-    const collision_plan *plan = &k->plan;
+    const sp_collision_plan *plan = &k->plan;
     const int32_t head = qn_at(k->chains.heads, cell);
     double vremax = qn_at(plan->vremax, cell);
-    qn_at(k->chains.heads, cell) = CHAIN_END;
+    qn_at(k->chains.heads, cell) = SP_CHAIN_END;
     const int32_t count = walk_chain(k, head, words, stride);
-    const int32_t attempts = take_attempts(plan, cell, count, count);
+    const int32_t attempts = sp_take_attempts(plan, cell, count, count);
     if (attempts < 0) qn_atomic_add(&k->tally->runaways, 1);
     if (attempts <= 0) return;
     if (count > k->capacity) {
         words = sort_long_chain(k, head, count);
         stride = 1;
     }
-    const int64_t global_cell = grid_global_cell(&plan->grid, cell);
+    const int64_t global_cell = sp_grid_global_cell(&plan->grid, cell);
     const int64_t index_mask = ((int64_t)1 << k->index_bits) - 1;
     for (int32_t attempt = 0; attempt < attempts; attempt++) {
-        const partners drawn = draw_partners(plan, global_cell, attempt, count, count);
-        sum->collisions += attempt_collision(
+        const sp_partners drawn = sp_draw_partners(plan, global_cell, attempt, count, count);
+        sum->collisions += sp_attempt_collision(
             plan, global_cell, attempt, words[drawn.first * stride] & index_mask,
             words[drawn.second * stride] & index_mask, drawn.threshold, relaxes, &vremax);
     }
@@ -87,9 +87,10 @@ QN_KERNEL_INLINE void collide_chains(const chain_work *k, qn_team *team, bool re
     int64_t *words = qn_team_scratch(team, int64_t, k->capacity * team->size);
     const int64_t tile =
         k->backwards ? team->league_size - 1 - team->league_rank : team->league_rank;
-    const int64_t end = QN_MIN((tile + 1) * CHAIN_TEAM, (int64_t)grid_local_cells(&k->plan.grid));
+    const int64_t end =
+        QN_MIN((tile + 1) * SP_CHAIN_TEAM, (int64_t)sp_grid_local_cells(&k->plan.grid));
     outcomes sum = {0, 0};
-    QN_TEAM_FOR(team, cell, tile * CHAIN_TEAM, end) {
+    QN_TEAM_FOR(team, cell, tile * SP_CHAIN_TEAM, end) {
         collide_chain(k, (int32_t)cell, words + team->rank, team->size, relaxes, &sum);
     }
     qn_team_reduce(team, outcomes, &sum);
@@ -100,10 +101,10 @@ QN_KERNEL_INLINE void collide_chains(const chain_work *k, qn_team *team, bool re
 }
 
 /* Two kernels, so that atoms do not pay in registers for the internal modes of molecules. */
-QN_TEAM_KERNEL(collide_atom_chains, k, team) {
+QN_TEAM_KERNEL(sp_collide_atom_chains, k, team) {
     collide_chains(k, team, false);
 }
 
-QN_TEAM_KERNEL(collide_molecule_chains, k, team) {
+QN_TEAM_KERNEL(sp_collide_molecule_chains, k, team) {
     collide_chains(k, team, true);
 }

@@ -6,17 +6,17 @@
 
 #include "collide/collision.h"
 
-/* A league with a team for every CHAIN_TEAM cells, and `capacity` words of scratch memory for each
- * thread. A word is a particle's id above its index. The chains are left empty. */
+/* A league with a team for every SP_CHAIN_TEAM cells, and `capacity` words of scratch memory for
+ * each thread. A word is a particle's id above its index. The chains are left empty. */
 typedef struct {
-    collision_plan plan;
-    cell_chains chains;
+    sp_collision_plan plan;
+    sp_cell_chains chains;
     int32_t capacity, index_bits;
     bool backwards;
     qn_i64_1d overflow; /* a word for each particle, for cells above the capacity */
-    events *tally;      /* zero, and added to */
-} collide_atom_chains_args, collide_molecule_chains_args;
-QN_DECLARE_KERNEL(collide_atom_chains);
-QN_DECLARE_KERNEL(collide_molecule_chains);
+    sp_events *tally;   /* zero, and added to */
+} sp_collide_atom_chains_args, sp_collide_molecule_chains_args;
+QN_DECLARE_KERNEL(sp_collide_atom_chains);
+QN_DECLARE_KERNEL(sp_collide_molecule_chains);
 
 #endif

@@ -10,46 +10,46 @@
 
 /* What the audited steps of a run have shown on this rank. */
 typedef struct {
-    collision_forecast forecast;
-    collision_outcome outcome;
+    sp_collision_forecast forecast;
+    sp_collision_outcome outcome;
     int64_t attempts, collisions;
-} collision_findings;
+} sp_collision_findings;
 
 /* It is in force if the gas `collides`. The caller frees `rows` and `pairs`. */
 typedef struct {
-    particle_store *particles;
+    sp_particle_store *particles;
     qn_run *run;
     bool variable_relaxation;
     int mixture, species_count;
-    vss_row *rows;
-    vss_pair_1d pairs;
+    sp_vss_row *rows;
+    sp_pair_1d pairs;
 
     int64_t reset_every;
     bool reset_each_run, keeps_remainders;
-    double starting_temp;      /* the mixture's at the first run, for vremax; 0 until then */
-    cell_field vremax, remain; /* a column for each pair of groups */
-    bool restored;             /* the fields are a restart file's, and no run has used them */
+    double starting_temp;         /* the mixture's at the first run, for vremax; 0 until then */
+    sp_cell_field vremax, remain; /* a column for each pair of groups */
+    bool restored;                /* the fields are a restart file's, and no run has used them */
 
-    collision_findings audit;
-} gas_collider;
+    sp_collision_findings audit;
+} sp_gas_collider;
 
 /* Local. Makes the device's tables from `rows`. */
-qn_status collider_upload(gas_collider *model) QN_MUST_CHECK;
+qn_status sp_collider_upload(sp_gas_collider *model) QN_MUST_CHECK;
 
 /* Local. Refuses a model that does not cover every species. */
-qn_status collider_require_species(const gas_collider *model) QN_MUST_CHECK;
+qn_status sp_collider_require_species(const sp_gas_collider *model) QN_MUST_CHECK;
 
 /* Before each run. One that `continues` another keeps the cells' vremax and remainders. */
-qn_status collider_set_up(gas_collider *model, bool continues) QN_MUST_CHECK;
+qn_status sp_collider_set_up(sp_gas_collider *model, bool continues) QN_MUST_CHECK;
 
-/* After lists_finish_step. */
-qn_status collide_particles(gas_collider *model) QN_MUST_CHECK;
+/* After sp_lists_finish_step. */
+qn_status sp_collide_particles(sp_gas_collider *model) QN_MUST_CHECK;
 
 /* audit.c. The first calls `launch`, and adds to the findings; the second gives the harness the
  * checks of a run. */
-typedef qn_status collision_launcher(particle_store *p, const collision_plan *plan);
-qn_status audit_collisions(gas_collider *model, const collision_plan *plan,
-                           collision_launcher *launch) QN_MUST_CHECK;
-void check_collisions(const gas_collider *model);
+typedef qn_status sp_collision_launcher(sp_particle_store *p, const sp_collision_plan *plan);
+qn_status sp_audit_collisions(sp_gas_collider *model, const sp_collision_plan *plan,
+                              sp_collision_launcher *launch) QN_MUST_CHECK;
+void sp_check_collisions(const sp_gas_collider *model);
 
 #endif

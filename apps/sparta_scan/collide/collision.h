@@ -15,33 +15,33 @@ typedef struct {
     double inverse_alpha;
     double first_share, second_share; /* of the total mass */
     double reduced_mass, omega;
-} vss_pair;
+} sp_vss_pair;
 
-QN_DECLARE_VIEWS(vss, pair, vss_pair);
+QN_DECLARE_VIEWS(sp, pair, sp_vss_pair);
 
 /* The collisions of one pair of groups in one step. */
 typedef struct {
-    particle_arrays particles;
-    gas_model gas;
-    cell_grid grid;
-    cell_lists lists;
-    vss_const_pair_1d pairs; /* [first species * species + second species] */
+    sp_particle_arrays particles;
+    sp_gas_model gas;
+    sp_cell_grid grid;
+    sp_cell_lists lists;
+    sp_const_pair_1d pairs; /* [first species * species + second species] */
     int32_t first_group, second_group;
     bool relaxes, variable_relaxation;
     double exposure; /* dt times the molecules in a particle */
     qn_random_key key;
     qn_f64_1d vremax, remain; /* for each cell: the largest sigma g so far, and a part attempt */
-} collision_plan;
+} sp_collision_plan;
 
 /* Where a cell's candidates stand in the lists' `order`. */
 typedef struct {
     int32_t first_start, first_count, second_start, second_count;
-} candidates;
+} sp_candidates;
 
-QN_INLINE candidates candidates_of(const collision_plan *plan, int32_t cell) {
+QN_INLINE sp_candidates sp_candidates_of(const sp_collision_plan *plan, int32_t cell) {
     const int64_t first = (int64_t)cell * plan->lists.groups + plan->first_group;
     const int64_t second = (int64_t)cell * plan->lists.groups + plan->second_group;
-    candidates found;
+    sp_candidates found;
     found.first_start = qn_at(plan->lists.offsets, first);
     found.first_count = qn_at(plan->lists.offsets, first + 1) - found.first_start;
     found.second_start = qn_at(plan->lists.offsets, second);
@@ -51,13 +51,13 @@ QN_INLINE candidates candidates_of(const collision_plan *plan, int32_t cell) {
 
 /* This step's attempts in a cell, which keeps the remainder. Gives -1 if there would be 2^31 or
  * more. */
-QN_INLINE int32_t take_attempts(const collision_plan *plan, int32_t cell, int32_t first_count,
-                                int32_t second_count) {
+QN_INLINE int32_t sp_take_attempts(const sp_collision_plan *plan, int32_t cell, int32_t first_count,
+                                   int32_t second_count) {
     const bool alike = plan->first_group == plan->second_group;
     const double pairs = (double)first_count * (second_count - alike) * (alike ? 0.5 : 1.0);
-    const double due =
-        pairs * qn_at(plan->vremax, cell) * (plan->exposure / grid_gas_volume(&plan->grid, cell)) +
-        qn_at(plan->remain, cell);
+    const double due = pairs * qn_at(plan->vremax, cell) *
+                           (plan->exposure / sp_grid_gas_volume(&plan->grid, cell)) +
+                       qn_at(plan->remain, cell);
     const double bounded = due < INT32_MAX ? due : -1;
     const int32_t attempts = (int32_t)bounded;
     qn_at(plan->remain, cell) = bounded - attempts;
@@ -65,9 +65,9 @@ QN_INLINE int32_t take_attempts(const collision_plan *plan, int32_t cell, int32_
 }
 
 /* Blocks of an attempt's random numbers. Relaxation takes as many as it needs. */
-enum { BLOCK_PARTNERS, BLOCK_DEFLECTION, BLOCK_RELAXATION };
+enum { SP_BLOCK_PARTNERS, SP_BLOCK_DEFLECTION, SP_BLOCK_RELAXATION };
 
-QN_INLINE qn_random_key attempt_key(qn_random_key key, int32_t attempt) {
+QN_INLINE qn_random_key sp_attempt_key(qn_random_key key, int32_t attempt) {
     key.salt += (uint32_t)attempt;
     return key;
 }
@@ -75,12 +75,12 @@ QN_INLINE qn_random_key attempt_key(qn_random_key key, int32_t attempt) {
 typedef struct {
     int32_t first, second; /* places among the candidates */
     double threshold;      /* the attempt succeeds if sigma g / vremax is above it */
-} partners;
+} sp_partners;
 
-QN_INLINE partners partners_of(const collision_plan *plan, qn_random_block bits,
-                               int32_t first_count, int32_t second_count) {
+QN_INLINE sp_partners sp_partners_of(const sp_collision_plan *plan, qn_random_block bits,
+                                     int32_t first_count, int32_t second_count) {
     const int32_t alike = plan->first_group == plan->second_group;
-    partners drawn;
+    sp_partners drawn;
     drawn.first = (int32_t)qn_below_of_u32((uint32_t)bits.first, (uint32_t)first_count);
     drawn.second =
         (int32_t)qn_below_of_u32((uint32_t)(bits.first >> 32), (uint32_t)(second_count - alike));
@@ -89,99 +89,99 @@ QN_INLINE partners partners_of(const collision_plan *plan, qn_random_block bits,
     return drawn;
 }
 
-QN_INLINE partners draw_partners(const collision_plan *plan, int64_t global_cell, int32_t attempt,
-                                 int32_t first_count, int32_t second_count) {
-    const qn_random_block bits =
-        qn_random_block_at(attempt_key(plan->key, attempt), (uint64_t)global_cell, BLOCK_PARTNERS);
-    return partners_of(plan, bits, first_count, second_count);
+QN_INLINE sp_partners sp_draw_partners(const sp_collision_plan *plan, int64_t global_cell,
+                                       int32_t attempt, int32_t first_count, int32_t second_count) {
+    const qn_random_block bits = qn_random_block_at(sp_attempt_key(plan->key, attempt),
+                                                    (uint64_t)global_cell, SP_BLOCK_PARTNERS);
+    return sp_partners_of(plan, bits, first_count, second_count);
 }
 
 typedef struct {
     double x, y, z;
-} vector;
+} sp_vec3;
 
-QN_INLINE double square_of(vector a) {
+QN_INLINE double sp_norm_squared(sp_vec3 a) {
     return fma(a.x, a.x, fma(a.y, a.y, a.z * a.z));
 }
 
-QN_INLINE vector difference_of(vector a, vector b) {
-    const vector difference = {a.x - b.x, a.y - b.y, a.z - b.z};
+QN_INLINE sp_vec3 sp_subtract(sp_vec3 a, sp_vec3 b) {
+    const sp_vec3 difference = {a.x - b.x, a.y - b.y, a.z - b.z};
     return difference;
 }
 
 /* a + factor b */
-QN_INLINE vector shifted(vector a, double factor, vector b) {
-    const vector sum = {fma(factor, b.x, a.x), fma(factor, b.y, a.y), fma(factor, b.z, a.z)};
+QN_INLINE sp_vec3 sp_add_scaled(sp_vec3 a, double factor, sp_vec3 b) {
+    const sp_vec3 sum = {fma(factor, b.x, a.x), fma(factor, b.y, a.y), fma(factor, b.z, a.z)};
     return sum;
 }
 
-QN_INLINE vector velocity_of(const particle_arrays *particles, int64_t i) {
-    const vector v = {qn_at(particles->v[0], i), qn_at(particles->v[1], i),
-                      qn_at(particles->v[2], i)};
+QN_INLINE sp_vec3 sp_velocity_of(const sp_particle_arrays *particles, int64_t i) {
+    const sp_vec3 v = {qn_at(particles->v[0], i), qn_at(particles->v[1], i),
+                       qn_at(particles->v[2], i)};
     return v;
 }
 
-QN_INLINE void set_velocity(const particle_arrays *particles, int64_t i, vector v) {
+QN_INLINE void sp_set_velocity(const sp_particle_arrays *particles, int64_t i, sp_vec3 v) {
     qn_at(particles->v[0], i) = v.x;
     qn_at(particles->v[1], i) = v.y;
     qn_at(particles->v[2], i) = v.z;
 }
 
-QN_INLINE int32_t pair_of(const collision_plan *plan, int64_t i, int64_t j) {
-    return species_of(&plan->particles, &plan->gas, i) * (int32_t)plan->gas.species.extent[0] +
-           species_of(&plan->particles, &plan->gas, j);
+QN_INLINE int32_t sp_pair_of(const sp_collision_plan *plan, int64_t i, int64_t j) {
+    return sp_species_of(&plan->particles, &plan->gas, i) * (int32_t)plan->gas.species.extent[0] +
+           sp_species_of(&plan->particles, &plan->gas, j);
 }
 
 /* Sigma g for the square of a relative speed. Particles at rest to each other never meet. */
-QN_INLINE double swept_volume(double scale, double power, double speed_squared) {
-    const double swept = scale * power_of(speed_squared, power);
+QN_INLINE double sp_swept_volume(double scale, double power, double speed_squared) {
+    const double swept = scale * sp_pow(speed_squared, power);
     return speed_squared > 1e-300 ? swept : 0;
 }
 
 /* A Beta(dof / 2, shape) number: the share of a collision's energy that a mode gets. */
-QN_INLINE double draw_mode_share(qn_random *random, int dof, double shape) {
+QN_INLINE double sp_draw_mode_share(qn_random *random, int dof, double shape) {
     for (;;) {
         double rest = 1;
         for (int pair = 0; pair < dof / 2; pair++) {
-            rest *= power_of(qn_random_uniform(random), 1 / (shape + pair));
+            rest *= sp_pow(qn_random_uniform(random), 1 / (shape + pair));
         }
         if (dof % 2 == 0 || qn_random_uniform(random) < sqrt(fabs(1 - rest))) return fabs(1 - rest);
     }
 }
 
-QN_INLINE double rotation_chance(const species_data *kind, double energy) {
-    const double temp = energy / (BOLTZMANN * (2.5 - kind->omega + 0.5 * kind->rot_dof));
+QN_INLINE double sp_rotation_chance(const sp_species_data *kind, double energy) {
+    const double temp = energy / (SP_BOLTZMANN * (2.5 - kind->omega + 0.5 * kind->rot_dof));
     const double ratio = kind->t_star / temp, half_pi_to_three_halves = 2.784163998415854;
-    return (1 + half_pi_to_three_halves * sqrt(ratio) + (PI + PI * PI / 4) * ratio) /
+    return (1 + half_pi_to_three_halves * sqrt(ratio) + (SP_PI + SP_PI * SP_PI / 4) * ratio) /
            kind->z_infinity;
 }
 
-QN_INLINE double vibration_chance(const species_data *kind, double energy) {
-    const double temp = energy / (BOLTZMANN * (3.5 - kind->omega));
-    const double barrier = kind->c2 * power_of(temp, -1.0 / 3);
-    return power_of(temp, kind->omega) * qn_exp(barrier < 700 ? -barrier : -700) / kind->c1;
+QN_INLINE double sp_vibration_chance(const sp_species_data *kind, double energy) {
+    const double temp = energy / (SP_BOLTZMANN * (3.5 - kind->omega));
+    const double barrier = kind->c2 * sp_pow(temp, -1.0 / 3);
+    return sp_pow(temp, kind->omega) * qn_exp(barrier < 700 ? -barrier : -700) / kind->c1;
 }
 
-QN_INLINE double draw_vibration_level(qn_random *random, double quantum, double total,
-                                      double omega) {
+QN_INLINE double sp_draw_vibration_level(qn_random *random, double quantum, double total,
+                                         double omega) {
     for (;;) {
         const double energy =
             floor(qn_random_uniform(random) * (floor(total / quantum) + 1)) * quantum;
         if (energy > total) continue;
-        if (!(qn_random_uniform(random) > power_of(1 - energy / total, 1.5 - omega))) return energy;
+        if (!(qn_random_uniform(random) > sp_pow(1 - energy / total, 1.5 - omega))) return energy;
     }
 }
 
 /* Lets particle i's modes share in the translational energy, and gives what is left of that. */
-QN_INLINE double relax_particle(const collision_plan *plan, int64_t i, double omega, double energy,
-                                qn_random *random) {
-    const species_data *kind =
-        &qn_at(plan->gas.species, species_of(&plan->particles, &plan->gas, i));
+QN_INLINE double sp_relax_particle(const sp_collision_plan *plan, int64_t i, double omega,
+                                   double energy, qn_random *random) {
+    const sp_species_data *kind =
+        &qn_at(plan->gas.species, sp_species_of(&plan->particles, &plan->gas, i));
     if (plan->gas.rotate && kind->rot_dof) {
         const double total = energy + qn_at(plan->particles.erot, i);
         if (qn_random_uniform(random) <
-            (plan->variable_relaxation ? rotation_chance(kind, total) : kind->rot_chance)) {
-            const double taken = total * draw_mode_share(random, kind->rot_dof, 2.5 - omega);
+            (plan->variable_relaxation ? sp_rotation_chance(kind, total) : kind->rot_chance)) {
+            const double taken = total * sp_draw_mode_share(random, kind->rot_dof, 2.5 - omega);
             qn_at(plan->particles.erot, i) = taken;
             energy = total - taken;
         }
@@ -189,11 +189,11 @@ QN_INLINE double relax_particle(const collision_plan *plan, int64_t i, double om
     if (plan->gas.vibrate && kind->vib_dof) {
         const double total = energy + qn_at(plan->particles.evib, i);
         if (qn_random_uniform(random) <
-            (plan->variable_relaxation ? vibration_chance(kind, total) : kind->vib_chance)) {
+            (plan->variable_relaxation ? sp_vibration_chance(kind, total) : kind->vib_chance)) {
             const double taken =
-                plan->gas.vibrate == VIBRATE_DISCRETE
-                    ? draw_vibration_level(random, BOLTZMANN * kind->vib_temp, total, omega)
-                    : total * draw_mode_share(random, kind->vib_dof, 2.5 - omega);
+                plan->gas.vibrate == SP_VIBRATE_DISCRETE
+                    ? sp_draw_vibration_level(random, SP_BOLTZMANN * kind->vib_temp, total, omega)
+                    : total * sp_draw_mode_share(random, kind->vib_dof, 2.5 - omega);
             qn_at(plan->particles.evib, i) = taken;
             energy = total - taken;
         }
@@ -202,15 +202,15 @@ QN_INLINE double relax_particle(const collision_plan *plan, int64_t i, double om
 }
 
 /* Relaxes both partners, and gives the square of their relative speed afterwards. */
-QN_INLINE double relax_partners(const collision_plan *plan, const vss_pair *pair, int64_t i,
-                                int64_t j, int64_t global_cell, int32_t attempt,
-                                double speed_squared) {
-    qn_random random = qn_random_start(attempt_key(plan->key, attempt), (uint64_t)global_cell);
-    random.next_block = BLOCK_RELAXATION;
+QN_INLINE double sp_relax_partners(const sp_collision_plan *plan, const sp_vss_pair *pair,
+                                   int64_t i, int64_t j, int64_t global_cell, int32_t attempt,
+                                   double speed_squared) {
+    qn_random random = qn_random_start(sp_attempt_key(plan->key, attempt), (uint64_t)global_cell);
+    random.next_block = SP_BLOCK_RELAXATION;
     const double before = 0.5 * pair->reduced_mass * speed_squared;
     double energy = before;
     for (int partner = 0; partner < 2; partner++) {
-        energy = relax_particle(plan, partner ? j : i, pair->omega, energy, &random);
+        energy = sp_relax_particle(plan, partner ? j : i, pair->omega, energy, &random);
     }
     return speed_squared * (energy / before);
 }
@@ -219,68 +219,72 @@ QN_INLINE double relax_partners(const collision_plan *plan, const vss_pair *pair
 typedef struct {
     double cosine;
     qn_direction azimuth;
-} turn;
+} sp_scattering;
 
-QN_INLINE turn turn_of(qn_random_block bits, double inverse_alpha) {
-    const turn drawn = {2 * power_of(qn_uniform_of_u64(bits.first), inverse_alpha) - 1,
-                        qn_direction_of_turns(qn_uniform_of_u64(bits.second))};
+QN_INLINE sp_scattering sp_scattering_of(qn_random_block bits, double inverse_alpha) {
+    const sp_scattering drawn = {2 * sp_pow(qn_uniform_of_u64(bits.first), inverse_alpha) - 1,
+                                 qn_direction_of_turns(qn_uniform_of_u64(bits.second))};
     return drawn;
 }
 
 /* The change in the relative velocity g, whose square is to become `speed_squared`. */
-QN_INLINE vector deflection(double cosine, qn_direction azimuth, vector g, double speed_squared) {
-    const double speed = sqrt(speed_squared), inverse = 1 / sqrt(square_of(g));
+QN_INLINE sp_vec3 sp_deflection(double cosine, qn_direction azimuth, sp_vec3 g,
+                                double speed_squared) {
+    const double speed = sqrt(speed_squared), inverse = 1 / sqrt(sp_norm_squared(g));
     const double across = speed * sqrt(fabs(fma(-cosine, cosine, 1.0)));
 
     /* Two unit vectors across n, by a reflection that needs no branch. */
-    const vector n = {g.x * inverse, g.y * inverse, g.z * inverse};
+    const sp_vec3 n = {g.x * inverse, g.y * inverse, g.z * inverse};
     const double sign = n.z < 0 ? -1 : 1, a = -1 / (sign + n.z), b = n.x * n.y * a;
-    const vector first = {fma(sign * n.x, n.x * a, 1.0), sign * b, -sign * n.x};
-    const vector second = {b, fma(n.y, n.y * a, sign), -n.y};
+    const sp_vec3 first = {fma(sign * n.x, n.x * a, 1.0), sign * b, -sign * n.x};
+    const sp_vec3 second = {b, fma(n.y, n.y * a, sign), -n.y};
 
-    const vector undone = {-g.x, -g.y, -g.z};
-    const vector along = shifted(undone, speed * cosine, n);
-    return shifted(shifted(along, across * azimuth.cos, first), across * azimuth.sin, second);
+    const sp_vec3 undone = {-g.x, -g.y, -g.z};
+    const sp_vec3 along = sp_add_scaled(undone, speed * cosine, n);
+    return sp_add_scaled(sp_add_scaled(along, across * azimuth.cos, first), across * azimuth.sin,
+                         second);
 }
 
 /* One attempt on particles i and j. Returns whether they collided. */
-QN_INLINE bool attempt_collision(const collision_plan *plan, int64_t global_cell, int32_t attempt,
-                                 int64_t i, int64_t j, double threshold, bool relaxes,
-                                 double *vremax) {
-    const vss_pair *pair = &qn_at(plan->pairs, pair_of(plan, i, j));
-    const vector u = velocity_of(&plan->particles, i), w = velocity_of(&plan->particles, j);
-    const vector g = difference_of(u, w);
-    double speed_squared = square_of(g);
-    const double swept = swept_volume(pair->scale, pair->power, speed_squared);
+QN_INLINE bool sp_attempt_collision(const sp_collision_plan *plan, int64_t global_cell,
+                                    int32_t attempt, int64_t i, int64_t j, double threshold,
+                                    bool relaxes, double *vremax) {
+    const sp_vss_pair *pair = &qn_at(plan->pairs, sp_pair_of(plan, i, j));
+    const sp_vec3 u = sp_velocity_of(&plan->particles, i), w = sp_velocity_of(&plan->particles, j);
+    const sp_vec3 g = sp_subtract(u, w);
+    double speed_squared = sp_norm_squared(g);
+    const double swept = sp_swept_volume(pair->scale, pair->power, speed_squared);
     *vremax = swept > *vremax ? swept : *vremax;
     if (!(swept > threshold * *vremax)) return false;
     if (relaxes) {
-        speed_squared = relax_partners(plan, pair, i, j, global_cell, attempt, speed_squared);
+        speed_squared = sp_relax_partners(plan, pair, i, j, global_cell, attempt, speed_squared);
     }
-    const turn drawn = turn_of(qn_random_block_at(attempt_key(plan->key, attempt),
-                                                  (uint64_t)global_cell, BLOCK_DEFLECTION),
-                               pair->inverse_alpha);
-    const vector change = deflection(drawn.cosine, drawn.azimuth, g, speed_squared);
-    set_velocity(&plan->particles, i, shifted(u, pair->second_share, change));
-    set_velocity(&plan->particles, j, shifted(w, -pair->first_share, change));
+    const sp_scattering drawn =
+        sp_scattering_of(qn_random_block_at(sp_attempt_key(plan->key, attempt),
+                                            (uint64_t)global_cell, SP_BLOCK_DEFLECTION),
+                         pair->inverse_alpha);
+    const sp_vec3 change = sp_deflection(drawn.cosine, drawn.azimuth, g, speed_squared);
+    sp_set_velocity(&plan->particles, i, sp_add_scaled(u, pair->second_share, change));
+    sp_set_velocity(&plan->particles, j, sp_add_scaled(w, -pair->first_share, change));
     return true;
 }
 
 /* Over local cells, whose lists are in order of id. */
-typedef collision_plan collide_args;
-QN_DECLARE_REDUCE(collide, events);
+typedef sp_collision_plan sp_collide_args;
+QN_DECLARE_REDUCE(sp_collide, sp_events);
 
 /* Over local cells: replaces each part attempt by a random one. */
 typedef struct {
-    cell_grid grid;
+    sp_cell_grid grid;
     qn_random_key key;
     qn_f64_1d remain;
-} draw_remainders_args;
-QN_DECLARE_KERNEL(draw_remainders);
+} sp_draw_remainders_args;
+QN_DECLARE_KERNEL(sp_draw_remainders);
 
 /* `collide` for serial and openmp. */
 QN_BEGIN_C
-qn_status collide_on_host(qn_exec *exec, const collision_plan *plan, events *tally) QN_MUST_CHECK;
+qn_status sp_collide_on_host(qn_exec *exec, const sp_collision_plan *plan,
+                             sp_events *tally) QN_MUST_CHECK;
 QN_END_C
 
 #endif

@@ -53,26 +53,26 @@ typedef struct {
     int32_t cell[PLANNED], attempts[PLANNED];
     int taken, count;
     int32_t next_cell, end_cell;
-    grid_cursor cursor;
+    sp_grid_cursor cursor;
 } queue;
 
 static int padded(int lanes) {
     return (lanes + WIDTH - 1) / WIDTH * WIDTH;
 }
 
-static void plan_cells(const collision_plan *shared, queue *waiting, events *tally) {
-    const collision_plan plan = *shared;
+static void plan_cells(const sp_collision_plan *shared, queue *waiting, sp_events *tally) {
+    const sp_collision_plan plan = *shared;
     const int32_t first = waiting->next_cell;
     const int length = QN_MIN(PLANNED, waiting->end_cell - first);
     int32_t first_count[PLANNED], second_count[PLANNED], attempts[PLANNED];
     for (int n = 0; n < length; n++) {
-        const candidates among = candidates_of(&plan, first + n);
+        const sp_candidates among = sp_candidates_of(&plan, first + n);
         first_count[n] = among.first_count;
         second_count[n] = among.second_count;
     }
     QN_SIMD
     for (int n = 0; n < length; n++) {
-        attempts[n] = take_attempts(&plan, first + n, first_count[n], second_count[n]);
+        attempts[n] = sp_take_attempts(&plan, first + n, first_count[n], second_count[n]);
     }
     int count = 0;
     int64_t total = 0, runaways = 0;
@@ -90,7 +90,7 @@ static void plan_cells(const collision_plan *shared, queue *waiting, events *tal
     waiting->count = count;
 }
 
-static void fill_lanes(const collision_plan *plan, queue *waiting, pool *p, events *tally) {
+static void fill_lanes(const sp_collision_plan *plan, queue *waiting, pool *p, sp_events *tally) {
     while (p->used < LANES) {
         if (waiting->taken == waiting->count) {
             if (waiting->next_cell == waiting->end_cell) return;
@@ -98,10 +98,10 @@ static void fill_lanes(const collision_plan *plan, queue *waiting, pool *p, even
             continue;
         }
         const int32_t cell = waiting->cell[waiting->taken];
-        const candidates among = candidates_of(plan, cell);
+        const sp_candidates among = sp_candidates_of(plan, cell);
         const int lane = p->used++;
         p->cell[lane] = cell;
-        p->global_cell[lane] = grid_next_global_cell(&plan->grid, &waiting->cursor, cell);
+        p->global_cell[lane] = sp_grid_next_global_cell(&plan->grid, &waiting->cursor, cell);
         p->vremax[lane] = qn_at(plan->vremax, cell);
         p->attempt[lane] = 0;
         p->attempts[lane] = waiting->attempts[waiting->taken++];
@@ -121,14 +121,14 @@ QN_INLINE qn_random_block bits_of(const pool *p, int lane) {
     return (qn_random_block){p->first_bits[lane], p->second_bits[lane]};
 }
 
-static void choose_partners(const collision_plan *QN_RESTRICT plan, pool *QN_RESTRICT p) {
+static void choose_partners(const sp_collision_plan *QN_RESTRICT plan, pool *QN_RESTRICT p) {
     const int lanes = padded(p->used);
     const qn_random_key key = plan->key;
-    for (int lane = 0; lane < lanes; lane += QN_PACK) draw_bits(key, p, lane, BLOCK_PARTNERS);
+    for (int lane = 0; lane < lanes; lane += QN_PACK) draw_bits(key, p, lane, SP_BLOCK_PARTNERS);
     QN_SIMD
     for (int lane = 0; lane < lanes; lane++) {
-        const partners drawn =
-            partners_of(plan, bits_of(p, lane), p->first_count[lane], p->second_count[lane]);
+        const sp_partners drawn =
+            sp_partners_of(plan, bits_of(p, lane), p->first_count[lane], p->second_count[lane]);
         p->i[lane] = p->first_start[lane] + drawn.first;
         p->j[lane] = p->second_start[lane] + drawn.second;
         p->threshold[lane] = drawn.threshold;
@@ -140,18 +140,18 @@ static void choose_partners(const collision_plan *QN_RESTRICT plan, pool *QN_RES
     }
 }
 
-static void look_up_pairs(const collision_plan *QN_RESTRICT plan, pool *QN_RESTRICT p) {
+static void look_up_pairs(const sp_collision_plan *QN_RESTRICT plan, pool *QN_RESTRICT p) {
     for (int lane = 0; lane < p->used; lane++) {
         QN_STAY_SCALAR();
-        p->pair[lane] = pair_of(plan, p->i[lane], p->j[lane]);
-        const vss_pair *pair = &qn_at(plan->pairs, p->pair[lane]);
+        p->pair[lane] = sp_pair_of(plan, p->i[lane], p->j[lane]);
+        const sp_vss_pair *pair = &qn_at(plan->pairs, p->pair[lane]);
         p->scale[lane] = pair->scale;
         p->power[lane] = pair->power;
         p->inverse_alpha[lane] = pair->inverse_alpha;
     }
 }
 
-QN_INLINE void prefetch_velocities(const particle_arrays *particles, const int32_t *indices,
+QN_INLINE void prefetch_velocities(const sp_particle_arrays *particles, const int32_t *indices,
                                    int count) {
     for (int n = 0; n < count; n++) {
         for (int axis = 0; axis < 3; axis++)
@@ -160,18 +160,19 @@ QN_INLINE void prefetch_velocities(const particle_arrays *particles, const int32
 }
 
 /* A turn needs no velocity, so drawing it fills the wait for them. */
-static void draw_turns(const collision_plan *QN_RESTRICT plan, pool *QN_RESTRICT p) {
+static void draw_turns(const sp_collision_plan *QN_RESTRICT plan, pool *QN_RESTRICT p) {
     const int lanes = padded(p->used);
     const qn_random_key key = plan->key;
     for (int lane = 0; lane < lanes; lane += QN_PACK) {
         prefetch_velocities(&plan->particles, p->i + lane, QN_PACK);
-        draw_bits(key, p, lane, BLOCK_DEFLECTION);
+        draw_bits(key, p, lane, SP_BLOCK_DEFLECTION);
     }
     for (int first = 0; first < lanes; first += QN_PACK) {
         prefetch_velocities(&plan->particles, p->j + first, QN_PACK);
         QN_SIMD
         for (int n = 0; n < QN_PACK; n++) {
-            const turn drawn = turn_of(bits_of(p, first + n), p->inverse_alpha[first + n]);
+            const sp_scattering drawn =
+                sp_scattering_of(bits_of(p, first + n), p->inverse_alpha[first + n]);
             p->cosine[first + n] = drawn.cosine;
             p->azimuth_cos[first + n] = drawn.azimuth.cos;
             p->azimuth_sin[first + n] = drawn.azimuth.sin;
@@ -179,11 +180,11 @@ static void draw_turns(const collision_plan *QN_RESTRICT plan, pool *QN_RESTRICT
     }
 }
 
-static void load_partners(const collision_plan *QN_RESTRICT plan, pool *QN_RESTRICT p) {
+static void load_partners(const sp_collision_plan *QN_RESTRICT plan, pool *QN_RESTRICT p) {
     for (int lane = 0; lane < p->used; lane++) {
         QN_STAY_SCALAR();
-        const vector g = difference_of(velocity_of(&plan->particles, p->i[lane]),
-                                       velocity_of(&plan->particles, p->j[lane]));
+        const sp_vec3 g = sp_subtract(sp_velocity_of(&plan->particles, p->i[lane]),
+                                      sp_velocity_of(&plan->particles, p->j[lane]));
         p->gx[lane] = g.x;
         p->gy[lane] = g.y;
         p->gz[lane] = g.z;
@@ -194,9 +195,9 @@ static void judge_attempts(pool *p) {
     const int lanes = padded(p->used);
     QN_SIMD
     for (int lane = 0; lane < lanes; lane++) {
-        const vector g = {p->gx[lane], p->gy[lane], p->gz[lane]};
-        const double speed_squared = square_of(g);
-        const double swept = swept_volume(p->scale[lane], p->power[lane], speed_squared);
+        const sp_vec3 g = {p->gx[lane], p->gy[lane], p->gz[lane]};
+        const double speed_squared = sp_norm_squared(g);
+        const double swept = sp_swept_volume(p->scale[lane], p->power[lane], speed_squared);
         const double vremax = swept > p->vremax[lane] ? swept : p->vremax[lane];
         p->speed_squared[lane] = speed_squared;
         p->vremax[lane] = vremax;
@@ -210,39 +211,41 @@ static void judge_attempts(pool *p) {
     p->hits = hits;
 }
 
-static void relax_hits(const collision_plan *plan, pool *p) {
+static void relax_hits(const sp_collision_plan *plan, pool *p) {
     for (int hit = 0; hit < p->hits; hit++) {
         const int lane = p->hit_lane[hit];
         p->speed_squared[lane] =
-            relax_partners(plan, &qn_at(plan->pairs, p->pair[lane]), p->i[lane], p->j[lane],
-                           p->global_cell[lane], p->attempt[lane], p->speed_squared[lane]);
+            sp_relax_partners(plan, &qn_at(plan->pairs, p->pair[lane]), p->i[lane], p->j[lane],
+                              p->global_cell[lane], p->attempt[lane], p->speed_squared[lane]);
     }
 }
 
 /* Most attempts hit, so deflecting all lanes costs less than packing those that did. */
-static void scatter_hits(const collision_plan *QN_RESTRICT plan, pool *QN_RESTRICT p) {
+static void scatter_hits(const sp_collision_plan *QN_RESTRICT plan, pool *QN_RESTRICT p) {
     const int lanes = padded(p->used);
     QN_SIMD
     for (int lane = 0; lane < lanes; lane++) {
-        const vector g = {p->gx[lane], p->gy[lane], p->gz[lane]};
+        const sp_vec3 g = {p->gx[lane], p->gy[lane], p->gz[lane]};
         const qn_direction azimuth = {.cos = p->azimuth_cos[lane], .sin = p->azimuth_sin[lane]};
-        const vector change = deflection(p->cosine[lane], azimuth, g, p->speed_squared[lane]);
+        const sp_vec3 change = sp_deflection(p->cosine[lane], azimuth, g, p->speed_squared[lane]);
         p->gx[lane] = change.x;
         p->gy[lane] = change.y;
         p->gz[lane] = change.z;
     }
-    const particle_arrays *particles = &plan->particles;
+    const sp_particle_arrays *particles = &plan->particles;
     for (int hit = 0; hit < p->hits; hit++) {
         const int lane = p->hit_lane[hit];
-        const vss_pair *pair = &qn_at(plan->pairs, p->pair[lane]);
-        const vector change = {p->gx[lane], p->gy[lane], p->gz[lane]};
+        const sp_vss_pair *pair = &qn_at(plan->pairs, p->pair[lane]);
+        const sp_vec3 change = {p->gx[lane], p->gy[lane], p->gz[lane]};
         const int32_t i = p->i[lane], j = p->j[lane];
-        set_velocity(particles, i, shifted(velocity_of(particles, i), pair->second_share, change));
-        set_velocity(particles, j, shifted(velocity_of(particles, j), -pair->first_share, change));
+        sp_set_velocity(particles, i,
+                        sp_add_scaled(sp_velocity_of(particles, i), pair->second_share, change));
+        sp_set_velocity(particles, j,
+                        sp_add_scaled(sp_velocity_of(particles, j), -pair->first_share, change));
     }
 }
 
-static void free_finished_lanes(const collision_plan *QN_RESTRICT plan, pool *QN_RESTRICT p) {
+static void free_finished_lanes(const sp_collision_plan *QN_RESTRICT plan, pool *QN_RESTRICT p) {
     int32_t going_on[LANES];
     int kept = 0;
     for (int lane = 0; lane < p->used; lane++) {
@@ -265,7 +268,7 @@ static void free_finished_lanes(const collision_plan *QN_RESTRICT plan, pool *QN
     p->used = kept;
 }
 
-static void collide_cells(const collision_plan *plan, qn_span cells, pool *p, events *tally) {
+static void collide_cells(const sp_collision_plan *plan, qn_span cells, pool *p, sp_events *tally) {
     queue waiting = {.next_cell = (int32_t)cells.begin, .end_cell = (int32_t)cells.end};
     for (fill_lanes(plan, &waiting, p, tally); p->used > 0; fill_lanes(plan, &waiting, p, tally)) {
         choose_partners(plan, p);
@@ -281,34 +284,34 @@ static void collide_cells(const collision_plan *plan, qn_span cells, pool *p, ev
 }
 
 typedef struct {
-    const collision_plan *plan;
-    events *tally;
+    const sp_collision_plan *plan;
+    sp_events *tally;
     int64_t next_chunk;
 } collision_work;
 
 static void collide_share(void *context, qn_team *team) {
     collision_work *work = context;
-    const collision_plan *plan = work->plan;
-    const int64_t cells = grid_local_cells(&plan->grid);
+    const sp_collision_plan *plan = work->plan;
+    const int64_t cells = sp_grid_local_cells(&plan->grid);
     const int64_t most = team->size > 1 ? (int64_t)team->size * CHUNKS_PER_THREAD : 1;
     const int64_t chunks = QN_MAX((int64_t)team->size, QN_MIN(most, cells / PLANNED));
 
     pool lanes = {0};
-    const vss_pair *only = &qn_at(plan->pairs, 0);
+    const sp_vss_pair *only = &qn_at(plan->pairs, 0);
     for (int lane = 0; lane < LANES; lane++) {
         lanes.scale[lane] = only->scale;
         lanes.power[lane] = only->power;
         lanes.inverse_alpha[lane] = only->inverse_alpha;
     }
-    events tally = {0};
+    sp_events tally = {0};
     for (int64_t chunk; (chunk = qn_atomic_add(&work->next_chunk, 1)) < chunks;) {
         collide_cells(plan, qn_even_share(cells, chunk, chunks), &lanes, &tally);
     }
-    qn_team_reduce(team, events, &tally);
+    qn_team_reduce(team, sp_events, &tally);
     if (team->rank == 0) *work->tally = tally;
 }
 
-qn_status collide_on_host(qn_exec *exec, const collision_plan *plan, events *tally) {
+qn_status sp_collide_on_host(qn_exec *exec, const sp_collision_plan *plan, sp_events *tally) {
     collision_work work = {plan, tally, 0};
     return qn_host_threads(exec, "collide", collide_share, &work);
 }

@@ -4,13 +4,14 @@
 
 #include "state.h"
 
-qn_program sparta_scan_program(void);
+qn_program sp_program(void);
 
 /* Each is the `run` of a qn_command. */
-typedef qn_status deck_command(void *state, qn_args *args);
-deck_command balance_grid_command, bound_modify_command, boundary_command, collide_command,
-    collide_modify_command, create_box_command, create_grid_command, create_particles_command,
-    dimension_command, global_command, mixture_command, reset_timestep_command, seed_command,
-    species_command, surf_collide_command, timestep_command;
+typedef qn_status sp_deck_command(void *state, qn_args *args);
+sp_deck_command sp_balance_grid_command, sp_bound_modify_command, sp_boundary_command,
+    sp_collide_command, sp_collide_modify_command, sp_create_box_command, sp_create_grid_command,
+    sp_create_particles_command, sp_dimension_command, sp_global_command, sp_mixture_command,
+    sp_reset_timestep_command, sp_seed_command, sp_species_command, sp_surf_collide_command,
+    sp_timestep_command;
 
 #endif

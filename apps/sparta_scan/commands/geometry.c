@@ -5,15 +5,15 @@
 #include "output/output.h"
 #include "particles/source.h"
 
-qn_status dimension_command(void *state, qn_args *args) {
-    simulation *sim = state;
+qn_status sp_dimension_command(void *state, qn_args *args) {
+    sp_state *sim = state;
     QN_TRY(qn_require_no_box(&sim->script, args));
     sim->script.box.dimension = (int32_t)qn_arg_int(args, "dimension", 2, 3);
     return qn_args_end(args);
 }
 
-qn_status boundary_command(void *state, qn_args *args) {
-    simulation *sim = state;
+qn_status sp_boundary_command(void *state, qn_args *args) {
+    sp_state *sim = state;
     QN_TRY(qn_require_no_box(&sim->script, args));
     for (int axis = 0; axis < 3; axis++) {
         const char *word = qn_arg_word(args, "boundary");
@@ -36,8 +36,8 @@ qn_status boundary_command(void *state, qn_args *args) {
     return qn_args_end(args);
 }
 
-qn_status create_box_command(void *state, qn_args *args) {
-    simulation *sim = state;
+qn_status sp_create_box_command(void *state, qn_args *args) {
+    sp_state *sim = state;
     QN_TRY(qn_require_no_box(&sim->script, args));
     double lo[3], hi[3];
     for (int axis = 0; axis < 3; axis++) {
@@ -47,11 +47,11 @@ qn_status create_box_command(void *state, qn_args *args) {
     QN_TRY(qn_args_end(args));
     sim->script.clock.step = 0; /* as in SPARTA, whatever reset_timestep said before */
     sim->script.clock.time_base = 0;
-    return box_create(sim->script.app, &sim->script.box, lo, hi);
+    return sp_box_create(sim->script.app, &sim->script.box, lo, hi);
 }
 
-qn_status create_grid_command(void *state, qn_args *args) {
-    simulation *sim = state;
+qn_status sp_create_grid_command(void *state, qn_args *args) {
+    sp_state *sim = state;
     QN_TRY(qn_require_box(&sim->script, args));
     if (sim->domain.exists) return qn_args_fail(args, "the grid has already been created");
     int64_t cells[3];
@@ -75,25 +75,25 @@ qn_status create_grid_command(void *state, qn_args *args) {
         qn_mention_no_effect(sim->script.app, "create_grid's assignment of cells",
                              "the grid is bisected into a block for each rank");
     }
-    particles_changed(&sim->particles);
-    return domain_create_grid(&sim->domain, &sim->script.box, cells);
+    sp_particles_changed(&sim->particles);
+    return sp_domain_create_grid(&sim->domain, &sim->script.box, cells);
 }
 
-qn_status balance_grid_command(void *state, qn_args *args) {
-    simulation *sim = state;
-    QN_TRY(require_grid(&sim->domain, args));
+qn_status sp_balance_grid_command(void *state, qn_args *args) {
+    sp_state *sim = state;
+    QN_TRY(sp_require_grid(&sim->domain, args));
     const bool wanted = strcmp(qn_arg_peek(args, 0), "none") != 0;
     bool by_particles;
     int64_t moved = 0;
-    QN_TRY(take_balance_style(sim->script.app, args, &by_particles));
-    if (wanted) QN_TRY(rebalance(&sim->particles, by_particles, &moved));
+    QN_TRY(sp_arg_balance_style(sim->script.app, args, &by_particles));
+    if (wanted) QN_TRY(sp_rebalance(&sim->particles, by_particles, &moved));
     qn_print(sim->script.app, "Balance grid migrated %" PRId64 " cells\n", moved);
     return QN_OK;
 }
 
-qn_status surf_collide_command(void *state, qn_args *args) {
-    named_wall model = {0};
-    wall_model *wall = &model.wall;
+qn_status sp_surf_collide_command(void *state, qn_args *args) {
+    sp_named_wall model = {0};
+    sp_wall_model *wall = &model.wall;
     qn_arg_new_id(args, "surf_collide ID", true, model.id.name);
     wall->diffuse = qn_arg_style(args, "surf_collide style", "specular|diffuse") == 1;
     if (wall->diffuse) {
@@ -105,20 +105,20 @@ qn_status surf_collide_command(void *state, qn_args *args) {
         if (qn_args_left(args)) qn_arg_unknown(args, "surf_collide keyword");
     }
     QN_TRY(qn_args_end(args));
-    return qn_named_add(&((simulation *)state)->walls.models, "surf_collide", &model, sizeof model,
+    return qn_named_add(&((sp_state *)state)->walls.models, "surf_collide", &model, sizeof model,
                         NULL);
 }
 
-qn_status bound_modify_command(void *state, qn_args *args) {
-    simulation *sim = state;
+qn_status sp_bound_modify_command(void *state, qn_args *args) {
+    sp_state *sim = state;
     bool chosen[6] = {0};
     do {
-        chosen[qn_arg_choice(args, "face", FACE_NAMES)] = true;
+        chosen[qn_arg_choice(args, "face", SP_FACE_NAMES)] = true;
     } while (qn_args_left(args) && qn_find_choice(qn_arg_peek(args, 0), "collide|react") < 0);
     if (qn_arg_choice(args, "bound_modify keyword", "collide|react") == 1) {
         return qn_args_fail(args, "surface chemistry (bound_modify react) is not supported");
     }
-    const named_wall *wall = qn_arg_named(args, "surf_collide model", sim->walls.models);
+    const sp_named_wall *wall = qn_arg_named(args, "surf_collide model", sim->walls.models);
     QN_TRY(qn_args_end(args));
     for (int face = 0; face < 6; face++) {
         if (!chosen[face]) continue;
@@ -131,11 +131,11 @@ qn_status bound_modify_command(void *state, qn_args *args) {
     return QN_OK;
 }
 
-qn_status create_particles_command(void *state, qn_args *args) {
-    simulation *sim = state;
-    QN_TRY(require_grid(&sim->domain, args));
+qn_status sp_create_particles_command(void *state, qn_args *args) {
+    sp_state *sim = state;
+    QN_TRY(sp_require_grid(&sim->domain, args));
     if (!sim->particles.seed) return qn_args_fail(args, "create_particles must come after seed");
-    const int mixture_index = gas_arg_mixture(&sim->gas, args);
+    const int mixture_index = sp_gas_arg_mixture(&sim->gas, args);
     (void)qn_arg_choice(args, "create_particles style", "n");
     const int64_t wanted = qn_arg_int(args, "particle count", 0, INT64_MAX);
     const qn_region *within = NULL;
@@ -150,8 +150,8 @@ qn_status create_particles_command(void *state, qn_args *args) {
     }
     QN_TRY(qn_args_end(args));
     int64_t created = 0;
-    sim->particles.result_bytes = result_bytes(sim);
-    QN_TRY(fill_region(&sim->particles, mixture_index, within, wanted, &created));
+    sim->particles.result_bytes = sp_result_bytes(sim);
+    QN_TRY(sp_fill_region(&sim->particles, mixture_index, within, wanted, &created));
     qn_print(sim->script.app, "Created %" PRId64 " particles\n", created);
     return QN_OK;
 }

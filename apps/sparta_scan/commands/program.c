@@ -7,34 +7,34 @@
 #include "run/run.h"
 
 static const qn_script_dialect dialect = {.language = QN_DIALECT_SPARTA,
-                                          .step_limit = STEP_LIMIT,
+                                          .step_limit = SP_STEP_LIMIT,
                                           .table_name = "stats",
                                           .box_commands = "create_box or read_restart",
-                                          .fixes = QN_STYLES(FIX_STYLES),
-                                          .computes = QN_STYLES(COMPUTE_STYLES),
-                                          .keywords = stats_keywords,
-                                          .evaluate = stats_evaluate,
+                                          .fixes = QN_STYLES(SP_FIX_STYLES),
+                                          .computes = QN_STYLES(SP_COMPUTE_STYLES),
+                                          .keywords = sp_stats_keywords,
+                                          .evaluate = sp_stats_evaluate,
                                           .restart_version = 1,
-                                          .write_restart = write_restart,
-                                          .read_restart = read_restart};
+                                          .write_restart = sp_write_restart,
+                                          .read_restart = sp_read_restart};
 
 /* The state must be all zeros. */
-static qn_status create(simulation *sim, qn_app *app) {
+static qn_status create(sp_state *sim, qn_app *app) {
     qn_script *script = &sim->script;
     qn_script_create(app, &dialect, &sim->context, script);
     script->clock.dt = 1;
     sim->started = qn_seconds();
-    gas_init(&sim->gas);
-    describe_scopes(sim);
-    sim->collider = (gas_collider){.particles = &sim->particles, .run = &script->run};
+    sp_gas_init(&sim->gas);
+    sp_describe_scopes(sim);
+    sim->collider = (sp_gas_collider){.particles = &sim->particles, .run = &script->run};
     sim->context = (qn_context){.script = script,
                                 .particles = &sim->particles,
                                 .domain = &sim->domain,
                                 .collider = &sim->collider,
                                 .cells = &sim->cell_scope};
-    QN_TRY(domain_create(app, &sim->domain));
-    QN_TRY(particles_create(&script->clock, &sim->gas, &sim->domain, &sim->particles));
-    QN_TRY(mover_create(&sim->particles, &script->run, &sim->mover));
+    QN_TRY(sp_domain_create(app, &sim->domain));
+    QN_TRY(sp_particles_create(&script->clock, &sim->gas, &sim->domain, &sim->particles));
+    QN_TRY(sp_mover_create(&sim->particles, &script->run, &sim->mover));
     return qn_thermo_set_columns(script, "step cpu np");
 }
 
@@ -45,15 +45,15 @@ static qn_status start(void *state, qn_app *app) {
 }
 
 static void destroy(void *state) {
-    simulation *sim = state;
+    sp_state *sim = state;
     qn_exec *exec = sim->script.app->exec;
     qn_script_destroy(&sim->script);
-    restart_drop_averages(&sim->context, false);
+    sp_restart_drop_averages(&sim->context, false);
     free(sim->collider.rows);
     qn_view_free(exec, &sim->collider.pairs);
     qn_view_free(exec, &sim->mover.cursors);
-    particles_destroy(&sim->particles);
-    domain_destroy(&sim->domain);
+    sp_particles_destroy(&sim->particles);
+    sp_domain_destroy(&sim->domain);
     qn_named_clear(&sim->walls.models);
     qn_view_free(exec, &sim->gas.device);
 }
@@ -62,7 +62,7 @@ static qn_status clear_command(void *state, qn_args *args) {
     qn_app *app = ((qn_script *)state)->app;
     QN_TRY(qn_args_end(args));
     destroy(state);
-    return create(memset(state, 0, sizeof(simulation)), app);
+    return create(memset(state, 0, sizeof(sp_state)), app);
 }
 
 static qn_status ignored_command(void *state, qn_args *args) {
@@ -78,48 +78,48 @@ static qn_status units_command(QN_UNUSED void *state, qn_args *args) {
 }
 
 static const qn_command commands[] = {
-    {"seed", "N", "key all random numbers", seed_command},
+    {"seed", "N", "key all random numbers", sp_seed_command},
     {"units", "si", "the only units", units_command},
-    {"dimension", "2|3", "before create_box", dimension_command},
-    {"boundary", "X Y Z", "o, p, r or s for each axis or face", boundary_command},
-    {"create_box", "xlo xhi ylo yhi zlo zhi", "the box", create_box_command},
-    {"create_grid", "Nx Ny Nz", "equal cells", create_grid_command},
-    {"balance_grid", "rcb cell|part", "share the cells out anew", balance_grid_command},
-    {"global", "keyword value...", "fnum, nrho, vstream, temp and tuning", global_command},
-    {"species", "FILE ID...", "load species", species_command},
-    {"mixture", "ID species... keyword value...", "define or change a mixture", mixture_command},
+    {"dimension", "2|3", "before create_box", sp_dimension_command},
+    {"boundary", "X Y Z", "o, p, r or s for each axis or face", sp_boundary_command},
+    {"create_box", "xlo xhi ylo yhi zlo zhi", "the box", sp_create_box_command},
+    {"create_grid", "Nx Ny Nz", "equal cells", sp_create_grid_command},
+    {"balance_grid", "rcb cell|part", "share the cells out anew", sp_balance_grid_command},
+    {"global", "keyword value...", "fnum, nrho, vstream, temp and tuning", sp_global_command},
+    {"species", "FILE ID...", "load species", sp_species_command},
+    {"mixture", "ID species... keyword value...", "define or change a mixture", sp_mixture_command},
     {"collide", "vss MIXTURE FILE [relax constant|variable] | none", "the collision model",
-     collide_command},
+     sp_collide_command},
     {"collide_modify", "keyword value...", "vremax, remain, rotate, vibrate",
-     collide_modify_command},
+     sp_collide_modify_command},
     {"region", "ID block xlo xhi ylo yhi zlo zhi", "name a block", qn_region_command},
     {"create_particles", "MIXTURE n N [region ID]", "fill the box or a region",
-     create_particles_command},
+     sp_create_particles_command},
     {"surf_collide", "ID diffuse T acc [translate u v w] | specular", "a wall model",
-     surf_collide_command},
-    {"bound_modify", "FACE... collide ID", "give faces a wall model", bound_modify_command},
+     sp_surf_collide_command},
+    {"bound_modify", "FACE... collide ID", "give faces a wall model", sp_bound_modify_command},
     {"compute", "ID STYLE ...", "temp, grid, thermal/grid, lambda/grid, reduce",
      qn_compute_command},
     {"uncompute", "ID", "remove a compute", qn_uncompute_command},
     {"fix", "ID STYLE ...", "emit/face, ave/grid, temp/rescale, balance, halt", qn_fix_command},
     {"unfix", "ID", "remove a fix", qn_unfix_command},
     {"stats", "N", "print a row every N steps", qn_thermo_interval_command},
-    {"stats_style", "column...", "choose the columns", stats_style_command},
-    {"stats_modify", "keyword value...", "flush, format, every", stats_modify_command},
-    {"dump", "ID particle|grid GROUP N FILE column...", "write text snapshots", dump_command},
+    {"stats_style", "column...", "choose the columns", sp_stats_style_command},
+    {"stats_modify", "keyword value...", "flush, format, every", sp_stats_modify_command},
+    {"dump", "ID particle|grid GROUP N FILE column...", "write text snapshots", sp_dump_command},
     {"dump_modify", "ID keyword value...", "append, every, first, format, pad",
      qn_dump_modify_command},
     {"undump", "ID", "remove a dump", qn_undump_command},
-    {"timestep", "dt", "in seconds", timestep_command},
-    {"reset_timestep", "N", "set the step counter", reset_timestep_command},
-    {"run", "N [upto] [start S] [stop S]", "take N steps", run_command},
+    {"timestep", "dt", "in seconds", sp_timestep_command},
+    {"reset_timestep", "N", "set the step counter", sp_reset_timestep_command},
+    {"run", "N [upto] [start S] [stop S]", "take N steps", sp_run_command},
     {"restart", "N FILE [FILE]", "write a restart file every N steps, and on a signal",
      qn_restart_command},
     {"write_restart", "FILE", "save the state", qn_write_restart_command},
-    {"read_restart", "FILE", "continue from it; * is the largest step", read_restart_command},
+    {"read_restart", "FILE", "continue from it; * is the largest step", sp_read_restart_command},
     {"clear", "", "forget everything but the variables", clear_command},
     {"time_scan", "N even|random|sparse|single", "time the scan, the compaction and the cell sort",
-     time_scan_command},
+     sp_time_scan_command},
     {"package", "...", "accepted and ignored", ignored_command},
     {"suffix", "...", "accepted and ignored", ignored_command},
     {0}};
@@ -135,11 +135,11 @@ static const qn_file_word file_words[] = {{"species", 1, QN_READS, "species file
 
 static const qn_style_word style_words[] = {
     {"collide", 1, "collide style", "none|vss", NULL},
-    {"compute", 2, "compute style", QN_STYLE_NAMES(COMPUTE_STYLES),
+    {"compute", 2, "compute style", QN_STYLE_NAMES(SP_COMPUTE_STYLES),
      "boundary|count|distsurf|dt|eflux|fft|gas|isurf|ke|pflux|property|react|sonine|surf|tvib"},
     {"create_particles", 2, "create_particles style", "n", "single"},
     {"dump", 2, "dump style", "particle|grid", "image|movie|surf|tally"},
-    {"fix", 2, "fix style", QN_STYLE_NAMES(FIX_STYLES),
+    {"fix", 2, "fix style", QN_STYLE_NAMES(SP_FIX_STYLES),
      "ablate|adapt|ambipolar|ave|controller|custom|dt|emit|field|grid|move|print|surf|temp|"
      "vibmode"},
     {"region", 2, "region style", "block", "cylinder|intersect|plane|sphere|union"},
@@ -148,7 +148,7 @@ static const qn_style_word style_words[] = {
     {"units", 1, "unit style", "si", "cgs"},
     {0}};
 
-qn_program sparta_scan_program(void) {
+qn_program sp_program(void) {
     return (qn_program){
         .name = "sparta_scan",
         .summary = "Direct simulation Monte Carlo of a rarefied gas, from SPARTA's decks",
@@ -168,8 +168,8 @@ qn_program sparta_scan_program(void) {
         .first_line = "SPARTA (24 Sep 2025) decks, run by Quern's sparta_scan",
         .stops_on_signal = true,
         .finishes_after_failure = true,
-        .state_bytes = sizeof(simulation),
+        .state_bytes = sizeof(sp_state),
         .start = start,
-        .finish = write_results,
+        .finish = sp_write_results,
         .destroy = destroy};
 }

@@ -3,14 +3,14 @@
 
 #include "commands/commands.h"
 
-qn_status seed_command(void *state, qn_args *args) {
-    simulation *sim = state;
+qn_status sp_seed_command(void *state, qn_args *args) {
+    sp_state *sim = state;
     sim->particles.seed = (uint64_t)qn_arg_int(args, "seed", 1, INT64_MAX);
     return qn_args_end(args);
 }
 
-qn_status timestep_command(void *state, qn_args *args) {
-    simulation *sim = state;
+qn_status sp_timestep_command(void *state, qn_args *args) {
+    sp_state *sim = state;
     qn_clock *clock = &sim->script.clock;
     const double dt = qn_arg_positive(args, "time step");
     QN_TRY(qn_args_end(args));
@@ -22,10 +22,10 @@ qn_status timestep_command(void *state, qn_args *args) {
     return QN_OK;
 }
 
-qn_status reset_timestep_command(void *state, qn_args *args) {
-    simulation *sim = state;
+qn_status sp_reset_timestep_command(void *state, qn_args *args) {
+    sp_state *sim = state;
     qn_clock *clock = &sim->script.clock;
-    clock->step = qn_arg_int(args, "step", 0, STEP_LIMIT);
+    clock->step = qn_arg_int(args, "step", 0, SP_STEP_LIMIT);
     qn_clock_set_time(clock, (double)clock->step * clock->dt);
     sim->clock_was_set = true;
     sim->context.resumes = false;
@@ -33,7 +33,7 @@ qn_status reset_timestep_command(void *state, qn_args *args) {
 }
 
 /* SPARTA's settings for its own data structures, which have no counterpart here. */
-static qn_status skip_tuning(simulation *sim, qn_args *args) {
+static qn_status skip_tuning(sp_state *sim, qn_args *args) {
     static const char no_surfaces[] = "there are no embedded surfaces";
     static const struct {
         const char *keyword, *why;
@@ -60,8 +60,8 @@ static qn_status skip_tuning(simulation *sim, qn_args *args) {
     return qn_args_status(args);
 }
 
-static qn_status take_reordering(simulation *sim, qn_args *args) {
-    sim->particles.lists.reorder_every = qn_arg_int(args, "particle/reorder", 0, STEP_LIMIT);
+static qn_status take_reordering(sp_state *sim, qn_args *args) {
+    sim->particles.lists.reorder_every = qn_arg_int(args, "particle/reorder", 0, SP_STEP_LIMIT);
     QN_TRY(qn_args_status(args));
     if (sim->particles.lists.reorder_every == 0) {
         qn_mention_no_effect(sim->script.app, "global particle/reorder 0",
@@ -70,9 +70,9 @@ static qn_status take_reordering(simulation *sim, qn_args *args) {
     return QN_OK;
 }
 
-qn_status global_command(void *state, qn_args *args) {
-    simulation *sim = state;
-    gas_state *global = &sim->gas.global;
+qn_status sp_global_command(void *state, qn_args *args) {
+    sp_state *sim = state;
+    sp_gas_state *global = &sim->gas.global;
     do {
         if (qn_arg_is(args, "fnum")) {
             sim->gas.fnum = qn_arg_positive(args, "fnum");
@@ -99,18 +99,18 @@ qn_status global_command(void *state, qn_args *args) {
 }
 
 typedef struct {
-    gas_description *gas;
-    const char *names[SPECIES_LIMIT];
+    sp_gas_description *gas;
+    const char *names[SP_SPECIES_LIMIT];
     int count;
 } species_request;
 
 static qn_status read_species(void *context, qn_text *text) {
     const species_request *request = context;
-    return gas_read_species(request->gas, text, request->names, request->count);
+    return sp_gas_read_species(request->gas, text, request->names, request->count);
 }
 
-qn_status species_command(void *state, qn_args *args) {
-    simulation *sim = state;
+qn_status sp_species_command(void *state, qn_args *args) {
+    sp_state *sim = state;
     const char *path = qn_arg_word(args, "species file");
     species_request request = {.gas = &sim->gas};
     do {
@@ -121,22 +121,22 @@ qn_status species_command(void *state, qn_args *args) {
         static const char *const air[] = {"N", "O", "NO"}; /* SPARTA's one abbreviation */
         const bool is_air = strcmp(name, "air") == 0;
         for (int n = 0; n < (is_air ? QN_COUNT_OF(air) : 1); n++) {
-            if (request.count == SPECIES_LIMIT) {
-                return qn_args_fail(args, "there can be at most %d species", SPECIES_LIMIT);
+            if (request.count == SP_SPECIES_LIMIT) {
+                return qn_args_fail(args, "there can be at most %d species", SP_SPECIES_LIMIT);
             }
             request.names[request.count++] = is_air ? air[n] : name;
         }
     } while (qn_args_left(args));
     QN_TRY(qn_args_end(args));
     QN_TRY(qn_deck_read(sim->script.app->deck, path, read_species, &request));
-    return particles_match_gas(&sim->particles);
+    return sp_particles_match_gas(&sim->particles);
 }
 
-qn_status mixture_command(void *state, qn_args *args) {
-    simulation *sim = state;
+qn_status sp_mixture_command(void *state, qn_args *args) {
+    sp_state *sim = state;
     sim->script.clock.version++;
     bool idle_fraction;
-    QN_TRY(gas_edit_mixture(&sim->gas, args, &idle_fraction));
+    QN_TRY(sp_gas_edit_mixture(&sim->gas, args, &idle_fraction));
     if (idle_fraction) {
         qn_warn(sim->script.app,
                 "mixture frac is ignored: it applies to the species that are named on "

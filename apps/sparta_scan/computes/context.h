@@ -5,35 +5,36 @@
 #include "collide/collider.h"
 
 enum {
-    STAGE_BOUND,         /* local, before a run and after it: raise `hottest` */
-    STAGE_SETUP,         /* before a run's first row */
-    STAGE_START_OF_STEP, /* append particles, which then fly in */
-    STAGE_END_OF_STEP,
-    STAGE_FINISH /* after a run: add to `gains`, and make checks of one's own */
+    SP_STAGE_BOUND,         /* local, before a run and after it: raise `hottest` */
+    SP_STAGE_SETUP,         /* before a run's first row */
+    SP_STAGE_START_OF_STEP, /* append particles, which then fly in */
+    SP_STAGE_END_OF_STEP,
+    SP_STAGE_FINISH /* after a run: add to `gains`, and make checks of one's own */
 };
 
 /* What a run has given the gas, and how uncertain rounding in the fixes leaves that. */
 typedef struct {
-    double of[CONSERVED_COUNT], momentum_error, energy_error;
-} gas_gains;
+    double of[SP_CONSERVED_COUNT], momentum_error, energy_error;
+} sp_gas_gains;
 
 struct qn_context {
     qn_script *script;
-    particle_store *particles;
-    grid_domain *domain;
-    gas_collider *collider;
+    sp_particle_store *particles;
+    sp_grid_domain *domain;
+    sp_gas_collider *collider;
     const qn_scope *cells; /* the scope of values for each cell */
 
-    bool resumes;      /* a restart file was written in the middle of the script's last run */
-    bool continues;    /* this run's counts and remainders go on from an earlier run's */
-    bool skips_runs;   /* after a soft halt */
-    gas_state hottest; /* no colder or slower than any gas that a fix brings in or brings about */
-    gas_gains gains;
+    bool resumes;    /* a restart file was written in the middle of the script's last run */
+    bool continues;  /* this run's counts and remainders go on from an earlier run's */
+    bool skips_runs; /* after a soft halt */
+    sp_gas_state
+        hottest; /* no colder or slower than any gas that a fix brings in or brings about */
+    sp_gas_gains gains;
 
     struct {
-        cell_field field;
+        sp_cell_field field;
         int64_t version;
-    } moments[MIXTURE_LIMIT];
+    } moments[SP_MIXTURE_LIMIT];
 
     /* Sums of fix ave/grid from a restart file, until the deck defines their fixes again. */
     struct {
@@ -44,7 +45,7 @@ struct qn_context {
 };
 
 /* Raises a state to at least this temperature and, unless that is NULL, these speeds. */
-static inline void raise_state(gas_state *state, double temp, const double *stream) {
+static inline void sp_raise_bound(sp_gas_state *state, double temp, const double *stream) {
     state->temp = fmax(state->temp, temp);
     for (int axis = 0; stream && axis < 3; axis++)
         state->stream[axis] = fmax(state->stream[axis], fabs(stream[axis]));

@@ -8,75 +8,77 @@
 
 /* A field of moments has these columns for each group of a mixture. */
 enum {
-    MOMENT_COUNT,
-    MOMENT_MASS,
-    MOMENT_MOMENTUM,                     /* three of m v */
-    MOMENT_MOTION = MOMENT_MOMENTUM + 3, /* three of m v^2 */
-    MOMENT_EROT = MOMENT_MOTION + 3,
-    MOMENT_ROT_DOF,
-    MOMENT_EVIB,
-    MOMENT_VIB_DOF,
-    MOMENT_MIXTURE_COUNT, /* of all the mixture's groups */
-    MOMENT_MIXTURE_MASS,
-    MOMENTS
+    SP_MOMENT_COUNT,
+    SP_MOMENT_MASS,
+    SP_MOMENT_MOMENTUM,                        /* three of m v */
+    SP_MOMENT_MOTION = SP_MOMENT_MOMENTUM + 3, /* three of m v^2 */
+    SP_MOMENT_EROT = SP_MOMENT_MOTION + 3,
+    SP_MOMENT_ROT_DOF,
+    SP_MOMENT_EVIB,
+    SP_MOMENT_VIB_DOF,
+    SP_MOMENT_MIXTURE_COUNT, /* of all the mixture's groups */
+    SP_MOMENT_MIXTURE_MASS,
+    SP_MOMENTS
 };
 
 /* In the order of the deck's words for them. */
-#define GRID_QUANTITY_NAMES                                                                        \
+#define SP_GRID_QUANTITY_NAMES                                                                     \
     "n|nrho|nfrac|mass|massrho|massfrac|u|v|w|usq|vsq|wsq|ke|temp|erot|trot|evib|tvib|pxrho|"      \
     "pyrho|"                                                                                       \
     "pzrho|kerho"
-#define THERMAL_QUANTITY_NAMES "temp|press"
+#define SP_THERMAL_QUANTITY_NAMES "temp|press"
 
 typedef enum {
-    QUANTITY_N,
-    QUANTITY_NRHO,
-    QUANTITY_NFRAC,
-    QUANTITY_MASS,
-    QUANTITY_MASSRHO,
-    QUANTITY_MASSFRAC,
-    QUANTITY_U,
-    QUANTITY_V,
-    QUANTITY_W,
-    QUANTITY_USQ,
-    QUANTITY_VSQ,
-    QUANTITY_WSQ,
-    QUANTITY_KE,
-    QUANTITY_TEMP,
-    QUANTITY_EROT,
-    QUANTITY_TROT,
-    QUANTITY_EVIB,
-    QUANTITY_TVIB,
-    QUANTITY_PXRHO,
-    QUANTITY_PYRHO,
-    QUANTITY_PZRHO,
-    QUANTITY_KERHO,
-    QUANTITY_THERMAL_TEMP,
-    QUANTITY_PRESS
-} cell_quantity;
+    SP_QUANTITY_N,
+    SP_QUANTITY_NRHO,
+    SP_QUANTITY_NFRAC,
+    SP_QUANTITY_MASS,
+    SP_QUANTITY_MASSRHO,
+    SP_QUANTITY_MASSFRAC,
+    SP_QUANTITY_U,
+    SP_QUANTITY_V,
+    SP_QUANTITY_W,
+    SP_QUANTITY_USQ,
+    SP_QUANTITY_VSQ,
+    SP_QUANTITY_WSQ,
+    SP_QUANTITY_KE,
+    SP_QUANTITY_TEMP,
+    SP_QUANTITY_EROT,
+    SP_QUANTITY_TROT,
+    SP_QUANTITY_EVIB,
+    SP_QUANTITY_TVIB,
+    SP_QUANTITY_PXRHO,
+    SP_QUANTITY_PYRHO,
+    SP_QUANTITY_PZRHO,
+    SP_QUANTITY_KERHO,
+    SP_QUANTITY_THERMAL_TEMP,
+    SP_QUANTITY_PRESS
+} sp_cell_quantity;
 
 /* One group's moments in one cell. */
 typedef struct {
     const qn_const_f64_2d *field;
     int64_t cell, first;
-} moment_row;
+} sp_moment_row;
 
-QN_INLINE double moment(moment_row row, int which) {
+QN_INLINE double sp_moment(sp_moment_row row, int which) {
     return qn_at(*row.field, row.cell, row.first + which);
 }
 
 /* The sum of m v^2. */
-QN_INLINE double motion(moment_row row) {
-    return moment(row, MOMENT_MOTION) + moment(row, MOMENT_MOTION + 1) +
-           moment(row, MOMENT_MOTION + 2);
+QN_INLINE double sp_motion(sp_moment_row row) {
+    return sp_moment(row, SP_MOMENT_MOTION) + sp_moment(row, SP_MOMENT_MOTION + 1) +
+           sp_moment(row, SP_MOMENT_MOTION + 2);
 }
 
 /* The same about the mean velocity. */
-QN_INLINE double thermal_motion(moment_row row) {
-    if (moment(row, MOMENT_COUNT) <= 1) return 0;
-    const double px = moment(row, MOMENT_MOMENTUM), py = moment(row, MOMENT_MOMENTUM + 1),
-                 pz = moment(row, MOMENT_MOMENTUM + 2);
-    const double rest = motion(row) - (px * px + py * py + pz * pz) / moment(row, MOMENT_MASS);
+QN_INLINE double sp_thermal_motion(sp_moment_row row) {
+    if (sp_moment(row, SP_MOMENT_COUNT) <= 1) return 0;
+    const double px = sp_moment(row, SP_MOMENT_MOMENTUM),
+                 py = sp_moment(row, SP_MOMENT_MOMENTUM + 1),
+                 pz = sp_moment(row, SP_MOMENT_MOMENTUM + 2);
+    const double rest =
+        sp_motion(row) - (px * px + py * py + pz * pz) / sp_moment(row, SP_MOMENT_MASS);
     return rest < 0 ? 0 : rest;
 }
 

@@ -7,8 +7,8 @@ static qn_status define(QN_UNUSED qn_context *context, void *self, QN_UNUSED qn_
 }
 
 static qn_status update(qn_context *context, void *self) {
-    return total_temperature(context->particles, context->script->run.active,
-                             ((qn_source *)self)->vector);
+    return sp_total_temperature(context->particles, context->script->run.active,
+                                ((qn_source *)self)->vector);
 }
 
-const qn_style compute_temp = {.define = define, .update = update};
+const qn_style sp_compute_temp = {.define = define, .update = update};

@@ -27,13 +27,13 @@ enum { NO_MIXTURE = -1 };
 
 typedef struct {
     int mixture, groups, group;
-    cell_quantity quantity;
+    sp_cell_quantity quantity;
     int first_sum; /* its columns of the sums */
     bool shares_sums;
 } averaged;
 
 typedef struct {
-    time_sums gathered;
+    sp_time_sums gathered;
     int64_t every, repeat;
     bool running;
     averaged *columns;
@@ -50,24 +50,25 @@ static qn_status place_input(qn_context *context, ave_grid *average, int n, int 
     QN_TRY(qn_reference_require_interval(context->script, input, average->every));
     averaged *column = &average->columns[n];
     *column = (averaged){.mixture = NO_MIXTURE, .first_sum = *sums};
-    const cell_compute *source = as_moment_compute(qn_reference_source(context->script, input));
+    const sp_cell_compute *source =
+        sp_as_moment_compute(qn_reference_source(context->script, input));
     if (!source) {
         ++*sums;
         return QN_OK;
     }
-    QN_TRY(require_same_groups(context, source));
+    QN_TRY(sp_require_same_groups(context, source));
     const int index = QN_MAX(input->index, 1) - 1;
     column->mixture = source->mixture;
     column->groups = source->groups;
     column->group = index / source->wanted_count;
-    column->quantity = (cell_quantity)source->wanted[index % source->wanted_count];
+    column->quantity = (sp_cell_quantity)source->wanted[index % source->wanted_count];
     for (int earlier = 0; earlier < n; earlier++) {
         if (average->columns[earlier].mixture != column->mixture) continue;
         column->first_sum = average->columns[earlier].first_sum;
         column->shares_sums = true;
         return QN_OK;
     }
-    *sums += column->groups * MOMENTS;
+    *sums += column->groups * SP_MOMENTS;
     return QN_OK;
 }
 
@@ -81,22 +82,22 @@ static void describe_schedule(FILE *text, const ave_grid *average) {
 static void describe_input(FILE *text, qn_context *context, const qn_reference *input, int depth) {
     const int column = QN_MAX(input->index, 1) - 1;
     const qn_source *other = qn_reference_source(context->script, input);
-    const cell_compute *source = (const cell_compute *)other;
+    const sp_cell_compute *source = (const sp_cell_compute *)other;
     const bool follows = depth && other && column < other->columns;
-    if (as_moment_compute(other)) {
-        int8_t group_of[SPECIES_LIMIT];
-        mixture_groups(&context->particles->gas->mixtures[source->mixture], group_of);
+    if (sp_as_moment_compute(other)) {
+        int8_t group_of[SP_SPECIES_LIMIT];
+        sp_mixture_groups(&context->particles->gas->mixtures[source->mixture], group_of);
         fprintf(text, " (quantity %d of group %d in", source->wanted[column % source->wanted_count],
                 column / source->wanted_count);
         for (int species = 0; species < context->particles->gas->species_count; species++) {
             if (group_of[species] >= 0) fprintf(text, " %d:%d", species, group_of[species]);
         }
-    } else if (follows && other->style == &compute_lambda_grid) {
+    } else if (follows && other->style == &sp_compute_lambda_grid) {
         fprintf(text, " (path %d of", source->wanted[column]);
         for (int n = 0; n < other->inputs.count; n++) {
             describe_input(text, context, &other->inputs.of[n], depth - 1);
         }
-    } else if (follows && other->style == &fix_ave_grid) {
+    } else if (follows && other->style == &sp_fix_ave_grid) {
         fputs(" (mean ", text);
         describe_schedule(text, (const ave_grid *)other);
         describe_input(text, context, &other->inputs.of[column], depth - 1);
@@ -132,20 +133,20 @@ static qn_status mark_unformed(qn_context *context, qn_source *item, qn_averages
 }
 
 static qn_status start_afresh(qn_context *context, ave_grid *average, int sums, qn_averages state) {
-    time_sums *gathered = &average->gathered;
+    sp_time_sums *gathered = &average->gathered;
     gathered->samples = gathered->samples_in_window = 0;
     gathered->sampled_age = -1;
     const int count = inputs_of(average)->count;
     QN_TRY(qn_require_memory(context->script->app, "storing the averages",
                              8.0 * (sums + count) * (double)context->domain->set.count, 0));
-    QN_TRY(fit_time_sums(context->domain, gathered, sums, count));
+    QN_TRY(sp_fit_time_sums(context->domain, gathered, sums, count));
     return mark_unformed(context, &gathered->source, state);
 }
 
 static qn_status define(qn_context *context, void *self, qn_args *args) {
     ave_grid *average = self;
     qn_source *item = self;
-    QN_TRY(require_grid(context->domain, args));
+    QN_TRY(sp_require_grid(context->domain, args));
     qn_arg_group(context->script, args);
     average->every = qn_arg_int(args, "Nevery", 1, INT32_MAX);
     average->repeat = qn_arg_int(args, "Nrepeat", 1, INT32_MAX);
@@ -166,8 +167,8 @@ static qn_status define(qn_context *context, void *self, qn_args *args) {
     QN_TRY(qn_calloc("a fix", count, sizeof(averaged), &average->columns));
     int sums;
     QN_TRY(plan_sums(context, average, &sums, &average->gathered.definition));
-    if (restart_claim_averages(context, &average->gathered, sums, count))
-        return fit_time_sums(context->domain, &average->gathered, sums, count);
+    if (sp_restart_claim_averages(context, &average->gathered, sums, count))
+        return sp_fit_time_sums(context->domain, &average->gathered, sums, count);
     /* A continued job's first frame follows true averages, among which zeros would pass. */
     return start_afresh(context, average, sums,
                         context->saved_averages.just_read ? QN_AVERAGES_MISSING : QN_AVERAGES_ZERO);
@@ -176,7 +177,7 @@ static qn_status define(qn_context *context, void *self, qn_args *args) {
 static qn_status add_column(qn_context *context, ave_grid *average, int sum,
                             qn_const_f64_1d values) {
     return qn_launch(context->particles->exec, blend_column, context->domain->set.count,
-                     .to = field_column(context->domain, average->gathered.sums, sum),
+                     .to = sp_field_column(context->domain, average->gathered.sums, sum),
                      .from = values, .kept = average->gathered.samples > 0, .factor = 1);
 }
 
@@ -200,11 +201,11 @@ static qn_status take_sample(qn_context *context, ave_grid *average) {
             QN_TRY(qn_reference_items(context->script, &inputs_of(average)->of[n], &values, NULL));
             QN_TRY(add_column(context, average, column->first_sum, values));
         } else if (!column->shares_sums) {
-            cell_field moments;
-            QN_TRY(mixture_moments(context, column->mixture, &moments));
+            sp_cell_field moments;
+            QN_TRY(sp_mixture_moments(context, column->mixture, &moments));
             for (int which = 0; which < moments.extent[1]; which++) {
                 QN_TRY(add_column(context, average, column->first_sum + which,
-                                  field_column(context->domain, moments, which).ro));
+                                  sp_field_column(context->domain, moments, which).ro));
             }
         }
     }
@@ -216,21 +217,22 @@ static qn_status take_sample(qn_context *context, ave_grid *average) {
 
 static qn_status form_averages(qn_context *context, ave_grid *average) {
     qn_source *item = &average->gathered.source;
-    const cell_field sums = average->gathered.sums;
+    const sp_cell_field sums = average->gathered.sums;
     const int64_t samples = average->gathered.samples;
     for (int n = 0; n < inputs_of(average)->count; n++) {
         const averaged *column = &average->columns[n];
-        const qn_f64_1d values = field_column(context->domain, item->values, n);
+        const qn_f64_1d values = sp_field_column(context->domain, item->values, n);
         if (column->mixture == NO_MIXTURE) {
             QN_TRY(qn_launch(context->particles->exec, blend_column, context->domain->set.count,
                              .to = values,
-                             .from = field_column(context->domain, sums, column->first_sum).ro,
+                             .from = sp_field_column(context->domain, sums, column->first_sum).ro,
                              .factor = 1 / (double)samples));
         } else {
-            const cell_field moments = qn_field_columns(
-                &context->domain->set, sums, column->first_sum, (int64_t)column->groups * MOMENTS);
-            QN_TRY(form_cell_quantity(context, moments, column->group, column->quantity, samples,
-                                      values));
+            const sp_cell_field moments =
+                qn_field_columns(&context->domain->set, sums, column->first_sum,
+                                 (int64_t)column->groups * SP_MOMENTS);
+            QN_TRY(sp_form_cell_quantity(context, moments, column->group, column->quantity, samples,
+                                         values));
         }
     }
     item->averages = QN_AVERAGES_FORMED;
@@ -241,7 +243,7 @@ static qn_status form_averages(qn_context *context, ave_grid *average) {
 /* A window is Nrepeat samples that end on a multiple of Nfreq. One that began before the fix did,
  * or that reset_timestep broke, gives no average. */
 static qn_status sample_if_due(qn_context *context, ave_grid *average) {
-    time_sums *gathered = &average->gathered;
+    sp_time_sums *gathered = &average->gathered;
     const int64_t frequency = gathered->source.frequency;
     const int64_t ahead = (frequency - context->script->clock.step % frequency) % frequency;
     const int64_t place = average->repeat - 1 - ahead / average->every;
@@ -263,7 +265,7 @@ static qn_status sample_if_due(qn_context *context, ave_grid *average) {
 static qn_status setup(qn_context *context, void *self) {
     ave_grid *average = self;
     const qn_source *item = self;
-    time_sums *gathered = &average->gathered;
+    sp_time_sums *gathered = &average->gathered;
     int sums;
     char *definition;
     QN_TRY(plan_sums(context, average, &sums, &definition));
@@ -300,8 +302,9 @@ static void destroy(qn_context *context, void *self) {
     free(average->columns);
 }
 
-const qn_style fix_ave_grid = {.bytes = sizeof(ave_grid),
-                               .define = define,
-                               .at = {[STAGE_SETUP] = setup, [STAGE_END_OF_STEP] = end_of_step},
-                               .destroy = destroy};
+const qn_style sp_fix_ave_grid = {
+    .bytes = sizeof(ave_grid),
+    .define = define,
+    .at = {[SP_STAGE_SETUP] = setup, [SP_STAGE_END_OF_STEP] = end_of_step},
+    .destroy = destroy};
 #endif

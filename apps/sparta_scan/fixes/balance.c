@@ -11,7 +11,7 @@ typedef struct {
 } balancer;
 
 /* The ratio of the fullest rank's particles to the mean. */
-static double measure_imbalance(const particle_store *p, balancer *fix) {
+static double measure_imbalance(const sp_particle_store *p, balancer *fix) {
     const double total = qn_comm_reduce_f64(p->comm, QN_OP_SUM, (double)p->set.count);
     fix->most = qn_comm_reduce_f64(p->comm, QN_OP_MAX, (double)p->set.count);
     return total > 0 ? fix->most * p->app->ranks / total : 1;
@@ -19,10 +19,10 @@ static double measure_imbalance(const particle_store *p, balancer *fix) {
 
 static qn_status define(qn_context *context, void *self, qn_args *args) {
     balancer *fix = self;
-    QN_TRY(require_grid(context->domain, args));
+    QN_TRY(sp_require_grid(context->domain, args));
     fix->every = qn_arg_steps(context->script, args, "interval", 0);
     fix->threshold = qn_arg_real_in(args, "imbalance threshold", 1, 1e9);
-    QN_TRY(take_balance_style(context->script->app, args, &fix->by_particles));
+    QN_TRY(sp_arg_balance_style(context->script->app, args, &fix->by_particles));
     fix->before = fix->source.scalar = measure_imbalance(context->particles, fix);
     fix->source.has_scalar = true;
     fix->source.columns = 3;
@@ -35,7 +35,7 @@ static qn_status end_of_step(qn_context *context, void *self) {
     const double before = measure_imbalance(context->particles, fix);
     if (before <= fix->threshold) return QN_OK;
     int64_t moved;
-    QN_TRY(rebalance(context->particles, fix->by_particles, &moved));
+    QN_TRY(sp_rebalance(context->particles, fix->by_particles, &moved));
     fix->source.scalar = measure_imbalance(context->particles, fix);
     fix->before = before;
     fix->count++;
@@ -49,7 +49,7 @@ static qn_status update(QN_UNUSED qn_context *context, void *self) {
     return QN_OK;
 }
 
-const qn_style fix_balance = {.bytes = sizeof(balancer),
-                              .define = define,
-                              .update = update,
-                              .at[STAGE_END_OF_STEP] = end_of_step};
+const qn_style sp_fix_balance = {.bytes = sizeof(balancer),
+                                 .define = define,
+                                 .update = update,
+                                 .at[SP_STAGE_END_OF_STEP] = end_of_step};

@@ -21,13 +21,13 @@ typedef struct {
 static void take_faces(const qn_context *context, emit_face *emitter, qn_args *args) {
     const int faces = 2 * context->script->box.dimension;
     do {
-        const int chosen = qn_arg_choice(args, "face", FACE_NAMES "|all");
+        const int chosen = qn_arg_choice(args, "face", SP_FACE_NAMES "|all");
         if (chosen >= faces && chosen < 6) {
             (void)qn_args_fail(args, "a two-dimensional box has no face %s", qn_face_name(chosen));
         }
         for (int face = 0; face < faces; face++)
             emitter->face[face] |= chosen == face || chosen == 6;
-    } while (qn_args_left(args) && qn_find_choice(qn_arg_peek(args, 0), FACE_NAMES "|all") >= 0);
+    } while (qn_args_left(args) && qn_find_choice(qn_arg_peek(args, 0), SP_FACE_NAMES "|all") >= 0);
     for (int face = 0; face < faces; face++) {
         if (!emitter->face[face] || context->script->box.boundary[face] != 'p') continue;
         (void)qn_args_fail(args, "face %s is periodic, and cannot emit", qn_face_name(face));
@@ -36,8 +36,8 @@ static void take_faces(const qn_context *context, emit_face *emitter, qn_args *a
 
 static qn_status define(qn_context *context, void *self, qn_args *args) {
     emit_face *emitter = self;
-    QN_TRY(require_grid(context->domain, args));
-    emitter->mixture = gas_arg_mixture(context->particles->gas, args);
+    QN_TRY(sp_require_grid(context->domain, args));
+    emitter->mixture = sp_gas_arg_mixture(context->particles->gas, args);
     emitter->source.columns = 2;
     emitter->every = 1;
     emitter->per_species = true;
@@ -60,28 +60,29 @@ static qn_status define(qn_context *context, void *self, qn_args *args) {
     return QN_OK;
 }
 
-static double inward_stream(const source_gas *gas, int face) {
+static double inward_stream(const sp_source_gas *gas, int face) {
     return face % 2 ? -gas->stream[face / 2] : gas->stream[face / 2];
 }
 
 /* Molecules of one member that cross a unit of the face in a second, at unit density. */
-static double flux_of(const qn_context *context, const source_gas *gas, int member, int face) {
+static double flux_of(const qn_context *context, const sp_source_gas *gas, int member, int face) {
     const double stream = inward_stream(gas, face);
     if (gas->temp == 0) return fmax(stream, 0);
-    const double speed = sqrt(2 * BOLTZMANN * gas->temp /
+    const double speed = sqrt(2 * SP_BOLTZMANN * gas->temp /
                               context->particles->gas->species[gas->species[member]].mass);
     const double s = stream / speed;
     if (s <= -2.99) return 0;
-    return speed * (exp(-s * s) + sqrt(PI) * s * erfc(-s)) / (2 * sqrt(PI));
+    return speed * (exp(-s * s) + sqrt(SP_PI) * s * erfc(-s)) / (2 * sqrt(SP_PI));
 }
 
 /* Sets the density and the shares of a plan. Only with `perspecies yes` and no count does each
  * member come by its own flux; else those that can cross at all come by their fractions. A count
  * is shared equally by the cells' faces, whatever their areas. */
-static void weigh_by_flux(const qn_context *context, const emit_face *emitter, source_plan *plan) {
-    source_gas *gas = &plan->gas;
+static void weigh_by_flux(const qn_context *context, const emit_face *emitter,
+                          sp_source_plan *plan) {
+    sp_source_gas *gas = &plan->gas;
     const int face = plan->patch.face;
-    const mixture *mix = &context->particles->gas->mixtures[emitter->mixture];
+    const sp_mixture *mix = &context->particles->gas->mixtures[emitter->mixture];
     const bool separately = emitter->per_species && emitter->count == 0;
     double flux = 0, shares = 0;
     for (int member = 0; member < gas->members; member++) {
@@ -94,8 +95,8 @@ static void weigh_by_flux(const qn_context *context, const emit_face *emitter, s
     }
     if (flux == 0) return;
     for (int member = 0; member < gas->members; member++) gas->share[member] /= shares;
-    const double nrho = mixture_state(context->particles->gas, mix).nrho;
-    const double area = patch_unit(&context->domain->grid, &plan->patch);
+    const double nrho = sp_mixture_state(context->particles->gas, mix).nrho;
+    const double area = sp_patch_unit(&context->domain->grid, &plan->patch);
     plan->density = emitter->count ? 1
                                    : flux * nrho * area * context->script->clock.dt /
                                          context->particles->gas->fnum;
@@ -104,22 +105,22 @@ static void weigh_by_flux(const qn_context *context, const emit_face *emitter, s
 
 /* A plan for each face that emits anything. */
 static qn_status plan_faces(const qn_context *context, const emit_face *emitter,
-                            source_plan plans[6], int *count) {
+                            sp_source_plan plans[6], int *count) {
     *count = 0;
     for (int face = 0; face < 6; face++) {
-        source_plan *plan = &plans[*count];
+        sp_source_plan *plan = &plans[*count];
         if (!emitter->face[face]) continue;
-        QN_TRY(plan_source(context->particles, emitter->mixture, plan));
-        if (!find_patch(context->domain, emitter->within, face, &plan->patch)) continue;
+        QN_TRY(sp_plan_source(context->particles, emitter->mixture, plan));
+        if (!sp_find_patch(context->domain, emitter->within, face, &plan->patch)) continue;
         weigh_by_flux(context, emitter, plan);
         *count += plan->density > 0;
     }
     return QN_OK;
 }
 
-static double total_density(const source_plan *plans, int count) {
+static double total_density(const sp_source_plan *plans, int count) {
     double total = 0;
-    for (int n = 0; n < count; n++) total += plans[n].density * patch_weight(&plans[n].patch);
+    for (int n = 0; n < count; n++) total += plans[n].density * sp_patch_weight(&plans[n].patch);
     return total;
 }
 
@@ -128,7 +129,7 @@ static qn_status setup(qn_context *context, void *self) {
     if (!context->continues) emitter->emitted_in_run = 0;
     emitter->emitted_before_run = emitter->emitted_in_run;
     emitter->expected = emitter->variance = 0;
-    source_plan plans[6];
+    sp_source_plan plans[6];
     int count;
     QN_TRY(plan_faces(context, emitter, plans, &count));
     if (count == 0)
@@ -139,26 +140,26 @@ static qn_status setup(qn_context *context, void *self) {
             qn_warn(context->script->app, "fix %s emits against the stream at face %s",
                     emitter->source.id.name, qn_face_name(plans[n].patch.face));
         }
-        here += plans[n].density * patch_local_weight(&plans[n].patch);
+        here += plans[n].density * sp_patch_local_weight(&plans[n].patch);
     }
     if (emitter->count && count) here *= (double)emitter->count / total_density(plans, count);
-    return particles_require_room(context->particles, here);
+    return sp_particles_require_room(context->particles, here);
 }
 
 /* Lays the faces end to end, and shares the count along them. */
-static qn_status share_quota(qn_context *context, int64_t quota, source_plan *plans, int count) {
+static qn_status share_quota(qn_context *context, int64_t quota, sp_source_plan *plans, int count) {
     int64_t first_id, given = 0;
-    QN_TRY(claim_ids(context->particles, (double)quota, &first_id));
+    QN_TRY(sp_claim_ids(context->particles, (double)quota, &first_id));
     const double scale = (double)quota / total_density(plans, count);
     double start = 0;
     for (int n = 0; n < count; n++) {
-        source_plan *plan = &plans[n];
+        sp_source_plan *plan = &plans[n];
         plan->has_quota = true;
         plan->first_id = first_id;
         plan->density *= scale;
         plan->start = start;
-        start += plan->density * patch_weight(&plan->patch);
-        const int64_t end = n + 1 < count ? quota_before(plan, start) : quota;
+        start += plan->density * sp_patch_weight(&plan->patch);
+        const int64_t end = n + 1 < count ? sp_quota_before(plan, start) : quota;
         plan->quota = (qn_span){given, QN_MIN(end, quota)};
         given = plan->quota.end;
     }
@@ -168,7 +169,7 @@ static qn_status share_quota(qn_context *context, int64_t quota, source_plan *pl
 static qn_status emit(qn_context *context, void *self) {
     emit_face *emitter = self;
     if (context->script->clock.step % emitter->every) return QN_OK;
-    source_plan plans[6];
+    sp_source_plan plans[6];
     int count;
     QN_TRY(plan_faces(context, emitter, plans, &count));
     if (emitter->count && count) {
@@ -177,17 +178,17 @@ static qn_status emit(qn_context *context, void *self) {
     }
     const int64_t before = context->particles->set.count;
     for (int n = 0; n < count; n++) {
-        source_plan *plan = &plans[n];
+        sp_source_plan *plan = &plans[n];
         if (!plan->has_quota) {
             const double stride = floor(plan->density) + 1;
-            const double tasks = (double)patch_cells(&plan->patch) * plan->tasks_per_cell;
-            QN_TRY(claim_ids(context->particles, stride * tasks, &plan->first_id));
+            const double tasks = (double)sp_patch_cells(&plan->patch) * plan->tasks_per_cell;
+            QN_TRY(sp_claim_ids(context->particles, stride * tasks, &plan->first_id));
             plan->id_stride = (int64_t)stride;
-            const double expected = plan->density * patch_weight(&plan->patch);
+            const double expected = plan->density * sp_patch_weight(&plan->patch);
             emitter->expected += expected;
             emitter->variance += fmin(tasks / 4, expected);
         }
-        QN_TRY(insert_particles(context->particles, plan));
+        QN_TRY(sp_insert_particles(context->particles, plan));
     }
     emitter->emitted_last = context->particles->set.count - before;
     emitter->emitted_in_run += emitter->emitted_last;
@@ -204,9 +205,9 @@ static qn_status update(qn_context *context, void *self) {
 }
 
 static qn_status bound(qn_context *context, void *self) {
-    const gas_description *gas = context->particles->gas;
-    const gas_state state = mixture_state(gas, &gas->mixtures[((emit_face *)self)->mixture]);
-    raise_state(&context->hottest, fmax(state.temp, fmax(state.trot, state.tvib)), state.stream);
+    const sp_gas_description *gas = context->particles->gas;
+    const sp_gas_state state = sp_mixture_state(gas, &gas->mixtures[((emit_face *)self)->mixture]);
+    sp_raise_bound(&context->hottest, fmax(state.temp, fmax(state.trot, state.tvib)), state.stream);
     return QN_OK;
 }
 
@@ -219,14 +220,14 @@ static qn_status finish(qn_context *context, void *self) {
                             (double)(context->script->clock.step - context->script->run.first) *
                             emitter->expected;
     qn_check(context->script->app, "inflow_count", (double)emitted - emitter->expected,
-             chance_limit(emitter->variance) + (emitter->count ? 0 : rounding));
+             sp_chance_limit(emitter->variance) + (emitter->count ? 0 : rounding));
     return QN_OK;
 }
 
-const qn_style fix_emit_face = {.bytes = sizeof(emit_face),
-                                .define = define,
-                                .update = update,
-                                .at = {[STAGE_BOUND] = bound,
-                                       [STAGE_SETUP] = setup,
-                                       [STAGE_START_OF_STEP] = emit,
-                                       [STAGE_FINISH] = finish}};
+const qn_style sp_fix_emit_face = {.bytes = sizeof(emit_face),
+                                   .define = define,
+                                   .update = update,
+                                   .at = {[SP_STAGE_BOUND] = bound,
+                                          [SP_STAGE_SETUP] = setup,
+                                          [SP_STAGE_START_OF_STEP] = emit,
+                                          [SP_STAGE_FINISH] = finish}};

@@ -47,7 +47,7 @@ static qn_status end_of_step(qn_context *context, void *self) {
     const halt *rule = self;
     if (context->script->clock.step % rule->every) return QN_OK;
     double a;
-    QN_TRY(events_share(context->particles)); /* so that the clock has waited for the device */
+    QN_TRY(sp_events_share(context->particles)); /* so that the clock has waited for the device */
     QN_TRY(qn_keyword_value(context->script, rule->watched.kind ? rule->watched.text : "cpu", &a));
     const double b = rule->bound;
     const bool met[] = {a < b, a <= b, b < a, b <= a, a == b, a != b, (a != 0) != (b != 0)};
@@ -65,5 +65,5 @@ static qn_status end_of_step(qn_context *context, void *self) {
     return QN_OK;
 }
 
-const qn_style fix_halt = {
-    .bytes = sizeof(halt), .define = define, .at[STAGE_END_OF_STEP] = end_of_step};
+const qn_style sp_fix_halt = {
+    .bytes = sizeof(halt), .define = define, .at[SP_STAGE_END_OF_STEP] = end_of_step};

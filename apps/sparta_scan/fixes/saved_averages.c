@@ -23,27 +23,28 @@ typedef struct {
     char text[QN_FIELD_NAME_LIMIT];
 } field_name;
 
-static field_name name_of(const time_sums *item, const char *what) {
+static field_name name_of(const sp_time_sums *item, const char *what) {
     field_name name;
     snprintf(name.text, sizeof name.text, "%s of fix %s", what, item->source.id.name);
     return name;
 }
 
-qn_status fit_time_sums(grid_domain *domain, time_sums *item, int sums, int values) {
-    QN_TRY(field_fit(domain, &item->sums, name_of(item, "sums").text, sums, QN_MIGRATES));
-    return field_fit(domain, &item->source.values, name_of(item, "values").text, values,
-                     QN_MIGRATES);
+qn_status sp_fit_time_sums(sp_grid_domain *domain, sp_time_sums *item, int sums, int values) {
+    QN_TRY(sp_field_fit(domain, &item->sums, name_of(item, "sums").text, sums, QN_MIGRATES));
+    return sp_field_fit(domain, &item->source.values, name_of(item, "values").text, values,
+                        QN_MIGRATES);
 }
 
-static qn_status write_one(qn_context *context, qn_file *file, int index, const time_sums *item) {
+static qn_status write_one(qn_context *context, qn_file *file, int index,
+                           const sp_time_sums *item) {
     const stored_paths paths = paths_of(index);
     const int64_t counts[STORED_COUNTS] = {item->samples, item->samples_in_window,
                                            item->sampled_age, item->source.averages};
     qn_file_set_text(file, paths.group, "id", item->source.id.name);
     qn_file_set(file, paths.group, "counts", QN_I64, QN_DIMS(STORED_COUNTS), counts);
     qn_file_write_text(file, paths.definition, item->definition);
-    QN_TRY(field_write(context->domain, file, paths.sums, item->sums));
-    return field_write(context->domain, file, paths.values, item->source.values);
+    QN_TRY(sp_field_write(context->domain, file, paths.sums, item->sums));
+    return sp_field_write(context->domain, file, paths.values, item->source.values);
 }
 
 /* The sums belong to the steps as they were numbered when they were saved. */
@@ -51,14 +52,14 @@ static bool clock_was_reset(const qn_context *context) {
     return context->script->clock.step != context->saved_averages.step;
 }
 
-qn_status restart_write_averages(qn_context *context, qn_file *file) {
+qn_status sp_restart_write_averages(qn_context *context, qn_file *file) {
     int index = 0;
     QN_EACH(qn_source, item, context->script->fixes) {
-        if (item->style == &fix_ave_grid)
-            QN_TRY(write_one(context, file, index++, (time_sums *)item));
+        if (item->style == &sp_fix_ave_grid)
+            QN_TRY(write_one(context, file, index++, (sp_time_sums *)item));
     }
     if (clock_was_reset(context)) return QN_OK;
-    QN_EACH(time_sums, item, context->saved_averages.list) {
+    QN_EACH(sp_time_sums, item, context->saved_averages.list) {
         QN_TRY(write_one(context, file, index++, item));
     }
     return QN_OK;
@@ -73,20 +74,20 @@ static qn_status read_one(qn_context *context, const qn_file *file, const stored
         counts[STORED_STATE] < QN_AVERAGES_FORMED || counts[STORED_STATE] > QN_AVERAGES_MISSING) {
         return qn_fail_damaged(file, paths->group);
     }
-    time_sums *item, saved = {.source.averages = (qn_averages)counts[STORED_STATE],
-                              .samples = counts[STORED_SAMPLES],
-                              .samples_in_window = counts[STORED_IN_WINDOW],
-                              .sampled_age = counts[STORED_SAMPLED_AGE]};
+    sp_time_sums *item, saved = {.source.averages = (qn_averages)counts[STORED_STATE],
+                                 .samples = counts[STORED_SAMPLES],
+                                 .samples_in_window = counts[STORED_IN_WINDOW],
+                                 .sampled_age = counts[STORED_SAMPLED_AGE]};
     QN_TRY(qn_restart_get_name(file, paths->group, "id", saved.source.id.name, QN_NAME_LIMIT));
     QN_TRY(qn_named_add(&context->saved_averages.list, "saved fix", &saved, sizeof saved, &item));
     QN_TRY(qn_file_read_text(file, paths->definition, &item->definition));
-    QN_TRY(field_read(context->domain, file, paths->sums, name_of(item, "sums").text, -INFINITY,
-                      INFINITY, &item->sums));
-    return field_read(context->domain, file, paths->values, name_of(item, "values").text, -INFINITY,
-                      INFINITY, &item->source.values);
+    QN_TRY(sp_field_read(context->domain, file, paths->sums, name_of(item, "sums").text, -INFINITY,
+                         INFINITY, &item->sums));
+    return sp_field_read(context->domain, file, paths->values, name_of(item, "values").text,
+                         -INFINITY, INFINITY, &item->source.values);
 }
 
-qn_status restart_read_averages(qn_context *context, const qn_file *file) {
+qn_status sp_restart_read_averages(qn_context *context, const qn_file *file) {
     context->saved_averages.step = context->script->clock.step;
     context->saved_averages.just_read = true;
     for (int index = 0;; index++) {
@@ -96,16 +97,16 @@ qn_status restart_read_averages(qn_context *context, const qn_file *file) {
     }
 }
 
-static void remove_saved(qn_context *context, time_sums *item) {
+static void remove_saved(qn_context *context, sp_time_sums *item) {
     qn_columns_remove(&context->domain->set, &item->sums);
     qn_columns_remove(&context->domain->set, &item->source.values);
     free(item->definition);
     qn_named_remove(&context->saved_averages.list, item);
 }
 
-bool restart_claim_averages(qn_context *context, time_sums *fresh, int sums, int values) {
+bool sp_restart_claim_averages(qn_context *context, sp_time_sums *fresh, int sums, int values) {
     const char *name = fresh->source.id.name;
-    time_sums *saved = qn_named_find(context->saved_averages.list, name);
+    sp_time_sums *saved = qn_named_find(context->saved_averages.list, name);
     if (!saved) {
         if (context->resumes) {
             qn_warn(context->script->app,
@@ -134,7 +135,7 @@ bool restart_claim_averages(qn_context *context, time_sums *fresh, int sums, int
     return true;
 }
 
-void restart_drop_averages(qn_context *context, bool warns) {
+void sp_restart_drop_averages(qn_context *context, bool warns) {
     context->saved_averages.just_read = false;
     while (context->saved_averages.list) {
         if (warns) {
@@ -143,6 +144,6 @@ void restart_drop_averages(qn_context *context, bool warns) {
                     "that fix again",
                     context->saved_averages.list->name);
         }
-        remove_saved(context, (time_sums *)context->saved_averages.list);
+        remove_saved(context, (sp_time_sums *)context->saved_averages.list);
     }
 }

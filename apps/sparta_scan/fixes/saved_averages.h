@@ -8,24 +8,25 @@
 /* A fix ave/grid starts with one of these. */
 typedef struct {
     qn_source source;
-    cell_field sums;
+    sp_cell_field sums;
     char *definition; /* owned; two fixes may share sums only if these are equal */
     int64_t samples, samples_in_window, sampled_age;
-} time_sums;
+} sp_time_sums;
 
 /* Local. Gives them fields of so many columns, or takes over the saved ones of that shape. */
-qn_status fit_time_sums(grid_domain *domain, time_sums *item, int sums, int values) QN_MUST_CHECK;
+qn_status sp_fit_time_sums(sp_grid_domain *domain, sp_time_sums *item, int sums,
+                           int values) QN_MUST_CHECK;
 
-qn_status restart_write_averages(qn_context *context, qn_file *file) QN_MUST_CHECK;
+qn_status sp_restart_write_averages(qn_context *context, qn_file *file) QN_MUST_CHECK;
 
 /* After the grid and the clock have been read. */
-qn_status restart_read_averages(qn_context *context, const qn_file *file) QN_MUST_CHECK;
+qn_status sp_restart_read_averages(qn_context *context, const qn_file *file) QN_MUST_CHECK;
 
 /* Gives a new fix the counts that were saved under its ID, and releases their fields, if they have
  * its definition and so many columns of sums and of values. Says so if it must start afresh. */
-bool restart_claim_averages(qn_context *context, time_sums *fresh, int sums, int values);
+bool sp_restart_claim_averages(qn_context *context, sp_time_sums *fresh, int sums, int values);
 
 /* Frees those that no fix has claimed, with a warning if `warns`. */
-void restart_drop_averages(qn_context *context, bool warns);
+void sp_restart_drop_averages(qn_context *context, bool warns);
 
 #endif

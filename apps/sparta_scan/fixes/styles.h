@@ -4,13 +4,13 @@
 
 #include "computes/styles.h"
 
-#define FIX_STYLES(X)                                                                              \
-    X(fix_emit_face, "emit/face")                                                                  \
-    X(fix_ave_grid, "ave/grid")                                                                    \
-    X(fix_temp_rescale, "temp/rescale")                                                            \
-    X(fix_balance, "balance")                                                                      \
-    X(fix_halt, "halt")
+#define SP_FIX_STYLES(X)                                                                           \
+    X(sp_fix_emit_face, "emit/face")                                                               \
+    X(sp_fix_ave_grid, "ave/grid")                                                                 \
+    X(sp_fix_temp_rescale, "temp/rescale")                                                         \
+    X(sp_fix_balance, "balance")                                                                   \
+    X(sp_fix_halt, "halt")
 
-FIX_STYLES(QN_STYLE_DECLARATION)
+SP_FIX_STYLES(QN_STYLE_DECLARATION)
 
 #endif

@@ -6,23 +6,23 @@
 
 static const char mixture_keywords[] = "nrho|vstream|temp|trot|tvib|frac|group|copy|delete";
 
-static mixture *add_mixture(gas_description *gas, const char *name) {
-    mixture *mix = &gas->mixtures[gas->mixture_count++];
-    *mix = (mixture){.state = {NAN, {NAN, NAN, NAN}, NAN, NAN, NAN}};
+static sp_mixture *add_mixture(sp_gas_description *gas, const char *name) {
+    sp_mixture *mix = &gas->mixtures[gas->mixture_count++];
+    *mix = (sp_mixture){.state = {NAN, {NAN, NAN, NAN}, NAN, NAN, NAN}};
     snprintf(mix->name, sizeof mix->name, "%s", name);
     return mix;
 }
 
-void gas_init(gas_description *gas) {
+void sp_gas_init(sp_gas_description *gas) {
     gas->species_count = gas->mixture_count = 0;
-    gas->global = (gas_state){.nrho = 1, .temp = 273.15};
+    gas->global = (sp_gas_state){.nrho = 1, .temp = 273.15};
     gas->fnum = 1;
     add_mixture(gas, "all");
     add_mixture(gas, "species");
 }
 
-int gas_arg_mixture(const gas_description *gas, qn_args *args) {
-    const char *names[MIXTURE_LIMIT];
+int sp_gas_arg_mixture(const sp_gas_description *gas, qn_args *args) {
+    const char *names[SP_MIXTURE_LIMIT];
     for (int index = 0; index < gas->mixture_count; index++) {
         names[index] = gas->mixtures[index].name;
     }
@@ -30,14 +30,14 @@ int gas_arg_mixture(const gas_description *gas, qn_args *args) {
 }
 
 /* The group's index, which is the next one if the name is new. */
-static int group_called(mixture *mix, const char *name) {
+static int group_called(sp_mixture *mix, const char *name) {
     int group = 0;
     while (group < mix->groups && strcmp(mix->group_name[group], name) != 0) group++;
     if (group == mix->groups) snprintf(mix->group_name[mix->groups++], QN_NAME_LIMIT, "%s", name);
     return group;
 }
 
-void mixture_add_member(mixture *mix, int species, const char *group) {
+void sp_mixture_add_member(sp_mixture *mix, int species, const char *group) {
     const int member = mix->members++;
     mix->species[member] = species;
     mix->fraction[member] = NAN;
@@ -45,8 +45,9 @@ void mixture_add_member(mixture *mix, int species, const char *group) {
 }
 
 /* Takes the command's species, adding those that are new, and marks them as `named`. */
-static bool take_members(const gas_description *gas, mixture *mix, qn_args *args, bool *named) {
-    const char *names[SPECIES_LIMIT];
+static bool take_members(const sp_gas_description *gas, sp_mixture *mix, qn_args *args,
+                         bool *named) {
+    const char *names[SP_SPECIES_LIMIT];
     for (int index = 0; index < gas->species_count; index++) {
         names[index] = gas->species_name[index];
     }
@@ -59,7 +60,7 @@ static bool take_members(const gas_description *gas, mixture *mix, qn_args *args
         const int species = qn_arg_choice_of(args, "species", names, gas->species_count);
         int member = 0;
         while (member < mix->members && mix->species[member] != species) member++;
-        if (member == mix->members) mixture_add_member(mix, species, "default");
+        if (member == mix->members) sp_mixture_add_member(mix, species, "default");
         any = named[member] = true;
     }
     return any;
@@ -67,9 +68,10 @@ static bool take_members(const gas_description *gas, mixture *mix, qn_args *args
 
 /* The order of the groups is that of a compute's columns. Those that keep a member keep their
  * order, ahead of new ones; with no `named` members, all are moved and the order starts anew. */
-static void regroup(const gas_description *gas, mixture *mix, const bool *named, const char *name) {
-    const mixture earlier = *mix;
-    const char *wanted[SPECIES_LIMIT];
+static void regroup(const sp_gas_description *gas, sp_mixture *mix, const bool *named,
+                    const char *name) {
+    const sp_mixture earlier = *mix;
+    const char *wanted[SP_SPECIES_LIMIT];
     for (int member = 0; member < earlier.members; member++) {
         wanted[member] = named && !named[member]     ? earlier.group_name[earlier.group[member]]
                          : strcmp(name, "SELF") == 0 ? gas->species_name[mix->species[member]]
@@ -87,21 +89,21 @@ static void regroup(const gas_description *gas, mixture *mix, const bool *named,
     }
 }
 
-qn_status gas_edit_mixture(gas_description *gas, qn_args *args, bool *idle_fraction) {
+qn_status sp_gas_edit_mixture(sp_gas_description *gas, qn_args *args, bool *idle_fraction) {
     char name[QN_NAME_LIMIT] = "", group[QN_NAME_LIMIT] = "";
     qn_arg_copy(args, "mixture name", name, sizeof name);
     QN_TRY(qn_args_status(args));
     int index = 0;
     while (index < gas->mixture_count && strcmp(gas->mixtures[index].name, name) != 0) index++;
-    if (index == MIXTURE_LIMIT) {
-        return qn_args_fail(args, "there can be at most %d mixtures", MIXTURE_LIMIT);
+    if (index == SP_MIXTURE_LIMIT) {
+        return qn_args_fail(args, "there can be at most %d mixtures", SP_MIXTURE_LIMIT);
     }
-    mixture *mix = index < gas->mixture_count ? &gas->mixtures[index] : add_mixture(gas, name);
+    sp_mixture *mix = index < gas->mixture_count ? &gas->mixtures[index] : add_mixture(gas, name);
 
-    bool named[SPECIES_LIMIT] = {0};
+    bool named[SP_SPECIES_LIMIT] = {0};
     const bool any_named = take_members(gas, mix, args, named);
     *idle_fraction = false;
-    gas_state *state = &mix->state;
+    sp_gas_state *state = &mix->state;
     while (qn_args_left(args)) {
         if (qn_arg_is(args, "nrho")) {
             state->nrho = qn_arg_positive(args, "nrho");
@@ -128,7 +130,7 @@ qn_status gas_edit_mixture(gas_description *gas, qn_args *args, bool *idle_fract
             qn_arg_unknown(args, "mixture keyword");
         }
     }
-    if (group[0] && index <= MIXTURE_SPECIES) {
+    if (group[0] && index <= SP_MIXTURE_SPECIES) {
         return qn_args_fail(
             args, "the groups of mixture %s are fixed; define a mixture of your own", mix->name);
     }
@@ -140,8 +142,8 @@ static double set_or(double value, double otherwise) {
     return isnan(value) ? otherwise : value;
 }
 
-gas_state mixture_state(const gas_description *gas, const mixture *mix) {
-    gas_state state = mix->state;
+sp_gas_state sp_mixture_state(const sp_gas_description *gas, const sp_mixture *mix) {
+    sp_gas_state state = mix->state;
     state.nrho = set_or(state.nrho, gas->global.nrho);
     for (int axis = 0; axis < 3; axis++) {
         state.stream[axis] = set_or(state.stream[axis], gas->global.stream[axis]);
@@ -152,7 +154,7 @@ gas_state mixture_state(const gas_description *gas, const mixture *mix) {
     return state;
 }
 
-qn_status mixture_fractions(const mixture *mix, double fraction[SPECIES_LIMIT]) {
+qn_status sp_mixture_fractions(const sp_mixture *mix, double fraction[SP_SPECIES_LIMIT]) {
     if (mix->members == 0) return qn_fail(QN_BAD_INPUT, "mixture %s has no species", mix->name);
     double given = 0;
     int open = 0;
@@ -172,8 +174,8 @@ qn_status mixture_fractions(const mixture *mix, double fraction[SPECIES_LIMIT]) 
     return QN_OK;
 }
 
-void mixture_groups(const mixture *mix, int8_t group_of[SPECIES_LIMIT]) {
-    memset(group_of, -1, SPECIES_LIMIT);
+void sp_mixture_groups(const sp_mixture *mix, int8_t group_of[SP_SPECIES_LIMIT]) {
+    memset(group_of, -1, SP_SPECIES_LIMIT);
     for (int member = 0; member < mix->members; member++) {
         group_of[mix->species[member]] = (int8_t)mix->group[member];
     }

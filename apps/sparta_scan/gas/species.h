@@ -5,10 +5,10 @@
 #include <quern/kernel.h>
 #include <quern/view.h>
 
-#define BOLTZMANN 1.380649e-23
-#define PI 3.14159265358979323846
+#define SP_BOLTZMANN 1.380649e-23
+#define SP_PI 3.14159265358979323846
 
-enum { SPECIES_LIMIT = 64 };
+enum { SP_SPECIES_LIMIT = 64 };
 
 typedef struct {
     double mass;
@@ -19,17 +19,17 @@ typedef struct {
     /* From the collision model. */
     double omega, z_infinity, t_star, c1, c2;
     int32_t group;
-} species_data;
+} sp_species_data;
 
-QN_DECLARE_VIEWS(gas, species, species_data);
+QN_DECLARE_VIEWS(sp, species, sp_species_data);
 
-typedef enum { VIBRATE_NO, VIBRATE_SMOOTH, VIBRATE_DISCRETE } vibration;
+typedef enum { SP_VIBRATE_NO, SP_VIBRATE_SMOOTH, SP_VIBRATE_DISCRETE } sp_vibration;
 
 /* The species, and which of their internal modes hold energy. */
 typedef struct {
-    gas_const_species_1d species;
+    sp_const_species_1d species;
     bool rotate;
-    vibration vibrate;
-} gas_model;
+    sp_vibration vibrate;
+} sp_gas_model;
 
 #endif

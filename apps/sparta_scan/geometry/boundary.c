@@ -1,6 +1,6 @@
 #include "geometry/boundary.h"
 
-qn_status box_create(qn_app *app, qn_script_box *box, const double lo[3], const double hi[3]) {
+qn_status sp_box_create(qn_app *app, qn_script_box *box, const double lo[3], const double hi[3]) {
     for (int axis = 0; axis < 3; axis++) {
         const double length = hi[axis] - lo[axis];
         if (!(length >= 1e-30 && length <= 1e30))
@@ -19,16 +19,16 @@ qn_status box_create(qn_app *app, qn_script_box *box, const double lo[3], const 
     return QN_OK;
 }
 
-qn_status box_faces(const qn_script_box *box, const box_walls *walls, box_face faces[6]) {
+qn_status sp_box_faces(const qn_script_box *box, const sp_box_walls *walls, sp_box_face faces[6]) {
     for (int face = 0; face < 6; face++) {
         const char letter = box->boundary[face], *name = qn_face_name(face);
-        const named_wall *model = walls->of_face[face];
+        const sp_named_wall *model = walls->of_face[face];
         double normal[3] = {0, 0, 0};
         normal[face / 2] = face % 2 ? -1 : 1;
-        faces[face] = (box_face){.kind = letter == 'p'   ? FACE_PERIODIC
-                                         : letter == 'o' ? FACE_OPEN
-                                                         : FACE_MIRROR,
-                                 .frame = wall_frame_of(normal)};
+        faces[face] = (sp_box_face){.kind = letter == 'p'   ? SP_FACE_PERIODIC
+                                            : letter == 'o' ? SP_FACE_OPEN
+                                                            : SP_FACE_MIRROR,
+                                    .frame = sp_wall_frame_of(normal)};
         if (letter != 's') continue;
         if (!model)
             return qn_fail(QN_BAD_INPUT, "face %s needs a wall model: bound_modify %s collide ID",
@@ -37,7 +37,7 @@ qn_status box_faces(const qn_script_box *box, const box_walls *walls, box_face f
             return qn_fail(QN_BAD_INPUT, "wall model %s can translate only along face %s",
                            model->id.name, name);
         faces[face].wall = model->wall;
-        if (model->wall.diffuse) faces[face].kind = FACE_DIFFUSE;
+        if (model->wall.diffuse) faces[face].kind = SP_FACE_DIFFUSE;
     }
     return QN_OK;
 }

@@ -6,7 +6,7 @@
 
 /* Over local cells: the first finds their new ranks, and the second where each has arrived. */
 typedef struct {
-    cell_grid grid;
+    sp_cell_grid grid;
     qn_const_cut_1d cuts;
     qn_i64_1d number;
     qn_i32_1d found;
@@ -16,9 +16,9 @@ QN_DECLARE_KERNEL(find_arrivals);
 
 QN_KERNEL(find_cell_owners, k, cell) {
     int32_t plane[3];
-    grid_planes_of(&k->grid, (int32_t)cell, plane);
+    sp_grid_planes_of(&k->grid, (int32_t)cell, plane);
     qn_at(k->found, cell) = qn_owner_of(k->cuts, plane[0], plane[1], plane[2]);
-    qn_at(k->number, cell) = grid_number(&k->grid, plane);
+    qn_at(k->number, cell) = sp_grid_number(&k->grid, plane);
 }
 
 QN_KERNEL(find_arrivals, k, row) {
@@ -26,7 +26,7 @@ QN_KERNEL(find_arrivals, k, row) {
     int64_t plane[3];
     qn_box_cell(qn_box_of_size(cells[0], cells[1], cells[2]), qn_at(k->number, row), plane);
     const int32_t cell =
-        grid_local_cell(&k->grid, (int32_t)plane[0], (int32_t)plane[1], (int32_t)plane[2]);
+        sp_grid_local_cell(&k->grid, (int32_t)plane[0], (int32_t)plane[1], (int32_t)plane[2]);
     qn_at(k->found, cell) = (int32_t)row;
 }
 
@@ -38,24 +38,24 @@ QN_KERNEL(find_arrivals, k, row) {
 /* The lists' offsets, the collisions' two fields, and the weights of a rebalancing. */
 enum { BYTES_PER_CELL = 32 };
 
-qn_status domain_create(qn_app *app, grid_domain *domain) {
-    *domain = (grid_domain){.app = app};
+qn_status sp_domain_create(qn_app *app, sp_grid_domain *domain) {
+    *domain = (sp_grid_domain){.app = app};
     return qn_columns_create(app, (qn_columns_options){0}, &domain->set);
 }
 
-void domain_destroy(grid_domain *domain) {
+void sp_domain_destroy(sp_grid_domain *domain) {
     qn_columns_destroy(&domain->set);
     qn_partition_free(&domain->partition);
     if (domain->app) qn_view_free(domain->app->exec, &domain->cuts);
 }
 
-qn_status require_grid(const grid_domain *domain, qn_args *args) {
+qn_status sp_require_grid(const sp_grid_domain *domain, qn_args *args) {
     if (domain->exists) return QN_OK;
     return qn_args_fail(args, "%s must come after create_grid", qn_args_command(args));
 }
 
 /* Takes over a partition, and makes this rank's block its own. The fields stay behind. */
-static qn_status adopt(grid_domain *domain, qn_partition partition) {
+static qn_status adopt(sp_grid_domain *domain, qn_partition partition) {
     qn_partition_free(&domain->partition);
     domain->partition = partition;
     for (int rank = 0; rank < partition.ranks; rank++)
@@ -71,15 +71,15 @@ static qn_status adopt(grid_domain *domain, qn_partition partition) {
     return qn_partition_cuts(domain->app->exec, &partition, &domain->cuts);
 }
 
-qn_status domain_create_grid(grid_domain *domain, const qn_script_box *box,
-                             const int64_t cells[3]) {
+qn_status sp_domain_create_grid(sp_grid_domain *domain, const qn_script_box *box,
+                                const int64_t cells[3]) {
     qn_app *app = domain->app;
-    cell_grid *grid = &domain->grid;
+    sp_cell_grid *grid = &domain->grid;
     if (box->dimension == 2 && cells[2] != 1)
         return qn_fail(QN_BAD_INPUT, "in two dimensions the grid must have one cell in z");
     const double total = (double)cells[0] * (double)cells[1] * (double)cells[2];
     QN_TRY(qn_require_memory(app, "the grid", total / app->ranks * BYTES_PER_CELL, 0));
-    *grid = (cell_grid){.dimension = box->dimension, .cell_volume = 1};
+    *grid = (sp_cell_grid){.dimension = box->dimension, .cell_volume = 1};
     for (int axis = 0; axis < 3; axis++) {
         grid->lo[axis] = box->lo[axis];
         grid->hi[axis] = box->hi[axis];
@@ -101,21 +101,21 @@ qn_status domain_create_grid(grid_domain *domain, const qn_script_box *box,
                                   &partition));
     QN_TRY(adopt(domain, partition));
     domain->exists = true;
-    qn_print(app, "Created %" PRId64 " child grid cells\n", grid_total_cells(grid));
-    return qn_columns_extend(&domain->set, grid_local_cells(grid));
+    qn_print(app, "Created %" PRId64 " child grid cells\n", sp_grid_total_cells(grid));
+    return qn_columns_extend(&domain->set, sp_grid_local_cells(grid));
 }
 
-qn_status domain_rebalance(grid_domain *domain, const int64_t *weights, int64_t *moved) {
+qn_status sp_domain_rebalance(sp_grid_domain *domain, const int64_t *weights, int64_t *moved) {
     qn_app *app = domain->app;
     qn_columns *set = &domain->set;
-    const cell_grid old = domain->grid;
+    const sp_cell_grid old = domain->grid;
     qn_partition partition = {0};
     QN_TRY(qn_partition_weighted(app->comm, domain->partition.whole,
                                  domain->partition.box[app->rank], weights, &partition));
     QN_TRY(adopt(domain, partition));
 
     qn_i32_1d found;
-    const int64_t cells = grid_local_cells(&domain->grid);
+    const int64_t cells = sp_grid_local_cells(&domain->grid);
     QN_TRY(qn_view_create(app->exec, &found, "cell places", QN_DEVICE, QN_MAX(set->count, cells)));
     QN_TRY(qn_columns_add(set, QN_FIELD(&domain->number), "number", 1, QN_MIGRATES));
     QN_TRY(qn_launch(app->exec, find_cell_owners, set->count, .grid = old, .cuts = domain->cuts.ro,
@@ -131,15 +131,15 @@ qn_status domain_rebalance(grid_domain *domain, const int64_t *weights, int64_t 
     return qn_columns_trim(set);
 }
 
-qn_status field_fit(grid_domain *domain, cell_field *field, const char *name, int64_t columns,
-                    int flags) {
+qn_status sp_field_fit(sp_grid_domain *domain, sp_cell_field *field, const char *name,
+                       int64_t columns, int flags) {
     if (field->data && field->extent[1] == columns) return QN_OK;
     qn_columns_remove(&domain->set, field);
     return qn_columns_add(&domain->set, QN_FIELD(field), name, (int)columns, flags);
 }
 
-qn_status field_create(const grid_domain *domain, cell_field *field, const char *name,
-                       int64_t columns) {
+qn_status sp_field_create(const sp_grid_domain *domain, sp_cell_field *field, const char *name,
+                          int64_t columns) {
     return qn_view_create(domain->app->exec, field, name, QN_LAYOUT_LEFT, domain->set.count,
                           columns);
 }

@@ -2,14 +2,15 @@
 #include "grid/domain.h"
 
 /* A coordinate in cells. One that is a cell's face but for rounding becomes exactly that. */
-static double place_in_grid(const cell_grid *grid, int axis, double x) {
+static double place_in_grid(const sp_cell_grid *grid, int axis, double x) {
     const double place =
         fmin(fmax((x - grid->lo[axis]) * grid->per_length[axis], 0), grid->cells[axis]);
     return fabs(place - round(place)) < 1e-6 ? round(place) : place;
 }
 
-bool find_patch(const grid_domain *domain, const qn_region *within, int face, source_patch *patch) {
-    const cell_grid *grid = &domain->grid;
+bool sp_find_patch(const sp_grid_domain *domain, const qn_region *within, int face,
+                   sp_source_patch *patch) {
+    const sp_cell_grid *grid = &domain->grid;
     patch->face = face;
     for (int axis = 0; axis < 3; axis++) {
         const double lo = within ? within->lo[axis] : -INFINITY;
@@ -19,7 +20,7 @@ bool find_patch(const grid_domain *domain, const qn_region *within, int face, so
             if (lo > 0 || hi < 0) return false;
             from = 0;
             to = 1;
-        } else if (face != NO_FACE && axis == face / 2) {
+        } else if (face != SP_NO_FACE && axis == face / 2) {
             const double x = face % 2 ? grid->hi[axis] : grid->lo[axis];
             if (lo > x || hi < x) return false;
             from = face % 2 ? grid->cells[axis] - 1 : 0;
@@ -35,7 +36,7 @@ bool find_patch(const grid_domain *domain, const qn_region *within, int face, so
     return true;
 }
 
-double patch_local_weight(const source_patch *patch) {
+double sp_patch_local_weight(const sp_source_patch *patch) {
     double weight = 1;
     for (int axis = 0; axis < 3; axis++) {
         weight *= fmax(fmin(patch->to[axis], (double)patch->mine.hi[axis]) -

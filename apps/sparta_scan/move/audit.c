@@ -5,7 +5,7 @@
  * stores positions and velocities, and the second counts those that have not flown on from there.
  */
 typedef struct {
-    flight_plan plan;
+    sp_flight_plan plan;
     int64_t count;
     qn_f64_2d start;
 } flight_sample, note_starts_args, flight_faults_args;
@@ -35,10 +35,10 @@ QN_KERNEL(note_starts, k, n) {
 }
 
 /* A straight path, seen through the periodic images or the mirror images of the box. */
-QN_INLINE bool is_image_of(const flight_plan *plan, int axis, double x, double v, double end,
+QN_INLINE bool is_image_of(const sp_flight_plan *plan, int axis, double x, double v, double end,
                            double start_v) {
     const double lo = plan->grid.lo[axis], length = plan->grid.hi[axis] - lo;
-    const bool mirrors = plan->face[2 * axis].kind == FACE_MIRROR;
+    const bool mirrors = plan->face[2 * axis].kind == SP_FACE_MIRROR;
     const double period = mirrors ? 2 * length : length;
     const double rounding = 1e-13 * (fabs(lo) + length + fabs(end));
     if (v == start_v) return fabs(remainder(x - end, period)) <= rounding;
@@ -47,14 +47,14 @@ QN_INLINE bool is_image_of(const flight_plan *plan, int axis, double x, double v
 
 /* Those that meet a wall or an outlet are left to the balance of energy and momentum. */
 QN_REDUCE_KERNEL(flight_faults, k, n, faults, qn_sum_i64) {
-    const flight_plan *plan = &k->plan;
+    const sp_flight_plan *plan = &k->plan;
     const int64_t i = sampled(k, n);
     bool right = true;
     for (int axis = 0; axis < plan->grid.dimension; axis++) {
         const double v = qn_at(k->start, n, 3 + axis);
         const double end = qn_at(k->start, n, axis) + v * plan->dt;
         const bool inside = end > plan->grid.lo[axis] && end < plan->grid.hi[axis];
-        if (!inside && !axis_folds(plan, axis)) return;
+        if (!inside && !sp_axis_folds(plan, axis)) return;
         right = right && is_image_of(plan, axis, qn_at(plan->particles.x[axis], i),
                                      qn_at(plan->particles.v[axis], i), end, v);
     }
@@ -70,9 +70,9 @@ QN_REDUCE_KERNEL(undrawn_particles, k, i, faults, qn_sum_i64) {
 
 enum { FLIGHT_SAMPLES = 4096 };
 
-qn_status audit_flight(particle_mover *mover, const flight_plan *plan, int64_t count,
-                       int64_t first_new_id, flight_launcher *fly) {
-    particle_store *p = mover->particles;
+qn_status sp_audit_flight(sp_particle_mover *mover, const sp_flight_plan *plan, int64_t count,
+                          int64_t first_new_id, sp_flight_launcher *fly) {
+    sp_particle_store *p = mover->particles;
     qn_stopwatch *watch = &mover->run->watch;
     const int64_t samples = QN_MIN(count, (int64_t)FLIGHT_SAMPLES);
     flight_sample sample = {.plan = *plan, .count = count};

@@ -1,29 +1,29 @@
 #include "move/flight.h"
 
-QN_KERNEL(fly, k, n) {
-    const flight_plan *plan = &k->plan;
-    const int64_t i = plan->backwards ? ((k->count - 1) | (FLIGHT_BLOCK - 1)) - n : n;
+QN_KERNEL(sp_fly, k, n) {
+    const sp_flight_plan *plan = &k->plan;
+    const int64_t i = plan->backwards ? ((k->count - 1) | (SP_FLIGHT_BLOCK - 1)) - n : n;
     if (i >= k->count) return;
     const bool finds_cell = plan->cell.data || plan->chains.heads.data;
-    const int32_t cell = fly_straight(plan, i, plan->grid.dimension == 2, finds_cell);
-    if (cell != NEEDS_DETOUR) {
-        note_cell(plan, i, cell);
+    const int32_t cell = sp_fly_straight(plan, i, plan->grid.dimension == 2, finds_cell);
+    if (cell != SP_NEEDS_DETOUR) {
+        sp_note_cell(plan, i, cell);
         return;
     }
     const int32_t place = qn_atomic_add(&qn_at(plan->cursors, plan->parity), 1);
     qn_at(plan->detours, place) = (int32_t)i;
 }
 
-QN_REDUCE_KERNEL(fly_detours, k, worker, tally, flight_tally) {
-    const flight_plan *plan = &k->plan;
+QN_REDUCE_KERNEL(sp_fly_detours, k, worker, tally, sp_flight_tally) {
+    const sp_flight_plan *plan = &k->plan;
     const int32_t listed = qn_at(plan->cursors, plan->parity);
     if (worker == 0) qn_at(plan->cursors, 1 - plan->parity) = 0;
     for (int64_t place = worker; place < listed; place += k->workers) {
-        fly_detour(plan, qn_at(plan->detours, place), plan->dt, false, tally);
+        sp_fly_detour(plan, qn_at(plan->detours, place), plan->dt, false, tally);
     }
 }
 
-QN_REDUCE_KERNEL(fly_in, k, i, tally, flight_tally) {
+QN_REDUCE_KERNEL(sp_fly_in, k, i, tally, sp_flight_tally) {
     qn_random random = qn_random_start(k->entry_key, (uint64_t)qn_at(k->particles.id, i));
-    fly_detour(k, i, k->dt * qn_random_uniform(&random), true, tally);
+    sp_fly_detour(k, i, k->dt * qn_random_uniform(&random), true, tally);
 }

@@ -10,17 +10,17 @@
 
 /* Elements of a flight's `cursors`. Steps use the two lists of detours in turn, so that one step's
  * kernels can reset the next step's cursor. */
-enum { CURSOR_EVEN_DETOURS, CURSOR_ODD_DETOURS, CURSOR_LEAVING, CURSORS };
+enum { SP_CURSOR_EVEN_DETOURS, SP_CURSOR_ODD_DETOURS, SP_CURSOR_LEAVING, SP_CURSORS };
 
 /* A flight that meets more walls than this in one step is given up as a runaway. */
-enum { WALL_HIT_LIMIT = 100000 };
+enum { SP_WALL_HIT_LIMIT = 100000 };
 
-enum { FLIGHT_BLOCK = 256, NEEDS_DETOUR = -1 };
+enum { SP_FLIGHT_BLOCK = 256, SP_NEEDS_DETOUR = -1 };
 
 typedef struct {
-    particle_arrays particles;
-    gas_model gas;
-    cell_grid grid;
+    sp_particle_arrays particles;
+    sp_gas_model gas;
+    sp_cell_grid grid;
     double dt;
     double safe_lo[3], safe_hi[3]; /* strictly inside this rank's box */
     qn_random_key wall_key, entry_key;
@@ -30,41 +30,42 @@ typedef struct {
     qn_i32_1d cursors, detours;
     qn_i32_1d leaving, destination; /* particles that left the rank, in no order */
     qn_i32_1d cell;                 /* written if it has data */
-    cell_chains chains;             /* the same */
-    conserved_scales scales;
-    box_face face[6]; /* xlo, xhi, ylo, ... */
-} flight_plan;
+    sp_cell_chains chains;          /* the same */
+    sp_conserved_scales scales;
+    sp_box_face face[6]; /* xlo, xhi, ylo, ... */
+} sp_flight_plan;
 
 /* What the faces give one particle in one step. Mirrors give no energy. */
 typedef struct {
     double velocity[3], energy;
-} face_gain;
+} sp_face_gain;
 
 /* Adds the particle's whole velocity and energy, or takes them away. */
-QN_KERNEL_INLINE void gain_particle(const flight_plan *plan, int64_t i, const double v[3],
-                                    double sign, face_gain *gain) {
+QN_KERNEL_INLINE void sp_gain_particle(const sp_flight_plan *plan, int64_t i, const double v[3],
+                                       double sign, sp_face_gain *gain) {
     QN_UNROLL(3)
     for (int axis = 0; axis < 3; axis++) gain->velocity[axis] += sign * v[axis];
-    gain->energy += sign * energy_at(&plan->particles, &plan->gas, i, v);
+    gain->energy += sign * sp_energy_at(&plan->particles, &plan->gas, i, v);
 }
 
-QN_KERNEL_INLINE void tally_gain(const flight_plan *plan, int64_t i, const face_gain *gain,
-                                 conserved_sums *sums) {
+QN_KERNEL_INLINE void sp_tally_gain(const sp_flight_plan *plan, int64_t i, const sp_face_gain *gain,
+                                    sp_conserved_sums *sums) {
     QN_UNROLL(3)
     for (int axis = 0; axis < 3; axis++) {
         if (gain->velocity[axis] == 0) continue;
-        const double momentum = mass_of(&plan->particles, &plan->gas, i) * gain->velocity[axis];
+        const double momentum = sp_mass_of(&plan->particles, &plan->gas, i) * gain->velocity[axis];
         qn_fixed_sum_add(&sums->of[axis], momentum, plan->scales.of[axis]);
     }
     if (gain->energy == 0) return;
-    qn_fixed_sum_add(&sums->of[CONSERVED_ENERGY], gain->energy, plan->scales.of[CONSERVED_ENERGY]);
+    qn_fixed_sum_add(&sums->of[SP_CONSERVED_ENERGY], gain->energy,
+                     plan->scales.of[SP_CONSERVED_ENERGY]);
 }
 
-/* Moves particle i and gives its cell (0 unless `finds_cell`), or gives NEEDS_DETOUR. */
-QN_KERNEL_INLINE int32_t fly_straight(const flight_plan *plan, int64_t i, bool flat,
-                                      bool finds_cell) {
-    const particle_arrays *p = &plan->particles;
-    const cell_grid *grid = &plan->grid;
+/* Moves particle i and gives its cell (0 unless `finds_cell`), or gives SP_NEEDS_DETOUR. */
+QN_KERNEL_INLINE int32_t sp_fly_straight(const sp_flight_plan *plan, int64_t i, bool flat,
+                                         bool finds_cell) {
+    const sp_particle_arrays *p = &plan->particles;
+    const sp_cell_grid *grid = &plan->grid;
     const double x0 = qn_at(p->x[0], i), y0 = qn_at(p->x[1], i), z0 = flat ? 0 : qn_at(p->x[2], i);
     const double x = x0 + qn_at(p->v[0], i) * plan->dt, y = y0 + qn_at(p->v[1], i) * plan->dt;
     const double z = flat ? 0 : z0 + qn_at(p->v[2], i) * plan->dt;
@@ -74,34 +75,35 @@ QN_KERNEL_INLINE int32_t fly_straight(const flight_plan *plan, int64_t i, bool f
     qn_at(p->x[0], i) = x1;
     qn_at(p->x[1], i) = y1;
     if (!flat) qn_at(p->x[2], i) = z1;
-    const int32_t cell = grid_inner_cell(grid, x1, y1, z1, flat);
-    return !safe ? NEEDS_DETOUR : finds_cell ? cell : 0;
+    const int32_t cell = sp_grid_inner_cell(grid, x1, y1, z1, flat);
+    return !safe ? SP_NEEDS_DETOUR : finds_cell ? cell : 0;
 }
 
-QN_KERNEL_INLINE void note_cell(const flight_plan *plan, int64_t i, int32_t cell) {
+QN_KERNEL_INLINE void sp_note_cell(const sp_flight_plan *plan, int64_t i, int32_t cell) {
     if (plan->cell.data) qn_at(plan->cell, i) = cell;
-    if (plan->chains.heads.data) chain_particle(&plan->chains, i, cell);
+    if (plan->chains.heads.data) sp_chain_particle(&plan->chains, i, cell);
 }
 
 /* Whether the faces of an axis only wrap or mirror, so that any number of crossings has a closed
  * form. */
-QN_KERNEL_INLINE bool axis_folds(const flight_plan *plan, int axis) {
-    return plan->face[2 * axis].kind <= FACE_MIRROR && plan->face[2 * axis + 1].kind <= FACE_MIRROR;
+QN_KERNEL_INLINE bool sp_axis_folds(const sp_flight_plan *plan, int axis) {
+    return plan->face[2 * axis].kind <= SP_FACE_MIRROR &&
+           plan->face[2 * axis + 1].kind <= SP_FACE_MIRROR;
 }
 
 /* Advances one coordinate by `time`, and leaves it in the box. */
-QN_KERNEL_INLINE void advance_axis(const flight_plan *plan, int axis, double time, double *x,
-                                   double *v, face_gain *gain, events *tally) {
+QN_KERNEL_INLINE void sp_advance_axis(const sp_flight_plan *plan, int axis, double time, double *x,
+                                      double *v, sp_face_gain *gain, sp_events *tally) {
     const double lo = plan->grid.lo[axis], hi = plan->grid.hi[axis];
     double end = *x + *v * time;
-    if (!(end >= lo && end <= hi) && axis_folds(plan, axis)) {
+    if (!(end >= lo && end <= hi) && sp_axis_folds(plan, axis)) {
         const double laps = floor((end - lo) / (hi - lo));
         if (!(fabs(laps) < 1e9)) {
             tally->runaways++;
             return;
         }
         end -= laps * (hi - lo);
-        if (plan->face[2 * axis].kind == FACE_MIRROR) {
+        if (plan->face[2 * axis].kind == SP_FACE_MIRROR) {
             const int32_t bounces = (int32_t)fabs(laps);
             tally->bounces += bounces;
             if (bounces % 2) {
@@ -115,15 +117,15 @@ QN_KERNEL_INLINE void advance_axis(const flight_plan *plan, int axis, double tim
 }
 
 /* The first face that needs handling within *time, which becomes the time until then; or -1. */
-QN_KERNEL_INLINE int next_face(const flight_plan *plan, const double x[3], const double v[3],
-                               double *time) {
+QN_KERNEL_INLINE int sp_next_face(const sp_flight_plan *plan, const double x[3], const double v[3],
+                                  double *time) {
     const double left = *time;
     int face = -1;
     QN_UNROLL(3)
     for (int axis = 0; axis < 3; axis++) {
         const double end = x[axis] + v[axis] * left;
         const bool above = end > plan->grid.hi[axis];
-        if (!(above || end < plan->grid.lo[axis]) || axis_folds(plan, axis)) continue;
+        if (!(above || end < plan->grid.lo[axis]) || sp_axis_folds(plan, axis)) continue;
         const double until = ((above ? plan->grid.hi : plan->grid.lo)[axis] - x[axis]) / v[axis];
         if (face >= 0 && until >= *time) continue;
         *time = until < left ? until : left;
@@ -133,105 +135,105 @@ QN_KERNEL_INLINE int next_face(const flight_plan *plan, const double x[3], const
 }
 
 /* Sends particle i back from a face that is a mirror or a wall. */
-QN_KERNEL_INLINE void rebound(const flight_plan *plan, int face, int64_t i, double v[3],
-                              qn_random *random, face_gain *gain) {
-    const wall_model *wall = &plan->face[face].wall;
-    const wall_frame *frame = &plan->face[face].frame;
-    if (!wall_accommodates(wall, random)) {
-        wall_reflect(frame, v, gain->velocity);
+QN_KERNEL_INLINE void sp_hit_face(const sp_flight_plan *plan, int face, int64_t i, double v[3],
+                                  qn_random *random, sp_face_gain *gain) {
+    const sp_wall_model *wall = &plan->face[face].wall;
+    const sp_wall_frame *frame = &plan->face[face].frame;
+    if (!sp_wall_accommodates(wall, random)) {
+        sp_wall_reflect(frame, v, gain->velocity);
         return;
     }
-    gain_particle(plan, i, v, -1, gain);
-    wall_emit(wall, frame, mass_of(&plan->particles, &plan->gas, i), random, v);
-    draw_internal_energies(&plan->particles, &plan->gas, i, random, wall->temp, wall->temp);
-    gain_particle(plan, i, v, 1, gain);
+    sp_gain_particle(plan, i, v, -1, gain);
+    sp_wall_emit(wall, frame, sp_mass_of(&plan->particles, &plan->gas, i), random, v);
+    sp_draw_internal_energies(&plan->particles, &plan->gas, i, random, wall->temp, wall->temp);
+    sp_gain_particle(plan, i, v, 1, gain);
 }
 
-QN_KERNEL_INLINE void list_as_leaving(const flight_plan *plan, int64_t i, int destination) {
-    const int32_t place = qn_atomic_add(&qn_at(plan->cursors, CURSOR_LEAVING), 1);
+QN_KERNEL_INLINE void sp_list_as_leaving(const sp_flight_plan *plan, int64_t i, int destination) {
+    const int32_t place = qn_atomic_add(&qn_at(plan->cursors, SP_CURSOR_LEAVING), 1);
     qn_at(plan->leaving, place) = (int32_t)i;
     qn_at(plan->destination, place) = destination;
 }
 
 /* Stores where particle i has come to, and notes its cell or its new rank. */
-QN_KERNEL_INLINE void land(const flight_plan *plan, int64_t i, const double x[3], const double v[3],
-                           events *tally) {
+QN_KERNEL_INLINE void sp_end_flight(const sp_flight_plan *plan, int64_t i, const double x[3],
+                                    const double v[3], sp_events *tally) {
     QN_UNROLL(3)
     for (int axis = 0; axis < 3; axis++) {
         qn_at(plan->particles.x[axis], i) = x[axis];
         if (qn_at(plan->particles.v[axis], i) != v[axis])
             qn_at(plan->particles.v[axis], i) = v[axis];
     }
-    const int32_t cell = grid_cell_at(&plan->grid, x);
-    if (cell == GRID_ELSEWHERE) {
+    const int32_t cell = sp_grid_cell_at(&plan->grid, x);
+    if (cell == SP_GRID_ELSEWHERE) {
         tally->sent++;
-        list_as_leaving(plan, i, grid_owner_at(&plan->grid, plan->cuts, x));
+        sp_list_as_leaving(plan, i, sp_grid_owner_at(&plan->grid, plan->cuts, x));
     } else {
-        note_cell(plan, i, cell);
+        sp_note_cell(plan, i, cell);
     }
 }
 
-QN_KERNEL_INLINE void fly_detour(const flight_plan *plan, int64_t i, double left, bool enters,
-                                 flight_tally *sums) {
-    const particle_arrays *p = &plan->particles;
-    events *tally = &sums->counts;
+QN_KERNEL_INLINE void sp_fly_detour(const sp_flight_plan *plan, int64_t i, double left, bool enters,
+                                    sp_flight_tally *sums) {
+    const sp_particle_arrays *p = &plan->particles;
+    sp_events *tally = &sums->counts;
     double x[3] = {qn_at(p->x[0], i), qn_at(p->x[1], i), qn_at(p->x[2], i)};
     double v[3] = {qn_at(p->v[0], i), qn_at(p->v[1], i), qn_at(p->v[2], i)};
     qn_random random = qn_random_start(plan->wall_key, 0);
-    face_gain gain = {{0, 0, 0}, 0};
-    if (enters) gain_particle(plan, i, v, 1, &gain);
+    sp_face_gain gain = {{0, 0, 0}, 0};
+    if (enters) sp_gain_particle(plan, i, v, 1, &gain);
     bool exits = false;
     for (int hits = 0;; hits++) {
         double time = left;
-        const int face = next_face(plan, x, v, &time);
-        advance_axis(plan, 0, time, &x[0], &v[0], &gain, tally);
-        advance_axis(plan, 1, time, &x[1], &v[1], &gain, tally);
-        if (plan->grid.dimension == 3) advance_axis(plan, 2, time, &x[2], &v[2], &gain, tally);
+        const int face = sp_next_face(plan, x, v, &time);
+        sp_advance_axis(plan, 0, time, &x[0], &v[0], &gain, tally);
+        sp_advance_axis(plan, 1, time, &x[1], &v[1], &gain, tally);
+        if (plan->grid.dimension == 3) sp_advance_axis(plan, 2, time, &x[2], &v[2], &gain, tally);
         if (face < 0) break;
-        exits = plan->face[face].kind == FACE_OPEN;
+        exits = plan->face[face].kind == SP_FACE_OPEN;
         if (exits) break;
-        if (hits == WALL_HIT_LIMIT) {
+        if (hits == SP_WALL_HIT_LIMIT) {
             tally->runaways++;
             break;
         }
         random.id = (uint64_t)qn_at(p->id, i);
-        rebound(plan, face, i, v, &random, &gain);
+        sp_hit_face(plan, face, i, v, &random, &gain);
         tally->bounces++;
         left -= time;
     }
     if (exits) {
         tally->exits++;
-        gain_particle(plan, i, v, -1, &gain);
-        list_as_leaving(plan, i, QN_NO_RANK);
+        sp_gain_particle(plan, i, v, -1, &gain);
+        sp_list_as_leaving(plan, i, QN_NO_RANK);
     } else {
-        land(plan, i, x, v, tally);
+        sp_end_flight(plan, i, x, v, tally);
     }
-    tally_gain(plan, i, &gain, &sums->gains);
+    sp_tally_gain(plan, i, &gain, &sums->gains);
 }
 
 /* Over `count` particles, rounded up to whole blocks: flies those that can go straight, and lists
  * the others. */
 typedef struct {
-    flight_plan plan;
+    sp_flight_plan plan;
     int64_t count;
-} fly_args;
-QN_DECLARE_KERNEL(fly);
+} sp_fly_args;
+QN_DECLARE_KERNEL(sp_fly);
 
 /* Over `workers`, who share the list without the host having to know its length. */
 typedef struct {
-    flight_plan plan;
+    sp_flight_plan plan;
     int32_t workers;
-} fly_detours_args;
-QN_DECLARE_REDUCE(fly_detours, flight_tally);
+} sp_fly_detours_args;
+QN_DECLARE_REDUCE(sp_fly_detours, sp_flight_tally);
 
 /* Over new particles on a face, which fly for a random part of the step. */
-typedef flight_plan fly_in_args;
-QN_DECLARE_REDUCE(fly_in, flight_tally);
+typedef sp_flight_plan sp_fly_in_args;
+QN_DECLARE_REDUCE(sp_fly_in, sp_flight_tally);
 
 /* Both of the first two in one pass, for serial and openmp. */
 QN_BEGIN_C
-qn_status fly_on_host(qn_exec *exec, const flight_plan *plan, int64_t count,
-                      flight_tally *tally) QN_MUST_CHECK;
+qn_status sp_fly_on_host(qn_exec *exec, const sp_flight_plan *plan, int64_t count,
+                         sp_flight_tally *tally) QN_MUST_CHECK;
 QN_END_C
 
 #endif

@@ -11,8 +11,8 @@ enum { FIRST_FOUR = 0xf }; /* of both are integers */
 
 static double particle_attribute(void *state, const void *record, QN_UNUSED int64_t slot,
                                  int which) {
-    const simulation *sim = state;
-    const particle_record *p = record;
+    const sp_state *sim = state;
+    const sp_particle_record *p = record;
     const qn_script_box *box = &sim->script.box;
     const int axis = (which + 2) % 3;
     const double speed_squared = p->v[0] * p->v[0] + p->v[1] * p->v[1] + p->v[2] * p->v[2];
@@ -20,7 +20,7 @@ static double particle_attribute(void *state, const void *record, QN_UNUSED int6
     case ID: return (double)p->id;
     case TYPE: return p->species + 1;
     case PROC: return sim->script.app->rank;
-    case CELL_ID: return (double)grid_global_cell_at(&sim->domain.grid, p->x) + 1;
+    case CELL_ID: return (double)sp_grid_global_cell_at(&sim->domain.grid, p->x) + 1;
     case X: return p->x[axis];
     case XS: return (p->x[axis] - box->lo[axis]) / (box->hi[axis] - box->lo[axis]);
     case VX: return p->v[axis];
@@ -31,24 +31,24 @@ static double particle_attribute(void *state, const void *record, QN_UNUSED int6
 }
 
 static bool is_in_mixture(void *state, int mixture_index, const void *record) {
-    const mixture *mix = &((simulation *)state)->gas.mixtures[mixture_index];
+    const sp_mixture *mix = &((sp_state *)state)->gas.mixtures[mixture_index];
     for (int member = 0; member < mix->members; member++)
-        if (mix->species[member] == ((const particle_record *)record)->species) return true;
+        if (mix->species[member] == ((const sp_particle_record *)record)->species) return true;
     return false;
 }
 
 static double cell_attribute(void *state, QN_UNUSED const void *record, int64_t cell, int which) {
     static const double lower_upper_centre[] = {0, 1, 0.5};
-    const grid_domain *domain = &((simulation *)state)->domain;
-    if (which < PROC) return (double)grid_global_cell(&domain->grid, (int32_t)cell) + 1;
+    const sp_grid_domain *domain = &((sp_state *)state)->domain;
+    if (which < PROC) return (double)sp_grid_global_cell(&domain->grid, (int32_t)cell) + 1;
     if (which < XLO) return which == PROC ? domain->app->rank : 0;
-    if (which == VOLUME) return grid_gas_volume(&domain->grid, (int32_t)cell);
+    if (which == VOLUME) return sp_grid_gas_volume(&domain->grid, (int32_t)cell);
     double x[3];
-    grid_cell_point(&domain->grid, (int32_t)cell, lower_upper_centre[(which - XLO) / 3], x);
+    sp_grid_cell_point(&domain->grid, (int32_t)cell, lower_upper_centre[(which - XLO) / 3], x);
     return x[(which - XLO) % 3];
 }
 
-void describe_scopes(simulation *sim) {
+void sp_describe_scopes(sp_state *sim) {
     sim->particle_scope = (qn_scope){.noun = "particle",
                                      .heading = "ATOMS",
                                      .set = &sim->particles.set,
@@ -65,14 +65,14 @@ void describe_scopes(simulation *sim) {
                                  .attribute = cell_attribute};
 }
 
-qn_status dump_command(void *state, qn_args *args) {
-    simulation *sim = state;
+qn_status sp_dump_command(void *state, qn_args *args) {
+    sp_state *sim = state;
     char name[QN_NAME_LIMIT];
-    QN_TRY(require_grid(&sim->domain, args));
+    QN_TRY(sp_require_grid(&sim->domain, args));
     qn_arg_new_id(args, "dump ID", true, name);
     const bool of_cells = qn_arg_choice(args, "dump style", "particle|grid") == 1;
     const int selection =
-        of_cells ? qn_arg_group(&sim->script, args) : gas_arg_mixture(&sim->gas, args);
+        of_cells ? qn_arg_group(&sim->script, args) : sp_gas_arg_mixture(&sim->gas, args);
     return qn_dump_define(&sim->script, name, of_cells ? &sim->cell_scope : &sim->particle_scope,
                           selection, false, args);
 }

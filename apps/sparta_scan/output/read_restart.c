@@ -6,15 +6,15 @@
 #include "output/output.h"
 
 static qn_status get_state(const qn_file *file, const char *object, const char *name, bool complete,
-                           gas_state *state) {
-    QN_TRY(qn_file_get(file, object, name, QN_F64, QN_DIMS(STORED_STATE_COLUMNS), state));
+                           sp_gas_state *state) {
+    QN_TRY(qn_file_get(file, object, name, QN_F64, QN_DIMS(SP_STORED_STATE_COLUMNS), state));
     const double sum =
         state->nrho + state->temp + state->stream[0] + state->stream[1] + state->stream[2];
     const bool negative = state->nrho <= 0 || state->temp < 0 || state->trot < 0 || state->tvib < 0;
     return negative || (complete && !isfinite(sum)) ? qn_fail_damaged(file, name) : QN_OK;
 }
 
-static qn_status read_domain(simulation *sim, const qn_file *file) {
+static qn_status read_domain(sp_state *sim, const qn_file *file) {
     int64_t dimension;
     char boundary[7];
     double lo[3], hi[3];
@@ -31,19 +31,20 @@ static qn_status read_domain(simulation *sim, const qn_file *file) {
     }
     sim->script.box.dimension = (int32_t)dimension;
     memcpy(sim->script.box.boundary, boundary, 6);
-    QN_TRY(box_create(sim->script.app, &sim->script.box, lo, hi));
-    return domain_read_restart(&sim->domain, &sim->script.box, file);
+    QN_TRY(sp_box_create(sim->script.app, &sim->script.box, lo, hi));
+    return sp_domain_read_restart(&sim->domain, &sim->script.box, file);
 }
 
-static qn_status read_clock(simulation *sim, const qn_file *file) {
+static qn_status read_clock(sp_state *sim, const qn_file *file) {
     int64_t seed, unfinished, steps[3];
     QN_TRY(qn_restart_get_count(file, "/restart", "seed", INT64_MAX, &seed));
-    QN_TRY(qn_restart_get_count(file, "/restart", "step", STEP_LIMIT, &sim->script.clock.step));
-    QN_TRY(qn_restart_get_count(file, "/restart", "age", 4 * STEP_LIMIT, &sim->script.clock.age));
+    QN_TRY(qn_restart_get_count(file, "/restart", "step", SP_STEP_LIMIT, &sim->script.clock.step));
+    QN_TRY(
+        qn_restart_get_count(file, "/restart", "age", 4 * SP_STEP_LIMIT, &sim->script.clock.age));
     QN_TRY(qn_restart_get_count(file, "/restart", "age_base", sim->script.clock.age,
                                 &sim->script.clock.age_base));
-    QN_TRY(
-        qn_restart_get_count(file, "/restart", "next_id", 2 * STEP_LIMIT, &sim->particles.next_id));
+    QN_TRY(qn_restart_get_count(file, "/restart", "next_id", 2 * SP_STEP_LIMIT,
+                                &sim->particles.next_id));
     QN_TRY(qn_restart_get_count(file, "/restart", "unfinished", 1, &unfinished));
     QN_TRY(qn_file_get(file, "/restart", "run", QN_I64, QN_DIMS(3), steps));
     QN_TRY(qn_file_get_f64(file, "/restart", "time_base", &sim->script.clock.time_base));
@@ -67,25 +68,25 @@ static qn_status read_clock(simulation *sim, const qn_file *file) {
     return QN_OK;
 }
 
-static qn_status read_species(gas_description *gas, const qn_file *file, int index) {
-    char path[64], name[SPECIES_NAME_SIZE];
-    double row[STORED_SPECIES_COLUMNS];
+static qn_status read_species(sp_gas_description *gas, const qn_file *file, int index) {
+    char path[64], name[SP_SPECIES_NAME_SIZE];
+    double row[SP_STORED_SPECIES_COLUMNS];
     snprintf(path, sizeof path, "/restart/species/%d", index);
     QN_TRY(qn_restart_get_name(file, path, "name", name, sizeof name));
-    QN_TRY(qn_file_get(file, path, "values", QN_F64, QN_DIMS(STORED_SPECIES_COLUMNS), row));
-    if (!(fabs(row[STORED_ROT_DOF]) + fabs(row[STORED_VIB_DOF]) < 1e6))
+    QN_TRY(qn_file_get(file, path, "values", QN_F64, QN_DIMS(SP_STORED_SPECIES_COLUMNS), row));
+    if (!(fabs(row[SP_STORED_ROT_DOF]) + fabs(row[SP_STORED_VIB_DOF]) < 1e6))
         return qn_fail_damaged(file, "species");
-    const species_data data = {.mass = row[STORED_MASS],
-                               .rot_dof = (int32_t)row[STORED_ROT_DOF],
-                               .rot_chance = row[STORED_ROT_CHANCE],
-                               .vib_dof = (int32_t)row[STORED_VIB_DOF],
-                               .vib_chance = row[STORED_VIB_CHANCE],
-                               .vib_temp = row[STORED_VIB_TEMP]};
-    return gas_add_species(gas, name, &data);
+    const sp_species_data data = {.mass = row[SP_STORED_MASS],
+                                  .rot_dof = (int32_t)row[SP_STORED_ROT_DOF],
+                                  .rot_chance = row[SP_STORED_ROT_CHANCE],
+                                  .vib_dof = (int32_t)row[SP_STORED_VIB_DOF],
+                                  .vib_chance = row[SP_STORED_VIB_CHANCE],
+                                  .vib_temp = row[SP_STORED_VIB_TEMP]};
+    return sp_gas_add_species(gas, name, &data);
 }
 
-static qn_status read_mixture(gas_description *gas, const qn_file *file, int index) {
-    mixture *mix = &gas->mixtures[index];
+static qn_status read_mixture(sp_gas_description *gas, const qn_file *file, int index) {
+    sp_mixture *mix = &gas->mixtures[index];
     char path[64], attribute[32];
     int64_t members, groups;
     snprintf(path, sizeof path, "/restart/mixtures/%d", index);
@@ -99,7 +100,7 @@ static qn_status read_mixture(gas_description *gas, const qn_file *file, int ind
     QN_TRY(qn_file_get(file, path, "species", QN_I32, QN_DIMS(members), mix->species));
     QN_TRY(qn_file_get(file, path, "group", QN_I32, QN_DIMS(members), mix->group));
     QN_TRY(qn_file_get(file, path, "fraction", QN_F64, QN_DIMS(members), mix->fraction));
-    bool seen[SPECIES_LIMIT] = {0};
+    bool seen[SP_SPECIES_LIMIT] = {0};
     for (int member = 0; member < members; member++) {
         const int species = mix->species[member], group = mix->group[member];
         if (species < 0 || species >= gas->species_count || seen[species] || group < 0 ||
@@ -115,26 +116,27 @@ static qn_status read_mixture(gas_description *gas, const qn_file *file, int ind
     return QN_OK;
 }
 
-static qn_status read_gas(simulation *sim, const qn_file *file) {
-    gas_description *gas = &sim->gas;
+static qn_status read_gas(sp_state *sim, const qn_file *file) {
+    sp_gas_description *gas = &sim->gas;
     int64_t species, mixtures;
-    gas_init(gas);
+    sp_gas_init(gas);
     QN_TRY(qn_file_get_f64(file, "/restart", "fnum", &gas->fnum));
     if (!(gas->fnum > 0) || !isfinite(gas->fnum)) return qn_fail_damaged(file, "fnum");
     QN_TRY(get_state(file, "/restart", "global", true, &gas->global));
-    QN_TRY(qn_restart_get_count(file, "/restart", "species", SPECIES_LIMIT, &species));
-    QN_TRY(qn_restart_get_count(file, "/restart", "mixtures", MIXTURE_LIMIT, &mixtures));
+    QN_TRY(qn_restart_get_count(file, "/restart", "species", SP_SPECIES_LIMIT, &species));
+    QN_TRY(qn_restart_get_count(file, "/restart", "mixtures", SP_MIXTURE_LIMIT, &mixtures));
     for (int index = 0; index < species; index++) QN_TRY(read_species(gas, file, index));
     for (int index = 0; index < mixtures; index++) QN_TRY(read_mixture(gas, file, index));
     gas->mixture_count = QN_MAX(gas->mixture_count, (int)mixtures);
-    return particles_match_gas(&sim->particles);
+    return sp_particles_match_gas(&sim->particles);
 }
 
-static qn_status read_collision_fields(simulation *sim, const qn_file *file) {
-    gas_collider *model = &sim->collider;
+static qn_status read_collision_fields(sp_state *sim, const qn_file *file) {
+    sp_gas_collider *model = &sim->collider;
     if (!qn_file_has(file, "/cells/vremax")) return QN_OK;
-    QN_TRY(field_read(&sim->domain, file, "/cells/vremax", "vremax", 0, INFINITY, &model->vremax));
-    QN_TRY(field_read(&sim->domain, file, "/cells/remain", "remainders", 0, 1, &model->remain));
+    QN_TRY(
+        sp_field_read(&sim->domain, file, "/cells/vremax", "vremax", 0, INFINITY, &model->vremax));
+    QN_TRY(sp_field_read(&sim->domain, file, "/cells/remain", "remainders", 0, 1, &model->remain));
     const int64_t species = sim->gas.species_count, pairs = model->vremax.extent[1];
     model->restored = true;
     const bool sound = pairs <= species * (species + 1) / 2 && pairs == model->remain.extent[1];
@@ -142,9 +144,9 @@ static qn_status read_collision_fields(simulation *sim, const qn_file *file) {
 }
 
 static const char *check_particle(void *state, void *record) {
-    const simulation *sim = state;
+    const sp_state *sim = state;
     const qn_script_box *box = &sim->script.box;
-    const particle_record *p = record;
+    const sp_particle_record *p = record;
     if (p->id >= sim->particles.next_id) return "/particles/id";
     if (p->species >= sim->gas.species_count) return "/particles/species";
     for (int axis = 0; axis < 3; axis++) {
@@ -163,34 +165,34 @@ static const char *check_particle(void *state, void *record) {
 }
 
 /* Each rank reads an equal share, and sends the particles to their cells. */
-static qn_status read_particles(simulation *sim, const qn_file *file) {
-    particle_store *p = &sim->particles;
+static qn_status read_particles(sp_state *sim, const qn_file *file) {
+    sp_particle_store *p = &sim->particles;
     int64_t total;
     QN_TRY(qn_columns_count_stored(file, "/particles", &total));
-    QN_TRY(particles_add_energies(p, qn_file_has(file, "/particles/erot"),
-                                  qn_file_has(file, "/particles/evib")));
-    p->result_bytes = result_bytes(sim);
-    QN_TRY(particles_require_room(p, (double)total / p->app->ranks));
+    QN_TRY(sp_particles_add_energies(p, qn_file_has(file, "/particles/erot"),
+                                     qn_file_has(file, "/particles/evib")));
+    p->result_bytes = sp_result_bytes(sim);
+    QN_TRY(sp_particles_require_room(p, (double)total / p->app->ranks));
     QN_TRY(qn_columns_read(&p->set, file, "/particles", check_particle, sim));
     qn_print(p->app, "Read %" PRId64 " particles at step %" PRId64 "\n", total, p->clock->step);
-    return particles_go_home(p);
+    return sp_particles_redistribute(p);
 }
 
-qn_status read_restart(void *state, const qn_file *file) {
-    simulation *sim = state;
+qn_status sp_read_restart(void *state, const qn_file *file) {
+    sp_state *sim = state;
     sim->particles.torn = true;
     QN_TRY(read_domain(sim, file));
     QN_TRY(read_clock(sim, file));
     QN_TRY(read_gas(sim, file));
     QN_TRY(read_collision_fields(sim, file));
-    QN_TRY(restart_read_averages(&sim->context, file));
+    QN_TRY(sp_restart_read_averages(&sim->context, file));
     QN_TRY(read_particles(sim, file));
     sim->particles.torn = false;
     return QN_OK;
 }
 
-qn_status read_restart_command(void *state, qn_args *args) {
-    simulation *sim = state;
+qn_status sp_read_restart_command(void *state, qn_args *args) {
+    sp_state *sim = state;
     const char *name = qn_arg_word(args, "restart file");
     if (qn_arg_is(args, "gridcut")) {
         qn_arg_real(args, "gridcut");
@@ -198,7 +200,7 @@ qn_status read_restart_command(void *state, qn_args *args) {
     }
     bool by_particles = false;
     const bool balances = qn_arg_is(args, "balance");
-    if (balances) QN_TRY(take_balance_style(sim->script.app, args, &by_particles));
+    if (balances) QN_TRY(sp_arg_balance_style(sim->script.app, args, &by_particles));
     QN_TRY(qn_args_end(args));
     if (sim->script.box.exists || sim->gas.species_count || sim->gas.mixture_count > 2) {
         return qn_args_fail(args, "read_restart brings its own box, species and mixtures, and "
@@ -206,5 +208,5 @@ qn_status read_restart_command(void *state, qn_args *args) {
     }
     QN_TRY(qn_restart_read(&sim->script, name));
     int64_t moved;
-    return balances ? rebalance(&sim->particles, by_particles, &moved) : QN_OK;
+    return balances ? sp_rebalance(&sim->particles, by_particles, &moved) : QN_OK;
 }

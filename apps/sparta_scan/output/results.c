@@ -2,61 +2,61 @@
 #include "computes/styles.h"
 #include "output/output.h"
 
-double result_bytes(const simulation *sim) {
-    double columns = 3 + (sim->context.moments[MIXTURE_ALL].field.data ? 0 : MOMENTS);
+double sp_result_bytes(const sp_state *sim) {
+    double columns = 3 + (sim->context.moments[SP_MIXTURE_ALL].field.data ? 0 : SP_MOMENTS);
     QN_EACH(qn_source, source, sim->script.computes) {
-        const cell_compute *compute = as_moment_compute(source);
+        const sp_cell_compute *compute = sp_as_moment_compute(source);
         if (!compute || source->values.data) continue;
-        columns +=
-            source->columns + (compute->mixture == MIXTURE_ALL ? 0 : compute->groups * MOMENTS);
+        columns += source->columns +
+                   (compute->mixture == SP_MIXTURE_ALL ? 0 : compute->groups * SP_MOMENTS);
     }
     return sim->script.app->fields ? 8 * columns : 0;
 }
 
-qn_status write_particles(simulation *sim, qn_file *file) {
-    const char *names[SPECIES_LIMIT];
+qn_status sp_write_particles(sp_state *sim, qn_file *file) {
+    const char *names[SP_SPECIES_LIMIT];
     for (int n = 0; n < sim->gas.species_count; n++) names[n] = sim->gas.species_name[n];
     QN_TRY(qn_columns_write(&sim->particles.set, file, "/particles"));
     return qn_file_write_texts(file, "/particles/species_names", names, sim->gas.species_count);
 }
 
-static qn_status write_gas_fields(simulation *sim, qn_file *file) {
+static qn_status write_gas_fields(sp_state *sim, qn_file *file) {
     static const struct {
         const char *name;
-        cell_quantity first;
+        sp_cell_quantity first;
         int components;
-    } fields[] = {{"n", QUANTITY_N, 1},
-                  {"nrho", QUANTITY_NRHO, 1},
-                  {"massrho", QUANTITY_MASSRHO, 1},
-                  {"velocity", QUANTITY_U, 3},
-                  {"temp", QUANTITY_THERMAL_TEMP, 1},
-                  {"press", QUANTITY_PRESS, 1},
-                  {"trot", QUANTITY_TROT, 1},
-                  {"tvib", QUANTITY_TVIB, 1}};
+    } fields[] = {{"n", SP_QUANTITY_N, 1},
+                  {"nrho", SP_QUANTITY_NRHO, 1},
+                  {"massrho", SP_QUANTITY_MASSRHO, 1},
+                  {"velocity", SP_QUANTITY_U, 3},
+                  {"temp", SP_QUANTITY_THERMAL_TEMP, 1},
+                  {"press", SP_QUANTITY_PRESS, 1},
+                  {"trot", SP_QUANTITY_TROT, 1},
+                  {"tvib", SP_QUANTITY_TVIB, 1}};
 
-    cell_field moments, values;
-    QN_TRY(mixture_moments(&sim->context, MIXTURE_ALL, &moments));
+    sp_cell_field moments, values;
+    QN_TRY(sp_mixture_moments(&sim->context, SP_MIXTURE_ALL, &moments));
     for (int n = 0; n < QN_COUNT_OF(fields); n++) {
-        if (fields[n].first == QUANTITY_TROT && !sim->particles.arrays.erot.data) continue;
-        if (fields[n].first == QUANTITY_TVIB && !sim->particles.arrays.evib.data) continue;
-        QN_TRY(field_create(&sim->domain, &values, "cell values", fields[n].components));
+        if (fields[n].first == SP_QUANTITY_TROT && !sim->particles.arrays.erot.data) continue;
+        if (fields[n].first == SP_QUANTITY_TVIB && !sim->particles.arrays.evib.data) continue;
+        QN_TRY(sp_field_create(&sim->domain, &values, "cell values", fields[n].components));
         for (int c = 0; c < fields[n].components; c++)
-            QN_TRY(form_cell_quantity(&sim->context, moments, 0, fields[n].first + c, 1,
-                                      field_column(&sim->domain, values, c)));
-        QN_TRY(field_write_vtk(&sim->domain, file, "", fields[n].name, values));
+            QN_TRY(sp_form_cell_quantity(&sim->context, moments, 0, fields[n].first + c, 1,
+                                         sp_field_column(&sim->domain, values, c)));
+        QN_TRY(sp_field_write_vtk(&sim->domain, file, "", fields[n].name, values));
         qn_view_free(sim->particles.exec, &values);
     }
     return QN_OK;
 }
 
-qn_status write_results(void *state) {
-    simulation *sim = state;
+qn_status sp_write_results(void *state) {
+    sp_state *sim = state;
     qn_app *app = sim->script.app;
     if (!app->fields || qn_comm_any(app->comm, sim->particles.torn || !sim->domain.exists))
         return QN_OK;
     sim->script.run.active = false;
-    QN_TRY(write_particles(sim, app->fields));
-    QN_TRY(domain_write_vtk(&sim->domain, app->fields));
+    QN_TRY(sp_write_particles(sim, app->fields));
+    QN_TRY(sp_domain_write_vtk(&sim->domain, app->fields));
     QN_TRY(write_gas_fields(sim, app->fields));
     QN_EACH(qn_source, compute, sim->script.computes) {
         /* One that was never used may lack its inputs, which is no reason to lose the run. */
@@ -64,12 +64,13 @@ qn_status write_results(void *state) {
             continue;
         QN_TRY(qn_compute_update(compute));
         if (compute->averages != QN_AVERAGES_FORMED) continue;
-        QN_TRY(field_write_vtk(&sim->domain, app->fields, "c_", compute->id.name, compute->values));
+        QN_TRY(
+            sp_field_write_vtk(&sim->domain, app->fields, "c_", compute->id.name, compute->values));
     }
     QN_EACH(qn_source, fix, sim->script.fixes) {
         if (fix->scope != &sim->cell_scope) continue;
         if (fix->averages == QN_AVERAGES_FORMED)
-            QN_TRY(field_write_vtk(&sim->domain, app->fields, "f_", fix->id.name, fix->values));
+            QN_TRY(sp_field_write_vtk(&sim->domain, app->fields, "f_", fix->id.name, fix->values));
         else
             qn_warn(app,
                     "f_%s is left out of the results: the fix has no complete window of samples",

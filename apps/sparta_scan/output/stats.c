@@ -5,36 +5,36 @@ enum { ELAPSED_LONG, PARTICLES, COUNT, MEAN, CELLS, CONSTANT, STEP_RATE, TIME_RA
 enum { INTEGER = QN_KEYWORD_INTEGER };
 
 /* The constants count what sparta_scan does not have. */
-const qn_keyword stats_keywords[] = {{"elaplong", "Elapsed", ELAPSED_LONG, 0, INTEGER},
-                                     {"tpcpu", "T/CPU", TIME_RATE, 0, 0},
-                                     {"spcpu", "S/CPU", STEP_RATE, 0, 0},
-                                     {"wall", "WALL", WALL, 0, 0},
-                                     {"np", "Np", PARTICLES, 0, INTEGER},
-                                     {"npave", "Npave", MEAN, COUNT_MOVES, 0},
-                                     {"ntouch", "Ntouch", COUNT, COUNT_MOVES, INTEGER},
-                                     {"ntouchave", "Ntouchave", MEAN, COUNT_MOVES, 0},
-                                     {"ncomm", "Ncomm", COUNT, COUNT_SENT, INTEGER},
-                                     {"ncommave", "Ncommave", MEAN, COUNT_SENT, 0},
-                                     {"nbound", "Nbound", COUNT, COUNT_BOUNCES, INTEGER},
-                                     {"nboundave", "Nboundave", MEAN, COUNT_BOUNCES, 0},
-                                     {"nexit", "Nexit", COUNT, COUNT_EXITS, INTEGER},
-                                     {"nexitave", "Nexitave", MEAN, COUNT_EXITS, 0},
-                                     {"nattempt", "Natt", COUNT, COUNT_ATTEMPTS, INTEGER},
-                                     {"nattemptave", "Nattave", MEAN, COUNT_ATTEMPTS, 0},
-                                     {"ncoll", "Ncoll", COUNT, COUNT_COLLISIONS, INTEGER},
-                                     {"ncollave", "Ncollave", MEAN, COUNT_COLLISIONS, 0},
-                                     {"nscoll", "Nscoll", CONSTANT, 0, INTEGER},
-                                     {"nscollave", "Nscollave", CONSTANT, 0, 0},
-                                     {"nscheck", "Nscheck", CONSTANT, 0, INTEGER},
-                                     {"nscheckave", "Nschckave", CONSTANT, 0, 0},
-                                     {"nreact", "Nreact", CONSTANT, 0, INTEGER},
-                                     {"nreactave", "Nreactave", CONSTANT, 0, 0},
-                                     {"nsreact", "Nsreact", CONSTANT, 0, INTEGER},
-                                     {"nsreactave", "Nsreactave", CONSTANT, 0, 0},
-                                     {"ngrid", "Ngrid", CELLS, 0, INTEGER},
-                                     {"nsplit", "Nsplit", CONSTANT, 0, INTEGER},
-                                     {"maxlevel", "Maxlevel", CONSTANT, 1, INTEGER},
-                                     {0}};
+const qn_keyword sp_stats_keywords[] = {{"elaplong", "Elapsed", ELAPSED_LONG, 0, INTEGER},
+                                        {"tpcpu", "T/CPU", TIME_RATE, 0, 0},
+                                        {"spcpu", "S/CPU", STEP_RATE, 0, 0},
+                                        {"wall", "WALL", WALL, 0, 0},
+                                        {"np", "Np", PARTICLES, 0, INTEGER},
+                                        {"npave", "Npave", MEAN, SP_COUNT_MOVES, 0},
+                                        {"ntouch", "Ntouch", COUNT, SP_COUNT_MOVES, INTEGER},
+                                        {"ntouchave", "Ntouchave", MEAN, SP_COUNT_MOVES, 0},
+                                        {"ncomm", "Ncomm", COUNT, SP_COUNT_SENT, INTEGER},
+                                        {"ncommave", "Ncommave", MEAN, SP_COUNT_SENT, 0},
+                                        {"nbound", "Nbound", COUNT, SP_COUNT_BOUNCES, INTEGER},
+                                        {"nboundave", "Nboundave", MEAN, SP_COUNT_BOUNCES, 0},
+                                        {"nexit", "Nexit", COUNT, SP_COUNT_EXITS, INTEGER},
+                                        {"nexitave", "Nexitave", MEAN, SP_COUNT_EXITS, 0},
+                                        {"nattempt", "Natt", COUNT, SP_COUNT_ATTEMPTS, INTEGER},
+                                        {"nattemptave", "Nattave", MEAN, SP_COUNT_ATTEMPTS, 0},
+                                        {"ncoll", "Ncoll", COUNT, SP_COUNT_COLLISIONS, INTEGER},
+                                        {"ncollave", "Ncollave", MEAN, SP_COUNT_COLLISIONS, 0},
+                                        {"nscoll", "Nscoll", CONSTANT, 0, INTEGER},
+                                        {"nscollave", "Nscollave", CONSTANT, 0, 0},
+                                        {"nscheck", "Nscheck", CONSTANT, 0, INTEGER},
+                                        {"nscheckave", "Nschckave", CONSTANT, 0, 0},
+                                        {"nreact", "Nreact", CONSTANT, 0, INTEGER},
+                                        {"nreactave", "Nreactave", CONSTANT, 0, 0},
+                                        {"nsreact", "Nsreact", CONSTANT, 0, INTEGER},
+                                        {"nsreactave", "Nsreactave", CONSTANT, 0, 0},
+                                        {"ngrid", "Ngrid", CELLS, 0, INTEGER},
+                                        {"nsplit", "Nsplit", CONSTANT, 0, INTEGER},
+                                        {"maxlevel", "Maxlevel", CONSTANT, 1, INTEGER},
+                                        {0}};
 
 /* Since the last row. */
 static double steps_per_second(const qn_script *script) {
@@ -42,16 +42,16 @@ static double steps_per_second(const qn_script *script) {
     return seconds > 0 ? (double)(script->clock.step - script->thermo.row_step) / seconds : 0;
 }
 
-static double value_of(const simulation *sim, const qn_keyword *key) {
+static double value_of(const sp_state *sim, const qn_keyword *key) {
     const qn_script *script = &sim->script;
-    const event_log *log = &sim->particles.events;
+    const sp_event_log *log = &sim->particles.events;
     const double steps = (double)(script->clock.age - script->run.first_age);
     switch (key->kind) {
     case ELAPSED_LONG: return (double)(script->clock.step - script->run.ramp_first);
     case PARTICLES: return (double)log->global_particles;
     case COUNT: return (double)log->global.step[key->which];
     case MEAN: return steps > 0 ? (double)log->global.run[key->which] / steps : 0;
-    case CELLS: return (double)grid_total_cells(&sim->domain.grid);
+    case CELLS: return (double)sp_grid_total_cells(&sim->domain.grid);
     case STEP_RATE: return steps_per_second(script);
     case TIME_RATE: return steps_per_second(script) * script->clock.dt;
     case WALL: return qn_comm_reduce_f64(script->app->comm, QN_OP_MAX, qn_seconds() - sim->started);
@@ -59,20 +59,20 @@ static double value_of(const simulation *sim, const qn_keyword *key) {
     }
 }
 
-qn_status stats_evaluate(void *state, const qn_keyword *keyword, double *value) {
-    simulation *sim = state;
-    QN_TRY(events_share(&sim->particles));
+qn_status sp_stats_evaluate(void *state, const qn_keyword *keyword, double *value) {
+    sp_state *sim = state;
+    QN_TRY(sp_events_share(&sim->particles));
     *value = value_of(sim, keyword);
     return QN_OK;
 }
 
-static qn_status evaluate_row(simulation *sim) {
-    QN_TRY(events_share(&sim->particles)); /* so that the clock has waited for the device */
+static qn_status evaluate_row(sp_state *sim) {
+    QN_TRY(sp_events_share(&sim->particles)); /* so that the clock has waited for the device */
     return qn_thermo_evaluate(&sim->script);
 }
 
 /* All memory that does not grow with the particles counts as the grid's. */
-qn_status stats_begin_run(simulation *sim) {
+qn_status sp_stats_begin_run(sp_state *sim) {
     static const char *const labels[] = {"particles", "grid", "surf", "total"};
     qn_app *app = sim->script.app;
     QN_TRY(evaluate_row(sim));
@@ -89,17 +89,17 @@ qn_status stats_begin_run(simulation *sim) {
     return qn_table_row(sim->script.thermo.table, sim->script.thermo.row, NULL);
 }
 
-qn_status stats_end_step(simulation *sim) {
+qn_status sp_stats_end_step(sp_state *sim) {
     if (!qn_thermo_due(&sim->script)) return QN_OK;
     QN_TRY(evaluate_row(sim));
     return qn_table_row(sim->script.thermo.table, sim->script.thermo.row, NULL);
 }
 
-qn_status stats_style_command(void *state, qn_args *args) {
+qn_status sp_stats_style_command(void *state, qn_args *args) {
     return qn_thermo_take_columns(state, args);
 }
 
-qn_status stats_modify_command(void *state, qn_args *args) {
+qn_status sp_stats_modify_command(void *state, qn_args *args) {
     do QN_TRY(qn_thermo_take_keyword(state, args));
     while (qn_args_left(args));
     return QN_OK;

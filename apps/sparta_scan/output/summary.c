@@ -12,40 +12,40 @@ static void print_total(qn_app *app, const char *label, int64_t count) {
 
 static void print_totals(qn_app *app, const int64_t *counts) {
     qn_print(app, "\n");
-    print_total(app, "Particle moves", counts[COUNT_MOVES]);
-    print_total(app, "Cells touched", counts[COUNT_MOVES]);
-    print_total(app, "Particle comms", counts[COUNT_SENT]);
-    print_total(app, "Boundary collides", counts[COUNT_BOUNCES]);
-    print_total(app, "Boundary exits", counts[COUNT_EXITS]);
+    print_total(app, "Particle moves", counts[SP_COUNT_MOVES]);
+    print_total(app, "Cells touched", counts[SP_COUNT_MOVES]);
+    print_total(app, "Particle comms", counts[SP_COUNT_SENT]);
+    print_total(app, "Boundary collides", counts[SP_COUNT_BOUNCES]);
+    print_total(app, "Boundary exits", counts[SP_COUNT_EXITS]);
     print_total(app, "SurfColl checks", 0);
     print_total(app, "SurfColl occurs", 0);
     print_total(app, "Surf reactions", 0);
-    print_total(app, "Collide attempts", counts[COUNT_ATTEMPTS]);
-    print_total(app, "Collide occurs", counts[COUNT_COLLISIONS]);
+    print_total(app, "Collide attempts", counts[SP_COUNT_ATTEMPTS]);
+    print_total(app, "Collide occurs", counts[SP_COUNT_COLLISIONS]);
     print_total(app, "Gas reactions", 0);
     qn_print(app, "Particles stuck   = 0\nAxisymm bad moves = 0\n\n");
 }
 
 static void print_ratios(qn_app *app, const int64_t *counts, double steps, double seconds) {
-    const double moves = (double)counts[COUNT_MOVES], per_move = moves > 0 ? 1 / moves : 0;
+    const double moves = (double)counts[SP_COUNT_MOVES], per_move = moves > 0 ? 1 / moves : 0;
     qn_print(app, "Particle-moves/CPUsec/proc: %g\n", moves > 0 ? moves / seconds / app->ranks : 0);
     qn_print(app, "Particle-moves/step: %g\n", steps > 0 ? moves / steps : 0);
     qn_print(app, "Cell-touches/particle/step: %g\n", moves * per_move);
     qn_print(app, "Particle comm iterations/step: %d\n", moves > 0);
-    qn_print(app, "Particle fraction communicated: %g\n", (double)counts[COUNT_SENT] * per_move);
+    qn_print(app, "Particle fraction communicated: %g\n", (double)counts[SP_COUNT_SENT] * per_move);
     qn_print(app, "Particle fraction colliding with boundary: %g\n",
-             (double)counts[COUNT_BOUNCES] * per_move);
+             (double)counts[SP_COUNT_BOUNCES] * per_move);
     qn_print(app, "Particle fraction exiting boundary: %g\n",
-             (double)counts[COUNT_EXITS] * per_move);
+             (double)counts[SP_COUNT_EXITS] * per_move);
     qn_print(app, "Surface-checks/particle/step: 0\nSurface-collisions/particle/step: 0\n"
                   "Surface-reactions/particle/step: 0\n");
     qn_print(app, "Collision-attempts/particle/step: %g\n",
-             (double)counts[COUNT_ATTEMPTS] * per_move);
-    qn_print(app, "Collisions/particle/step: %g\n", (double)counts[COUNT_COLLISIONS] * per_move);
+             (double)counts[SP_COUNT_ATTEMPTS] * per_move);
+    qn_print(app, "Collisions/particle/step: %g\n", (double)counts[SP_COUNT_COLLISIONS] * per_move);
     qn_print(app, "Gas-reactions/particle/step: 0\n\n");
 }
 
-static void print_memory(simulation *sim) {
+static void print_memory(sp_state *sim) {
     const qn_memory_use use = qn_memory_used(sim->particles.exec, QN_DEVICE);
     double bytes[] = {(double)use.in_use, (double)use.peak};
     qn_comm_reduce(sim->particles.comm, QN_OP_SUM, QN_F64, bytes, 2);
@@ -57,24 +57,25 @@ static void print_memory(simulation *sim) {
 
 /* A flight reads a position and a velocity and writes the position; an attempt reads two
  * velocities, and a collision writes them. */
-static void give_figures(simulation *sim) {
+static void give_figures(sp_state *sim) {
     const int64_t *counts = sim->particles.events.global.run;
-    const double moves = (double)counts[COUNT_MOVES], attempts = (double)counts[COUNT_ATTEMPTS];
-    const double collisions = (double)counts[COUNT_COLLISIONS], axes = sim->script.box.dimension;
+    const double moves = (double)counts[SP_COUNT_MOVES],
+                 attempts = (double)counts[SP_COUNT_ATTEMPTS];
+    const double collisions = (double)counts[SP_COUNT_COLLISIONS], axes = sim->script.box.dimension;
     qn_phase_model(sim->script.app, "loop", 24 * axes * moves + 48 * (attempts + collisions),
                    2 * axes * moves + 10 * attempts + 60 * collisions);
     qn_note(sim->script.app, "case", "%" PRId64 " cells, steps %" PRId64 " to %" PRId64,
-            grid_total_cells(&sim->domain.grid), sim->script.run.first, sim->script.run.last);
+            sp_grid_total_cells(&sim->domain.grid), sim->script.run.first, sim->script.run.last);
     qn_note(sim->script.app, "particles", "%" PRId64, sim->particles.events.global_particles);
-    qn_note(sim->script.app, "cells", "%" PRId64, grid_total_cells(&sim->domain.grid));
+    qn_note(sim->script.app, "cells", "%" PRId64, sp_grid_total_cells(&sim->domain.grid));
     qn_note(sim->script.app, "steps", "%" PRId64, sim->script.clock.step - sim->script.run.first);
     qn_fom(sim->script.app, "particle_steps", moves / sim->script.run.watch.loop,
            "particle-step/s");
 }
 
-qn_status summarise_run(simulation *sim) {
-    static const char *const sections[SECTIONS] = {"Move", "Coll",   "Sort",
-                                                   "Comm", "Modify", "Output"};
+qn_status sp_summarise_run(sp_state *sim) {
+    static const char *const sections[SP_SECTIONS] = {"Move", "Coll",   "Sort",
+                                                      "Comm", "Modify", "Output"};
     qn_app *app = sim->script.app;
     const int64_t steps = sim->script.clock.step - sim->script.run.first,
                   particles = sim->particles.events.global_particles;
@@ -89,7 +90,7 @@ qn_status summarise_run(simulation *sim) {
         qn_print(app, "Performance: %.3f timesteps/s, %.3f %sparticle-step/s\n",
                  (double)steps / seconds, rate, prefix);
     }
-    QN_TRY(qn_print_breakdown(app, &sim->script.run.watch, sections, SECTIONS));
+    QN_TRY(qn_print_breakdown(app, &sim->script.run.watch, sections, SP_SECTIONS));
     print_totals(app, sim->particles.events.global.run);
     print_ratios(app, sim->particles.events.global.run, (double)steps, seconds);
     QN_TRY(qn_print_histogram(app, "Particles:", (double)sim->particles.set.count));

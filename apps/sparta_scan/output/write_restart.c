@@ -4,7 +4,7 @@
 #include "fixes/saved_averages.h"
 #include "output/output.h"
 
-static void write_settings(const simulation *sim, qn_file *file) {
+static void write_settings(const sp_state *sim, qn_file *file) {
     const qn_script_box *box = &sim->script.box;
     const qn_run *run = &sim->script.run;
     const bool unfinished =
@@ -22,7 +22,7 @@ static void write_settings(const simulation *sim, qn_file *file) {
     qn_file_set_f64(file, "/restart", "time_base", sim->script.clock.time_base);
     qn_file_set_f64(file, "/restart", "dt", sim->script.clock.dt);
     qn_file_set_f64(file, "/restart", "fnum", sim->gas.fnum);
-    qn_file_set(file, "/restart", "global", QN_F64, QN_DIMS(STORED_STATE_COLUMNS),
+    qn_file_set(file, "/restart", "global", QN_F64, QN_DIMS(SP_STORED_STATE_COLUMNS),
                 &sim->gas.global);
     qn_file_set_i64(file, "/restart", "next_id", sim->particles.next_id);
     qn_file_set_i64(file, "/restart", "unfinished", unfinished);
@@ -30,24 +30,24 @@ static void write_settings(const simulation *sim, qn_file *file) {
     qn_file_set(file, "/restart", "run", QN_I64, QN_DIMS(3), steps);
 }
 
-static void write_gas(const gas_description *gas, qn_file *file) {
+static void write_gas(const sp_gas_description *gas, qn_file *file) {
     char path[64], group[32];
     qn_file_set_i64(file, "/restart", "species", gas->species_count);
     for (int n = 0; n < gas->species_count; n++) {
-        const species_data *kind = &gas->species[n];
-        const double row[STORED_SPECIES_COLUMNS] = {kind->mass,       kind->rot_dof,
-                                                    kind->rot_chance, kind->vib_dof,
-                                                    kind->vib_chance, kind->vib_temp};
+        const sp_species_data *kind = &gas->species[n];
+        const double row[SP_STORED_SPECIES_COLUMNS] = {kind->mass,       kind->rot_dof,
+                                                       kind->rot_chance, kind->vib_dof,
+                                                       kind->vib_chance, kind->vib_temp};
         snprintf(path, sizeof path, "/restart/species/%d", n);
         qn_file_set_text(file, path, "name", gas->species_name[n]);
-        qn_file_set(file, path, "values", QN_F64, QN_DIMS(STORED_SPECIES_COLUMNS), row);
+        qn_file_set(file, path, "values", QN_F64, QN_DIMS(SP_STORED_SPECIES_COLUMNS), row);
     }
     qn_file_set_i64(file, "/restart", "mixtures", gas->mixture_count);
     for (int n = 0; n < gas->mixture_count; n++) {
-        const mixture *mix = &gas->mixtures[n];
+        const sp_mixture *mix = &gas->mixtures[n];
         snprintf(path, sizeof path, "/restart/mixtures/%d", n);
         qn_file_set_text(file, path, "name", mix->name);
-        qn_file_set(file, path, "state", QN_F64, QN_DIMS(STORED_STATE_COLUMNS), &mix->state);
+        qn_file_set(file, path, "state", QN_F64, QN_DIMS(SP_STORED_STATE_COLUMNS), &mix->state);
         qn_file_set_i64(file, path, "members", mix->members);
         qn_file_set_i64(file, path, "groups", mix->groups);
         if (mix->members == 0) continue;
@@ -61,13 +61,13 @@ static void write_gas(const gas_description *gas, qn_file *file) {
     }
 }
 
-qn_status write_restart(void *state, qn_file *file) {
-    simulation *sim = state;
-    QN_TRY(domain_write_restart(&sim->domain, file));
+qn_status sp_write_restart(void *state, qn_file *file) {
+    sp_state *sim = state;
+    QN_TRY(sp_domain_write_restart(&sim->domain, file));
     write_settings(sim, file);
     write_gas(&sim->gas, file);
-    QN_TRY(field_write(&sim->domain, file, "/cells/vremax", sim->collider.vremax));
-    QN_TRY(field_write(&sim->domain, file, "/cells/remain", sim->collider.remain));
-    QN_TRY(restart_write_averages(&sim->context, file));
-    return write_particles(sim, file);
+    QN_TRY(sp_field_write(&sim->domain, file, "/cells/vremax", sim->collider.vremax));
+    QN_TRY(sp_field_write(&sim->domain, file, "/cells/remain", sim->collider.remain));
+    QN_TRY(sp_restart_write_averages(&sim->context, file));
+    return sp_write_particles(sim, file);
 }

@@ -4,17 +4,17 @@
 
 /* Over particles. */
 typedef struct {
-    particle_arrays particles;
-    cell_grid grid;
+    sp_particle_arrays particles;
+    sp_cell_grid grid;
     qn_const_cut_1d cuts;
     qn_i32_1d owner;
 } find_particle_owners_args;
 QN_DECLARE_KERNEL(find_particle_owners);
 
 QN_KERNEL(find_particle_owners, k, i) {
-    const particle_arrays *p = &k->particles;
+    const sp_particle_arrays *p = &k->particles;
     const double x[3] = {qn_at(p->x[0], i), qn_at(p->x[1], i), qn_at(p->x[2], i)};
-    qn_at(k->owner, i) = grid_owner_at(&k->grid, k->cuts, x);
+    qn_at(k->owner, i) = sp_grid_owner_at(&k->grid, k->cuts, x);
 }
 
 #if QN_PASS_HOST
@@ -23,9 +23,9 @@ QN_KERNEL(find_particle_owners, k, i) {
 /* Against a cell's 1, which only decides who gets empty space. */
 enum { PARTICLE_WEIGHT = 4096 };
 
-qn_status particles_go_home(particle_store *p) {
+qn_status sp_particles_redistribute(sp_particle_store *p) {
     qn_i32_1d owner;
-    particles_changed(p);
+    sp_particles_changed(p);
     QN_TRY(qn_columns_borrow(&p->set, QN_FIELD(&owner), "owners", 1, 0));
     QN_TRY(qn_launch(p->exec, find_particle_owners, p->set.count, .particles = p->arrays,
                      .grid = p->domain->grid, .cuts = p->domain->cuts.ro, .owner = owner));
@@ -36,8 +36,8 @@ qn_status particles_go_home(particle_store *p) {
 }
 
 /* The caller frees the weights. */
-static qn_status weigh_cells(particle_store *p, qn_i64_1d *weights) {
-    QN_TRY(lists_sort(p));
+static qn_status weigh_cells(sp_particle_store *p, qn_i64_1d *weights) {
+    QN_TRY(sp_lists_sort(p));
     const int64_t groups = p->lists.groups;
     qn_i32_1d offsets;
     QN_TRY(qn_view_mirror_copy(p->exec, &offsets, p->lists.offsets, QN_HOST));
@@ -50,21 +50,21 @@ static qn_status weigh_cells(particle_store *p, qn_i64_1d *weights) {
     return QN_OK;
 }
 
-qn_status rebalance(particle_store *p, bool by_particles, int64_t *moved) {
+qn_status sp_rebalance(sp_particle_store *p, bool by_particles, int64_t *moved) {
     *moved = 0;
     if (p->app->ranks == 1) return QN_OK;
     qn_i64_1d weights = {0};
     if (by_particles && qn_comm_any(p->comm, p->set.count > 0)) QN_TRY(weigh_cells(p, &weights));
     p->torn = true;
-    QN_TRY(domain_rebalance(p->domain, weights.data, moved));
+    QN_TRY(sp_domain_rebalance(p->domain, weights.data, moved));
     qn_view_free(p->exec, &weights);
-    QN_TRY(lists_set_groups(p, p->lists.groups));
-    QN_TRY(particles_go_home(p));
+    QN_TRY(sp_lists_set_groups(p, p->lists.groups));
+    QN_TRY(sp_particles_redistribute(p));
     p->torn = false;
     return QN_OK;
 }
 
-qn_status take_balance_style(qn_app *app, qn_args *args, bool *by_particles) {
+qn_status sp_arg_balance_style(qn_app *app, qn_args *args, bool *by_particles) {
     enum { RCB, STRIDE, CLUMP, BLOCK, RANDOM, PROC, NONE };
     enum { BY_CELLS, BY_PARTICLES, BY_TIME };
     const int style =

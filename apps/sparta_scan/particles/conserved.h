@@ -6,53 +6,53 @@
 
 #include "particles/arrays.h"
 
-enum { CONSERVED_ENERGY = 3, CONSERVED_COUNT }; /* after the three momenta */
+enum { SP_CONSERVED_ENERGY = 3, SP_CONSERVED_COUNT }; /* after the three momenta */
 
 typedef struct {
-    qn_fixed_sum of[CONSERVED_COUNT];
-} conserved_sums;
+    qn_fixed_sum of[SP_CONSERVED_COUNT];
+} sp_conserved_sums;
 
-QN_INLINE void conserved_sums_init(conserved_sums *sums) {
-    for (int n = 0; n < CONSERVED_COUNT; n++) qn_fixed_sum_init(&sums->of[n]);
+QN_INLINE void sp_conserved_sums_init(sp_conserved_sums *sums) {
+    for (int n = 0; n < SP_CONSERVED_COUNT; n++) qn_fixed_sum_init(&sums->of[n]);
 }
 
-QN_INLINE void conserved_sums_join(conserved_sums *sums, const conserved_sums *other) {
-    for (int n = 0; n < CONSERVED_COUNT; n++) qn_fixed_sum_join(&sums->of[n], &other->of[n]);
+QN_INLINE void sp_conserved_sums_join(sp_conserved_sums *sums, const sp_conserved_sums *other) {
+    for (int n = 0; n < SP_CONSERVED_COUNT; n++) qn_fixed_sum_join(&sums->of[n], &other->of[n]);
 }
 
 typedef struct {
-    double of[CONSERVED_COUNT];
-} conserved_scales;
+    double of[SP_CONSERVED_COUNT];
+} sp_conserved_scales;
 
 /* What one kernel of a step did. */
 typedef struct {
-    events counts;
-    conserved_sums gains; /* what walls and inlets gave the gas, less what outlets took */
-} flight_tally;
+    sp_events counts;
+    sp_conserved_sums gains; /* what walls and inlets gave the gas, less what outlets took */
+} sp_flight_tally;
 
-QN_INLINE void flight_tally_init(flight_tally *sum) {
-    events_init(&sum->counts);
-    conserved_sums_init(&sum->gains);
+QN_INLINE void sp_flight_tally_init(sp_flight_tally *sum) {
+    sp_events_init(&sum->counts);
+    sp_conserved_sums_init(&sum->gains);
 }
 
-QN_INLINE void flight_tally_join(flight_tally *sum, const flight_tally *other) {
-    events_join(&sum->counts, &other->counts);
-    conserved_sums_join(&sum->gains, &other->gains);
+QN_INLINE void sp_flight_tally_join(sp_flight_tally *sum, const sp_flight_tally *other) {
+    sp_events_join(&sum->counts, &other->counts);
+    sp_conserved_sums_join(&sum->gains, &other->gains);
 }
 
-QN_INLINE double speed_squared_of(const particle_arrays *p, int64_t i) {
+QN_INLINE double sp_speed_squared_of(const sp_particle_arrays *p, int64_t i) {
     const double u = qn_at(p->v[0], i), v = qn_at(p->v[1], i), w = qn_at(p->v[2], i);
     return u * u + v * v + w * w;
 }
 
-QN_INLINE double mass_of(const particle_arrays *p, const gas_model *gas, int64_t i) {
-    return qn_at(gas->species, species_of(p, gas, i)).mass;
+QN_INLINE double sp_mass_of(const sp_particle_arrays *p, const sp_gas_model *gas, int64_t i) {
+    return qn_at(gas->species, sp_species_of(p, gas, i)).mass;
 }
 
 /* Of particle i, at the velocity v. */
-QN_INLINE double energy_at(const particle_arrays *p, const gas_model *gas, int64_t i,
-                           const double v[3]) {
-    double energy = 0.5 * mass_of(p, gas, i) * (v[0] * v[0] + v[1] * v[1] + v[2] * v[2]);
+QN_INLINE double sp_energy_at(const sp_particle_arrays *p, const sp_gas_model *gas, int64_t i,
+                              const double v[3]) {
+    double energy = 0.5 * sp_mass_of(p, gas, i) * (v[0] * v[0] + v[1] * v[1] + v[2] * v[2]);
     if (p->erot.data) energy += qn_at(p->erot, i);
     if (p->evib.data) energy += qn_at(p->evib, i);
     return energy;

@@ -2,22 +2,22 @@
 
 enum { KEPT = QN_MIGRATES | QN_STORED };
 
-qn_status particles_create(qn_clock *clock, gas_description *gas, grid_domain *domain,
-                           particle_store *p) {
+qn_status sp_particles_create(qn_clock *clock, sp_gas_description *gas, sp_grid_domain *domain,
+                              sp_particle_store *p) {
     qn_app *app = domain->app;
-    *p = (particle_store){.app = app,
-                          .exec = app->exec,
-                          .comm = app->comm,
-                          .clock = clock,
-                          .gas = gas,
-                          .domain = domain,
-                          .tuned = app->variant == 0,
-                          .next_id = 1,
-                          .lists = {.groups = 1, .measured_age = -1}};
+    *p = (sp_particle_store){.app = app,
+                             .exec = app->exec,
+                             .comm = app->comm,
+                             .clock = clock,
+                             .gas = gas,
+                             .domain = domain,
+                             .tuned = app->variant == 0,
+                             .next_id = 1,
+                             .lists = {.groups = 1, .measured_age = -1}};
     qn_columns *set = &p->set;
     QN_TRY(qn_columns_create(app, (qn_columns_options){.headroom = 1.0 / 64}, set));
 
-    /* In the order of particle_record. */
+    /* In the order of sp_particle_record. */
     QN_TRY(qn_columns_add(set, QN_FIELD(&p->arrays.id), "id", 1, KEPT));
     for (int axis = 0; axis < 3; axis++)
         QN_TRY(qn_columns_add(set, QN_FIELD(&p->arrays.x[axis]), "x", 1, KEPT));
@@ -30,10 +30,10 @@ qn_status particles_create(qn_clock *clock, gas_description *gas, grid_domain *d
     QN_TRY(qn_columns_keep_scratch(set, sizeof(int32_t)));
     QN_TRY(qn_columns_keep_scratch(set, sizeof(int64_t)));
     QN_TRY(qn_view_create(p->exec, &p->new_offsets, "new particle offsets", QN_UNINITIALIZED, 1));
-    return qn_view_create(p->exec, &p->events.pending, "tallies", QN_DEVICE, PENDING_TALLIES);
+    return qn_view_create(p->exec, &p->events.pending, "tallies", QN_DEVICE, SP_PENDING_TALLIES);
 }
 
-void particles_destroy(particle_store *p) {
+void sp_particles_destroy(sp_particle_store *p) {
     qn_columns_destroy(&p->set);
     qn_view_free(p->exec, &p->new_offsets);
     qn_view_free(p->exec, &p->events.pending);
@@ -41,7 +41,7 @@ void particles_destroy(particle_store *p) {
     qn_view_free(p->exec, &p->lists.heads);
 }
 
-qn_status particles_add_energies(particle_store *p, bool erot, bool evib) {
+qn_status sp_particles_add_energies(sp_particle_store *p, bool erot, bool evib) {
     if (erot && !p->arrays.erot.data)
         QN_TRY(qn_columns_add(&p->set, QN_FIELD(&p->arrays.erot), "erot", 1, KEPT));
     if (evib && !p->arrays.evib.data)
@@ -49,19 +49,19 @@ qn_status particles_add_energies(particle_store *p, bool erot, bool evib) {
     return QN_OK;
 }
 
-qn_status particles_match_gas(particle_store *p) {
-    const gas_description *gas = p->gas;
-    QN_TRY(gas_upload(p->exec, p->gas));
+qn_status sp_particles_match_gas(sp_particle_store *p) {
+    const sp_gas_description *gas = p->gas;
+    QN_TRY(sp_gas_upload(p->exec, p->gas));
     bool rotates = false, vibrates = false;
     for (int index = 0; index < gas->species_count && gas->collides; index++) {
         rotates = rotates || (gas->rotate && gas->species[index].rot_dof);
         vibrates = vibrates || (gas->vibrate && gas->species[index].vib_dof);
     }
     p->clock->version++;
-    return particles_add_energies(p, rotates, vibrates);
+    return sp_particles_add_energies(p, rotates, vibrates);
 }
 
-void particles_keep_memory(particle_store *p, double more) {
+void sp_particles_keep_memory(sp_particle_store *p, double more) {
     const double sort_a_particle = 12, audit_a_cell = 9 + 8 * p->lists.groups;
     const double particles = (double)p->set.count + more, cells = (double)p->domain->set.count;
     const double unsorted = p->lists.offsets.data ? more : particles;
@@ -70,15 +70,15 @@ void particles_keep_memory(particle_store *p, double more) {
         qn_items_bytes(fmax(particles, cells), p->set.record_bytes, p->app->ranks));
 }
 
-qn_status particles_require_room(particle_store *p, double more) {
-    particles_keep_memory(p, more);
+qn_status sp_particles_require_room(sp_particle_store *p, double more) {
+    sp_particles_keep_memory(p, more);
     return qn_columns_require_room(&p->set, "particles", more, 0, 0);
 }
 
-void particles_changed(particle_store *p) {
+void sp_particles_changed(sp_particle_store *p) {
     qn_columns_return(&p->set, &p->lists.bins);
     qn_columns_return(&p->set, &p->lists.links);
     qn_columns_return(&p->set, &p->lists.order);
-    p->lists.state = LISTS_STALE;
+    p->lists.state = SP_LISTS_STALE;
     p->clock->version++;
 }

@@ -4,23 +4,23 @@
 
 /* The last runs over local cells, and the others over particles. */
 typedef struct {
-    particle_arrays particles;
-    gas_model gas;
+    sp_particle_arrays particles;
+    sp_gas_model gas;
     double mass, scale;
-    conserved_scales scales;
-    cell_grid grid;
-    cell_lists lists;
+    sp_conserved_scales scales;
+    sp_cell_grid grid;
+    sp_cell_lists lists;
 } largest_energy_args, sum_motion_args, sum_like_motion_args, sum_conserved_args,
     count_at_home_args;
 QN_DECLARE_REDUCE(largest_energy, qn_max_f64);
 QN_DECLARE_REDUCE(sum_motion, qn_fixed_sum);
 QN_DECLARE_REDUCE(sum_like_motion, qn_fixed_sum); /* for particles of one mass */
-QN_DECLARE_REDUCE(sum_conserved, conserved_sums);
+QN_DECLARE_REDUCE(sum_conserved, sp_conserved_sums);
 QN_DECLARE_REDUCE(count_at_home, qn_sum_i64);
 
-QN_INLINE double energy_of(const particle_arrays *p, const gas_model *gas, int64_t i) {
+QN_INLINE double energy_of(const sp_particle_arrays *p, const sp_gas_model *gas, int64_t i) {
     const double v[3] = {qn_at(p->v[0], i), qn_at(p->v[1], i), qn_at(p->v[2], i)};
-    return energy_at(p, gas, i, v);
+    return sp_energy_at(p, gas, i, v);
 }
 
 QN_REDUCE_KERNEL(largest_energy, k, i, largest, qn_max_f64) {
@@ -29,30 +29,30 @@ QN_REDUCE_KERNEL(largest_energy, k, i, largest, qn_max_f64) {
 
 QN_SIMD_REDUCE_KERNEL(sum_motion, k, i, sum, qn_fixed_sum) {
     const double mass = qn_at(k->gas.species, qn_at(k->particles.species, i)).mass;
-    qn_fixed_sum_add(sum, mass * speed_squared_of(&k->particles, i), k->scale);
+    qn_fixed_sum_add(sum, mass * sp_speed_squared_of(&k->particles, i), k->scale);
 }
 
 QN_SIMD_REDUCE_KERNEL(sum_like_motion, k, i, sum, qn_fixed_sum) {
-    qn_fixed_sum_add(sum, k->mass * speed_squared_of(&k->particles, i), k->scale);
+    qn_fixed_sum_add(sum, k->mass * sp_speed_squared_of(&k->particles, i), k->scale);
 }
 
-QN_REDUCE_KERNEL(sum_conserved, k, i, sums, conserved_sums) {
-    const particle_arrays *p = &k->particles;
-    const double mass = mass_of(p, &k->gas, i);
+QN_REDUCE_KERNEL(sum_conserved, k, i, sums, sp_conserved_sums) {
+    const sp_particle_arrays *p = &k->particles;
+    const double mass = sp_mass_of(p, &k->gas, i);
     for (int axis = 0; axis < 3; axis++) {
         qn_fixed_sum_add(&sums->of[axis], mass * qn_at(p->v[axis], i), k->scales.of[axis]);
     }
-    qn_fixed_sum_add(&sums->of[CONSERVED_ENERGY], energy_of(p, &k->gas, i),
-                     k->scales.of[CONSERVED_ENERGY]);
+    qn_fixed_sum_add(&sums->of[SP_CONSERVED_ENERGY], energy_of(p, &k->gas, i),
+                     k->scales.of[SP_CONSERVED_ENERGY]);
 }
 
 /* From the cell's faces, and so not by the arithmetic that listed the particles. */
 QN_REDUCE_KERNEL(count_at_home, k, cell, count, qn_sum_i64) {
-    const cell_grid *grid = &k->grid;
+    const sp_cell_grid *grid = &k->grid;
 
     double lo[3], hi[3];
-    grid_cell_point(grid, (int32_t)cell, 0, lo);
-    grid_cell_point(grid, (int32_t)cell, 1, hi);
+    sp_grid_cell_point(grid, (int32_t)cell, 0, lo);
+    sp_grid_cell_point(grid, (int32_t)cell, 1, hi);
     for (int axis = 0; axis < 3; axis++) {
         const double rounding = 2e-15 * (fabs(grid->lo[axis]) + fabs(grid->hi[axis]));
         lo[axis] -= rounding;
@@ -76,9 +76,9 @@ QN_REDUCE_KERNEL(count_at_home, k, cell, count, qn_sum_i64) {
 /* How far a run's fastest particle may outgrow the last one measured before we look again. */
 static const double motion_headroom = 4096;
 
-qn_status largest_particle_energy(particle_store *p, double *largest) {
+qn_status sp_largest_particle_energy(sp_particle_store *p, double *largest) {
     QN_TRY(qn_reduce(p->exec, largest_energy, p->set.count, largest, .particles = p->arrays,
-                     .gas = gas_of(p->gas)));
+                     .gas = sp_gas_of(p->gas)));
     *largest = qn_comm_reduce_f64(p->comm, QN_OP_MAX, p->set.count ? *largest : 0);
     if (!isfinite(*largest))
         return qn_fail(
@@ -90,9 +90,9 @@ qn_status largest_particle_energy(particle_store *p, double *largest) {
 }
 
 /* The sum of m v^2; NaN if a term is beyond the run's bound. */
-static qn_status total_motion(particle_store *p, double *motion) {
+static qn_status total_motion(sp_particle_store *p, double *motion) {
     const sum_motion_args args = {.particles = p->arrays,
-                                  .gas = gas_of(p->gas),
+                                  .gas = sp_gas_of(p->gas),
                                   .mass = p->gas->species[0].mass,
                                   .scale = qn_fixed_sum_scale(p->motion_bound)};
     qn_fixed_sum sum;
@@ -104,35 +104,35 @@ static qn_status total_motion(particle_store *p, double *motion) {
     return QN_OK;
 }
 
-qn_status total_temperature(particle_store *p, bool in_run, double *temp) {
+qn_status sp_total_temperature(sp_particle_store *p, bool in_run, double *temp) {
     double motion = NAN, largest;
     if (in_run) QN_TRY(total_motion(p, &motion));
     if (isnan(motion)) {
-        QN_TRY(largest_particle_energy(p, &largest));
+        QN_TRY(sp_largest_particle_energy(p, &largest));
         QN_TRY(total_motion(p, &motion));
     }
-    QN_TRY(events_share(p));
+    QN_TRY(sp_events_share(p));
     const double count = (double)p->events.global_particles;
-    *temp = count > 0 ? motion / (3 * BOLTZMANN * count) : 0;
+    *temp = count > 0 ? motion / (3 * SP_BOLTZMANN * count) : 0;
     return QN_OK;
 }
 
-qn_status total_conserved(particle_store *p, conserved_scales scales,
-                          double totals[CONSERVED_COUNT]) {
-    conserved_sums sums;
+qn_status sp_total_conserved(sp_particle_store *p, sp_conserved_scales scales,
+                             double totals[SP_CONSERVED_COUNT]) {
+    sp_conserved_sums sums;
     QN_TRY(qn_reduce(p->exec, sum_conserved, p->set.count, &sums, .particles = p->arrays,
-                     .gas = gas_of(p->gas), .scales = scales));
-    qn_comm_sum_fixed(p->comm, sums.of, CONSERVED_COUNT);
-    for (int n = 0; n < CONSERVED_COUNT; n++)
+                     .gas = sp_gas_of(p->gas), .scales = scales));
+    qn_comm_sum_fixed(p->comm, sums.of, SP_CONSERVED_COUNT);
+    for (int n = 0; n < SP_CONSERVED_COUNT; n++)
         totals[n] = qn_fixed_sum_value(&sums.of[n], scales.of[n]);
     return QN_OK;
 }
 
-qn_status count_misplaced(particle_store *p, int64_t *misplaced) {
-    QN_TRY(lists_sort(p));
+qn_status sp_count_misplaced(sp_particle_store *p, int64_t *misplaced) {
+    QN_TRY(sp_lists_sort(p));
     int64_t at_home;
     QN_TRY(qn_reduce(p->exec, count_at_home, p->domain->set.count, &at_home, .particles = p->arrays,
-                     .grid = p->domain->grid, .lists = lists_sorted(p)));
+                     .grid = p->domain->grid, .lists = sp_lists_sorted(p)));
     *misplaced = qn_comm_reduce_i64(p->comm, QN_OP_SUM, p->set.count - at_home);
     return QN_OK;
 }

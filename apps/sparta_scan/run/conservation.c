@@ -6,7 +6,7 @@
 /* How far a particle at a face may outgrow every energy that the run began with. */
 static const double gain_headroom = 0x1p24;
 
-static double heaviest_mass(const simulation *sim) {
+static double heaviest_mass(const sp_state *sim) {
     double heaviest = 1e-40;
     for (int index = 0; index < sim->gas.species_count; index++) {
         heaviest = fmax(heaviest, sim->gas.species[index].mass);
@@ -14,103 +14,104 @@ static double heaviest_mass(const simulation *sim) {
     return heaviest;
 }
 
-static conserved_scales scales_for(const simulation *sim, double energy) {
+static sp_conserved_scales scales_for(const sp_state *sim, double energy) {
     const double momentum = qn_fixed_sum_scale(2 * sqrt(2 * heaviest_mass(sim) * energy));
-    return (conserved_scales){{momentum, momentum, momentum, qn_fixed_sum_scale(2 * energy)}};
+    return (sp_conserved_scales){{momentum, momentum, momentum, qn_fixed_sum_scale(2 * energy)}};
 }
 
-static qn_status find_totals(simulation *sim, gas_totals *now) {
-    particle_store *p = &sim->particles;
-    QN_TRY(largest_particle_energy(p, &now->largest_energy));
+static qn_status find_totals(sp_state *sim, sp_gas_totals *now) {
+    sp_particle_store *p = &sim->particles;
+    QN_TRY(sp_largest_particle_energy(p, &now->largest_energy));
     now->particles = qn_comm_reduce_i64(p->comm, QN_OP_SUM, p->set.count);
-    return total_conserved(p, scales_for(sim, now->largest_energy), now->of);
+    return sp_total_conserved(p, scales_for(sim, now->largest_energy), now->of);
 }
 
 /* About the energy that walls, inlets and thermostats give a particle; 0 if there are none. */
-static qn_status source_energy(simulation *sim, double *energy) {
-    gas_state *hottest = &sim->context.hottest;
-    *hottest = (gas_state){0};
+static qn_status source_energy(sp_state *sim, double *energy) {
+    sp_gas_state *hottest = &sim->context.hottest;
+    *hottest = (sp_gas_state){0};
     for (int face = 0; face < 6; face++) {
-        const wall_model *wall = &sim->mover.face[face].wall;
-        if (wall->accommodation > 0) raise_state(hottest, wall->temp, wall->velocity);
+        const sp_wall_model *wall = &sim->mover.face[face].wall;
+        if (wall->accommodation > 0) sp_raise_bound(hottest, wall->temp, wall->velocity);
     }
-    QN_TRY(qn_run_stage(sim->script.fixes, STAGE_BOUND));
+    QN_TRY(qn_run_stage(sim->script.fixes, SP_STAGE_BOUND));
     const double speed = hypot(hypot(hottest->stream[0], hottest->stream[1]), hottest->stream[2]);
-    *energy = 2 * BOLTZMANN * hottest->temp + 0.5 * heaviest_mass(sim) * speed * speed;
+    *energy = 2 * SP_BOLTZMANN * hottest->temp + 0.5 * heaviest_mass(sim) * speed * speed;
     return QN_OK;
 }
 
-qn_status begin_checks(simulation *sim, gas_totals *before) {
+qn_status sp_begin_checks(sp_state *sim, sp_gas_totals *before) {
     double given;
     QN_TRY(find_totals(sim, before));
     QN_TRY(source_energy(sim, &given));
-    const conserved_scales scales =
+    const sp_conserved_scales scales =
         scales_for(sim, gain_headroom * fmax(before->largest_energy, given));
-    events_begin_run(&sim->particles, scales, sim->context.continues);
+    sp_events_begin_run(&sim->particles, scales, sim->context.continues);
     sim->mover.flight_faults = 0;
     return QN_OK;
 }
 
-static qn_status total_gains(simulation *sim, gas_gains *gains) {
-    qn_exact_sum at_faces[CONSERVED_COUNT];
+static qn_status total_gains(sp_state *sim, sp_gas_gains *gains) {
+    qn_exact_sum at_faces[SP_CONSERVED_COUNT];
     memcpy(at_faces, sim->particles.events.gains, sizeof at_faces);
-    qn_comm_sum_exact(sim->particles.comm, at_faces, CONSERVED_COUNT);
-    *gains = (gas_gains){0};
-    for (int n = 0; n < CONSERVED_COUNT; n++) gains->of[n] = qn_exact_sum_value(&at_faces[n]);
-    return qn_run_stage(sim->script.fixes, STAGE_FINISH);
+    qn_comm_sum_exact(sim->particles.comm, at_faces, SP_CONSERVED_COUNT);
+    *gains = (sp_gas_gains){0};
+    for (int n = 0; n < SP_CONSERVED_COUNT; n++) gains->of[n] = qn_exact_sum_value(&at_faces[n]);
+    return qn_run_stage(sim->script.fixes, SP_STAGE_FINISH);
 }
 
-static double mean_energy(const gas_totals *of) {
-    return of->particles ? of->of[CONSERVED_ENERGY] / (double)of->particles : 0;
+static double mean_energy(const sp_gas_totals *of) {
+    return of->particles ? of->of[SP_CONSERVED_ENERGY] / (double)of->particles : 0;
 }
 
 /* Each event may be off by a few roundings of a particle's energy or momentum, always the same way,
  * and each tally at a face by its last digit. Drifts are relative to the whole gas. */
-static qn_status check_conservation(simulation *sim, const gas_totals *before,
-                                    const gas_totals *now) {
+static qn_status check_conservation(sp_state *sim, const sp_gas_totals *before,
+                                    const sp_gas_totals *now) {
     const int64_t *counts = sim->particles.events.global.run;
-    gas_gains *gains = &sim->context.gains;
+    sp_gas_gains *gains = &sim->context.gains;
     double given;
     QN_TRY(total_gains(sim, gains));
     QN_TRY(source_energy(sim, &given));
     const double particles = (double)QN_MAX(QN_MAX(before->particles, now->particles), 1);
     const double energy = fmax(fmax(mean_energy(before), mean_energy(now)), fmax(given, 1e-200));
-    const double passages = (double)(counts[COUNT_EMITTED] + counts[COUNT_EXITS]);
-    const double bounces = (double)counts[COUNT_BOUNCES];
-    double drift[CONSERVED_COUNT], limit[CONSERVED_COUNT];
-    for (int n = 0; n < CONSERVED_COUNT; n++) {
-        const bool is_energy = n == CONSERVED_ENERGY;
+    const double passages = (double)(counts[SP_COUNT_EMITTED] + counts[SP_COUNT_EXITS]);
+    const double bounces = (double)counts[SP_COUNT_BOUNCES];
+    double drift[SP_CONSERVED_COUNT], limit[SP_CONSERVED_COUNT];
+    for (int n = 0; n < SP_CONSERVED_COUNT; n++) {
+        const bool is_energy = n == SP_CONSERVED_ENERGY;
         const double size =
             particles * (is_energy ? energy : sqrt(2 * heaviest_mass(sim) * energy));
         const double tallies = passages + (is_energy && given == 0 ? 0 : bounces);
-        const double roundings = particles + 2 * (double)counts[COUNT_COLLISIONS] + tallies;
+        const double roundings = particles + 2 * (double)counts[SP_COUNT_COLLISIONS] + tallies;
         const double last_digit =
             1 / (sim->particles.events.scales.of[n] * QN_FIXED_DIGIT * QN_FIXED_DIGIT);
         const double error = is_energy ? gains->energy_error : gains->momentum_error;
         drift[n] = (now->of[n] - before->of[n] - gains->of[n]) / size;
         limit[n] = 16 * DBL_EPSILON * roundings / particles + (tallies * last_digit + error) / size;
     }
-    qn_check(sim->script.app, "energy_drift", drift[CONSERVED_ENERGY], limit[CONSERVED_ENERGY]);
+    qn_check(sim->script.app, "energy_drift", drift[SP_CONSERVED_ENERGY],
+             limit[SP_CONSERVED_ENERGY]);
     qn_check(sim->script.app, "momentum_drift", hypot(hypot(drift[0], drift[1]), drift[2]),
              limit[0]);
     return QN_OK;
 }
 
-qn_status check_run(simulation *sim, const gas_totals *before) {
-    gas_totals now;
+qn_status sp_check_run(sp_state *sim, const sp_gas_totals *before) {
+    sp_gas_totals now;
     QN_TRY(find_totals(sim, &now));
-    QN_TRY(events_share(&sim->particles));
+    QN_TRY(sp_events_share(&sim->particles));
     const int64_t *counts = sim->particles.events.global.run;
-    const int64_t expected = before->particles + counts[COUNT_EMITTED] - counts[COUNT_EXITS];
+    const int64_t expected = before->particles + counts[SP_COUNT_EMITTED] - counts[SP_COUNT_EXITS];
     qn_check(sim->script.app, "particle_balance", (double)(now.particles - expected), 0);
     int64_t misplaced;
-    QN_TRY(count_misplaced(&sim->particles, &misplaced));
+    QN_TRY(sp_count_misplaced(&sim->particles, &misplaced));
     qn_check(sim->script.app, "misplaced_particles", (double)misplaced, 0);
     if (sim->script.clock.step > sim->script.run.first) {
         const int64_t faults =
             qn_comm_reduce_i64(sim->particles.comm, QN_OP_SUM, sim->mover.flight_faults);
         qn_check(sim->script.app, "flight_faults", (double)faults, 0);
-        if (sim->gas.collides) check_collisions(&sim->collider);
+        if (sim->gas.collides) sp_check_collisions(&sim->collider);
     }
     return check_conservation(sim, before, &now);
 }

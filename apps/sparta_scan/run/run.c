@@ -5,57 +5,57 @@
 #include "fixes/saved_averages.h"
 #include "output/output.h"
 
-static qn_status take_step(simulation *sim) {
+static qn_status take_step(sp_state *sim) {
     qn_script *script = &sim->script;
-    particle_store *p = &sim->particles;
+    sp_particle_store *p = &sim->particles;
     qn_stopwatch *watch = &script->run.watch;
     qn_clock_tick(&script->clock);
-    events_begin_step(p);
+    sp_events_begin_step(p);
 
     const int64_t first_new = p->set.count, first_new_id = p->next_id;
     p->torn = true;
-    QN_TRY(qn_run_stage(script->fixes, STAGE_START_OF_STEP));
-    qn_stopwatch_lap(watch, SECTION_MODIFY);
-    QN_TRY(move_particles(&sim->mover, first_new, first_new_id));
-    qn_stopwatch_lap(watch, SECTION_MOVE);
-    QN_TRY(migrate_particles(&sim->mover));
-    qn_stopwatch_lap(watch, SECTION_COMM);
+    QN_TRY(qn_run_stage(script->fixes, SP_STAGE_START_OF_STEP));
+    qn_stopwatch_lap(watch, SP_SECTION_MODIFY);
+    QN_TRY(sp_move_particles(&sim->mover, first_new, first_new_id));
+    qn_stopwatch_lap(watch, SP_SECTION_MOVE);
+    QN_TRY(sp_migrate_particles(&sim->mover));
+    qn_stopwatch_lap(watch, SP_SECTION_COMM);
     if (sim->gas.collides) {
-        QN_TRY(lists_finish_step(p));
-        qn_stopwatch_lap(watch, SECTION_SORT);
-        QN_TRY(collide_particles(&sim->collider));
-        qn_stopwatch_lap(watch, SECTION_COLLIDE);
+        QN_TRY(sp_lists_finish_step(p));
+        qn_stopwatch_lap(watch, SP_SECTION_SORT);
+        QN_TRY(sp_collide_particles(&sim->collider));
+        qn_stopwatch_lap(watch, SP_SECTION_COLLIDE);
     }
     p->torn = false;
-    QN_TRY(qn_run_stage(script->fixes, STAGE_END_OF_STEP));
-    qn_stopwatch_lap(watch, SECTION_MODIFY);
+    QN_TRY(qn_run_stage(script->fixes, SP_STAGE_END_OF_STEP));
+    qn_stopwatch_lap(watch, SP_SECTION_MODIFY);
 
     bool stopping;
     QN_TRY(qn_stop_requested(script->app, &stopping));
     script->run.ending = script->clock.step == script->run.last || script->run.halted || stopping;
-    QN_TRY(stats_end_step(sim));
+    QN_TRY(sp_stats_end_step(sim));
     QN_TRY(qn_dumps_write(script));
-    QN_TRY(stopping ? stop_for_signal(sim) : qn_restart_if_due(script));
-    qn_stopwatch_lap(watch, SECTION_OUTPUT);
+    QN_TRY(stopping ? sp_stop_for_signal(sim) : qn_restart_if_due(script));
+    qn_stopwatch_lap(watch, SP_SECTION_OUTPUT);
     return QN_OK;
 }
 
-static qn_status run_steps(simulation *sim) {
+static qn_status run_steps(sp_state *sim) {
     qn_script *script = &sim->script;
     qn_app *app = script->app;
     qn_run *run = &script->run;
-    gas_totals before;
-    QN_TRY(box_faces(&script->box, &sim->walls, sim->mover.face));
-    QN_TRY(collider_set_up(&sim->collider, sim->context.continues));
-    sim->particles.result_bytes = result_bytes(sim);
-    particles_keep_memory(&sim->particles, 0);
+    sp_gas_totals before;
+    QN_TRY(sp_box_faces(&script->box, &sim->walls, sim->mover.face));
+    QN_TRY(sp_collider_set_up(&sim->collider, sim->context.continues));
+    sim->particles.result_bytes = sp_result_bytes(sim);
+    sp_particles_keep_memory(&sim->particles, 0);
     QN_TRY(qn_require_memory(app, "checking and saving the run", 0, 0));
-    QN_TRY(begin_checks(sim, &before));
+    QN_TRY(sp_begin_checks(sim, &before));
     run->active = true;
-    if (run->last > run->first) restart_drop_averages(&sim->context, true);
-    QN_TRY(qn_run_stage(script->fixes, STAGE_SETUP));
+    if (run->last > run->first) sp_restart_drop_averages(&sim->context, true);
+    QN_TRY(qn_run_stage(script->fixes, SP_STAGE_SETUP));
     QN_TRY(qn_dumps_open(script));
-    QN_TRY(stats_begin_run(sim));
+    QN_TRY(sp_stats_begin_run(sim));
     QN_TRY(qn_dumps_write(script));
 
     QN_TRY(qn_stopwatch_start(app, &run->watch));
@@ -63,18 +63,18 @@ static qn_status run_steps(simulation *sim) {
     QN_TRY(qn_stopwatch_stop(app, &run->watch));
     run->active = false;
 
-    QN_TRY(check_run(sim, &before));
+    QN_TRY(sp_check_run(sim, &before));
     QN_TRY(qn_require_checks(app));
-    QN_TRY(summarise_run(sim));
+    QN_TRY(sp_summarise_run(sim));
     return qn_report(app);
 }
 
-qn_status run_command(void *state, qn_args *args) {
-    simulation *sim = state;
+qn_status sp_run_command(void *state, qn_args *args) {
+    sp_state *sim = state;
     qn_context *context = &sim->context;
     qn_run *run = &sim->script.run, planned;
     const qn_run earlier = *run;
-    QN_TRY(require_grid(&sim->domain, args));
+    QN_TRY(sp_require_grid(&sim->domain, args));
     if (!sim->particles.seed) return qn_args_fail(args, "run must come after seed");
     QN_TRY(qn_run_read(&sim->script, args, context->resumes ? &earlier : NULL, &planned));
     if (context->skips_runs) return QN_OK;

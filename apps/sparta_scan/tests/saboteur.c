@@ -3,7 +3,7 @@
 #include "commands/commands.h"
 #include "run/scan_trial.h"
 
-enum { LOSE, MISPLACE, HEAT, PUSH, POISON };
+enum { LOSE, MISPLACE, HEAT, KICK, POISON };
 
 typedef struct {
     qn_source source;
@@ -11,19 +11,19 @@ typedef struct {
 } saboteur;
 
 static qn_status define(QN_UNUSED qn_context *context, void *self, qn_args *args) {
-    ((saboteur *)self)->harm = qn_arg_choice(args, "harm", "lose|misplace|heat|push|poison");
+    ((saboteur *)self)->harm = qn_arg_choice(args, "harm", "lose|misplace|heat|kick|poison");
     return QN_OK;
 }
 
 static qn_status do_harm(qn_context *context, void *self) {
-    particle_store *p = context->particles;
+    sp_particle_store *p = context->particles;
     if (p->clock->step != context->script->run.last || p->app->rank != p->app->ranks - 1)
         return QN_OK;
     switch (((saboteur *)self)->harm) {
     case LOSE: p->set.count--; break;
     case MISPLACE: qn_at(p->arrays.x[0], 0) = 2 * context->script->box.hi[0]; break;
     case HEAT: qn_at(p->arrays.v[0], 0) *= 1 + 1e-6; break;
-    case PUSH: qn_at(p->arrays.v[0], 0) *= -1; break;
+    case KICK: qn_at(p->arrays.v[0], 0) *= -1; break;
     default: qn_at(p->arrays.v[0], 0) = NAN;
     }
     return QN_OK;
@@ -31,7 +31,7 @@ static qn_status do_harm(qn_context *context, void *self) {
 
 static qn_status sabotage_command(void *state, qn_args *args) {
     static const qn_style style = {
-        .bytes = sizeof(saboteur), .define = define, .at[STAGE_END_OF_STEP] = do_harm};
+        .bytes = sizeof(saboteur), .define = define, .at[SP_STAGE_END_OF_STEP] = do_harm};
     qn_script *script = state;
     return qn_source_create(script, &script->fixes, "harm", 0, &style, args);
 }
@@ -45,7 +45,7 @@ static qn_status check_trial_command(void *state, qn_args *args) {
     int32_t cell[] = {1, 0, 1}, cell_offsets[] = {0, 1, 3}, order[] = {1, 2, 0};
     int64_t offsets[] = {0, 2, 2, wrong == SCAN ? 8 : 7}, id[] = {9, 8, wrong == SORT ? 10 : 7};
     uint8_t flags[] = {1, 0, 1};
-    trial data = {.items = 3, .cells = 2, .kept_count = 2};
+    sp_scan_trial data = {.items = 3, .cells = 2, .kept_count = 2};
 #define WRAP(name)                                                                                 \
     QN_TRY(qn_view_wrap(app->exec, &data.name, #name, QN_DEVICE, name, QN_COUNT_OF(name)))
     WRAP(counts);
@@ -56,14 +56,14 @@ static qn_status check_trial_command(void *state, qn_args *args) {
     WRAP(id);
     WRAP(cell_offsets);
     WRAP(order);
-    QN_TRY(check_trial(app, &data));
+    QN_TRY(sp_check_trial(app, &data));
     return qn_report(app);
 }
 
 int main(int argc, char **argv) {
     qn_command commands[64] = {{"sabotage", "HARM", "spoil the last step", sabotage_command},
                                {"check_trial", "RESULT", "check a wrong one", check_trial_command}};
-    qn_program program = sparta_scan_program();
+    qn_program program = sp_program();
     for (int n = 0; program.language.commands[n].name; n++) {
         commands[n + 2] = program.language.commands[n];
     }

@@ -22,7 +22,7 @@ def failed_checks(result):
         ("lose", "particle_balance"),
         ("misplace", "misplaced_particles"),
         ("heat", "energy_drift"),
-        ("push", "momentum_drift"),
+        ("kick", "momentum_drift"),
     ],
 )
 def test_a_spoiled_run_fails_its_check(run, harm, check):
@@ -54,7 +54,7 @@ def test_the_books_balance_on_every_deck(run, backend, name):
 
 
 @pytest.mark.parametrize("name", OPEN)
-@pytest.mark.parametrize(("harm", "check"), [("heat", "energy_drift"), ("push", "momentum_drift")])
+@pytest.mark.parametrize(("harm", "check"), [("heat", "energy_drift"), ("kick", "momentum_drift")])
 def test_no_deck_hides_a_spoiled_particle(run, name, harm, check):
     deck = OPEN[name] + f"sabotage {harm}\nrun 6"
     assert check in failed_checks(simulate(run, deck, program="sparta_saboteur", status=2))
@@ -63,12 +63,12 @@ def test_no_deck_hides_a_spoiled_particle(run, name, harm, check):
 @pytest.mark.parametrize(
     ("name", "variant", "fault", "check"),
     [
-        ("mirrors", "tuned", "idle fly", "flight_faults"),
-        ("mirrors", "tuned", "idle collide", "collision_attempts"),
-        ("mirrors", "portable", "short collide", "collision_faults"),
-        ("walls", "portable", "short fly", "flight_faults"),
+        ("mirrors", "tuned", "idle sp_fly", "flight_faults"),
+        ("mirrors", "tuned", "idle sp_collide", "collision_attempts"),
+        ("mirrors", "portable", "short sp_collide", "collision_faults"),
+        ("walls", "portable", "short sp_fly", "flight_faults"),
         ("inflow", "tuned", "idle count_new", "inflow_count"),
-        ("inflow", "tuned", "idle fly_in", "energy_drift"),
+        ("inflow", "tuned", "idle sp_fly_in", "energy_drift"),
         ("thermostat", "tuned", "idle rescale_velocities", "energy_drift"),
         ("sparse thermostat", "tuned", "short rescale_velocities", "momentum_drift"),
     ],
@@ -82,7 +82,7 @@ def test_a_spoiled_kernel_fails_the_run(run, name, variant, fault, check):
 
 
 def test_idle_collisions_fail_on_every_back_end(run, backend):
-    kernel = "collide_atom_chains" if backend in ("check", "cuda") else "collide"
+    kernel = "sp_collide_atom_chains" if backend in ("check", "cuda") else "sp_collide"
     options = {"program": "sparta_saboteur", "env": {"QUERN_SPOIL": f"idle {kernel}"}, "status": 2}
     result = simulate(run, box((12, 12, 12)) + GAS + "run 3", backend=backend, **options)
     assert failed_checks(result) >= {"collision_attempts", "collision_count", "collision_faults"}

@@ -35,7 +35,7 @@ FLOW = (
 )
 GAS = "collide vss all gas.vss\ncreate_particles all n 0\n"
 
-# Each leaves a restart file, from which the particles and the cells' accounts are compared.
+# Each leaves a restart file, from which the particles and the cells' collision fields are compared.
 CASES = {
     "flow": FLOW + "compute g grid all species n u\nfix mean ave/grid all 1 5 10 c_g[*]\nrun 22",
     "closed": box((9, 7, 5), "r p r") + GAS + "timestep 7e-8\nrun 3\ntimestep 7e-9\nrun 31",

@@ -11,8 +11,8 @@ QN_INLINE void move_vector(direction way, real *array, real *buffer, real beta) 
         PACK(store)(buffer, PACK(load)(array));
     else
         PACK(store)
-        (array, way == ADD ? PACK(fma)(PACK(of)(beta), PACK(load)(array), PACK(load)(buffer))
-                           : PACK(load)(buffer));
+    (array, way == ADD ? PACK(fma)(PACK(of)(beta), PACK(load)(array), PACK(load)(buffer))
+                       : PACK(load)(buffer));
 }
 
 QN_INLINE void move_part(direction way, real *array, real *buffer, real beta, real_mask mask) {
@@ -20,9 +20,9 @@ QN_INLINE void move_part(direction way, real *array, real *buffer, real beta, re
         PACK(store)(buffer, PACK(load_masked)(array, mask));
     else
         PACK(store_masked)
-        (array, mask,
-         way == ADD ? PACK(fma)(PACK(of)(beta), PACK(load_masked)(array, mask), PACK(load)(buffer))
-                    : PACK(load)(buffer));
+    (array, mask,
+     way == ADD ? PACK(fma)(PACK(of)(beta), PACK(load_masked)(array, mask), PACK(load)(buffer))
+                : PACK(load)(buffer));
 }
 
 QN_INLINE void move_entry(direction way, real *array, real *buffer, real beta) {
