@@ -65,10 +65,12 @@ static qn_status read_matrix(gs_problem *p, qn_app *app, const qn_file *file, co
                        qn_file_path(file), dataset);
     QN_TRY(set_up(p, app, stored.rows, stored.columns, (double)stored.buffer_bytes));
     snprintf(p->name, sizeof p->name, "file");
-    const qn_f64_3d only = {.data = p->a.data,
-                            .extent = {1, p->a.extent[0], p->cols},
-                            .stride = {p->cols * p->a.stride[1], 1, p->a.stride[1]},
-                            .origin = p->a.origin};
+    qn_f64_3d only;
+    QN_TRY(qn_view_wrap(app->exec, &only, "A", QN_DEVICE | QN_LAYOUT_LEFT, p->a.data, 1,
+                        p->a.extent[0], p->cols));
+    only.stride[0] = p->cols * p->a.stride[1];
+    only.stride[1] = 1;
+    only.stride[2] = p->a.stride[1];
     return qn_matrices_read(app, &stored, 0, p->first_row, only, DBL_MAX);
 }
 

@@ -33,6 +33,9 @@ set_source_files_properties(
 quern_add_program(md_comm main.c)
 target_link_libraries(md_comm PRIVATE md_comm_parts)
 
+foreach(layer system ghosts neighbor pair styles state)
+  quern_add_test(md_${layer} SOURCES tests/layers/test_${layer}.c LIBRARIES md_comm_parts RANKS 1 2 3 5)
+endforeach()
 quern_add_pytest(md_comm tests)
 foreach(parser data eam minimd)
   quern_add_fuzzer(md_${parser} SOURCES fuzz/fuzz_md_${parser}.c SEEDS fuzz/seeds/${parser}

@@ -26,6 +26,13 @@ target_compile_options(sparta_scan_parts PRIVATE
 quern_add_program(sparta_scan main.c)
 target_link_libraries(sparta_scan PRIVATE sparta_scan_parts)
 
+foreach(layer gas geometry)
+  quern_add_test(sparta_${layer} SOURCES tests/layers/test_${layer}.c LIBRARIES sparta_scan_parts RANKS 1)
+endforeach()
+foreach(layer grid particles move collide styles state)
+  quern_add_test(sparta_${layer} SOURCES tests/layers/test_${layer}.c LIBRARIES sparta_scan_parts
+    RANKS 1 2 3 5)
+endforeach()
 quern_add_pytest(sparta_scan tests)
 quern_add_test_program(sparta_saboteur SOURCES tests/saboteur.c LIBRARIES sparta_scan_parts SPOILER)
 foreach(parser species vss)

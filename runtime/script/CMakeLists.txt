@@ -5,3 +5,5 @@ add_library(quern_script STATIC
 target_include_directories(quern_script PUBLIC include PRIVATE ..)
 target_link_libraries(quern_script PUBLIC quern_particles)
 quern_add_kernels(quern_script reduce.c)
+
+quern_add_test(script SOURCES tests/test_script.c LIBRARIES quern_script RANKS 1 3)

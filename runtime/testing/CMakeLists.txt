@@ -4,6 +4,9 @@ target_link_libraries(quern_testing PUBLIC Quern::core PkgConfig::cmocka)
 
 if(QUERN_MPI)
   add_library(quern_testing_ranks STATIC ranks.c)
-  target_link_libraries(quern_testing_ranks PUBLIC quern_testing
-    $<IF:$<BOOL:${QUERN_APPS}>,quern_app,quern_comm>)
+  target_link_libraries(quern_testing_ranks PUBLIC quern_testing Quern::comm)
+endif()
+if(QUERN_APPS)
+  target_sources(quern_testing_ranks PRIVATE apps.c)
+  target_link_libraries(quern_testing_ranks PUBLIC Quern::app)
 endif()

@@ -33,6 +33,15 @@ static inline qn_random seeded(uint64_t seed) {
     assert_ok(qn_copy_bytes(exec, array, QN_HOST, (view).data, QN_DEVICE,                          \
                             (view).extent[0] * (int64_t)sizeof *(array)))
 
+#define assert_near(found, expected, tolerance)                                                    \
+    qn_assert_near(found, expected, tolerance, __FILE__, __LINE__)
+
+static inline void qn_assert_near(double found, double expected, double tolerance, const char *file, int line) {
+    if (fabs(found - expected) <= tolerance) return;
+    print_error("%.17g is not within %g of %.17g\n", found, tolerance, expected);
+    _fail(file, line);
+}
+
 /* cmocka's own would print every byte that differs. */
 #define assert_same(found, expected, count)                                                        \
     for (int64_t element = 0, elements = (count); element < elements; element++)                   \

@@ -3,7 +3,17 @@ quern_add_test(teams SOURCES test_teams.c KERNELS team_kernels.c)
 quern_add_test(views SOURCES test_views.c)
 quern_add_test(executors SOURCES test_executors.c)
 quern_add_test(check_backend SOURCES test_check_backend.c KERNELS faulty_kernels.c)
-quern_add_pytest(declarations test_declarations.py)
+if(NOT CMAKE_CROSSCOMPILING)
+  quern_add_pytest(declarations test_declarations.py)
+endif()
+
+quern_add_test(packs SOURCES test_packs.c KERNELS pack_kernels.c)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64") # also the forms for narrower vectors
+  foreach(without avx avx512f)
+    quern_add_test(packs_without_${without} SOURCES test_packs.c KERNELS pack_kernels.c)
+    target_compile_options(test_packs_without_${without} PRIVATE $<$<COMPILE_LANGUAGE:C>:-mno-${without}>)
+  endforeach()
+endif()
 
 if(QUERN_APPS AND PROJECT_IS_TOP_LEVEL)
   quern_add_pytest(install test_install.py)

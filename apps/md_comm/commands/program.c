@@ -66,6 +66,8 @@ static qn_status clear_command(void *state, qn_args *args) {
     return reset(state);
 }
 
+#define PAIRWISE_USAGE(style, name) name " CUTOFF | "
+
 static const qn_command commands[] = {
     {"atom_modify", "[id yes] [map STYLE] [sort N SIZE]", "accepted; no effect on results",
      md_atom_modify_command},
@@ -99,7 +101,7 @@ static const qn_command commands[] = {
      "set the potential's parameters", md_pair_coeff_command},
     {"pair_modify", "[mix RULE] [shift yes|no] [tail yes|no]", "options of pairwise styles",
      md_pair_modify_command},
-    {"pair_style", "lj/cut CUTOFF | morse CUTOFF | eam | eam/alloy | eam/fs",
+    {"pair_style", MD_PAIRWISE_STYLES(PAIRWISE_USAGE) "eam | eam/alloy | eam/fs",
      "choose the potential", md_pair_style_command},
     {"processors", "PX PY PZ", "the grid of ranks; * is chosen", md_processors_command},
     {"read_data", "FILE [nocoeff]", "read a LAMMPS data file", md_read_data_command},

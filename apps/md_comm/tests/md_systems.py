@@ -54,6 +54,32 @@ def copper(types=1, atoms=""):
 
 
 HOT = moving(1600, lists="every 1 delay 5 check yes") + ("neighbor 0.8 bin\ntimestep 0.005\n")
+MORSE = "mass * 63.55\npair_style morse 6\npair_coeff * * 0.3429 1.3588 2.866\n"
+MORSE_ALLOY = (
+    copper(3, "basis 2 2 basis 3 3")
+    + MORSE
+    + "pair_coeff 1 2*3 0.3 1.45 2.7 5.2\npair_coeff 3 3 0.42 1.42 2.78 4.7\n"
+)
+
+GROUPS = """
+region slab block 0.2 1.7 INF INF INF INF
+group left region slab
+group heavy type 2 3
+group odd id 1:256:2
+group both intersect left heavy
+group either union both odd
+group late id > 200
+group others subtract all either late
+"""
+DISPLACEMENTS = """
+compute moved all displace/atom
+compute some heavy displace/atom
+compute far all reduce max c_moved[*]
+compute mean all reduce ave c_some[4]
+compute left left reduce sumsq c_moved[1]
+compute others others reduce min c_moved[2] c_some[3]
+compute spread either reduce avesq c_moved[4]
+"""
 
 SYSTEMS = {
     "stale lists": crystal("0 5 0 5 0 5") + LJ + moving(3) + run(200),
@@ -156,6 +182,20 @@ run 2
     + "write_data three.data pair ij\nclear\npair_style lj/cut 2\nread_data three.data\n"
     + "neigh_modify delay 0\nfix 1 all nve\n"
     + run(20),
+    "morse": copper() + MORSE + HOT + run(60),
+    "morse of three types": MORSE_ALLOY
+    + "pair_modify shift yes\n"
+    + HOT
+    + run(20)
+    + "write_data morse.data pair ij\nclear\nunits metal\npair_style morse 3\n"
+    + "read_data morse.data\nneigh_modify delay 0\nfix 1 all nve\n"
+    + run(20),
+    "groups and displacements": THREE_TYPES
+    + GROUPS
+    + moving(3)
+    + run(10, "step atoms temp pe etotal press pxx pzz pxy pyz")
+    + DISPLACEMENTS
+    + run(60, "step c_far[*] c_mean c_left c_others[*] c_spread"),
     "eam": copper() + "pair_style eam\npair_coeff 1 1 a.eam\n" + HOT + run(60),
     "eam past its table": copper() + "pair_style eam\npair_coeff 1 1 short.eam\n" + HOT + run(10),
     "eam of two files": copper(2, "basis 2 2")

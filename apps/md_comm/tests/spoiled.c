@@ -1,8 +1,5 @@
 /* md_comm with the fault that MD_FAULT names, for the checks to find. The linker's --wrap sends
- * calls here. Faults that change an atom need the serial or openmp back end.
- *
- * It also has the command `trace`, which adds a fix that prints the stages at which it is called.
- */
+ * calls here. Faults that change an atom need the serial or openmp back end. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -97,30 +94,7 @@ qn_status __wrap_qn_select_between(qn_exec *exec, qn_const_f64_strided x, double
                                     count, count_space);
 }
 
-#define DEFINE_TRACE(stage)                                                                        \
-    static qn_status trace_##stage(qn_context *context, QN_UNUSED void *self) {                    \
-        const qn_script *script = context->sys->script;                                            \
-        qn_print(script->app, "Stage %d " #stage "\n", (int)script->clock.step);                   \
-        return QN_OK;                                                                              \
-    }
-DEFINE_TRACE(setup)
-DEFINE_TRACE(initial_integrate)
-DEFINE_TRACE(post_force)
-DEFINE_TRACE(final_integrate)
-DEFINE_TRACE(end_of_step)
-
-static qn_status trace_command(void *state, qn_args *args) {
-    static const qn_style trace = {.at = {trace_setup, trace_initial_integrate, trace_post_force,
-                                          trace_final_integrate, trace_end_of_step}};
-    qn_script *script = state;
-    return qn_source_create(script, &script->fixes, "trace", 0, &trace, args);
-}
-
 int main(int argc, char **argv) {
-    qn_command commands[64] = {{"trace", "", "print each stage", trace_command}};
-    qn_program program = md_program();
-    for (int n = 0; program.language.commands[n].name; n++)
-        commands[n + 1] = program.language.commands[n];
-    program.language.commands = commands;
+    const qn_program program = md_program();
     return qn_app_main(&program, argc, argv);
 }

@@ -28,6 +28,8 @@ FEW = [
     "cutoff longer than the box",
     "drop in a corner",
     "several runs",
+    "morse of three types",
+    "groups and displacements",
     "alloy in a small box",
     "eam of two files",
 ]

@@ -48,8 +48,8 @@
  *                                     the same, and faster for a row of exactly QN_MAX_PACK
  *     qn_pack_gather4(table, at, c) * c[n] = table[4 at + n], for a table aligned to 16 bytes
  *     qn_pack_index_of(n), qn_pack_index_load(from), qn_pack_of_index(at)
- *     qn_pack_floor_index(a, last) *  the whole part of a, within 0 and `last`; one of those for
- * NaN qn_pack_u64_multiply(a, n)      the low 32 bits of each lane times n, in 64 bits */
+ *     qn_pack_floor_index(a, last) *  the whole part of a, within 0 and `last` even for NaN
+ *     qn_pack_u64_multiply(a, n)      the low 32 bits of each lane times n, in 64 bits */
 #ifndef QUERN_PACK_H
 #define QUERN_PACK_H
 

@@ -53,7 +53,11 @@
 #define QN_OUTLINED static __device__ __noinline__ QN_UNUSED
 #define QN_CONSTANT static __device__ const QN_UNUSED
 #define QN_SIMD
+#ifdef __CUDA_ARCH__
 #define QN_UNROLL(n) QN_PRAGMA(unroll n)
+#else
+#define QN_UNROLL(n)
+#endif
 #define QN_STAY_SCALAR() (void)0
 #elif QN_PASS_CHECK
 #define QN_INLINE static inline QN_UNUSED
