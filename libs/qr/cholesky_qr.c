@@ -1,4 +1,6 @@
-/* The methods that take R from the Cholesky factor of a Gram matrix.
+/* The methods that take R from the Cholesky factor of a Gram matrix: CholeskyQR2 (Yamamoto,
+ * Nakatsukasa, Yanagisawa and Fukaya, 2015), shifted CholeskyQR3 (Fukaya and others, 2020), and an
+ * adaptive form that takes as many rounds as the matrix needs.
  *
  * A round on X finds T = chol(X'X). Column j's growth is the squared length of column j of inv(T),
  * for X scaled to columns of length 1. Rounding errors in X'X reach X inv(T) magnified by it, so

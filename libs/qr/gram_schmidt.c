@@ -1,4 +1,7 @@
-/* The methods that make one column of Q at a time. */
+/* The methods that make one column of Q at a time, by subtracting its projections on those before
+ * it. Modified Gram-Schmidt subtracts them one by one (Bjorck, 1967). CGS2 subtracts all at once,
+ * and then again (Giraud, Langou and Rozloznik, 2005). DCGS2 delays that second pass, to share one
+ * reduction with the next column's first (Bielich and others, 2022). */
 #include <inttypes.h>
 #include <math.h>
 

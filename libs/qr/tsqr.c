@@ -1,6 +1,7 @@
-/* TSQR. On the way up a tree, each node factorises the stacked triangles of its children. On the
- * way down, each child's Q is multiplied by its block of the parent's, which is upper triangular.
- * The lower levels are tiles of a rank's rows, on the device; the upper ones are pairs of ranks. */
+/* TSQR (Demmel, Grigori, Hoemmen and Langou, 2012). On the way up a tree, each node factorises the
+ * stacked triangles of its children. On the way down, each child's Q is multiplied by its block of
+ * the parent's, which is upper triangular. The lower levels are tiles of a rank's rows, on the
+ * device; the upper ones are pairs of ranks. */
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>

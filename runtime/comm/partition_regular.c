@@ -47,11 +47,11 @@ qn_status qn_partition_recursive(qn_box whole, int ranks, qn_partition *partitio
 static void cut_bricks(qn_partition *partition, qn_branch branch, const int grid[3]) {
     if (branch.ranks == 1) return;
     const int ranks_in_layer[3] = {grid[1] * grid[2], grid[2], 1};
-    int axis = 0, position[3];
+    int axis = 0;
     while (axis < 2 && branch.ranks <= ranks_in_layer[axis]) axis++;
     const int half = branch.ranks / ranks_in_layer[axis] / 2 * ranks_in_layer[axis];
-    qn_brick_position(grid, branch.first + half, position);
-    const int64_t at = qn_plane_at(partition->whole, axis, position[axis], grid[axis]);
+    const int brick = (branch.first + half) / ranks_in_layer[axis] % grid[axis];
+    const int64_t at = qn_plane_at(partition->whole, axis, brick, grid[axis]);
     qn_branch below, above;
     qn_cut_branch(partition, branch, half, axis, at, &below, &above);
     cut_bricks(partition, below, grid);

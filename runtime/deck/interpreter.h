@@ -160,4 +160,6 @@ qn_status qn_deck_run_script(qn_deck *deck, const qn_deck_file *script) QN_MUST_
 /* Runs one command as part of the innermost open script. */
 qn_status qn_deck_run_command(qn_deck *deck, const char *command) QN_MUST_CHECK;
 
+qn_status qn_deck_evaluate(qn_deck *deck, const char *formula, double *value) QN_MUST_CHECK;
+
 #endif

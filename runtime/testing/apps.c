@@ -52,7 +52,8 @@ void qn_test_finish(void *state) {
 
 void qn_test_path(const char *stem, char *path, size_t size) {
     static int calls;
-    snprintf(path, size, "%s_%d_%d", stem, (int)qn_comm_reduce_i64(world, QN_OP_MAX, getpid()), calls++);
+    snprintf(path, size, "%s_%d_%d", stem, (int)qn_comm_reduce_i64(world, QN_OP_MAX, getpid()),
+             calls++);
 }
 
 static int lend_app(void **state) {

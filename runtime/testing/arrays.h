@@ -36,7 +36,8 @@ static inline qn_random seeded(uint64_t seed) {
 #define assert_near(found, expected, tolerance)                                                    \
     qn_assert_near(found, expected, tolerance, __FILE__, __LINE__)
 
-static inline void qn_assert_near(double found, double expected, double tolerance, const char *file, int line) {
+static inline void qn_assert_near(double found, double expected, double tolerance, const char *file,
+                                  int line) {
     if (fabs(found - expected) <= tolerance) return;
     print_error("%.17g is not within %g of %.17g\n", found, tolerance, expected);
     _fail(file, line);

@@ -101,7 +101,8 @@ QN_KERNEL_INLINE void try_random_blocks(qn_random *random, qn_random_key key, in
     int64_t id[QN_PACK];
     int32_t salt[QN_PACK];
     uint64_t first[QN_PACK], second[QN_PACK];
-    QN_EACH_LANE(n) id[n] = (int64_t)(qn_random_uniform(random) * 0x1p62), salt[n] = 8 + draw(random);
+    QN_EACH_LANE(n)
+        id[n] = (int64_t)(qn_random_uniform(random) * 0x1p62), salt[n] = 8 + draw(random);
     qn_random_blocks(key, id, salt, 3, first, second);
     QN_EACH_LANE(n) {
         qn_random_key salted = key;

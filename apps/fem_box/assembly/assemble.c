@@ -1,4 +1,6 @@
-/* The elements are cut into tiles of eight colours, and a colour's tiles, which share no node, are
+/* Galerkin assembly: each element's matrix and load are added into the rows of its nodes.
+ *
+ * The elements are cut into tiles of eight colours, and a colour's tiles, which share no node, are
  * one workset. One thread takes a tile's elements in order, so no sum needs an atomic. A tile is a
  * block that stays in cache on the CPU, and a single element on the GPU. */
 #include "assembly/assemble.h"

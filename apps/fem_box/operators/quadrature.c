@@ -1,5 +1,6 @@
 /* The matrix-free product for any coefficients. Each element's values go to its Gauss points and
- * back one axis at a time (sum factorisation), and each row then adds up its elements' shares. */
+ * back one axis at a time (sum factorisation; Orszag, 1980), and each row then adds up its
+ * elements' shares. */
 #include <quern/kernel.h>
 
 #include "basis/basis.h"

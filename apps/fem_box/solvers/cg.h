@@ -1,6 +1,6 @@
-/* Preconditioned conjugate gradients. The scalars stay on the device, which also decides when the
- * tolerance is met; the host only looks now and then, and any iteration that it has queued beyond
- * that point changes nothing. */
+/* Preconditioned conjugate gradients (Hestenes and Stiefel, 1952). The scalars stay on the device,
+ * which also decides when the tolerance is met; the host only looks now and then, and any iteration
+ * that it has queued beyond that point changes nothing. */
 #ifndef FEM_SOLVERS_CG_H
 #define FEM_SOLVERS_CG_H
 

@@ -1,6 +1,8 @@
-/* A symmetric V-cycle. Each coarse level is a hex8 mesh of the same cube with its own operator, of
- * the fine one's kind and without the term u^2. An axis is halved, rounding up, only while it is
- * among the finest, so boxes of any size and shape coarsen down to 2 x 2 x 2. */
+/* Geometric multigrid (Brandt, 1977) as a preconditioner: one symmetric V-cycle, which smooths,
+ * corrects from a coarser level, and smooths again. Each coarse level is a hex8 mesh of the same
+ * cube with its own operator, of the fine one's kind and without the term u^2. An axis is halved,
+ * rounding up, only while it is among the finest, so boxes of any size and shape coarsen down to 2
+ * x 2 x 2. */
 #ifndef FEM_SOLVERS_MULTIGRID_H
 #define FEM_SOLVERS_MULTIGRID_H
 

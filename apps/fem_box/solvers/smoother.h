@@ -1,4 +1,6 @@
-/* Jacobi sweeps whose weights make a Chebyshev polynomial. */
+/* The Chebyshev smoother (Adams, Brezina, Hu and Tuminaro, 2003): Jacobi sweeps whose weights make
+ * a polynomial that damps the upper part of the spectrum. Unlike Gauss-Seidel it needs only
+ * products, so it suits any operator and any number of threads. */
 #ifndef FEM_SOLVERS_SMOOTHER_H
 #define FEM_SOLVERS_SMOOTHER_H
 

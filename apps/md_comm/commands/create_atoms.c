@@ -211,7 +211,9 @@ qn_status md_replicate_command(void *state, qn_args *args) {
     QN_TRY(qn_args_end(args));
     for (const qn_field *field = md->sys.set.fields; field != NULL; field = field->next)
         if (field->flags & QN_OPTIONAL && field->block != md->script.groups.mask.data)
-            return qn_fail(QN_BAD_INPUT, "atoms cannot be replicated while a fix or compute keeps `%s` for " "each; put replicate first",
+            return qn_fail(QN_BAD_INPUT,
+                           "atoms cannot be replicated while a fix or compute keeps `%s` for "
+                           "each; put replicate first",
                            field->name);
     QN_TRY(md_require_room(&md->sys, copies * (double)md->sys.natoms));
     QN_TRY(md_largest_id(&md->sys, &plan.id_step));

@@ -1,4 +1,6 @@
-/* fix temp/rescale: a thermostat that scales the velocities in each cell about their mean. */
+/* fix temp/rescale: a thermostat that scales the velocities in each cell about their mean, so that
+ * the cell, or the average of all cells, has the target temperature (Woodcock, 1971). Momentum is
+ * kept, and the energy that it adds is tallied for the run's check. */
 #include <float.h>
 
 #include "computes/moments.h"

@@ -1,4 +1,3 @@
-
 /* Counts of what happens in a step, and in a run. */
 #include <inttypes.h>
 

@@ -1,4 +1,5 @@
 /* The tuned CPU variant: cuts a batch into jobs that fit the caches, and shares them among threads.
+ * The blocking follows Goto and van de Geijn (2008).
  *
  * A job is a block of C in a group of matrices. For each slice of the depth it takes B's block
  * once, and then A and C strip by strip. Every entry is summed in the same order on every path, so

@@ -6,7 +6,9 @@ QN_KERNEL_INLINE int64_t answer(const ask_args *k, int64_t value) {
     case ACQUIRE_BIT: return qn_bitset_acquire(k->bitset, (uint64_t)value).bit;
     case ACQUIRE_AND_COUNT: return qn_bitset_acquire(k->bitset, (uint64_t)value).count;
     case RELEASE_BIT: return qn_bitset_release(k->bitset, value);
-    case IS_HELD: return qn_bitset_is_held(k->bitset, value);
+    case IS_HELD:
+        return value >= 0 && value < k->bitset.size &&
+               qn_at(k->bitset.words, value / QN_WORD_BITS) >> value % QN_WORD_BITS & 1;
     case TAKE_CHUNK:
         chunk = (const uint8_t *)qn_pool_take(k->pool, (uint64_t)value);
         return chunk ? chunk - base : -1;

@@ -65,9 +65,4 @@ QN_KERNEL_INLINE int64_t qn_bitset_release(qn_bitset bitset, int64_t bit) {
     return QN_MIN(before, bitset.size) - 1;
 }
 
-QN_KERNEL_INLINE bool qn_bitset_is_held(qn_bitset bitset, int64_t bit) {
-    if (bit < 0 || bit >= bitset.size) return false;
-    return qn_atomic_load(&qn_at(bitset.words, bit / QN_WORD_BITS)) >> bit % QN_WORD_BITS & 1;
-}
-
 #endif

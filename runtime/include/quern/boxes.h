@@ -129,12 +129,6 @@ QN_INLINE int qn_brick_rank(const int grid[3], int i, int j, int k) {
     return rank;
 }
 
-QN_INLINE void qn_brick_position(const int grid[3], int rank, int position[3]) {
-    position[0] = rank / grid[2] / grid[1];
-    position[1] = rank / grid[2] % grid[1];
-    position[2] = rank % grid[2];
-}
-
 QN_END_C
 
 #endif

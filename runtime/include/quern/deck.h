@@ -72,8 +72,6 @@ bool qn_deck_has_variable(qn_deck *deck, const char *name);
 /* The value of v_name now; `name` is without the prefix. */
 qn_status qn_deck_variable(qn_deck *deck, const char *name, double *value) QN_MUST_CHECK;
 
-qn_status qn_deck_evaluate(qn_deck *deck, const char *formula, double *value) QN_MUST_CHECK;
-
 /* Copies `text` with each $ replaced, as `print` does. A command that calls it on a quoted word, as
  * in "${input}", can be given a path with blanks or a #. */
 qn_status qn_deck_substitute(qn_deck *deck, const char *text, char *to, size_t size) QN_MUST_CHECK;

@@ -87,7 +87,8 @@ static void permuting_moves_every_field(void **state) {
         create(app, trial % 2, true, &it);
         append(&it, 1, count);
         int32_t from[MOST];
-        for (int n = 0; n < kept; n++) from[n] = (int)(qn_random_uniform(&random) * (count + 1)) - 1;
+        for (int n = 0; n < kept; n++)
+            from[n] = (int)(qn_random_uniform(&random) * (count + 1)) - 1;
         qn_i32_1d order;
         upload(app->exec, &order, from, kept);
         assert_ok(qn_columns_permute(&it.set, order.ro));
@@ -192,7 +193,8 @@ static void a_file_keeps_a_field_until_its_owner_comes(void **state) {
     qn_columns_drop_unowned(&it.set);
     assert_int_equal(sum_of_ids(&it), sum);
     refused = 7 + (app->ranks - 1) * MOST;
-    assert_fails(qn_columns_read(&it.set, file, "/beads", refuse_id, &refused), QN_BAD_INPUT, "bead");
+    assert_fails(qn_columns_read(&it.set, file, "/beads", refuse_id, &refused), QN_BAD_INPUT,
+                 "bead");
     qn_file_close(file);
     qn_columns_destroy(&it.set);
     if (app->rank == 0) remove(path);

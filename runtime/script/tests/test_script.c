@@ -139,7 +139,8 @@ static void a_run_reads_its_options(void **state) {
     toy *t = *state;
     qn_run run;
     t->script.clock.step = 30;
-    assert_ok(qn_run_read(&t->script, qn_test_args("50 upto start 10 stop 90 post no"), NULL, &run));
+    assert_ok(
+        qn_run_read(&t->script, qn_test_args("50 upto start 10 stop 90 post no"), NULL, &run));
     assert_true(run.first == 30 && run.last == 50 && run.ramp_first == 10 && run.ramp_last == 90);
     assert_true(run.pre && !run.post);
     assert_int_equal(qn_run_read(&t->script, qn_test_args("20 upto"), NULL, &run), QN_BAD_INPUT);
@@ -149,9 +150,9 @@ static void a_run_reads_its_options(void **state) {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, create, destroy)
 
 int run_tests_on_ranks(void) {
-    const struct CMUnitTest tests[] = {TEST(a_compute_is_evaluated_once_a_step),
-                                       TEST(a_bad_reference_is_named),
-                                       TEST(fixes_act_in_order_and_keep_their_place_when_replaced),
-                                       TEST(a_block_includes_its_faces), TEST(a_run_reads_its_options)};
+    const struct CMUnitTest tests[] = {
+        TEST(a_compute_is_evaluated_once_a_step), TEST(a_bad_reference_is_named),
+        TEST(fixes_act_in_order_and_keep_their_place_when_replaced),
+        TEST(a_block_includes_its_faces), TEST(a_run_reads_its_options)};
     return qn_test_each_app(tests);
 }

@@ -44,7 +44,8 @@ EXPECT_STAGE(final_integrate, MD_FINAL_INTEGRATE)
 EXPECT_STAGE(end_of_step, MD_END_OF_STEP)
 
 static void a_run_in_stages_equals_a_fused_one(void **state) {
-    static const qn_style counter = {.at = {NULL, initial_integrate, post_force, final_integrate, end_of_step}};
+    static const qn_style counter = {
+        .at = {NULL, initial_integrate, post_force, final_integrate, end_of_step}};
     double energy[2];
     for (int staged = 0; staged < 2; staged++) {
         md_state *md = melt(*state);
@@ -83,8 +84,9 @@ static void files_bring_back_the_system(void **state) {
 }
 
 int run_tests_on_ranks(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(commands_make_the_system_that_they_describe),
-                                       cmocka_unit_test(a_run_in_stages_equals_a_fused_one),
-                                       cmocka_unit_test(files_bring_back_the_system)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(commands_make_the_system_that_they_describe),
+        cmocka_unit_test(a_run_in_stages_equals_a_fused_one),
+        cmocka_unit_test(files_bring_back_the_system)};
     return qn_test_each_app(tests);
 }

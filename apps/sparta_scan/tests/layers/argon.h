@@ -64,7 +64,8 @@ static inline int64_t copy_particles(argon *a, sp_particle_record copies[PARTICL
     qn_records records;
     assert_in_range(set->count, 0, PARTICLES);
     assert_ok(qn_columns_mirror(set, (qn_span){0, set->count}, &records));
-    for (int64_t n = 0; n < set->count; n++) copies[n] = *(sp_particle_record *)qn_record(records, n);
+    for (int64_t n = 0; n < set->count; n++)
+        copies[n] = *(sp_particle_record *)qn_record(records, n);
     qn_view_free(set->app->exec, &records);
     return set->count;
 }
@@ -85,8 +86,8 @@ static inline void gather_particles(argon *a, double all[PARTICLES][6]) {
 static inline void begin_run(argon *a) {
     const double momentum = qn_fixed_sum_scale(1e-20), energy = qn_fixed_sum_scale(1e-17);
     a->script.run = (qn_run){.first = -1, .last = 1000, .active = true};
-    sp_events_begin_run(&a->particles, (sp_conserved_scales){{momentum, momentum, momentum, energy}},
-                        false);
+    sp_events_begin_run(&a->particles,
+                        (sp_conserved_scales){{momentum, momentum, momentum, energy}}, false);
 }
 
 #endif

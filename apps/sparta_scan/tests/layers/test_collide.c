@@ -21,7 +21,10 @@ static void collisions_keep_the_totals_and_come_at_their_rate(void **state) {
     sp_particle_store *p = &a->particles;
     sp_vss_row row = {.diameter = 4e-10, .omega = 1, .tref = 273, .alpha = 1};
     static sp_gas_collider model;
-    model = (sp_gas_collider){.particles = p, .run = &a->script.run, .species_count = 1, .rows = &row,
+    model = (sp_gas_collider){.particles = p,
+                              .run = &a->script.run,
+                              .species_count = 1,
+                              .rows = &row,
                               .keeps_remainders = true};
     a->gas.collides = true;
     assert_ok(sp_collider_upload(&model));
@@ -52,7 +55,8 @@ static void collisions_keep_the_totals_and_come_at_their_rate(void **state) {
 }
 
 int run_tests_on_ranks(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_deflection_turns_by_its_angle),
-                                       ARGON_TEST(collisions_keep_the_totals_and_come_at_their_rate)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_deflection_turns_by_its_angle),
+        ARGON_TEST(collisions_keep_the_totals_and_come_at_their_rate)};
     return qn_test_each_app(tests);
 }

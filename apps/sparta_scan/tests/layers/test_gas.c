@@ -7,7 +7,8 @@ static void open_fractions_share_what_is_left(QN_UNUSED void **state) {
     static sp_gas_description gas;
     sp_gas_init(&gas);
     for (int n = 0; n < 3; n++)
-        assert_ok(sp_gas_add_species(&gas, (char[]){(char)('A' + n), 0}, &(sp_species_data){.mass = 1}));
+        assert_ok(
+            sp_gas_add_species(&gas, (char[]){(char)('A' + n), 0}, &(sp_species_data){.mass = 1}));
     bool idle;
     assert_ok(sp_gas_edit_mixture(&gas, qn_test_args("air A B C temp 250"), &idle));
     assert_ok(sp_gas_edit_mixture(&gas, qn_test_args("air B frac 0.6 group heavy"), &idle));
@@ -35,7 +36,8 @@ static void a_mode_holds_half_kt_for_each_degree_of_freedom(QN_UNUSED void **sta
 }
 
 int run_tests_on_ranks(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(open_fractions_share_what_is_left),
-                                       cmocka_unit_test(a_mode_holds_half_kt_for_each_degree_of_freedom)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(open_fractions_share_what_is_left),
+        cmocka_unit_test(a_mode_holds_half_kt_for_each_degree_of_freedom)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -68,8 +68,9 @@ static void the_ranks_parts_of_a_patch_add_up(void **state) {
 }
 
 int run_tests_on_ranks(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(each_cell_has_one_owner_and_holds_its_centre),
-                                       cmocka_unit_test(fields_follow_their_cells),
-                                       cmocka_unit_test(the_ranks_parts_of_a_patch_add_up)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_cell_has_one_owner_and_holds_its_centre),
+        cmocka_unit_test(fields_follow_their_cells),
+        cmocka_unit_test(the_ranks_parts_of_a_patch_add_up)};
     return qn_test_each_app(tests);
 }

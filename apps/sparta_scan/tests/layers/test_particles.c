@@ -39,7 +39,8 @@ static void balancing_changes_no_particle(void **state) {
 }
 
 int run_tests_on_ranks(void) {
-    const struct CMUnitTest tests[] = {ARGON_TEST(sorted_lists_hold_each_cells_particles_in_order_of_id),
-                                       ARGON_TEST(balancing_changes_no_particle)};
+    const struct CMUnitTest tests[] = {
+        ARGON_TEST(sorted_lists_hold_each_cells_particles_in_order_of_id),
+        ARGON_TEST(balancing_changes_no_particle)};
     return qn_test_each_app(tests);
 }
