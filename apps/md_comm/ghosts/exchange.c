@@ -24,13 +24,19 @@ typedef struct {
     md_box box;
     qn_const_cut_1d cuts;
     int rank, ranks;
+    double lo[3], hi[3]; /* inside the subdomain, by more than rounding can move its faces */
     qn_i32_1d destination;
 } md_wrap_atoms_args;
 QN_DECLARE_REDUCE(md_wrap_atoms, md_strays);
 
 QN_REDUCE_KERNEL(md_wrap_atoms, k, i, strays, md_strays) {
     if (k->ranks > 1) qn_at(k->destination, i) = k->rank;
-    if (qn_at(k->atoms.type, i) == 0) return;
+    bool stays = true;
+    for (int axis = 0; axis < 3; axis++) {
+        const double x = qn_at(k->atoms.x, i, axis);
+        stays &= (x > k->lo[axis]) & (x < k->hi[axis]);
+    }
+    if (stays || qn_at(k->atoms.type, i) == 0) return;
 
     double x[3];
     bool inside = true, finite = true;
@@ -86,9 +92,18 @@ qn_status md_exchange_atoms(md_ghosts *g) {
     qn_i32_1d destination;
     md_strays strays;
     QN_TRY(qn_columns_borrow(set, QN_FIELD(&destination), "destinations", 1, QN_GHOST_ROOM));
-    QN_TRY(qn_reduce(sys->exec, md_wrap_atoms, set->count, &strays, .atoms = sys->atoms,
-                     .box = sys->box, .cuts = sys->cuts.ro, .rank = sys->app->rank,
-                     .ranks = sys->app->ranks, .destination = destination));
+    md_wrap_atoms_args args = {.atoms = sys->atoms,
+                               .box = sys->box,
+                               .cuts = sys->cuts.ro,
+                               .rank = sys->app->rank,
+                               .ranks = sys->app->ranks,
+                               .destination = destination};
+    const double margin = 1e-14 * md_box_extent(&sys->box);
+    for (int axis = 0; axis < 3; axis++) {
+        args.lo[axis] = md_plane_at(&sys->box, axis, sys->box.mine.lo[axis]) + margin;
+        args.hi[axis] = md_plane_at(&sys->box, axis, sys->box.mine.hi[axis]) - margin;
+    }
+    QN_TRY(qn_reduce_with(sys->exec, md_wrap_atoms, set->count, &strays, QN_HOST, args));
     QN_TRY(report_lost(g, strays));
     if (sys->app->ranks > 1) {
         QN_TRY(qn_columns_migrate(set, qn_view_range(destination, 0, set->count).ro));
