@@ -14,7 +14,7 @@ QN_INLINE void add_to(double *to, qn_pack value) {
 /* Adds the pairs' forces to an atom's sum, and the opposite to cluster j. */
 QN_INLINE void add_forces(md_vectors *sum, md_rows f, int64_t j, qn_pack fpair, md_vectors d) {
     const md_vectors before = {qn_pack_load(f.x + j), qn_pack_load(f.y + j), qn_pack_load(f.z + j)};
-    const md_vectors after = md_add_scaled(before, -fpair, d);
+    const md_vectors after = md_add_scaled(before, fpair, (md_vectors){-d.x, -d.y, -d.z});
     *sum = md_add_scaled(*sum, fpair, d);
     qn_pack_store(f.x + j, after.x);
     qn_pack_store(f.y + j, after.y);
@@ -75,12 +75,13 @@ QN_INLINE void pairwise_column(const md_pair *pair, md_column column, md_variant
     if (tallied) md_tally_lanes(tally, &lanes, 1, 1);
 }
 
-/* ---- EAM ----
+/* ---- EAM, and pairwise styles that are dear ----
  *
- * Only about a quarter of the listed lanes are within the cutoff, and a table look-up is dear. So
- * each cluster compresses those pairs' distances, looks them up in full packs, and expands the
- * results. */
+ * Only a quarter or a third of the listed lanes are within the cutoff. Where a pair costs a table
+ * look-up or an exponential, each cluster compresses those pairs' distances, evaluates them in full
+ * packs, and expands the results. */
 
+enum { DEAR_FLOPS = 40 };
 enum { SCRATCH_ROWS = 5 }; /* each with room for all lanes of a cluster's entries */
 
 typedef struct {
@@ -170,9 +171,11 @@ QN_INLINE void density_column(const md_pair *pair, md_column column, bool mixed,
     }
 }
 
-QN_INLINE void eam_column(const md_pair *pair, md_column column, bool mixed, bool tallied,
-                          double *scratch, md_tally *tally) {
-    const md_eam_tables eam = pair->field.eam;
+/* A pairwise style comes here only if all types are alike. */
+QN_INLINE void compressed_column(const md_pair *pair, md_column column, md_variant variant,
+                                 bool tallied, double *scratch, md_tally *tally) {
+    const md_force_field field = pair->field;
+    const bool mixed = variant.mixed, is_eam = variant.style == MD_STYLE_EAM;
     const md_cluster_list *list = &pair->lists->clusters;
     const md_rows x = md_rows_of(pair->sys->atoms.x), f = md_rows_of(pair->sys->atoms.f);
     const int32_t *count = list->count.data, *cluster = list->cluster.data;
@@ -182,10 +185,17 @@ QN_INLINE void eam_column(const md_pair *pair, md_column column, bool mixed, boo
     int64_t entry = column.entry;
     for (int64_t first = column.begin; first < column.end; first += QN_PACK) {
         const near_pairs p = find_near_pairs(pair, mixed, first, entry, scratch);
-        for (int64_t n = 0; n < p.pairs; n += QN_PACK) {
+        for (int64_t n = 0; !is_eam && n < p.pairs; n += QN_PACK) {
+            const md_partners all = {.listed = qn_pack_first(QN_PACK)};
+            const md_pair_terms terms =
+                md_pair_at(&field, NULL, variant, &all, qn_pack_load(p.r2 + n));
+            qn_pack_store(p.r2 + n, terms.fpair);
+            if (tallied) qn_pack_store(p.energy + n, terms.energy);
+        }
+        for (int64_t n = 0; is_eam && n < p.pairs; n += QN_PACK) {
             const md_eam_terms terms =
-                md_eam(&eam, mixed, types_at(mixed, p.from_i + n), types_at(mixed, p.from_j + n),
-                       qn_pack_load(p.r2 + n));
+                md_eam(&field.eam, mixed, types_at(mixed, p.from_i + n),
+                       types_at(mixed, p.from_j + n), qn_pack_load(p.r2 + n));
             qn_pack_store(p.r2 + n, terms.own);
             qn_pack_store(p.from_j + n, terms.from_j);
             if (mixed) qn_pack_store(p.from_i + n, terms.from_i);
@@ -197,17 +207,18 @@ QN_INLINE void eam_column(const md_pair *pair, md_column column, bool mixed, boo
         int64_t n = 0;
         for (int lane = 0; lane < QN_PACK; lane++) {
             const md_vectors atom = md_spread(x, first + lane);
-            const qn_pack slope_i = qn_pack_of(slope[first + lane]);
+            const qn_pack slope_i = qn_pack_of(is_eam ? slope[first + lane] : 0);
             md_vectors sum = {0};
             for (const int64_t end = entry + count[first + lane]; entry < end; entry++) {
                 const int64_t j = cluster[entry];
                 const unsigned live = *near++;
-                const qn_pack own_part =
-                    qn_pack_fma(slope_i, qn_pack_load(p.from_j + n), qn_pack_load(p.r2 + n));
-                const md_pair_terms terms = {
-                    .fpair = qn_pack_fma(qn_pack_expand(live, qn_pack_load(p.from_i + n)),
-                                         qn_pack_load(slope + j), qn_pack_expand(live, own_part)),
-                    .energy = qn_pack_expand(live, qn_pack_load(p.energy + n))};
+                qn_pack own_part = qn_pack_load(p.r2 + n);
+                if (is_eam) own_part = qn_pack_fma(slope_i, qn_pack_load(p.from_j + n), own_part);
+                md_pair_terms terms = {qn_pack_expand(live, own_part),
+                                       qn_pack_expand(live, qn_pack_load(p.energy + n))};
+                if (is_eam)
+                    terms.fpair = qn_pack_fma(qn_pack_expand(live, qn_pack_load(p.from_i + n)),
+                                              qn_pack_load(slope + j), terms.fpair);
                 const md_vectors d = md_offsets(atom, x, j);
                 add_forces(&sum, f, j, terms.fpair, d);
                 if (tallied) md_tally_pairs(&lanes, terms, d);
@@ -248,11 +259,17 @@ static void sum_densities(const md_pair *pair, md_column column, double *scratch
 QN_INLINE void any_column(const md_pair *pair, md_column column, bool mixed, bool tallied,
                           double *scratch, md_tally *tally) {
 #define RUN_STYLE(function, name)                                                                  \
-    if (pair->field.style == MD_STYLE_##function)                                                  \
-        pairwise_column(pair, column, (md_variant){MD_STYLE_##function, mixed, false}, tallied,    \
-                        tally);
+    if (pair->field.style == MD_STYLE_##function) {                                                \
+        const md_variant variant = {MD_STYLE_##function, mixed, false};                            \
+        if (!mixed && md_##function##_style.flops >= DEAR_FLOPS)                                   \
+            compressed_column(pair, column, variant, tallied, scratch, tally);                     \
+        else                                                                                       \
+            pairwise_column(pair, column, variant, tallied, tally);                                \
+    }
     MD_PAIRWISE_STYLES(RUN_STYLE)
-    if (pair->field.style == MD_STYLE_EAM) eam_column(pair, column, mixed, tallied, scratch, tally);
+    if (pair->field.style == MD_STYLE_EAM)
+        compressed_column(pair, column, (md_variant){MD_STYLE_EAM, mixed, false}, tallied, scratch,
+                          tally);
 }
 
 #define DEFINE_WORK(name, mixed, tallied)                                                          \
@@ -282,8 +299,6 @@ static void clear_sums(void *context, qn_team *team) {
 
 static qn_status embed(md_pair *pair, md_tally *tally) {
     md_neighbor *lists = pair->lists;
-    QN_TRY(md_reserve_cluster_scratch(lists,
-                                      SCRATCH_ROWS * (lists->clusters.most_entries + 2) * QN_PACK));
     QN_TRY(md_sweep(pair, "md_sum_densities", sum_densities, NULL));
     md_lap(pair->sys, MD_PAIR);
     QN_TRY(qn_halo_reverse(lists->ghosts->halo, pair->slope));
@@ -301,6 +316,8 @@ static qn_status forces(md_pair *pair, md_tally *tally) {
     if (tally != NULL) md_tally_init(tally);
     QN_TRY(qn_host_threads(pair->sys->exec, "md_clear_sums", clear_sums, pair));
     pair->cleared_at_age = -1;
+    const int64_t lanes = (pair->lists->clusters.most_entries + 2) * QN_PACK;
+    QN_TRY(md_reserve_cluster_scratch(pair->lists, SCRATCH_ROWS * lanes));
     if (pair->field.style == MD_STYLE_EAM) QN_TRY(embed(pair, tally));
     QN_TRY(md_sweep(pair, "md_cluster_forces", work[pair->field.mixed][tally != NULL], tally));
     md_lap(pair->sys, MD_PAIR);

@@ -38,8 +38,8 @@ typedef struct {
 
     /* The first is the depth of the well, and the others cannot be negative. */
     const char *coeffs[MD_COEFF_LIMIT];
-    bool mixes; /* they are an energy and a length, to which the mixing rules apply */
-    double flops;
+    bool mixes;   /* they are an energy and a length, to which the mixing rules apply */
+    double flops; /* of a pair, for the run's model and to choose the CPU's schedule */
 
     /* Sets MD_SCALE and the style's own. */
     void (*constants)(const double *coeffs, double *c);

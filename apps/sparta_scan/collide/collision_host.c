@@ -313,5 +313,5 @@ static void collide_share(void *context, qn_team *team) {
 
 qn_status sp_collide_on_host(qn_exec *exec, const sp_collision_plan *plan, sp_events *tally) {
     collision_work work = {plan, tally, 0};
-    return qn_host_threads(exec, "collide", collide_share, &work);
+    return qn_host_threads(exec, "sp_collide", collide_share, &work);
 }

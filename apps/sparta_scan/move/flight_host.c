@@ -61,5 +61,5 @@ static void fly_share(void *context, qn_team *team) {
 qn_status sp_fly_on_host(qn_exec *exec, const sp_flight_plan *plan, int64_t count,
                          sp_flight_tally *tally) {
     flight_work work = {plan, count, tally};
-    return qn_host_threads(exec, "fly", fly_share, &work);
+    return qn_host_threads(exec, "sp_fly", fly_share, &work);
 }

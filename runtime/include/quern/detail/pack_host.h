@@ -67,12 +67,27 @@ QN_INLINE qn_pack_index qn_pack_floor_index(qn_pack a, int32_t last) {
     return __builtin_convertvector(within, qn_pack_index);
 }
 
+/* As qn_exp, but the series is summed by Estrin's scheme: a loop over packs has too few independent
+ * ones in flight to hide Horner's long chain. */
 QN_INLINE qn_pack qn_pack_exp(qn_pack a) {
-    double lanes[QN_PACK];
-    qn_pack_store(lanes, a);
-    QN_SIMD
-    for (int lane = 0; lane < QN_PACK; lane++) lanes[lane] = qn_exp(lanes[lane]);
-    return qn_pack_load(lanes);
+    static const double term[] = {1.0 / 2,       1.0 / 6,        1.0 / 24,        1.0 / 120,
+                                  1.0 / 720,     1.0 / 5040,     1.0 / 40320,     1.0 / 362880,
+                                  1.0 / 3628800, 1.0 / 39916800, 1.0 / 479001600, 1.0 / 6227020800};
+    const qn_pack rounder = qn_pack_of(0x1.8p52);
+    const qn_pack rounded = qn_pack_fma(a, qn_pack_of(1.4426950408889634), rounder);
+    const qn_pack k = rounded - rounder; /* times the first part of log 2, it needs no rounding */
+    const qn_pack r = qn_pack_fma(k, qn_pack_of(-1.9082149292705877e-10),
+                                  qn_pack_fma(k, qn_pack_of(-0x1.62e42feep-1), a));
+    const qn_pack r2 = r * r, r4 = r2 * r2;
+    qn_pack part[3];
+    QN_UNROLL(3)
+    for (int n = 0; n < 3; n++) {
+        const double *c = term + 4 * n;
+        part[n] = qn_pack_fma(qn_pack_fma(qn_pack_of(c[3]), r, qn_pack_of(c[2])), r2,
+                              qn_pack_fma(qn_pack_of(c[1]), r, qn_pack_of(c[0])));
+    }
+    const qn_pack tail = qn_pack_fma(qn_pack_fma(part[2], r4, part[1]), r4, part[0]);
+    return (qn_pack)((qn_pack_u64)qn_pack_fma(tail, r2, r + 1) + ((qn_pack_u64)rounded << 52));
 }
 
 /* Lane by lane, since AMD's gather instructions are slower than that. */

@@ -110,7 +110,11 @@ QN_INLINE QN_MASK QN_OP(first)(int64_t count) {
     return QN_OP(less)(numbers, QN_OP(of)((QN_REAL)count));
 }
 QN_INLINE QN_REALS QN_OP(keep)(QN_MASK mask, QN_REALS a) {
+#if defined(__AVX__) /* with `&`, GCC would move the mask's own terms behind `a` */
+    return QN_X86(_mm256_and)((QN_REALS)mask, a);
+#else
     return (QN_REALS)(mask & (QN_MASK)a);
+#endif
 }
 QN_INLINE QN_REALS QN_OP(select)(QN_MASK mask, QN_REALS a, QN_REALS b) {
     return (QN_REALS)((mask & (QN_MASK)a) | (~mask & (QN_MASK)b));
