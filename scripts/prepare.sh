@@ -45,6 +45,13 @@ need_build_tools() {
     need "python3 python3-venv" python3 -c 'import ensurepip'
 }
 
+need_cross_tools() {
+    need "gcc-aarch64-linux-gnu libc6-dev-arm64-cross" command -v aarch64-linux-gnu-gcc
+    need qemu-user command -v qemu-aarch64
+    need "libcmocka-dev:arm64 libgomp1:arm64" test -e /usr/lib/aarch64-linux-gnu/libcmocka.so \
+        -a -e /usr/lib/aarch64-linux-gnu/libgomp.so.1
+}
+
 install_packages() {
     ((${#missing_packages[@]} > 0)) || return 0
     local as_root=(env)
@@ -55,6 +62,7 @@ install_packages() {
         exit 3
     fi
     echo "Installing with apt: ${missing_packages[*]}"
+    [[ ${missing_packages[*]} == *:arm64* ]] && "${as_root[@]}" dpkg --add-architecture arm64
     "${as_root[@]}" apt-get -qq update
     "${as_root[@]}" DEBIAN_FRONTEND=noninteractive \
         apt-get -qq install --no-install-recommends "${missing_packages[@]}" >/dev/null
