@@ -251,7 +251,9 @@ void qn_field_swap(const qn_columns *set, qn_field *a, qn_field *b) {
 }
 
 void qn_columns_swap(qn_columns *set, const void *field_view, const void *scratch_view) {
-    qn_field_swap(set, *link_to(&set->fields, field_view), *link_to(&set->scratch, scratch_view));
+    qn_field *field = *link_to(&set->fields, field_view);
+    qn_field *scratch = *link_to(&set->scratch, scratch_view);
+    if (field && scratch) qn_field_swap(set, field, scratch);
 }
 
 /* ---- Memory ---- */

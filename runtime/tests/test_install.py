@@ -148,7 +148,9 @@ def test_qr_needs_no_hdf5(prefix, tmp_path):
 @pytest.mark.parametrize("library", USERS)
 def test_pkg_config_serves_the_libraries(pkg_config, tmp_path, library):
     (tmp_path / "user.c").write_text(USERS[library])
-    flags = [flag for what in ("--cflags", "--libs") for flag in pkg_config(what, f"quern-{library}")]
+    flags = [
+        flag for what in ("--cflags", "--libs") for flag in pkg_config(what, f"quern-{library}")
+    ]
     call(cached("CMAKE_C_COMPILER"), "user.c", "-o", "user", *flags, cwd=tmp_path)
     call(tmp_path / "user")
 

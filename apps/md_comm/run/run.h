@@ -6,7 +6,7 @@
 
 /* Takes the steps of a run that qn_run_read has described, with its output, and checks the result.
  */
-qn_status md_run(md_state *md, qn_run run);
+qn_status md_run(md_state *md, qn_run planned);
 
 qn_status md_run_command(void *state, qn_args *args);
 

@@ -23,6 +23,7 @@ void qn_arena_destroy(qn_arena *arena) {
 }
 
 qn_status qn_arena_open(const qn_arena *arena) {
+    if (arena->used == 0) return QN_OK; /* qemu refuses an empty range */
     if (mprotect(arena->start, (size_t)arena->used, PROT_READ | PROT_WRITE) == 0) return QN_OK;
     return qn_fail(QN_SYSTEM_FAILED, "out of memory on the check back end");
 }

@@ -1,6 +1,7 @@
 """The lint of the apps' layers."""
 
 import pytest
+
 from layers import faults_of
 
 

@@ -118,7 +118,7 @@ qn_status qn_columns_borrow(qn_columns *set, qn_field_view view, const char *nam
 /* Leaves the view empty, and on `check` poisons the memory. Accepts a view that has none. */
 void qn_columns_return(qn_columns *set, void *view);
 
-/* Exchanges the memory of a field and of borrowed scratch of its shape. */
+/* Exchanges the memory of a field and of borrowed scratch of its shape, if the views are those. */
 void qn_columns_swap(qn_columns *set, const void *field_view, const void *scratch_view);
 
 /* ---- Memory ---- */
