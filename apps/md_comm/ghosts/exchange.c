@@ -29,14 +29,15 @@ typedef struct {
 } md_wrap_atoms_args;
 QN_DECLARE_REDUCE(md_wrap_atoms, md_strays);
 
+QN_KERNEL_INLINE bool stays_on(const md_wrap_atoms_args *k, int64_t i, int axis) {
+    const double x = qn_at(k->atoms.x, i, axis);
+    return x > k->lo[axis] && x < k->hi[axis];
+}
+
 QN_REDUCE_KERNEL(md_wrap_atoms, k, i, strays, md_strays) {
     if (k->ranks > 1) qn_at(k->destination, i) = k->rank;
-    bool stays = true;
-    for (int axis = 0; axis < 3; axis++) {
-        const double x = qn_at(k->atoms.x, i, axis);
-        stays &= (x > k->lo[axis]) & (x < k->hi[axis]);
-    }
-    if (stays || qn_at(k->atoms.type, i) == 0) return;
+    if (stays_on(k, i, 0) && stays_on(k, i, 1) && stays_on(k, i, 2)) return;
+    if (qn_at(k->atoms.type, i) == 0) return;
 
     double x[3];
     bool inside = true, finite = true;

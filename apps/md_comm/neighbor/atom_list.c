@@ -11,9 +11,8 @@ typedef struct {
 QN_DECLARE_REDUCE(md_list_atoms, qn_max_i32);
 
 /* Adds i's neighbours among some slots to the `count` it has, storing those that fit. */
-QN_KERNEL_INLINE int32_t list_run(const md_list_atoms_args *k, int32_t i, const double x[3],
-                                  int32_t begin, int32_t end, int32_t count) {
-    const bool mixed = k->request.by_type.data != NULL;
+QN_KERNEL_INLINE int32_t list_run(const md_list_atoms_args *k, bool mixed, int32_t i,
+                                  const double x[3], int32_t begin, int32_t end, int32_t count) {
     const int type = mixed ? qn_fetch(k->type, i) : 1;
     for (int32_t j = begin; j < end; j++) {
         const double dx = x[0] - qn_fetch(k->x, j, 0), dy = x[1] - qn_fetch(k->x, j, 1),
@@ -27,7 +26,7 @@ QN_KERNEL_INLINE int32_t list_run(const md_list_atoms_args *k, int32_t i, const 
     return count;
 }
 
-QN_REDUCE_KERNEL(md_list_atoms, k, i, longest, qn_max_i32) {
+QN_KERNEL_INLINE int32_t list_atom(const md_list_atoms_args *k, bool mixed, int32_t i) {
     const md_grid *grid = &k->grid;
     const double x[3] = {qn_fetch(k->x, i, 0), qn_fetch(k->x, i, 1), qn_fetch(k->x, i, 2)};
     const int reach = grid->reach;
@@ -38,12 +37,18 @@ QN_REDUCE_KERNEL(md_list_atoms, k, i, longest, qn_max_i32) {
             const md_heights near = md_cells_near(grid, cx, cy, x, x);
             const int column = md_column_cell(grid, cx, cy);
             const int below = column + near.below, above = column + near.above;
-            count = list_run(k, (int32_t)i, x, qn_fetch(grid->owned, below),
+            count = list_run(k, mixed, i, x, qn_fetch(grid->owned, below),
                              qn_fetch(grid->owned, above), count);
-            count = list_run(k, (int32_t)i, x, qn_fetch(grid->ghosts, below),
+            count = list_run(k, mixed, i, x, qn_fetch(grid->ghosts, below),
                              qn_fetch(grid->ghosts, above), count);
         }
     }
+    return count;
+}
+
+QN_REDUCE_KERNEL(md_list_atoms, k, i, longest, qn_max_i32) {
+    const int32_t count =
+        k->request.by_type.data ? list_atom(k, true, (int32_t)i) : list_atom(k, false, (int32_t)i);
     qn_at(k->list.count, i) = count;
     qn_max_i32_add(longest, count);
 }
