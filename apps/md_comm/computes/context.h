@@ -15,6 +15,11 @@ enum {
     MD_STAGES
 };
 
+/* What the fixes have given the atoms in this run: this rank's share, until the run has ended. */
+typedef struct {
+    double energy, momentum[3];
+} md_gains;
+
 struct qn_context {
     md_system *sys;
     const qn_scope *atoms; /* the scope of values for each atom */
@@ -23,6 +28,8 @@ struct qn_context {
      * no other fix acts within a step, the run then does its work inside the force kernels. */
     md_verlet verlet;
     const qn_source *verlet_fix;
+
+    md_gains gains;
 };
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "computes/context.h"
 
-#define MD_FIX_STYLES(X) X(md_fix_nve, "nve")
+#define MD_FIX_STYLES(X) X(md_fix_nve, "nve") X(md_fix_viscous, "viscous")
 
 MD_FIX_STYLES(QN_STYLE_DECLARATION)
 

@@ -34,7 +34,8 @@ static void check_momentum(md_state *md, const md_audit *audit) {
     const double steps = steps_of(md);
     double drift = 0;
     for (int axis = 0; axis < 3; axis++)
-        drift += fabs(after->momentum[axis] - before->momentum[axis]);
+        drift +=
+            fabs(after->momentum[axis] - before->momentum[axis] - md->context.gains.momentum[axis]);
     const double rounding = (2 * steps + sqrt(after->atoms) + 16) * DBL_EPSILON *
                             (before->momentum_size + after->momentum_size);
     const double impulse =
@@ -50,7 +51,8 @@ static void check_energy(md_state *md, const md_audit *audit, double potential_e
     const double available =
         first + fmax(audit->potential_energy / atoms, 0) + md->pair.field.well_depth;
     const double limit = available * fmin(sudden_share + share_a_step * steps_of(md), 1);
-    double drift = last - first + (potential_energy - audit->potential_energy) / atoms;
+    const double gained = md->context.gains.energy;
+    double drift = last - first + (potential_energy - audit->potential_energy - gained) / atoms;
     if (md->ghosts.lost > 0 && drift < 0) drift = 0; /* lost atoms take their energy along */
     qn_check(md->sys.app, "energy_drift", drift, limit);
 
@@ -65,6 +67,8 @@ static void check_energy(md_state *md, const md_audit *audit, double potential_e
 }
 
 void md_check_conservation(md_state *md, const md_audit *audit, double potential_energy) {
+    md_gains *gains = &md->context.gains;
+    qn_comm_reduce(md->sys.comm, QN_OP_SUM, QN_F64, gains, sizeof *gains / sizeof(double));
     qn_check(md->sys.app, "atom_count", md->motion.atoms + (double)(md->ghosts.lost - audit->atoms),
              0);
     qn_check(md->sys.app, "finite_energy", md->tally.energy + kinetic_energy(md, &md->motion),

@@ -66,6 +66,7 @@ static qn_status take_step(md_state *md, bool *begun, bool *stop) {
 static qn_status set_up_fixes(md_state *md) {
     qn_context *context = &md->context;
     context->verlet_fix = NULL;
+    context->gains = (md_gains){0};
     QN_TRY(md_verlet_prepare(&md->sys, 0, &context->verlet));
     QN_TRY(qn_run_stage(md->script.computes, MD_SETUP));
     QN_TRY(qn_run_stage(md->script.fixes, MD_SETUP));

@@ -196,6 +196,12 @@ run 2
     + run(10, "step atoms temp pe etotal press pxx pzz pxy pyz")
     + DISPLACEMENTS
     + run(60, "step c_far[*] c_mean c_left c_others[*] c_spread"),
+    "viscous": THREE_TYPES
+    + GROUPS
+    + "fix all all viscous 0.2\nfix some left viscous 2 scale 2 3 scale 3 0\n"
+    + moving(3)
+    + run(20)
+    + "unfix all\nrun 10\nunfix some\nrun 10\n",
     "eam": copper() + "pair_style eam\npair_coeff 1 1 a.eam\n" + HOT + run(60),
     "eam past its table": copper() + "pair_style eam\npair_coeff 1 1 short.eam\n" + HOT + run(10),
     "eam of two files": copper(2, "basis 2 2")

@@ -1,12 +1,14 @@
-"""What styles add to the atoms: it migrates, is dumped, and comes back from a restart file."""
+"""What styles add to the atoms migrates, is dumped, comes back from a restart, and is balanced."""
 
 import numpy as np
 import pytest
 from md_systems import (
+    CHECKED,
     DISPLACEMENTS,
     GROUPS,
     HOT,
     LJ,
+    MORSE,
     MORSE_ALLOY,
     THREE_TYPES,
     assert_same_rows,
@@ -53,6 +55,24 @@ def test_morse_groups_and_origins_outlast_a_restart(run, backend):
     assert_same_rows(last_row(resumed), last_row(whole))
 
 
+@pytest.mark.parametrize("ranks", [1, 2, 3, 5])
+@pytest.mark.parametrize(
+    ("system", "gamma"),
+    [(crystal() + LJ + moving(3, lists=CHECKED), 8), (copper() + MORSE + HOT, 0.1)],
+    ids=["lj", "metal"],
+)
+def test_what_a_fix_takes_away_is_in_the_balance(run, backend, system, gamma, ranks):
+    drag = f"fix 2 odd viscous {gamma}\nfix 3 all viscous {gamma / 8}\nrun 0\nrun 1\n"
+    deck = system + "pair_modify shift yes\ngroup odd id 1:256:2\n" + drag
+    deck += steps(40, "step etotal", "norm yes")
+    result = run("md_comm", deck, ranks=ranks, backend=backend, output=True)
+    energy = result.tables("thermo")[-1]["TotEng"]
+    taken = energy[0] - energy[-1]
+    assert taken > result.checks["energy_drift"].limit
+    assert abs(result.checks["energy_drift"].value) < 0.01 * taken
+    assert result.checks["momentum_drift"].passed
+
+
 @pytest.mark.parametrize(
     ("deck", "cause"),
     [
@@ -64,6 +84,8 @@ def test_morse_groups_and_origins_outlast_a_restart(run, backend):
         (copper() + "pair_style morse 6\npair_coeff 1 1 1 1", "r0"),
         (crystal() + "group few id 1:9\nfix 1 few nve", "only the group all"),
         (crystal() + "group few id 1:9\nvelocity few create 1 1", "all"),
+        (crystal() + "fix 1 all viscous", "gamma"),
+        (crystal() + "fix 1 all viscous 1 scale 2 1", "type"),
         (crystal() + "group few union none", "none"),
         (crystal() + "".join(f"group g{n} id 1\n" for n in range(32)), "at most 32 groups"),
         (crystal() + "compute d all displace/atom\nreplicate 2 1 1", "compute"),

@@ -30,6 +30,7 @@ FEW = [
     "several runs",
     "morse of three types",
     "groups and displacements",
+    "viscous",
     "alloy in a small box",
     "eam of two files",
 ]
