@@ -13,6 +13,7 @@ typedef struct qn_block {
     void *origin; /* what the allocator returned, where that is before `data` */
     int64_t bytes;
     qn_space space;
+    bool on_page; /* asks the host allocator to start `data` on a page */
     char label[];
 } qn_block;
 
@@ -80,6 +81,10 @@ extern const qn_backend_ops qn_serial_ops, qn_openmp_ops, qn_check_ops, qn_cuda_
 
 /* Whether the driver reports a GPU. Defined only with QN_HAVE_CUDA. */
 bool qn_cuda_present(void);
+
+/* qn_alloc for device memory, which starts on a page on serial and openmp. */
+qn_status qn_alloc_on_page(qn_exec *exec, const char *label, int64_t bytes,
+                           void **block) QN_MUST_CHECK;
 
 /* The block that starts at `data`, or NULL. */
 const qn_block *qn_find_block(const qn_exec *exec, const void *data);

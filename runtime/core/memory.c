@@ -34,7 +34,8 @@ static qn_status out_of_memory(const qn_exec *exec, const char *label, qn_space 
                    space_name(exec, space), label, bytes, qn_memory_available(exec, space));
 }
 
-qn_status qn_alloc(qn_exec *exec, const char *label, qn_space space, int64_t bytes, void **block) {
+static qn_status allocate(qn_exec *exec, const char *label, qn_space space, int64_t bytes,
+                          bool on_page, void **block) {
     *block = NULL;
     if (bytes < 0 || (unsigned)space >= QN_SPACES)
         return qn_fail(QN_BAD_INPUT, "'%s' has a negative size or an unknown space", label);
@@ -45,7 +46,8 @@ qn_status qn_alloc(qn_exec *exec, const char *label, qn_space space, int64_t byt
     const size_t label_bytes = strlen(label) + 1;
     qn_block *made = malloc(sizeof *made + label_bytes);
     if (!made) return out_of_memory(exec, label, space, bytes);
-    *made = (qn_block){.older = exec->newest_block, .bytes = bytes, .space = space};
+    *made =
+        (qn_block){.older = exec->newest_block, .bytes = bytes, .space = space, .on_page = on_page};
     memcpy(made->label, label, label_bytes);
     const qn_status status = bytes <= max_block_bytes ? exec->ops->alloc(exec, made) : QN_OK;
     if (status != QN_OK || !made->data) {
@@ -60,6 +62,14 @@ qn_status qn_alloc(qn_exec *exec, const char *label, qn_space space, int64_t byt
     announce(exec, QN_EVENT_ALLOC, made);
     *block = made->data;
     return QN_OK;
+}
+
+qn_status qn_alloc(qn_exec *exec, const char *label, qn_space space, int64_t bytes, void **block) {
+    return allocate(exec, label, space, bytes, false, block);
+}
+
+qn_status qn_alloc_on_page(qn_exec *exec, const char *label, int64_t bytes, void **block) {
+    return allocate(exec, label, QN_DEVICE, bytes, true, block);
 }
 
 const qn_block *qn_find_block(const qn_exec *exec, const void *data) {

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "comm/migration.h"
+#include "core/executor.h"
 #include "field.h"
 
 /* Every component starts on a cache line, and neighbouring components in different cache sets. */
@@ -86,9 +87,18 @@ static void lay_out_record(qn_columns *set) {
     set->record_bytes = qn_round_up(end, 8);
 }
 
+/* A loop over neighbours loads from one field just after storing to another, a few items back. A
+ * CPU holds up a load whose place in its page is that of a recent store, so such fields all start
+ * on a page. Left to the heap, their places cost a pair loop up to a tenth of its speed. */
+static qn_status allocate_field(const qn_columns *set, const qn_field *field, void **block) {
+    qn_exec *exec = set->app->exec;
+    const int64_t bytes = room_of(set, field) * field->item_bytes;
+    if (field->flags & QN_GHOST_ROOM) return qn_alloc_on_page(exec, field->name, bytes, block);
+    return qn_alloc(exec, field->name, QN_DEVICE, bytes, block);
+}
+
 static qn_status append_field(qn_columns *set, qn_field **list, qn_field model, qn_field **added) {
-    QN_TRY(qn_alloc(set->app->exec, model.name, QN_DEVICE, room_of(set, &model) * model.item_bytes,
-                    &model.block));
+    QN_TRY(allocate_field(set, &model, &model.block));
     while (*list) list = &(*list)->next;
     *added = *list = malloc(sizeof model);
     if (!*added) return qn_fail(QN_SYSTEM_FAILED, "out of host memory for a field");
@@ -305,7 +315,7 @@ static qn_status resize(qn_columns *set, qn_field *field, bool keeps_contents) {
         before.data = field->block = NULL;
     }
     void *block;
-    QN_TRY(qn_alloc(exec, field->name, QN_DEVICE, room_of(set, field) * field->item_bytes, &block));
+    QN_TRY(allocate_field(set, field, &block));
     field->block = block;
     qn_field_point(set, field);
     qn_any_view after = qn_field_any(field);

@@ -23,6 +23,8 @@ QN_KERNEL_INLINE int draw(qn_random *random) {
     EXPECT_LANES(lanes, pack##_load(x + 1), x[n + 1]);                                             \
     EXPECT_LANES(lanes, pack##_load_masked(x, first), n < count ? x[n] : 0);                       \
     EXPECT_LANES(lanes, pack##_keep(less &first, a), x[n] < y[n] && n < count ? x[n] : 0);         \
+    EXPECT_LANES(lanes, pack##_keep(pack##_less_masked(first, b, a), a),                           \
+                 y[n] < x[n] && n < count ? x[n] : 0);                                             \
     EXPECT_LANES(lanes, pack##_select(pack##_at_most(a, b), a, -b), x[n] <= y[n] ? x[n] : -y[n]);  \
     EXPECT_LANES(lanes, pack##_keep(pack##_less(nan, a) | pack##_at_most(a, nan), a), 0);          \
     EXPECT_LANES(lanes, pack##_min(a, b) - pack##_max(a, b), -fabs((double)(x[n] - y[n])));        \

@@ -51,6 +51,23 @@ static void find_candidates(const md_neighbor *lists, int cx, int cy, int32_t fi
     }
 }
 
+/* An atom, and the squares of the distances within which its neighbours are listed. */
+typedef struct {
+    md_vectors at;
+    md_rows x;
+    const int32_t *type;
+    const double *by_type;
+    int64_t types;
+    qn_pack alike;
+} searcher;
+
+QN_INLINE unsigned lanes_in_reach(const searcher *atom, bool mixed, int64_t j) {
+    const qn_pack list2 =
+        mixed ? qn_pack_gather_row(atom->by_type, atom->types, qn_pack_index_load(atom->type + j))
+              : atom->alike;
+    return qn_mask_bits(qn_pack_at_most(md_square(md_offsets(atom->at, atom->x, j)), list2));
+}
+
 /* Writes atom i's entries from `cluster` and `mask` on, and counts them. Every candidate is
  * written, and kept only if its mask is not empty, so there must be room for all and one more. */
 QN_INLINE int32_t list_atom(const md_neighbor *lists, bool mixed, int32_t i,
@@ -58,25 +75,24 @@ QN_INLINE int32_t list_atom(const md_neighbor *lists, bool mixed, int32_t i,
                             uint8_t *restrict mask) {
     const md_rows x = md_rows_of(lists->sys->atoms.x);
     const int32_t *type = lists->sys->atoms.type.data, *slot = found->slot;
-    const md_vectors atom = md_spread(x, i);
     const qn_const_f64_2d by_type = lists->request.by_type;
-    const qn_pack alike = qn_pack_of(lists->request.list2);
+    const searcher atom = {.at = md_spread(x, i),
+                           .x = x,
+                           .type = type,
+                           .by_type = mixed ? &qn_at(by_type, type[i], 0) : NULL,
+                           .types = by_type.extent[1],
+                           .alike = qn_pack_of(lists->request.list2)};
     const int64_t candidate_count = found->count;
 
-    int64_t count = 0, j = i - i % QN_PACK;
-    unsigned allowed = ~1U << i % QN_PACK;
-    for (int64_t n = 0; n <= candidate_count; n++) {
-        const qn_pack list2 =
-            mixed ? qn_pack_gather_row(&qn_at(by_type, type[i], 0), by_type.extent[1],
-                                       qn_pack_index_load(type + j))
-                  : alike;
-        const qn_pack r2 = md_square(md_offsets(atom, x, j));
-        const unsigned near = allowed & qn_mask_bits(qn_pack_at_most(r2, list2));
-        cluster[count] = (int32_t)j;
+    /* In its own cluster, an atom lists only the later slots. */
+    cluster[0] = i - i % QN_PACK;
+    mask[0] = (uint8_t)(lanes_in_reach(&atom, mixed, cluster[0]) & ~1U << i % QN_PACK);
+    int64_t count = mask[0] != 0;
+    for (int64_t n = 0; n < candidate_count; n++) {
+        const unsigned near = lanes_in_reach(&atom, mixed, slot[n]);
+        cluster[count] = slot[n];
         mask[count] = (uint8_t)near;
         count += near != 0;
-        j = slot[n];
-        allowed = ~0U;
     }
     return (int32_t)count;
 }

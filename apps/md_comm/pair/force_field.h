@@ -77,11 +77,11 @@ QN_INLINE double md_force_unit(const md_force_field *field, md_variant variant) 
 }
 
 /* Squares compare as their bits do, which spares a GPU's floating-point units. */
-QN_KERNEL_INLINE qn_mask md_within(qn_pack r2, qn_pack limit) {
+QN_KERNEL_INLINE qn_mask md_within(qn_mask listed, qn_pack r2, qn_pack limit) {
 #if QN_PASS_CUDA
-    return qn_bits_of_f64(r2) < qn_bits_of_f64(limit);
+    return listed & (qn_bits_of_f64(r2) < qn_bits_of_f64(limit));
 #else
-    return qn_pack_less(r2, limit);
+    return qn_pack_less_masked(listed, r2, limit);
 #endif
 }
 
@@ -98,7 +98,7 @@ typedef struct {
 QN_KERNEL_INLINE qn_pack md_density_at(const md_force_field *field, const md_eam_tables *eam,
                                        const md_partners *of, qn_pack r2) {
     const qn_pack cut2 = qn_pack_of(field->alike[MD_CUT2]);
-    const qn_mask near = of->listed & md_within(r2, cut2);
+    const qn_mask near = md_within(of->listed, r2, cut2);
     if (qn_mask_bits(near) == 0) return qn_pack_of(0);
     return qn_pack_keep(near, md_eam_density(eam, of->type_j, qn_pack_index_of(of->type_i),
                                              qn_pack_select(near, r2, cut2)));
@@ -113,7 +113,7 @@ QN_KERNEL_INLINE md_pair_terms md_pair_at(const md_force_field *field, const md_
         c[n] = by_type ? qn_pack_gather_row(&qn_at(field->by_type, n, of->type_i, 0),
                                             field->by_type.extent[2], of->type_j)
                        : qn_pack_of(n == MD_SCALE && variant.factored ? 1 : field->alike[n]);
-    const qn_mask near = of->listed & md_within(r2, c[MD_CUT2]);
+    const qn_mask near = md_within(of->listed, r2, c[MD_CUT2]);
     md_pair_terms terms = {qn_pack_of(0), qn_pack_of(0)};
 #define MD_CALL_STYLE(function, name)                                                              \
     if (variant.style == MD_STYLE_##function) terms = md_##function(c, r2, near);

@@ -21,9 +21,11 @@ qn_status qn_host_alloc(qn_exec *exec, qn_block *block) {
     /* Linux would grant the request, and kill the process when it is used. */
     if (block->bytes >= MEASURED_BLOCK && block->bytes > qn_host_bytes_available()) return QN_OK;
     const bool huge = block->bytes >= HUGE_BLOCK;
-    const int64_t stagger = huge ? exec->allocations % STAGGERS * STAGGER_BYTES : 0;
+    const int64_t alignment = block->on_page ? PAGE : QN_ALIGNMENT;
+    const int64_t stagger =
+        huge ? exec->allocations % STAGGERS * STAGGER_BYTES / alignment * alignment : 0;
     const size_t bytes = (size_t)(stagger + QN_MAX(block->bytes, 1));
-    if (posix_memalign(&block->origin, huge ? HUGE_PAGE : QN_ALIGNMENT, bytes) != 0) return QN_OK;
+    if (posix_memalign(&block->origin, huge ? HUGE_PAGE : alignment, bytes) != 0) return QN_OK;
     if (huge) madvise(block->origin, bytes, MADV_HUGEPAGE);
     block->data = (char *)block->origin + stagger;
     return QN_OK;

@@ -25,6 +25,7 @@
  *                                 touch only the mask's lanes; the others load as zero
  *     store_first(to, a, count)   at most `count` lanes
  *     less(a, b), at_most(a, b)   masks; a NaN is in neither
+ *     less_masked(mask, a, b)     the mask's lanes where a < b
  *     keep(mask, a)               a, and zero outside the mask
  *     select(mask, a, b)          a, and b outside the mask
  *     min(a, b), max(a, b)        b where either is NaN

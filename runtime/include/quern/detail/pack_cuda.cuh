@@ -40,6 +40,9 @@ typedef bool qn_mask, qn_mask_f32;
     QN_INLINE bool pack##_at_most(real a, real b) {                                                \
         return a <= b;                                                                             \
     }                                                                                              \
+    QN_INLINE bool pack##_less_masked(bool mask, real a, real b) {                                 \
+        return mask && a < b;                                                                      \
+    }                                                                                              \
     QN_INLINE real pack##_keep(bool mask, real a) {                                                \
         return mask ? a : 0;                                                                       \
     }                                                                                              \

@@ -7,6 +7,7 @@
 #define QN_OP(name) qn_pack_##name
 #define QN_X86(name) name##_pd
 #define QN_X86_COMPARE _mm512_cmp_pd_mask
+#define QN_X86_COMPARE_MASKED _mm512_mask_cmp_pd_mask
 #define QN_NEON(name) name##_f64
 #else
 #define QN_REAL float
@@ -16,6 +17,7 @@
 #define QN_OP(name) qn_pack_f32_##name
 #define QN_X86(name) name##_ps
 #define QN_X86_COMPARE _mm512_cmp_ps_mask
+#define QN_X86_COMPARE_MASKED _mm512_mask_cmp_ps_mask
 #define QN_NEON(name) name##_f32
 #endif
 #define QN_WIDTH (QN_VECTOR_BYTES * 8 / QN_PACK_BITS)
@@ -89,6 +91,10 @@ QN_INLINE QN_MASK QN_OP(less)(QN_REALS a, QN_REALS b) {
 QN_INLINE QN_MASK QN_OP(at_most)(QN_REALS a, QN_REALS b) {
     return QN_X86_COMPARE(a, b, _CMP_LE_OQ);
 }
+/* With `&`, GCC may take the mask through an integer register and back. */
+QN_INLINE QN_MASK QN_OP(less_masked)(QN_MASK mask, QN_REALS a, QN_REALS b) {
+    return QN_X86_COMPARE_MASKED(mask, a, b, _CMP_LT_OQ);
+}
 QN_INLINE QN_REALS QN_OP(keep)(QN_MASK mask, QN_REALS a) {
     return QN_X86(_mm512_maskz_mov)(mask, a);
 }
@@ -103,6 +109,9 @@ QN_INLINE QN_MASK QN_OP(less)(QN_REALS a, QN_REALS b) {
 }
 QN_INLINE QN_MASK QN_OP(at_most)(QN_REALS a, QN_REALS b) {
     return (QN_MASK)(a <= b);
+}
+QN_INLINE QN_MASK QN_OP(less_masked)(QN_MASK mask, QN_REALS a, QN_REALS b) {
+    return mask & QN_OP(less)(a, b);
 }
 QN_INLINE QN_MASK QN_OP(first)(int64_t count) {
     QN_REALS numbers = {0};
@@ -206,6 +215,7 @@ QN_INLINE void QN_OP(transpose)(QN_REALS rows[QN_WIDTH]) {
 #undef QN_WIDTH
 #undef QN_NEON
 #undef QN_X86_COMPARE
+#undef QN_X86_COMPARE_MASKED
 #undef QN_X86
 #undef QN_OP
 #undef QN_LANE_NUMBERS
