@@ -83,7 +83,7 @@ static const qn_command commands[] = {
      md_dump_command},
     {"dump_modify", "ID KEYWORD VALUE...",
      "append, every, first, flush, format, image, pad, scale, sort", qn_dump_modify_command},
-    {"fix", "ID all nve", "move the atoms at constant energy", qn_fix_command},
+    {"fix", "ID GROUP nve|viscous ...", "move the atoms, or drag them", qn_fix_command},
     {"group", "ID region|type|id|union|intersect|subtract ...", "name some atoms",
      qn_group_command},
     {"halo_benchmark", "N", "time send lists and each exchange alone, N times",

@@ -33,8 +33,8 @@ qn_status md_finish_audit(md_state *md, md_audit *audit);
  * that motion conserves. */
 qn_status md_tally_conserved(md_state *md, md_tally *tally);
 
-/* Checks the atom count, the momentum and the energy, whose potential part is now this. What the
- * fixes gave is allowed for. */
+/* Collective. Checks the atom count, the momentum and the energy, whose potential part is now this.
+ * What the fixes gave is allowed for. */
 void md_check_conservation(md_state *md, const md_audit *audit, double potential_energy);
 
 /* ---- trial_step.c ---- */
