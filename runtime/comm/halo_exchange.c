@@ -166,6 +166,11 @@ qn_status qn_halo_forward_any(qn_halo *halo, qn_any_view field) {
     return qn_halo_forward_end(halo);
 }
 
+qn_status qn_halo_forward_fields(qn_halo *halo, const qn_any_view *fields, int count) {
+    for (int f = 0; f < count; f++) QN_TRY(qn_halo_forward_any(halo, fields[f]));
+    return QN_OK;
+}
+
 qn_status qn_halo_forward_shifted(qn_halo *halo, qn_f64_2d field, qn_const_f64_2d shift) {
     QN_TRY(qn_halo_forward_shifted_begin(halo, field, shift));
     return qn_halo_forward_end(halo);

@@ -2,12 +2,6 @@
 
 #include <quern/atomic.h>
 
-QN_KERNEL(qn_list_box, k, n) {
-    int64_t cell[3];
-    qn_box_cell(k->part, n, cell);
-    qn_at(k->list, n) = (int32_t)qn_box_number(k->storage, cell[0], cell[1], cell[2]);
-}
-
 QN_SIMD_KERNEL(qn_list_keys, k, n) {
     qn_at(k->keys, n) = (uint32_t)qn_at(k->items, n);
     qn_at(k->values, n) = k->tags.data ? qn_at(k->tags, n) : (int32_t)n;

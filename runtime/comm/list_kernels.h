@@ -5,13 +5,6 @@
 #include <quern/boxes.h>
 #include <quern/kernel.h>
 
-/* The numbers, within `storage`, of the cells of `part`. */
-typedef struct {
-    qn_i32_1d list;
-    qn_box part, storage;
-} qn_list_box_args;
-QN_DECLARE_KERNEL(qn_list_box);
-
 /* Copies `items` as keys to sort, with the entries of `tags`, or their own places, as values. */
 typedef struct {
     qn_u32_1d keys;

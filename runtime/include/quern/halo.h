@@ -75,6 +75,10 @@ int64_t qn_halo_received(const qn_halo *halo);
 #define qn_halo_forward_begin(halo, field) qn_halo_forward_begin_any(halo, QN_VIEW_ANY(field))
 qn_status qn_halo_forward_end(qn_halo *halo) QN_MUST_CHECK;
 
+/* The same for several fields at once, each given as QN_VIEW_ANY(field): one kernel packs them, and
+ * each neighbour gets one message. */
+qn_status qn_halo_forward_fields(qn_halo *halo, const qn_any_view *fields, int count) QN_MUST_CHECK;
+
 /* The same, adding shift(s, c) to component c of the s-th item sent, as periodic images need.
  * `shift` is a device view; components beyond its second extent are sent unchanged. */
 qn_status qn_halo_forward_shifted(qn_halo *halo, qn_f64_2d field,
