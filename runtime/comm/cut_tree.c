@@ -61,6 +61,57 @@ int qn_partition_owner(const qn_partition *partition, int64_t i, int64_t j, int6
     return -1 - node;
 }
 
+typedef struct {
+    const qn_partition *partition;
+    qn_box box;
+    const bool *periodic;
+    int *ranks, count; /* with no array yet, they are only counted */
+} neighbour_search;
+
+/* Whether the box sought, or an image of it, has a plane of `part` across one axis. */
+static bool meets_along(const neighbour_search *search, qn_box part, int axis) {
+    const int64_t lo = search->box.lo[axis], hi = search->box.hi[axis];
+    if (hi <= lo || part.hi[axis] <= part.lo[axis]) return false;
+    if (!search->periodic || !search->periodic[axis])
+        return lo < part.hi[axis] && hi > part.lo[axis];
+    /* The first image that starts no lower than the part may start in it; the one before may reach
+     * it. Remainders and an unsigned length keep any box from overflowing. */
+    const int64_t period = qn_box_length(search->partition->whole, axis);
+    const int64_t start = ((lo % period - part.lo[axis] % period) % period + period) % period;
+    return start < qn_box_length(part, axis) ||
+           (uint64_t)hi - (uint64_t)lo > (uint64_t)(period - start);
+}
+
+/* Lower ranks lie below every cut, so they are found in order. */
+static void find_neighbours(neighbour_search *search, int node, qn_box part) {
+    for (int axis = 0; axis < 3; axis++)
+        if (!meets_along(search, part, axis)) return;
+    if (node < 0) {
+        if (search->ranks) search->ranks[search->count] = -1 - node;
+        search->count++;
+        return;
+    }
+    const qn_cut cut = search->partition->cuts[node];
+    qn_box below = part, above = part;
+    below.hi[cut.axis] = above.lo[cut.axis] = cut.at;
+    find_neighbours(search, cut.below, below);
+    find_neighbours(search, cut.above, above);
+}
+
+qn_status qn_partition_neighbours(const qn_partition *partition, qn_box box, const bool periodic[3],
+                                  int **ranks, int *count) {
+    const int root = partition->ranks > 1 ? 0 : -1;
+    neighbour_search search = {.partition = partition, .box = box, .periodic = periodic};
+    find_neighbours(&search, root, partition->whole);
+    *count = 0;
+    *ranks = search.ranks = malloc(((size_t)search.count + 1) * sizeof **ranks);
+    if (!*ranks) return qn_fail(QN_SYSTEM_FAILED, "out of memory for a list of neighbours");
+    search.count = 0;
+    find_neighbours(&search, root, partition->whole);
+    *count = search.count;
+    return QN_OK;
+}
+
 qn_status qn_partition_cuts(qn_exec *exec, const qn_partition *partition, qn_cut_1d *cuts) {
     const int64_t count = partition->ranks - 1;
     QN_TRY(qn_view_create(exec, cuts, "cuts", QN_DEVICE | QN_UNINITIALIZED, count));

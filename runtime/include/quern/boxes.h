@@ -99,6 +99,12 @@ qn_status qn_partition_weighted(qn_comm *comm, qn_box whole, qn_box mine, const 
 /* The rank whose box holds a cell of the whole. */
 int qn_partition_owner(const qn_partition *partition, int64_t i, int64_t j, int64_t k);
 
+/* The ranks whose boxes share a cell with `box`, or with one of its images along the periodic axes
+ * (NULL for none), in increasing order. `box` may reach any distance beyond the whole. The cost
+ * follows the number found and the depth of the cuts. The caller passes *ranks to free(). */
+qn_status qn_partition_neighbours(const qn_partition *partition, qn_box box, const bool periodic[3],
+                                  int **ranks, int *count) QN_MUST_CHECK;
+
 /* Copies the cuts to a new device view, which the caller owns, for qn_owner_of. */
 qn_status qn_partition_cuts(qn_exec *exec, const qn_partition *partition,
                             qn_cut_1d *cuts) QN_MUST_CHECK;
