@@ -178,13 +178,3 @@ qn_status qn_comm_gather_blocks(qn_comm *comm, const void *mine, int64_t bytes, 
     qn_count_collective(comm, start);
     return QN_OK;
 }
-
-void qn_comm_exchange_counts(qn_comm *comm, const int64_t *send_counts, int64_t *receive_counts) {
-    if (comm->size == 1) {
-        receive_counts[0] = send_counts[0];
-        return;
-    }
-    const double start = MPI_Wtime();
-    MPI_Alltoall(send_counts, 1, MPI_INT64_T, receive_counts, 1, MPI_INT64_T, comm->all);
-    qn_count_collective(comm, start);
-}

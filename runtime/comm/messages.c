@@ -46,36 +46,6 @@ void qn_comm_receive(qn_comm *comm, int from, void *data, int64_t bytes) {
     qn_comm_send_receive(comm, QN_NO_RANK, NULL, 0, from, data, bytes);
 }
 
-void qn_comm_exchange(qn_comm *comm, int64_t item_bytes, const void *send,
-                      const int64_t *send_counts, void *receive, const int64_t *receive_counts) {
-    if (comm->size == 1) {
-        const int64_t bytes = send_counts[0] * item_bytes;
-        qn_comm_send_receive(comm, 0, send, bytes, 0, receive, bytes);
-        return;
-    }
-    const double start = MPI_Wtime();
-    int posted = 1;
-    for (int64_t done = 0; posted > 0; done += comm->piece_bytes) {
-        posted = 0;
-        int64_t at = done;
-        for (int rank = 0; rank < comm->size; at += receive_counts[rank++] * item_bytes) {
-            const int bytes = qn_piece(comm, receive_counts[rank] * item_bytes, done);
-            if (bytes > 0)
-                MPI_Irecv((char *)receive + at, bytes, MPI_BYTE, rank, QN_TAG_EXCHANGE, comm->all,
-                          &comm->requests[posted++]);
-        }
-        at = done;
-        for (int rank = 0; rank < comm->size; at += send_counts[rank++] * item_bytes) {
-            const int bytes = qn_piece(comm, send_counts[rank] * item_bytes, done);
-            if (bytes > 0)
-                start_send(comm, rank, QN_TAG_EXCHANGE, (const char *)send + at, bytes,
-                           &comm->requests[posted++]);
-        }
-        wait_for(comm->requests, posted);
-    }
-    qn_count_time(comm, start);
-}
-
 static qn_status make_room(qn_messages *messages, int64_t bytes) {
     const int needed = messages->count + (int)qn_ceil_div(bytes, messages->comm->piece_bytes);
     if (needed <= messages->capacity) return QN_OK;

@@ -1,0 +1,27 @@
+/* Exchanges in which a rank knows whom it sends to, but not who sends to it. Messages, memory and
+ * loops grow with the number of partners and the logarithm of the number of ranks. */
+#ifndef QUERN_COMM_SPARSE_H
+#define QUERN_COMM_SPARSE_H
+
+#include <quern/halo.h>
+
+/* Collective, with the same status on all ranks. `send` lists distinct ranks in any order, perhaps
+ * this one, with counts above 0. *receive, which the caller frees, lists the ranks that named this
+ * one and their counts, sorted by rank. */
+qn_status qn_comm_find_senders(qn_comm *comm, const qn_halo_block *send, int send_blocks,
+                               qn_halo_block **receive, int *receive_blocks) QN_MUST_CHECK;
+
+/* Collective among partners. Passes host items, which lie block after block in both buffers. Both
+ * lists are sorted by rank, and name a rank at most once. */
+void qn_comm_exchange_blocks(qn_comm *comm, int64_t item_bytes, const void *send,
+                             const qn_halo_block *send_list, int send_blocks, void *receive,
+                             const qn_halo_block *receive_list, int receive_blocks);
+
+/* Local. The items of all the blocks. */
+static inline int64_t qn_items_in_blocks(const qn_halo_block *blocks, int count) {
+    int64_t items = 0;
+    for (int b = 0; b < count; b++) items += blocks[b].count;
+    return items;
+}
+
+#endif
