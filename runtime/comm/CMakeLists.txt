@@ -9,3 +9,9 @@ foreach(test IN LISTS tests)
   string(REGEX REPLACE "tests/test_(.*)\\.c" "\\1" name ${test})
   quern_add_test(${name} SOURCES ${test} LIBRARIES MPI::MPI_C RANKS 1 2 3 5)
 endforeach()
+
+if(QUERN_APPS)
+  quern_add_test_program(failing_ranks SOURCES tests/failing_ranks.c
+    LIBRARIES Quern::comm quern_testing MPI::MPI_C WRAP MPI_Isend)
+  quern_add_pytest(failing_ranks tests/test_failing_ranks.py)
+endif()

@@ -1,4 +1,9 @@
-/* Turning a failure on some ranks into one message and one status for all. */
+/* Turning a failure on some ranks into one message and one status for all.
+ *
+ * Failed ranks that wait in vain must choose one to report, and the others, being stuck, can pass
+ * nothing on. So whoever means to report must claim that from every rank. To leave few that do,
+ * a knockout comes first: in blocks of 2, 4, 8, ... ranks, a rank of the lower half that is still
+ * in hushes the upper half. Each round takes about a message for every two ranks. */
 #include <stdio.h>
 #include <time.h>
 
@@ -6,12 +11,19 @@
 #include "group.h"
 
 /* Seconds after a failed rank arrives in qn_comm_meet. */
-static const double CLAIM_AT = 1.5, REPORT_AT = 2.0, GIVE_UP_AT = 12.0;
+static const double HUSH_AT = 0.9, CLAIM_AT = 1.5, REPORT_AT = 2.0, GIVE_UP_AT = 12.0;
 
 /* A claim this much older than a rank's own would be acted on before it could be contested. */
 static const double CONTEST_WINDOW = 0.25;
 
-enum { MESSAGE_BYTES = 8192, TAG_CLAIM = 0 };
+enum { MESSAGE_BYTES = 8192, TAG_CLAIM = 0, TAG_HUSH = 1 };
+
+typedef struct {
+    const qn_comm *comm;
+    int rounds_played;
+    bool claimed, outranked;
+    int64_t unread; /* messages sent, less those received */
+} contest;
 
 static qn_status failure_of(MPI_Comm group, int root, qn_status status) {
     struct {
@@ -30,57 +42,83 @@ qn_status qn_comm_agree(qn_comm *comm, qn_status status) {
     return lowest == comm->size ? QN_OK : failure_of(comm->all, (int)lowest, status);
 }
 
-static void claim_the_report(const qn_comm *comm) {
-    for (int rank = 0; rank < comm->size; rank++) {
-        if (rank == comm->rank) continue;
+static void tell_ranks(contest *c, int tag, int64_t begin, int64_t end) {
+    for (int rank = (int)QN_MIN(begin, c->comm->size); rank < QN_MIN(end, c->comm->size); rank++) {
+        if (rank == c->comm->rank) continue;
         MPI_Request request;
-        MPI_Isend(NULL, 0, MPI_BYTE, rank, TAG_CLAIM, comm->ending, &request);
+        MPI_Isend(NULL, 0, MPI_BYTE, rank, tag, c->comm->ending, &request);
         MPI_Request_free(&request);
+        c->unread++;
     }
 }
 
-/* Whether another rank's claim has come that outranks this rank's. */
-static bool is_outranked(const qn_comm *comm, double waited) {
-    bool outranked = false;
+/* A rank that has claimed may have outranked the one that hushes it, so it no longer gives way. */
+static void take_messages(contest *c, double waited) {
     for (;;) {
         int found;
-        MPI_Status claim;
-        MPI_Iprobe(MPI_ANY_SOURCE, TAG_CLAIM, comm->ending, &found, &claim);
-        if (!found) return outranked;
-        MPI_Recv(NULL, 0, MPI_BYTE, claim.MPI_SOURCE, TAG_CLAIM, comm->ending, MPI_STATUS_IGNORE);
-        outranked |= claim.MPI_SOURCE < comm->rank || waited < CLAIM_AT - CONTEST_WINDOW;
+        MPI_Status heard;
+        MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, c->comm->ending, &found, &heard);
+        if (!found) return;
+        MPI_Recv(NULL, 0, MPI_BYTE, heard.MPI_SOURCE, heard.MPI_TAG, c->comm->ending,
+                 MPI_STATUS_IGNORE);
+        c->unread--;
+        if (heard.MPI_TAG == TAG_HUSH)
+            c->outranked |= !c->claimed;
+        else
+            c->outranked |= heard.MPI_SOURCE < c->comm->rank || waited < CLAIM_AT - CONTEST_WINDOW;
     }
+}
+
+/* Plays the next round of the knockout or makes the claim, if it is time to. */
+static void speak(contest *c, double waited) {
+    const int rank = c->comm->rank, rounds = 32 - __builtin_clz((unsigned)(c->comm->size - 1) | 1);
+    if (waited < HUSH_AT + (CLAIM_AT - HUSH_AT) * c->rounds_played / rounds) return;
+    if (c->rounds_played == rounds) {
+        tell_ranks(c, TAG_CLAIM, 0, c->comm->size);
+        c->claimed = true;
+        return;
+    }
+    const int64_t half = INT64_C(1) << c->rounds_played++, upper = (rank / half + 1) * half;
+    if (!(rank & half)) tell_ranks(c, TAG_HUSH, upper, upper + half);
 }
 
 /* A failed rank's wait. False if the others have not come, and it is this rank's turn to report. */
-static bool all_arrive(const qn_comm *comm, MPI_Request *arrival) {
+static bool all_arrive(contest *c, MPI_Request *arrival) {
     const double start = MPI_Wtime();
-    bool claimed = false, outranked = false;
     for (;;) {
         int arrived;
         MPI_Test(arrival, &arrived, MPI_STATUS_IGNORE);
         if (arrived) return true;
         const double waited = MPI_Wtime() - start;
-        outranked |= is_outranked(comm, waited);
-        if (!outranked && !claimed && waited >= CLAIM_AT) {
-            claim_the_report(comm);
-            claimed = true;
-        } else if (waited >= (outranked ? GIVE_UP_AT : REPORT_AT)) {
+        take_messages(c, waited);
+        if (!c->outranked && !c->claimed)
+            speak(c, waited);
+        else if (waited >= (c->outranked ? GIVE_UP_AT : REPORT_AT))
             return false;
-        }
         nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    }
+}
+
+/* The others came after all. A message left unread would sway the next meeting. */
+static void call_off(contest *c) {
+    for (int64_t unread = 1; unread > 0;) {
+        take_messages(c, 0);
+        MPI_Allreduce(&c->unread, &unread, 1, MPI_INT64_T, MPI_SUM, c->comm->ending);
     }
 }
 
 qn_status qn_comm_meet(qn_comm *comm, qn_status status, qn_last_words *alone, void *context) {
     int lowest = status == QN_OK ? comm->size : comm->rank;
+    contest c = {.comm = comm};
     MPI_Request arrival;
     MPI_Iallreduce(MPI_IN_PLACE, &lowest, 1, MPI_INT, MPI_MIN, comm->ending, &arrival);
     if (status == QN_OK)
         MPI_Wait(&arrival, MPI_STATUS_IGNORE);
-    else if (!all_arrive(comm, &arrival))
+    else if (!all_arrive(&c, &arrival))
         qn_comm_abort(comm, alone(status, qn_error_message(), context));
-    return lowest == comm->size ? QN_OK : failure_of(comm->ending, lowest, status);
+    if (lowest == comm->size) return QN_OK;
+    call_off(&c);
+    return failure_of(comm->ending, lowest, status);
 }
 
 void qn_comm_part(qn_comm *comm) {
