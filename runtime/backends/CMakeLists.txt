@@ -1,5 +1,6 @@
 target_sources(quern_core PRIVATE
-  host/cpus.c host/group.c host/host.c host/machine.c host/memory.c host/ranges.c host/teams.c
+  host/cgroups.c host/cpus.c host/group.c host/host.c host/machine.c host/memory.c host/ranges.c
+  host/teams.c
   check/arena.c check/check.c check/faults.c)
 if(QUERN_HAVE_CUDA)
   target_sources(quern_core PRIVATE cuda/cuda.c cuda/launch.c)

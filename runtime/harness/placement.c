@@ -1,12 +1,15 @@
 /* Each rank's share of its node: threads, cores and GPU, from the real affinity masks. */
 #include "harness.h"
 
+#include "backends/host/machine.h"
+
 #include <math.h>
 #include <stdlib.h>
 
 typedef struct {
     qn_cpus cpus;
     int64_t threads;
+    qn_cpu_quotas quotas;
 } seat;
 
 /* The seats of this node's ranks. The caller frees *seats. */
@@ -17,21 +20,9 @@ static qn_status gather_seats(qn_comm *comm, const seat *mine, seat **seats) {
     return QN_OK;
 }
 
-/* The cores' worth of time that a container may use. */
-static double container_cores(void) {
-    char line[64] = "";
-    FILE *file = fopen("/sys/fs/cgroup/cpu.max", "r");
-    if (!file) return INFINITY;
-    if (!fgets(line, sizeof line, file)) line[0] = '\0';
-    fclose(file);
-    char *rest = NULL;
-    const double quota = strtod(line, &rest), period = strtod(rest, NULL);
-    return quota > 0 && period > 0 ? quota / period : INFINITY;
-}
-
 /* A core that several ranks may use counts as a part for each. */
 static qn_status share_of_cores(qn_comm *comm, int *threads) {
-    const seat mine = {qn_cpus_allowed(), 0};
+    const seat mine = {.cpus = qn_cpus_allowed(), .quotas = qn_cgroup_cpu_quotas("")};
     const int neighbours = qn_comm_node_size(comm);
     seat *seats = NULL;
     QN_TRY(gather_seats(comm, &mine, &seats));
@@ -42,8 +33,9 @@ static qn_status share_of_cores(qn_comm *comm, int *threads) {
         for (int r = 0; r < neighbours; r++) sharers += qn_cpus_has(&seats[r].cpus, cpu);
         share += 1.0 / sharers;
     }
+    share = fmin(share, qn_share_of_quotas(&mine.quotas, &seats->quotas, sizeof mine, neighbours));
     free(seats);
-    *threads = (int)fmax(1, fmin(share, container_cores() / neighbours) + 1e-6);
+    *threads = (int)fmax(1, share + 1e-6);
     return QN_OK;
 }
 
@@ -117,7 +109,7 @@ qn_status qn_check_placement(qn_harness *harness) {
     qn_app *app = &harness->app;
     const int threads = qn_exec_is_host(app->exec) ? qn_exec_threads(app->exec) : 1;
     harness->cpus = qn_cpus_of_threads(threads);
-    const seat mine = {harness->cpus, threads};
+    const seat mine = {.cpus = harness->cpus, .threads = threads};
     seat *seats = NULL;
     QN_TRY(gather_seats(app->comm, &mine, &seats));
     const qn_status crowded = find_crowding(&mine, seats, qn_comm_node_size(app->comm));

@@ -1,4 +1,6 @@
 /* What Linux says about the processor and the memory. */
+#include "machine.h"
+
 #include "host.h"
 
 #include <limits.h>
@@ -7,8 +9,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
-/* What follows `key` on the first line of the file that holds it. */
-static bool read_field(const char *path, const char *key, char *value, size_t bytes) {
+bool qn_read_field(const char *path, const char *key, char *value, size_t bytes) {
     FILE *file = fopen(path, "r");
     char line[PATH_MAX];
     const char *found = NULL;
@@ -21,54 +22,66 @@ static bool read_field(const char *path, const char *key, char *value, size_t by
     return true;
 }
 
-static int64_t read_number(const char *path, const char *key, int64_t absent) {
+int64_t qn_read_number(const char *path, const char *key, int64_t absent) {
     char text[32], *end;
-    if (!read_field(path, key, text, sizeof text)) return absent;
+    if (!qn_read_field(path, key, text, sizeof text)) return absent;
     const int64_t number = strtoll(text, &end, 10);
     return end == text ? absent : number;
 }
 
-void qn_cpu_name(char *name, size_t bytes) {
-    if (!read_field("/proc/cpuinfo", "model name", name, bytes)) snprintf(name, bytes, "CPU");
+/* An AArch64 kernel gives no name, only two fields of the processor's MIDR_EL1 register. */
+static void name_arm_cpu(long implementer, long part, char *name, size_t bytes) {
+    static const struct {
+        int code;
+        const char *name;
+    } makers[] = {{0x41, "Arm"},       {0x42, "Broadcom"}, {0x43, "Cavium"},   {0x46, "Fujitsu"},
+                  {0x48, "HiSilicon"}, {0x4e, "NVIDIA"},   {0x51, "Qualcomm"}, {0x61, "Apple"},
+                  {0x6d, "Microsoft"}, {0xc0, "Ampere"}};
+    static const struct {
+        int maker, code;
+        const char *name;
+    } parts[] = {
+        {0x41, 0xd03, "Cortex-A53"},  {0x41, 0xd07, "Cortex-A57"},  {0x41, 0xd08, "Cortex-A72"},
+        {0x41, 0xd0b, "Cortex-A76"},  {0x41, 0xd0c, "Neoverse N1"}, {0x41, 0xd40, "Neoverse V1"},
+        {0x41, 0xd49, "Neoverse N2"}, {0x41, 0xd4f, "Neoverse V2"}, {0x41, 0xd84, "Neoverse V3"},
+        {0x41, 0xd8e, "Neoverse N3"}, {0x43, 0x0af, "ThunderX2"},   {0x46, 0x001, "A64FX"},
+        {0x48, 0xd01, "Kunpeng 920"}, {0xc0, 0xac3, "AmpereOne"}};
+    char maker[32], model[32];
+    snprintf(maker, sizeof maker, "AArch64 implementer 0x%02lx", implementer);
+    snprintf(model, sizeof model, "part 0x%03lx", part);
+    for (int n = 0; n < QN_COUNT_OF(makers); n++)
+        if (makers[n].code == implementer) snprintf(maker, sizeof maker, "%s", makers[n].name);
+    for (int n = 0; n < QN_COUNT_OF(parts); n++)
+        if (parts[n].maker == implementer && parts[n].code == part)
+            snprintf(model, sizeof model, "%s", parts[n].name);
+    snprintf(name, bytes, "%s %s", maker, model);
 }
 
-typedef struct {
-    const char *membership, *root, *limit_file, *usage_key;
-} cgroup_version;
+void qn_cpu_name_from(const char *root, char *name, size_t bytes) {
+    char path[PATH_MAX], implementer[16], part[16];
+    snprintf(path, sizeof path, "%s/proc/cpuinfo", root);
+    if (qn_read_field(path, "model name", name, bytes)) return;
+    if (qn_read_field(path, "CPU implementer", implementer, sizeof implementer) &&
+        qn_read_field(path, "CPU part", part, sizeof part))
+        name_arm_cpu(strtol(implementer, NULL, 16), strtol(part, NULL, 16), name, bytes);
+    else
+        snprintf(name, bytes, "CPU");
+}
 
-/* Schedulers and containers limit memory here. Cached files can be dropped, so they do not count.
- */
-static int64_t cgroup_room(const cgroup_version *version) {
-    char group[PATH_MAX / 2], path[PATH_MAX];
-    int64_t room = INT64_MAX;
-    if (!read_field("/proc/self/cgroup", version->membership, group, sizeof group)) return room;
-    for (char *end = strchr(group, '\0'); end; end = strrchr(group, '/')) {
-        *end = '\0';
-        snprintf(path, sizeof path, "%s%s/%s", version->root, group, version->limit_file);
-        const int64_t limit = read_number(path, "", INT64_MAX);
-        snprintf(path, sizeof path, "%s%s/memory.stat", version->root, group);
-        const int64_t left = limit - read_number(path, version->usage_key, 0);
-        room = QN_MIN(room, left);
-    }
-    return room;
+void qn_cpu_name(char *name, size_t bytes) {
+    qn_cpu_name_from("", name, bytes);
 }
 
 int64_t qn_node_bytes_available(void) {
-    static const cgroup_version versions[] = {
-        {"0::", "/sys/fs/cgroup", "memory.max", "anon "},
-        {":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss "}};
-    int64_t room = 1024 * read_number("/proc/meminfo", "MemAvailable", INT64_MAX / 1024);
-    for (int i = 0; i < QN_COUNT_OF(versions); i++) {
-        const int64_t left = cgroup_room(&versions[i]);
-        room = QN_MIN(room, left);
-    }
-    return QN_MAX(room, 0);
+    const int64_t node = 1024 * qn_read_number("/proc/meminfo", "MemAvailable", INT64_MAX / 1024);
+    const int64_t group = qn_cgroup_bytes_available("");
+    return QN_MAX(QN_MIN(node, group), 0);
 }
 
 static int64_t limit_room(int resource, const char *usage_key) {
     struct rlimit limit;
     if (getrlimit(resource, &limit) != 0 || limit.rlim_cur >= (rlim_t)INT64_MAX) return INT64_MAX;
-    return (int64_t)limit.rlim_cur - 1024 * read_number("/proc/self/status", usage_key, 0);
+    return (int64_t)limit.rlim_cur - 1024 * qn_read_number("/proc/self/status", usage_key, 0);
 }
 
 int64_t qn_process_bytes_available(void) {
