@@ -14,6 +14,21 @@ enum { FORMAT_VERSION = 1, NEVER_ENDED = -1, PATH_BYTES = 256, ATTRIBUTE_BYTES =
 
 /* ---- Each run, as it ends ---- */
 
+/* Each rank writes its own row. Ranks that wait for a slow one take as long as it does, so it is
+ * their time in MPI that tells them apart. */
+static void record_each_rank(qn_harness *harness, const qn_entry *phase, const char *run) {
+    const int64_t ranks = harness->app.ranks, rank = harness->app.rank;
+    const int64_t samples = qn_sample_count(phase);
+    char path[2 * PATH_BYTES];
+    snprintf(path, sizeof path, "%s/rank_seconds/%s", run, phase->name);
+    qn_file_write_block(harness->output, path, QN_F64, QN_DIMS(ranks, samples), QN_DIMS(rank, 0),
+                        QN_DIMS(1, samples), qn_buffer_text(&phase->samples));
+    const double in_mpi = phase->traffic.seconds / (double)samples;
+    snprintf(path, sizeof path, "%s/rank_mpi_seconds/%s", run, phase->name);
+    qn_file_write_block(harness->output, path, QN_F64, QN_DIMS(ranks), QN_DIMS(rank), QN_DIMS(1),
+                        &in_mpi);
+}
+
 static qn_status record_phase(qn_harness *harness, const qn_entry *phase, const char *path) {
     qn_file *file = harness->output;
     double *seconds = NULL;
@@ -72,6 +87,9 @@ qn_status qn_record_run(qn_harness *harness) {
     snprintf(run, sizeof run, "/quern/runs/%" PRId64, harness->runs);
     for (int kind = QN_ENTRY_PHASE; kind <= QN_ENTRY_NOTE; kind++)
         QN_TRY(record_entries(harness, run, (qn_entry_kind)kind));
+    for (const qn_entry *entry = harness->entries; entry; entry = entry->next)
+        if (entry->kind == QN_ENTRY_PHASE && qn_sample_count(entry) > 0)
+            record_each_rank(harness, entry, run);
     qn_file_set_i64(harness->output, "/quern/runs", "count", harness->runs + 1);
     return qn_file_flush(harness->output);
 }
@@ -176,24 +194,6 @@ static void record_build(qn_file *file) {
     qn_file_set_text(file, "/quern/build", "mpi", qn_comm_library());
 }
 
-/* One text from each rank. */
-static qn_status record_by_rank(const qn_harness *harness, const char *path, const char *mine) {
-    const qn_app *app = &harness->app;
-    void *all = NULL;
-    int64_t bytes = 0;
-    QN_TRY(qn_comm_gather_blocks(app->comm, mine, (int64_t)strlen(mine) + 1, &all, &bytes));
-    const char **texts = calloc((size_t)app->ranks, sizeof *texts);
-    const qn_status status = texts ? QN_OK : qn_fail_no_memory();
-    if (texts) {
-        const char *text = all;
-        for (int rank = 0; rank < app->ranks; rank++, text += strlen(text) + 1) texts[rank] = text;
-        qn_file_write_texts(harness->output, path, texts, app->ranks);
-    }
-    free((void *)texts);
-    free(all);
-    return status;
-}
-
 static qn_status record_machine(const qn_harness *harness) {
     qn_file *file = harness->output;
     struct utsname host = {0};
@@ -202,11 +202,13 @@ static qn_status record_machine(const qn_harness *harness) {
     qn_buffer_print(&text, "%s %s %s", host.sysname, host.release, host.machine);
     QN_TRY(set_and_free(file, "/quern/machine", "system", &text));
     qn_file_set_i64(file, "/quern/machine", "gpu_aware_mpi", qn_comm_gpu_aware(harness->app.comm));
-    QN_TRY(record_by_rank(harness, "/quern/machine/hosts", host.nodename));
+    qn_file_write_text_rows(file, "/quern/machine/hosts", host.nodename);
+    qn_file_write_text_rows(file, "/quern/machine/gpus", qn_exec_device_id(harness->app.exec));
 
     qn_describe_cpus(&harness->cpus, &text);
-    const qn_status status =
-        record_by_rank(harness, "/quern/machine/binding", qn_buffer_text(&text));
+    const qn_status status = qn_buffer_status(&text);
+    if (status == QN_OK)
+        qn_file_write_text_rows(file, "/quern/machine/binding", qn_buffer_text(&text));
     qn_buffer_free(&text);
     return status;
 }

@@ -2,7 +2,6 @@
 #include "harness.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 typedef struct {
     double value, limit;
@@ -56,19 +55,26 @@ void qn_note(qn_app *app, const char *name, const char *format, ...) {
     qn_buffer_print(&note->text, "%s", text);
 }
 
-/* Gives every rank each check's worst outcome. */
-static qn_status combine_checks(qn_harness *harness) {
-    const qn_app *app = &harness->app;
-    QN_TRY(qn_entries_agree(harness));
-    outcome *all = malloc((size_t)app->ranks * sizeof *all);
-    if (!all) return qn_fail_no_memory();
-    for (qn_entry *entry = harness->entries; entry; entry = entry->next) {
-        if (entry->kind != QN_ENTRY_CHECK) continue;
-        const outcome mine = outcome_of(entry);
-        qn_comm_gather(app->comm, &mine, sizeof mine, all);
-        for (int rank = 0; rank < app->ranks; rank++) keep_worse(entry, all[rank]);
+/* Gives every rank the worst outcome of all. It travels up a binomial tree to rank 0. */
+static void keep_worst_of_ranks(const qn_app *app, qn_entry *check) {
+    int64_t span = 1;
+    for (; span < app->ranks && !(app->rank & span); span *= 2) {
+        if (app->rank + span >= app->ranks) continue;
+        outcome above;
+        qn_comm_receive(app->comm, (int)(app->rank + span), &above, sizeof above);
+        keep_worse(check, above);
     }
-    free(all);
+    outcome worst = outcome_of(check);
+    if (app->rank > 0) qn_comm_send(app->comm, (int)(app->rank - span), &worst, sizeof worst);
+    qn_comm_broadcast(app->comm, 0, &worst, sizeof worst);
+    check->value = worst.value;
+    check->limit = worst.limit;
+}
+
+static qn_status combine_checks(qn_harness *harness) {
+    QN_TRY(qn_entries_agree(harness));
+    for (qn_entry *entry = harness->entries; entry; entry = entry->next)
+        if (entry->kind == QN_ENTRY_CHECK) keep_worst_of_ranks(&harness->app, entry);
     return QN_OK;
 }
 

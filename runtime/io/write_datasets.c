@@ -1,5 +1,6 @@
 /* Datasets. Every rank makes every HDF5 call, with an empty selection if it has nothing to give. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "../comm/group.h"
 #include "root_value.h"
@@ -190,6 +191,24 @@ qn_status qn_file_write_block(qn_file *file, const char *path, qn_type type, qn_
     QN_TRY(qn_root_dims(file, path, &whole));
     return write_dataset(file, (contribution){path, qn_hdf5_type(type), whole, start, count, values,
                                               false, whole.rank == 0});
+}
+
+qn_status qn_file_write_text_rows(qn_file *file, const char *path, const char *mine) {
+    QN_TRY(qn_file_reserve(file, 0));
+    const int64_t length = (int64_t)strlen(mine);
+    const size_t width = (size_t)qn_comm_reduce_i64(file->comm, QN_OP_MAX, QN_MAX(length, 1));
+    char *padded = calloc(width + 1, 1);
+    qn_status status = qn_file_agree(
+        file, padded ? QN_OK : qn_fail(QN_SYSTEM_FAILED, "out of memory writing %s", file->path));
+    if (padded && status == QN_OK) {
+        memcpy(padded, mine, (size_t)length + 1);
+        const hid_t type = qn_hdf5_string(width, H5T_CSET_UTF8);
+        status = write_dataset(file, (contribution){path, type, QN_DIMS(file->comm->size),
+                                                    QN_DIMS(file->comm->rank), QN_DIMS(1), padded});
+        qn_hdf5_release(type);
+    }
+    free(padded);
+    return status;
 }
 
 qn_status qn_file_declare(qn_file *file, const char *path, qn_type type, qn_dims whole) {

@@ -39,6 +39,14 @@ static qn_status command_sample(void *state, qn_args *args) {
     return qn_args_end(args);
 }
 
+static qn_status command_waited(void *state, qn_args *args) {
+    const probe *p = state;
+    const char *name = qn_arg_word(args, "phase");
+    qn_phase_traffic(p->app, name, (qn_traffic){0},
+                     (qn_traffic){.seconds = value_of_rank(p, args)});
+    return qn_args_end(args);
+}
+
 static qn_status command_median(void *state, qn_args *args) {
     const probe *p = state;
     const char *name = qn_arg_word(args, "phase");
@@ -47,6 +55,15 @@ static qn_status command_median(void *state, qn_args *args) {
     qn_fom(p->app, name, seconds, "s");
     qn_note(p->app, "case", "median of %s", name);
     return qn_args_end(args);
+}
+
+static qn_status command_texts(void *state, qn_args *args) {
+    const qn_app *app = ((probe *)state)->app;
+    const char *mine = qn_arg_word(args, "text");
+    for (int rank = 0; rank < app->rank; rank++) mine = qn_arg_word(args, "text");
+    while (qn_args_left(args)) qn_arg_word(args, "text");
+    QN_TRY(qn_args_end(args));
+    return qn_file_write_text_rows(app->fields, "/texts", mine);
 }
 
 static qn_status command_report(void *state, QN_UNUSED qn_args *args) {
@@ -146,7 +163,9 @@ static qn_status write_fields(void *state) {
 static const qn_command commands[] = {
     {"check", "NAME LIMIT VALUE...", "make a check", command_check},
     {"sample", "PHASE SECONDS...", "add a timing sample", command_sample},
+    {"waited", "PHASE SECONDS...", "charge it with time in MPI", command_waited},
     {"median", "PHASE", "make its median a figure of merit", command_median},
+    {"texts", "TEXT...", "write one from each rank", command_texts},
     {"report", "", "end the run", command_report},
     {"fail", "STATUS WHETHER...", "fail on some ranks, while the others wait", command_fail},
     {"need", "FRACTION...", "ask for a part of the free memory", command_need},

@@ -1,6 +1,7 @@
 """Checks, figures, tables, and the run record."""
 
 import shlex
+import socket
 from pathlib import Path
 
 import h5py
@@ -128,6 +129,31 @@ def test_the_record_holds_all_that_version_1_did(run):
     assert_holds_the_recorded_deck(result.output)
     assert_holds_the_recorded_deck(kept)
     assert layout(kept) <= layout(result.output)
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 3, 5])
+def test_the_record_has_each_ranks_times_and_place(run, ranks):
+    times = np.random.default_rng(ranks).integers(1, 99, (ranks, 3))
+    lines = ("sample t", "sample t", "waited t")
+    deck = "".join(f"{a} {' '.join(map(str, b))}\n" for a, b in zip(lines, times.T, strict=True))
+    result = run(PROBE, deck + "check a 1 0\n", ranks=ranks, output=True)
+    np.testing.assert_array_equal(result.dataset("quern/runs/0/rank_seconds/t"), times[:, :2])
+    np.testing.assert_array_equal(
+        result.dataset("quern/runs/0/rank_mpi_seconds/t"), times[:, 2] / 2
+    )
+    assert list(result.dataset("quern/machine/hosts")) == [socket.gethostname().encode()] * ranks
+    assert list(result.dataset("quern/machine/gpus")) == [b""] * ranks
+
+
+def test_ranks_write_texts_of_any_length(run):
+    result = run(PROBE, 'texts ab "" longest-one\ncheck a 1 0\n', ranks=3, output=True)
+    assert list(result.dataset("texts")) == [b"ab", b"", b"longest-one"]
+
+
+def test_a_check_takes_the_worst_value_from_any_rank(run):
+    rows = (" ".join(map(str, row)) for row in 0.25 - np.eye(5))
+    deck = "".join(f"check on{rank} 1 {row}\n" for rank, row in enumerate(rows))
+    assert [check.value for check in run(PROBE, deck, ranks=5).checks.values()] == [-0.75] * 5
 
 
 def test_profile_counts_each_label(run, backend):

@@ -115,6 +115,9 @@ qn_status qn_file_write_rows(qn_file *file, const char *path, qn_type type, qn_d
 qn_status qn_file_append_rows(qn_file *file, const char *path, qn_type type, qn_dims mine,
                               const qn_id_order *order, const void *values);
 
+/* One text from each rank, in rank order and stored as by qn_file_write_texts. */
+qn_status qn_file_write_text_rows(qn_file *file, const char *path, const char *mine);
+
 /* ---- Reading an opened file: all local ----
  * Numbers of any stored type are converted to `type`, and chunked or compressed data is read too.
  * What is missing, of another shape, not numeric or damaged is QN_BAD_INPUT, named with the file.

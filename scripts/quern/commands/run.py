@@ -3,7 +3,7 @@
 import argparse
 
 from quern.commands.common import Setup, add_run_flags, conclude
-from quern.output.summary import limits_table, summary_table
+from quern.output.summary import limits_table, slow_ranks_table, summary_table
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -15,8 +15,8 @@ def main(args: argparse.Namespace) -> int:
     results = setup.run([case for case, _ in setup.cases()])
     if not results:
         return 0
-    limits = limits_table(results)
-    if limits.rows:
-        print(limits, end="\n\n")
+    for table in limits_table(results), slow_ranks_table(results):
+        if table.rows:
+            print(table, end="\n\n")
     print(summary_table(results))
     return conclude(results)

@@ -82,6 +82,7 @@ def _add_run(body: Element, results: Results) -> None:
         _add(body, "p", line, "bad")
     _add_table(body, summary.limits_table(results))
     _add_table(body, summary.summary_table(results))
+    _add_table(body, summary.slow_ranks_table(results))
     _add_setup(body, results)
 
     caption = "Each case's least traffic and arithmetic, under the machine's measured limits."

@@ -28,6 +28,19 @@ def summary_table(results: Results) -> Table:
     return table
 
 
+def slow_ranks_table(results: Results) -> Table:
+    """Of each case's main phase, in its slowest launch."""
+    headings = ("Case", "Phase", "Slowest rank", "Host", "GPU", "Outside MPI", "Over the median")
+    table = Table(headings, "<<><<>>")
+    for one in results.measurements:
+        launches = one.phases[one.main_phase] if one.runs else []
+        if launches and (slow := max(launches, key=lambda phase: phase.seconds).slowest):
+            place = (str(slow.rank), slow.host, slow.gpu or NONE)
+            times = (duration(slow.seconds), f"{slow.seconds / slow.usual_seconds:.2f}")
+            table.rows.append([one.name, one.main_phase, *place, *times])
+    return table
+
+
 def limits_table(results: Results) -> Table:
     table = Table(("Machine limits", "GB/s", "GFLOP/s double", "GFLOP/s single"), "<>>>")
     for roof in Roofs(results).measured.values():

@@ -22,12 +22,23 @@ class Figure(NamedTuple):
     unit: str
 
 
+class SlowRank(NamedTuple):
+    """The rank that spent longest outside MPI, where the others wait for it."""
+
+    rank: int
+    host: str
+    gpu: str
+    seconds: float  # outside MPI, for one sample
+    usual_seconds: float  # the median of that over the ranks
+
+
 @dataclass(frozen=True)
 class Phase:
     samples: Samples
     bytes: float = 0
     flops: float = 0
     mpi_seconds: float = 0
+    slowest: SlowRank | None = None  # of several ranks, if the record has each one's time
 
     @property
     def seconds(self) -> float:
@@ -73,12 +84,23 @@ def _number(value: Any) -> float:
     return float(value)
 
 
-def _phase(dataset: Any) -> Phase:
+def _slowest(run: Any, phase: str) -> SlowRank | None:
+    if "rank_seconds" not in run or len(run["rank_seconds"][phase]) == 1:
+        return None
+    busy = run["rank_seconds"][phase][()].mean(axis=1) - run["rank_mpi_seconds"][phase][()]
+    busy = np.maximum(busy, SHORTEST_TIME)
+    rank, machine = int(busy.argmax()), run.file["quern/machine"]
+    host, gpu = (_text(machine[name][rank]) for name in ("hosts", "gpus"))
+    return SlowRank(rank, host, gpu, _number(busy[rank]), float(np.median(busy)))
+
+
+def _phase(run: Any, phase: str) -> Phase:
+    dataset = run["phases"][phase]
     samples = np.asarray(dataset[()], dtype=np.float64).ravel()
     if not samples.size or not np.isfinite(samples).all():
         raise ValueError(f"{dataset.name} does not hold times")
-    model = (_number(dataset.attrs[name]) for name in ("bytes", "flops", "mpi_seconds"))
-    return Phase(np.maximum(samples, SHORTEST_TIME), *model)
+    moved, flops, in_mpi = (_number(dataset.attrs[n]) for n in ("bytes", "flops", "mpi_seconds"))
+    return Phase(np.maximum(samples, SHORTEST_TIME), moved, flops, in_mpi, _slowest(run, phase))
 
 
 def _run(group: Any) -> Run:
@@ -86,7 +108,7 @@ def _run(group: Any) -> Run:
         if not abs(check[()]) <= check.attrs["limit"]:
             raise ValueError(f"its check {name} failed")
     return Run(
-        phases={_text(name): _phase(dataset) for name, dataset in group["phases"].items()},
+        phases={_text(name): _phase(group, name) for name in group["phases"]},
         foms={
             _text(name): Figure(_number(dataset[()]), _text(dataset.attrs["unit"]))
             for name, dataset in group["foms"].items()

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import socket
 from html.parser import HTMLParser
 from pathlib import Path
 from xml.etree import ElementTree
@@ -67,6 +68,14 @@ def test_the_report_is_one_page_in_which_names_stay_text(quern, suite, results):
     assert "History" in page.text
     assert "script" not in page.tags
     assert all(link.startswith(("#", "data:")) for link in page.links)
+
+
+def test_the_report_names_the_rank_that_the_others_wait_for(quern, run):
+    deck = "sample solve 9 8 9\nwaited solve 7 2 6\ncheck error 0 0\n"
+    quern("report", run("harness_probe", deck, ranks=3, output=True).output)
+    cells = re.findall(r"<td[^>]*>([^<]*)", Path("report.html").read_text())
+    host = cells.index(socket.gethostname())
+    assert cells[host - 2 : host + 4] == ["solve", "1", cells[host], "-", "6.00 s", "2.00"]
 
 
 def test_a_real_run_gets_its_share_of_the_roofline(quern):
