@@ -1,27 +1,23 @@
-/* Moving items to the ranks that now own them. A message holds a row of all columns for each. */
+/* Moving items to the ranks that now own them, along a halo plan that is set anew each time: it
+ * sends the items that leave, and receives into their places and then past the end. */
 #include <quern/migrate.h>
 
 #include <stdlib.h>
+#include <string.h>
 
-#include <quern/select.h>
-#include <quern/sort.h>
-
-#include "buffer.h"
 #include "core/any_view.h"
-#include "list_kernels.h"
+#include "migrate_departures.h"
 #include "migration.h"
-#include "rows.h"
+#include "sparse.h"
 
 struct qn_migration {
     qn_comm *comm;
     qn_exec *exec;
-    qn_u8_1d leaves;
-    qn_u32_1d holes;             /* the items that leave, in increasing order */
-    qn_i32_1d destination;       /* of each hole's item */
-    qn_i32_1d order;             /* the items sent, by rank; afterwards, where the last items go */
-    qn_i32_1d tally, host_tally; /* see qn_list_departures */
-    qn_i64_1d sent, received;    /* for each rank */
-    qn_message_buffer outgoing, incoming;
+    qn_halo *halo;
+    qn_departures departures;
+    qn_rank_blocks arrivals;
+    qn_i32_1d parking; /* places of arrivals that cannot go straight to the holes */
+    const int64_t *word;
     qn_migration_counts last;
     qn_status (*reserve)(void *owner, int64_t count);
     void *owner;
@@ -32,24 +28,24 @@ typedef struct {
     int count;
 } column_set;
 
-static qn_status create_buffers(qn_migration *m) {
-    const int ranks = qn_comm_size(m->comm);
-    QN_TRY(qn_view_create(m->exec, &m->leaves, "leaving flags", QN_UNINITIALIZED, 0));
-    QN_TRY(qn_view_create(m->exec, &m->holes, "leaving items", QN_UNINITIALIZED, 0));
-    QN_TRY(qn_view_create(m->exec, &m->destination, "destinations", QN_UNINITIALIZED, 0));
-    QN_TRY(qn_view_create(m->exec, &m->order, "departures", QN_UNINITIALIZED, 0));
-    QN_TRY(qn_view_create(m->exec, &m->tally, "departure tally", QN_DEVICE, ranks + 2));
-    QN_TRY(qn_view_create(m->exec, &m->host_tally, "departure tally", QN_PINNED, ranks + 2));
-    QN_TRY(qn_view_create(m->exec, &m->sent, "items sent", QN_HOST, ranks));
-    return qn_view_create(m->exec, &m->received, "items received", QN_HOST, ranks);
+static qn_status fail_memory(void) {
+    return qn_fail(QN_SYSTEM_FAILED, "out of memory for a migration");
+}
+
+static qn_status renew_plan(qn_migration *m) {
+    qn_halo_destroy(m->halo);
+    qn_view_free(m->exec, &m->parking);
+    QN_TRY(qn_halo_create(m->comm, m->exec, &m->halo));
+    return qn_view_create(m->exec, &m->parking, "parked arrivals", QN_UNINITIALIZED, 0);
 }
 
 qn_status qn_migration_create(qn_comm *comm, qn_exec *exec, qn_migration **migration) {
     qn_migration *m = calloc(1, sizeof *m);
     *migration = NULL;
-    if (!m) return qn_fail(QN_SYSTEM_FAILED, "out of memory for a migration");
+    if (!m) return fail_memory();
     *m = (qn_migration){.comm = comm, .exec = exec};
-    const qn_status status = create_buffers(m);
+    qn_status status = qn_departures_create(comm, exec, &m->departures);
+    if (status == QN_OK) status = renew_plan(m);
     if (status == QN_OK)
         *migration = m;
     else
@@ -59,17 +55,24 @@ qn_status qn_migration_create(qn_comm *comm, qn_exec *exec, qn_migration **migra
 
 void qn_migration_destroy(qn_migration *m) {
     if (!m) return;
-    qn_view_free(m->exec, &m->leaves);
-    qn_view_free(m->exec, &m->holes);
-    qn_view_free(m->exec, &m->destination);
-    qn_view_free(m->exec, &m->order);
-    qn_view_free(m->exec, &m->tally);
-    qn_view_free(m->exec, &m->host_tally);
-    qn_view_free(m->exec, &m->sent);
-    qn_view_free(m->exec, &m->received);
-    qn_message_buffer_free(m->exec, &m->outgoing);
-    qn_message_buffer_free(m->exec, &m->incoming);
+    qn_halo_destroy(m->halo);
+    qn_departures_free(&m->departures);
+    qn_view_free(m->exec, &m->parking);
+    free(m->arrivals.blocks);
     free(m);
+}
+
+qn_status qn_migration_trim(qn_migration *migration) {
+    QN_TRY(renew_plan(migration));
+    return qn_departures_trim(&migration->departures);
+}
+
+qn_status qn_migration_set_neighbours(qn_migration *migration, const int *ranks, int count) {
+    return qn_departures_set_neighbours(&migration->departures, ranks, count);
+}
+
+void qn_migration_carry(qn_migration *migration, const int64_t *word) {
+    migration->word = word;
 }
 
 void qn_migration_grow_by(qn_migration *migration, qn_status (*reserve)(void *owner, int64_t count),
@@ -82,7 +85,166 @@ qn_migration_counts qn_migration_last(const qn_migration *migration) {
     return migration->last;
 }
 
-static qn_status check_columns(const qn_migration *m, column_set columns, int64_t items) {
+/* ---- Who sends how many ---- */
+
+static qn_status count_from_neighbours(qn_migration *m) {
+    const qn_rank_blocks near = m->departures.near;
+    const size_t bytes = (size_t)near.count * sizeof *near.blocks;
+    qn_halo_block *blocks = realloc(m->arrivals.blocks, bytes);
+    if (!blocks) return fail_memory();
+    m->arrivals = (qn_rank_blocks){memcpy(blocks, near.blocks, bytes), near.count};
+    return qn_halo_learn_counts(m->halo, near.blocks, near.count, blocks, near.count);
+}
+
+static qn_status count_from_anyone(qn_migration *m, qn_rank_blocks sent) {
+    qn_halo_block *filled = malloc(((size_t)sent.count + 1) * sizeof *filled);
+    if (!filled) return fail_memory();
+    int count = 0;
+    for (int b = 0; b < sent.count; b++)
+        if (sent.blocks[b].count > 0) filled[count++] = sent.blocks[b];
+    free(m->arrivals.blocks);
+    m->arrivals = (qn_rank_blocks){0};
+    const qn_status status =
+        qn_comm_find_senders(m->comm, filled, count, &m->arrivals.blocks, &m->arrivals.count);
+    free(filled);
+    return status;
+}
+
+static qn_rank_blocks blocks_sent(const qn_departures *d) {
+    return d->far.count > 0 ? d->far : d->near;
+}
+
+static qn_status count_arrivals(qn_migration *m, const int64_t *word) {
+    const qn_departures *d = &m->departures;
+    enum { FAR_SENDERS, CARRIED, SUMS };
+    int64_t sums[SUMS] = {[FAR_SENDERS] = d->far.count > 0, [CARRIED] = word ? *word : 0};
+    qn_comm_reduce(m->comm, QN_OP_SUM, QN_I64, sums, SUMS);
+    QN_TRY(sums[FAR_SENDERS] ? count_from_anyone(m, blocks_sent(d)) : count_from_neighbours(m));
+    m->last =
+        (qn_migration_counts){.sent = d->leaving - d->dropped,
+                              .received = qn_items_in_blocks(m->arrivals.blocks, m->arrivals.count),
+                              .dropped = d->dropped,
+                              .carried = sums[CARRIED]};
+    return QN_OK;
+}
+
+/* ---- Moving the items ---- */
+
+static qn_status reserve_columns(const qn_migration *m, column_set columns, int64_t items) {
+    if (items > INT32_MAX)
+        return qn_fail(QN_BAD_INPUT, "a rank would hold 2^31 items or more; use more ranks");
+    if (m->reserve) QN_TRY(m->reserve(m->owner, items));
+    for (int c = 0; c < columns.count; c++)
+        QN_TRY(qn_any_reserve(m->exec, columns.slots[c], items));
+    return QN_OK;
+}
+
+/* Arrivals go to `places`, or if that is empty follow `end`. */
+static qn_status exchange(qn_migration *m, column_set columns, qn_const_i32_1d places,
+                          int64_t end) {
+    const qn_rank_blocks sent = blocks_sent(&m->departures);
+    if (columns.count <= 0 || (qn_comm_size(m->comm) == 1 && m->last.sent == 0)) return QN_OK;
+    QN_TRY(qn_halo_set(m->halo, &(qn_halo_lists){.send = sent.blocks,
+                                                 .send_blocks = sent.count,
+                                                 .receive = m->arrivals.blocks,
+                                                 .receive_blocks = m->arrivals.count,
+                                                 .send_index = m->departures.order.ro,
+                                                 .first_received = end,
+                                                 .receive_index = places}));
+    qn_any_view *fields = malloc((size_t)columns.count * sizeof *fields);
+    if (!fields) return fail_memory();
+    for (int c = 0; c < columns.count; c++) fields[c] = qn_any_load(columns.slots[c]);
+    const qn_status status = qn_halo_forward_fields(m->halo, fields, columns.count);
+    free(fields);
+    return status;
+}
+
+static qn_moving_column moving_column(qn_view_slot slot) {
+    const qn_any_view view = qn_any_load(slot);
+    const uint64_t bits = (uintptr_t)view.data | (uint64_t)view.element_bytes;
+    return (qn_moving_column){.data = view.data,
+                              .item_stride = view.stride[0] * view.element_bytes,
+                              .component_stride =
+                                  view.rank > 1 ? view.stride[1] * view.element_bytes : 0,
+                              .components = view.rank > 1 ? view.extent[1] : 1,
+                              .element_bytes = view.element_bytes,
+                              .word_bytes = bits % 8 == 0   ? 8
+                                            : bits % 4 == 0 ? 4
+                                                            : 1};
+}
+
+/* Moves `count` items, as `args` says, to the holes. */
+static qn_status fill_holes(const qn_migration *m, column_set columns, int64_t count,
+                            qn_fill_holes_args args) {
+    args.holes = qn_view_range(m->departures.places.ro, 0, m->departures.leaving);
+    args.entries = m->departures.entries.ro;
+    for (int first = 0; first < columns.count && count > 0; first += QN_COLUMNS_AT_ONCE) {
+        const int together = QN_MIN(columns.count - first, (int)QN_COLUMNS_AT_ONCE);
+        for (int c = 0; c < together; c++)
+            args.columns[c] = moving_column(columns.slots[first + c]);
+        QN_TRY(qn_launch_with(m->exec, qn_fill_holes, qn_range_2d(together, count), args));
+    }
+    return QN_OK;
+}
+
+static bool sends_to_itself(const qn_departures *d) {
+    for (int b = 0; b < d->near.count; b++)
+        if (d->near.blocks[b].rank == d->rank) return d->near.blocks[b].count > 0;
+    return false;
+}
+
+/* A halo plan copies a rank's own items while it still reads those that leave. So then the arrivals
+ * that are due for holes are first parked past the end. */
+static qn_status exchange_by_parking(qn_migration *m, column_set columns, int64_t items) {
+    const int64_t arrivals = m->last.received, filled = QN_MIN(arrivals, m->departures.leaving);
+    const int64_t parked = items + arrivals - filled;
+    QN_TRY(reserve_columns(m, columns, items + arrivals));
+    QN_TRY(qn_view_reserve(m->exec, &m->parking, arrivals));
+    QN_TRY(qn_launch(m->exec, qn_place_arrivals, arrivals, .places = m->parking, .filled = filled,
+                     .parked = parked, .end = items));
+    QN_TRY(exchange(m, columns, m->parking.ro, 0));
+    return fill_holes(m, columns, filled,
+                      (qn_fill_holes_args){.filling = QN_FILL_PARKED, .first = parked});
+}
+
+static qn_status exchange_into_holes(qn_migration *m, column_set columns, int64_t items) {
+    qn_departures *d = &m->departures;
+    const int64_t arrivals = m->last.received, ahead = qn_places_ahead(d->leaving);
+    if (sends_to_itself(d)) return exchange_by_parking(m, columns, items);
+    QN_TRY(reserve_columns(m, columns, items - d->leaving + arrivals));
+    if (arrivals > ahead) {
+        QN_TRY(qn_view_reserve(m->exec, &d->places, arrivals));
+        QN_TRY(qn_launch(m->exec, qn_place_arrivals, qn_range(ahead, arrivals), .places = d->places,
+                         .filled = d->leaving, .end = items));
+    }
+    return exchange(m, columns, d->places.ro, 0);
+}
+
+static qn_status send_and_settle(qn_migration *m, column_set columns, int64_t *count,
+                                 qn_holes holes, qn_hole_filling filling) {
+    const int64_t items = *count, arrivals = m->last.received;
+    const int64_t kept = items + arrivals - (holes == QN_FILL_HOLES ? m->departures.leaving : 0);
+    if (kept == items + arrivals) {
+        QN_TRY(reserve_columns(m, columns, kept));
+        QN_TRY(exchange(m, columns, (qn_const_i32_1d){0}, items));
+    } else {
+        QN_TRY(exchange_into_holes(m, columns, items));
+        QN_TRY(
+            fill_holes(m, columns, items - kept,
+                       (qn_fill_holes_args){
+                           .filling = filling, .first = kept, .filled = arrivals, .items = items}));
+    }
+    *count = kept;
+    return QN_OK;
+}
+
+/* ---- The three forms ---- */
+
+/* Takes the word first, so that a migration that fails does not leave it to the next. */
+static qn_status begin(qn_migration *m, column_set columns, int64_t items, const int64_t **word) {
+    *word = m->word;
+    m->word = NULL;
+    m->last = (qn_migration_counts){0};
     if (items < 0 || items > INT32_MAX)
         return qn_fail(QN_BAD_INPUT, "a rank can migrate among 0 to 2^31 - 1 items");
     for (int c = 0; c < columns.count; c++) {
@@ -95,164 +257,48 @@ static qn_status check_columns(const qn_migration *m, column_set columns, int64_
     return QN_OK;
 }
 
-/* Where a column's part of a row starts, if the earlier columns end at `end`. */
-static int64_t aligned_for(const qn_any_view *column, int64_t end) {
-    return qn_round_up(end, column->element_bytes % 8 == 0 ? 8 : 4);
-}
-
-static int64_t row_bytes(column_set columns) {
-    int64_t end = 0;
-    for (int c = 0; c < columns.count; c++) {
-        const qn_any_view column = qn_any_load(columns.slots[c]);
-        end = aligned_for(&column, end) + qn_components_of(&column) * column.element_bytes;
-    }
-    return qn_round_up(end, 8);
-}
-
-/* Where rows lie: in a buffer if there is one, else in the columns, at `index` or one by one. */
-typedef struct {
-    const qn_message_buffer *buffer;
-    const int32_t *index;
-    int64_t first;
-} place;
-
-static qn_rows rows_at(place where, const qn_any_view *column, int64_t offset, int64_t bytes) {
-    if (!where.buffer) return qn_rows_of(column, where.index, where.first);
-    return (qn_rows){where.buffer->device + where.first * bytes + offset, bytes,
-                     column->element_bytes, NULL};
-}
-
-static qn_status move_items(const qn_migration *m, column_set columns, int64_t count, place to,
-                            place from) {
-    const int64_t bytes = row_bytes(columns);
-    int64_t offset = 0;
-    for (int c = 0; c < columns.count && count > 0; c++) {
-        const qn_any_view column = qn_any_load(columns.slots[c]);
-        offset = aligned_for(&column, offset);
-        QN_TRY(qn_move_rows(m->exec, count,
-                            (qn_row_move){.to = rows_at(to, &column, offset, bytes),
-                                          .from = rows_at(from, &column, offset, bytes),
-                                          .components = qn_components_of(&column),
-                                          .element_bytes = column.element_bytes}));
-        offset += qn_components_of(&column) * column.element_bytes;
-    }
-    return QN_OK;
-}
-
-static qn_status reserve_lists(qn_migration *m, int64_t leaving) {
-    QN_TRY(qn_view_reserve(m->exec, &m->holes, leaving));
-    QN_TRY(qn_view_reserve(m->exec, &m->destination, leaving));
-    return qn_view_reserve(m->exec, &m->order, leaving);
-}
-
-/* From the holes and their destinations, finds `order` and how many items go to each rank. */
-static qn_status order_departures(qn_migration *m, int64_t items, int64_t leaving) {
-    const int ranks = qn_comm_size(m->comm);
-    const qn_const_i32_1d destination = qn_view_range(m->destination.ro, 0, leaving);
-    m->last = (qn_migration_counts){0};
-    for (int rank = 0; rank < ranks; rank++) m->sent.data[rank] = 0;
-    if (leaving == 0) return QN_OK;
-    QN_TRY(qn_sort_by_cell(m->exec, destination, qn_view_range(m->tally, 0, ranks + 1), m->order));
-    QN_TRY(qn_launch(m->exec, qn_list_departures, leaving, .order = m->order, .tally = m->tally,
-                     .holes = m->holes.ro, .destination = destination, .items = items,
-                     .ranks = ranks));
-    QN_TRY(qn_view_copy(m->exec, m->host_tally, m->tally));
-    const int32_t *tally = m->host_tally.data;
-    if (tally[ranks + 1]) {
-        QN_TRY(qn_view_fill(m->exec, m->tally, 0));
-        return qn_fail(QN_BAD_INPUT, "a migration names an item twice, or an item or a rank that "
-                                     "does not exist");
-    }
-    for (int rank = 0; rank < ranks; rank++) m->sent.data[rank] = tally[rank + 1] - tally[rank];
-    m->last.sent = tally[ranks];
-    m->last.dropped = leaving - m->last.sent;
-    return QN_OK;
-}
-
-static qn_status exchange_rows(qn_migration *m, column_set columns) {
-    const int64_t bytes = row_bytes(columns);
-    qn_comm_exchange_counts(m->comm, m->sent.data, m->received.data);
-    for (int rank = 0; rank < qn_comm_size(m->comm); rank++)
-        m->last.received += m->received.data[rank];
-    if (m->last.sent == 0 && m->last.received == 0) return QN_OK;
-    QN_TRY(qn_message_buffer_reserve(m->comm, m->exec, &m->outgoing, m->last.sent * bytes));
-    QN_TRY(qn_message_buffer_reserve(m->comm, m->exec, &m->incoming, m->last.received * bytes));
-    QN_TRY(move_items(m, columns, m->last.sent, (place){.buffer = &m->outgoing},
-                      (place){.index = m->order.data}));
-    QN_TRY(qn_message_buffer_to_mpi(m->exec, &m->outgoing, 0, m->last.sent * bytes));
-    QN_TRY(qn_fence(m->exec));
-    qn_comm_exchange(m->comm, bytes, m->outgoing.for_mpi, m->sent.data, m->incoming.for_mpi,
-                     m->received.data);
-    return qn_message_buffer_from_mpi(m->exec, &m->incoming, 0, m->last.received * bytes);
-}
-
-/* Puts the arrivals into the first `holes` holes and then at the end, and closes what is left. */
-static qn_status settle(qn_migration *m, column_set columns, int64_t *count, int64_t holes) {
-    const int64_t arrivals = m->last.received, filled = QN_MIN(arrivals, holes);
-    const int64_t kept = *count - holes + arrivals;
-    if (kept > INT32_MAX)
-        return qn_fail(QN_BAD_INPUT, "a rank would hold 2^31 items or more; use more ranks");
-    if (m->reserve) QN_TRY(m->reserve(m->owner, kept));
-    for (int c = 0; c < columns.count; c++) QN_TRY(qn_any_reserve(m->exec, columns.slots[c], kept));
-    QN_TRY(move_items(m, columns, filled, (place){.index = (const int32_t *)m->holes.data},
-                      (place){.buffer = &m->incoming}));
-    QN_TRY(move_items(m, columns, arrivals - filled, (place){.first = *count},
-                      (place){.buffer = &m->incoming, .first = filled}));
-    if (kept < *count) {
-        QN_TRY(qn_launch(m->exec, qn_list_refills, *count - kept, .places = m->order,
-                         .holes = qn_view_range(m->holes.ro, 0, holes), .kept = kept,
-                         .filled = filled));
-        QN_TRY(move_items(m, columns, *count - kept, (place){.index = m->order.data},
-                          (place){.first = kept}));
-    }
-    *count = kept;
-    return QN_OK;
-}
-
-static qn_status send_and_settle(qn_migration *m, column_set columns, int64_t *count,
-                                 int64_t leaving, qn_holes holes) {
-    QN_TRY(order_departures(m, *count, leaving));
-    QN_TRY(exchange_rows(m, columns));
-    return settle(m, columns, count, holes == QN_FILL_HOLES ? leaving : 0);
+static qn_status fail_lengths(void) {
+    return qn_fail(QN_BAD_INPUT, "a migration needs one destination for each item that leaves");
 }
 
 qn_status qn_migrate(qn_migration *m, const qn_view_slot *columns, int column_count, int64_t *count,
                      qn_const_i32_1d destination) {
     const column_set set = {columns, column_count};
-    QN_TRY(check_columns(m, set, *count));
+    const int64_t *word;
+    QN_TRY(begin(m, set, *count, &word));
     if (destination.extent[0] < *count)
         return qn_fail(QN_BAD_INPUT, "a migration needs a destination for each item");
-    QN_TRY(qn_view_reserve(m->exec, &m->leaves, *count));
-    QN_TRY(qn_launch(m->exec, qn_flag_leavers, *count, .leaves = m->leaves,
-                     .destination = destination, .rank = qn_comm_rank(m->comm)));
-    int64_t leaving = 0, room;
-    do {
-        QN_TRY(reserve_lists(m, leaving));
-        room = m->order.extent[0];
-        QN_TRY(qn_select_flagged(m->exec, qn_view_range(m->leaves.ro, 0, *count), m->order,
-                                 &leaving, QN_HOST));
-    } while (leaving > room);
-    QN_TRY(reserve_lists(m, leaving));
-    QN_TRY(qn_launch(m->exec, qn_list_leavers, leaving, .holes = m->holes,
-                     .destination = m->destination, .leaving = m->order.ro, .all = destination));
-    return send_and_settle(m, set, count, leaving, QN_FILL_HOLES);
+    if (word && *count == 0) QN_TRY(qn_fence(m->exec));
+    QN_TRY(qn_departures_find(&m->departures, qn_view_range(destination, 0, *count)));
+    QN_TRY(count_arrivals(m, word));
+    return send_and_settle(m, set, count, QN_FILL_HOLES, QN_FILL_IN_ORDER);
 }
 
 qn_status qn_migrate_listed(qn_migration *m, const qn_view_slot *columns, int column_count,
                             int64_t *count, qn_const_i32_1d leaving, qn_const_i32_1d destination,
                             qn_holes holes) {
     const column_set set = {columns, column_count};
-    const int64_t listed = leaving.extent[0];
-    QN_TRY(check_columns(m, set, *count));
-    if (destination.extent[0] != listed || listed > *count)
-        return qn_fail(QN_BAD_INPUT, "a migration needs one destination for each item that leaves");
-    if (listed > 0) {
-        QN_TRY(reserve_lists(m, listed));
-        const qn_u32_1d items = qn_view_range(m->holes, 0, listed);
-        const qn_i32_1d ranks = qn_view_range(m->destination, 0, listed);
-        QN_TRY(qn_launch(m->exec, qn_list_keys, listed, .keys = items, .values = ranks,
-                         .items = leaving, .tags = destination));
-        QN_TRY(qn_sort_by_key_u32(m->exec, items, ranks, qn_index_bits(*count)));
-    }
-    return send_and_settle(m, set, count, listed, holes);
+    const int64_t listed = leaving.extent[0], *word;
+    QN_TRY(begin(m, set, *count, &word));
+    if (destination.extent[0] != listed || listed > *count) return fail_lengths();
+    if (word && listed == 0) QN_TRY(qn_fence(m->exec));
+    const qn_departure_list list = {
+        .leaving = leaving, .destination = destination, .items = *count, .ordered = true};
+    QN_TRY(qn_departures_group(&m->departures, list));
+    QN_TRY(count_arrivals(m, word));
+    return send_and_settle(m, set, count, holes, QN_FILL_IN_ORDER);
+}
+
+qn_status qn_migrate_unordered(qn_migration *m, const qn_view_slot *columns, int column_count,
+                               int64_t *count, qn_const_i32_1d leaving, qn_const_i32_1d destination,
+                               const int32_t *listed) {
+    const column_set set = {columns, column_count};
+    const int64_t *word;
+    QN_TRY(begin(m, set, *count, &word));
+    if (destination.extent[0] != leaving.extent[0]) return fail_lengths();
+    const qn_departure_list list = {
+        .leaving = leaving, .destination = destination, .listed = listed, .items = *count};
+    QN_TRY(qn_departures_group(&m->departures, list));
+    QN_TRY(count_arrivals(m, word));
+    return send_and_settle(m, set, count, QN_FILL_HOLES, QN_FILL_ANY_ORDER);
 }

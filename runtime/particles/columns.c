@@ -32,10 +32,7 @@ static qn_status reserve_for_arrivals(void *set, int64_t count) {
 }
 
 qn_status qn_columns_trim(qn_columns *set) {
-    qn_migration_destroy(set->migration);
-    QN_TRY(qn_migration_create(set->app->comm, set->app->exec, &set->migration));
-    qn_migration_grow_by(set->migration, reserve_for_arrivals, set);
-    return QN_OK;
+    return qn_migration_trim(set->migration);
 }
 
 qn_status qn_columns_create(qn_app *app, qn_columns_options options, qn_columns *set) {
@@ -43,7 +40,9 @@ qn_status qn_columns_create(qn_app *app, qn_columns_options options, qn_columns 
     *set = (qn_columns){.app = app, .options = options};
     QN_TRY(qn_view_create(app->exec, &set->staged, "staged records", staging, 0));
     QN_TRY(qn_view_create(app->exec, &set->staged_slots, "staged slots", staging, 0));
-    return qn_columns_trim(set);
+    QN_TRY(qn_migration_create(app->comm, app->exec, &set->migration));
+    qn_migration_grow_by(set->migration, reserve_for_arrivals, set);
+    return QN_OK;
 }
 
 static void disown(const qn_columns *set, qn_field *field) {

@@ -146,13 +146,20 @@ qn_status qn_columns_extend(qn_columns *set, int64_t more) QN_MUST_CHECK;
  * from(i), or all zeros where that is negative. There must be room for them. */
 qn_status qn_columns_permute(qn_columns *set, qn_const_i32_1d from) QN_MUST_CHECK;
 
-/* Collective. As qn_migrate, and as qn_migrate_listed with holes filled. The lists may be scratch,
- * which keeps its contents if the set grows. */
+/* As qn_migration_set_neighbours. */
+qn_status qn_columns_set_neighbours(qn_columns *set, const int *ranks, int count) QN_MUST_CHECK;
+
+/* Collective. As qn_migrate, qn_migrate_listed with holes filled, and qn_migrate_unordered. The
+ * lists may be scratch, which keeps its contents if the set grows. */
 qn_status qn_columns_migrate(qn_columns *set, qn_const_i32_1d destination) QN_MUST_CHECK;
 qn_status qn_columns_migrate_listed(qn_columns *set, qn_const_i32_1d leaving,
                                     qn_const_i32_1d destination) QN_MUST_CHECK;
+qn_status qn_columns_migrate_unordered(qn_columns *set, qn_const_i32_1d leaving,
+                                       qn_const_i32_1d destination,
+                                       const int32_t *listed) QN_MUST_CHECK;
 
-/* Frees the messages' buffers, after a migration that was far larger than a step's. */
+/* Frees the messages' buffers, after a migration that was far larger than a step's. The neighbours
+ * are kept. */
 qn_status qn_columns_trim(qn_columns *set) QN_MUST_CHECK;
 
 /* Collective among neighbours. Copies the QN_TO_GHOSTS fields to the plan's ghosts. */
