@@ -24,14 +24,28 @@ qn_status qn_partition_slabs(qn_box whole, int ranks, int axis, qn_partition *pa
     return QN_OK;
 }
 
+int qn_divide_group(qn_rank_group group, qn_rank_group subgroups[QN_MOST_SUBGROUPS]) {
+    const int count = group.ranks % 5 == 0 ? 5 : group.ranks % 3 == 0 ? 3 : 2;
+    const int each = group.ranks / count, axis = qn_longest_axis(group.box);
+    for (int s = 0; s < count; s++) {
+        const int begin = s * each, end = s + 1 < count ? begin + each : group.ranks;
+        subgroups[s] = (qn_rank_group){group.first + begin, end - begin, group.box};
+        subgroups[s].box.lo[axis] = qn_plane_at(group.box, axis, begin, group.ranks);
+        subgroups[s].box.hi[axis] = qn_plane_at(group.box, axis, end, group.ranks);
+    }
+    return count;
+}
+
 static void cut_recursively(qn_partition *partition, qn_branch branch) {
     if (branch.ranks == 1) return;
-    const int groups = branch.ranks % 5 == 0 ? 5 : branch.ranks % 3 == 0 ? 3 : 2;
-    const int each = branch.ranks / groups, axis = qn_longest_axis(branch.box);
+    qn_rank_group subgroups[QN_MOST_SUBGROUPS];
+    const int count =
+        qn_divide_group((qn_rank_group){branch.first, branch.ranks, branch.box}, subgroups);
+    const int axis = qn_longest_axis(branch.box);
     qn_branch group, rest = branch;
-    for (int cut = 1; cut < groups; cut++) {
-        const int64_t at = qn_plane_at(branch.box, axis, cut * each, branch.ranks);
-        qn_cut_branch(partition, rest, each, axis, at, &group, &rest);
+    for (int s = 0; s + 1 < count; s++) {
+        qn_cut_branch(partition, rest, subgroups[s].ranks, axis, subgroups[s].box.hi[axis], &group,
+                      &rest);
         cut_recursively(partition, group);
     }
     cut_recursively(partition, rest);

@@ -93,8 +93,9 @@ def test_the_tutorials_triad_runs(tutorial, backend):
 @pytest.mark.parametrize("ranks", [2, 5])
 def test_the_tutorials_rod_cools(run, tutorial, backend, ranks):
     outside = Runner(tutorial, run.launcher, run.folder)
-    result = outside("heat", "run 3 9\nrun 101 50\n", ranks=ranks, backend=backend)
-    assert len(result.lines("CHECK error")) == 2
+    deck = "run 3 9\nrun 101 50\nrun 3 2 ring\nrun 101 50 ring\n"
+    result = outside("heat", deck, ranks=ranks, backend=backend)
+    assert len(result.lines("CHECK error")) == 4
 
 
 def test_an_outside_project_takes_the_mpi_that_built_quern(prefix, tmp_path):

@@ -1,4 +1,4 @@
-/* The second program of docs/tutorial.md: heat in a rod whose ends are held at zero. */
+/* The second program of docs/tutorial.md: heat in a ring, or in a rod with its ends at zero. */
 #include <quern/quern.h>
 
 typedef struct {
@@ -28,41 +28,29 @@ QN_REDUCE_KERNEL(deviation, k, i, largest, qn_max_f64) {
 
 #if QN_PASS_HOST
 #include <float.h>
-#include <stdlib.h>
 
 #include <quern/halo.h>
 #include <quern/report.h>
 
-static qn_box with_neighbours(qn_box stretch) {
-    stretch.lo[0]--;
-    stretch.hi[0]++;
-    return stretch;
-}
-
 /* Each rank owns a stretch of the rod, and stores one more cell at each end. Those beyond the rod
- * are no ghosts, so they stay zero. */
-static qn_status split_rod(qn_app *app, int64_t cells, qn_halo *halo, qn_box *stored) {
+ * stay zero, unless it is bent into a ring. */
+static qn_status split_rod(qn_app *app, int64_t cells, bool ring, qn_halo *halo, qn_box *stored) {
     qn_partition owned;
     QN_TRY(qn_partition_slabs(qn_box_of_size(cells, 1, 1), app->ranks, 0, &owned));
-    qn_box *used = calloc((size_t)app->ranks, sizeof *used);
-    qn_status status = used ? QN_OK : qn_fail(QN_SYSTEM_FAILED, "out of memory");
-    if (used) {
-        for (int rank = 0; rank < app->ranks; rank++)
-            used[rank] = qn_box_intersection(with_neighbours(owned.box[rank]), owned.whole);
-        *stored = with_neighbours(owned.box[app->rank]);
-        status = qn_halo_set_boxes(halo, owned.box, used, stored);
-    }
-    free(used);
+    const int width[3] = {1, 0, 0};
+    const bool periodic[3] = {ring, false, false};
+    const qn_status status = qn_halo_set_partition(halo, &owned, width, periodic, stored);
     qn_partition_free(&owned);
     return status;
 }
 
-static qn_status cool(qn_app *app, qn_halo *halo, int64_t cells, int64_t steps) {
+static qn_status cool(qn_app *app, qn_halo *halo, int64_t cells, bool ring, int64_t steps) {
     qn_box stored;
-    QN_TRY(split_rod(app, cells, halo, &stored));
+    QN_TRY(split_rod(app, cells, ring, halo, &stored));
     const int64_t length = qn_box_volume(stored);
-    const qn_shape mine = qn_range(1, length - 1);
-    rod r = {.first = stored.lo[0], .angle = acos(-1) / (double)(cells + 1), .amplitude = 1};
+    const qn_shape mine = qn_range(1, QN_MAX(length - 1, 1));
+    const double wavelength = (double)(ring ? cells : 2 * (cells + 1));
+    rod r = {.first = stored.lo[0], .angle = 2 * acos(-1) / wavelength, .amplitude = 1};
     QN_TRY(qn_view_create(app->exec, &r.now, "now", QN_DEVICE, length));
     QN_TRY(qn_view_create(app->exec, &r.next, "next", QN_DEVICE, length));
     QN_TRY(qn_launch_with(app->exec, warm, mine, r));
@@ -93,10 +81,11 @@ static qn_status run_command(void *state, qn_args *args) {
     qn_app *app = *(qn_app **)state;
     const int64_t cells = qn_arg_int(args, "cells", 1, 1 << 30);
     const int64_t steps = qn_arg_int(args, "steps", 0, 1 << 30);
+    const bool ring = qn_arg_is(args, "ring");
     QN_TRY(qn_args_end(args));
     qn_halo *halo;
     QN_TRY(qn_halo_create(app->comm, app->exec, &halo));
-    const qn_status status = cool(app, halo, cells, steps);
+    const qn_status status = cool(app, halo, cells, ring, steps);
     qn_halo_destroy(halo);
     return status;
 }
@@ -107,7 +96,8 @@ static qn_status start(void *state, qn_app *app) {
 }
 
 int main(int argc, char **argv) {
-    static const qn_command commands[] = {{"run", "CELLS STEPS", "cool a rod", run_command}, {0}};
+    static const qn_command commands[] = {{"run", "CELLS STEPS [ring]", "cool a rod", run_command},
+                                          {0}};
     const qn_program program = {.name = "heat",
                                 .summary = "Heat flow in a rod",
                                 .variants = "portable",

@@ -85,6 +85,18 @@ qn_status qn_partition_slabs(qn_box whole, int ranks, int axis,
  * longest axis in proportion to their sizes. */
 qn_status qn_partition_recursive(qn_box whole, int ranks, qn_partition *partition) QN_MUST_CHECK;
 
+/* Consecutive ranks, and the box that they share. */
+typedef struct {
+    int first, ranks;
+    qn_box box;
+} qn_rank_group;
+
+enum { QN_MOST_SUBGROUPS = 5 };
+
+/* One step of that recursion, for a program that works out the boxes it needs and keeps no table.
+ * Divides a group of two ranks or more, and gives the number of subgroups. */
+int qn_divide_group(qn_rank_group group, qn_rank_group subgroups[QN_MOST_SUBGROUPS]);
+
 /* A grid of bricks, one for each rank, placed as qn_brick_rank says. Brick b of n starts
  * floor(length b / n) cells along its axis. */
 qn_status qn_partition_bricks(qn_box whole, const int grid[3],

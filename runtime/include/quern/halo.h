@@ -53,11 +53,40 @@ qn_status qn_halo_learn_counts(qn_halo *halo, const qn_halo_block *send, int sen
  * the indices change. */
 qn_status qn_halo_set(qn_halo *halo, const qn_halo_lists *lists) QN_MUST_CHECK;
 
+/* Local. Sets the lists for a structured field that has width[axis] layers of ghosts on both sides
+ * of each rank's box, edges and corners included. All ranks give the same arguments. Along the
+ * periodic axes (NULL for none) ghosts beyond the whole are images of its cells; along the others
+ * they keep the caller's values. A width may exceed a rank's box, or the whole.
+ *
+ * A field holds the box *storage, which is empty if the rank's own is. Its cell (i, j, k) is item
+ * qn_box_number(*storage, i, j, k). */
+qn_status qn_halo_set_partition(qn_halo *halo, const qn_partition *partition, const int width[3],
+                                const bool periodic[3], qn_box *storage) QN_MUST_CHECK;
+
+/* A box of cells that goes to, or comes from, one rank, which may be this one. */
+typedef struct {
+    int rank;
+    qn_box cells;
+} qn_halo_part;
+
+typedef struct {
+    /* The parts that two ranks have for each other pair up in order, and have the same shapes.
+     * Consecutive parts of one rank form a block, so both must keep the same ones together. */
+    const qn_halo_part *send, *receive;
+    int send_count, receive_count;
+
+    qn_box storage; /* what a field holds; it covers the parts */
+    bool appended;  /* received parts lie end to end after the storage, in place of within it */
+} qn_halo_parts;
+
+/* Local. Sets the lists from the boxes that this rank sends and receives. */
+qn_status qn_halo_set_parts(qn_halo *halo, const qn_halo_parts *parts) QN_MUST_CHECK;
+
 /* Local. Sets the lists from the disjoint boxes that the ranks own and the boxes that they use (one
  * of each for every rank). Neighbours are visited from the next rank up, cyclically, and a block is
  * the overlap of two boxes, in its own order. A used cell that no rank owns is an error, since no
  * exchange would fill it: cells beyond the domain belong in `storage` alone, where they keep the
- * caller's values. Periodic images need the lists of qn_halo_set.
+ * caller's values. It looks at every rank's boxes, which the two calls above do not.
  * - With `storage`, a field holds that box, which covers this rank's owned and used boxes.
  * - With NULL, it holds the owned box and then the received blocks. */
 qn_status qn_halo_set_boxes(qn_halo *halo, const qn_box *owned, const qn_box *used,
