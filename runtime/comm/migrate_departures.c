@@ -6,8 +6,7 @@
 
 #include "list_kernels.h"
 
-/* A thread of the grouping kernel is a whole warp, with a stretch of at least so many items. */
-enum { LANES = 32, MOST_THREADS = 16, LEAST_STRETCH = 256 };
+enum { WARP = 32, MOST_WARPS = 16, LEAST_WARP_STRETCH = 256, LONG_LIST = 1024 };
 
 static qn_status fail_memory(void) {
     return qn_fail(QN_SYSTEM_FAILED, "out of memory for a migration");
@@ -125,16 +124,21 @@ static qn_status find_none(qn_departures *d) {
     return QN_OK;
 }
 
-/* Finds the list's length, and if the lists have room for that, groups it. The length may not be
- * known yet, so the last one decides how many threads share the work. */
+/* A thread takes a stretch of the list. Where those are long, a GPU reads them well only if each
+ * thread is a whole warp. */
+static qn_shape grouping_league(const qn_departures *d, int64_t length) {
+    const int64_t teams = d->near.count + 1;
+    if (length < LONG_LIST || qn_exec_is_host(d->exec)) return qn_league(teams, 0, 1, 0);
+    return qn_league(teams, (int)QN_MIN(length / LEAST_WARP_STRETCH, (int64_t)MOST_WARPS), WARP, 0);
+}
+
+/* Finds the list's length, and if the lists have room for that, groups it. A length that only the
+ * device knows is expected to be like the last. */
 static qn_status group_near(qn_departures *d, qn_departure_list list) {
     const int64_t expected = list.listed ? d->leaving : list.leaving.extent[0];
-    const int64_t most = qn_exec_is_host(d->exec) ? 1 : MOST_THREADS;
-    const int64_t wanted = QN_MIN(expected / LEAST_STRETCH, most);
-    const int threads = QN_MAX((int)wanted, qn_team_size(d->exec, LANES));
-    QN_TRY(qn_launch(d->exec, qn_group_leavers, qn_league(d->near.count + 1, threads, LANES, 0),
-                     .list = list, .peers = qn_view_range(d->peers.ro, 0, d->near.count),
-                     .order = d->order, .places = d->places, .entries = d->entries, .room = d->room,
+    QN_TRY(qn_launch(d->exec, qn_group_leavers, grouping_league(d, expected), .list = list,
+                     .peers = qn_view_range(d->peers.ro, 0, d->near.count), .order = d->order,
+                     .places = d->places, .entries = d->entries, .room = d->room,
                      .tally = d->tally));
     QN_TRY(qn_fence(d->exec));
     d->leaving = d->tally.data[QN_TALLY_LISTED];

@@ -86,13 +86,23 @@ static void free_items(qn_exec *exec, items *mine) {
 
 /* ---- The model ---- */
 
-typedef enum { NEAR, NEAR_OR_DROPPED, ONE_FAR, ANYWHERE, CROWD, LAST_ONES, NOWHERE, FLOWS } flow;
+typedef enum {
+    NEAR,
+    NEAR_OR_DROPPED,
+    ONE_FAR,
+    ANYWHERE,
+    CROWD,
+    LAST_ONES,
+    NOWHERE,
+    ALL_NEAR,
+    FLOWS
+} flow;
 
 /* Neighbours are the next ranks on a ring. Only a list can send an item to its own rank. */
 static void choose_destinations(qn_random *random, flow kind, bool listed) {
     for (int rank = 0; rank < ranks; rank++) {
         rank_model *from = &model[rank];
-        const uint32_t rarity = 1 + qn_random_below(random, 8);
+        const uint32_t rarity = 1 + (kind == ALL_NEAR ? 0 : qn_random_below(random, 8));
         for (int64_t i = 0; i < from->count; i++) {
             const int near = (rank + (qn_random_below(random, 2) ? 1 : ranks - 1)) % ranks;
             int to = qn_random_below(random, rarity) == 0 && near != rank ? near : STAYS;
@@ -261,6 +271,21 @@ static void items_arrive_whole_and_in_order(void **state) {
     }
 }
 
+/* Long lists are shared out among threads in another way. */
+static void a_rank_can_send_all_its_items(void **state) {
+    qn_exec *exec = *state;
+    qn_random random = seeded(4);
+    for (form how = 0; how < FORMS; how++) {
+        static items mine;
+        qn_migration *migration = create_on_ring(exec, true);
+        make_items(exec, ITEMS, false, &mine);
+        choose_destinations(&random, ranks > 1 ? ALL_NEAR : ANYWHERE, how != BY_DESTINATION);
+        migrate_and_compare(exec, migration, &mine, how, 3);
+        free_items(exec, &mine);
+        qn_migration_destroy(migration);
+    }
+}
+
 static void among_neighbours_there_is_one_collective_which_carries_a_word(void **state) {
     qn_exec *exec = *state;
     static items mine;
@@ -329,6 +354,7 @@ static void faulty_lists_are_refused_and_change_nothing(void **state) {
 int run_tests_on_ranks(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(items_arrive_whole_and_in_order),
+        cmocka_unit_test(a_rank_can_send_all_its_items),
         cmocka_unit_test(among_neighbours_there_is_one_collective_which_carries_a_word),
         cmocka_unit_test(faulty_lists_are_refused_and_change_nothing)};
     return qn_test_each_backend(tests);
