@@ -38,6 +38,10 @@ QN_KERNEL(find_arrivals, k, row) {
 /* The lists' offsets, the collisions' two fields, and the weights of a rebalancing. */
 enum { BYTES_PER_CELL = 32 };
 
+/* In cells. A step should take a particle a fraction of one, but among 10^9 some go past a whole
+ * one, and any that passes the neighbours costs all ranks a handshake. */
+enum { USUAL_REACH = 2 };
+
 qn_status sp_domain_create(qn_app *app, sp_grid_domain *domain) {
     *domain = (sp_grid_domain){.app = app};
     return qn_columns_create(app, (qn_columns_options){0}, &domain->set);
@@ -58,11 +62,11 @@ qn_status sp_require_grid(const sp_grid_domain *domain, qn_args *args) {
 static qn_status adopt(sp_grid_domain *domain, qn_partition partition) {
     qn_partition_free(&domain->partition);
     domain->partition = partition;
-    for (int rank = 0; rank < partition.ranks; rank++)
-        if (qn_box_volume(partition.box[rank]) >= INT32_MAX)
-            return qn_fail(QN_BAD_INPUT, "a rank can have at most %d cells; use more ranks",
-                           INT32_MAX - 1);
+    domain->partitions++;
     const qn_box mine = partition.box[domain->app->rank];
+    if (qn_comm_any(domain->app->comm, qn_box_volume(mine) >= INT32_MAX))
+        return qn_fail(QN_BAD_INPUT, "a rank can have at most %d cells; use more ranks",
+                       INT32_MAX - 1);
     for (int axis = 0; axis < 3; axis++) {
         domain->grid.first[axis] = (int32_t)mine.lo[axis];
         domain->grid.span[axis] = (int32_t)qn_box_length(mine, axis);
@@ -129,6 +133,17 @@ qn_status sp_domain_rebalance(sp_grid_domain *domain, const int64_t *weights, in
     qn_view_free(app->exec, &found);
     QN_TRY(qn_columns_reserve(set, cells, 0));
     return qn_columns_trim(set);
+}
+
+qn_status sp_domain_neighbours(const sp_grid_domain *domain, const bool periodic[3], int **ranks,
+                               int *count) {
+    qn_box reached = domain->partition.box[domain->app->rank];
+    const int reach = qn_box_volume(reached) > 0 ? USUAL_REACH : 0;
+    for (int axis = 0; axis < 3; axis++) {
+        reached.lo[axis] -= reach;
+        reached.hi[axis] += reach;
+    }
+    return qn_partition_neighbours(&domain->partition, reached, periodic, ranks, count);
 }
 
 qn_status sp_field_fit(sp_grid_domain *domain, sp_cell_field *field, const char *name,

@@ -15,6 +15,7 @@ typedef struct {
     bool exists;
     sp_cell_grid grid;
     qn_partition partition;
+    int64_t partitions; /* how many it has had */
     qn_cut_1d cuts;
     qn_columns set;   /* of the local cells */
     qn_i64_1d number; /* global, while cells move */
@@ -35,6 +36,11 @@ qn_status sp_require_grid(const sp_grid_domain *domain, qn_args *args) QN_MUST_C
  * NULL. Migrating fields follow their cells; *moved counts those of all ranks that changed rank. */
 qn_status sp_domain_rebalance(sp_grid_domain *domain, const int64_t *weights,
                               int64_t *moved) QN_MUST_CHECK;
+
+/* Local. The ranks that a particle may reach in a step of sensible length; each of them finds this
+ * one too. The caller frees *ranks. */
+qn_status sp_domain_neighbours(const sp_grid_domain *domain, const bool periodic[3], int **ranks,
+                               int *count) QN_MUST_CHECK;
 
 /* Local. Makes a field of the set anew, zeroed, unless it has so many columns already. */
 qn_status sp_field_fit(sp_grid_domain *domain, sp_cell_field *field, const char *name,

@@ -3,6 +3,7 @@
 QN_KERNEL(sp_fly, k, n) {
     const sp_flight_plan *plan = &k->plan;
     const int64_t i = plan->backwards ? ((k->count - 1) | (SP_FLIGHT_BLOCK - 1)) - n : n;
+    if (n == 0) qn_at(plan->cursors, SP_CURSOR_LEAVING) = 0;
     if (i >= k->count) return;
     const bool finds_cell = plan->cell.data || plan->chains.heads.data;
     const int32_t cell = sp_fly_straight(plan, i, plan->grid.dimension == 2, finds_cell);

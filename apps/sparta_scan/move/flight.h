@@ -9,7 +9,7 @@
 #include "particles/conserved.h"
 
 /* Elements of a flight's `cursors`. Steps use the two lists of detours in turn, so that one step's
- * kernels can reset the next step's cursor. */
+ * kernels can reset the next step's cursor. sp_fly resets that of the particles that leave. */
 enum { SP_CURSOR_EVEN_DETOURS, SP_CURSOR_ODD_DETOURS, SP_CURSOR_LEAVING, SP_CURSORS };
 
 /* A flight that meets more walls than this in one step is given up as a runaway. */
@@ -30,7 +30,8 @@ typedef struct {
     qn_i32_1d cursors, detours;
     qn_i32_1d leaving, destination; /* particles that left the rank, in no order */
     qn_i32_1d cell;                 /* written if it has data */
-    sp_cell_chains chains;          /* the same */
+    sp_cell_chains chains;          /* the same, for particles under `chained_end` */
+    int64_t chained_end;
     sp_conserved_scales scales;
     sp_box_face face[6]; /* xlo, xhi, ylo, ... */
 } sp_flight_plan;
@@ -81,7 +82,7 @@ QN_KERNEL_INLINE int32_t sp_fly_straight(const sp_flight_plan *plan, int64_t i, 
 
 QN_KERNEL_INLINE void sp_note_cell(const sp_flight_plan *plan, int64_t i, int32_t cell) {
     if (plan->cell.data) qn_at(plan->cell, i) = cell;
-    if (plan->chains.heads.data) sp_chain_particle(&plan->chains, i, cell);
+    if (i < plan->chained_end) sp_chain_particle(&plan->chains, i, cell);
 }
 
 /* Whether the faces of an axis only wrap or mirror, so that any number of crossings has a closed

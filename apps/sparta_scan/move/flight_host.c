@@ -61,5 +61,6 @@ static void fly_share(void *context, qn_team *team) {
 qn_status sp_fly_on_host(qn_exec *exec, const sp_flight_plan *plan, int64_t count,
                          sp_flight_tally *tally) {
     flight_work work = {plan, count, tally};
+    qn_at(plan->cursors, SP_CURSOR_LEAVING) = 0;
     return qn_host_threads(exec, "sp_fly", fly_share, &work);
 }

@@ -1,5 +1,7 @@
 #include "move/move.h"
 
+#include <stdlib.h>
+
 enum { MOST_DETOUR_WORKERS = 65536, PARTICLES_PER_DETOUR_WORKER = 16 };
 
 qn_status sp_mover_create(sp_particle_store *particles, qn_run *run, sp_particle_mover *mover) {
@@ -27,6 +29,9 @@ static qn_status fly_old(sp_particle_mover *mover, const sp_flight_plan *plan, i
     const int32_t workers =
         (int32_t)QN_MIN(count / PARTICLES_PER_DETOUR_WORKER + 1, (int64_t)MOST_DETOUR_WORKERS);
     mover->parity = 1 - plan->parity;
+    if (count == 0)
+        QN_TRY(
+            qn_view_fill(p->exec, qn_view_range(plan->cursors, SP_CURSOR_LEAVING, SP_CURSORS), 0));
     QN_TRY(qn_launch(p->exec, sp_fly, qn_round_up(count, SP_FLIGHT_BLOCK), .plan = *plan,
                      .count = count));
     return qn_reduce_device(p->exec, sp_fly_detours, workers, tally, .plan = *plan,
@@ -49,7 +54,10 @@ qn_status sp_move_particles(sp_particle_mover *mover, int64_t first_new, int64_t
                            .cursors = mover->cursors,
                            .cell = p->lists.bins,
                            .scales = p->events.scales};
-    if (p->lists.state == SP_LISTS_CHAINED) plan.chains = sp_lists_chains(p);
+    if (p->lists.state == SP_LISTS_CHAINED) {
+        plan.chains = sp_lists_chains(p);
+        plan.chained_end = p->lists.flight_end;
+    }
     memcpy(plan.face, mover->face, sizeof plan.face);
     sp_grid_safe_zone(&plan.grid, plan.safe_lo, plan.safe_hi);
     QN_TRY(qn_columns_borrow(&p->set, QN_FIELD(&plan.detours), "detours", 1, 0));
@@ -68,21 +76,31 @@ qn_status sp_move_particles(sp_particle_mover *mover, int64_t first_new, int64_t
     return qn_reduce_with(p->exec, sp_fly_in, qn_range(first_new, count), tally, QN_DEVICE, plan);
 }
 
+static qn_status find_neighbours(sp_particle_mover *mover) {
+    sp_particle_store *p = mover->particles;
+    bool periodic[3];
+    for (int axis = 0; axis < 3; axis++)
+        periodic[axis] = mover->face[2 * axis].kind == SP_FACE_PERIODIC;
+    int *ranks, count;
+    QN_TRY(sp_domain_neighbours(p->domain, periodic, &ranks, &count));
+    const qn_status status = qn_columns_set_neighbours(&p->set, ranks, count);
+    free(ranks);
+    mover->partition = p->domain->partitions;
+    return status;
+}
+
 static qn_status send_departures(sp_particle_mover *mover) {
     sp_particle_store *p = mover->particles;
-    QN_TRY(sp_events_collect(p));
-    const int64_t *counts = p->events.local.step, before = p->set.count;
-    const int64_t count = counts[SP_COUNT_SENT] + counts[SP_COUNT_EXITS];
+    if (mover->partition != p->domain->partitions) QN_TRY(find_neighbours(mover));
     qn_i32_1d leaving, destination;
-    QN_TRY(departure_lists(mover, count, &leaving, &destination));
-    QN_TRY(qn_columns_migrate_listed(&p->set, leaving.ro, destination.ro));
-    if (count > 0)
-        QN_TRY(
-            qn_view_fill(p->exec, qn_view_range(mover->cursors, SP_CURSOR_LEAVING, SP_CURSORS), 0));
+    QN_TRY(departure_lists(mover, p->set.count, &leaving, &destination));
+    QN_TRY(qn_columns_migrate_unordered(&p->set, leaving.ro, destination.ro,
+                                        mover->cursors.data + SP_CURSOR_LEAVING));
 
     /* The lists have moved if the set has grown. */
-    QN_TRY(departure_lists(mover, count, &leaving, &destination));
-    return sp_lists_follow_migration(p, leaving.ro, before);
+    const qn_migration_counts moved = qn_migration_last(p->set.migration);
+    QN_TRY(departure_lists(mover, moved.sent + moved.dropped, &leaving, &destination));
+    return sp_lists_follow_migration(p, leaving.ro);
 }
 
 qn_status sp_migrate_particles(sp_particle_mover *mover) {

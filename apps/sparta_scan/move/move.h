@@ -13,6 +13,7 @@ typedef struct {
     qn_i32_1d cursors;
     int32_t parity;
     qn_i32_2d departures;  /* scratch, from a flight to its migration: a particle, and its rank */
+    int64_t partition;     /* the domain's count of them, when it last gave the neighbours */
     int64_t flight_faults; /* that the audited steps of this run have shown on this rank */
 } sp_particle_mover;
 
@@ -25,7 +26,8 @@ qn_status sp_mover_create(sp_particle_store *particles, qn_run *run,
 qn_status sp_move_particles(sp_particle_mover *mover, int64_t first_new,
                             int64_t first_new_id) QN_MUST_CHECK;
 
-/* Drops the particles that left the box, and passes on those that left the rank. */
+/* Drops the particles that left the box, and passes on those that left the rank. If any could have,
+ * this is where a step waits for the device. */
 qn_status sp_migrate_particles(sp_particle_mover *mover) QN_MUST_CHECK;
 
 /* audit.c. Calls `fly` for the first `count` particles, and adds to the faults those of a sample

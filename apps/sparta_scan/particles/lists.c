@@ -3,50 +3,50 @@
 #include "grid/grid.h"
 #include "particles/arrays.h"
 
-/* The first runs over particles. The second runs over a list of places in the arrays, of which
- * those under `count` are still in use. */
+/* The first runs over particles. The second runs over the `holes`, of which it skips those from
+ * `first` on, and then over the particles from there; with chains, it puts them on those. */
 typedef struct {
     sp_particle_arrays particles;
     sp_gas_model gas;
     sp_cell_grid grid;
     int32_t groups;
     qn_i32_1d bins;
-    qn_const_i32_1d places;
-    int64_t count;
-} find_bins_args, find_listed_bins_args;
+    sp_cell_chains chains;
+    qn_const_i32_1d holes;
+    int64_t first;
+} find_bins_args, list_migrants_args;
 QN_DECLARE_KERNEL(find_bins);
-QN_DECLARE_KERNEL(find_listed_bins);
+QN_DECLARE_KERNEL(list_migrants);
 
 /* Rounding may put a new particle a hair outside the rank's cells; its first flight mends that. */
-QN_INLINE void find_bin(const find_bins_args *k, int64_t i) {
+QN_INLINE int32_t bin_of(const find_bins_args *k, int64_t i) {
     const sp_particle_arrays *p = &k->particles;
     int32_t bin =
         sp_grid_nearest_cell(&k->grid, qn_at(p->x[0], i), qn_at(p->x[1], i), qn_at(p->x[2], i));
     if (k->groups > 1) bin = bin * k->groups + qn_at(k->gas.species, qn_at(p->species, i)).group;
-    qn_at(k->bins, i) = bin;
+    return bin;
 }
 
 QN_SIMD_KERNEL(find_bins, k, i) {
-    find_bin(k, i);
+    qn_at(k->bins, i) = bin_of(k, i);
 }
 
-QN_KERNEL(find_listed_bins, k, n) {
-    const int32_t i = qn_at(k->places, n);
-    if (i < k->count) find_bin(k, i);
+QN_KERNEL(list_migrants, k, n) {
+    const int64_t holes = k->holes.extent[0];
+    const int64_t i = n < holes ? qn_at(k->holes, n) : k->first + n - holes;
+    if (n < holes && i >= k->first) return;
+    if (k->chains.heads.data)
+        sp_chain_particle(&k->chains, i, bin_of(k, i));
+    else
+        qn_at(k->bins, i) = bin_of(k, i);
 }
 
-/* Over particles, and the last over local cells. */
+/* Over particles, and over local cells. */
 typedef struct {
-    sp_cell_chains chains;
-    qn_i32_1d indices; /* the bins, the order, and the offsets */
-} chain_particles_args, count_up_args, fullest_cell_args;
-QN_DECLARE_KERNEL(chain_particles);
+    qn_i32_1d indices; /* the order, and the offsets */
+} count_up_args, fullest_cell_args;
 QN_DECLARE_KERNEL(count_up);
 QN_DECLARE_REDUCE(fullest_cell, qn_max_i32);
-
-QN_KERNEL(chain_particles, k, i) {
-    sp_chain_particle(&k->chains, i, qn_at(k->indices, i));
-}
 
 QN_SIMD_KERNEL(count_up, k, i) {
     qn_at(k->indices, i) = (int32_t)i;
@@ -77,6 +77,8 @@ QN_REDUCE_KERNEL(crossing_rate, k, n, rate, qn_sum_f64) {
 
 enum {
     SPEED_SAMPLES = 1024,
+    STEPS_BETWEEN_LOOKS = 16, /* at a gas that was at rest */
+    LEAST_UNCHAINED = 32,
     MOST_CHAIN_CAPACITY = 128,
     MOST_CHAINED_STEPS = 64 /* after which the cells' crowding is measured again */
 };
@@ -89,8 +91,7 @@ static find_bins_args binning(const sp_particle_store *p, qn_i32_1d bins) {
                             .gas = sp_gas_of(p->gas),
                             .grid = p->domain->grid,
                             .groups = p->lists.groups,
-                            .bins = bins,
-                            .count = p->set.count};
+                            .bins = bins};
 }
 
 qn_status sp_lists_set_groups(sp_particle_store *p, int groups) {
@@ -171,29 +172,52 @@ qn_status sp_lists_plan_step(sp_particle_store *p, bool migrates) {
     lists->steps_since_reordering++;
     lists->chained_steps = should_chain(p, migrates) ? lists->chained_steps + 1 : 0;
     if (lists->groups > 1) return QN_OK;
-    if (lists->chained_steps > 0)
-        QN_TRY(fit_to_cells(p, &lists->heads, "cell chains", p->domain->set.count));
-    const bool chains = lists->chained_steps > 0 && !migrates;
-    lists->state = chains ? SP_LISTS_CHAINED : SP_LISTS_BINNED;
-    return chains ? borrow(p, &lists->links, "chain links") : borrow(p, &lists->bins, "bins");
+    lists->flight_end = p->set.count;
+    if (lists->chained_steps == 0) {
+        lists->state = SP_LISTS_BINNED;
+        return borrow(p, &lists->bins, "bins");
+    }
+
+    /* A migration may move the last particles to close its holes, and a chain cannot follow them.
+     * So they wait, in a number well above that of the holes to be expected. */
+    const int64_t waiting = migrates ? 2 * lists->last_leavers + LEAST_UNCHAINED : 0;
+    lists->flight_end -= QN_MIN(waiting, p->set.count);
+    lists->state = SP_LISTS_CHAINED;
+    QN_TRY(fit_to_cells(p, &lists->heads, "cell chains", p->domain->set.count));
+    return borrow(p, &lists->links, "chain links");
 }
 
-/* Other particles now fill the holes, and follow the old end. */
-qn_status sp_lists_follow_migration(sp_particle_store *p, qn_const_i32_1d holes, int64_t before) {
-    if (p->lists.state == SP_LISTS_STALE) return QN_OK;
-    find_bins_args args = binning(p, p->lists.bins);
-    args.places = holes;
-    QN_TRY(qn_launch_with(p->exec, find_listed_bins, holes.extent[0], args));
-    return qn_launch_with(p->exec, find_bins, qn_range(before, QN_MAX(before, args.count)), args);
+qn_status sp_lists_follow_migration(sp_particle_store *p, qn_const_i32_1d holes) {
+    sp_list_store *lists = &p->lists;
+    lists->last_leavers = holes.extent[0];
+    if (lists->state == SP_LISTS_STALE) return QN_OK;
+    list_migrants_args args = binning(p, lists->bins);
+    args.holes = holes;
+    args.first = QN_MIN(lists->flight_end, p->set.count);
+    if (lists->state == SP_LISTS_CHAINED) args.chains = sp_lists_chains(p);
+    if (lists->state == SP_LISTS_CHAINED && p->set.count < lists->flight_end) {
+        /* So many have left that chained particles have moved, and the chains start again. */
+        QN_TRY(qn_view_fill(p->exec, lists->heads, SP_CHAIN_END));
+        args.holes.extent[0] = args.first = 0;
+    }
+    return qn_launch_with(p->exec, list_migrants, args.holes.extent[0] + p->set.count - args.first,
+                          args);
 }
 
+/* Collective. The slowest rank sets the pace, so the rate is that of the rank with the most
+ * crossings, for each particle of the fullest. A few fast particles alone on a rank do not count.
+ */
 static qn_status measure_drift(sp_particle_store *p) {
+    enum { CROSSINGS, PARTICLES, FIGURES };
     const int64_t samples = QN_MIN(p->set.count, (int64_t)SPEED_SAMPLES);
-    double rate = 0;
-    if (samples == 0) return QN_OK;
-    QN_TRY(qn_reduce(p->exec, crossing_rate, samples, &rate, .particles = p->arrays,
-                     .grid = p->domain->grid, .stride = p->set.count / samples));
-    p->lists.drift_per_second = rate / (double)samples;
+    double most[FIGURES] = {[PARTICLES] = (double)p->set.count};
+    if (samples > 0) {
+        QN_TRY(qn_reduce(p->exec, crossing_rate, samples, &most[CROSSINGS], .particles = p->arrays,
+                         .grid = p->domain->grid, .stride = p->set.count / samples));
+        most[CROSSINGS] *= most[PARTICLES] / (double)samples;
+    }
+    qn_comm_reduce(p->comm, QN_OP_MAX, QN_F64, most, FIGURES);
+    if (most[PARTICLES] > 0) p->lists.drift_per_second = most[CROSSINGS] / most[PARTICLES];
     return QN_OK;
 }
 
@@ -220,17 +244,13 @@ static qn_status reorder(sp_particle_store *p) {
 
 qn_status sp_lists_finish_step(sp_particle_store *p) {
     sp_list_store *lists = &p->lists;
+    const bool due = reordering_is_due(p);
+    const bool looks =
+        !(lists->drift_per_second > 0) && lists->steps_since_reordering % STEPS_BETWEEN_LOOKS == 1;
+    if (due || looks) QN_TRY(measure_drift(p));
     if (lists->state == SP_LISTS_CHAINED) return QN_OK;
-    if (lists->chained_steps > 0) {
-        lists->state = SP_LISTS_CHAINED;
-        QN_TRY(borrow(p, &lists->links, "chain links"));
-        return qn_launch(p->exec, chain_particles, p->set.count, .chains = sp_lists_chains(p),
-                         .indices = lists->bins);
-    }
     QN_TRY(sp_lists_sort(p));
     if (may_chain(p) && lists->measured_age + 1 < p->clock->age) QN_TRY(measure_crowding(p));
-    const bool due = reordering_is_due(p);
-    if (due || !(lists->drift_per_second > 0)) QN_TRY(measure_drift(p));
     return due ? reorder(p) : QN_OK;
 }
 #endif

@@ -42,6 +42,10 @@ typedef struct {
     int32_t chained_steps;  /* in a row, up to the present one */
     int64_t measured_age;   /* when a compute or a fix last needed sorted lists */
 
+    int64_t flight_end;   /* the flight lists the particles under it, and the migration the rest */
+    int64_t last_leavers; /* in the last step */
+
+    /* The same on all ranks, so that they reorder in the same steps and none waits for another. */
     int64_t reorder_every;          /* 0: as the particles' speeds suggest */
     double drift, drift_per_second; /* in cells, since the last reordering */
     int64_t steps_since_reordering;
@@ -160,13 +164,13 @@ static inline int sp_lists_index_bits(const sp_particle_store *p) {
  * and sets the state that the flight is to leave. */
 qn_status sp_lists_plan_step(sp_particle_store *p, bool migrates) QN_MUST_CHECK;
 
-/* After a migration that emptied the places `holes`, of which there had been `before` in use. */
-qn_status sp_lists_follow_migration(sp_particle_store *p, qn_const_i32_1d holes,
-                                    int64_t before) QN_MUST_CHECK;
+/* After a migration that emptied the places `holes`: lists the particles that the flight has not.
+ */
+qn_status sp_lists_follow_migration(sp_particle_store *p, qn_const_i32_1d holes) QN_MUST_CHECK;
 
-/* Before a step's collisions: brings the lists to the form that was chosen. Now and then it also
- * puts the particles in memory in their order, so that neighbours in space share lines of the
- * cache. */
+/* Collective. Before a step's collisions: brings the lists to the form that was chosen. Now and
+ * then it also puts the particles in memory in their order, so that neighbours in space share lines
+ * of the cache. */
 qn_status sp_lists_finish_step(sp_particle_store *p) QN_MUST_CHECK;
 
 /* The direction for the next pass over the particles, which starts with what the last one left in

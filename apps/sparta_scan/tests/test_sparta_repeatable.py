@@ -46,6 +46,11 @@ CASES = {
     "crowd": box((8, 8, 4))
     + "region r block 0 1e-5 0 1e-5 0 1e-5\ncollide vss all gas.vss\n"
     + "create_particles all n 1500 region r\ntimestep 2e-9\nrun 12",
+    # A cold slab crosses between ranks and then leaves, hundreds at once after steps with none.
+    "slab": box((8, 6, 6), "o p p")
+    + "mixture cold Ar temp 1 vstream 1000 0 0\nregion r block 0 1e-5 INF INF INF INF\n"
+    + "collide vss all gas.vss\nglobal particle/reorder 100\n"
+    + "create_particles cold n 1500 region r\nrun 11",
     "empty": box((2, 1, 1)) + "collide vss all gas.vss\nrun 3",
 }
 COLUMNS = "compute T temp\nstats_style step np nattempt ncoll nbound nexit c_T\n"
