@@ -46,11 +46,10 @@ static void flights_between_mirrors_fold(void **state) {
 }
 
 /* A particle that passed the neighbours would bring a handshake, which is a second collective. */
-static void short_flights_reach_only_neighbours(void **state) {
+static void assert_only_neighbours_are_reached(argon *a, char boundary) {
     enum { STEPS = 5 };
-    argon *a = *state;
     sp_particle_store *p = &a->particles;
-    memset(a->script.box.boundary, 'p', 6);
+    memset(a->script.box.boundary, boundary, 6);
     sp_particle_mover mover;
     begin_flights(a, &mover);
     for (int partition = 0; partition < 2; partition++) {
@@ -68,6 +67,14 @@ static void short_flights_reach_only_neighbours(void **state) {
         assert_ok(sp_particles_redistribute(p));
     }
     qn_view_free(p->exec, &mover.cursors);
+}
+
+static void neighbours_reach_round_a_periodic_box(void **state) {
+    assert_only_neighbours_are_reached(*state, 'p');
+}
+
+static void neighbours_follow_a_rebalancing(void **state) {
+    assert_only_neighbours_are_reached(*state, 'r');
 }
 
 /* Each rank has particles of another speed, so on its own it would choose other steps. */
@@ -94,8 +101,8 @@ static void ranks_reorder_in_the_same_steps(void **state) {
 }
 
 int run_tests_on_ranks(void) {
-    const struct CMUnitTest tests[] = {ARGON_TEST(flights_between_mirrors_fold),
-                                       ARGON_TEST(short_flights_reach_only_neighbours),
-                                       ARGON_TEST(ranks_reorder_in_the_same_steps)};
+    const struct CMUnitTest tests[] = {
+        ARGON_TEST(flights_between_mirrors_fold), ARGON_TEST(neighbours_reach_round_a_periodic_box),
+        ARGON_TEST(neighbours_follow_a_rebalancing), ARGON_TEST(ranks_reorder_in_the_same_steps)};
     return qn_test_each_app(tests);
 }
