@@ -13,7 +13,7 @@ target_link_libraries(fem_box_parts PUBLIC Quern::app)
 
 quern_add_program(fem_box main.c commands/commands.c)
 target_link_libraries(fem_box PRIVATE fem_box_parts)
-quern_add_test(fem_parts SOURCES tests/cases.c tests/test_checks.c tests/test_parts.c
-  LIBRARIES fem_box_parts RANKS 1 3)
+quern_add_test(fem_parts SOURCES tests/cases.c tests/test_checks.c tests/test_layouts.c
+  tests/test_parts.c LIBRARIES fem_box_parts RANKS 1 3)
 quern_add_pytest(fem_box tests)
 quern_add_test_program(fem_box_spoiled SOURCES main.c commands/commands.c LIBRARIES fem_box_parts SPOILER)

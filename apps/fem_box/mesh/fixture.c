@@ -1,5 +1,7 @@
 #include "mesh/fixture.h"
 
+#include <stdlib.h>
+
 #include <quern/kernel.h>
 
 #include "mesh/element.h"
@@ -72,8 +74,8 @@ enum { TABLE = QN_DEVICE | QN_LAYOUT_NATIVE | QN_UNINITIALIZED };
 
 static qn_status place_nodes(qn_exec *exec, const fem_mesh_layout *layout,
                              const fem_box_fixture *fixture, qn_f64_1d planes[3], qn_i32_1d id_at) {
-    number_nodes_args args = {.block = fem_layout_owned(layout),
-                              .used = fem_layout_used(layout),
+    number_nodes_args args = {.block = layout->owned,
+                              .used = layout->used,
                               .id_at = id_at,
                               .node_grid = fixture->node_grid,
                               .coordinates = fixture->coordinates};
@@ -85,19 +87,22 @@ static qn_status place_nodes(qn_exec *exec, const fem_mesh_layout *layout,
         args.planes[axis] = planes[axis].ro;
     }
     QN_TRY(qn_launch_with(exec, number_nodes, fem_box_shape(args.block), args));
-    const qn_halo_lists *lists = qn_halo_lists_of(fixture->halo);
-    for (int b = 0; b < lists->receive_blocks; b++) {
+    qn_halo_part *received = NULL;
+    int blocks = 0;
+    qn_status status = fem_layout_overlaps(layout, FEM_OWNED, args.used, &received, &blocks);
+    for (int b = 0; status == QN_OK && b < blocks; b++) {
         args.first_id += qn_box_volume(args.block);
-        args.block = qn_box_intersection(args.used, layout->owned[lists->receive[b].rank]);
-        QN_TRY(qn_launch_with(exec, number_nodes, fem_box_shape(args.block), args));
+        args.block = received[b].cells;
+        status = qn_launch_with(exec, number_nodes, fem_box_shape(args.block), args);
     }
-    return QN_OK;
+    free(received);
+    return status;
 }
 
 static qn_status connect(qn_exec *exec, const fem_mesh_layout *layout,
                          const fem_box_fixture *fixture, qn_const_i32_1d id_at) {
     const int order = layout->spec.order;
-    const qn_box used = fem_layout_used(layout);
+    const qn_box used = layout->used;
     connect_elements_args args = {.elements = layout->elements,
                                   .used = used,
                                   .order = order,
@@ -113,12 +118,12 @@ static qn_status connect(qn_exec *exec, const fem_mesh_layout *layout,
 
 qn_status fem_fixture_create(qn_exec *exec, qn_comm *comm, const fem_mesh_layout *layout,
                              fem_box_fixture *fixture) {
-    const int64_t nodes = qn_box_volume(fem_layout_used(layout));
-    *fixture = (fem_box_fixture){.owned_nodes = qn_box_volume(fem_layout_owned(layout)),
+    const int64_t nodes = qn_box_volume(layout->used);
+    *fixture = (fem_box_fixture){.owned_nodes = qn_box_volume(layout->owned),
                                  .used_nodes = nodes,
                                  .elements = qn_box_volume(layout->elements)};
     QN_TRY(qn_halo_create(comm, exec, &fixture->halo));
-    QN_TRY(qn_halo_set_boxes(fixture->halo, layout->owned, layout->used, NULL));
+    QN_TRY(fem_layout_plan(layout, FEM_USED, NULL, fixture->halo));
     QN_TRY(qn_view_create(exec, &fixture->node_grid, "node grid", TABLE, nodes, 3));
     QN_TRY(qn_view_create(exec, &fixture->coordinates, "node coordinates", TABLE, nodes, 3));
     QN_TRY(qn_view_create(exec, &fixture->element_nodes, "element nodes", TABLE, fixture->elements,

@@ -2,72 +2,178 @@
 
 #include <stdlib.h>
 
-static qn_status allocate(const fem_mesh_spec *spec, int rank, int ranks, fem_mesh_layout *layout) {
-    qn_box *boxes = calloc(2 * (size_t)ranks, sizeof *boxes);
-    if (!boxes) return qn_fail(QN_SYSTEM_FAILED, "out of memory for the boxes of %d ranks", ranks);
-    *layout = (fem_mesh_layout){
-        .spec = *spec, .rank = rank, .ranks = ranks, .owned = boxes, .used = boxes + ranks};
-    return QN_OK;
+/* The original fixture gives up beyond 62 neighbours. */
+enum { MOST_ORIGINAL_RANKS = 63 };
+
+typedef struct {
+    qn_box owned, used, elements;
+} mesh_share;
+
+/* The finest mesh's vertices or elements, as its decomposition says, which all levels cut alike. */
+static qn_rank_group all_ranks(const fem_mesh_layout *layout) {
+    while (layout->finer) layout = layout->finer;
+    const int64_t *count = layout->spec.elements;
+    const int64_t extra = layout->spec.decompose == FEM_DECOMPOSE_NODE;
+    return (qn_rank_group){0, layout->ranks,
+                           qn_box_of_size(count[0] + extra, count[1] + extra, count[2] + extra)};
 }
 
-/* `share` is a box of vertices or of elements, as the decomposition says. */
-static void assign(fem_mesh_layout *layout, int rank, qn_box share) {
+/* What goes with a group's box. Each bound depends on the same bound of `cut` alone and rises with
+ * it, so a group's share holds those of its subgroups. */
+/* NOLINTNEXTLINE(misc-no-recursion): once for each level. */
+static mesh_share share_of(const fem_mesh_layout *layout, qn_box cut) {
     const fem_mesh_spec *spec = &layout->spec;
-    qn_box vertices = share, elements = share;
+    if (layout->finer) {
+        cut = share_of(layout->finer, cut).owned;
+        for (int axis = 0; axis < 3; axis++) {
+            const int64_t intervals = fem_mesh_intervals(&layout->finer->spec, axis);
+            cut.lo[axis] = qn_ceil_div(cut.lo[axis] * spec->elements[axis], intervals);
+            cut.hi[axis] = qn_ceil_div(cut.hi[axis] * spec->elements[axis], intervals);
+        }
+    }
+    mesh_share share = {.elements = cut};
     for (int axis = 0; axis < 3; axis++) {
         const int64_t count = spec->elements[axis], order = spec->order;
+        int64_t vertices_end = cut.hi[axis];
         if (spec->decompose == FEM_DECOMPOSE_ELEM) {
-            vertices.hi[axis] += share.hi[axis] == count;
+            vertices_end += cut.hi[axis] == count;
         } else {
-            elements.lo[axis] = QN_MAX(share.lo[axis] - 1, 0);
-            elements.hi[axis] = QN_MIN(share.hi[axis], count);
+            share.elements.lo[axis] = QN_MAX(cut.lo[axis] - 1, 0);
+            share.elements.hi[axis] = QN_MIN(cut.hi[axis], count);
         }
-        layout->owned[rank].lo[axis] = order * vertices.lo[axis];
-        layout->owned[rank].hi[axis] = QN_MIN(order * vertices.hi[axis], order * count + 1);
-        layout->used[rank].lo[axis] = order * elements.lo[axis];
-        layout->used[rank].hi[axis] = order * elements.hi[axis] + 1;
+        share.owned.lo[axis] = order * cut.lo[axis];
+        share.owned.hi[axis] = QN_MIN(order * vertices_end, order * count + 1);
+        share.used.lo[axis] = order * share.elements.lo[axis];
+        share.used.hi[axis] = order * share.elements.hi[axis] + 1;
     }
-    if (rank == layout->rank) layout->elements = elements;
+    return share;
 }
 
-qn_status fem_layout_create(const fem_mesh_spec *spec, int rank, int ranks,
-                            fem_mesh_layout *layout) {
-    const int64_t *count = spec->elements, extra = spec->decompose == FEM_DECOMPOSE_NODE;
-    const qn_box whole = qn_box_of_size(count[0] + extra, count[1] + extra, count[2] + extra);
-    qn_partition partition = {0};
-    QN_TRY(qn_partition_recursive(whole, ranks, &partition));
-    const qn_status status = allocate(spec, rank, ranks, layout);
-    for (int r = 0; status == QN_OK && r < ranks; r++) assign(layout, r, partition.box[r]);
-    qn_partition_free(&partition);
-    return status;
+static qn_box nodes_of(const fem_mesh_layout *layout, fem_node_role role, qn_box cut) {
+    const mesh_share share = share_of(layout, cut);
+    const qn_box reason = role == FEM_PATCH ? share_of(layout->finer, cut).owned : share.owned;
+    if (qn_box_volume(reason) == 0 && !(role == FEM_USED && layout->like_original))
+        return qn_box_of_size(0, 0, 0);
+    return role == FEM_OWNED ? share.owned : share.used;
 }
 
-qn_status fem_layout_coarsen(const fem_mesh_layout *fine, const int64_t elements[3],
-                             fem_mesh_layout *coarse) {
+/* A patch goes with nodes of the finer level, and so to whichever rank has those. */
+static bool acts_as_one(const fem_mesh_layout *layout, fem_node_role role, qn_rank_group group) {
+    return group.ranks <= (role == FEM_PATCH ? layout->finer : layout)->gathered;
+}
+
+static qn_rank_group own_group(const fem_mesh_layout *layout, fem_node_role role) {
+    qn_rank_group group = all_ranks(layout), subgroups[QN_MOST_SUBGROUPS];
+    while (!acts_as_one(layout, role, group)) {
+        int s = qn_divide_group(group, subgroups) - 1;
+        while (s > 0 && subgroups[s].first > layout->rank) s--;
+        group = subgroups[s];
+    }
+    return group;
+}
+
+qn_box fem_layout_nodes(const fem_mesh_layout *layout, fem_node_role role) {
+    const qn_rank_group group = own_group(layout, role);
+    return group.first == layout->rank ? nodes_of(layout, role, group.box)
+                                       : qn_box_of_size(0, 0, 0);
+}
+
+static fem_mesh_layout with_own_share(fem_mesh_layout layout) {
+    layout.owned = fem_layout_nodes(&layout, FEM_OWNED);
+    layout.used = fem_layout_nodes(&layout, FEM_USED);
+    if (qn_box_volume(layout.used) > 0)
+        layout.elements = share_of(&layout, own_group(&layout, FEM_USED).box).elements;
+    return layout;
+}
+
+fem_mesh_layout fem_layout_of(const fem_mesh_spec *spec, int rank, int ranks) {
+    return with_own_share(
+        (fem_mesh_layout){.spec = *spec, .rank = rank, .ranks = ranks, .gathered = 1});
+}
+
+fem_mesh_layout fem_layout_of_fixture(const fem_mesh_spec *spec, int rank, int ranks) {
+    return with_own_share((fem_mesh_layout){.spec = *spec,
+                                            .rank = rank,
+                                            .ranks = ranks,
+                                            .gathered = 1,
+                                            .like_original = ranks <= MOST_ORIGINAL_RANKS});
+}
+
+fem_mesh_layout fem_layout_coarsen(const fem_mesh_layout *fine, const int64_t elements[3],
+                                   int gathered) {
     fem_mesh_spec spec = fine->spec;
     spec.order = 1;
     spec.decompose = FEM_DECOMPOSE_NODE;
     for (int axis = 0; axis < 3; axis++) spec.elements[axis] = elements[axis];
-    QN_TRY(allocate(&spec, fine->rank, fine->ranks, coarse));
-    for (int r = 0; r < fine->ranks; r++) {
-        qn_box share = fine->owned[r];
-        for (int axis = 0; axis < 3; axis++) {
-            const int64_t intervals = fem_mesh_intervals(&fine->spec, axis);
-            share.lo[axis] = qn_ceil_div(share.lo[axis] * elements[axis], intervals);
-            share.hi[axis] = qn_ceil_div(share.hi[axis] * elements[axis], intervals);
-        }
-        assign(coarse, r, share);
+    return with_own_share((fem_mesh_layout){.spec = spec,
+                                            .rank = fine->rank,
+                                            .ranks = fine->ranks,
+                                            .finer = fine,
+                                            .gathered = gathered});
+}
+
+/* With no array yet, the parts are only counted. */
+typedef struct {
+    const fem_mesh_layout *layout;
+    fem_node_role role;
+    qn_box box;
+    qn_halo_part *parts;
+    int count;
+} overlap_search;
+
+/* Visits the ranks in `ranks`, in order, leaving out every group that has none of the box. */
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the logarithm of the ranks. */
+static void find_overlaps(overlap_search *search, qn_rank_group group, qn_span ranks) {
+    const qn_box shared =
+        qn_box_intersection(search->box, nodes_of(search->layout, search->role, group.box));
+    if (qn_box_volume(shared) == 0) return;
+    if (!acts_as_one(search->layout, search->role, group)) {
+        qn_rank_group subgroups[QN_MOST_SUBGROUPS];
+        const int count = qn_divide_group(group, subgroups);
+        for (int s = 0; s < count; s++) find_overlaps(search, subgroups[s], ranks);
+    } else if (group.first >= ranks.begin && group.first < ranks.end) {
+        if (search->parts) search->parts[search->count] = (qn_halo_part){group.first, shared};
+        search->count++;
     }
+}
+
+static void find_all_overlaps(overlap_search *search) {
+    const fem_mesh_layout *layout = search->layout;
+    search->count = 0;
+    find_overlaps(search, all_ranks(layout), (qn_span){layout->rank + 1, layout->ranks});
+    find_overlaps(search, all_ranks(layout), (qn_span){0, layout->rank});
+}
+
+qn_status fem_layout_overlaps(const fem_mesh_layout *layout, fem_node_role role, qn_box box,
+                              qn_halo_part **parts, int *count) {
+    overlap_search search = {.layout = layout, .role = role, .box = box};
+    find_all_overlaps(&search);
+    *count = 0;
+    *parts = search.parts = calloc((size_t)search.count + 1, sizeof **parts);
+    if (!*parts) return qn_fail(QN_SYSTEM_FAILED, "out of memory for a list of neighbours");
+    find_all_overlaps(&search);
+    *count = search.count;
     return QN_OK;
 }
 
-void fem_layout_free(fem_mesh_layout *layout) {
-    free(layout->owned);
-    *layout = (fem_mesh_layout){0};
+qn_status fem_layout_plan(const fem_mesh_layout *layout, fem_node_role role, const qn_box *storage,
+                          qn_halo *halo) {
+    qn_halo_part *send = NULL, *receive = NULL;
+    qn_halo_parts parts = {.storage = storage ? *storage : layout->owned, .appended = !storage};
+    qn_status status = fem_layout_overlaps(layout, role, layout->owned, &send, &parts.send_count);
+    if (status == QN_OK)
+        status = fem_layout_overlaps(layout, FEM_OWNED, fem_layout_nodes(layout, role), &receive,
+                                     &parts.receive_count);
+    parts.send = send;
+    parts.receive = receive;
+    if (status == QN_OK) status = qn_halo_set_parts(halo, &parts);
+    free(send);
+    free(receive);
+    return status;
 }
 
 qn_box fem_layout_owned_elements(const fem_mesh_layout *layout) {
-    qn_box box = fem_layout_owned(layout);
+    qn_box box = layout->owned;
     for (int axis = 0; axis < 3; axis++) {
         box.lo[axis] /= layout->spec.order;
         box.hi[axis] /= layout->spec.order;

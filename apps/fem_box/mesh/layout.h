@@ -1,8 +1,10 @@
-/* Which nodes and elements of a box mesh each rank has. Nothing here is collective. */
+/* Which nodes and elements of a box mesh each rank has. A rank works out its own and its
+ * neighbours' by descending the partition's groups, so nothing here is collective or keeps a table
+ * of the ranks. */
 #ifndef FEM_MESH_LAYOUT_H
 #define FEM_MESH_LAYOUT_H
 
-#include <quern/boxes.h>
+#include <quern/halo.h>
 #include <quern/shape.h>
 
 QN_BEGIN_C
@@ -34,31 +36,48 @@ QN_INLINE double fem_mesh_coordinate(const fem_mesh_spec *spec, int axis, int64_
     return s + spec->bubble[axis] * bump * bump;
 }
 
-/* All zeros is an empty layout. */
-typedef struct {
+/* All zeros is an empty layout. It owns no memory. */
+typedef struct fem_mesh_layout fem_mesh_layout;
+struct fem_mesh_layout {
     fem_mesh_spec spec;
     int rank, ranks;
-    qn_box *owned, *used; /* every rank's nodes */
-    qn_box elements;      /* this rank's */
-} fem_mesh_layout;
+    const fem_mesh_layout *finer; /* borrowed; NULL for a deck's own mesh */
+    int gathered;                 /* a group of up to so many ranks leaves its nodes to its first */
+    bool like_original;           /* a rank that owns nothing still uses the nodes at its cut */
+    qn_box owned, used, elements; /* this rank's nodes and elements */
+};
 
-/* The caller owns *layout. */
-qn_status fem_layout_create(const fem_mesh_spec *spec, int rank, int ranks,
-                            fem_mesh_layout *layout) QN_MUST_CHECK;
+/* A rank that owns no node uses none. */
+fem_mesh_layout fem_layout_of(const fem_mesh_spec *spec, int rank, int ranks);
 
-/* A hex8 mesh of the same domain with no more nodes on any axis, whose nodes go to the ranks that
- * have the same region of `fine`. A rank uses every coarse node next to a fine one that it owns. */
-qn_status fem_layout_coarsen(const fem_mesh_layout *fine, const int64_t elements[3],
-                             fem_mesh_layout *coarse) QN_MUST_CHECK;
+/* The same with the original fixture's lists, on as many ranks as that is sure to run on. */
+fem_mesh_layout fem_layout_of_fixture(const fem_mesh_spec *spec, int rank, int ranks);
 
-void fem_layout_free(fem_mesh_layout *layout);
+/* A hex8 mesh of the same domain with no more nodes on any axis, whose nodes go to the groups that
+ * have the same region of `fine`. `gathered` is at least that of `fine`. */
+fem_mesh_layout fem_layout_coarsen(const fem_mesh_layout *fine, const int64_t elements[3],
+                                   int gathered);
 
-static inline qn_box fem_layout_owned(const fem_mesh_layout *layout) {
-    return layout->owned[layout->rank];
-}
-static inline qn_box fem_layout_used(const fem_mesh_layout *layout) {
-    return layout->used[layout->rank];
-}
+typedef enum {
+    FEM_OWNED,
+    FEM_USED,
+    /* Of a coarse mesh: the nodes around the finer ones that a rank owns. A rank that owns coarse
+     * nodes too has its patch among those that it uses. */
+    FEM_PATCH
+} fem_node_role;
+
+/* This rank's nodes in a role. */
+qn_box fem_layout_nodes(const fem_mesh_layout *layout, fem_node_role role);
+
+/* What each other rank has of `box` in a role, from the next rank up, cyclically. The caller passes
+ * *parts to free(). */
+qn_status fem_layout_overlaps(const fem_mesh_layout *layout, fem_node_role role, qn_box box,
+                              qn_halo_part **parts, int *count) QN_MUST_CHECK;
+
+/* Sets a plan that brings each rank the nodes that it has in a role, from their owners. A field
+ * holds the box `storage`, or with NULL the owned box and then the received blocks. */
+qn_status fem_layout_plan(const fem_mesh_layout *layout, fem_node_role role, const qn_box *storage,
+                          qn_halo *halo) QN_MUST_CHECK;
 
 /* The elements whose first node this rank owns. Over all ranks they tile the mesh. */
 qn_box fem_layout_owned_elements(const fem_mesh_layout *layout);

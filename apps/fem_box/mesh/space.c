@@ -69,39 +69,51 @@ static qn_box or_nothing(qn_box box) {
     return qn_box_volume(box) > 0 ? box : qn_box_of_size(0, 0, 0);
 }
 
+/* The shell costs a kernel of its own, with scattered rows, which a short product cannot win back.
+ * The check back end has a small limit, so that small tests take both paths. */
+static bool gains_from_overlap(const fem_node_space *space) {
+    const fem_mesh_layout *layout = &space->layout;
+    const double least_rows = qn_exec_is_host(space->exec)                       ? 4096
+                              : qn_exec_backend(space->exec) == QN_BACKEND_CHECK ? 32
+                                                                                 : 1e6;
+    const double nodes = (double)qn_box_volume(fem_mesh_nodes(&layout->spec));
+    return layout->gathered < layout->ranks &&
+           nodes * layout->gathered / layout->ranks >= least_rows;
+}
+
 /* On a CPU a row at the end of a line costs ten of a whole line's, since it shares no cache line
  * with the next. So only enough planes to hide the exchange have their ends left for later. */
 static qn_status split_rows(fem_node_space *space) {
     enum { OVERLAPPED_SHARE = 8 };
     const fem_node_lattice *lattice = &space->lattice;
-    qn_box inner = lattice->owned, lower = lattice->rows, upper = lattice->rows;
-    for (int axis = 0; axis < 3; axis++) {
+    qn_box inner = lattice->owned, lower = lattice->owned, upper = lattice->owned;
+    space->overlaps = gains_from_overlap(space);
+    for (int axis = 0; axis < 3 && space->overlaps; axis++) {
         inner.lo[axis] += lattice->used.lo[axis] < inner.lo[axis];
         inner.hi[axis] -= lattice->used.hi[axis] > inner.hi[axis] ? lattice->order : 0;
     }
-    if (space->layout.ranks > 1 && qn_exec_is_host(space->exec))
+    if (space->overlaps && qn_exec_is_host(space->exec))
         lower.hi[2] = lower.lo[2] + qn_ceil_div(qn_box_length(lower, 2), OVERLAPPED_SHARE);
     upper.lo[2] = lower.hi[2];
     space->interior = or_nothing(qn_box_intersection(inner, lower));
-    space->later = or_nothing(qn_box_intersection(lattice->owned, upper));
+    space->later = or_nothing(upper);
 
     const int64_t others =
         qn_box_volume(lattice->rows) - qn_box_volume(space->interior) - qn_box_volume(space->later);
     QN_TRY(qn_view_create(space->exec, &space->shell, "shell rows", QN_DEVICE | QN_LAYOUT_NATIVE,
                           others, 3));
-    int64_t listed = 0;
-    QN_TRY(list_rows_around(space, lower, space->interior, &listed));
-    return list_rows_around(space, upper, space->later, &listed);
+    QN_TRY(list_rows_around(space, lattice->rows, lattice->owned, &space->ghost_rows));
+    int64_t listed = space->ghost_rows;
+    return list_rows_around(space, lower, space->interior, &listed);
 }
 
 qn_status fem_space_create(qn_exec *exec, qn_comm *comm, qn_box unknown, fem_node_space *space) {
     const fem_mesh_layout *layout = &space->layout;
-    const qn_box owned = fem_layout_owned(layout), used = fem_layout_used(layout);
+    const qn_box owned = layout->owned, used = layout->used;
     double side[3];
     for (int axis = 0; axis < 3; axis++) side[axis] = (double)qn_box_length(used, axis);
     const int64_t guard = (int64_t)guard_length(side, layout->spec.order);
-    const bool shares_rows =
-        layout->spec.decompose == FEM_DECOMPOSE_ELEM && qn_box_volume(owned) > 0;
+    const bool shares_rows = layout->spec.decompose == FEM_DECOMPOSE_ELEM;
 
     space->exec = exec;
     space->comm = comm;
@@ -116,14 +128,13 @@ qn_status fem_space_create(qn_exec *exec, qn_comm *comm, qn_box unknown, fem_nod
                                         .plane = qn_box_length(used, 0) * qn_box_length(used, 1),
                                         .origin = guard + qn_box_number(used, 0, 0, 0)};
     QN_TRY(qn_halo_create(comm, exec, &space->halo));
-    QN_TRY(qn_halo_set_boxes(space->halo, layout->owned, layout->used, &used));
+    QN_TRY(fem_layout_plan(layout, FEM_USED, &used, space->halo));
     return split_rows(space);
 }
 
 void fem_space_free(fem_node_space *space) {
     if (space->exec) qn_view_free(space->exec, &space->shell);
     qn_halo_destroy(space->halo);
-    fem_layout_free(&space->layout);
     *space = (fem_node_space){0};
 }
 
@@ -135,12 +146,12 @@ int64_t fem_space_stride(const fem_node_space *space) {
     return (qn_ceil_div(space->length, GUARD_UNIT) | 1) * GUARD_UNIT;
 }
 
-static qn_f64_1d without_guards(const fem_node_space *space, qn_f64_1d vector) {
+qn_f64_1d fem_space_nodes(const fem_node_space *space, qn_f64_1d vector) {
     return qn_view_range(vector, space->nodes.begin, space->nodes.end);
 }
 
 qn_status fem_space_share_begin(const fem_node_space *space, qn_f64_1d vector) {
-    const qn_f64_1d nodes = without_guards(space, vector);
+    const qn_f64_1d nodes = fem_space_nodes(space, vector);
     return qn_halo_forward_begin(space->halo, nodes);
 }
 
@@ -156,11 +167,11 @@ qn_status fem_space_share(const fem_node_space *space, qn_f64_1d vector) {
 static qn_status clear_ghosts(const fem_node_space *space, qn_f64_1d vector) {
     return qn_launch(space->exec, zero_ghosts, qn_halo_received(space->halo),
                      .ghosts = qn_halo_lists_of(space->halo)->receive_index,
-                     .nodes = without_guards(space, vector));
+                     .nodes = fem_space_nodes(space, vector));
 }
 
 qn_status fem_space_collect(const fem_node_space *space, qn_f64_1d vector) {
-    const qn_f64_1d nodes = without_guards(space, vector);
+    const qn_f64_1d nodes = fem_space_nodes(space, vector);
     QN_TRY(qn_halo_reverse(space->halo, nodes));
     return clear_ghosts(space, vector);
 }

@@ -2,8 +2,8 @@
  * of zeros. A neighbour is then always at the same distance, and a stencil may run off the box
  * without a test, since its coefficient there is zero.
  *
- * Ghosts are the nodes that are used but not owned. They are zero in residuals and in products of
- * the operator, so that dot products need not skip them. */
+ * Ghosts are the nodes that are used but not owned. They are zero in CG's residuals and in
+ * products of the operator, so that dot products need not skip them. */
 #ifndef FEM_MESH_SPACE_H
 #define FEM_MESH_SPACE_H
 
@@ -49,16 +49,19 @@ typedef struct {
     int64_t length; /* of a vector */
     qn_span nodes;  /* the indices between the guards */
     qn_halo *halo;
-    qn_box interior; /* owned rows that need no ghost, and are computed while ghosts travel */
-    qn_box later;    /* owned rows in whole lines, which are computed once ghosts have come */
-    qn_i32_2d shell; /* (row, axis): the other rows */
+
+    /* A product is cut in three if it is long enough to hide an exchange. All ranks agree. */
+    bool overlaps;
+    qn_box interior;    /* owned rows that need no ghost, and are computed while ghosts travel */
+    qn_box later;       /* owned rows in whole lines, which are computed once ghosts have come */
+    qn_i32_2d shell;    /* (row, axis): the other rows */
+    int64_t ghost_rows; /* they start the shell, which has no others if the product is not cut */
 } fem_node_space;
 
 /* A vector's length for a box with these sides, as a double so that it cannot overflow. */
 double fem_space_length(const double side[3], int order);
 
-/* Local. The caller has set space->layout, which the space then owns, and frees the space even
- * after a failure. */
+/* Local. The caller has set space->layout, and frees the space even after a failure. */
 qn_status fem_space_create(qn_exec *exec, qn_comm *comm, qn_box unknown,
                            fem_node_space *space) QN_MUST_CHECK;
 void fem_space_free(fem_node_space *space);
@@ -69,6 +72,9 @@ qn_status fem_space_vector(const fem_node_space *space, const char *label,
 
 /* Local. The length to give vectors that lie end to end, so that they use different cache sets. */
 int64_t fem_space_stride(const fem_node_space *space);
+
+/* Local. A vector's used box, without the guards. */
+qn_f64_1d fem_space_nodes(const fem_node_space *space, qn_f64_1d vector);
 
 /* The rest are collective. */
 

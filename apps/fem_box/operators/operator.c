@@ -51,21 +51,62 @@ static qn_status multiply_box(const fem_operator *op, qn_box box, qn_const_f64_1
     return (qn_exec_is_host(op->space->exec) ? fem_cpu_box : fem_gpu_box)(op, box, in, out, energy);
 }
 
+static qn_status multiply_shell(const fem_operator *op, int64_t rows, qn_const_f64_1d in,
+                                qn_f64_1d out, double *energy) {
+    const bool on_gpu = op->tuned && !qn_exec_is_host(op->space->exec);
+    return (on_gpu ? fem_gpu_shell : fem_portable_shell)(op, rows, in, out, energy);
+}
+
+static bool has_ghost_rows(const fem_node_space *space) {
+    return space->layout.spec.decompose == FEM_DECOMPOSE_ELEM && space->layout.ranks > 1;
+}
+
+/* Here and below, every rank writes the same terms of the energy, even if it has no rows, since
+ * the sum over the ranks takes their place. */
+qn_status fem_operator_apply_shared(const fem_operator *op, qn_const_f64_1d in, qn_f64_1d out,
+                                    double *energy) {
+    const fem_node_space *space = op->space;
+    if (op->form == FEM_FORM_QUADRATURE) {
+        QN_TRY(fem_action_on_box(op, space->layout.elements, in));
+        QN_TRY(fem_action_add_shares(op, in, out, energy));
+    } else {
+        QN_TRY(multiply_box(op, space->lattice.owned, in, out, energy));
+        if (has_ghost_rows(space))
+            QN_TRY(multiply_shell(op, space->ghost_rows, in, out, energy + 1));
+    }
+    return has_ghost_rows(space) ? fem_space_collect(space, out) : QN_OK;
+}
+
+static qn_box elements_without_ghosts(const fem_node_space *space) {
+    const fem_node_lattice *lattice = &space->lattice;
+    qn_box box = space->layout.elements;
+    for (int axis = 0; axis < 3; axis++) {
+        box.lo[axis] += lattice->used.lo[axis] < lattice->owned.lo[axis];
+        box.hi[axis] -= lattice->used.hi[axis] > lattice->owned.hi[axis];
+    }
+    return box;
+}
+
 qn_status fem_operator_apply(const fem_operator *op, qn_f64_1d in, qn_f64_1d out, double *energy) {
     const fem_node_space *space = op->space;
+    if (!space->overlaps) {
+        QN_TRY(fem_space_share(space, in));
+        return fem_operator_apply_shared(op, in.ro, out, energy);
+    }
     QN_TRY(fem_space_share_begin(space, in));
     if (op->form == FEM_FORM_QUADRATURE) {
-        QN_TRY(fem_action_interior(op, in.ro));
+        qn_box shell[FEM_SHELL_BOXES];
+        fem_box_shell(space->layout.elements, elements_without_ghosts(space), shell);
+        QN_TRY(fem_action_on_box(op, elements_without_ghosts(space), in.ro));
         QN_TRY(fem_space_share_end(space));
-        QN_TRY(fem_action_finish(op, in.ro, out, energy));
+        for (int s = 0; s < FEM_SHELL_BOXES; s++) QN_TRY(fem_action_on_box(op, shell[s], in.ro));
+        QN_TRY(fem_action_add_shares(op, in.ro, out, energy));
     } else {
         QN_TRY(multiply_box(op, space->interior, in.ro, out, energy));
         QN_TRY(fem_space_share_end(space));
-        if (space->layout.ranks > 1) {
-            QN_TRY(fem_portable_shell(op, in.ro, out, energy + 1));
+        QN_TRY(multiply_shell(op, space->shell.extent[0], in.ro, out, energy + 1));
+        if (qn_exec_is_host(space->exec))
             QN_TRY(multiply_box(op, space->later, in.ro, out, energy + 2));
-        }
     }
-    return space->layout.spec.decompose == FEM_DECOMPOSE_ELEM ? fem_space_collect(space, out)
-                                                              : QN_OK;
+    return has_ghost_rows(space) ? fem_space_collect(space, out) : QN_OK;
 }

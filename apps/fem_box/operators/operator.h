@@ -57,6 +57,11 @@ enum { FEM_ENERGY_TERMS = 3 };
 qn_status fem_operator_apply(const fem_operator *op, qn_f64_1d in, qn_f64_1d out,
                              double *energy) QN_MUST_CHECK;
 
+/* Collective. The same for an `in` whose ghosts are up to date already. `energy` is only work
+ * space. */
+qn_status fem_operator_apply_shared(const fem_operator *op, qn_const_f64_1d in, qn_f64_1d out,
+                                    double *energy) QN_MUST_CHECK;
+
 /* ---- For operator.c: each form's set-up, and its products ---- */
 
 qn_status fem_csr_create(const fem_node_space *space, fem_csr_matrix *matrix) QN_MUST_CHECK;
@@ -64,19 +69,21 @@ qn_status fem_bands_create(const fem_node_space *space, fem_problem_kind kind,
                            fem_axis_bands *bands) QN_MUST_CHECK;
 qn_status fem_action_create(const fem_node_space *space, fem_element_action *action) QN_MUST_CHECK;
 
-typedef qn_status fem_rows_product(const fem_operator *op, qn_const_f64_1d in, qn_f64_1d out,
-                                   double *energy);
-
-/* The same for a box of owned rows. */
+/* The product for a box of owned rows. */
 typedef qn_status fem_box_product(const fem_operator *op, qn_box box, qn_const_f64_1d in,
                                   qn_f64_1d out, double *energy);
-
 fem_box_product fem_portable_box, fem_cpu_box, fem_gpu_box;
-fem_rows_product fem_portable_shell;
 
-/* The quadrature form first computes the elements that have no ghost, and then all the rest. */
-qn_status fem_action_interior(const fem_operator *op, qn_const_f64_1d in) QN_MUST_CHECK;
-fem_rows_product fem_action_finish;
+/* The same for the first `rows` of the space's shell. */
+typedef qn_status fem_shell_product(const fem_operator *op, int64_t rows, qn_const_f64_1d in,
+                                    qn_f64_1d out, double *energy);
+fem_shell_product fem_portable_shell, fem_gpu_shell;
+
+/* The quadrature form computes boxes of elements, and then adds up their shares of each row. */
+qn_status fem_action_on_box(const fem_operator *op, qn_box elements,
+                            qn_const_f64_1d in) QN_MUST_CHECK;
+qn_status fem_action_add_shares(const fem_operator *op, qn_const_f64_1d in, qn_f64_1d out,
+                                double *energy) QN_MUST_CHECK;
 
 QN_END_C
 

@@ -95,10 +95,10 @@ qn_status fem_portable_box(const fem_operator *op, qn_box box, qn_const_f64_1d i
     return qn_reduce_with(exec, hex8_separable_product, rows, energy, QN_DEVICE, args);
 }
 
-qn_status fem_portable_shell(const fem_operator *op, qn_const_f64_1d in, qn_f64_1d out,
-                             double *energy) {
-    return qn_reduce_with(op->space->exec, shell_product, op->space->shell.extent[0], energy,
-                          QN_DEVICE, arguments(op, in, out));
+qn_status fem_portable_shell(const fem_operator *op, int64_t rows, qn_const_f64_1d in,
+                             qn_f64_1d out, double *energy) {
+    return qn_reduce_with(op->space->exec, shell_product, rows, energy, QN_DEVICE,
+                          arguments(op, in, out));
 }
 
 #endif

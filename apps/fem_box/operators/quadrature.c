@@ -243,7 +243,7 @@ qn_status fem_action_create(const fem_node_space *space, fem_element_action *act
                           fem_space_stride(space));
 }
 
-static qn_status act_on_box(const fem_operator *op, qn_box elements, qn_const_f64_1d in) {
+qn_status fem_action_on_box(const fem_operator *op, qn_box elements, qn_const_f64_1d in) {
     const fem_node_space *space = op->space;
     if (qn_box_volume(elements) == 0) return QN_OK;
     const int64_t *first = space->layout.elements.lo;
@@ -259,27 +259,9 @@ static qn_status act_on_box(const fem_operator *op, qn_box elements, qn_const_f6
                                      : qn_launch_with(space->exec, hex27_action, runs, args);
 }
 
-static qn_box elements_without_ghosts(const fem_node_space *space) {
-    const fem_node_lattice *lattice = &space->lattice;
-    qn_box box = space->layout.elements;
-    for (int axis = 0; axis < 3; axis++) {
-        box.lo[axis] += lattice->used.lo[axis] < lattice->owned.lo[axis];
-        box.hi[axis] -= lattice->used.hi[axis] > lattice->owned.hi[axis];
-    }
-    return box;
-}
-
-qn_status fem_action_interior(const fem_operator *op, qn_const_f64_1d in) {
-    return act_on_box(op, elements_without_ghosts(op->space), in);
-}
-
-qn_status fem_action_finish(const fem_operator *op, qn_const_f64_1d in, qn_f64_1d out,
-                            double *energy) {
+qn_status fem_action_add_shares(const fem_operator *op, qn_const_f64_1d in, qn_f64_1d out,
+                                double *energy) {
     const fem_node_space *space = op->space;
-    qn_box shell[FEM_SHELL_BOXES];
-    fem_box_shell(space->layout.elements, elements_without_ghosts(space), shell);
-    for (int s = 0; s < FEM_SHELL_BOXES; s++) QN_TRY(act_on_box(op, shell[s], in));
-
     add_shares_args args = {.lattice = space->lattice, .in = in, .out = out};
     for (int corner = 0; corner < CORNERS; corner++)
         QN_TRY(qn_subview(&args.shares[corner], op->action.shares.ro, QN_INDEX(corner), QN_ALL));

@@ -108,6 +108,24 @@ QN_TEAM_KERNEL(csr_rows, k, team) {
     store_energy(k, team, energy);
 }
 
+/* The shell's rows lie apart, but each is contiguous, so its lanes still load together. */
+typedef struct {
+    rows_args of; /* its rows count the shell's */
+    qn_const_i32_2d shell;
+} csr_shell_rows_args;
+QN_DECLARE_REDUCE(csr_shell_rows, qn_sum_f64);
+
+QN_TEAM_REDUCE_KERNEL(csr_shell_rows, k, team, energy, qn_sum_f64) {
+    const int64_t place = team->league_rank * team->size + team->rank;
+    const int64_t s = QN_MIN(place, k->of.rows.end - 1);
+    const int64_t row = fem_lattice_index(&k->of.lattice, qn_fetch(k->shell, s, 0),
+                                          qn_fetch(k->shell, s, 1), qn_fetch(k->shell, s, 2));
+    const double sum = shared_row(&k->of, team, row);
+    if (place != s || team->lane != 0) return;
+    qn_at(k->of.out, row) = sum;
+    *energy += sum * qn_fetch(k->of.in, row);
+}
+
 /* ---- Separable hex8: a thread climbs a short column of nodes, and so reads each plane's nine
  * values once for three rows. ---- */
 
@@ -160,7 +178,7 @@ QN_REDUCE_KERNEL_3D(separable_columns, k, column, y, x, energy, qn_sum_f64) {
     }
     QN_UNROLL(8)
     for (int level = 0; level < COLUMN; level++) {
-        if (level >= height) break;
+        if (level >= height) continue; /* a break would put the arrays in local memory */
         const int64_t z = bottom + level;
         const bool fixed = !unknown || z < lattice->unknown.lo[2] || z >= lattice->unknown.hi[2];
         double sum = fixed ? centre[level + 1] : 0;
@@ -176,6 +194,10 @@ QN_REDUCE_KERNEL_3D(separable_columns, k, column, y, x, energy, qn_sum_f64) {
 
 #if QN_PASS_HOST
 
+static int team_size(const qn_exec *exec, int lanes) {
+    return qn_exec_backend(exec) == QN_BACKEND_CUDA ? 128 / lanes : qn_team_size(exec, lanes);
+}
+
 static qn_status stored_box(const fem_operator *op, qn_box box, qn_const_f64_1d in, qn_f64_1d out,
                             double *energy) {
     qn_exec *exec = op->space->exec;
@@ -189,8 +211,7 @@ static qn_status stored_box(const fem_operator *op, qn_box box, qn_const_f64_1d 
                       .in = in,
                       .out = out};
     const int lanes = op->form == FEM_FORM_CSR ? CSR_LANES : 1;
-    const int size =
-        qn_exec_backend(exec) == QN_BACKEND_CUDA ? 128 / lanes : qn_team_size(exec, lanes);
+    const int size = team_size(exec, lanes);
     const int64_t teams = qn_ceil_div(args.rows.end - args.rows.begin, (int64_t)size * lanes);
     void *energies = NULL;
     QN_TRY(qn_workspace(exec, teams * (int64_t)sizeof(double), &energies));
@@ -213,6 +234,19 @@ qn_status fem_gpu_box(const fem_operator *op, qn_box box, qn_const_f64_1d in, qn
     return qn_reduce_device(space->exec, separable_columns, fem_box_shape(box), energy,
                             .lattice = space->lattice, .z = z, .bands = op->bands, .in = in,
                             .out = out);
+}
+
+qn_status fem_gpu_shell(const fem_operator *op, int64_t rows, qn_const_f64_1d in, qn_f64_1d out,
+                        double *energy) {
+    const fem_node_space *space = op->space;
+    if (op->form != FEM_FORM_CSR || rows == 0) return fem_portable_shell(op, rows, in, out, energy);
+    const int size = team_size(space->exec, CSR_LANES);
+    const csr_shell_rows_args args = {
+        .of = {.lattice = space->lattice, .rows = {0, rows}, .csr = op->csr, .in = in, .out = out},
+        .shell = space->shell.ro};
+    return qn_reduce_with(space->exec, csr_shell_rows,
+                          qn_league(qn_ceil_div(rows, size), size, CSR_LANES, 0), energy, QN_DEVICE,
+                          args);
 }
 
 #endif

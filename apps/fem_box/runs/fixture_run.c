@@ -45,7 +45,7 @@ static qn_status pack_row(const fem_system *system, char **bytes, size_t *size) 
     FILE *row = open_memstream(bytes, size);
     if (!row) return qn_fail(QN_SYSTEM_FAILED, "out of memory for the list of ranks");
     fwrite(values, sizeof values, 1, row);
-    write_box(row, fem_layout_owned(&system->space.layout));
+    write_box(row, system->space.layout.owned);
     write_blocks(row, lists->receive, lists->receive_blocks);
     write_blocks(row, lists->send, lists->send_blocks);
     return fclose(row) == 0 ? QN_OK
@@ -84,7 +84,7 @@ static qn_status build_and_exchange(qn_app *app, fem_run *run) {
     fem_mesh_layout *layout = &run->system.space.layout;
     fem_box_fixture *fixture = &run->system.fixture;
     QN_TRY(qn_phase_begin(app, "mesh"));
-    QN_TRY(fem_layout_create(&run->settings.mesh, app->rank, app->ranks, layout));
+    *layout = fem_layout_of_fixture(&run->settings.mesh, app->rank, app->ranks);
     QN_TRY(fem_fixture_create(app->exec, app->comm, layout, fixture));
     QN_TRY(qn_phase_end(app, "mesh"));
 

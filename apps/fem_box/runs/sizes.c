@@ -54,35 +54,45 @@ static double operator_bytes(const level_size *size, int order, fem_operator_for
     }
 }
 
-static double multigrid_bytes(const fem_settings *settings, const fem_mesh_layout *layout,
-                              const level_size *finest) {
+static level_size size_share(const fem_mesh_layout *layout) {
+    double elements[3];
+    for (int axis = 0; axis < 3; axis++)
+        elements[axis] = (double)qn_box_length(layout->elements, axis);
+    return size_level(elements, layout->spec.order, layout->gathered < layout->ranks);
+}
+
+/* A transfer's blended lines, and the lists and buffers of its exchange. */
+static double transfer_bytes(const fem_mesh_layout *fine, const fem_mesh_layout *coarse,
+                             const level_size *size) {
+    const double per_node = 2 * WORD + 6 * INDEX;
+    const qn_box patch = fem_layout_nodes(coarse, FEM_PATCH);
+    const double lines = (double)qn_box_length(patch, 1) * (double)qn_box_length(patch, 2);
+    const double halfway = lines * (double)qn_box_length(fine->used, 0) * WORD;
+    if (coarse->gathered == fine->gathered) return halfway + size->ghosts * per_node;
+    return halfway + fmax(size->nodes, lines * (double)qn_box_length(patch, 0)) * per_node;
+}
+
+static double multigrid_bytes(qn_backend backend, const fem_settings *settings,
+                              const fem_mesh_layout *finest) {
     const fem_equation equation = {.kind = settings->problem};
     const fem_operator_form form = fem_operator_form_of(settings->storage, equation);
-    fem_mesh_spec mesh = settings->mesh;
-    double bytes = 0, line_above = (double)qn_box_length(fem_layout_used(layout), 0);
-    for (int64_t coarser[3]; fem_multigrid_coarser(&mesh, coarser); mesh.order = 1) {
-        double elements[3];
-        for (int axis = 0; axis < 3; axis++) {
-            const double share = (double)qn_box_length(layout->elements, axis) /
-                                 (double)settings->mesh.elements[axis];
-            mesh.elements[axis] = coarser[axis];
-            elements[axis] = fmin(share * (double)coarser[axis] + 2, (double)coarser[axis]);
-        }
-        const level_size size = size_level(elements, 1, finest->ghosts > 0);
-        const double halfway = size.nodes / (elements[0] + 1) * line_above;
-        bytes += operator_bytes(&size, 1, form) + (4 * size.vector + halfway) * WORD +
-                 size.edges * 12 * WORD;
-        line_above = elements[0] + 1;
+    fem_mesh_layout levels[FEM_MAX_LEVELS] = {*finest};
+    double bytes = 0;
+    for (fem_mesh_layout *level = levels + 1; fem_multigrid_next_layout(backend, level - 1, level);
+         level++) {
+        const level_size size = size_share(level);
+        bytes += operator_bytes(&size, 1, form) + 4 * size.vector * WORD + size.edges * 12 * WORD +
+                 transfer_bytes(level - 1, level, &size);
+        /* Its tables last only for the assembly, but a gathered level may be a rank's largest. */
+        if (level->gathered > level[-1].gathered) bytes += fixture_bytes(&size, 1);
     }
     return bytes;
 }
 
-fem_rank_needs fem_needs_of_rank(const fem_settings *settings, const fem_mesh_layout *layout) {
+fem_rank_needs fem_needs_of_rank(qn_backend backend, const fem_settings *settings,
+                                 const fem_mesh_layout *layout) {
     const int order = settings->mesh.order, corners = fem_element_node_count(order);
-    double elements[3];
-    for (int axis = 0; axis < 3; axis++)
-        elements[axis] = (double)qn_box_length(layout->elements, axis);
-    const level_size size = size_level(elements, order, layout->ranks > 1);
+    const level_size size = size_share(layout);
     fem_rank_needs needs = {.device_bytes = fixture_bytes(&size, order) + size.nodes * WORD,
                             .largest_index = size.vector};
     /* Copies from the device, in the file's types, and again in the order of global ids. */
@@ -99,7 +109,7 @@ fem_rank_needs fem_needs_of_rank(const fem_settings *settings, const fem_mesh_la
                           vectors[settings->precond] * size.vector * WORD +
                           (double)settings->cg.most * WORD;
     if (settings->precond == FEM_PRECOND_MULTIGRID)
-        needs.device_bytes += multigrid_bytes(settings, layout, &size);
+        needs.device_bytes += multigrid_bytes(backend, settings, layout);
     return needs;
 }
 
@@ -108,10 +118,8 @@ qn_status fem_require_room(qn_app *app, const fem_settings *settings) {
     char what[96];
     snprintf(what, sizeof what, "a mesh of %" PRId64 " x %" PRId64 " x %" PRId64 " elements",
              count[0], count[1], count[2]);
-    fem_mesh_layout layout = {0};
-    QN_TRY(fem_layout_create(&settings->mesh, app->rank, app->ranks, &layout));
-    const fem_rank_needs needs = fem_needs_of_rank(settings, &layout);
-    fem_layout_free(&layout);
+    const fem_mesh_layout layout = fem_layout_of(&settings->mesh, app->rank, app->ranks);
+    const fem_rank_needs needs = fem_needs_of_rank(qn_exec_backend(app->exec), settings, &layout);
     QN_TRY(qn_require_memory(app, what, needs.device_bytes, app->fields ? needs.output_bytes : 0));
     const double largest = qn_comm_reduce_f64(app->comm, QN_OP_MAX, needs.largest_index);
     if (largest <= INT32_MAX) return QN_OK;

@@ -15,7 +15,8 @@ typedef struct {
     double largest_index;
 } fem_rank_needs;
 
-fem_rank_needs fem_needs_of_rank(const fem_settings *settings, const fem_mesh_layout *layout);
+fem_rank_needs fem_needs_of_rank(qn_backend backend, const fem_settings *settings,
+                                 const fem_mesh_layout *layout);
 
 /* The least traffic and arithmetic, over all ranks. */
 typedef struct {

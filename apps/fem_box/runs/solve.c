@@ -26,8 +26,7 @@ qn_status fem_set_up_problem(qn_exec *exec, qn_comm *comm, bool tuned, fem_run *
     fem_system *system = &run->system;
     fem_node_space *space = &system->space;
     QN_TRY(start_clock(exec, comm, clock));
-    QN_TRY(
-        fem_layout_create(&settings->mesh, qn_comm_rank(comm), qn_comm_size(comm), &space->layout));
+    space->layout = fem_layout_of(&settings->mesh, qn_comm_rank(comm), qn_comm_size(comm));
     QN_TRY(fem_fixture_create(exec, comm, &space->layout, &system->fixture));
     QN_TRY(
         fem_space_create(exec, comm, fem_unknown_nodes(settings->problem, &settings->mesh), space));

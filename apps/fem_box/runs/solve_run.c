@@ -42,6 +42,12 @@ static void describe_method(qn_app *app, const fem_run *run) {
         qn_print(app, ", %d level(s), %d sweep(s) each way on the finest", run->cg.mg.levels,
                  run->cg.mg.smoothing.sweeps);
     qn_print(app, "\n");
+    if (settings->precond == FEM_PRECOND_MULTIGRID && app->ranks > 1) {
+        qn_print(app, "Ranks with nodes on each level:");
+        for (int level = 0; level < run->cg.mg.levels; level++)
+            qn_print(app, " %d", (int)run->cg.mg.owners[level]);
+        qn_print(app, "\n");
+    }
     qn_note(app, "operator", "%s", fem_operator_names[settings->storage]);
     qn_note(app, "matrix", "%s", assembled ? "assembled" : "matrix-free");
     qn_note(app, "precond", "%s", fem_precond_names[settings->precond]);

@@ -65,21 +65,25 @@ qn_status fem_cycle_trial(const fem_cg_solver *cg, qn_f64_1d work, double *left)
     qn_exec *exec = space->exec;
     const qn_box nodes = qn_box_intersection(space->lattice.owned, space->lattice.unknown);
     qn_f64_1d dots;
-    double host[FEM_ENERGY_TERMS + 1];
+    enum { CYCLES = 2 };
+    double host[FEM_ENERGY_TERMS + CYCLES];
     QN_TRY(qn_view_create(exec, &dots, "trial energies", QN_DEVICE, QN_COUNT_OF(host)));
     QN_TRY(qn_view_fill(exec, work, 0));
     QN_TRY(qn_view_fill(exec, cg->direction, 0));
     QN_TRY(qn_launch(exec, smooth_arch, fem_box_shape(nodes), .lattice = space->lattice,
                      .spec = space->layout.spec, .vector = cg->direction));
     QN_TRY(fem_operator_apply(&cg->system->op, cg->direction, cg->product, dots.data));
-    QN_TRY(fem_multigrid_cycle(&cg->mg, cg->product.ro, cg->preconditioned, work,
-                               dots.data + FEM_ENERGY_TERMS));
+    for (int c = 0; c < CYCLES; c++)
+        QN_TRY(fem_multigrid_cycle(&cg->mg, cg->product.ro, cg->preconditioned, work,
+                                   dots.data + FEM_ENERGY_TERMS + c));
     QN_TRY(qn_copy_bytes(exec, host, QN_HOST, dots.data, QN_DEVICE, sizeof host));
     qn_view_free(exec, &dots);
     qn_comm_reduce(space->comm, QN_OP_SUM, QN_F64, host, QN_COUNT_OF(host));
-    const double energy = host[0] + host[1] + host[2];
+    const double energy = host[0] + host[1] + host[2], *removed = host + FEM_ENERGY_TERMS;
     /* On thin meshes the coarse levels overshoot, which CG makes up for. */
-    *left = host[FEM_ENERGY_TERMS] >= energy ? 0 : 1 - host[FEM_ENERGY_TERMS] / energy;
+    *left = removed[0] >= energy ? 0 : 1 - removed[0] / energy;
+    /* Sums left over from an earlier cycle would pass for such an overshoot. */
+    if (fabs(removed[1] - removed[0]) > 1e-12 * fabs(removed[0])) *left = fmax(*left, 1);
     return QN_OK;
 }
 #endif

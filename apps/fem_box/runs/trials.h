@@ -8,7 +8,8 @@
 QN_BEGIN_C
 
 /* Collective. The share of the smoothest error that one cycle leaves, by its energy. Smoothing
- * alone leaves nearly all. It overwrites `work`, and CG's vectors but for solution and residual. */
+ * alone leaves nearly all, and a cycle that does not repeat itself counts as leaving all. It
+ * overwrites `work`, and CG's vectors but for solution and residual. */
 qn_status fem_cycle_trial(const fem_cg_solver *cg, qn_f64_1d work, double *left) QN_MUST_CHECK;
 
 /* Collective. How far Jacobi's weights are from inverting the diagonal of a linear operator, in the

@@ -56,17 +56,40 @@ bool fem_multigrid_coarser(const fem_mesh_spec *spec, int64_t elements[3]) {
     return finest > 2;
 }
 
-static qn_status create_level(const fem_system *above, const int64_t elements[3],
-                              fem_operator_kind kind, fem_multigrid_level *level) {
+/* Up to this many nodes, one rank does a level's work sooner than several that exchange its ghosts.
+ * A GPU's kernels then take a few microseconds each. The check back end has a small limit, so that
+ * small tests gather in several stages. */
+static double most_gathered_nodes(qn_backend backend) {
+    return backend == QN_BACKEND_CUDA ? 150000 : backend == QN_BACKEND_CHECK ? 100 : 1000;
+}
+
+bool fem_multigrid_next_layout(qn_backend backend, const fem_mesh_layout *fine,
+                               fem_mesh_layout *coarse) {
+    /* Groups grow no faster than levels shrink, which bounds the ranks that any one gathers from.
+     */
+    const double most_growth = 8;
+    int64_t count[3];
+    if (!fem_multigrid_coarser(&fine->spec, count)) return false;
+    const double nodes = (double)((count[0] + 1) * (count[1] + 1) * (count[2] + 1));
+    const double wanted = fine->ranks * fmin(most_gathered_nodes(backend) / nodes, 1);
+    const double gathered = fmin(fmax(wanted, fine->gathered), most_growth * fine->gathered);
+    *coarse = fem_layout_coarsen(fine, count, (int)gathered);
+    return true;
+}
+
+static bool owns_nodes(const fem_system *system) {
+    return qn_box_volume(system->space.layout.owned) > 0;
+}
+
+/* Local, since coarse levels are decomposed by node. */
+static qn_status assemble_level(const fem_system *fine, fem_operator_kind kind,
+                                fem_multigrid_level *level) {
     fem_system *system = &level->system;
     fem_node_space *space = &system->space;
-    qn_exec *exec = above->space.exec;
-    const fem_equation equation = {.kind = above->op.equation.kind};
-    QN_TRY(fem_layout_coarsen(&above->space.layout, elements, &space->layout));
-    QN_TRY(fem_space_create(exec, above->space.comm,
-                            fem_unknown_nodes(equation.kind, &space->layout.spec), space));
+    qn_exec *exec = space->exec;
+    const fem_equation equation = {.kind = fine->op.equation.kind};
     QN_TRY(fem_fixture_create(exec, space->comm, &space->layout, &system->fixture));
-    QN_TRY(fem_operator_create(space, equation, kind, above->op.tuned, &system->op));
+    QN_TRY(fem_operator_create(space, equation, kind, fine->op.tuned, &system->op));
     QN_TRY(fem_space_vector(space, "coarse inverse diagonal", &system->inverse_diagonal));
 
     fem_assembly_job job;
@@ -78,26 +101,35 @@ static qn_status create_level(const fem_system *above, const int64_t elements[3]
     level->smoothing = fem_smoother_for(&space->layout.spec);
     QN_TRY(fem_space_vector(space, "coarse load", &level->load));
     QN_TRY(fem_space_vector(space, "coarse solution", &level->solution));
-    QN_TRY(fem_space_vector(space, "coarse product", &level->product));
-    return fem_transfer_create(&above->space, space, &level->transfer);
+    return fem_space_vector(space, "coarse product", &level->product);
 }
 
 qn_status fem_multigrid_create(const fem_system *fine, fem_operator_kind kind, fem_multigrid *mg) {
-    *mg = (fem_multigrid){
-        .fine = fine, .smoothing = fem_smoother_for(&fine->space.layout.spec), .levels = 1};
-    QN_TRY(qn_view_create(fine->space.exec, &mg->unused_energy, "smoother energy", QN_DEVICE,
-                          FEM_ENERGY_TERMS));
+    qn_exec *exec = fine->space.exec;
+    qn_comm *comm = fine->space.comm;
+    *mg = (fem_multigrid){.fine = fine,
+                          .smoothing = fem_smoother_for(&fine->space.layout.spec),
+                          .levels = 1,
+                          .owners = {owns_nodes(fine)}};
+    QN_TRY(
+        qn_view_create(exec, &mg->unused_energy, "smoother energy", QN_DEVICE, FEM_ENERGY_TERMS));
     fem_multigrid_level **next = &mg->coarse;
-    int64_t elements[3];
-    for (const fem_system *above = fine;
-         fem_multigrid_coarser(&above->space.layout.spec, elements);) {
+    const fem_node_space *above = &fine->space;
+    fem_mesh_layout layout;
+    while (fem_multigrid_next_layout(qn_exec_backend(exec), &above->layout, &layout)) {
         fem_multigrid_level *level = *next = calloc(1, sizeof *level);
         if (!level) return qn_fail(QN_SYSTEM_FAILED, "out of memory for a multigrid level");
-        QN_TRY(create_level(above, elements, kind, level));
-        mg->levels++;
-        above = &level->system;
+        fem_node_space *space = &level->system.space;
+        space->layout = layout;
+        QN_TRY(fem_space_create(exec, comm, fem_unknown_nodes(fine->op.equation.kind, &layout.spec),
+                                space));
+        if (owns_nodes(&level->system)) QN_TRY(assemble_level(fine, kind, level));
+        QN_TRY(fem_transfer_create(above, space, &level->transfer));
+        mg->owners[mg->levels++] = owns_nodes(&level->system);
+        above = space;
         next = &level->coarse;
     }
+    qn_comm_reduce(comm, QN_OP_SUM, QN_I32, mg->owners, mg->levels);
     return QN_OK;
 }
 
@@ -129,24 +161,52 @@ typedef struct {
     double *dot; /* NULL below the finest level */
 } visit;
 
-/* NOLINTNEXTLINE(misc-no-recursion): once for each level. */
-static qn_status cycle(const fem_multigrid *mg, const visit *at) {
-    const fem_operator *op = &at->system->op;
-    qn_exec *exec = op->space->exec;
-    const qn_shape nodes = qn_range(op->space->nodes.begin, op->space->nodes.end);
-    double *energy = mg->unused_energy.data;
-    sweep_args sweep = {.weight = at->smoothing->weight[0],
+static qn_shape nodes_of(const visit *at) {
+    return qn_range(at->system->space.nodes.begin, at->system->space.nodes.end);
+}
+
+static sweep_args sweep_of(const visit *at, int number) {
+    return (sweep_args){.weight = at->smoothing->weight[number],
                         .inverse_diagonal = at->system->inverse_diagonal.ro,
                         .load = at->load,
                         .product = at->product.ro,
                         .solution = at->solution};
+}
 
-    QN_TRY(qn_launch_with(exec, first_sweep, nodes, sweep));
+/* If there is a coarser level, this ends with the product that its load needs. */
+static qn_status smooth_before(const fem_multigrid *mg, const visit *at) {
+    const fem_operator *op = &at->system->op;
+    qn_exec *exec = op->space->exec;
+    double *energy = mg->unused_energy.data;
+    QN_TRY(qn_launch_with(exec, first_sweep, nodes_of(at), sweep_of(at, 0)));
     for (int s = 1; s < at->smoothing->sweeps; s++) {
-        sweep.weight = at->smoothing->weight[s];
         QN_TRY(fem_operator_apply(op, at->solution, at->product, energy));
-        QN_TRY(qn_launch_with(exec, next_sweep, nodes, sweep));
+        QN_TRY(qn_launch_with(exec, next_sweep, nodes_of(at), sweep_of(at, s)));
     }
+    return at->coarse ? fem_operator_apply(op, at->solution, at->product, energy) : QN_OK;
+}
+
+static qn_status smooth_after(const fem_multigrid *mg, const visit *at) {
+    const fem_operator *op = &at->system->op;
+    qn_exec *exec = op->space->exec;
+    double *energy = mg->unused_energy.data;
+    bool shared = at->coarse && at->coarse->transfer.corrects_ghosts;
+    for (int s = at->smoothing->sweeps - 1; s >= 0; s--, shared = false) {
+        QN_TRY(shared ? fem_operator_apply_shared(op, at->solution.ro, at->product, energy)
+                      : fem_operator_apply(op, at->solution, at->product, energy));
+        QN_TRY(s == 0 && at->dot ? qn_reduce_with(exec, last_sweep, nodes_of(at), at->dot,
+                                                  QN_DEVICE, sweep_of(at, s))
+                                 : qn_launch_with(exec, next_sweep, nodes_of(at), sweep_of(at, s)));
+    }
+    return QN_OK;
+}
+
+/* A rank with no nodes on a coarse level passes through it, since it may own some further down. On
+ * the finest it still has its part of the dot product to give. */
+/* NOLINTNEXTLINE(misc-no-recursion): once for each level. */
+static qn_status cycle(const fem_multigrid *mg, const visit *at) {
+    const bool smooths = at->dot || owns_nodes(at->system);
+    if (smooths) QN_TRY(smooth_before(mg, at));
     const fem_multigrid_level *coarse = at->coarse;
     if (coarse) {
         const visit below = {&coarse->system,
@@ -156,19 +216,11 @@ static qn_status cycle(const fem_multigrid *mg, const visit *at) {
                              coarse->solution,
                              coarse->product,
                              NULL};
-        QN_TRY(fem_operator_apply(op, at->solution, at->product, energy));
         QN_TRY(fem_transfer_restrict(&coarse->transfer, at->load, at->product.ro, coarse->load));
         QN_TRY(cycle(mg, &below));
         QN_TRY(fem_transfer_prolong(&coarse->transfer, coarse->solution, at->solution));
     }
-    for (int s = at->smoothing->sweeps - 1; s >= 0; s--) {
-        sweep.weight = at->smoothing->weight[s];
-        QN_TRY(fem_operator_apply(op, at->solution, at->product, energy));
-        QN_TRY(s == 0 && at->dot
-                   ? qn_reduce_with(exec, last_sweep, nodes, at->dot, QN_DEVICE, sweep)
-                   : qn_launch_with(exec, next_sweep, nodes, sweep));
-    }
-    return QN_OK;
+    return smooths ? smooth_after(mg, at) : QN_OK;
 }
 
 qn_status fem_multigrid_cycle(const fem_multigrid *mg, qn_const_f64_1d r, qn_f64_1d z,

@@ -2,7 +2,10 @@
  * corrects from a coarser level, and smooths again. Each coarse level is a hex8 mesh of the same
  * cube with its own operator, of the fine one's kind and without the term u^2. An axis is halved,
  * rounding up, only while it is among the finest, so boxes of any size and shape coarsen down to 2
- * x 2 x 2. */
+ * x 2 x 2.
+ *
+ * A level too small to be worth its exchanges is gathered onto fewer ranks, in stages. The levels
+ * and their arithmetic are the same on any number of ranks. */
 #ifndef FEM_SOLVERS_MULTIGRID_H
 #define FEM_SOLVERS_MULTIGRID_H
 
@@ -14,17 +17,25 @@ QN_BEGIN_C
 
 typedef struct fem_multigrid_level fem_multigrid_level;
 
+/* More than 2^21 intervals can be halved into. */
+enum { FEM_MAX_LEVELS = 24 };
+
 /* All zeros is an empty hierarchy. */
 typedef struct {
     const fem_system *fine;
     fem_smoother smoothing;
     fem_multigrid_level *coarse; /* the next level, which leads to the one after it */
     int levels;
+    int32_t owners[FEM_MAX_LEVELS]; /* the ranks that have nodes on each level */
     qn_f64_1d unused_energy;
 } fem_multigrid;
 
 /* The next level's elements. False if there is none. */
 bool fem_multigrid_coarser(const fem_mesh_spec *spec, int64_t elements[3]);
+
+/* Local. The next level's layout, which borrows `fine`. False if there is none. */
+bool fem_multigrid_next_layout(qn_backend backend, const fem_mesh_layout *fine,
+                               fem_mesh_layout *coarse);
 
 /* Collective. Borrows `fine`, which need not be assembled yet. The caller frees *mg, even after a
  * failure. */

@@ -48,10 +48,11 @@ typedef struct {
     qn_f64_1d out;
 } transfer_args;
 
-typedef transfer_args restrict_lines_args, restrict_along_args, prolong_along_args,
-    prolong_lines_args;
+typedef transfer_args restrict_lines_args, restrict_along_args, restrict_padded_args,
+    prolong_along_args, prolong_lines_args;
 QN_DECLARE_KERNEL(restrict_lines);
 QN_DECLARE_KERNEL(restrict_along);
+QN_DECLARE_KERNEL(restrict_padded);
 QN_DECLARE_KERNEL(prolong_along);
 QN_DECLARE_KERNEL(prolong_lines);
 
@@ -112,6 +113,15 @@ QN_KERNEL_3D(restrict_along, k, z, y, x) {
     blend_along(DOWN_TAPS, k, z, y, x);
 }
 
+/* A rank that gathers has nodes beyond its patch, to which the other ranks' sums will be added. */
+QN_KERNEL_3D(restrict_padded, k, z, y, x) {
+    if (qn_box_contains(k->targets.box, x, y, z)) {
+        blend_along(DOWN_TAPS, k, z, y, x);
+    } else {
+        qn_at(k->out, line_start(&k->to, y, z) + x) = 0;
+    }
+}
+
 QN_KERNEL_3D(prolong_along, k, z, y, x) {
     blend_along(UP_TAPS, k, z, y, x);
 }
@@ -122,40 +132,64 @@ static qn_span span_of(qn_box box, int axis) {
     return (qn_span){box.lo[axis], box.hi[axis]};
 }
 
+/* The fine nodes that a correction reaches. */
+static qn_box corrected_nodes(const fem_level_transfer *transfer) {
+    return transfer->corrects_ghosts ? transfer->fine->lattice.used : transfer->fine->lattice.owned;
+}
+
 static qn_status make_taps(const fem_level_transfer *transfer, int axis, bool down,
                            fem_axis_taps *taps) {
     const fem_node_space *fine = transfer->fine, *coarse = transfer->coarse;
-    const qn_box targets = down ? coarse->lattice.used : fine->lattice.owned;
-    const qn_box sources = down ? fine->lattice.owned : coarse->lattice.used;
+    const qn_box fine_nodes = down ? fine->lattice.owned : corrected_nodes(transfer);
+    const qn_box targets = down ? transfer->patch : fine_nodes;
+    const qn_box sources = down ? fine_nodes : transfer->patch;
     const int64_t count = qn_box_length(targets, axis), width = down ? DOWN_TAPS : UP_TAPS;
     const int flags = QN_DEVICE | QN_LAYOUT_NATIVE | QN_UNINITIALIZED;
     taps->first = targets.lo[axis];
     QN_TRY(qn_view_create(fine->exec, &taps->source, "transfer sources", flags, count, width));
     QN_TRY(qn_view_create(fine->exec, &taps->weight, "transfer weights", flags, count, width));
-    return qn_launch(
-        fine->exec, list_taps, qn_range_2d(count, width),
-        .fine_intervals = fem_mesh_intervals(&fine->layout.spec, axis),
-        .coarse_intervals = fem_mesh_intervals(&coarse->layout.spec, axis),
-        .fine = span_of(qn_box_intersection(fine->lattice.owned, fine->lattice.unknown), axis),
-        .coarse = span_of(coarse->lattice.unknown, axis), .sources = span_of(sources, axis),
-        .down = down, .taps = *taps);
+    return qn_launch(fine->exec, list_taps, qn_range_2d(count, width),
+                     .fine_intervals = fem_mesh_intervals(&fine->layout.spec, axis),
+                     .coarse_intervals = fem_mesh_intervals(&coarse->layout.spec, axis),
+                     .fine = span_of(qn_box_intersection(fine_nodes, fine->lattice.unknown), axis),
+                     .coarse = span_of(coarse->lattice.unknown, axis),
+                     .sources = span_of(sources, axis), .down = down, .taps = *taps);
 }
 
-static bool owns_fine_nodes(const fem_level_transfer *transfer) {
-    return qn_box_volume(transfer->fine->lattice.owned) > 0;
+static bool owns_nodes(const fem_node_space *space) {
+    return qn_box_volume(space->lattice.owned) > 0;
+}
+
+/* A patch has one layer of coarse nodes around the rank's share. That holds the fine ghosts too if
+ * no fine element straddles two coarse ones. */
+static bool elements_nest(const fem_mesh_spec *fine, const fem_mesh_spec *coarse) {
+    for (int axis = 0; axis < 3; axis++)
+        if (fine->elements[axis] % coarse->elements[axis] != 0) return false;
+    return true;
 }
 
 qn_status fem_transfer_create(const fem_node_space *fine, const fem_node_space *coarse,
                               fem_level_transfer *transfer) {
-    *transfer = (fem_level_transfer){.fine = fine, .coarse = coarse};
-    if (!owns_fine_nodes(transfer)) return QN_OK;
+    *transfer = (fem_level_transfer){.fine = fine,
+                                     .coarse = coarse,
+                                     .patch = fem_layout_nodes(&coarse->layout, FEM_PATCH),
+                                     .corrects_ghosts =
+                                         elements_nest(&fine->layout.spec, &coarse->layout.spec)};
+    QN_TRY(qn_halo_create(fine->comm, fine->exec, &transfer->halo));
+    QN_TRY(fem_layout_plan(&coarse->layout, FEM_PATCH,
+                           owns_nodes(coarse) ? &coarse->lattice.used : &transfer->patch,
+                           transfer->halo));
+    if (!owns_nodes(coarse))
+        QN_TRY(qn_view_create(fine->exec, &transfer->lone_patch, "transfer patch", QN_DEVICE,
+                              qn_box_volume(transfer->patch)));
+    if (!owns_nodes(fine)) return QN_OK;
     for (int axis = 0; axis < 3; axis++) {
         QN_TRY(make_taps(transfer, axis, true, &transfer->down[axis]));
         QN_TRY(make_taps(transfer, axis, false, &transfer->up[axis]));
     }
-    transfer->halfway_box = coarse->lattice.used;
-    transfer->halfway_box.lo[0] = fine->lattice.owned.lo[0];
-    transfer->halfway_box.hi[0] = fine->lattice.owned.hi[0];
+    transfer->halfway_box = transfer->patch;
+    transfer->halfway_box.lo[0] = corrected_nodes(transfer).lo[0];
+    transfer->halfway_box.hi[0] = corrected_nodes(transfer).hi[0];
     return qn_view_create(fine->exec, &transfer->halfway, "transfer lines", QN_DEVICE,
                           qn_box_volume(transfer->halfway_box) + QN_MAX_PACK);
 }
@@ -170,6 +204,8 @@ void fem_transfer_free(fem_level_transfer *transfer) {
         qn_view_free(exec, &transfer->up[axis].weight);
     }
     qn_view_free(exec, &transfer->halfway);
+    qn_view_free(exec, &transfer->lone_patch);
+    qn_halo_destroy(transfer->halo);
     *transfer = (fem_level_transfer){0};
 }
 
@@ -177,42 +213,65 @@ static field_strides strides_of(const fem_node_space *space) {
     return (field_strides){space->lattice.origin, space->lattice.line, space->lattice.plane};
 }
 
-static field_strides halfway_strides(const fem_level_transfer *transfer) {
-    const qn_box box = transfer->halfway_box;
+static field_strides strides_of_box(qn_box box) {
     return (field_strides){qn_box_number(box, 0, 0, 0), qn_box_length(box, 0),
                            qn_box_length(box, 0) * qn_box_length(box, 1)};
+}
+
+/* Where the patch is kept: within a vector of the coarse level, or alone. */
+typedef struct {
+    qn_box box;
+    qn_f64_1d values;
+} coarse_field;
+
+static coarse_field field_with_patch(const fem_level_transfer *transfer, qn_f64_1d vector) {
+    const fem_node_space *coarse = transfer->coarse;
+    return owns_nodes(coarse)
+               ? (coarse_field){coarse->lattice.used, fem_space_nodes(coarse, vector)}
+               : (coarse_field){transfer->patch, transfer->lone_patch};
 }
 
 qn_status fem_transfer_restrict(const fem_level_transfer *transfer, qn_const_f64_1d load,
                                 qn_const_f64_1d product, qn_f64_1d coarse) {
     qn_exec *exec = transfer->fine->exec;
-    if (owns_fine_nodes(transfer)) {
-        const fem_axis_taps *taps = transfer->down;
-        const fem_box_runs lines = fem_runs_of(exec, transfer->halfway_box);
+    const fem_axis_taps *taps = transfer->down;
+    const coarse_field sums = field_with_patch(transfer, coarse);
+    if (owns_nodes(transfer->fine)) {
+        qn_box owned_lines = transfer->halfway_box;
+        owned_lines.lo[0] = transfer->fine->lattice.owned.lo[0];
+        owned_lines.hi[0] = transfer->fine->lattice.owned.hi[0];
+        const fem_box_runs lines = fem_runs_of(exec, owned_lines);
         QN_TRY(qn_launch(exec, restrict_lines, fem_runs_shape(lines), .targets = lines,
                          .taps = {taps[0], taps[1], taps[2]}, .from = strides_of(transfer->fine),
-                         .to = halfway_strides(transfer), .in = load, .minus = product,
+                         .to = strides_of_box(transfer->halfway_box), .in = load, .minus = product,
                          .out = transfer->halfway));
-        QN_TRY(qn_launch(exec, restrict_along, fem_box_shape(transfer->coarse->lattice.used),
-                         .taps = {taps[0]}, .from = halfway_strides(transfer),
-                         .to = strides_of(transfer->coarse), .in = transfer->halfway.ro,
-                         .out = coarse));
     }
-    return fem_space_collect(transfer->coarse, coarse);
+    const transfer_args along = {.targets = {.box = transfer->patch},
+                                 .taps = {taps[0]},
+                                 .from = strides_of_box(transfer->halfway_box),
+                                 .to = strides_of_box(sums.box),
+                                 .in = transfer->halfway.ro,
+                                 .out = sums.values};
+    QN_TRY(qn_box_volume(sums.box) == qn_box_volume(transfer->patch)
+               ? qn_launch_with(exec, restrict_along, fem_box_shape(sums.box), along)
+               : qn_launch_with(exec, restrict_padded, fem_box_shape(sums.box), along));
+    return qn_halo_reverse(transfer->halo, sums.values);
 }
 
 qn_status fem_transfer_prolong(const fem_level_transfer *transfer, qn_f64_1d coarse,
                                qn_f64_1d fine) {
     qn_exec *exec = transfer->fine->exec;
-    QN_TRY(fem_space_share(transfer->coarse, coarse));
-    if (!owns_fine_nodes(transfer)) return QN_OK;
+    const coarse_field correction = field_with_patch(transfer, coarse);
+    QN_TRY(qn_halo_forward(transfer->halo, correction.values));
+    if (!owns_nodes(transfer->fine)) return QN_OK;
     const fem_axis_taps *taps = transfer->up;
-    const fem_box_runs lines = fem_runs_of(exec, transfer->fine->lattice.owned);
+    const field_strides halfway = strides_of_box(transfer->halfway_box);
+    const fem_box_runs lines = fem_runs_of(exec, corrected_nodes(transfer));
     QN_TRY(qn_launch(exec, prolong_along, fem_box_shape(transfer->halfway_box), .taps = {taps[0]},
-                     .from = strides_of(transfer->coarse), .to = halfway_strides(transfer),
-                     .in = coarse.ro, .out = transfer->halfway));
+                     .from = strides_of_box(correction.box), .to = halfway,
+                     .in = correction.values.ro, .out = transfer->halfway));
     return qn_launch(exec, prolong_lines, fem_runs_shape(lines), .targets = lines,
-                     .taps = {taps[0], taps[1], taps[2]}, .from = halfway_strides(transfer),
+                     .taps = {taps[0], taps[1], taps[2]}, .from = halfway,
                      .to = strides_of(transfer->fine), .in = transfer->halfway.ro, .out = fine);
 }
 

@@ -84,11 +84,10 @@ static void test_wrong_boundary_values_fail_both_errors(void **state) {
 static void test_a_damaged_fixture_fails_its_audit(void **state) {
     qn_exec *exec = *state;
     const fem_mesh_spec spec = {.elements = {5, 3, 4}, .order = 2, .decompose = FEM_DECOMPOSE_ELEM};
-    fem_mesh_layout layout;
     fem_box_fixture fixture;
     fem_fixture_faults faults;
     qn_f64_1d field;
-    assert_ok(fem_layout_create(&spec, qn_comm_rank(world), qn_comm_size(world), &layout));
+    const fem_mesh_layout layout = fem_layout_of(&spec, qn_comm_rank(world), qn_comm_size(world));
     assert_ok(fem_fixture_create(exec, world, &layout, &fixture));
     assert_ok(qn_view_create(exec, &field, "field", QN_DEVICE, fixture.used_nodes));
     assert_ok(fem_audit_fill(exec, &layout, &fixture, field));
@@ -112,7 +111,6 @@ static void test_a_damaged_fixture_fails_its_audit(void **state) {
     assert_true(fabs(faults.volume) > 1e-8);
     qn_view_free(exec, &field);
     fem_fixture_free(exec, &fixture);
-    fem_layout_free(&layout);
 }
 
 int run_check_tests(void) {

@@ -149,6 +149,28 @@ def test_rank_counts_give_the_same_answers(run, ranks):
     assert_same_answers(run, cases + tiny, ranks=ranks)
 
 
+def test_gathering_coarse_levels_changes_no_residual(run, backend):
+    """Even sizes carry the correction to the ghosts, and odd ones exchange it."""
+    ranks, scale = {"check": (7, 1), "serial": (5, 2), "openmp": (3, 2), "cuda": (4, 12)}[backend]
+    even, odd = (16 * scale,) * 3, (15 * scale + 1 - scale % 2, 13 * scale, 9 * scale)
+    cases = [
+        Case("minife", even, tol=0, maxit=3),
+        Case("minife", odd, 1, "elem", "csr", tol=0, maxit=3),
+        Case("manufactured", (4 * scale, 5 * scale, 3 * scale), 2, "elem", tol=0, maxit=3),
+        Case("manufactured", (8 * scale, 2 * scale, 3), 2, "node", "stored", tol=0, maxit=3),
+    ]
+    alone = solve_all(run, cases, backend="cuda" if backend == "cuda" else "serial")
+    shared = solve_all(run, cases, ranks=ranks, backend=backend)
+    for case in cases:
+        np.testing.assert_allclose(shared[case].residuals, alone[case].residuals, rtol=1e-9)
+    (line,) = shared[cases[0]].printed.lines("Ranks with nodes on each level")
+    listed = [int(word) for word in line.split(":")[1].split()]
+    assert listed[0] == ranks
+    assert listed[-1] == 1
+    if backend == "check":
+        assert listed == [7, 7, 2, 1]
+
+
 @pytest.mark.parametrize("operator", OPERATORS)
 def test_threads_do_not_change_a_bit(run, operator):
     problem = "minife" if operator == "free" else "manufactured"

@@ -41,6 +41,20 @@ def test_a_spoiled_kernel_fails_the_run(run, case, fault):
     assert not result.foms
 
 
+@pytest.mark.parametrize(
+    ("case", "fault", "backend"),
+    [
+        (CYCLES, "idle restrict_padded", "serial"),
+        (CYCLES, "idle shell_product", "serial"),
+        (CSR, "idle csr_shell_rows", "check"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else value.problem,
+)
+def test_a_spoiled_kernel_of_several_ranks_fails_the_run(run, case, fault, backend):
+    spoil = {"QUERN_SPOIL": fault}
+    run("fem_box_spoiled", case.commands(), env=spoil, ranks=2, backend=backend, status=2)
+
+
 @pytest.mark.parametrize("case", [CSR, CYCLES, NEWTON, Case("fixture", (4, 4, 4))])
 def test_a_dropped_halo_fails_the_run(run, case):
     run("fem_box_spoiled", case.commands(), ranks=2)

@@ -138,11 +138,10 @@ static void test_a_workset_gathers_the_rows_of_its_cells(void **state) {
     qn_exec *exec = *state;
     const fem_mesh_spec spec = {.elements = {9, 3, 4}, .order = 2};
     int32_t ids[] = {7, 0, -1, 7, 11};
-    fem_mesh_layout layout;
     fem_box_fixture fixture;
     qn_i32_1d listed, cells;
     qn_i32_2d nodes, got, table;
-    assert_ok(fem_layout_create(&spec, qn_comm_rank(world), qn_comm_size(world), &layout));
+    const fem_mesh_layout layout = fem_layout_of(&spec, qn_comm_rank(world), qn_comm_size(world));
     assert_ok(fem_fixture_create(exec, world, &layout, &fixture));
     assert_ok(qn_view_wrap(exec, &listed, "cells", QN_HOST, ids, QN_COUNT_OF(ids)));
     assert_ok(qn_view_mirror_copy(exec, &cells, listed, QN_DEVICE));
@@ -154,7 +153,6 @@ static void test_a_workset_gathers_the_rows_of_its_cells(void **state) {
         for (int place = 0; place < 27; place++)
             assert_int_equal(qn_at(got, c, place), ids[c] < 0 ? 0 : qn_at(table, ids[c], place));
     fem_fixture_free(exec, &fixture);
-    fem_layout_free(&layout);
 }
 
 /* Each case has an executor of its own, whose peak is then the run's. */
@@ -168,7 +166,8 @@ static void test_the_memory_estimate_is_close_above_the_peak(QN_UNUSED void **st
         assert_ok(qn_exec_create(&(qn_exec_options){.backend = QN_BACKEND_SERIAL}, &exec));
         solve_case(exec, &settings, &run);
         const double peak = (double)qn_memory_used(exec, QN_DEVICE).peak;
-        const double estimate = fem_needs_of_rank(&settings, &run.system.space.layout).device_bytes;
+        const double estimate =
+            fem_needs_of_rank(QN_BACKEND_SERIAL, &settings, &run.system.space.layout).device_bytes;
         assert_in_range((int64_t)estimate, (int64_t)peak, (int64_t)(1.5 * peak));
         fem_run_release(exec, &run);
         qn_exec_destroy(exec);
@@ -185,14 +184,12 @@ static void test_counts_pass_two_to_the_31(QN_UNUSED void **state) {
         bool fits;
     } meshes[] = {{682, 4, true}, {1288, 1, true}, {1290, 1, false}, {1290, 2, true}};
     for (int m = 0; m < QN_COUNT_OF(meshes); m++) {
-        fem_mesh_layout layout;
         for (int axis = 0; axis < 3; axis++) settings.mesh.elements[axis] = meshes[m].side;
-        assert_ok(fem_layout_create(&settings.mesh, 0, meshes[m].ranks, &layout));
-        const fem_rank_needs needs = fem_needs_of_rank(&settings, &layout);
+        const fem_mesh_layout layout = fem_layout_of(&settings.mesh, 0, meshes[m].ranks);
+        const fem_rank_needs needs = fem_needs_of_rank(QN_BACKEND_SERIAL, &settings, &layout);
         assert_int_equal(needs.largest_index <= INT32_MAX, meshes[m].fits);
         assert_true(needs.device_bytes >
                     12.0 * (double)fem_matrix_entries(&settings.mesh) / layout.ranks);
-        fem_layout_free(&layout);
     }
 }
 
