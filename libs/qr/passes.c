@@ -165,9 +165,12 @@ qn_status qr_run_sweep(qn_qr *qr, qn_f64_2d a, const double *first, const double
 }
 
 qn_status qr_take_sample(qn_qr *qr, qn_const_f64_2d a, int64_t step, qn_f64_2d *sample) {
-    const int64_t runs = qr->rows / QR_SAMPLE_RUN / step;
+    const int64_t stretch = QR_SAMPLE_RUN * step, first_run = qr->first_row / stretch;
+    const int64_t end_run =
+        QN_MIN(qn_ceil_div(qr->first_row + qr->rows, stretch), qr->total_rows / stretch);
+    const int64_t runs = qr->rows > 0 ? end_run - first_run : 0;
     QN_TRY(qr_reserve_matrix(qr, &qr->sample, "qr_sample", runs * QR_SAMPLE_RUN, sample));
     qr_tally(qr, qr->cols, qr->cols, 0);
     return qn_launch(qr->exec, qr_sample, qn_range_2d(qr->cols, runs), .a = a, .step = step,
-                     .sample = *sample);
+                     .first_row = qr->first_row, .first_run = first_run, .sample = *sample);
 }

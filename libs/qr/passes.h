@@ -36,7 +36,8 @@ enum { QR_GRAM = 1, QR_STORE = 2 };
 qn_status qr_run_sweep(qn_qr *qr, qn_f64_2d a, const double *first, const double *second,
                        int results) QN_MUST_CHECK;
 
-/* Copies about one row in `step` into the plan's sample. */
+/* Copies about one row in `step` into the plan's sample, perhaps with some rows of zeros. They are
+ * the same rows of the whole matrix on any number of ranks. */
 qn_status qr_take_sample(qn_qr *qr, qn_const_f64_2d a, int64_t step,
                          qn_f64_2d *sample) QN_MUST_CHECK;
 

@@ -63,11 +63,16 @@ static qn_status prepare(qn_qr *qr, qn_qr_variant variant) {
 
 qn_status qn_qr_create(qn_exec *exec, qn_comm *comm, int64_t rows, int64_t cols,
                        qn_qr_variant variant, qn_qr **qr) {
-    const int64_t total_rows = comm ? qn_comm_reduce_i64(comm, QN_OP_SUM, rows) : rows;
+    int64_t total_rows = rows;
+    const int64_t first_row = comm ? qn_comm_offset(comm, rows, &total_rows) : 0;
     qn_qr *plan = malloc(sizeof *plan);
     if (plan)
-        *plan = (qn_qr){
-            .exec = exec, .comm = comm, .rows = rows, .cols = cols, .total_rows = total_rows};
+        *plan = (qn_qr){.exec = exec,
+                        .comm = comm,
+                        .rows = rows,
+                        .cols = cols,
+                        .total_rows = total_rows,
+                        .first_row = first_row};
     qn_status status =
         plan ? prepare(plan, variant) : qn_fail(QN_SYSTEM_FAILED, "no memory for a QR plan");
     if (comm) status = qn_comm_agree(comm, status);

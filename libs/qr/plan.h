@@ -24,7 +24,7 @@ typedef struct qr_kernels qr_kernels;
 struct qn_qr {
     qn_exec *exec;
     qn_comm *comm;
-    int64_t rows, cols, total_rows;
+    int64_t rows, cols, total_rows, first_row;
     const qr_kernels *kernels;
     void *vendor; /* a vendor library's handle */
     qn_qr_report report;

@@ -96,9 +96,13 @@ QN_TEAM_REDUCE_KERNEL(qr_residual, k, team, total, qr_squares) {
 
 /* Evenly spaced runs could alias with a periodic matrix, so each place is a hash of its number. */
 QN_KERNEL_2D(qr_sample, k, j, run) {
-    uint64_t hash = (uint64_t)run * 0x9E3779B97F4A7C15U;
+    const int64_t number = k->first_run + run;
+    uint64_t hash = (uint64_t)number * 0x9E3779B97F4A7C15U;
     hash = (hash ^ hash >> 32) * 0x9E3779B97F4A7C15U;
-    const int64_t place = run * k->step + (int64_t)((hash >> 32) % (uint64_t)k->step);
-    for (int i = 0; i < QR_SAMPLE_RUN; i++)
-        qn_at(k->sample, run * QR_SAMPLE_RUN + i, j) = qn_at(k->a, place * QR_SAMPLE_RUN + i, j);
+    const int64_t place = number * k->step + (int64_t)((hash >> 32) % (uint64_t)k->step);
+    for (int i = 0; i < QR_SAMPLE_RUN; i++) {
+        const int64_t row = place * QR_SAMPLE_RUN + i - k->first_row;
+        qn_at(k->sample, run * QR_SAMPLE_RUN + i, j) =
+            row >= 0 && row < k->a.extent[0] ? qn_at(k->a, row, j) : 0;
+    }
 }

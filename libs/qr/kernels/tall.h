@@ -79,10 +79,11 @@ QN_DECLARE_REDUCE(qr_residual, qr_squares);
 /* Rows are taken a cache line at a time. */
 enum { QR_SAMPLE_RUN = 8 };
 
-/* Copies one run, at a scattered place, from every `step` runs of `a`. */
+/* Copies one run, at a scattered place, from every `step` runs of the whole matrix, of which `a`
+ * starts at `first_row`. Rows that lie outside `a` become zeros. */
 typedef struct {
     qn_const_f64_2d a;
-    int64_t step;
+    int64_t step, first_row, first_run;
     qn_f64_2d sample;
 } qr_sample_args;
 QN_DECLARE_KERNEL(qr_sample);

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "../passes.h"
 #include "testing/arrays.h"
 #include "testing/ranks.h"
 #include "trial.h"
@@ -86,6 +87,36 @@ static void auto_needs_one_whole_round_after_a_fair_sample(void **state) {
             assert_int_equal(t.report.rounds, t.report.sampled_rounds + 1);
             trial_end(&t);
         }
+    }
+}
+
+/* How often each row of a matrix whose entries are its rows' numbers, from 1, is in the sample. */
+static void count_sampled_rows(qn_exec *exec, qn_comm *comm, int64_t rows, int64_t step,
+                               int32_t *times) {
+    trial t = trial_begin(exec, comm, rows, 1, QN_QR_PORTABLE);
+    for (int64_t i = 0; i < rows; i++) t.a.data[i] = (double)(i + 1), times[i] = 0;
+    trial_upload(&t);
+    qn_f64_2d sample;
+    assert_ok(qr_take_sample(t.qr, t.part.ro, step, &sample));
+    assert_in_range(sample.extent[0], 0, t.part.extent[0] / step + 16);
+    download(exec, t.q.data, sample);
+    for (int64_t i = 0; i < sample.extent[0]; i++)
+        if (t.q.data[i] != 0) times[(int64_t)t.q.data[i] - 1]++;
+    if (comm) qn_comm_reduce(comm, QN_OP_SUM, QN_I32, times, rows);
+    trial_end(&t);
+}
+
+/* With the larger steps a rank has less than one run's worth of rows, as on hundreds of ranks. */
+static void the_sample_has_the_same_rows_on_any_ranks(void **state) {
+    enum { ROWS = 1003 };
+    int32_t alone[ROWS], together[ROWS];
+    for (int64_t step = 1; step <= ROWS / 8; step += 31) {
+        count_sampled_rows(*state, NULL, ROWS, step, alone);
+        count_sampled_rows(*state, world, ROWS, step, together);
+        assert_same(together, alone, ROWS);
+        int64_t count = 0;
+        for (int i = 0; i < ROWS; i++) count += together[i];
+        assert_int_equal(count, ROWS / 8 / step * 8);
     }
 }
 
@@ -287,6 +318,7 @@ int run_tests_on_ranks(void) {
         cmocka_unit_test(only_mgs_loses_orthogonality_with_the_condition_number),
         cmocka_unit_test(auto_shifts_where_cholqr2_breaks_down),
         cmocka_unit_test(auto_needs_one_whole_round_after_a_fair_sample),
+        cmocka_unit_test(the_sample_has_the_same_rows_on_any_ranks),
         cmocka_unit_test(auto_is_not_misled_by_an_unfair_sample),
         cmocka_unit_test(zero_repeated_and_dependent_columns_are_survived_or_named),
         cmocka_unit_test(constant_matrices_of_any_size_get_an_orthonormal_q),
