@@ -1,10 +1,12 @@
 set(reading buffer.c text.c words.c args.c numbers.c advice.c)
 set(language deck_file.c substitute.c formula.c variables.c variable_commands.c builtins.c deck.c console.c
   declared_words.c preview.c roles.c)
-target_sources(quern_app PRIVATE ${reading} ${language})
+target_sources(quern_app PRIVATE ${reading} ${language} shared_rows.c)
 
 if(QUERN_TESTS)
   quern_add_test(text SOURCES tests/test_text.c LIBRARIES Quern::app ZLIB::ZLIB)
+  quern_add_test(shared_rows SOURCES tests/test_shared_rows.c LIBRARIES Quern::app ZLIB::ZLIB
+    RANKS 1 2 3 5)
   quern_add_test(language SOURCES tests/test_language.c LIBRARIES Quern::app)
   quern_add_pytest(language.lammps tests)
 

@@ -1,5 +1,5 @@
+#include "reader.h"
 #include "root.h"
-#include "words.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -7,25 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#include <zlib.h>
-
-enum { BLOCK_BYTES = 1 << 18 };
-
-struct qn_text {
-    qn_comm *comm;
-    gzFile file; /* rank 0's; zlib passes on a file that is not compressed as it is */
-    char *name;
-    char *block;          /* NULL for text in memory */
-    const char *at, *end; /* what is left of the block */
-    bool last_block;
-    bool after_return; /* a line feed that comes next belongs to the line before */
-
-    qn_buffer line;
-    qn_buffer comment;
-    qn_args row;  /* also holds the line number and the first fault */
-    bool pending; /* the row has been split, and is still to be handed out */
-};
 
 /* ---- Bytes ---- */
 
@@ -41,7 +22,7 @@ static void skip_encoding_mark(qn_text *text) {
 
 /* Rank 0 alone. */
 static qn_status fill_block(qn_text *text, int64_t *bytes) {
-    const int count = gzread(text->file, text->block, BLOCK_BYTES), cause = errno;
+    const int count = gzread(text->file, text->block, QN_TEXT_BLOCK_BYTES), cause = errno;
     int error = Z_OK;
     (void)gzerror(text->file, &error);
     *bytes = error == Z_OK ? count : 0;
@@ -57,18 +38,17 @@ static qn_status fill_block(qn_text *text, int64_t *bytes) {
 static void read_block(qn_text *text) {
     int64_t bytes = 0;
     const qn_status status =
-        qn_share_status(text->comm, text->file ? fill_block(text, &bytes) : QN_OK);
+        qn_share_status(text->comm, text->fill ? text->fill(text, &bytes) : QN_OK);
     qn_share_bytes(text->comm, &bytes, sizeof bytes);
     qn_share_bytes(text->comm, text->block, (size_t)bytes);
     text->at = text->block;
     text->end = text->block + bytes;
-    text->last_block = bytes < BLOCK_BYTES;
-    if (status == QN_OK) return;
-    text->row.status = status;
-    qn_buffer_print(&text->row.fault, "%s", qn_error_message());
+    text->last_block = bytes < QN_TEXT_BLOCK_BYTES;
+    text->offset += bytes;
+    qn_text_keep_fault(text, status);
 }
 
-static bool has_bytes(qn_text *text) {
+bool qn_text_has_bytes(qn_text *text) {
     if (text->at == text->end && !text->last_block) read_block(text);
     return text->at < text->end && text->row.status == QN_OK;
 }
@@ -79,13 +59,17 @@ static bool is_text(char c) {
     return (unsigned char)c >= ' ' || c == '\t' || c == '\f' || c == '\v';
 }
 
-static bool read_line(qn_text *text) {
-    if (text->after_return && has_bytes(text) && *text->at == '\n') text->at++;
+void qn_text_finish_line(qn_text *text) {
+    if (text->after_return && qn_text_has_bytes(text) && *text->at == '\n') text->at++;
     text->after_return = false;
-    if (!has_bytes(text)) return false;
+}
+
+static bool read_line(qn_text *text) {
+    qn_text_finish_line(text);
+    if (!qn_text_has_bytes(text)) return false;
     text->row.line++;
     qn_buffer_cut(&text->line, 0);
-    while (has_bytes(text)) {
+    while (qn_text_has_bytes(text)) {
         const char *start = text->at;
         while (text->at < text->end && is_text(*text->at)) text->at++;
         qn_buffer_add(&text->line, start, (size_t)(text->at - start));
@@ -113,15 +97,24 @@ static void keep_comment(qn_text *text, const char *comment) {
     qn_buffer_add(&text->comment, comment, length);
 }
 
-bool qn_text_more(qn_text *text) {
-    while (!text->pending && read_line(text)) {
-        const char *line = qn_buffer_text(&text->line);
-        const size_t length = strcspn(line, "#");
-        if (strspn(line, QN_BLANKS) == length) continue;
-        keep_comment(text, line + length + (line[length] == '#'));
-        (void)qn_args_stick(&text->row, qn_args_split(&text->row, line, length, false));
-        text->pending = true;
+bool qn_text_find_row(qn_text *text) {
+    while (read_line(text)) {
+        const char *line = qn_buffer_text(&text->line), first = line[strspn(line, QN_BLANKS)];
+        if (first != '\0' && first != '#') return true;
     }
+    return false;
+}
+
+void qn_text_split_row(qn_text *text) {
+    const char *line = qn_buffer_text(&text->line);
+    const size_t length = strcspn(line, "#");
+    keep_comment(text, line + length + (line[length] == '#'));
+    (void)qn_args_stick(&text->row, qn_args_split(&text->row, line, length, false));
+    text->pending = true;
+}
+
+bool qn_text_more(qn_text *text) {
+    if (!text->pending && qn_text_find_row(text)) qn_text_split_row(text);
     return text->pending && text->row.status == QN_OK;
 }
 
@@ -173,6 +166,12 @@ qn_status qn_text_fail(qn_text *text, const char *format, ...) {
     return qn_args_fail(&text->row, "%s", cause);
 }
 
+void qn_text_keep_fault(qn_text *text, qn_status status) {
+    if (status == QN_OK || text->row.status != QN_OK) return;
+    text->row.status = status;
+    qn_buffer_print(&text->row.fault, "%s", qn_error_message());
+}
+
 qn_status qn_text_status(const qn_text *text) {
     return qn_args_status(&text->row);
 }
@@ -203,14 +202,16 @@ static qn_status require_whole(qn_text *text) {
     if (gzrewind(text->file) != 0) return QN_OK;
     int64_t bytes = 0;
     do QN_TRY(fill_block(text, &bytes));
-    while (bytes == BLOCK_BYTES && !gzdirect(text->file));
+    while (bytes == QN_TEXT_BLOCK_BYTES && !gzdirect(text->file));
     if (gzrewind(text->file) == 0) return QN_OK;
     return qn_fail(QN_SYSTEM_FAILED, "cannot read %s: %s", text->name, strerror(errno));
 }
 
 static qn_status open_file(qn_text *text, const char *path) {
-    if (!text || !(text->block = malloc(BLOCK_BYTES))) return qn_fail_no_memory();
+    if (!text || !(text->block = malloc(QN_TEXT_BLOCK_BYTES))) return qn_fail_no_memory();
+    text->is_named = path != NULL;
     if (!qn_is_root(text->comm)) return QN_OK;
+    text->fill = fill_block;
     text->file = path ? gzopen(path, "rbe") : gzdopen(dup(STDIN_FILENO), "rb");
     if (text->file) return require_whole(text);
     return qn_fail(QN_BAD_INPUT, "cannot open %s: %s; check the name and the working directory",
@@ -241,13 +242,17 @@ qn_status qn_text_open_memory(const char *name, const char *bytes, size_t size, 
     return QN_OK;
 }
 
-void qn_text_close(qn_text *text) {
-    if (!text) return;
-    if (text->file) (void)gzclose(text->file);
+void qn_text_free_buffers(qn_text *text) {
     qn_args_free(&text->row);
     qn_buffer_free(&text->comment);
     qn_buffer_free(&text->line);
     free(text->block);
+}
+
+void qn_text_close(qn_text *text) {
+    if (!text) return;
+    if (text->file) (void)gzclose(text->file);
+    qn_text_free_buffers(text);
     free(text->name);
     free(text);
 }

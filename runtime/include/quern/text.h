@@ -1,8 +1,8 @@
 /* The one reader of text files: decks and data files of any size.
  *
  * Rank 0 reads a block at a time and broadcasts it, so every call that reads is collective, and all
- * ranks see every line. CRLF, a byte-order mark, a missing last newline and compression by gzip
- * make no difference; UTF-16 and binary files are refused.
+ * ranks see every line, except in qn_text_share_rows. CRLF, a byte-order mark, a missing last
+ * newline and compression by gzip make no difference; UTF-16 and binary files are refused.
  *
  *     while (qn_text_more(text)) {
  *         qn_args *row = qn_text_row(text);
@@ -58,6 +58,15 @@ const char *qn_text_line(qn_text *text);
  * ignored. */
 qn_status qn_text_reals(qn_text *text, const char *what, int64_t count,
                         double *values) QN_MUST_CHECK;
+
+/* Takes a row, the `number`-th from 0. It may use nothing of the text but `row`. */
+typedef qn_status qn_row_reader(void *context, int64_t number, qn_args *row);
+
+/* Gives each of the next `rows` rows to `reader` on one rank only; *found is less if the file ends
+ * first. All ranks get the fault that comes first in the file. Each rank reads only its share of a
+ * large, plain file that all can open. Any other still passes from rank 0 to all. */
+qn_status qn_text_share_rows(qn_text *text, int64_t rows, qn_row_reader *reader, void *context,
+                             int64_t *found) QN_MUST_CHECK;
 
 /* Records a fault of the caller's at the latest line, and returns QN_BAD_INPUT. */
 qn_status qn_text_fail(qn_text *text, const char *format, ...) QN_PRINTF_LIKE(2, 3);
