@@ -1,14 +1,15 @@
 # Everything but main.c is a library, which the tests also use.
 add_library(md_comm_parts STATIC
-  system/box.c system/labels.c system/lattice.c system/system.c
+  system/box.c system/labels.c system/lattice.c system/owners.c system/system.c
   ghosts/targets.c
   neighbor/cluster_list.c
   pair/cluster_forces.c pair/cluster_sweep.c pair/eam.c pair/eam_file.c pair/pair.c pair/pairwise.c
   io/data_box.c io/data_file.c io/data_parser.c io/dump.c io/keywords.c io/minimd_file.c
   io/restart.c io/thermo.c io/trajectory.c io/units.c
   run/conservation.c run/run.c run/summary.c
-  commands/create_atoms.c commands/lattice.c commands/minimd.c commands/no_effect.c commands/pair.c
-  commands/program.c commands/settings.c commands/velocity.c commands/words.c)
+  commands/create_atoms.c commands/draws.c commands/lattice.c commands/minimd.c commands/no_effect.c
+  commands/pair.c commands/program.c commands/replicate.c commands/settings.c commands/velocity.c
+  commands/words.c)
 target_include_directories(md_comm_parts PUBLIC .)
 target_link_libraries(md_comm_parts PUBLIC quern_script)
 quern_add_kernels(md_comm_parts
@@ -27,13 +28,13 @@ endif()
 # cluster kernels must round alike with and without a tally.
 set_source_files_properties(
   system/box.c system/lattice.c io/data_box.c commands/create_atoms.c commands/lattice.c
-  commands/velocity.c pair/cluster_forces.c
+  commands/draws.c commands/replicate.c commands/velocity.c pair/cluster_forces.c
   PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
 quern_add_program(md_comm main.c)
 target_link_libraries(md_comm PRIVATE md_comm_parts)
 
-foreach(layer system ghosts neighbor pair styles state)
+foreach(layer system ghosts neighbor pair styles state setup)
   quern_add_test(md_${layer} SOURCES tests/layers/test_${layer}.c LIBRARIES md_comm_parts RANKS 1 2 3 5)
 endforeach()
 quern_add_pytest(md_comm tests)

@@ -46,10 +46,7 @@ void md_arg_only_yes(qn_args *args, const char *what);
 void md_remove_momentum(const md_system *sys, qn_records atoms);
 qn_status md_scale_temperature(const md_system *sys, qn_records atoms, double temperature);
 
-/* Park and Miller's generator, with the state in [1, 2^31 - 2]. Gives a number in (0, 1). */
-static inline double md_park_miller(int64_t *state) {
-    *state = *state * 16807 % INT32_MAX;
-    return (1.0 / INT32_MAX) * (double)*state;
-}
+/* create_atoms.c. Local. Refuses new atoms whose largest ID would be this. */
+qn_status md_require_ids(double largest);
 
 #endif

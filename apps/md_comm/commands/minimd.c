@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "commands/commands.h"
+#include "commands/draws.h"
 #include "io/io.h"
 #include "io/minimd_file.h"
 #include "run/run.h"
@@ -40,7 +41,7 @@ static qn_status create_atoms(md_state *md, const md_minimd_file *input, double 
     md->sys.natoms = 4 * qn_box_volume(cells);
     md_remove_momentum(&md->sys, atoms);
     QN_TRY(md_scale_temperature(&md->sys, atoms, input->temperature));
-    QN_TRY(md_add_atoms(&md->sys, atoms.data, atoms.extent[0], atoms.extent[1]));
+    QN_TRY(md_add_atoms_to_owners(&md->sys, atoms.data, atoms.extent[0], atoms.extent[1]));
     qn_view_free(md->sys.exec, &atoms);
     return QN_OK;
 }

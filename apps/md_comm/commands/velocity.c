@@ -1,95 +1,17 @@
 /* Start velocities. They are LAMMPS's on one rank, and have the same bits on any number. */
-#include <stdlib.h>
 #include <string.h>
 
-#include <quern/elementary.h>
 #include <quern/sum.h>
 
 #include "commands/commands.h"
+#include "commands/draws.h"
 #include "system/matrix.h"
-
-/* ---- Random numbers ---- */
-
-typedef struct {
-    int64_t state;
-    bool gaussian, has_spare;
-    double spare;
-} stream;
-
-static stream start_stream(int64_t seed, int discarded, bool gaussian) {
-    stream s = {.state = seed, .gaussian = gaussian};
-    for (int n = 0; n < discarded; n++) md_park_miller(&s.state);
-    return s;
-}
-
-/* Uniform around zero, or Gaussian by the polar method. */
-static double draw(stream *s) {
-    if (!s->gaussian) return md_park_miller(&s->state) - 0.5;
-    s->has_spare = !s->has_spare;
-    if (!s->has_spare) return s->spare;
-    double p, q, w;
-    do {
-        p = 2 * md_park_miller(&s->state) - 1;
-        q = 2 * md_park_miller(&s->state) - 1;
-        w = p * p + q * q;
-    } while (w >= 1 || w == 0);
-    const double factor = sqrt(-2 * log(w) / w);
-    s->spare = p * factor;
-    return q * factor;
-}
-
-/* Jenkins's one-at-a-time hash, over little-endian bytes taken as signed on every machine. */
-static uint32_t hash_bytes(uint32_t hash, uint64_t bits, int bytes) {
-    for (int n = 0; n < bytes; n++, bits >>= 8) {
-        hash += (uint32_t)(bits & 0x7f) - (uint32_t)(bits & 0x80);
-        hash += hash << 10;
-        hash ^= hash >> 6;
-    }
-    return hash;
-}
-
-static int64_t seed_of_position(int64_t seed, const double x[3]) {
-    uint32_t hash = hash_bytes(0, (uint64_t)seed, 4);
-    for (int axis = 0; axis < 3; axis++) hash = hash_bytes(hash, qn_bits_of_f64(x[axis]), 8);
-    hash += hash << 3;
-    hash ^= hash >> 11;
-    hash += hash << 15;
-    return QN_MAX(hash & 0x7ffffff, 1);
-}
-
-typedef enum { LOOP_ALL, LOOP_LOCAL, LOOP_GEOM } loop_style;
 
 typedef struct {
     double temperature;
-    int64_t seed;
-    loop_style loop;
-    bool gaussian, no_momentum, no_rotation, add;
+    md_drawing drawing;
+    bool no_momentum, no_rotation, add;
 } request;
-
-static int compare_ids(const void *a, const void *b) {
-    const int64_t first = (*(md_atom *const *)a)->id, second = (*(md_atom *const *)b)->id;
-    return (first > second) - (first < second);
-}
-
-/* Atoms draw in ID order, unless the loop is by geometry. */
-static qn_status draw_velocities(const md_system *sys, const request *want, qn_records atoms) {
-    md_atom **order;
-    QN_TRY(qn_calloc("velocities", atoms.extent[0], sizeof *order, &order));
-    for (int64_t n = 0; n < atoms.extent[0]; n++) order[n] = md_atom_at(atoms, n);
-    if (want->loop != LOOP_GEOM) qsort(order, (size_t)atoms.extent[0], sizeof *order, compare_ids);
-    stream s = start_stream(want->seed, want->loop == LOOP_LOCAL ? 100 : 0, want->gaussian);
-    for (int64_t n = 0, next_id = 1; n < atoms.extent[0]; n++, next_id++) {
-        md_atom *atom = order[n];
-        if (want->loop == LOOP_GEOM)
-            s = start_stream(seed_of_position(want->seed, atom->x), 5, want->gaussian);
-        for (; want->loop != LOOP_GEOM && next_id < atom->id; next_id++)
-            for (int axis = 0; axis < 3; axis++) draw(&s);
-        const double factor = 1 / sqrt(sys->mass[atom->type]);
-        for (int axis = 0; axis < 3; axis++) atom->v[axis] = draw(&s) * factor;
-    }
-    free(order);
-    return QN_OK;
-}
 
 /* ---- Sums over all atoms, which are exact so that the rank count leaves no trace ---- */
 
@@ -187,7 +109,7 @@ qn_status md_scale_temperature(const md_system *sys, qn_records atoms, double te
 /* ---- The command ---- */
 
 static qn_status create(md_system *sys, const request *want, qn_records atoms) {
-    if (want->loop != LOOP_GEOM) {
+    if (want->drawing.loop != MD_LOOP_GEOM) {
         int64_t largest;
         QN_TRY(md_largest_id(sys, &largest));
         if (largest != sys->natoms)
@@ -201,7 +123,11 @@ static qn_status create(md_system *sys, const request *want, qn_records atoms) {
     for (int64_t n = 0; n < kept; n++)
         memcpy(&qn_at(before, n, 0), md_atom_at(atoms, n)->v, sizeof zero);
 
-    QN_TRY(draw_velocities(sys, want, atoms));
+    QN_TRY(md_draw_for_atoms(sys, want->drawing, atoms));
+    for (int64_t n = 0; n < atoms.extent[0]; n++) {
+        const double factor = 1 / sqrt(sys->mass[md_atom_at(atoms, n)->type]);
+        for (int axis = 0; axis < 3; axis++) md_atom_at(atoms, n)->v[axis] *= factor;
+    }
     if (want->no_momentum) md_remove_momentum(sys, atoms);
     if (want->no_rotation) remove_rotation(sys, atoms);
     QN_TRY(md_scale_temperature(sys, atoms, want->temperature));
@@ -215,7 +141,7 @@ static qn_status create(md_system *sys, const request *want, qn_records atoms) {
 static void read_keywords(qn_args *args, request *want) {
     while (qn_args_left(args)) {
         if (qn_arg_is(args, "dist"))
-            want->gaussian = qn_arg_choice(args, "distribution", "uniform|gaussian") == 1;
+            want->drawing.gaussian = qn_arg_choice(args, "distribution", "uniform|gaussian") == 1;
         else if (qn_arg_is(args, "mom"))
             want->no_momentum = qn_arg_yes_no(args, "mom");
         else if (qn_arg_is(args, "rot"))
@@ -223,7 +149,7 @@ static void read_keywords(qn_args *args, request *want) {
         else if (qn_arg_is(args, "sum"))
             want->add = qn_arg_yes_no(args, "sum");
         else if (qn_arg_is(args, "loop"))
-            want->loop = qn_arg_choice(args, "loop style", "all|local|geom");
+            want->drawing.loop = qn_arg_choice(args, "loop style", "all|local|geom");
         else if (qn_arg_is(args, "bias"))
             qn_arg_choice(args, "bias", "no|off|false");
         else if (qn_arg_is(args, "units")) /* only other styles have lengths */
@@ -240,7 +166,7 @@ qn_status md_velocity_command(void *state, qn_args *args) {
         qn_args_fail(args, "velocity supports only the group all");
     const bool creating = qn_arg_choice(args, "velocity style", "create|scale") == 0;
     request want = {.temperature = qn_arg_nonnegative(args, "temperature"), .no_momentum = true};
-    if (creating) want.seed = qn_arg_int(args, "seed", 1, INT32_MAX - 1);
+    if (creating) want.drawing.seed = qn_arg_int(args, "seed", 1, INT32_MAX - 1);
     read_keywords(args, &want);
     QN_TRY(qn_args_end(args));
     if (md->sys.natoms == 0)

@@ -5,11 +5,12 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     qn_text *text = qn_fuzz_text(data, size);
-    md_data file = {.ranks = 1, .style = md_pairwise_style_of(MD_STYLE_lj_cut)};
-    if (md_parse_data(&file, text) == QN_OK && md_join_velocities(&file, "fuzz") == QN_OK) {
-        QN_FUZZ_REQUIRE(file.atom_count == file.total);
-        for (int64_t n = 0; n < file.atom_count; n++) {
-            const md_atom *atom = &file.atoms[n];
+    md_data file = {.style = md_pairwise_style_of(MD_STYLE_lj_cut)};
+    int64_t order;
+    if (md_parse_data(&file, text) == QN_OK && md_join_velocities(&file, "fuzz", &order) == QN_OK) {
+        QN_FUZZ_REQUIRE(file.atoms.count == file.total);
+        for (int64_t n = 0; n < file.atoms.count; n++) {
+            const md_atom *atom = (const md_atom *)file.atoms.items + n;
             QN_FUZZ_REQUIRE(atom->type >= 1 && atom->type <= file.types);
             QN_FUZZ_REQUIRE(n == 0 || atom->id > atom[-1].id);
             QN_FUZZ_REQUIRE(isfinite(atom->x[0]) && isfinite(atom->v[2]));

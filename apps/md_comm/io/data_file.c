@@ -31,15 +31,28 @@ static qn_status take_coefficients(md_state *md, const md_data *data, const char
     return QN_OK;
 }
 
-static qn_status place_atoms(const md_state *md, md_data *data, const char *name) {
-    QN_TRY(md_join_velocities(data, name));
-    for (int64_t n = 0; n < data->atom_count; n++) {
-        md_turn_with_box(&data->box, &data->atoms[n]);
-        if (!md_remap(&md->sys.box, data->atoms[n].x, data->atoms[n].image))
-            return qn_fail(QN_BAD_INPUT, "atom %" PRId64 " of %s is over 2^30 box lengths away",
-                           data->atoms[n].id, name);
+static qn_status place_atoms(const md_state *md, md_data *data, const char *name, int64_t *order) {
+    QN_TRY(md_join_velocities(data, name, order));
+    for (int64_t n = 0; n < data->atoms.count; n++) {
+        md_atom *atom = (md_atom *)data->atoms.items + n;
+        md_turn_with_box(&data->box, atom);
+        if (md_remap(&md->sys.box, atom->x, atom->image)) continue;
+        *order = md_fault_order(3, atom->id);
+        return qn_fail(QN_BAD_INPUT, "atom %" PRId64 " of %s is over 2^30 box lengths away",
+                       atom->id, name);
     }
     return QN_OK;
+}
+
+static qn_status add_atoms(md_state *md, md_data *data, const char *name) {
+    qn_comm *comm = md->sys.comm;
+    QN_TRY(qn_comm_scatter(comm, &data->atoms));
+    QN_TRY(qn_comm_scatter(comm, &data->velocities));
+    int64_t order = INT64_MAX;
+    const qn_status status = place_atoms(md, data, name, &order);
+    const bool first = qn_comm_reduce_i64(comm, QN_OP_MIN, order) == order;
+    QN_TRY(qn_comm_agree(comm, first ? status : QN_OK));
+    return md_add_atoms_to_owners(&md->sys, data->atoms.items, data->atoms.count, sizeof(md_atom));
 }
 
 static qn_status load(md_state *md, md_data *data, const char *name, bool coefficients) {
@@ -53,16 +66,13 @@ static qn_status load(md_state *md, md_data *data, const char *name, bool coeffi
     md->sys.labels = data->labels;
     memcpy(md->sys.mass, data->mass, sizeof md->sys.mass);
     if (coefficients) QN_TRY(take_coefficients(md, data, name));
-    QN_TRY(qn_comm_agree(md->sys.comm, place_atoms(md, data, name)));
-    QN_TRY(md_add_atoms(&md->sys, data->atoms, data->atom_count, sizeof(md_atom)));
+    QN_TRY(add_atoms(md, data, name));
     qn_print(md->sys.app, "  reading atoms ...\n  %" PRId64 " atoms\n", md->sys.natoms);
     return QN_OK;
 }
 
 qn_status md_read_data(md_state *md, const char *name, bool coefficients) {
-    md_data data = {.rank = md->sys.app->rank,
-                    .ranks = md->sys.app->ranks,
-                    .admit = md_require_room,
+    md_data data = {.admit = md_require_room,
                     .sys = &md->sys,
                     .style = coefficients ? md_pairwise_style_of(md->pair.potential.style) : NULL};
     const qn_status status = load(md, &data, name, coefficients);

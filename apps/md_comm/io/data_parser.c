@@ -90,10 +90,9 @@ static qn_status read_header(md_data *data, qn_text *text) {
 
 /* ---- Sections ---- */
 
-static qn_status keep(const md_data *data, md_atom atom, md_atom **atoms, int64_t *count) {
-    if (atom.id % data->ranks != data->rank) return QN_OK;
-    QN_TRY(grow(atoms, *count, sizeof atom));
-    (*atoms)[(*count)++] = atom;
+static qn_status keep(qn_parcels *kept, const void *item) {
+    QN_TRY(grow(&kept->items, kept->count, (size_t)kept->item_bytes));
+    memcpy((char *)kept->items + kept->count++ * kept->item_bytes, item, (size_t)kept->item_bytes);
     return QN_OK;
 }
 
@@ -110,14 +109,14 @@ static qn_status read_atom(md_data *data, qn_args *row) {
     for (int axis = 0; words == 8 && axis < 3; axis++)
         atom.image[axis] = (int32_t)qn_arg_int(row, "image flag", -1000000000, 1000000000);
     QN_TRY(qn_args_end(row));
-    return keep(data, atom, &data->atoms, &data->atom_count);
+    return keep(&data->atoms, &atom);
 }
 
 static qn_status read_velocity(md_data *data, qn_args *row) {
-    md_atom atom = {.id = qn_arg_int(row, "atom ID", 1, MD_COUNT_LIMIT)};
+    md_data_velocity atom = {.id = qn_arg_int(row, "atom ID", 1, MD_COUNT_LIMIT)};
     for (int axis = 0; axis < 3; axis++) atom.v[axis] = qn_arg_real(row, "velocity");
     QN_TRY(qn_args_end(row));
-    return keep(data, atom, &data->moving, &data->moving_count);
+    return keep(&data->velocities, &atom);
 }
 
 static qn_status read_label(md_data *data, qn_args *row) {
@@ -143,24 +142,40 @@ static qn_status read_pair(md_data *data, qn_args *row, bool two_types) {
     return QN_OK;
 }
 
+typedef struct {
+    md_data *data;
+    int section;
+    int64_t rows;
+} section_reader;
+
+#define ENDS_EARLY                                                                                 \
+    "section %s ends after %" PRId64 " of the %" PRId64 " rows that the header promises"
+
+static qn_status read_row(void *context, int64_t number, qn_args *row) {
+    const section_reader *r = context;
+    if (names_section(row))
+        return qn_args_fail(row, ENDS_EARLY, section_names[r->section], number, r->rows);
+    return r->section == ATOMS        ? read_atom(r->data, row)
+           : r->section == VELOCITIES ? read_velocity(r->data, row)
+           : r->section == LABELS     ? read_label(r->data, row)
+           : r->section == MASSES     ? read_mass(r->data, row)
+                                      : read_pair(r->data, row, r->section == PAIR_IJ);
+}
+
+/* The ranks share the rows that are about atoms, and all read those about types. */
 static qn_status read_rows(md_data *data, qn_text *text, int section) {
     const int64_t types = data->types;
     const int64_t rows = section <= VELOCITIES ? data->total
                          : section == PAIR_IJ  ? types * (types + 1) / 2
                                                : types;
-    for (int64_t n = 0; n < rows; n++) {
-        qn_args *row = qn_text_more(text) ? qn_text_row(text) : NULL;
-        if (row == NULL || names_section(row))
-            return qn_text_fail(text,
-                                "section %s ends after %" PRId64 " of the %" PRId64
-                                " rows that the header promises",
-                                section_names[section], n, rows);
-        QN_TRY(section == ATOMS        ? read_atom(data, row)
-               : section == VELOCITIES ? read_velocity(data, row)
-               : section == LABELS     ? read_label(data, row)
-               : section == MASSES     ? read_mass(data, row)
-                                       : read_pair(data, row, section == PAIR_IJ));
-    }
+    section_reader reader = {data, section, rows};
+    int64_t found = 0;
+    if (section <= VELOCITIES)
+        QN_TRY(qn_text_share_rows(text, rows, read_row, &reader, &found));
+    else
+        for (; found < rows && qn_text_more(text); found++)
+            QN_TRY(read_row(&reader, found, qn_text_row(text)));
+    if (found < rows) return qn_text_fail(text, ENDS_EARLY, section_names[section], found, rows);
     if (section == LABELS && !md_labels_complete(&data->labels, data->types))
         return qn_text_fail(text, "section Atom Type Labels has a type twice");
     return QN_OK;
@@ -195,43 +210,56 @@ static qn_status read_section(md_data *data, qn_text *text, bool seen[SECTIONS])
 qn_status md_parse_data(void *context, qn_text *text) {
     md_data *data = context;
     bool seen[SECTIONS] = {false};
+    data->atoms.item_bytes = sizeof(md_atom);
+    data->velocities.item_bytes = sizeof(md_data_velocity);
     QN_TRY(read_header(data, text));
     while (qn_text_more(text)) QN_TRY(read_section(data, text, seen));
     if (data->total > 0 && !seen[ATOMS]) return qn_text_fail(text, "the file has no Atoms section");
     return qn_text_status(text);
 }
 
+/* Both kinds of row start with the ID. */
+static int64_t id_at(const qn_parcels *rows, int64_t n) {
+    return *(const int64_t *)((const char *)rows->items + n * rows->item_bytes);
+}
+
 static int compare_ids(const void *a, const void *b) {
-    const int64_t first = ((const md_atom *)a)->id, second = ((const md_atom *)b)->id;
+    const int64_t first = *(const int64_t *)a, second = *(const int64_t *)b;
     return (first > second) - (first < second);
 }
 
-static qn_status sort_distinct(md_atom *atoms, int64_t count, const char *name, int section) {
-    if (count > 0) qsort(atoms, (size_t)count, sizeof *atoms, compare_ids);
-    for (int64_t n = 1; n < count; n++)
-        if (atoms[n].id == atoms[n - 1].id)
-            return qn_fail(QN_BAD_INPUT, "section %s of %s has atom %" PRId64 " twice",
-                           section_names[section], name, atoms[n].id);
+static qn_status sort_distinct(qn_parcels *rows, const char *name, int section, int64_t *order) {
+    if (rows->count > 0)
+        qsort(rows->items, (size_t)rows->count, (size_t)rows->item_bytes, compare_ids);
+    for (int64_t n = 1; n < rows->count; n++) {
+        if (id_at(rows, n) != id_at(rows, n - 1)) continue;
+        *order = md_fault_order(section, id_at(rows, n));
+        return qn_fail(QN_BAD_INPUT, "section %s of %s has atom %" PRId64 " twice",
+                       section_names[section], name, id_at(rows, n));
+    }
     return QN_OK;
 }
 
-qn_status md_join_velocities(md_data *data, const char *name) {
-    QN_TRY(sort_distinct(data->atoms, data->atom_count, name, ATOMS));
-    QN_TRY(sort_distinct(data->moving, data->moving_count, name, VELOCITIES));
+qn_status md_join_velocities(md_data *data, const char *name, int64_t *order) {
+    QN_TRY(sort_distinct(&data->atoms, name, ATOMS, order));
+    QN_TRY(sort_distinct(&data->velocities, name, VELOCITIES, order));
+    md_atom *atoms = data->atoms.items;
     int64_t at = 0;
-    for (int64_t n = 0; n < data->moving_count; n++) {
-        const md_atom *moving = &data->moving[n];
-        while (at < data->atom_count && data->atoms[at].id < moving->id) at++;
-        if (at == data->atom_count || data->atoms[at].id != moving->id)
+    for (int64_t n = 0; n < data->velocities.count; n++) {
+        const md_data_velocity *moving = (const md_data_velocity *)data->velocities.items + n;
+        while (at < data->atoms.count && atoms[at].id < moving->id) at++;
+        if (at == data->atoms.count || atoms[at].id != moving->id) {
+            *order = md_fault_order(2, moving->id);
             return qn_fail(QN_BAD_INPUT, "%s has a velocity for atom %" PRId64 ", but no such atom",
                            name, moving->id);
-        memcpy(data->atoms[at].v, moving->v, sizeof moving->v);
+        }
+        memcpy(atoms[at].v, moving->v, sizeof moving->v);
     }
     return QN_OK;
 }
 
 void md_data_free(md_data *data) {
-    free(data->atoms);
-    free(data->moving);
+    free(data->atoms.items);
+    free(data->velocities.items);
     free(data->pairs);
 }

@@ -166,6 +166,7 @@ qn_status md_read_restart(void *state, const qn_file *file) {
     QN_TRY(qn_columns_read(&sys->set, file, "/atoms", check_atom, sys));
     sys->nlocal = sys->set.count;
     md_count_atoms(sys);
+    QN_TRY(md_send_atoms_to_owners(sys));
     qn_print(sys->app, "  %" PRId64 " atoms\n", sys->natoms);
     return QN_OK;
 }

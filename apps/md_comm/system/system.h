@@ -70,6 +70,12 @@ qn_status md_require_room(md_system *sys, double atoms);
 /* Each rank adds any of the new atoms, as records of `bytes` bytes and with no holes. */
 qn_status md_add_atoms(md_system *sys, const void *records, int64_t count, int64_t bytes);
 
+/* owners.c. The same for atoms in the box, which go to the ranks whose subdomains hold them; and
+ * for those that the system has. They travel MD_PIECE from each rank at a time. */
+enum { MD_PIECE = 1 << 15 };
+qn_status md_add_atoms_to_owners(md_system *sys, const void *records, int64_t count, int64_t bytes);
+qn_status md_send_atoms_to_owners(md_system *sys);
+
 /* Local. Removes all atoms. */
 void md_clear_atoms(md_system *sys);
 

@@ -88,6 +88,24 @@ def test_start_state_ignores_the_rank_count(run, tmp_path):
     assert (tmp_path / "1.data").read_text() == (tmp_path / "3.data").read_text()
 
 
+@pytest.mark.skipif(not shutil.which("lmp"), reason="lmp is missing")
+def test_velocities_by_id_are_those_of_lammps_on_one_rank(run, tmp_path):
+    styles = [f"loop {loop} dist {d}" for loop in ("all", "local") for d in ("uniform", "gaussian")]
+    deck = crystal("0 3 0 3 0 5", types=2, atoms="basis 2 2") + "mass 1 1\nmass 2 3\n"
+    deck += "replicate 1 3 1\n"
+    for n, style in enumerate(styles):
+        deck += f"velocity all create 1.5 {87287 + n} {style}\nwrite_data {{0}}.{n}\n"
+
+    def velocities(name):
+        rows = np.loadtxt((tmp_path / name).read_text().split("Velocities")[1].splitlines())
+        return rows[np.argsort(rows[:, 0])]
+
+    run_lammps("atom_modify sort 0 0\n" + deck.format("lmp"), tmp_path, run.environment())
+    run("md_comm", deck.format("ours"), ranks=5)
+    for n, style in enumerate(styles):
+        assert np.allclose(velocities(f"ours.{n}"), velocities(f"lmp.{n}"), 0, 1e-13), style
+
+
 def test_dumped_forces_are_the_gradient(run, tmp_path, backend):
     deck = crystal() + LJ + moving(3, lists=CHECKED)
     deck += "run 10\ndump 1 all custom 1 forces x y z fx fy fz\n"

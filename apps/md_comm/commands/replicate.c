@@ -1,0 +1,143 @@
+/* Tiling the system. The copies get the IDs that LAMMPS gives. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <quern/route.h>
+
+#include "commands/commands.h"
+
+/* The new atoms are numbered by old atom and then by copy, and each rank makes an even share. */
+typedef struct {
+    md_box before;
+    qn_box tiles;
+    int64_t id_step, copies, total;
+    int ranks;
+} tiling;
+
+/* An old atom on its way to the ranks that copy it: its number among all, and then its record. */
+static int64_t *original_at(const qn_parcels *originals, int64_t n) {
+    return (int64_t *)((char *)originals->items + n * originals->item_bytes);
+}
+
+/* The inverse of qn_even_share. */
+static int64_t maker_of(const tiling *plan, int64_t number) {
+    const int64_t length = plan->total / plan->ranks, longer = plan->total % plan->ranks;
+    return number < longer * (length + 1) ? number / (length + 1) : (number - longer) / length;
+}
+
+static qn_span makers_of(const void *context, const void *original) {
+    const tiling *plan = context;
+    const int64_t first = *(const int64_t *)original * plan->copies;
+    return (qn_span){maker_of(plan, first), maker_of(plan, first + plan->copies - 1) + 1};
+}
+
+static int compare_numbers(const void *a, const void *b) {
+    const int64_t first = *(const int64_t *)a, second = *(const int64_t *)b;
+    return (first > second) - (first < second);
+}
+
+/* Gives this rank the old atoms that it copies, in order. The caller frees them. */
+static qn_status fetch_originals(md_system *sys, const tiling *plan, qn_parcels *originals) {
+    qn_records own;
+    QN_TRY(md_mirror_atoms(sys, &own));
+    const int64_t before = qn_comm_offset(sys->comm, own.extent[0], NULL);
+    *originals = (qn_parcels){NULL, own.extent[0], (int64_t)sizeof before + own.extent[1]};
+    const qn_status status = qn_calloc("atoms to replicate", originals->count,
+                                       (size_t)originals->item_bytes, &originals->items);
+    for (int64_t n = 0; status == QN_OK && n < originals->count; n++) {
+        *original_at(originals, n) = before + n;
+        memcpy(original_at(originals, n) + 1, qn_record(own, n), (size_t)own.extent[1]);
+    }
+    qn_view_free(sys->exec, &own);
+    if (status != QN_OK || plan->ranks == 1) return status;
+    QN_TRY(qn_comm_scatter(sys->comm, originals));
+    QN_TRY(qn_comm_route(sys->comm, originals, makers_of, plan));
+    qsort(originals->items, (size_t)originals->count, (size_t)originals->item_bytes,
+          compare_numbers);
+    return QN_OK;
+}
+
+/* Copies are numbered with x fastest. An atom is unwrapped in the old box and wrapped in the new.
+ */
+static bool move_to_tile(const tiling *plan, const md_box *after, int64_t copy, md_atom *atom) {
+    int64_t tile[3];
+    qn_box_cell(plan->tiles, copy, tile);
+    atom->id += copy * plan->id_step;
+    for (int axis = 0; axis < 3; axis++) {
+        atom->x[axis] += atom->image[axis] * plan->before.length[axis];
+        atom->x[axis] += (double)tile[axis] * plan->before.length[axis];
+        atom->image[axis] = 0;
+    }
+    return md_remap(after, atom->x, atom->image);
+}
+
+/* One rank goes copy by copy, which leaves neighbours close in memory for the first sort. */
+static bool make_atom(const md_system *sys, const tiling *plan, const qn_parcels *originals,
+                      int64_t number, md_atom *atom) {
+    const bool by_copy = plan->ranks == 1;
+    const int64_t old = by_copy ? number % originals->count : number / plan->copies;
+    const int64_t copy = by_copy ? number / originals->count : number % plan->copies;
+    memcpy(atom, original_at(originals, old - *original_at(originals, 0)) + 1,
+           (size_t)sys->set.record_bytes);
+    return move_to_tile(plan, &sys->box, copy, atom);
+}
+
+static qn_status add_copies(md_system *sys, const tiling *plan, const qn_parcels *originals,
+                            qn_records piece) {
+    const qn_span mine = qn_even_share(plan->total, sys->app->rank, plan->ranks);
+    md_clear_atoms(sys);
+    QN_TRY(qn_columns_reserve(&sys->set, mine.end - mine.begin, 0));
+    for (int64_t done = 0; done < qn_ceil_div(plan->total, plan->ranks); done += MD_PIECE) {
+        const int64_t first = mine.begin + done, count = QN_MIN(mine.end - first, MD_PIECE);
+        bool near = true;
+        for (int64_t n = 0; n < count; n++)
+            near &= make_atom(sys, plan, originals, first + n, md_atom_at(piece, n));
+        if (qn_comm_any(sys->comm, !near))
+            return qn_fail(QN_BAD_INPUT, "an atom's image flags are too large to replicate it");
+        QN_TRY(md_add_atoms_to_owners(sys, piece.data, count, piece.extent[1]));
+    }
+    return QN_OK;
+}
+
+static qn_status tile(md_system *sys, tiling *plan) {
+    plan->ranks = sys->app->ranks;
+    plan->copies = qn_box_volume(plan->tiles);
+    plan->total = plan->copies * sys->natoms;
+    qn_records piece;
+    QN_TRY(qn_view_create(sys->exec, &piece, "new atoms", QN_HOST | QN_UNINITIALIZED, MD_PIECE,
+                          sys->set.record_bytes));
+    qn_parcels originals = {0};
+    qn_status status = fetch_originals(sys, plan, &originals);
+    if (status == QN_OK) status = add_copies(sys, plan, &originals, piece);
+    free(originals.items);
+    qn_view_free(sys->exec, &piece);
+    return status;
+}
+
+qn_status md_replicate_command(void *state, qn_args *args) {
+    md_state *md = state;
+    QN_TRY(qn_require_box(&md->script, args));
+    tiling plan = {.before = md->sys.box, .tiles = qn_box_of_size(0, 0, 0)};
+    double copies = 1, hi[3];
+    for (int axis = 0; axis < 3; axis++) {
+        plan.tiles.hi[axis] = qn_arg_int(args, "number of copies", 1, 1000000);
+        copies *= (double)plan.tiles.hi[axis];
+        hi[axis] = md->sys.box.lo[axis] + (double)plan.tiles.hi[axis] * md->sys.box.length[axis];
+    }
+    qn_arg_is(args, "bbox"); /* another way to the same atoms */
+    QN_TRY(qn_args_end(args));
+    for (const qn_field *field = md->sys.set.fields; field != NULL; field = field->next)
+        if (field->flags & QN_OPTIONAL && field->block != md->script.groups.mask.data)
+            return qn_fail(QN_BAD_INPUT,
+                           "atoms cannot be replicated while a fix or compute keeps `%s` for "
+                           "each; put replicate first",
+                           field->name);
+    QN_TRY(md_require_room(&md->sys, copies * (double)md->sys.natoms));
+    QN_TRY(md_largest_id(&md->sys, &plan.id_step));
+    QN_TRY(md_require_ids(copies * (double)plan.id_step));
+    QN_TRY(md_set_box(&md->sys, md->sys.types, plan.before.lo, hi));
+    QN_TRY(tile(&md->sys, &plan));
+    qn_print(md->sys.app, "  %" PRId64 " atoms\n", md->sys.natoms);
+    return QN_OK;
+}
