@@ -1,4 +1,6 @@
 /* What no deck can reach: skewed elements, irregular matrices, worksets and sizes past 2^31. */
+#include <quern/profile.h>
+
 #include "runs/sizes.h"
 #include "tests/cases.h"
 
@@ -174,6 +176,39 @@ static void test_the_memory_estimate_is_close_above_the_peak(QN_UNUSED void **st
     }
 }
 
+static uint64_t count_event(void *counts, const qn_event *event) {
+    ((int *)counts)[event->kind]++;
+    return 0;
+}
+
+static void ignore_end(QN_UNUSED void *counts, QN_UNUSED const qn_event *event,
+                       QN_UNUSED uint64_t token) {}
+
+/* A device can then replay it. Any wait among several ranks is their transport's. */
+static void test_a_later_cycle_neither_allocates_nor_waits(QN_UNUSED void **state) {
+    for (int storage = FEM_OPERATOR_CSR; storage <= FEM_OPERATOR_FREE; storage++) {
+        fem_settings settings = settings_for(FEM_PROBLEM_MINIFE, storage, 1, 10, 8, 4);
+        settings.cg.most = 1;
+        int counts[QN_EVENT_REGION + 1] = {0};
+        qn_exec *exec = NULL;
+        fem_run run;
+        assert_ok(
+            qn_exec_create(&(qn_exec_options){.backend = QN_BACKEND_CHECK, .threads = 1}, &exec));
+        solve_case(exec, &settings, &run);
+        const fem_cg_solver *cg = &run.cg;
+        assert_ok(qn_listen(
+            exec, &(qn_listener){.begin = count_event, .end = ignore_end, .context = counts}));
+        assert_ok(fem_multigrid_cycle(&cg->mg, cg->residual.ro, cg->preconditioned, cg->product,
+                                      cg->scalars.data));
+        assert_ok(fem_cg_multiply(cg));
+        assert_true(counts[QN_EVENT_FOR] > 0);
+        assert_int_equal(counts[QN_EVENT_ALLOC] + counts[QN_EVENT_FREE], 0);
+        if (ranks == 1) assert_int_equal(counts[QN_EVENT_FENCE] + counts[QN_EVENT_COPY], 0);
+        fem_run_release(exec, &run);
+        qn_exec_destroy(exec);
+    }
+}
+
 /* 682^3 on four ranks overflows miniFE's counts. */
 static void test_counts_pass_two_to_the_31(QN_UNUSED void **state) {
     fem_settings settings = settings_for(FEM_PROBLEM_MINIFE, FEM_OPERATOR_CSR, 1, 682, 682, 682);
@@ -202,6 +237,7 @@ int run_part_tests(void) {
     };
     const struct CMUnitTest sizes[] = {
         cmocka_unit_test(test_the_memory_estimate_is_close_above_the_peak),
+        cmocka_unit_test(test_a_later_cycle_neither_allocates_nor_waits),
         cmocka_unit_test(test_counts_pass_two_to_the_31),
     };
     return qn_test_each_backend(tests) + cmocka_run_group_tests(sizes, NULL, NULL);
