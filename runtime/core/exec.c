@@ -42,6 +42,12 @@ bool qn_backend_available(qn_backend backend) {
     return backend == QN_BACKEND_AUTO || ops_of(backend) != NULL;
 }
 
+void qn_choose_gpu_early(QN_UNUSED int device) {
+#if QN_HAVE_CUDA
+    qn_cuda_choose_early(device);
+#endif
+}
+
 qn_status qn_exec_create(const qn_exec_options *options, qn_exec **exec) {
     qn_exec_options chosen = options ? *options : (qn_exec_options){0};
     *exec = NULL;
@@ -59,6 +65,8 @@ qn_status qn_exec_create(const qn_exec_options *options, qn_exec **exec) {
     if (!made) return qn_fail(QN_SYSTEM_FAILED, "out of memory for an executor");
     made->backend = chosen.backend;
     made->ops = ops_of(chosen.backend);
+    made->queue = &made->main_queue;
+    made->alarm = &made->host_alarm;
     const char *failing = getenv("QUERN_FAIL_ALLOCATION");
     made->failing_allocation = failing ? strtoll(failing, NULL, 10) : 0;
 
@@ -75,6 +83,7 @@ qn_status qn_exec_create(const qn_exec_options *options, qn_exec **exec) {
 void qn_exec_destroy(qn_exec *exec) {
     if (!exec) return;
     while (exec->region_depth > 0) qn_region_pop(exec);
+    while (exec->newest_possession) qn_dispossess(exec, exec->newest_possession);
     while (exec->newest_block) qn_free(exec, exec->newest_block->data);
     for (int i = exec->listener_count - 1; i >= 0; i--)
         if (exec->listeners[i].release) exec->listeners[i].release(exec->listeners[i].context);
@@ -82,6 +91,12 @@ void qn_exec_destroy(qn_exec *exec) {
     free(exec->partials.data);
     free(exec->crews.data);
     free(exec);
+}
+
+qn_status qn_heed_alarm(const qn_exec *exec) {
+    if (__atomic_load_n(exec->alarm, __ATOMIC_RELAXED) == 0) return QN_OK;
+    return qn_fail(QN_SYSTEM_FAILED, "another rank of this node has died or failed, and its "
+                                     "message will never come");
 }
 
 qn_status qn_fence(qn_exec *exec) {

@@ -5,6 +5,8 @@
 #include <quern/detail/form.h>
 #include <quern/profile.h>
 
+#include "core/queue.h"
+
 enum { QN_SPACES = 3 };
 
 typedef struct qn_block {
@@ -67,20 +69,38 @@ struct qn_exec {
     qn_block *newest_block;
     qn_memory_use use[QN_SPACES];
     int64_t allocations, failing_allocation;
-    void *workspace;
-    int64_t workspace_bytes;
+
+    const qn_queue_ops *queue_ops;
+    qn_queue main_queue, *queue; /* the second is the selected one */
+    qn_possession *newest_possession;
+    qn_graph *graph;    /* whose work is being given */
+    int64_t host_turns; /* counts all that a graph could not replay */
+    int64_t epoch;      /* counts the moves of the runtime's own memory, which spoil graphs */
+
+    /* A word that the host and kernels can reach, which a kernel sets when it has given up waiting
+     * for another rank. From then on no result reaches the host. */
+    int32_t *alarm, host_alarm;
 
     qn_listener listeners[QN_MAX_LISTENERS];
     qn_event regions[QN_MAX_REGION_DEPTH];
     int region_depth;
 
-    char device_name[256], device_id[32];
+    char device_name[256], device_id[48];
+    int device, multiprocessors; /* of a GPU */
+    bool has_mps;                /* processes that share it run side by side */
 };
 
 extern const qn_backend_ops qn_serial_ops, qn_openmp_ops, qn_check_ops, qn_cuda_ops;
 
 /* Whether the driver reports a GPU. Defined only with QN_HAVE_CUDA. */
 bool qn_cuda_present(void);
+
+/* Makes a GPU the current one, if there are any, before a library such as MPI takes the first. */
+void qn_choose_gpu_early(int device);
+void qn_cuda_choose_early(int device);
+
+/* Fails if the alarm is set. */
+qn_status qn_heed_alarm(const qn_exec *exec);
 
 /* qn_alloc for device memory, which starts on a page on serial and openmp. */
 qn_status qn_alloc_on_page(qn_exec *exec, const char *label, int64_t bytes,

@@ -37,6 +37,7 @@ static qn_status out_of_memory(const qn_exec *exec, const char *label, qn_space 
 static qn_status allocate(qn_exec *exec, const char *label, qn_space space, int64_t bytes,
                           bool on_page, void **block) {
     *block = NULL;
+    exec->host_turns++;
     if (bytes < 0 || (unsigned)space >= QN_SPACES)
         return qn_fail(QN_BAD_INPUT, "'%s' has a negative size or an unknown space", label);
     if (++exec->allocations == exec->failing_allocation)
@@ -84,6 +85,7 @@ void qn_free(qn_exec *exec, void *block) {
     while (*link && (*link)->data != block) link = &(*link)->older;
     qn_block *found = *link;
     if (!found) return;
+    exec->host_turns++;
     announce(exec, QN_EVENT_FREE, found);
     exec->use[account_of(exec, found->space)].in_use -= found->bytes;
     exec->ops->free(exec, found);
@@ -144,13 +146,15 @@ qn_status qn_zero_bytes(qn_exec *exec, void *block, qn_space space, int64_t byte
 }
 
 qn_status qn_workspace(qn_exec *exec, int64_t bytes, void **block) {
-    if (!exec->workspace || bytes > exec->workspace_bytes) {
+    qn_queue *queue = exec->queue;
+    if (!queue->workspace || bytes > queue->workspace_bytes) {
         const int64_t roomy = bytes < max_block_bytes ? bytes + bytes / 8 : bytes;
-        qn_free(exec, exec->workspace);
-        QN_TRY(qn_alloc(exec, "workspace", QN_DEVICE, roomy, &exec->workspace));
-        exec->workspace_bytes = roomy;
+        exec->epoch++;
+        qn_free(exec, queue->workspace);
+        QN_TRY(qn_alloc(exec, "workspace", QN_DEVICE, roomy, &queue->workspace));
+        queue->workspace_bytes = roomy;
     }
-    *block = exec->workspace;
+    *block = queue->workspace;
     return QN_OK;
 }
 

@@ -1,8 +1,6 @@
 /* Sorting by cell on a GPU. Atomic counts group the items in an arbitrary order. Then each item
  * finds its true place by comparing itself with the rest of its cell, or of its run in a crowded
  * cell, and a last kernel merges the runs, if there are any. */
-#include <cooperative_groups.h>
-
 #include "scan.cuh"
 
 using namespace quern;
@@ -15,7 +13,7 @@ constexpr int resident = 4; /* blocks that any multiprocessor can hold at once *
 struct cell_sort {
     qn_cell_sort_job job;
     int32_t *counts;
-    int32_t *longest; /* the most items in a cell that has several runs */
+    int32_t *longest; /* the most items in a cell that has several runs; then merge_runs' counters */
     int32_t *arrival; /* for each item, how many came to its cell before it; borrows `order` */
     int32_t *grouped; /* the items in their arbitrary order */
     int64_t *grouped_id;
@@ -103,34 +101,45 @@ __device__ int64_t merged_slot(const qn_cell_sort_job &job, const int32_t *order
     return slot - (run & 1) * width + (low - partner);
 }
 
-/* A cooperative kernel, so that the host need not learn how many passes it takes. */
+/* All passes in one kernel, so that the host need not learn how many it takes. Blocks draw shares
+ * of the passes in order, and wait only for shares that running blocks have drawn. A cooperative
+ * launch would need the whole GPU, where another rank's kernel may be waiting for this rank. */
 __global__ void __launch_bounds__(threads, resident) merge_runs(const cell_sort s) {
-    const int64_t longest = *s.longest, kept = s.job.offsets[s.job.cells];
-    const int64_t step = (int64_t)gridDim.x * threads;
-    int32_t *from = s.job.order, *to = s.grouped;
-    for (int64_t width = run_items; width < longest; width *= 2) {
-        for (int64_t slot = my_item(); slot < kept; slot += step)
-            to[merged_slot(s.job, from, slot, width)] = from[slot];
-        cooperative_groups::this_grid().sync();
-        int32_t *const merged = to;
-        to = from;
-        from = merged;
+    constexpr int share = 8 * threads;
+    int passes = 0;
+    for (int64_t width = run_items; width < *s.longest; width *= 2) passes++;
+    if (passes == 0) return;
+    const int64_t kept = s.job.offsets[s.job.cells];
+    const int shares = (int)qn_ceil_div(kept, share);
+    int32_t *drawn = s.longest + 1, *finished = s.longest + 2;
+    __shared__ int32_t ticket;
+    while (true) {
+        if (threadIdx.x == 0) ticket = atomicAdd(drawn, 1);
+        __syncthreads();
+        const int pass = ticket / shares;
+        const int64_t first = (int64_t)(ticket % shares) * share;
+        if (pass >= passes + passes % 2) return; /* an odd number ends with a copy back */
+        if (threadIdx.x == 0) {
+            while (*(volatile int32_t *)finished < pass * shares) {}
+            __threadfence();
+        }
+        __syncthreads();
+        const int32_t *from = pass % 2 ? s.grouped : s.job.order;
+        int32_t *to = pass % 2 ? s.job.order : s.grouped;
+        for (int64_t slot = first + threadIdx.x; slot < min(first + share, kept); slot += threads)
+            to[pass < passes ? merged_slot(s.job, from, slot, (int64_t)run_items << pass) : slot] =
+                from[slot];
+        __syncthreads();
+        if (threadIdx.x == 0) {
+            __threadfence();
+            atomicAdd(finished, 1);
+        }
     }
-    if (from == s.job.order) return;
-    for (int64_t slot = my_item(); slot < kept; slot += step) to[slot] = from[slot];
 }
 
 qn_status launch_merge(qn_exec *exec, cell_sort s, unsigned item_blocks) {
     const unsigned blocks = min(item_blocks, (unsigned)(resident * qn_cuda_multiprocessors(exec)));
-    void *arguments[] = {&s};
-    qn_event event = {};
-    event.kind = QN_EVENT_FOR;
-    event.label = "qn_sort_merge";
-    qn_event_begin(exec, &event);
-    const cudaError_t error = cudaLaunchCooperativeKernel((const void *)merge_runs, blocks, threads,
-                                                          arguments, 0, qn_cuda_stream(exec));
-    qn_event_end(exec, &event);
-    return qn_cuda_status(error, event.label);
+    return qn_cuda_launch(exec, "qn_sort_merge", merge_runs, blocks, threads, 0, s);
 }
 
 } // namespace
@@ -139,7 +148,7 @@ qn_status qn_cuda_sort_by_cell(qn_exec *exec, const qn_cell_sort_job *job) {
     using Scan = offset_scan<int32_t, int32_t>;
     int64_t bytes = 0;
     qn_place_array(&bytes, Scan::status_bytes(job->cells), 1);
-    const int64_t counts_at = qn_place_array(&bytes, job->cells + 1, sizeof(int32_t));
+    const int64_t counts_at = qn_place_array(&bytes, job->cells + 3, sizeof(int32_t));
     const int64_t zeroed_bytes = bytes;
     const int64_t grouped_at = qn_place_array(&bytes, job->n, sizeof(int32_t));
     const int64_t ids_at = qn_place_array(&bytes, job->id ? job->n : 0, sizeof(int64_t));

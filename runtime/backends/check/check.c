@@ -2,9 +2,12 @@
 #include "check.h"
 #include "arena.h"
 #include "faults.h"
+#include "queues.h"
 
 #include <omp.h>
+#include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MAX_SCRATCH_BYTES = 223 << 10 /* as on an H100 */ };
 
@@ -22,6 +25,7 @@ static qn_status start(qn_exec *exec, const qn_exec_options *options) {
     if (!state) return qn_fail(QN_SYSTEM_FAILED, "out of memory for an executor");
     state->seed = options->seed << 32 | options->seed >> 32;
     exec->threads = options->threads > 0 ? options->threads : omp_get_max_threads();
+    exec->queue_ops = &qn_check_queue_ops;
     exec->scratch_bytes_max = MAX_SCRATCH_BYTES;
     qn_cpu_name(exec->device_name, sizeof exec->device_name);
     return qn_arena_create(&state->arena);
@@ -32,8 +36,10 @@ static void stop(qn_exec *exec) {
     free(exec->state);
 }
 
-static qn_status fence(QN_UNUSED qn_exec *exec) {
-    return QN_OK;
+static qn_status fence(qn_exec *exec) {
+    for (const qn_queue *queue = exec->main_queue.next; queue; queue = queue->next)
+        QN_TRY(qn_check_catch_up(exec, queue));
+    return qn_heed_alarm(exec);
 }
 
 static qn_status alloc(qn_exec *exec, qn_block *block) {
@@ -47,6 +53,8 @@ static qn_status alloc(qn_exec *exec, qn_block *block) {
 }
 
 static void release(qn_exec *exec, qn_block *block) {
+    for (const qn_queue *queue = exec->main_queue.next; queue; queue = queue->next)
+        qn_check_catch_up(exec, queue);
     if (block->space == QN_DEVICE)
         qn_arena_remove(arena_of(exec), block);
     else
@@ -63,21 +71,39 @@ static qn_status check_space(const qn_exec *exec, const char *what, const void *
     return QN_OK;
 }
 
-static qn_status copy(qn_exec *exec, const qn_transfer *what) {
-    QN_TRY(check_space(exec, "a copy's destination", what->to, what->to_space, what->bytes));
-    QN_TRY(check_space(exec, "a copy's source", what->from, what->from_space, what->bytes));
+/* Without a source it zeroes. */
+static qn_status transfer_now(qn_exec *exec, void *described) {
+    const qn_transfer *what = described;
     QN_TRY(qn_arena_open(arena_of(exec)));
-    qn_host_copy(exec, what->to, what->from, what->bytes);
+    if (what->from)
+        qn_host_copy(exec, what->to, what->from, what->bytes);
+    else
+        qn_host_set(exec, what->to, 0, what->bytes);
     qn_arena_close(arena_of(exec));
     return QN_OK;
 }
 
+static qn_status transfer(qn_exec *exec, qn_transfer what) {
+    if (what.wait || !qn_check_holds_work(exec)) {
+        QN_TRY(qn_check_catch_up(exec, exec->queue));
+        QN_TRY(qn_heed_alarm(exec));
+        return transfer_now(exec, &what);
+    }
+    void *held;
+    QN_TRY(qn_check_hold(exec, transfer_now, sizeof what, &held));
+    memcpy(held, &what, sizeof what);
+    return QN_OK;
+}
+
+static qn_status copy(qn_exec *exec, const qn_transfer *what) {
+    QN_TRY(check_space(exec, "a copy's destination", what->to, what->to_space, what->bytes));
+    QN_TRY(check_space(exec, "a copy's source", what->from, what->from_space, what->bytes));
+    return transfer(exec, *what);
+}
+
 static qn_status zero(qn_exec *exec, void *first, qn_space space, int64_t bytes) {
     QN_TRY(check_space(exec, "the range to zero", first, space, bytes));
-    QN_TRY(qn_arena_open(arena_of(exec)));
-    qn_host_set(exec, first, 0, bytes);
-    qn_arena_close(arena_of(exec));
-    return QN_OK;
+    return transfer(exec, (qn_transfer){.to = first, .bytes = bytes, .wait = space != QN_DEVICE});
 }
 
 static int64_t available(const qn_exec *exec, qn_space space) {
@@ -106,7 +132,7 @@ static bool is_pinned(const qn_exec *exec, const void *address) {
     return false;
 }
 
-static qn_status run(qn_exec *exec, const qn_job *job) {
+static qn_status run_now(qn_exec *exec, const qn_job *job) {
     check_state *state = exec->state;
     const char *label = job->form->label;
     if (job->result && !is_pinned(exec, job->result) &&
@@ -123,8 +149,35 @@ static qn_status run(qn_exec *exec, const qn_job *job) {
     return fault.raised ? qn_fail(QN_CHECK_FAILED, "kernel %s: %s", label, fault.text) : status;
 }
 
+typedef struct {
+    qn_job job;
+    qn_shape shape;
+    max_align_t args[];
+} held_launch;
+
+static qn_status run_held(qn_exec *exec, void *held) {
+    return run_now(exec, &((held_launch *)held)->job);
+}
+
+static qn_status run(qn_exec *exec, const qn_job *job) {
+    if (!qn_check_holds_work(exec) || (job->result && job->result_space == QN_HOST)) {
+        QN_TRY(qn_check_catch_up(exec, exec->queue));
+        QN_TRY(qn_heed_alarm(exec));
+        return run_now(exec, job);
+    }
+    const size_t args_bytes = (size_t)job->form->args_bytes;
+    void *room;
+    QN_TRY(qn_check_hold(exec, run_held, sizeof(held_launch) + args_bytes, &room));
+    held_launch *held = room;
+    *held = (held_launch){*job, *job->shape};
+    held->job.shape = &held->shape;
+    held->job.args = memcpy(held->args, job->args, args_bytes);
+    return QN_OK;
+}
+
 qn_status qn_check_threads(qn_exec *exec, const char *label,
                            void (*work)(void *context, qn_team *team), void *context) {
+    QN_TRY(qn_check_catch_up(exec, exec->queue));
     QN_TRY(qn_arena_open(arena_of(exec)));
     return close_after_kernel(exec, label, qn_run_threads(exec, work, context));
 }

@@ -1,4 +1,4 @@
-/* The cuda back end: a GPU, one stream, and its memory. */
+/* The cuda back end: a GPU and its memory. */
 #include "backends/host/host.h"
 #include "core/strided_kernels.h"
 #include "state.h"
@@ -14,8 +14,6 @@ enum {
     SAFE_SHARED_BYTES = 32 << 10       /* fits the default 48 KiB beside those */
 };
 
-#define TRY_CUDA(call, what) QN_TRY(qn_cuda_status((int)(call), what))
-
 qn_status qn_cuda_status(int error, const char *what) {
     if (error == cudaSuccess) return QN_OK;
     cudaGetLastError(); /* so that one bad launch is not blamed on the next */
@@ -23,14 +21,8 @@ qn_status qn_cuda_status(int error, const char *what) {
                    cudaGetErrorString((cudaError_t)error));
 }
 
-struct CUstream_st *qn_cuda_stream(const qn_exec *exec) {
-    const qn_cuda_state *state = exec->state;
-    if (state->several_devices) cudaSetDevice(state->device); /* another executor may have moved */
-    return state->stream;
-}
-
 int qn_cuda_multiprocessors(const qn_exec *exec) {
-    return ((const qn_cuda_state *)exec->state)->multiprocessors;
+    return exec->multiprocessors;
 }
 
 qn_status qn_cuda_allow_shared(const void *function, int64_t bytes) {
@@ -51,6 +43,29 @@ bool qn_cuda_present(void) {
     return count_devices(&devices) == cudaSuccess && devices > 0;
 }
 
+void qn_cuda_choose_early(int device) {
+    int devices = 0;
+    if (count_devices(&devices) == cudaSuccess && devices > 0) cudaSetDevice(device % devices);
+    cudaGetLastError(); /* the executor will meet any error again, and report it */
+}
+
+/* As nvidia-smi prints it. */
+static void write_uuid(char *text, cudaUUID_t uuid) {
+    text += sprintf(text, "GPU");
+    for (int i = 0; i < 16; i++) {
+        const bool starts_group = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
+        text += sprintf(text, "%s%02x", starts_group ? "-" : "", (unsigned char)uuid.bytes[i]);
+    }
+}
+
+static bool has_mps(int device) {
+    enum { MPS_ENABLED = 133 }; /* cudaDevAttrMpsEnabled, which older toolkits do not name */
+    int enabled = 0;
+    if (cudaDeviceGetAttribute(&enabled, (enum cudaDeviceAttr)MPS_ENABLED, device) != cudaSuccess)
+        cudaGetLastError();
+    return enabled;
+}
+
 static qn_status choose_device(qn_exec *exec, qn_cuda_state *state, int wanted) {
     int devices = 0, driver = 0;
     const cudaError_t error = count_devices(&devices);
@@ -59,16 +74,16 @@ static qn_status choose_device(qn_exec *exec, qn_cuda_state *state, int wanted) 
         return qn_fail(QN_SYSTEM_FAILED, "no usable GPU (%s); use the openmp back end",
                        driver == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(error));
     }
-    state->device = wanted % devices;
+    exec->device = wanted % devices;
     state->several_devices = devices > 1;
     struct cudaDeviceProp properties;
-    TRY_CUDA(cudaSetDevice(state->device), "start-up");
-    TRY_CUDA(cudaGetDeviceProperties(&properties, state->device), "start-up");
-    state->multiprocessors = properties.multiProcessorCount;
+    QN_TRY_CUDA(cudaSetDevice(exec->device), "start-up");
+    QN_TRY_CUDA(cudaGetDeviceProperties(&properties, exec->device), "start-up");
+    exec->multiprocessors = properties.multiProcessorCount;
     exec->scratch_bytes_max = (int64_t)properties.sharedMemPerBlockOptin - COLLECTIVE_SHARED_BYTES;
     snprintf(exec->device_name, sizeof exec->device_name, "%s", properties.name);
-    TRY_CUDA(cudaDeviceGetPCIBusId(exec->device_id, sizeof exec->device_id, state->device),
-             "start-up");
+    write_uuid(exec->device_id, properties.uuid);
+    exec->has_mps = has_mps(exec->device);
 
     struct cudaFuncAttributes attributes;
     if (cudaFuncGetAttributes(&attributes, qn_cuda_form_qn_move_u8.cuda_function) != cudaSuccess)
@@ -85,29 +100,30 @@ static qn_status start(qn_exec *exec, const qn_exec_options *options) {
     if (!state) return qn_fail(QN_SYSTEM_FAILED, "out of memory for an executor");
     exec->threads = 1;
     QN_TRY(choose_device(exec, state, options->device));
-    TRY_CUDA(cudaStreamCreateWithFlags(&state->stream, cudaStreamNonBlocking), "start-up");
-    TRY_CUDA(cudaMalloc(&state->partials, (size_t)QN_CUDA_VALUE_BLOCKS * QN_MAX_VALUE_BYTES),
-             "start-up");
-    TRY_CUDA(cudaMalloc((void **)&state->finished, sizeof(unsigned)), "start-up");
-    TRY_CUDA(cudaMemsetAsync(state->finished, 0, sizeof(unsigned), state->stream), "start-up");
-    TRY_CUDA(cudaMallocHost(&state->host_result, QN_MAX_VALUE_BYTES), "start-up");
+    exec->queue_ops = &qn_cuda_queue_ops;
+    QN_TRY(exec->queue_ops->open(exec, &exec->main_queue));
+    QN_TRY_CUDA(cudaMallocHost(&state->host_result, QN_MAX_VALUE_BYTES + sizeof *exec->alarm),
+                "start-up");
+    exec->alarm = (int32_t *)((char *)state->host_result + QN_MAX_VALUE_BYTES);
+    *exec->alarm = 0;
     return QN_OK;
 }
 
 static void stop(qn_exec *exec) {
     qn_cuda_state *state = exec->state;
-    if (state && state->stream) {
-        cudaStreamSynchronize(qn_cuda_stream(exec));
-        cudaFree(state->partials);
-        cudaFree(state->finished);
-        cudaFreeHost(state->host_result);
-        cudaStreamDestroy(state->stream);
-    }
+    if (exec->queue_ops) exec->queue_ops->close(exec, &exec->main_queue);
+    if (state && state->host_result) cudaFreeHost(state->host_result);
     free(state);
 }
 
 static qn_status fence(qn_exec *exec) {
-    return qn_cuda_status((int)cudaStreamSynchronize(qn_cuda_stream(exec)), "earlier work");
+    for (const qn_queue *queue = &exec->main_queue; queue; queue = queue->next)
+        QN_TRY(qn_cuda_await(exec, queue, "earlier work"));
+    return QN_OK;
+}
+
+static qn_status await_selected(qn_exec *exec) {
+    return qn_cuda_await(exec, exec->queue, "earlier work");
 }
 
 static qn_status alloc(qn_exec *exec, qn_block *block) {
@@ -126,7 +142,9 @@ static void release(qn_exec *exec, qn_block *block) {
         qn_host_free(exec, block);
         return;
     }
-    cudaStreamSynchronize(qn_cuda_stream(exec));
+    qn_cuda_stream(exec);
+    for (const qn_queue *queue = &exec->main_queue; queue; queue = queue->next)
+        cudaStreamSynchronize(qn_cuda_queue_of(queue)->stream);
     if (block->space == QN_DEVICE)
         cudaFree(block->origin);
     else
@@ -135,21 +153,21 @@ static void release(qn_exec *exec, qn_block *block) {
 
 static qn_status copy(qn_exec *exec, const qn_transfer *what) {
     if (what->wait && what->to_space != QN_DEVICE && what->from_space != QN_DEVICE) {
-        QN_TRY(fence(exec));
+        QN_TRY(await_selected(exec));
         memcpy(what->to, what->from, (size_t)what->bytes);
         return QN_OK;
     }
-    TRY_CUDA(cudaMemcpyAsync(what->to, what->from, (size_t)what->bytes, cudaMemcpyDefault,
+    QN_TRY_CUDA(cudaMemcpyAsync(what->to, what->from, (size_t)what->bytes, cudaMemcpyDefault,
                              qn_cuda_stream(exec)),
              "a copy");
-    return what->wait ? fence(exec) : QN_OK;
+    return what->wait ? await_selected(exec) : QN_OK;
 }
 
 static qn_status zero(qn_exec *exec, void *first, qn_space space, int64_t bytes) {
     if (space == QN_DEVICE)
         return qn_cuda_status((int)cudaMemsetAsync(first, 0, (size_t)bytes, qn_cuda_stream(exec)),
                               "zeroing");
-    if (space == QN_PINNED) QN_TRY(fence(exec));
+    if (space == QN_PINNED) QN_TRY(await_selected(exec));
     memset(first, 0, (size_t)bytes);
     return QN_OK;
 }

@@ -9,10 +9,12 @@ enum {
     VECTOR_WAYS = 4        /* items that a thread of a SIMD reduction loads at once */
 };
 
-static qn_cuda_grid describe(const qn_cuda_state *state, const qn_job *job) {
+static qn_cuda_grid describe(const qn_exec *exec, const qn_job *job) {
+    const qn_cuda_state *state = exec->state;
+    const qn_cuda_queue *queue = qn_cuda_queue_of(exec->queue);
     qn_cuda_grid grid = {.count = job->count,
-                         .partials = state->partials,
-                         .finished = state->finished,
+                         .partials = queue->partials,
+                         .finished = queue->finished,
                          .result = job->result};
     if (job->result && job->result_space == QN_HOST) grid.result = state->host_result;
     for (int axis = 0; axis < job->form->rank; axis++) {
@@ -53,7 +55,7 @@ qn_status qn_cuda_run(qn_exec *exec, const qn_job *job) {
     cudaStream_t stream = qn_cuda_stream(exec);
     QN_TRY(qn_cuda_allow_shared(form->cuda_function, shared));
 
-    qn_cuda_grid grid = describe(state, job);
+    qn_cuda_grid grid = describe(exec, job);
     void *parameters[] = {(void *)job->args, &grid};
     for (int pass = 0; pass < (form->pattern == QN_PATTERN_SCAN ? 2 : 1); pass++) {
         grid.final = pass == 1;
@@ -63,7 +65,7 @@ qn_status qn_cuda_run(qn_exec *exec, const qn_job *job) {
         QN_TRY(qn_cuda_status((int)error, form->label));
     }
     if (grid.result != state->host_result) return QN_OK;
-    QN_TRY(qn_cuda_status((int)cudaStreamSynchronize(stream), form->label));
+    QN_TRY(qn_cuda_await(exec, exec->queue, form->label));
     memcpy(job->result, state->host_result, (size_t)form->value_bytes);
     return QN_OK;
 }

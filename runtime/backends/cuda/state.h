@@ -11,14 +11,27 @@
 /* A reduction or scan has at most this many blocks, whatever the GPU, so its order is fixed. */
 enum { QN_CUDA_VALUE_BLOCKS = 4096 };
 
+#define QN_TRY_CUDA(call, what) QN_TRY(qn_cuda_status((int)(call), what))
+
 typedef struct {
-    int device, multiprocessors;
     bool several_devices;
+    void *host_result; /* pinned, and followed by the alarm */
+} qn_cuda_state;
+
+typedef struct {
     cudaStream_t stream;
     void *partials;
     unsigned *finished;
-    void *host_result; /* pinned */
-} qn_cuda_state;
+} qn_cuda_queue;
+
+static inline const qn_cuda_queue *qn_cuda_queue_of(const qn_queue *queue) {
+    return (const qn_cuda_queue *)queue->state;
+}
+
+extern const qn_queue_ops qn_cuda_queue_ops;
+
+/* The host waits for a queue's work. */
+qn_status qn_cuda_await(qn_exec *exec, const qn_queue *queue, const char *what);
 
 qn_status qn_cuda_run(qn_exec *exec, const qn_job *job);
 
