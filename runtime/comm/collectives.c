@@ -101,10 +101,12 @@ static void reduce_real_extremes(qn_comm *comm, qn_op op, qn_type type, void *va
 
 void qn_comm_reduce(qn_comm *comm, qn_op op, qn_type type, void *values, int64_t count) {
     if (comm->size == 1) return;
-    if (op != QN_OP_SUM && (type == QN_F64 || type == QN_F32))
-        reduce_real_extremes(comm, op, type, values, count);
-    else
+    if (type != QN_F64 && type != QN_F32)
         reduce_in_pieces(comm, op, type, values, count);
+    else if (op == QN_OP_SUM)
+        qn_tree_sum(comm, type, values, count);
+    else
+        reduce_real_extremes(comm, op, type, values, count);
 }
 
 double qn_comm_reduce_f64(qn_comm *comm, qn_op op, double value) {
@@ -169,12 +171,21 @@ qn_status qn_comm_gather_blocks(qn_comm *comm, const void *mine, int64_t bytes, 
         return QN_OK;
     }
     const int count = (int)bytes;
-    int *counts = comm->counts, *starts = comm->counts + comm->size;
+    char *table = NULL;
+    const qn_status status =
+        allocate_together(comm, true, 2 * (int64_t)sizeof(int) * comm->size, &table);
+    if (status != QN_OK || !table) {
+        free(room);
+        *all = NULL;
+        return status;
+    }
+    int *counts = (int *)table, *starts = counts + comm->size;
     qn_comm_gather(comm, &count, sizeof count, counts);
     for (int rank = 0; rank < comm->size; rank++)
         starts[rank] = rank ? starts[rank - 1] + counts[rank - 1] : 0;
     const double start = MPI_Wtime();
     MPI_Allgatherv(mine, count, MPI_BYTE, room, counts, starts, MPI_BYTE, comm->all);
     qn_count_collective(comm, start);
+    free(table);
     return QN_OK;
 }

@@ -88,7 +88,8 @@ static bool all_arrive(contest *c, MPI_Request *arrival) {
     for (;;) {
         int arrived;
         MPI_Test(arrival, &arrived, MPI_STATUS_IGNORE);
-        if (arrived) return true;
+        /* A rank that arrived may since have aborted, and then it has told the error. */
+        if (arrived && !qn_node_lost_rank(c->comm)) return true;
         const double waited = MPI_Wtime() - start;
         take_messages(c, waited);
         if (!c->outranked && !c->claimed)
@@ -118,6 +119,7 @@ qn_status qn_comm_meet(qn_comm *comm, qn_status status, qn_last_words *alone, vo
         qn_comm_abort(comm, alone(status, qn_error_message(), context));
     if (lowest == comm->size) return QN_OK;
     call_off(&c);
+    qn_node_drain(comm);
     return failure_of(comm->ending, lowest, status);
 }
 

@@ -8,40 +8,43 @@
 /* MPI counts in ints, and its I/O layers fail a little under 2 GiB. */
 enum { LONGEST_PIECE = 1 << 30 };
 
-static void find_nodes(qn_comm *comm) {
-    MPI_Comm_split_type(comm->all, MPI_COMM_TYPE_SHARED, comm->rank, MPI_INFO_NULL, &comm->node);
-    MPI_Comm_rank(comm->node, &comm->node_rank);
-    MPI_Comm_size(comm->node, &comm->node_size);
-    const int leads = comm->node_rank == 0;
-    MPI_Allreduce(&leads, &comm->node_count, 1, MPI_INT, MPI_SUM, comm->all);
+/* Open MPI and MPICH have it. Being weak, it is that of the library that the program runs with. */
+int MPIX_Query_cuda_support(void) __attribute__((weak));
+
+/* Libraries without the query take GPU memory only if a variable of theirs says so. */
+static bool library_takes_gpu_memory(void) {
+    static const char *const switches[] = {"MPICH_GPU_SUPPORT_ENABLED", "MV2_USE_CUDA",
+                                           "MVP_USE_CUDA", "I_MPI_OFFLOAD", "PSP_CUDA"};
+    for (int s = 0; s < QN_COUNT_OF(switches) && !MPIX_Query_cuda_support; s++) {
+        const char *value = getenv(switches[s]);
+        if (value && strtol(value, NULL, 10) > 0) return true;
+    }
+    return MPIX_Query_cuda_support && MPIX_Query_cuda_support() == 1;
 }
 
 static qn_status group_from(MPI_Comm source, qn_comm **result) {
-    int size;
-    MPI_Comm_size(source, &size);
-    qn_comm *comm = calloc(1, sizeof *comm);
-    MPI_Request *requests = calloc(2 * (size_t)size, sizeof(MPI_Request));
-    int *counts = calloc(2 * (size_t)size, sizeof *counts);
-    *result = NULL;
-    if (!comm || !requests || !counts) {
-        free(comm);
-        free(requests);
-        free(counts);
-        return qn_fail(QN_SYSTEM_FAILED, "out of memory for a group of %d ranks", size);
-    }
-    const char *aware = getenv("QUERN_GPU_AWARE_MPI");
-    *comm = (qn_comm){.size = size,
-                      .gpu_aware = aware && strcmp(aware, "1") == 0,
-                      .piece_bytes = LONGEST_PIECE,
-                      .requests = requests,
-                      .counts = counts};
+    qn_comm *comm = *result = malloc(sizeof *comm);
+    if (!comm) return qn_fail(QN_SYSTEM_FAILED, "out of memory for a group of ranks");
+    *comm = (qn_comm){.piece_bytes = LONGEST_PIECE};
     MPI_Comm_dup(source, &comm->all);
     MPI_Comm_set_errhandler(comm->all, MPI_ERRORS_ARE_FATAL);
     MPI_Comm_dup(comm->all, &comm->ending);
     MPI_Comm_rank(comm->all, &comm->rank);
-    find_nodes(comm);
-    *result = comm;
-    return QN_OK;
+    MPI_Comm_size(comm->all, &comm->size);
+    const char *insisted = getenv("QUERN_GPU_AWARE_MPI");
+    comm->library_takes_gpu_memory = library_takes_gpu_memory();
+    comm->gpu_aware = comm->library_takes_gpu_memory || (insisted && strcmp(insisted, "1") == 0);
+    const qn_status status = qn_node_join(comm);
+    if (status == QN_OK) return QN_OK;
+    qn_comm_finish(comm);
+    *result = NULL;
+    return status;
+}
+
+bool qn_comm_allows_threads(void) {
+    int provided;
+    MPI_Query_thread(&provided);
+    return provided >= MPI_THREAD_FUNNELED;
 }
 
 qn_status qn_comm_start(int *argc, char ***argv, qn_comm **comm) {
@@ -77,18 +80,19 @@ qn_status qn_comm_split(qn_comm *comm, int color, qn_comm **part) {
     MPI_Comm_split(comm->all, color, comm->rank, &same_color);
     const qn_status status = group_from(same_color, part);
     MPI_Comm_free(&same_color);
-    if (status == QN_OK) (*part)->gpu_aware = comm->gpu_aware;
-    return status;
+    if (status != QN_OK) return status;
+    (*part)->gpu_aware = comm->gpu_aware;
+    (*part)->transport = comm->transport;
+    return QN_OK;
 }
 
 void qn_comm_finish(qn_comm *comm) {
     if (!comm) return;
-    MPI_Comm_free(&comm->node);
+    qn_node_sums_free(comm);
+    qn_node_leave(comm);
     MPI_Comm_free(&comm->ending);
     MPI_Comm_free(&comm->all);
     if (comm->started_mpi) MPI_Finalize();
-    free(comm->requests);
-    free(comm->counts);
     free(comm);
 }
 

@@ -1,186 +1,163 @@
-/* Forward and reverse exchanges along a halo plan. */
+/* Forward and reverse exchanges along a halo plan: its blocks become the pieces of messages. */
+#include <stdlib.h>
+#include <string.h>
+
 #include <quern/sort.h>
 
 #include "core/any_view.h"
+#include "core/queue.h"
 #include "halo_plan.h"
 #include "list_kernels.h"
+#include "pack_launch.h"
 #include "rows.h"
 
 /* Up to here, one CPU thread adds the rows sooner than several that first sort them. */
 enum { MOST_ROWS_ADDED_IN_TURN = 4096 };
 
-static int64_t row_bytes(const qn_halo *halo) {
-    return qn_components_of(&halo->field) * halo->field.element_bytes;
-}
-
-static bool has_neighbours(const qn_halo *halo) {
-    return halo->send.items > halo->send.own_items || halo->receive.items > halo->receive.own_items;
-}
-
-/* The field's items, from entry `first` of a side's list on. */
-static qn_rows in_field(const qn_halo *halo, const qn_halo_side *side, int64_t first) {
+static qn_item_list list_of(const qn_halo *halo, const qn_halo_side *side) {
     const qn_halo_lists *lists = &halo->lists;
-    if (side == &halo->send) return qn_rows_of(&halo->field, lists->send_index.data, first);
-    if (lists->receive_index.extent[0] > 0)
-        return qn_rows_of(&halo->field, lists->receive_index.data, first);
-    return qn_rows_of(&halo->field, NULL, lists->first_received + first);
+    if (side == &halo->send) return (qn_item_list){lists->send_index.data, 0};
+    if (lists->receive_index.extent[0] > 0) return (qn_item_list){lists->receive_index.data, 0};
+    return (qn_item_list){NULL, lists->first_received};
 }
 
-static qn_rows in_buffer(const qn_halo *halo, const qn_halo_side *side, int64_t first) {
-    const int64_t bytes = row_bytes(halo);
-    return (qn_rows){side->buffer.device + first * bytes, bytes, halo->field.element_bytes, NULL};
+static const qn_halo_side *side_going(const qn_halo *halo, qn_way way) {
+    return (way == QN_OUT) == (halo->state == QN_HALO_FORWARD) ? &halo->send : &halo->receive;
 }
 
-static qn_row_move move_between(const qn_halo *halo, qn_rows to, qn_rows from) {
-    return (qn_row_move){.to = to,
-                         .from = from,
-                         .components = qn_components_of(&halo->field),
-                         .element_bytes = halo->field.element_bytes};
+static bool adds_in_turn(const qn_halo *halo) {
+    return qn_exec_is_host(halo->exec) &&
+           (qn_exec_threads(halo->exec) == 1 || halo->send.items <= MOST_ROWS_ADDED_IN_TURN);
 }
 
-static qn_row_move shifted(qn_row_move move, qn_const_f64_2d shift, int64_t first) {
-    if (qn_view_size(shift) == 0) return move;
-    move.shift = shift;
-    move.shift.data += first * shift.stride[0];
-    move.shift.extent[0] -= first;
-    return move;
+/* ---- Beginning ---- */
+
+static qn_status take_fields(qn_halo *halo, const qn_any_view *views, int count) {
+    if (count > halo->field_room) {
+        qn_packed_field *grown = realloc(halo->fields, (size_t)count * sizeof *grown);
+        if (!grown) return qn_fail(QN_SYSTEM_FAILED, "out of memory for a halo plan");
+        halo->fields = grown;
+        halo->field_room = count;
+    }
+    for (int f = 0; f < count; f++) {
+        const qn_any_view *view = &views[f];
+        const char *label = qn_label_of(&view->origin);
+        if (halo->state != QN_HALO_IDLE)
+            return qn_fail(QN_BAD_INPUT, "cannot exchange '%s': the plan is in use", label);
+        if (view->rank > 2 || (qn_space_of(view) == QN_HOST && !qn_exec_is_host(halo->exec)))
+            return qn_fail(QN_BAD_INPUT,
+                           "cannot exchange '%s': it is no device view of rank 1 or 2", label);
+        if (view->extent[0] < halo->least_items)
+            return qn_fail(QN_BAD_INPUT, "'%s' has no room for the items of its halo", label);
+        if (qn_components_of(view) > INT32_MAX / view->element_bytes)
+            return qn_fail(QN_BAD_INPUT, "an item of '%s' has 2 GiB or more", label);
+        const qn_rows rows = qn_rows_of(view, NULL, 0);
+        halo->fields[f] =
+            (qn_packed_field){rows.data, rows.item_stride, rows.component_stride,
+                              (int32_t)qn_components_of(view), (int32_t)view->element_bytes};
+    }
+    halo->field_count = count;
+    halo->field_items = views[0].extent[0];
+    return QN_OK;
 }
 
-static qn_status begin(qn_halo *halo, qn_any_view field, qn_halo_state state) {
-    const char *label = qn_label_of(&field.origin);
-    if (halo->state != QN_HALO_IDLE)
-        return qn_fail(QN_BAD_INPUT, "cannot exchange '%s': the plan is in use", label);
-    if (field.rank > 2 || (qn_space_of(&field) == QN_HOST && !qn_exec_is_host(halo->exec)))
-        return qn_fail(QN_BAD_INPUT, "cannot exchange '%s': it is no device view of rank 1 or 2",
-                       label);
-    if (field.extent[0] < halo->least_items)
-        return qn_fail(QN_BAD_INPUT, "'%s' has no room for the items of its halo", label);
-    halo->field = field;
-    if (state == QN_HALO_REVERSE || has_neighbours(halo))
-        QN_TRY(qn_message_buffer_reserve(halo->comm, halo->exec, &halo->send.buffer,
-                                         halo->send.items * row_bytes(halo)));
-    if (has_neighbours(halo))
-        QN_TRY(qn_message_buffer_reserve(halo->comm, halo->exec, &halo->receive.buffer,
-                                         halo->receive.items * row_bytes(halo)));
+static qn_status open_exchange(qn_halo *halo) {
+    qn_exchange_clear(&halo->exchange);
+    for (int way = 0; way < QN_WAYS; way++) {
+        const qn_halo_side *side = side_going(halo, way);
+        for (int b = 0; b < side->block_count; b++) {
+            const qn_halo_block block = side->blocks[b];
+            const int64_t bytes = qn_piece_bytes(halo->fields, halo->field_count, block.count);
+            side->offsets[b] = -1;
+            if (block.rank != halo->comm->rank && bytes > 0)
+                QN_TRY(qn_exchange_add(&halo->exchange, block.rank, way, bytes, &side->offsets[b]));
+        }
+    }
+    return qn_exchange_open(&halo->exchange);
+}
+
+/* Walks the blocks that a rank has of its own in one list, to pair the other list's with them. */
+typedef struct {
+    const qn_halo_side *side;
+    int block;
+    int64_t entry, block_end;
+} own_cursor;
+
+/* Gives up to `wanted` consecutive entries. */
+static qn_span next_own_entries(own_cursor *at, int rank, int64_t wanted) {
+    while (at->entry == at->block_end) {
+        const qn_halo_block block = at->side->blocks[at->block++];
+        at->block_end += block.count;
+        if (block.rank != rank) at->entry = at->block_end;
+    }
+    const qn_span entries = {at->entry, QN_MIN(at->entry + wanted, at->block_end)};
+    at->entry = entries.end;
+    return entries;
+}
+
+/* Forward, and when they are added in turn, a rank's own items go from field to field. Else they
+ * are packed into their rows among the contributions. */
+static qn_status add_own_block(const qn_halo *halo, qn_pack_launch *launch, own_cursor *other,
+                               qn_span entries) {
+    for (int64_t first = entries.begin; first < entries.end;) {
+        const qn_span paired = next_own_entries(other, halo->comm->rank, entries.end - first);
+        qn_piece_of_list piece = {.first = (int32_t)first,
+                                  .count = (int32_t)(paired.end - paired.begin),
+                                  .other_first = (int32_t)paired.begin};
+        if (halo->state == QN_HALO_REVERSE && !adds_in_turn(halo)) {
+            piece.port.data = (char *)(halo->contributions.data + paired.begin);
+            piece.pitch = (int32_t)halo->send.items;
+        }
+        QN_TRY(qn_pack_launch_add(launch, piece));
+        first += piece.count;
+    }
+    return QN_OK;
+}
+
+/* Gives the launch the blocks that go one way, and the rank's own with them if `with_own`. */
+static qn_status launch_blocks(qn_halo *halo, qn_pack_launch *launch, qn_way way, bool with_own) {
+    const qn_halo_side *side = side_going(halo, way);
+    own_cursor other = {.side = side_going(halo, way == QN_OUT ? QN_IN : QN_OUT)};
+    launch->args.other_list = list_of(halo, other.side);
+    int64_t first = 0;
+    for (int b = 0; b < side->block_count; first += side->blocks[b++].count) {
+        const qn_halo_block block = side->blocks[b];
+        const qn_span entries = {first, first + block.count};
+        if (side->offsets[b] >= 0)
+            QN_TRY(qn_pack_launch_add_part(launch, block.rank, side->offsets[b], entries));
+        else if (with_own && block.rank == halo->comm->rank)
+            QN_TRY(add_own_block(halo, launch, &other, entries));
+    }
+    return qn_pack_launch_finish(launch);
+}
+
+static qn_status reserve_contributions(qn_halo *halo) {
+    const int64_t count = halo->send.items * halo->fields[0].components;
+    if (halo->contributions.data && count <= halo->contributions.extent[0]) return QN_OK;
+    qn_view_free(halo->exec, &halo->contributions);
+    qn_spoil_graphs(halo->exec);
+    return qn_view_create(halo->exec, &halo->contributions, "halo sums", QN_UNINITIALIZED,
+                          count + count / 4);
+}
+
+static qn_status begin(qn_halo *halo, const qn_any_view *fields, int count, qn_halo_state state,
+                       qn_const_f64_2d shift) {
+    QN_TRY(take_fields(halo, fields, count));
     halo->state = state;
-    return QN_OK;
+    const bool packs_own = state == QN_HALO_FORWARD || !adds_in_turn(halo);
+    if (state == QN_HALO_REVERSE && packs_own) QN_TRY(reserve_contributions(halo));
+    QN_TRY(open_exchange(halo));
+
+    const qn_halo_side *side = side_going(halo, QN_OUT);
+    qn_pack_launch launch;
+    qn_pack_launch_start(&launch, &halo->exchange, QN_PACKING, halo->fields, count,
+                         list_of(halo, side), side->items);
+    if (qn_view_size(shift) > 0) launch.args.shift = shift;
+    QN_TRY(launch_blocks(halo, &launch, QN_OUT, packs_own));
+    return qn_exchange_send(&halo->exchange);
 }
 
-static qn_status post(qn_halo *halo, const qn_halo_side *side, bool outgoing) {
-    char *rows = side->buffer.for_mpi;
-    for (int b = 0; b < side->block_count; b++) {
-        const int rank = side->blocks[b].rank;
-        const int64_t bytes = side->blocks[b].count * row_bytes(halo);
-        if (rank != halo->comm->rank)
-            QN_TRY(outgoing ? qn_post_send(&halo->messages, rank, rows, bytes)
-                            : qn_post_receive(&halo->messages, rank, rows, bytes));
-        rows += bytes;
-    }
-    return QN_OK;
-}
-
-static qn_status start_messages(qn_halo *halo, const qn_halo_side *out, const qn_halo_side *in,
-                                qn_const_f64_2d shift) {
-    if (!has_neighbours(halo)) return QN_OK;
-    for (int r = 0; r < out->run_count; r++) {
-        const qn_halo_run run = out->runs[r];
-        if (run.own) continue;
-        const qn_row_move pack =
-            move_between(halo, in_buffer(halo, out, run.begin), in_field(halo, out, run.begin));
-        QN_TRY(qn_move_rows(halo->exec, run.end - run.begin, shifted(pack, shift, run.begin)));
-        QN_TRY(qn_message_buffer_to_mpi(halo->exec, &out->buffer, run.begin * row_bytes(halo),
-                                        run.end * row_bytes(halo)));
-    }
-    /* This also frees the buffer that the last exchange may still be unpacking. */
-    QN_TRY(qn_fence(halo->exec));
-    QN_TRY(post(halo, in, false));
-    return post(halo, out, true);
-}
-
-/* A rank's own items need no message: forward, they go from field to field, and in reverse to
- * their rows of the buffer that is then added. */
-static qn_status move_own_items(const qn_halo *halo, qn_const_f64_2d shift) {
-    const qn_halo_side *send = &halo->send, *receive = &halo->receive;
-    int64_t sent = 0, received = 0;
-    int s = 0, r = 0;
-    for (int64_t left = send->own_items; left > 0;) {
-        while (!send->runs[s].own || send->runs[s].end <= sent) s++;
-        while (!receive->runs[r].own || receive->runs[r].end <= received) r++;
-        sent = QN_MAX(sent, send->runs[s].begin);
-        received = QN_MAX(received, receive->runs[r].begin);
-        const int64_t count = QN_MIN(send->runs[s].end - sent, receive->runs[r].end - received);
-        const qn_rows copies = in_field(halo, receive, received);
-        const qn_row_move move =
-            halo->state == QN_HALO_FORWARD
-                ? shifted(move_between(halo, copies, in_field(halo, send, sent)), shift, sent)
-                : move_between(halo, in_buffer(halo, send, sent), copies);
-        QN_TRY(qn_move_rows(halo->exec, count, move));
-        sent += count, received += count, left -= count;
-    }
-    return QN_OK;
-}
-
-static qn_status await_messages(qn_halo *halo, qn_halo_state state, const qn_halo_side *in) {
-    if (halo->state != state) return qn_fail(QN_BAD_INPUT, "no such halo exchange has begun");
-    halo->state = QN_HALO_IDLE;
-    qn_messages_wait(&halo->messages);
-    for (int r = 0; r < in->run_count; r++)
-        if (!in->runs[r].own)
-            QN_TRY(qn_message_buffer_from_mpi(halo->exec, &in->buffer,
-                                              in->runs[r].begin * row_bytes(halo),
-                                              in->runs[r].end * row_bytes(halo)));
-    return QN_OK;
-}
-
-static qn_status begin_forward(qn_halo *halo, qn_any_view field, qn_const_f64_2d shift) {
-    QN_TRY(begin(halo, field, QN_HALO_FORWARD));
-    QN_TRY(start_messages(halo, &halo->send, &halo->receive, shift));
-    return move_own_items(halo, shift);
-}
-
-qn_status qn_halo_forward_begin_any(qn_halo *halo, qn_any_view field) {
-    return begin_forward(halo, field, (qn_const_f64_2d){0});
-}
-
-qn_status qn_halo_forward_shifted_begin(qn_halo *halo, qn_f64_2d field, qn_const_f64_2d shift) {
-    if (shift.extent[0] < halo->send.items)
-        return qn_fail(QN_BAD_INPUT, "a halo needs a shift for each item that it sends");
-    return begin_forward(halo, QN_VIEW_ANY(field), shift);
-}
-
-qn_status qn_halo_forward_end(qn_halo *halo) {
-    const qn_halo_side *in = &halo->receive;
-    QN_TRY(await_messages(halo, QN_HALO_FORWARD, in));
-    for (int r = 0; r < in->run_count; r++) {
-        const qn_halo_run run = in->runs[r];
-        if (run.own) continue;
-        QN_TRY(qn_move_rows(
-            halo->exec, run.end - run.begin,
-            move_between(halo, in_field(halo, in, run.begin), in_buffer(halo, in, run.begin))));
-    }
-    return QN_OK;
-}
-
-qn_status qn_halo_forward_any(qn_halo *halo, qn_any_view field) {
-    QN_TRY(qn_halo_forward_begin_any(halo, field));
-    return qn_halo_forward_end(halo);
-}
-
-qn_status qn_halo_forward_fields(qn_halo *halo, const qn_any_view *fields, int count) {
-    for (int f = 0; f < count; f++) QN_TRY(qn_halo_forward_any(halo, fields[f]));
-    return QN_OK;
-}
-
-qn_status qn_halo_forward_shifted(qn_halo *halo, qn_f64_2d field, qn_const_f64_2d shift) {
-    QN_TRY(qn_halo_forward_shifted_begin(halo, field, shift));
-    return qn_halo_forward_end(halo);
-}
-
-qn_status qn_halo_reverse_begin_any(qn_halo *halo, qn_any_view field) {
-    QN_TRY(begin(halo, field, QN_HALO_REVERSE));
-    QN_TRY(start_messages(halo, &halo->receive, &halo->send, (qn_const_f64_2d){0}));
-    return move_own_items(halo, (qn_const_f64_2d){0});
-}
+/* ---- Ending ---- */
 
 static qn_status sort_send_list(qn_halo *halo) {
     qn_exec *exec = halo->exec;
@@ -196,23 +173,89 @@ static qn_status sort_send_list(qn_halo *halo) {
     QN_TRY(qn_launch(exec, qn_list_keys, count, .keys = items, .values = rows,
                      .items = halo->lists.send_index));
     QN_TRY(qn_sort_by_key_u32(exec, items, rows,
-                              qn_index_bits(QN_MIN(halo->field.extent[0], INT32_MAX))));
+                              qn_index_bits(QN_MIN(halo->field_items, INT32_MAX))));
     halo->sorted = true;
     return QN_OK;
 }
 
-qn_status qn_halo_reverse_end(qn_halo *halo) {
-    const qn_halo_side *in = &halo->send;
-    qn_exec *exec = halo->exec;
-    QN_TRY(await_messages(halo, QN_HALO_REVERSE, in));
-    if (in->items == 0) return QN_OK;
-    const qn_row_move move = move_between(halo, in_field(halo, in, 0), in_buffer(halo, in, 0));
-    if (qn_exec_is_host(exec) &&
-        (qn_exec_threads(exec) == 1 || in->items <= MOST_ROWS_ADDED_IN_TURN))
-        return qn_launch(exec, qn_add_rows_in_turn, 1, .move = move, .count = in->items);
+/* Each item's thread adds its contributions, in the order of the send list. */
+static qn_status add_side_by_side(qn_halo *halo) {
+    const qn_packed_field *field = &halo->fields[0];
+    const int64_t count = halo->send.items, each = sizeof(double);
+    const qn_packed_field rows = {(char *)halo->contributions.data, each, count * each,
+                                  field->components, each};
+    qn_pack_launch launch;
+    qn_pack_launch_start(&launch, &halo->exchange, QN_UNPACKING, &rows, 1, (qn_item_list){0},
+                         count - halo->send.own_items);
+    QN_TRY(launch_blocks(halo, &launch, QN_IN, false));
+    if (count == 0) return QN_OK;
     if (!halo->sorted) QN_TRY(sort_send_list(halo));
-    return qn_launch(exec, qn_add_rows, in->items, .move = move, .items = halo->sorted_items.ro,
-                     .rows = halo->sorted_rows.ro, .count = in->items);
+    const qn_row_move move = {
+        .to = {field->data, field->item_stride, field->component_stride,
+               halo->lists.send_index.data},
+        .from = {rows.data, rows.item_stride, rows.component_stride, NULL},
+        .components = field->components};
+    return qn_launch(halo->exec, qn_add_rows, count, .move = move, .items = halo->sorted_items.ro,
+                     .rows = halo->sorted_rows.ro, .count = count);
+}
+
+static qn_status unpack(qn_halo *halo) {
+    const bool adds = halo->state == QN_HALO_REVERSE;
+    if (adds && !adds_in_turn(halo)) return add_side_by_side(halo);
+    const qn_halo_side *side = side_going(halo, QN_IN);
+    qn_pack_launch launch;
+    qn_pack_launch_start(&launch, &halo->exchange, adds ? QN_ADDING_IN_TURN : QN_UNPACKING,
+                         halo->fields, halo->field_count, list_of(halo, side),
+                         side->items - side->own_items);
+    return launch_blocks(halo, &launch, QN_IN, adds);
+}
+
+static qn_status end(qn_halo *halo, qn_halo_state state) {
+    if (halo->state != state) return qn_fail(QN_BAD_INPUT, "no such halo exchange has begun");
+    qn_status status = qn_exchange_receive(&halo->exchange);
+    if (status == QN_OK) status = unpack(halo);
+    halo->state = QN_HALO_IDLE;
+    return status;
+}
+
+/* ---- The public forms ---- */
+
+qn_status qn_halo_forward_begin_any(qn_halo *halo, qn_any_view field) {
+    return begin(halo, &field, 1, QN_HALO_FORWARD, (qn_const_f64_2d){0});
+}
+
+qn_status qn_halo_forward_shifted_begin(qn_halo *halo, qn_f64_2d field, qn_const_f64_2d shift) {
+    if (shift.extent[0] < halo->send.items)
+        return qn_fail(QN_BAD_INPUT, "a halo needs a shift for each item that it sends");
+    const qn_any_view any = QN_VIEW_ANY(field);
+    return begin(halo, &any, 1, QN_HALO_FORWARD, shift);
+}
+
+qn_status qn_halo_forward_end(qn_halo *halo) {
+    return end(halo, QN_HALO_FORWARD);
+}
+
+qn_status qn_halo_forward_fields(qn_halo *halo, const qn_any_view *fields, int count) {
+    if (count <= 0) return QN_OK;
+    QN_TRY(begin(halo, fields, count, QN_HALO_FORWARD, (qn_const_f64_2d){0}));
+    return qn_halo_forward_end(halo);
+}
+
+qn_status qn_halo_forward_any(qn_halo *halo, qn_any_view field) {
+    return qn_halo_forward_fields(halo, &field, 1);
+}
+
+qn_status qn_halo_forward_shifted(qn_halo *halo, qn_f64_2d field, qn_const_f64_2d shift) {
+    QN_TRY(qn_halo_forward_shifted_begin(halo, field, shift));
+    return qn_halo_forward_end(halo);
+}
+
+qn_status qn_halo_reverse_begin_any(qn_halo *halo, qn_any_view field) {
+    return begin(halo, &field, 1, QN_HALO_REVERSE, (qn_const_f64_2d){0});
+}
+
+qn_status qn_halo_reverse_end(qn_halo *halo) {
+    return end(halo, QN_HALO_REVERSE);
 }
 
 qn_status qn_halo_reverse_any(qn_halo *halo, qn_any_view field) {

@@ -7,20 +7,22 @@
 qn_status qn_halo_create(qn_comm *comm, qn_exec *exec, qn_halo **halo) {
     *halo = calloc(1, sizeof **halo);
     if (!*halo) return qn_fail(QN_SYSTEM_FAILED, "out of memory for a halo plan");
-    **halo = (qn_halo){.comm = comm, .exec = exec, .messages = {.comm = comm}};
+    **halo = (qn_halo){.comm = comm, .exec = exec, .counts = {comm, QN_TAG_COUNTS}, .exchange = {comm, exec}};
     return QN_OK;
 }
 
 static void free_side(qn_exec *exec, qn_halo_side *side) {
     free(side->blocks);
-    free(side->runs);
-    qn_message_buffer_free(exec, &side->buffer);
+    free(side->offsets);
     qn_view_free(exec, &side->index);
 }
 
 void qn_halo_destroy(qn_halo *halo) {
     if (!halo) return;
-    qn_messages_free(&halo->messages);
+    qn_messages_free(&halo->counts);
+    qn_exchange_free(&halo->exchange);
+    free(halo->fields);
+    qn_view_free(halo->exec, &halo->contributions);
     free_side(halo->exec, &halo->send);
     free_side(halo->exec, &halo->receive);
     qn_view_free(halo->exec, &halo->sorted_items);
@@ -50,7 +52,7 @@ qn_status qn_halo_learn_counts(qn_halo *halo, const qn_halo_block *send, int sen
     QN_TRY(check_ranks(halo, receive, receive_blocks));
     for (int r = 0, s = 0; r < receive_blocks; r++) {
         if (receive[r].rank != me) {
-            QN_TRY(qn_post_receive(&halo->messages, receive[r].rank, &receive[r].count,
+            QN_TRY(qn_post_receive(&halo->counts, receive[r].rank, &receive[r].count,
                                    sizeof(int64_t)));
             continue;
         }
@@ -59,19 +61,19 @@ qn_status qn_halo_learn_counts(qn_halo *halo, const qn_halo_block *send, int sen
     }
     for (int s = 0; s < send_blocks; s++)
         if (send[s].rank != me)
-            QN_TRY(qn_post_send(&halo->messages, send[s].rank, &send[s].count, sizeof(int64_t)));
-    qn_messages_wait(&halo->messages);
+            QN_TRY(qn_post_send(&halo->counts, send[s].rank, &send[s].count, sizeof(int64_t)));
+    qn_messages_wait(&halo->counts);
     return QN_OK;
 }
 
 qn_status qn_halo_reserve_blocks(qn_halo_side *side, int count) {
     if (count <= side->capacity) return QN_OK;
     free(side->blocks);
-    free(side->runs);
+    free(side->offsets);
     side->blocks = calloc((size_t)count, sizeof *side->blocks);
-    side->runs = calloc((size_t)count, sizeof *side->runs);
-    side->capacity = side->blocks && side->runs ? count : 0;
-    side->block_count = side->run_count = 0;
+    side->offsets = calloc((size_t)count, sizeof *side->offsets);
+    side->capacity = side->blocks && side->offsets ? count : 0;
+    side->block_count = 0;
     if (side->capacity == 0) return qn_fail(QN_SYSTEM_FAILED, "out of memory for a halo plan");
     return QN_OK;
 }
@@ -80,17 +82,11 @@ qn_status qn_halo_reserve_blocks(qn_halo_side *side, int count) {
 static qn_status set_side(qn_halo_side *side, const qn_halo_block *blocks, int count, int me) {
     if (blocks != side->blocks) QN_TRY(qn_halo_reserve_blocks(side, count));
     side->block_count = count;
-    side->run_count = 0;
     side->items = side->own_items = 0;
     for (int b = 0; b < count; b++) {
         const qn_halo_block block = side->blocks[b] = blocks[b];
-        const bool own = block.rank == me;
-        if (block.count == 0) continue;
-        if (side->run_count == 0 || side->runs[side->run_count - 1].own != own)
-            side->runs[side->run_count++] = (qn_halo_run){.begin = side->items, .own = own};
         side->items += block.count;
-        side->own_items += own ? block.count : 0;
-        side->runs[side->run_count - 1].end = side->items;
+        side->own_items += block.rank == me ? block.count : 0;
     }
     return QN_OK;
 }

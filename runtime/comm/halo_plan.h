@@ -4,22 +4,15 @@
 
 #include <quern/halo.h>
 
-#include "buffer.h"
-#include "messages.h"
-
-/* Consecutive entries of a list whose blocks are all this rank's own, or all other ranks'. */
-typedef struct {
-    int64_t begin, end;
-    bool own;
-} qn_halo_run;
+#include "exchange.h"
+#include "pack_kernels.h"
 
 /* The items sent, or those received. */
 typedef struct {
     qn_halo_block *blocks;
-    qn_halo_run *runs;
-    int block_count, run_count, capacity;
+    int64_t *offsets; /* of each block in its message of the exchange in flight, or -1 */
+    int block_count, capacity;
     int64_t items, own_items;
-    qn_message_buffer buffer; /* a row for each item, own ones included */
     qn_i32_1d index;          /* where the plan made the list itself */
 } qn_halo_side;
 
@@ -30,13 +23,18 @@ struct qn_halo {
     qn_exec *exec;
     qn_halo_lists lists;
     qn_halo_side send, receive;
-    qn_messages messages;
+    qn_messages counts;
+    qn_exchange exchange;
     int64_t least_items; /* of a field, as far as the host knows the lists */
 
     qn_halo_state state;
-    qn_any_view field; /* of the exchange in flight */
+    qn_packed_field *fields; /* of the exchange in flight */
+    int field_count, field_room;
+    int64_t field_items;
 
-    /* The send list in order of item, made when a reverse exchange first needs it. */
+    /* For reverse exchanges that add side by side: what each entry of the send list brings back,
+     * and that list in order of item. */
+    qn_f64_1d contributions;
     bool sorted;
     qn_u32_1d sorted_items;
     qn_i32_1d sorted_rows;

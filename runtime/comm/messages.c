@@ -26,14 +26,15 @@ void qn_comm_send_receive(qn_comm *comm, int to, const void *send, int64_t send_
     }
     const double start = MPI_Wtime();
     for (int64_t done = 0; done < QN_MAX(send_bytes, receive_bytes); done += comm->piece_bytes) {
+        MPI_Request requests[2];
         int posted = 0;
         if (done < receive_bytes)
             MPI_Irecv((char *)receive + done, qn_piece(comm, receive_bytes, done), MPI_BYTE, from,
-                      QN_TAG_PAIR, comm->all, &comm->requests[posted++]);
+                      QN_TAG_PAIR, comm->all, &requests[posted++]);
         if (done < send_bytes)
             start_send(comm, to, QN_TAG_PAIR, (const char *)send + done,
-                       qn_piece(comm, send_bytes, done), &comm->requests[posted++]);
-        wait_for(comm->requests, posted);
+                       qn_piece(comm, send_bytes, done), &requests[posted++]);
+        wait_for(requests, posted);
     }
     qn_count_time(comm, start);
 }
@@ -59,9 +60,10 @@ static qn_status make_room(qn_messages *messages, int64_t bytes) {
 qn_status qn_post_send(qn_messages *messages, int to, const void *data, int64_t bytes) {
     qn_comm *comm = messages->comm;
     QN_TRY(make_room(messages, bytes));
+    messages->has_sends = true;
     const double start = MPI_Wtime();
     for (int64_t done = 0; done < bytes; done += comm->piece_bytes)
-        start_send(comm, to, QN_TAG_NEIGHBOUR, (const char *)data + done,
+        start_send(comm, to, messages->tag, (const char *)data + done,
                    qn_piece(comm, bytes, done), &messages->requests[messages->count++]);
     qn_count_time(comm, start);
     return QN_OK;
@@ -73,7 +75,7 @@ qn_status qn_post_receive(qn_messages *messages, int from, void *data, int64_t b
     const double start = MPI_Wtime();
     for (int64_t done = 0; done < bytes; done += comm->piece_bytes)
         MPI_Irecv((char *)data + done, qn_piece(comm, bytes, done), MPI_BYTE, from,
-                  QN_TAG_NEIGHBOUR, comm->all, &messages->requests[messages->count++]);
+                  messages->tag, comm->all, &messages->requests[messages->count++]);
     qn_count_time(comm, start);
     return QN_OK;
 }
@@ -86,13 +88,20 @@ void qn_messages_wait(qn_messages *messages) {
     messages->count = 0;
 }
 
+void qn_messages_wait_for(qn_messages *messages, int number) {
+    const double start = MPI_Wtime();
+    wait_for(&messages->requests[number], 1);
+    qn_count_time(messages->comm, start);
+}
+
 void qn_messages_free(qn_messages *messages) {
     for (int r = 0; r < messages->count; r++) {
-        MPI_Cancel(&messages->requests[r]);
+        if (messages->requests[r] == MPI_REQUEST_NULL) continue;
+        if (!messages->has_sends) MPI_Cancel(&messages->requests[r]);
         MPI_Request_free(&messages->requests[r]);
     }
     free(messages->requests);
-    *messages = (qn_messages){.comm = messages->comm};
+    *messages = (qn_messages){.comm = messages->comm, .tag = messages->tag};
 }
 
 /* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */

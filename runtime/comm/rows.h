@@ -1,5 +1,4 @@
-/* Moving the items of untyped fields: the step that packs, unpacks and copies for halos and
- * migration. */
+/* Moving the items of untyped fields: gathering, scattering and adding them. */
 #ifndef QUERN_COMM_ROWS_H
 #define QUERN_COMM_ROWS_H
 
@@ -15,10 +14,13 @@ typedef struct {
     const int32_t *index;
 } qn_rows;
 
+QN_INLINE char *qn_row_at(const qn_rows *rows, int64_t row) {
+    return rows->data + (rows->index ? rows->index[row] : row) * rows->item_stride;
+}
+
 typedef struct {
     qn_rows to, from;
     int64_t components, element_bytes;
-    qn_const_f64_2d shift; /* if not empty, shift(r, c) is added to the doubles of row r */
 } qn_row_move;
 
 /* Queued like a kernel. */
@@ -26,24 +28,20 @@ qn_status qn_move_rows(qn_exec *exec, int64_t count, qn_row_move move) QN_MUST_C
 
 QN_END_C
 
-typedef qn_row_move qn_move_rows_u8_args, qn_move_rows_u32_args, qn_move_rows_u64_args,
-    qn_shift_rows_args;
+typedef qn_row_move qn_move_rows_u8_args, qn_move_rows_u32_args, qn_move_rows_u64_args;
 QN_DECLARE_KERNEL(qn_move_rows_u8);
 QN_DECLARE_KERNEL(qn_move_rows_u32);
 QN_DECLARE_KERNEL(qn_move_rows_u64);
-QN_DECLARE_KERNEL(qn_shift_rows);
 
-/* Adds rows of doubles. With `items`, which is sorted, row rows(s) of `from` goes onto item
- * items(s) of `to`. Without, the launch is of one iteration that adds `count` rows in turn. */
+/* Adds row rows(s) of `from`, of doubles, onto that of `to`, which is item items(s). `items` is
+ * sorted. */
 typedef struct {
     qn_row_move move;
     qn_const_u32_1d items;
     qn_const_i32_1d rows;
     int64_t count;
 } qn_add_rows_args;
-typedef qn_add_rows_args qn_add_rows_in_turn_args;
 QN_DECLARE_KERNEL(qn_add_rows);
-QN_DECLARE_KERNEL(qn_add_rows_in_turn);
 
 static inline int64_t qn_components_of(const qn_any_view *field) {
     return field->rank > 1 ? field->extent[1] : 1;

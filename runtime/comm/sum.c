@@ -3,27 +3,6 @@
 
 enum { LEAST_EXPONENT = -1074, FIXED_DIGIT_BITS = 26, LARGEST_EXPONENT = 1023 };
 
-qn_status qn_comm_sum_device(qn_comm *comm, qn_exec *exec, qn_f64_1d values) {
-    const int64_t count = values.extent[0];
-    if (qn_comm_size(comm) == 1) return QN_OK;
-    if (qn_exec_is_host(exec)) {
-        qn_comm_reduce(comm, QN_OP_SUM, QN_F64, values.data, count);
-        return QN_OK;
-    }
-    /* Even GPU-aware libraries reduce on the host, and not all of them accept device memory. */
-    enum { BATCH = 8192 };
-    const qn_space space = (qn_space)(values.origin.flags & QN_SPACE_MASK);
-    double staged[BATCH];
-    for (int64_t first = 0; first < count; first += BATCH) {
-        const int64_t batch = QN_MIN(count - first, BATCH);
-        const int64_t bytes = batch * (int64_t)sizeof(double);
-        QN_TRY(qn_copy_bytes(exec, staged, QN_HOST, values.data + first, space, bytes));
-        qn_comm_reduce(comm, QN_OP_SUM, QN_F64, staged, batch);
-        QN_TRY(qn_copy_bytes(exec, values.data + first, space, staged, QN_HOST, bytes));
-    }
-    return QN_OK;
-}
-
 /* Of carried digits that are not negative. */
 static double nearest_double(const int64_t *digit) {
     int top = QN_EXACT_DIGITS - 1;

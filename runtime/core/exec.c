@@ -66,6 +66,7 @@ qn_status qn_exec_create(const qn_exec_options *options, qn_exec **exec) {
     made->backend = chosen.backend;
     made->ops = ops_of(chosen.backend);
     made->queue = &made->main_queue;
+    made->queue->number = qn_next_queue_number();
     made->alarm = &made->host_alarm;
     const char *failing = getenv("QUERN_FAIL_ALLOCATION");
     made->failing_allocation = failing ? strtoll(failing, NULL, 10) : 0;

@@ -95,7 +95,8 @@ extern const qn_backend_ops qn_serial_ops, qn_openmp_ops, qn_check_ops, qn_cuda_
 /* Whether the driver reports a GPU. Defined only with QN_HAVE_CUDA. */
 bool qn_cuda_present(void);
 
-/* Makes a GPU the current one, if there are any, before a library such as MPI takes the first. */
+/* Starts the GPU driver, if there is one, before a library such as MPI does, and makes a GPU the
+ * current one unless `device` is negative. */
 void qn_choose_gpu_early(int device);
 void qn_cuda_choose_early(int device);
 

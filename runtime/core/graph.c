@@ -8,13 +8,17 @@ struct qn_graph {
     qn_possession possession;
     void *recording;       /* the back end's */
     bool recordable;       /* the latest plain call did without the host */
-    const qn_queue *queue; /* whose workspace it uses */
+    int64_t queue; /* the number of the one whose workspace it uses */
     int64_t epoch, replays;
     struct {
         int64_t *counter, amount;
     } counts[MOST_COUNTERS];
     int counters;
 };
+
+void qn_spoil_graphs(qn_exec *exec) {
+    exec->epoch++;
+}
 
 void qn_count_work(qn_exec *exec, int64_t *counter, int64_t amount) {
     qn_graph *graph = exec->graph;
@@ -45,7 +49,7 @@ static qn_status call(qn_exec *exec, qn_graph *graph, qn_status (*launch)(void *
     const qn_status status = launch(context);
     exec->graph = NULL;
     graph->recordable = status == QN_OK && exec->host_turns == turns;
-    graph->queue = exec->queue;
+    graph->queue = exec->queue->number;
     graph->epoch = exec->epoch;
     return status;
 }
@@ -70,7 +74,7 @@ qn_status qn_graph_run(qn_exec *exec, qn_graph **made, qn_status (*launch)(void 
     if (!*made) *made = qn_possess(exec, sizeof **made, drop_recording);
     qn_graph *graph = *made;
     if (!graph) return qn_fail(QN_SYSTEM_FAILED, "out of memory for a graph");
-    if (graph->epoch != exec->epoch || graph->queue != exec->queue)
+    if (graph->epoch != exec->epoch || graph->queue != exec->queue->number)
         drop_recording(exec, &graph->possession);
     if (!graph->recordable) return call(exec, graph, launch, context);
 

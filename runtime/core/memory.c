@@ -149,7 +149,7 @@ qn_status qn_workspace(qn_exec *exec, int64_t bytes, void **block) {
     qn_queue *queue = exec->queue;
     if (!queue->workspace || bytes > queue->workspace_bytes) {
         const int64_t roomy = bytes < max_block_bytes ? bytes + bytes / 8 : bytes;
-        exec->epoch++;
+        qn_spoil_graphs(exec);
         qn_free(exec, queue->workspace);
         QN_TRY(qn_alloc(exec, "workspace", QN_DEVICE, roomy, &queue->workspace));
         queue->workspace_bytes = roomy;

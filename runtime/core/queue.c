@@ -19,6 +19,11 @@ void qn_dispossess(qn_exec *exec, void *possession) {
     free(found);
 }
 
+int64_t qn_next_queue_number(void) {
+    static int64_t queues;
+    return __atomic_add_fetch(&queues, 1, __ATOMIC_RELAXED);
+}
+
 static void destroy_queue(qn_exec *exec, qn_possession *self) {
     qn_queue *queue = (qn_queue *)self, **link = &exec->main_queue.next;
     if (exec->queue == queue) exec->queue = &exec->main_queue;
@@ -26,7 +31,6 @@ static void destroy_queue(qn_exec *exec, qn_possession *self) {
     while (*link && *link != queue) link = &(*link)->next;
     if (*link) *link = queue->next;
     qn_free(exec, queue->workspace);
-    exec->epoch++;
 }
 
 qn_status qn_queue_create(qn_exec *exec, qn_queue **queue) {
@@ -38,6 +42,7 @@ qn_status qn_queue_create(qn_exec *exec, qn_queue **queue) {
         qn_dispossess(exec, made);
         return status;
     }
+    made->number = qn_next_queue_number();
     made->next = exec->main_queue.next;
     *queue = exec->main_queue.next = made;
     return QN_OK;

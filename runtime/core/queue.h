@@ -20,6 +20,7 @@ struct qn_queue {
     qn_possession possession;
     qn_queue *next; /* the main queue leads the list */
     void *state;    /* the back end's */
+    int64_t number; /* no other queue of the process has it */
     void *workspace;
     int64_t workspace_bytes;
 };
@@ -45,6 +46,11 @@ typedef struct {
     qn_status (*launch_graph)(qn_exec *exec, void *graph);
     void (*drop_graph)(qn_exec *exec, void *graph);
 } qn_queue_ops;
+
+int64_t qn_next_queue_number(void);
+
+/* Makes graphs record their work again, after memory that the runtime hides from it has moved. */
+void qn_spoil_graphs(qn_exec *exec);
 
 /* Adds to a statistic of queued work, now and whenever a graph replays that work. */
 void qn_count_work(qn_exec *exec, int64_t *counter, int64_t amount);

@@ -37,7 +37,6 @@ static void apply_options(qn_harness *h) {
     h->app.skip_run = h->options.skip_run;
     h->app.suffix = h->options.suffix;
     h->console.echo = h->options.echo;
-    if (h->options.gpu_aware_mpi) qn_comm_set_gpu_aware(h->app.comm, true);
 }
 
 static qn_status read_deck(qn_harness *h) {
@@ -117,14 +116,11 @@ static void print_header(qn_harness *h) {
     qn_print(app, "  variant:  %s\n", app->variant_name);
     qn_print(app, "  ranks:    %d\n", app->ranks);
     qn_print(app, "  threads:  %d\n", qn_exec_threads(app->exec));
-    if (backend == QN_BACKEND_CUDA && app->ranks > 1)
-        qn_print(app, "  messages: %s\n",
-                 qn_comm_gpu_aware(app->comm) ? "from GPU memory (GPU-aware MPI)"
-                                              : "staged through host memory");
+    if (app->ranks > 1) qn_print(app, "  messages: %s\n", qn_comm_transports_in_use(app->comm));
     h->announced = true;
     if (h->options.suffix) qn_mention_no_effect(app, "-sf", "--backend chooses the hardware");
     if (h->options.idle_package)
-        qn_mention_no_effect(app, "-pk", "only the thread count of -pk omp is used");
+        qn_mention_no_effect(app, "-pk", "only omp N and kokkos gpu/aware are used");
 }
 
 static qn_status open_output(qn_harness *h) {
@@ -145,6 +141,7 @@ static qn_status set_up(qn_harness *h) {
     if (h->options.output) QN_TRY(qn_file_check_writable(h->app.comm, h->options.output));
     qn_catch_signals(h);
     QN_TRY(qn_place_rank(h));
+    QN_TRY(qn_choose_transport(h));
     print_header(h);
     QN_TRY(qn_check_placement(h));
     if (h->options.profile) QN_TRY(qn_attach_kernel_timer(h->app.exec, &h->timer));
@@ -185,8 +182,7 @@ static qn_status finish(qn_harness *h) {
     return qn_file_commit(output);
 }
 
-static qn_status run(qn_harness *h, int argc, char **argv) {
-    QN_TRY(qn_options_parse(h->program, argc, argv, &h->options));
+static qn_status run(qn_harness *h) {
     if (h->options.help || h->options.version) {
         if (h->app.rank == 0)
             (h->options.help ? qn_print_help : qn_print_version)(h->program, stdout);
@@ -214,6 +210,8 @@ int qn_app_main(const qn_program *program, int argc, char **argv) {
     qn_require_instructions();
     qn_harness h = {.program = program, .start_date = time(NULL), .start_seconds = qn_seconds()};
     h.waived = qn_read_waived_signals();
+    const qn_status parsed = qn_options_parse(program, argc, argv, &h.options);
+    if (parsed == QN_OK) qn_choose_gpu_before_mpi(&h.options);
     qn_status status = qn_comm_start(&argc, &argv, &h.app.comm);
     if (status != QN_OK) {
         fprintf(stderr, "ERROR: %s\n", qn_error_message());
@@ -223,7 +221,7 @@ int qn_app_main(const qn_program *program, int argc, char **argv) {
     h.app.ranks = qn_comm_size(h.app.comm);
     qn_console_start(&h.console, h.app.comm);
 
-    status = qn_end_job(&h, run(&h, argc, argv));
+    status = qn_end_job(&h, parsed == QN_OK ? run(&h) : parsed);
     release(&h);
     return (int)status;
 }

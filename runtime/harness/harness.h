@@ -132,6 +132,12 @@ qn_status qn_end_job(qn_harness *harness, qn_status status);
 /* Collective. Creates the executor, with this rank's share of the node. */
 qn_status qn_place_rank(qn_harness *harness) QN_MUST_CHECK;
 
+/* Local. GPU-aware libraries take the current GPU when they start. */
+void qn_choose_gpu_before_mpi(const qn_options *options);
+
+/* Once the rank has its executor. */
+qn_status qn_choose_transport(qn_harness *harness) QN_MUST_CHECK;
+
 /* Collective. Warns once if threads have to share cores. */
 qn_status qn_check_placement(qn_harness *harness) QN_MUST_CHECK;
 

@@ -134,6 +134,13 @@ static qn_status read_backend(qn_flag_reader *r) {
     return qn_fail_unknown("back end", name, BACKENDS);
 }
 
+static qn_status read_transport(qn_flag_reader *r) {
+    int transport = 0;
+    QN_TRY(take_choice(r, "transport", QN_TRANSPORT_NAMES, &transport));
+    r->options->transport = (qn_transport)transport;
+    return QN_OK;
+}
+
 static qn_status read_variant(qn_flag_reader *r) {
     const char *variants = qn_variants_of(r->program), *name = NULL;
     QN_TRY(take_value(r, &name));
@@ -173,8 +180,17 @@ static qn_status read_package(qn_flag_reader *r) {
     QN_TRY(take_value(r, &name));
     const bool gives_threads = strcmp(name, "omp") == 0;
     if (gives_threads) QN_TRY(take_count(r, 0, THREAD_LIMIT, &r->options->threads));
-    r->options->idle_package |= !gives_threads || value_follows(r);
-    while (value_follows(r)) r->next++;
+    const bool is_kokkos = strcmp(name, "kokkos") == 0;
+    r->options->idle_package |= !gives_threads && !(is_kokkos && value_follows(r));
+    while (value_follows(r)) {
+        const char *word = r->options->argv[r->next++];
+        const bool known = is_kokkos && strcmp(word, "gpu/aware") == 0;
+        int choice = 0;
+        r->options->idle_package |= !known;
+        if (!known) continue;
+        QN_TRY(take_choice(r, "gpu/aware setting", "on|off|yes|no|true|false|1|0", &choice));
+        r->options->package_aware = choice % 2 ? QN_AWARE_OFF : QN_AWARE_ON;
+    }
     return QN_OK;
 }
 
@@ -205,9 +221,11 @@ const qn_common_flag qn_common_flags[] = {
     {"--output", "FILE.h5", "write the run record and the results", read_output},
     {"--no-fields", "", "write the run record only", read_no_fields},
     {"--profile", "", "print the time of each kernel", read_profile},
-    {"--gpu-aware-mpi", "", "give MPI device buffers; it must support them", read_gpu_aware},
+    {"--transport", QN_TRANSPORT_NAMES, "how messages travel; auto chooses for each neighbour",
+     read_transport},
+    {"--gpu-aware-mpi", "", "refuse to stage GPU messages through host memory", read_gpu_aware},
     {"-kokkos|-k", "on [g N] [t N]", "N GPUs a node, N threads a rank", read_kokkos},
-    {"-package|-pk", "NAME ...", "accepted; omp N sets the threads", read_package},
+    {"-package|-pk", "NAME ...", "omp N sets the threads, and kokkos gpu/aware is obeyed", read_package},
     {"-suffix|-sf", "NAME", "accepted, with no effect", read_suffix},
     {"-cite|-c", "", NULL, read_ignored},
     {"-nocite|-nc|-nonbuf|-nb", "", NULL, read_nothing},

@@ -5,6 +5,7 @@
 #include "deck/console.h"
 
 #include <quern/app.h>
+#include <quern/transport.h>
 
 #include <stdio.h>
 
@@ -27,6 +28,8 @@ typedef struct {
     char variant_name[64];
     int threads, gpus; /* 0 if not given */
     bool idle_package; /* -pk had settings beside the thread count */
+    qn_transport transport;
+    enum { QN_AWARE_UNSAID, QN_AWARE_ON, QN_AWARE_OFF } package_aware; /* -pk kokkos gpu/aware */
     bool no_fields, skip_run, profile, gpu_aware_mpi, help, version, deck_replaced;
     qn_setting *settings; /* in the order given */
     int setting_count;

@@ -1,6 +1,8 @@
 /* Each rank's share of its node: threads, cores and GPU, from the real affinity masks. */
 #include "harness.h"
 
+#include "core/executor.h"
+
 #include "backends/host/machine.h"
 
 #include <math.h>
@@ -39,17 +41,44 @@ static qn_status share_of_cores(qn_comm *comm, int *threads) {
     return QN_OK;
 }
 
+static int gpu_for(const qn_options *options, int node_rank) {
+    return options->gpus ? node_rank % options->gpus : node_rank;
+}
+
+void qn_choose_gpu_before_mpi(const qn_options *options) {
+    /* MPI's own launchers come first: under them, Slurm's variable is that of the batch script. */
+    static const char *const names[] = {"OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK",
+                                        "MPI_LOCALRANKID", "PALS_LOCAL_RANKID",
+                                        "FLUX_TASK_LOCAL_ID", "SLURM_LOCALID"};
+    if (options->help || options->version ||
+        (options->backend != QN_BACKEND_AUTO && options->backend != QN_BACKEND_CUDA))
+        return;
+    const char *said = NULL;
+    for (int n = 0; n < QN_COUNT_OF(names) && !said; n++) said = getenv(names[n]);
+    /* Without one, the rank's place is not known yet, and only the driver's settings are made. */
+    qn_choose_gpu_early(said ? gpu_for(options, (int)strtol(said, NULL, 10)) : -1);
+}
+
+static qn_status require_threads(const qn_exec *exec) {
+    if (qn_exec_threads(exec) == 1 || qn_comm_allows_threads()) return QN_OK;
+    return qn_fail(QN_SYSTEM_FAILED,
+                   "%s does not provide MPI_THREAD_FUNNELED, which threads need; use --threads 1",
+                   qn_comm_library());
+}
+
 qn_status qn_place_rank(qn_harness *harness) {
     const qn_options *options = &harness->options;
     qn_comm *comm = harness->app.comm;
     const int node_rank = qn_comm_node_rank(comm);
     qn_exec_options wanted = {.backend = options->backend,
-                              .device = options->gpus ? node_rank % options->gpus : node_rank};
+                              .device = gpu_for(options, node_rank)};
     QN_TRY(share_of_cores(comm, &wanted.threads));
+    if (!qn_comm_allows_threads()) wanted.threads = 1;
     const char *from_environment = getenv("OMP_NUM_THREADS");
     if (from_environment && from_environment[0]) wanted.threads = 0;
     if (options->threads > 0) wanted.threads = options->threads;
     QN_TRY(qn_comm_agree(comm, qn_exec_create(&wanted, &harness->app.exec)));
+    QN_TRY(qn_comm_agree(comm, require_threads(harness->app.exec)));
 
     const qn_backend backend = qn_exec_backend(harness->app.exec);
     const bool on_gpu = backend == QN_BACKEND_CUDA;
@@ -57,6 +86,19 @@ qn_status qn_place_rank(qn_harness *harness) {
         return qn_fail(QN_SYSTEM_FAILED, "only some of the ranks found a GPU; give each one a GPU, "
                                          "or choose --backend openmp");
     return QN_OK;
+}
+
+qn_status qn_choose_transport(qn_harness *harness) {
+    const qn_options *options = &harness->options;
+    qn_app *app = &harness->app;
+    const bool on_gpus = app->ranks > 1 && qn_exec_backend(app->exec) == QN_BACKEND_CUDA;
+    /* LAMMPS too goes on without it. */
+    if (on_gpus && options->package_aware == QN_AWARE_ON && !qn_comm_gpu_aware(app->comm))
+        qn_warn(app, "gpu/aware is off, since %s does not report support for CUDA memory",
+                qn_comm_library());
+    if (options->package_aware == QN_AWARE_OFF) qn_comm_set_gpu_aware(app->comm, false);
+    if (options->gpu_aware_mpi) qn_comm_set_gpu_aware(app->comm, true);
+    return qn_comm_set_transport(app->comm, app->exec, options->transport);
 }
 
 static int count_cpus(const qn_cpus *cpus) {
@@ -115,5 +157,8 @@ qn_status qn_check_placement(qn_harness *harness) {
     const qn_status crowded = find_crowding(&mine, seats, qn_comm_node_size(app->comm));
     free(seats);
     if (qn_comm_agree(app->comm, crowded) != QN_OK) qn_warn(app, "%s", qn_error_message());
+    if (qn_comm_any(app->comm, qn_comm_takes_turns(app->comm)))
+        qn_warn(app, "ranks share a GPU without MPS, so they take turns on it and may be up to 90 "
+                     "times slower; start nvidia-cuda-mps-control -d, or use one rank for each GPU");
     return QN_OK;
 }

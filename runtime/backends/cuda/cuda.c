@@ -45,7 +45,8 @@ bool qn_cuda_present(void) {
 
 void qn_cuda_choose_early(int device) {
     int devices = 0;
-    if (count_devices(&devices) == cudaSuccess && devices > 0) cudaSetDevice(device % devices);
+    if (count_devices(&devices) == cudaSuccess && devices > 0 && device >= 0)
+        cudaSetDevice(device % devices);
     cudaGetLastError(); /* the executor will meet any error again, and report it */
 }
 

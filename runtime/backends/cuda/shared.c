@@ -13,6 +13,12 @@ static bool works(cudaError_t error) {
     return error == cudaSuccess;
 }
 
+static bool zero(int device, char *first, int64_t bytes) {
+    cudaSetDevice(device);
+    return works(cudaMemsetAsync(first, 0, (size_t)bytes, cudaStreamPerThread)) &&
+           works(cudaStreamSynchronize(cudaStreamPerThread));
+}
+
 static void destroy(int device, const qn_shared *memory) {
     cudaSetDevice(device);
     works(cudaFree(memory->data));
@@ -22,7 +28,8 @@ static bool create(int device, qn_shared *memory) {
     cudaIpcMemHandle_t handle;
     cudaSetDevice(device);
     if (!works(cudaMalloc((void **)&memory->data, (size_t)memory->bytes))) return false;
-    if (!works(cudaIpcGetMemHandle(&handle, memory->data))) {
+    if (!zero(device, memory->data, memory->bytes) ||
+        !works(cudaIpcGetMemHandle(&handle, memory->data))) {
         destroy(device, memory);
         return false;
     }
@@ -42,12 +49,6 @@ static bool open_shared(int device, qn_shared *memory) {
 static void close_shared(int device, const qn_shared *memory) {
     cudaSetDevice(device);
     works(cudaIpcCloseMemHandle(memory->data));
-}
-
-static bool zero(int device, char *first, int64_t bytes) {
-    cudaSetDevice(device);
-    return works(cudaMemsetAsync(first, 0, (size_t)bytes, cudaStreamPerThread)) &&
-           works(cudaStreamSynchronize(cudaStreamPerThread));
 }
 
 static void settle(int device) {

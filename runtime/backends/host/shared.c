@@ -69,8 +69,10 @@ static void destroy(int device, const qn_shared *memory) {
     close(name_of(memory).descriptor);
 }
 
+/* Whole pages also go back to the system. */
 static bool zero(QN_UNUSED int device, char *first, int64_t bytes) {
-    memset(first, 0, (size_t)bytes);
+    const bool whole = ((uintptr_t)first | (uintptr_t)bytes) % (uintptr_t)getpagesize() == 0;
+    if (!whole || madvise(first, (size_t)bytes, MADV_REMOVE) != 0) memset(first, 0, (size_t)bytes);
     return true;
 }
 

@@ -82,14 +82,18 @@ int qn_comm_node_count(const qn_comm *comm);
 /* The MPI library's name and version, on one line. The runtime owns the text. */
 const char *qn_comm_library(void);
 
-/* Whether MPI is given GPU memory, in place of copies in pinned memory. No library reports this
- * ability reliably, so it is off unless set here or by QUERN_GPU_AWARE_MPI=1. */
+/* Whether the MPI library lets a rank have other threads beside the one that calls it. */
+bool qn_comm_allows_threads(void);
+
+/* Whether GPU data that goes through MPI does so from GPU memory, in place of copies in pinned
+ * memory. It is on if the library reports that ability, or QUERN_GPU_AWARE_MPI=1. While it is on
+ * with any other library, such messages are refused. See also transport.h. */
 bool qn_comm_gpu_aware(const qn_comm *comm);
 void qn_comm_set_gpu_aware(qn_comm *comm, bool aware);
 
 /* This rank's totals since the start; subtract two readings to get a phase's. */
 typedef struct {
-    double seconds;          /* inside MPI, waiting included; packing and files are not counted */
+    double seconds;          /* in MPI, or with the host waiting for messages; packing and files are not counted */
     int64_t bytes, messages; /* sent to other ranks, one by one */
     int64_t collectives;
 } qn_traffic;
@@ -106,7 +110,8 @@ void qn_comm_broadcast(qn_comm *comm, int root, void *data, int64_t bytes);
 qn_status qn_comm_broadcast_block(qn_comm *comm, int root, char **block,
                                   int64_t *bytes) QN_MUST_CHECK;
 
-/* Combines `values` over the ranks, element by element and in place. */
+/* Combines `values` over the ranks, element by element and in place. Reals are added in an order
+ * that depends on the rank count alone. */
 void qn_comm_reduce(qn_comm *comm, qn_op op, qn_type type, void *values, int64_t count);
 
 /* The same for one value. */

@@ -1,6 +1,6 @@
 /* An executor: a back end with its threads or its GPU stream, and the memory allocated on it.
  *
- * Work given to an executor runs in order. On `cuda` it runs after the call returns; anything that
+ * Work given to an executor runs in order, unless queue.h is used. On `cuda` it runs after the call returns; anything that
  * brings a result to the host waits for it. One host thread at a time may use an executor.
  * Nothing in Quern::core is collective. */
 #ifndef QUERN_EXEC_H
@@ -49,7 +49,7 @@ bool qn_exec_is_host(const qn_exec *exec);
 /* The CPU's or GPU's model. The executor owns the text. */
 const char *qn_exec_device_name(const qn_exec *exec);
 
-/* The GPU's PCI address, by which the processes of a node can tell that they share it; empty on the
+/* The GPU's UUID, by which the processes of a node can tell that they share it; empty on the
  * CPU. The executor owns the text. */
 const char *qn_exec_device_id(const qn_exec *exec);
 

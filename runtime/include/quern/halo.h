@@ -5,9 +5,13 @@
  *     QN_TRY(qn_halo_forward_end(halo));
  *
  * A field is a device view of any layout: rank 1, or rank 2 as (item, component). One plan serves
- * any number of fields, one at a time. Exchanges are collective among neighbours: where several
- * plans are in flight, all ranks begin them in the same order. A plan with no other rank in it
- * makes no MPI call and never waits for the device. */
+ * any number of fields, one exchange at a time. Exchanges are collective among neighbours: where
+ * several plans are in flight, all ranks begin them in the same order. A plan stays linked to the
+ * plans that it has exchanged with, so neighbours replace theirs together.
+ *
+ * An exchange is queued like a kernel, on the selected queue. With the direct transport
+ * (transport.h) the host waits for the device only when a message is the longest so far; with
+ * others it waits, at the end, for the packing alone. */
 #ifndef QUERN_HALO_H
 #define QUERN_HALO_H
 

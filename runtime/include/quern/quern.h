@@ -7,6 +7,7 @@
 #include <quern/kernel.h>
 #include <quern/memory.h>
 #include <quern/profile.h>
+#include <quern/queue.h>
 #include <quern/reducer.h>
 #include <quern/status.h>
 #include <quern/team.h>

@@ -18,8 +18,9 @@
 
 QN_BEGIN_C
 
-/* Collective. Sums device values over the ranks, in place; later kernels see the result. On one
- * rank it does nothing, so the host does not wait for the device. */
+/* Collective. Sums device values over the ranks, in place; later kernels see the result. The bits
+ * are those of qn_comm_reduce. The host does not wait for the device if there is one rank, or up to
+ * 16 on one node with the direct transport. */
 qn_status qn_comm_sum_device(qn_comm *comm, qn_exec *exec, qn_f64_1d values) QN_MUST_CHECK;
 
 /* ---- The exact sum of any doubles. At 576 bytes it is slow on a GPU; see qn_fixed_sum. ---- */
