@@ -85,18 +85,22 @@ static qn_status give_to_all(qn_exchange *x, double *values, int64_t count) {
     qn_pack_launch launch;
     qn_pack_launch_start(&launch, x, QN_PACKING, &field, 1, (qn_item_list){0}, count * x->count);
     QN_EACH_PARTNER(partner, x)
-        QN_TRY(qn_pack_launch_add_part(&launch, partner->rank, 0, (qn_span){0, count}));
+    QN_TRY(qn_pack_launch_add_part(&launch, partner->rank, 0, (qn_span){0, count}));
     QN_TRY(qn_pack_launch_finish(&launch));
     qn_pack_launch_start(&launch, x, QN_UNPACKING, &field, 1, (qn_item_list){0}, 0);
     QN_EACH_PARTNER(partner, x)
-        QN_TRY(qn_pack_launch_add_part(&launch, partner->rank, 0, (qn_span){0, 0}));
+    QN_TRY(qn_pack_launch_add_part(&launch, partner->rank, 0, (qn_span){0, 0}));
     return qn_pack_launch_finish(&launch);
 }
 
 static qn_status sum_by_links(qn_exchange *x, double *values, int64_t count) {
     qn_comm *comm = x->comm;
-    qn_sum_over_node_args args = {values, (int32_t)count, comm->rank, comm->size,
-                                  qn_sum_leaves(comm->size), qn_exchange_watch(x)};
+    qn_sum_over_node_args args = {values,
+                                  (int32_t)count,
+                                  comm->rank,
+                                  comm->size,
+                                  qn_sum_leaves(comm->size),
+                                  qn_exchange_watch(x)};
     QN_EACH_PARTNER(partner, x) {
         args.out[partner->rank] = qn_exchange_port(x, partner, QN_OUT);
         args.in[partner->rank] = qn_exchange_port(x, partner, QN_IN);
@@ -127,9 +131,8 @@ qn_status qn_comm_sum_device(qn_comm *comm, qn_exec *exec, qn_f64_1d values) {
     for (int64_t first = 0; first < count; first += LINK_BATCH) {
         const int64_t batch = QN_MIN(count - first, LINK_BATCH);
         if (!sums->refused) QN_TRY(link_with_all(sums, batch * (int64_t)sizeof(double)));
-        QN_TRY(sums->refused
-                   ? sum_on_host(comm, exec, qn_view_range(values, first, first + batch))
-                   : sum_by_links(&sums->exchange, values.data + first, batch));
+        QN_TRY(sums->refused ? sum_on_host(comm, exec, qn_view_range(values, first, first + batch))
+                             : sum_by_links(&sums->exchange, values.data + first, batch));
     }
     return QN_OK;
 }

@@ -53,7 +53,8 @@ typedef struct {
 typedef struct qn_exchange {
     qn_comm *comm;
     qn_exec *exec;
-    qn_partner *partners; /* by rank; those with a link stay when an exchange has nothing for them */
+    qn_partner
+        *partners; /* by rank; those with a link stay when an exchange has nothing for them */
     int count, capacity;
     bool in_flight;
 

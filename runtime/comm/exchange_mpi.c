@@ -98,7 +98,8 @@ static bool next_chunk(const qn_exchange *x, qn_way way, chunk *at) {
 /* Where the copy ends that starts at a chunk: short messages share one. */
 static int64_t end_of_copy(const qn_exchange *x, qn_way way, chunk at) {
     const int64_t begin = at.begin;
-    while (at.end - begin < LEAST_CHUNK && next_chunk(x, way, &at)) {}
+    while (at.end - begin < LEAST_CHUNK && next_chunk(x, way, &at)) {
+    }
     return at.end;
 }
 

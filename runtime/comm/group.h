@@ -9,7 +9,7 @@
 #include "core/shared.h"
 #include "node.h"
 
-enum { QN_TAG_PAIR, QN_TAG_EXCHANGE, QN_TAG_NEIGHBOUR , QN_TAG_COUNTS, QN_TAG_LINK, QN_TAG_SUM };
+enum { QN_TAG_PAIR, QN_TAG_EXCHANGE, QN_TAG_NEIGHBOUR, QN_TAG_COUNTS, QN_TAG_LINK, QN_TAG_SUM };
 
 typedef struct qn_node_sums qn_node_sums;
 

@@ -172,8 +172,8 @@ static qn_status sort_send_list(qn_halo *halo) {
     const qn_i32_1d rows = qn_view_range(halo->sorted_rows, 0, count);
     QN_TRY(qn_launch(exec, qn_list_keys, count, .keys = items, .values = rows,
                      .items = halo->lists.send_index));
-    QN_TRY(qn_sort_by_key_u32(exec, items, rows,
-                              qn_index_bits(QN_MIN(halo->field_items, INT32_MAX))));
+    QN_TRY(
+        qn_sort_by_key_u32(exec, items, rows, qn_index_bits(QN_MIN(halo->field_items, INT32_MAX))));
     halo->sorted = true;
     return QN_OK;
 }
@@ -190,11 +190,10 @@ static qn_status add_side_by_side(qn_halo *halo) {
     QN_TRY(launch_blocks(halo, &launch, QN_IN, false));
     if (count == 0) return QN_OK;
     if (!halo->sorted) QN_TRY(sort_send_list(halo));
-    const qn_row_move move = {
-        .to = {field->data, field->item_stride, field->component_stride,
-               halo->lists.send_index.data},
-        .from = {rows.data, rows.item_stride, rows.component_stride, NULL},
-        .components = field->components};
+    const qn_row_move move = {.to = {field->data, field->item_stride, field->component_stride,
+                                     halo->lists.send_index.data},
+                              .from = {rows.data, rows.item_stride, rows.component_stride, NULL},
+                              .components = field->components};
     return qn_launch(halo->exec, qn_add_rows, count, .move = move, .items = halo->sorted_items.ro,
                      .rows = halo->sorted_rows.ro, .count = count);
 }

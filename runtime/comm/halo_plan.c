@@ -7,7 +7,8 @@
 qn_status qn_halo_create(qn_comm *comm, qn_exec *exec, qn_halo **halo) {
     *halo = calloc(1, sizeof **halo);
     if (!*halo) return qn_fail(QN_SYSTEM_FAILED, "out of memory for a halo plan");
-    **halo = (qn_halo){.comm = comm, .exec = exec, .counts = {comm, QN_TAG_COUNTS}, .exchange = {comm, exec}};
+    **halo = (qn_halo){
+        .comm = comm, .exec = exec, .counts = {comm, QN_TAG_COUNTS}, .exchange = {comm, exec}};
     return QN_OK;
 }
 

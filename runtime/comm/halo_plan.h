@@ -13,7 +13,7 @@ typedef struct {
     int64_t *offsets; /* of each block in its message of the exchange in flight, or -1 */
     int block_count, capacity;
     int64_t items, own_items;
-    qn_i32_1d index;          /* where the plan made the list itself */
+    qn_i32_1d index; /* where the plan made the list itself */
 } qn_halo_side;
 
 typedef enum { QN_HALO_IDLE, QN_HALO_FORWARD, QN_HALO_REVERSE } qn_halo_state;

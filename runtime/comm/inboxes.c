@@ -92,7 +92,8 @@ qn_heap *qn_heap_of(qn_comm *comm, const qn_exec *exec) {
 }
 
 void qn_heaps_settle(const qn_comm *comm) {
-    for (const qn_heap *heap = comm->heaps; heap; heap = heap->next) heap->ops->settle(heap->device);
+    for (const qn_heap *heap = comm->heaps; heap; heap = heap->next)
+        heap->ops->settle(heap->device);
 }
 
 static void drop_segments(const qn_heap *heap, qn_segment **list,

@@ -63,8 +63,8 @@ qn_status qn_post_send(qn_messages *messages, int to, const void *data, int64_t 
     messages->has_sends = true;
     const double start = MPI_Wtime();
     for (int64_t done = 0; done < bytes; done += comm->piece_bytes)
-        start_send(comm, to, messages->tag, (const char *)data + done,
-                   qn_piece(comm, bytes, done), &messages->requests[messages->count++]);
+        start_send(comm, to, messages->tag, (const char *)data + done, qn_piece(comm, bytes, done),
+                   &messages->requests[messages->count++]);
     qn_count_time(comm, start);
     return QN_OK;
 }
@@ -74,8 +74,8 @@ qn_status qn_post_receive(qn_messages *messages, int from, void *data, int64_t b
     QN_TRY(make_room(messages, bytes));
     const double start = MPI_Wtime();
     for (int64_t done = 0; done < bytes; done += comm->piece_bytes)
-        MPI_Irecv((char *)data + done, qn_piece(comm, bytes, done), MPI_BYTE, from,
-                  messages->tag, comm->all, &messages->requests[messages->count++]);
+        MPI_Irecv((char *)data + done, qn_piece(comm, bytes, done), MPI_BYTE, from, messages->tag,
+                  comm->all, &messages->requests[messages->count++]);
     qn_count_time(comm, start);
     return QN_OK;
 }

@@ -9,7 +9,7 @@
 void qn_migration_grow_by(qn_migration *migration, qn_status (*reserve)(void *owner, int64_t count),
                           void *owner);
 
-/* Local. Frees the lists and the messages' buffers, and keeps the neighbours. */
+/* Collective. Frees the lists and the messages' buffers, and keeps the neighbours. */
 qn_status qn_migration_trim(qn_migration *migration) QN_MUST_CHECK;
 
 #endif

@@ -18,9 +18,9 @@ QN_KERNEL_INLINE share share_of(const qn_packing *k, const qn_team *team) {
 }
 
 QN_KERNEL_INLINE qn_rows in_field(const qn_packed_field *field, qn_item_list list, int64_t first) {
-    const qn_rows rows = {field->data + (list.index ? 0 : (list.first + first) * field->item_stride),
-                          field->item_stride, field->component_stride,
-                          list.index ? list.index + first : NULL};
+    const qn_rows rows = {
+        field->data + (list.index ? 0 : (list.first + first) * field->item_stride),
+        field->item_stride, field->component_stride, list.index ? list.index + first : NULL};
     return rows;
 }
 
@@ -29,7 +29,8 @@ QN_KERNEL_INLINE qn_rows in_message(const qn_packed_field *field, char *message,
     return rows;
 }
 
-#define EACH_ROW(row, mine) for (int64_t row = (mine).begin; (row) < (mine).end; (row) += (mine).step)
+#define EACH_ROW(row, mine)                                                                        \
+    for (int64_t row = (mine).begin; (row) < (mine).end; (row) += (mine).step)
 #define COMPONENT(type, rows, at, c) (*(type *)((at) + (c) * (rows).component_stride))
 
 /* Scalars and triples are spared the loops. With all loads before the stores, a GPU waits for
@@ -39,7 +40,7 @@ QN_KERNEL_INLINE qn_rows in_message(const qn_packed_field *field, char *message,
                                share mine) {                                                       \
         const int words = field->element_bytes / (int)sizeof(word), count = field->components;     \
         if (words == 1 && count == 1) {                                                            \
-            EACH_ROW(row, mine) *(word *)qn_row_at(&to, row) = *(word *)qn_row_at(&from, row);     \
+            EACH_ROW(row, mine) * (word *)qn_row_at(&to, row) = *(word *)qn_row_at(&from, row);    \
             return;                                                                                \
         }                                                                                          \
         EACH_ROW(row, mine) {                                                                      \

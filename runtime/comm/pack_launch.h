@@ -1,5 +1,5 @@
-/* Collects the pieces of an open exchange, and launches the kernels of pack_kernels.h on them: once,
- * unless there are more pieces or fields than a launch can hold. */
+/* Collects the pieces of an open exchange, and launches the kernels of pack_kernels.h on them:
+ * once, unless there are more pieces or fields than a launch can hold. */
 #ifndef QUERN_COMM_PACK_LAUNCH_H
 #define QUERN_COMM_PACK_LAUNCH_H
 
@@ -26,7 +26,8 @@ void qn_pack_launch_start(qn_pack_launch *launch, qn_exchange *exchange, qn_pack
 
 qn_status qn_pack_launch_add(qn_pack_launch *launch, qn_piece_of_list piece) QN_MUST_CHECK;
 
-/* These entries of the list are the part of a rank's message that qn_exchange_add put at `offset`. */
+/* These entries of the list are the part of a rank's message that qn_exchange_add put at `offset`.
+ */
 qn_status qn_pack_launch_add_part(qn_pack_launch *launch, int rank, int64_t offset,
                                   qn_span entries) QN_MUST_CHECK;
 

@@ -3,8 +3,8 @@
 /* Elements of one word are the common case, and are spared the loops. */
 #define DEFINE_MOVE(name, word)                                                                    \
     QN_KERNEL(name, k, row) {                                                                      \
-        char *to = qn_row_at(&k->to, row);                                                            \
-        const char *from = qn_row_at(&k->from, row);                                                  \
+        char *to = qn_row_at(&k->to, row);                                                         \
+        const char *from = qn_row_at(&k->from, row);                                               \
         const int64_t words = k->element_bytes / (int64_t)sizeof(word);                            \
         if (words == 1 && k->components == 1) {                                                    \
             *(word *)to = *(const word *)from;                                                     \

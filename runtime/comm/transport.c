@@ -30,7 +30,8 @@ static qn_status check_offered(const qn_comm *comm, const qn_exec *exec, qn_tran
                                        [QN_TRANSPORT_GPU_AWARE] = exec->backend == QN_BACKEND_CUDA,
                                        [QN_TRANSPORT_DIRECT] = true};
     if ((unsigned)transport >= QN_TRANSPORTS || !suits[transport])
-        return qn_fail(QN_BAD_INPUT, "the %s back end has no %s transport; choose auto, %s or direct",
+        return qn_fail(QN_BAD_INPUT,
+                       "the %s back end has no %s transport; choose auto, %s or direct",
                        qn_backend_name(exec->backend), qn_transport_name(transport),
                        qn_exec_is_host(exec)              ? "mpi"
                        : exec->backend == QN_BACKEND_CUDA ? "staged, gpu-aware"

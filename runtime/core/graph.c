@@ -6,9 +6,9 @@ enum { MOST_COUNTERS = 8 };
 
 struct qn_graph {
     qn_possession possession;
-    void *recording;       /* the back end's */
-    bool recordable;       /* the latest plain call did without the host */
-    int64_t queue; /* the number of the one whose workspace it uses */
+    void *recording; /* the back end's */
+    bool recordable; /* the latest plain call did without the host */
+    int64_t queue;   /* the number of the one whose workspace it uses */
     int64_t epoch, replays;
     struct {
         int64_t *counter, amount;
@@ -65,27 +65,26 @@ static qn_status record(qn_exec *exec, qn_graph *graph, qn_status (*launch)(void
     return qn_fail(QN_BAD_INPUT, "the work of a graph changed from one call to the next");
 }
 
-qn_status qn_graph_run(qn_exec *exec, qn_graph **made, qn_status (*launch)(void *context),
+qn_status qn_graph_run(qn_exec *exec, qn_graph **graph, qn_status (*launch)(void *context),
                        void *context) {
     const qn_queue_ops *ops = exec->queue_ops;
     /* Within another graph's work, this is a part of it. */
     if (!ops || !ops->begin_graph || exec->listener_count > 0 || exec->graph)
         return launch(context);
-    if (!*made) *made = qn_possess(exec, sizeof **made, drop_recording);
-    qn_graph *graph = *made;
-    if (!graph) return qn_fail(QN_SYSTEM_FAILED, "out of memory for a graph");
-    if (graph->epoch != exec->epoch || graph->queue != exec->queue->number)
-        drop_recording(exec, &graph->possession);
-    if (!graph->recordable) return call(exec, graph, launch, context);
+    if (!*graph) *graph = qn_possess(exec, sizeof **graph, drop_recording);
+    qn_graph *own = *graph;
+    if (!own) return qn_fail(QN_SYSTEM_FAILED, "out of memory for a graph");
+    if (own->epoch != exec->epoch || own->queue != exec->queue->number)
+        drop_recording(exec, &own->possession);
+    if (!own->recordable) return call(exec, own, launch, context);
 
-    if (graph->recording) {
-        for (int c = 0; c < graph->counters; c++)
-            *graph->counts[c].counter += graph->counts[c].amount;
-        graph->replays++;
+    if (own->recording) {
+        for (int c = 0; c < own->counters; c++) *own->counts[c].counter += own->counts[c].amount;
+        own->replays++;
     } else {
-        QN_TRY(record(exec, graph, launch, context));
+        QN_TRY(record(exec, own, launch, context));
     }
-    return ops->launch_graph(exec, graph->recording);
+    return ops->launch_graph(exec, own->recording);
 }
 
 void qn_graph_destroy(qn_exec *exec, qn_graph *graph) {

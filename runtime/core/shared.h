@@ -16,8 +16,8 @@ typedef struct {
     qn_shared_name name;
 } qn_shared;
 
-/* `device` is a GPU's number. Creating takes `bytes` and gives zeros; opening also takes `name`. On a GPU, all that
- * have opened the memory must close it before its creator destroys it. */
+/* `device` is a GPU's number. Creating takes `bytes` and gives zeros; opening also takes `name`. On
+ * a GPU, all that have opened the memory must close it before its creator destroys it. */
 typedef struct {
     bool (*create)(int device, qn_shared *memory);
     bool (*open)(int device, qn_shared *memory);

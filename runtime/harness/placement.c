@@ -47,9 +47,9 @@ static int gpu_for(const qn_options *options, int node_rank) {
 
 void qn_choose_gpu_before_mpi(const qn_options *options) {
     /* MPI's own launchers come first: under them, Slurm's variable is that of the batch script. */
-    static const char *const names[] = {"OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK",
-                                        "MPI_LOCALRANKID", "PALS_LOCAL_RANKID",
-                                        "FLUX_TASK_LOCAL_ID", "SLURM_LOCALID"};
+    static const char *const names[] = {
+        "OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
+        "PALS_LOCAL_RANKID",          "FLUX_TASK_LOCAL_ID",        "SLURM_LOCALID"};
     if (options->help || options->version ||
         (options->backend != QN_BACKEND_AUTO && options->backend != QN_BACKEND_CUDA))
         return;
@@ -70,8 +70,7 @@ qn_status qn_place_rank(qn_harness *harness) {
     const qn_options *options = &harness->options;
     qn_comm *comm = harness->app.comm;
     const int node_rank = qn_comm_node_rank(comm);
-    qn_exec_options wanted = {.backend = options->backend,
-                              .device = gpu_for(options, node_rank)};
+    qn_exec_options wanted = {.backend = options->backend, .device = gpu_for(options, node_rank)};
     QN_TRY(share_of_cores(comm, &wanted.threads));
     if (!qn_comm_allows_threads()) wanted.threads = 1;
     const char *from_environment = getenv("OMP_NUM_THREADS");
@@ -158,7 +157,8 @@ qn_status qn_check_placement(qn_harness *harness) {
     free(seats);
     if (qn_comm_agree(app->comm, crowded) != QN_OK) qn_warn(app, "%s", qn_error_message());
     if (qn_comm_any(app->comm, qn_comm_takes_turns(app->comm)))
-        qn_warn(app, "ranks share a GPU without MPS, so they take turns on it and may be up to 90 "
-                     "times slower; start nvidia-cuda-mps-control -d, or use one rank for each GPU");
+        qn_warn(app,
+                "ranks share a GPU without MPS, so they take turns on it and may be up to 90 "
+                "times slower; start nvidia-cuda-mps-control -d, or use one rank for each GPU");
     return QN_OK;
 }

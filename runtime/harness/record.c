@@ -232,6 +232,8 @@ qn_status qn_record_finish(qn_harness *harness, qn_status status, const char *me
     if (!harness->recorded) {
         harness->recorded = true;
         if (status == QN_CHECK_FAILED) QN_TRY(record_failed_run(harness));
+        qn_file_set_text(file, "/quern/machine", "transport",
+                         qn_comm_transports_in_use(harness->app.comm));
         QN_TRY(record_deck(harness));
         QN_TRY(qn_tables_record(harness));
     }

@@ -13,7 +13,8 @@ constexpr int resident = 4; /* blocks that any multiprocessor can hold at once *
 struct cell_sort {
     qn_cell_sort_job job;
     int32_t *counts;
-    int32_t *longest; /* the most items in a cell that has several runs; then merge_runs' counters */
+    int32_t
+        *longest; /* the most items in a cell that has several runs; then merge_runs' counters */
     int32_t *arrival; /* for each item, how many came to its cell before it; borrows `order` */
     int32_t *grouped; /* the items in their arbitrary order */
     int64_t *grouped_id;
@@ -120,7 +121,8 @@ __global__ void __launch_bounds__(threads, resident) merge_runs(const cell_sort 
         const int64_t first = (int64_t)(ticket % shares) * share;
         if (pass >= passes + passes % 2) return; /* an odd number ends with a copy back */
         if (threadIdx.x == 0) {
-            while (*(volatile int32_t *)finished < pass * shares) {}
+            while (*(volatile int32_t *)finished < pass * shares) {
+            }
             __threadfence();
         }
         __syncthreads();

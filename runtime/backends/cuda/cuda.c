@@ -159,8 +159,8 @@ static qn_status copy(qn_exec *exec, const qn_transfer *what) {
         return QN_OK;
     }
     QN_TRY_CUDA(cudaMemcpyAsync(what->to, what->from, (size_t)what->bytes, cudaMemcpyDefault,
-                             qn_cuda_stream(exec)),
-             "a copy");
+                                qn_cuda_stream(exec)),
+                "a copy");
     return what->wait ? await_selected(exec) : QN_OK;
 }
 

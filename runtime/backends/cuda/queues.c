@@ -91,5 +91,6 @@ static void drop_graph(QN_UNUSED qn_exec *exec, void *graph) {
     cudaGraphExecDestroy(graph);
 }
 
-const qn_queue_ops qn_cuda_queue_ops = {open_queue,  close_queue, record,       wait_for,  test,
-                                        drop_event,  begin_graph, end_graph, launch_graph, drop_graph};
+const qn_queue_ops qn_cuda_queue_ops = {open_queue,   close_queue, record,      wait_for,
+                                        test,         drop_event,  begin_graph, end_graph,
+                                        launch_graph, drop_graph};

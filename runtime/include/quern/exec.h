@@ -1,8 +1,8 @@
 /* An executor: a back end with its threads or its GPU stream, and the memory allocated on it.
  *
- * Work given to an executor runs in order, unless queue.h is used. On `cuda` it runs after the call returns; anything that
- * brings a result to the host waits for it. One host thread at a time may use an executor.
- * Nothing in Quern::core is collective. */
+ * Work given to an executor runs in order, unless queue.h is used. On `cuda` it runs after the call
+ * returns; anything that brings a result to the host waits for it. One host thread at a time may
+ * use an executor. Nothing in Quern::core is collective. */
 #ifndef QUERN_EXEC_H
 #define QUERN_EXEC_H
 

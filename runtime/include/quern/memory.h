@@ -36,8 +36,8 @@ qn_status qn_queue_copy_bytes(qn_exec *exec, void *to, qn_space to_space, const 
 qn_status qn_zero_bytes(qn_exec *exec, void *block, qn_space space, int64_t bytes) QN_MUST_CHECK;
 
 /* Uninitialised device memory for the temporaries of one algorithm, without an allocation per call.
- * The selected queue owns it, and the next call may reuse or move it. The runtime's scan, select and sort
- * use it; launches and copies do not. */
+ * The selected queue owns it, and the next call may reuse or move it. The runtime's scan, select
+ * and sort use it; launches and copies do not. */
 qn_status qn_workspace(qn_exec *exec, int64_t bytes, void **block) QN_MUST_CHECK;
 
 typedef struct {

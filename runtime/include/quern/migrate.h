@@ -32,7 +32,8 @@ typedef enum {
     QN_LEAVE_HOLES /* arrivals are appended, and *count includes the holes: for a sort to close */
 } qn_holes;
 
-/* Local. The caller owns *migration, and destroys it before `comm` and `exec`. */
+/* Local. The caller owns *migration, and destroys it before `comm` and `exec`. Like a halo
+ * plan, it stays linked to the other ranks' own, so they replace theirs together. */
 qn_status qn_migration_create(qn_comm *comm, qn_exec *exec, qn_migration **migration) QN_MUST_CHECK;
 
 /* Local. Accepts NULL. */

@@ -158,8 +158,8 @@ qn_status qn_columns_migrate_unordered(qn_columns *set, qn_const_i32_1d leaving,
                                        qn_const_i32_1d destination,
                                        const int32_t *listed) QN_MUST_CHECK;
 
-/* Frees the messages' buffers, after a migration that was far larger than a step's. The neighbours
- * are kept. */
+/* Collective. Frees the messages' buffers, after a migration that was far larger than a step's. The
+ * neighbours are kept. */
 qn_status qn_columns_trim(qn_columns *set) QN_MUST_CHECK;
 
 /* Collective among neighbours. Copies the QN_TO_GHOSTS fields to the plan's ghosts. */
