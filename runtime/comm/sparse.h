@@ -17,6 +17,13 @@ void qn_comm_exchange_blocks(qn_comm *comm, int64_t item_bytes, const void *send
                              const qn_halo_block *send_list, int send_blocks, void *receive,
                              const qn_halo_block *receive_list, int receive_blocks);
 
+/* Local. Adds an item for `rank` after `count` blocks, and gives their new number. */
+static inline int qn_add_to_blocks(qn_halo_block *blocks, int count, int rank) {
+    if (count == 0 || blocks[count - 1].rank != rank) blocks[count++] = (qn_halo_block){rank, 0};
+    blocks[count - 1].count++;
+    return count;
+}
+
 /* Local. The items of all the blocks. */
 static inline int64_t qn_items_in_blocks(const qn_halo_block *blocks, int count) {
     int64_t items = 0;

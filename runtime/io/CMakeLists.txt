@@ -5,7 +5,7 @@ target_sources(quern_app PRIVATE
   # Formats that other tools read
   h5md.c vtkhdf.c text_output.c matrix_file.c
   # What they share
-  id_order.c items.c key_sort.c replacement.c root_value.c)
+  id_buckets.c id_order.c id_places.c items.c key_sort.c replacement.c root_value.c)
 
 quern_add_test(files SOURCES tests/test_files.c RANKS 1 2 3 5)
 quern_add_test(items SOURCES tests/test_items.c RANKS 1 2 3 5)

@@ -69,9 +69,21 @@ static bool add_data(hid_t dataset, int part, int parts, digest *sum) {
     return read;
 }
 
-/* Gives -1, on all ranks, for an object that cannot be read. `all` has room for each rank's part.
- */
-static int64_t checksum_of(const qn_file *file, qn_comm *comm, const char *path, digest *all) {
+/* A CRC is linear: the whole's is the exclusive or of its parts', each moved on by the bytes that
+ * follow it. That is the parity of each bit's sum. */
+static int64_t join_digests(qn_comm *comm, digest mine) {
+    int64_t total, crc = 0;
+    const int64_t through_mine = qn_comm_offset(comm, mine.bytes, &total) + mine.bytes;
+    const uLong moved = crc32_combine((uLong)mine.crc, 0, total - through_mine);
+    int32_t bits[32];
+    for (int b = 0; b < QN_COUNT_OF(bits); b++) bits[b] = (int32_t)(moved >> b & 1);
+    qn_comm_reduce(comm, QN_OP_SUM, QN_I32, bits, QN_COUNT_OF(bits));
+    for (int b = 0; b < QN_COUNT_OF(bits); b++) crc |= (int64_t)(bits[b] & 1) << b;
+    return crc;
+}
+
+/* Gives -1, on all ranks, for an object that cannot be read. */
+static int64_t checksum_of(const qn_file *file, qn_comm *comm, const char *path) {
     const int rank = comm ? qn_comm_rank(comm) : 0, ranks = comm ? qn_comm_size(comm) : 1;
     digest mine = {0};
     const hid_t object = H5Oopen(file->id, path, H5P_DEFAULT);
@@ -81,19 +93,10 @@ static int64_t checksum_of(const qn_file *file, qn_comm *comm, const char *path,
     if (read && H5Iget_type(object) == H5I_DATASET) read = add_data(object, rank, ranks, &mine);
     qn_hdf5_release(object);
     if (!comm) return read ? mine.crc : -1;
-    if (qn_comm_any(comm, !read)) return -1;
-    qn_comm_gather(comm, &mine, sizeof mine, all);
-    uLong crc = 0;
-    for (int r = 0; r < ranks; r++) crc = crc32_combine(crc, (uLong)all[r].crc, all[r].bytes);
-    return (int64_t)crc;
+    return qn_comm_any(comm, !read) ? -1 : join_digests(comm, mine);
 }
 
 /* ---- Whole files ---- */
-
-typedef struct {
-    qn_buffer paths; /* each with its zero byte */
-    digest *parts;
-} listing;
 
 static herr_t list_path(QN_UNUSED hid_t group, const char *path, QN_UNUSED const H5L_info_t *facts,
                         void *paths) {
@@ -102,47 +105,41 @@ static herr_t list_path(QN_UNUSED hid_t group, const char *path, QN_UNUSED const
     return 0;
 }
 
-static qn_status list_objects(const qn_file *file, const qn_comm *comm, listing *list) {
-    *list = (listing){.parts = calloc(comm ? (size_t)qn_comm_size(comm) : 1, sizeof(digest))};
-    if (!list->parts) return qn_fail_no_memory();
-    if (H5Lvisit(file->id, H5_INDEX_NAME, H5_ITER_INC, list_path, &list->paths) < 0)
+/* Each path has its zero byte. */
+static qn_status list_objects(const qn_file *file, qn_buffer *paths) {
+    if (H5Lvisit(file->id, H5_INDEX_NAME, H5_ITER_INC, list_path, paths) < 0)
         return qn_fail(QN_BAD_INPUT, "%s is damaged (%s)", file->path, qn_hdf5_cause());
-    return qn_buffer_status(&list->paths);
-}
-
-static qn_status finish(listing *list, qn_status status) {
-    qn_buffer_free(&list->paths);
-    free(list->parts);
-    return status;
+    return qn_buffer_status(paths);
 }
 
 qn_status qn_file_add_checksums(qn_file *file) {
     /* Only after two flushes with a barrier between does MPI let a rank read what another wrote. */
     QN_TRY(qn_file_flush(file));
     if (qn_comm_size(file->comm) > 1) QN_TRY(qn_file_flush(file));
-    listing list;
-    qn_status status = qn_file_agree(file, list_objects(file, file->comm, &list));
-    for (size_t at = 0; status == QN_OK && at < list.paths.length;) {
-        const char *path = list.paths.bytes + at;
-        const int64_t crc = checksum_of(file, file->comm, path, list.parts);
+    qn_buffer paths = {0};
+    qn_status status = qn_file_agree(file, list_objects(file, &paths));
+    for (size_t at = 0; status == QN_OK && at < paths.length;) {
+        const char *path = paths.bytes + at;
+        const int64_t crc = checksum_of(file, file->comm, path);
         status = crc >= 0
                      ? qn_file_set_i64(file, path, CHECKSUM, crc)
                      : qn_file_agree(file, qn_fail(QN_SYSTEM_FAILED, "cannot read back %s in %s",
                                                    path, file->path));
         at += strlen(path) + 1;
     }
-    return finish(&list, status);
+    qn_buffer_free(&paths);
+    return status;
 }
 
 qn_status qn_file_verify(const qn_file *file, qn_comm *comm) {
-    listing list;
-    qn_status status = list_objects(file, comm, &list);
+    qn_buffer paths = {0};
+    qn_status status = list_objects(file, &paths);
     if (comm) status = qn_comm_agree(comm, status);
-    for (size_t at = 0; status == QN_OK && at < list.paths.length;) {
-        const char *path = list.paths.bytes + at;
+    for (size_t at = 0; status == QN_OK && at < paths.length;) {
+        const char *path = paths.bytes + at;
         at += strlen(path) + 1;
         if (H5Aexists_by_name(file->id, path, CHECKSUM, H5P_DEFAULT) == 0) continue;
-        const int64_t crc = checksum_of(file, comm, path, list.parts);
+        const int64_t crc = checksum_of(file, comm, path);
         int64_t stored = 0;
         if (qn_file_get_i64(file, path, CHECKSUM, &stored) != QN_OK || crc != stored)
             status = qn_fail(QN_BAD_INPUT,
@@ -150,5 +147,6 @@ qn_status qn_file_verify(const qn_file *file, qn_comm *comm) {
                              "purpose, delete its attribute " CHECKSUM ")",
                              file->path, path);
     }
-    return finish(&list, status);
+    qn_buffer_free(&paths);
+    return status;
 }

@@ -59,6 +59,10 @@ qn_status qn_file_flush_now_and_then(qn_file *file) QN_MUST_CHECK;
 qn_status qn_file_declare_part(qn_file *file, const char *path, qn_type type, qn_dims whole,
                                bool is_frame);
 
+/* Collective. qn_file_fill, for the rows from `first` on of a dataset or of its last frame. */
+qn_status qn_file_fill_rows(qn_file *file, const char *path, qn_type type, int64_t first,
+                            qn_dims mine, bool is_frame, const void *values);
+
 /* Collective. Closes HDF5's file, even after a failure, and leaves it under its temporary name. */
 qn_status qn_file_seal(qn_file *file);
 

@@ -1,45 +1,66 @@
 /* VTKHDF 2.0, without time steps. A failed write sticks to the file, so only the last is checked.
  */
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include <quern/vtkhdf.h>
 
 #include "hdf5_file.h"
+#include "id_buckets.h"
 
 static qn_status begin(qn_file *file, const char *type) {
     qn_file_set(file, "/VTKHDF", "Version", QN_I64, QN_DIMS(2), (int64_t[]){2, 0});
     return qn_file_set_ascii(file, "/VTKHDF", "Type", &type, 0);
 }
 
-/* `cells` is this rank's consecutive share. */
-static qn_status write_cells(qn_file *file, qn_vtk_cell_type type, int64_t nodes, int64_t cells,
-                             const int64_t *connectivity) {
+static const char CONNECTIVITY[] = "/VTKHDF/Connectivity";
+
+typedef struct {
+    qn_file *file;
+    qn_vtk_cell_type type;
+    int64_t nodes; /* of a cell */
+    int64_t first; /* of the cells whose offsets and types this rank writes */
+} cell_list;
+
+static qn_status fill_connectivity(void *context, int64_t first, int64_t count, const void *nodes) {
+    const cell_list *list = context;
+    return qn_file_fill(list->file, CONNECTIVITY, QN_I64, QN_DIMS(first * list->nodes),
+                        QN_DIMS(count * list->nodes), nodes);
+}
+
+static qn_status read_offsets(void *context, qn_span cells, void *values) {
+    const cell_list *list = context;
+    int64_t *offsets = values;
+    for (int64_t c = cells.begin; c < cells.end; c++) *offsets++ = (list->first + c) * list->nodes;
+    return QN_OK;
+}
+
+static qn_status read_types(void *context, qn_span cells, void *values) {
+    const cell_list *list = context;
+    memset(values, (int)list->type, (size_t)(cells.end - cells.begin));
+    return QN_OK;
+}
+
+static qn_status write_cells(qn_file *file, const qn_vtk_mesh *mesh) {
     int64_t total;
-    const int64_t first = qn_comm_offset(file->comm, cells, &total);
-    const int64_t offset_count = cells + (qn_comm_rank(file->comm) == qn_comm_size(file->comm) - 1);
-    int64_t *offsets = malloc((size_t)(cells + 1) * sizeof *offsets);
-    uint8_t *types = malloc((size_t)cells + 1);
-    qn_status status = QN_OK;
-    if (offsets && types) {
-        for (int64_t c = 0; c <= cells; c++) offsets[c] = (first + c) * nodes;
-        memset(types, (int)type, (size_t)cells);
-    } else {
-        status = qn_fail(QN_SYSTEM_FAILED, "out of memory writing %s", file->path);
-    }
-    if (qn_file_agree(file, status) == QN_OK) {
-        qn_file_write(file, "/VTKHDF/NumberOfCells", QN_I64, QN_DIMS(1), &total);
-        qn_file_write(file, "/VTKHDF/NumberOfConnectivityIds", QN_I64, QN_DIMS(1),
-                      &(int64_t){total * nodes});
-        qn_file_write_rows(file, "/VTKHDF/Connectivity", QN_I64, QN_DIMS(cells * nodes), NULL,
-                           connectivity);
-        qn_file_write_rows(file, "/VTKHDF/Offsets", QN_I64, QN_DIMS(offset_count), NULL, offsets);
-        qn_file_write_rows(file, "/VTKHDF/Types", QN_U8, QN_DIMS(cells), NULL, types);
-    }
-    free(offsets);
-    free(types);
-    return qn_file_status(file);
+    const int64_t nodes = mesh->cell_type == QN_VTK_HEX8 ? 8 : 27;
+    cell_list list = {file, mesh->cell_type, nodes,
+                      qn_comm_offset(file->comm, mesh->cells, &total)};
+    qn_file_write(file, "/VTKHDF/NumberOfCells", QN_I64, QN_DIMS(1), &total);
+    qn_file_write(file, "/VTKHDF/NumberOfConnectivityIds", QN_I64, QN_DIMS(1),
+                  &(int64_t){total * nodes});
+    QN_TRY(qn_file_declare(file, CONNECTIVITY, QN_I64, QN_DIMS(total * nodes)));
+    QN_TRY(qn_file_agree(
+        file, mesh->cell_order
+                  ? qn_id_order_visit(mesh->cell_order, mesh->connectivity,
+                                      nodes * (int64_t)sizeof(int64_t), fill_connectivity, &list)
+                  : fill_connectivity(&list, list.first, mesh->cells, mesh->connectivity)));
+
+    const bool last = qn_comm_rank(file->comm) == qn_comm_size(file->comm) - 1;
+    qn_file_write_pieces(file, "/VTKHDF/Offsets", QN_I64, QN_DIMS(total + 1), QN_DIMS(list.first),
+                         QN_DIMS(mesh->cells + last), read_offsets, &list);
+    return qn_file_write_pieces(file, "/VTKHDF/Types", QN_U8, QN_DIMS(total), QN_DIMS(list.first),
+                                QN_DIMS(mesh->cells), read_types, &list);
 }
 
 qn_status qn_vtkhdf_write_mesh(qn_file *file, const qn_vtk_mesh *mesh) {
@@ -48,19 +69,7 @@ qn_status qn_vtkhdf_write_mesh(qn_file *file, const qn_vtk_mesh *mesh) {
     qn_file_write(file, "/VTKHDF/NumberOfPoints", QN_I64, QN_DIMS(1), &points);
     QN_TRY(qn_file_write_rows(file, "/VTKHDF/Points", QN_F64, QN_DIMS(mesh->points, 3),
                               mesh->point_order, mesh->coordinates));
-
-    const int64_t nodes = mesh->cell_type == QN_VTK_HEX8 ? 8 : 27;
-    if (!mesh->cell_order)
-        return write_cells(file, mesh->cell_type, nodes, mesh->cells, mesh->connectivity);
-    const qn_span share = qn_id_order_share(mesh->cell_order);
-    void *connectivity;
-    qn_status status =
-        qn_file_agree(file, qn_id_order_apply(mesh->cell_order, mesh->connectivity,
-                                              nodes * (int64_t)sizeof(int64_t), &connectivity));
-    if (status == QN_OK)
-        status = write_cells(file, mesh->cell_type, nodes, share.end - share.begin, connectivity);
-    free(connectivity);
-    return status;
+    return write_cells(file, mesh);
 }
 
 qn_status qn_vtkhdf_write_image(qn_file *file, const qn_vtk_image *image) {

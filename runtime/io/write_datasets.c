@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "../comm/group.h"
+#include "id_buckets.h"
 #include "root_value.h"
 
 /* Small frames share a chunk, and large ones are cut up, since a chunk must be under 4 GiB. */
@@ -262,6 +263,28 @@ qn_status qn_file_write_pieces(qn_file *file, const char *path, qn_type type, qn
     return status;
 }
 
+qn_status qn_file_fill_rows(qn_file *file, const char *path, qn_type type, int64_t first,
+                            qn_dims mine, bool is_frame, const void *values) {
+    const qn_dims start = {mine.rank, {first}};
+    if (!is_frame) return qn_file_fill(file, path, type, start, mine, values);
+    return qn_file_fill(file, path, type, qn_dims_after(qn_file_frames(file, path) - 1, start),
+                        qn_dims_after(1, mine), values);
+}
+
+typedef struct {
+    qn_file *file;
+    const char *path;
+    qn_type type;
+    qn_dims shape;
+    bool is_frame;
+} rows;
+
+static qn_status fill_rows(void *context, int64_t first, int64_t count, const void *values) {
+    rows *to = context;
+    to->shape.of[0] = count;
+    return qn_file_fill_rows(to->file, to->path, to->type, first, to->shape, to->is_frame, values);
+}
+
 static qn_status write_rows(qn_file *file, const char *path, qn_type type, qn_dims mine,
                             const qn_id_order *order, const void *values, bool is_frame) {
     qn_dims row = mine;
@@ -277,17 +300,12 @@ static qn_status write_rows(qn_file *file, const char *path, qn_type type, qn_di
         status = qn_fail(QN_BAD_INPUT, "%s in %s needs one row for each id", path, file->path);
     QN_TRY(qn_file_agree(file, status));
 
-    void *share = NULL;
-    if (order) {
-        const int64_t row_bytes = qn_dims_size(row) * qn_type_bytes(type);
-        status = qn_file_agree(file, qn_id_order_apply(order, values, row_bytes, &share));
-        part.count.of[0] = qn_id_order_share(order).end - qn_id_order_share(order).begin;
-        part.values = share;
-    }
-    part.start.of[0] = qn_comm_offset(file->comm, part.count.of[0], &part.whole.of[0]);
-    if (status == QN_OK) status = write_dataset(file, part);
-    free(share);
-    return status;
+    part.start.of[0] = qn_comm_offset(file->comm, mine.of[0], &part.whole.of[0]);
+    if (!order) return write_dataset(file, part);
+    QN_TRY(qn_file_declare_part(file, path, type, part.whole, is_frame));
+    return qn_file_agree(file,
+                         qn_id_order_visit(order, values, qn_dims_size(row) * qn_type_bytes(type),
+                                           fill_rows, &(rows){file, path, type, row, is_frame}));
 }
 
 qn_status qn_file_write_rows(qn_file *file, const char *path, qn_type type, qn_dims mine,

@@ -17,8 +17,8 @@ static int64_t row_bytes(const qn_item_column *column) {
     return column->width * qn_type_bytes(column->type);
 }
 
-static qn_dims rows_of(const qn_item_column *column, int64_t rows, int64_t width) {
-    return column->width > 1 ? QN_DIMS(rows, width) : QN_DIMS(rows);
+static qn_dims rows_of(const qn_item_column *column, int64_t rows) {
+    return column->width > 1 ? QN_DIMS(rows, column->width) : QN_DIMS(rows);
 }
 
 static qn_status write_column(const writing *w, const qn_item_column *column, int64_t first,
@@ -27,16 +27,12 @@ static qn_status write_column(const writing *w, const qn_item_column *column, in
     char *rows = malloc((size_t)(count * each) + 1);
     for (int64_t i = 0; rows && i < count; i++)
         memcpy(rows + i * each, items + i * w->item_bytes + column->offset, (size_t)each);
-    qn_dims start = rows_of(column, first, 0), shape = rows_of(column, count, column->width);
     qn_status status = qn_file_agree(
         w->file,
         rows ? QN_OK : qn_fail(QN_SYSTEM_FAILED, "out of memory writing %s", w->file->path));
-    if (column->is_frame) {
-        start = qn_dims_after(qn_file_frames(w->file, column->path) - 1, start);
-        shape = qn_dims_after(1, shape);
-    }
     if (status == QN_OK)
-        status = qn_file_fill(w->file, column->path, column->type, start, shape, rows);
+        status = qn_file_fill_rows(w->file, column->path, column->type, first,
+                                   rows_of(column, count), column->is_frame, rows);
     free(rows);
     return status;
 }
@@ -57,8 +53,8 @@ qn_status qn_file_write_items(qn_file *file, const qn_items *items, const qn_ite
     for (int n = 0; n < count; n++) bytes += total * row_bytes(&columns[n]) + QN_OBJECT_OVERHEAD;
     QN_TRY(qn_file_make_room(file, bytes));
     for (const qn_item_column *column = columns; column < columns + count; column++)
-        QN_TRY(qn_file_declare_part(file, column->path, column->type,
-                                    rows_of(column, total, column->width), column->is_frame));
+        QN_TRY(qn_file_declare_part(file, column->path, column->type, rows_of(column, total),
+                                    column->is_frame));
     writing w = {file, items->item_bytes, columns, count};
     return qn_file_agree(file,
                          qn_items_visit(file->comm, items, QN_PIECES_IN_SHARES, write_piece, &w));
