@@ -41,7 +41,53 @@ double qn_fixed_sum_scale(double bound) {
     return ldexp(1.0, QN_MIN(FIXED_DIGIT_BITS - exponent, LARGEST_EXPONENT));
 }
 
+__extension__ typedef __int128 wide;
+
+/* A fixed sum whose digits are each in two halves, which no number of ranks can overflow. */
+typedef struct {
+    int64_t upper[3], lower[3], spilt, refused;
+} halved_sum;
+
+static halved_sum halve(const qn_fixed_sum *sum) {
+    const int64_t digits[] = {sum->high, sum->middle, sum->low};
+    const int64_t refused = sum->refused & (QN_FIXED_SPILL - 1);
+    halved_sum halved = {.spilt = (sum->refused - refused) / QN_FIXED_SPILL, .refused = refused};
+    for (int d = 0; d < 3; d++) {
+        halved.upper[d] = digits[d] >> 32;
+        halved.lower[d] = digits[d] & UINT32_MAX;
+    }
+    return halved;
+}
+
+/* Digits carry only if one overflows, so that any other sum is the same as on one rank. */
+static qn_fixed_sum rejoin(const halved_sum *halved) {
+    const int64_t base = INT64_C(1) << FIXED_DIGIT_BITS;
+    wide digits[3] = {(wide)halved->spilt * QN_FIXED_SPILL_UNIT}, spilt = 0;
+    bool overflows = false;
+    for (int d = 0; d < 3; d++) {
+        digits[d] += (wide)halved->upper[d] * (INT64_C(1) << 32) + halved->lower[d];
+        overflows |= digits[d] > INT64_MAX || digits[d] < INT64_MIN;
+    }
+    if (overflows) {
+        for (int d = 2; d > 0; d--) {
+            digits[d - 1] += digits[d] / base;
+            digits[d] %= base;
+        }
+        spilt = digits[0] / QN_FIXED_SPILL_UNIT;
+        digits[0] %= QN_FIXED_SPILL_UNIT;
+    }
+    const int64_t refused = QN_MIN(halved->refused, QN_FIXED_SPILL / 2);
+    return (qn_fixed_sum){(int64_t)digits[0], (int64_t)digits[1], (int64_t)digits[2],
+                          (int64_t)spilt * QN_FIXED_SPILL + refused};
+}
+
 void qn_comm_sum_fixed(qn_comm *comm, qn_fixed_sum *sums, int64_t count) {
-    qn_comm_reduce(comm, QN_OP_SUM, QN_I64, sums,
-                   count * (int64_t)(sizeof *sums / sizeof(int64_t)));
+    enum { BATCH = 256, WORDS = sizeof(halved_sum) / sizeof(int64_t) };
+    for (int64_t first = 0; qn_comm_size(comm) > 1 && first < count; first += BATCH) {
+        const int64_t batch = QN_MIN(count - first, BATCH);
+        halved_sum halved[BATCH];
+        for (int64_t s = 0; s < batch; s++) halved[s] = halve(&sums[first + s]);
+        qn_comm_reduce(comm, QN_OP_SUM, QN_I64, halved, batch * WORDS);
+        for (int64_t s = 0; s < batch; s++) sums[first + s] = rejoin(&halved[s]);
+    }
 }

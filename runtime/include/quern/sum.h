@@ -85,11 +85,16 @@ double qn_exact_sum_value(const qn_exact_sum *sum);
 /* Collective. Joins each of `count` host sums over the ranks, in place. */
 void qn_comm_sum_exact(qn_comm *comm, qn_exact_sum *sums, int64_t count);
 
-/* ---- The fast form, for up to 2^37 terms under a known bound ----
+/* ---- The fast form, for terms under a known bound: 2^37 on a rank, and 2^58 on all ----
  * Each term is cut off at 2^-77 of the bound, so a bound a million times too large still keeps
  * double precision. A term that is not finite, or too large for the scale, makes the value NaN. */
 
 #define QN_FIXED_DIGIT 67108864.0 /* 2^26 */
+
+/* The first 40 bits of `refused` count the terms that did not fit. Where a sum over ranks outgrows
+ * `high`, the bits above those hold its multiples of 2^62, which keeps the reducer four words. */
+#define QN_FIXED_SPILL (INT64_C(1) << 40)
+#define QN_FIXED_SPILL_UNIT (INT64_C(1) << 62)
 
 /* All zeros is the empty sum. */
 typedef struct {
@@ -123,9 +128,10 @@ QN_INLINE void qn_fixed_sum_join(qn_fixed_sum *sum, const qn_fixed_sum *other) {
 }
 
 QN_INLINE double qn_fixed_sum_value(const qn_fixed_sum *sum, double scale) {
-    if (sum->refused) return NAN;
+    if (sum->refused % QN_FIXED_SPILL) return NAN;
+    const double spilt = (double)sum->refused / QN_FIXED_SPILL * QN_FIXED_SPILL_UNIT;
     const double rest = (double)sum->middle + (double)sum->low / QN_FIXED_DIGIT;
-    return ((double)sum->high + rest / QN_FIXED_DIGIT) / scale;
+    return (spilt + (double)sum->high + rest / QN_FIXED_DIGIT) / scale;
 }
 
 /* Collective. Joins each of `count` host sums over the ranks, in place. */
