@@ -17,6 +17,15 @@ void qn_comm_exchange_blocks(qn_comm *comm, int64_t item_bytes, const void *send
                              const qn_halo_block *send_list, int send_blocks, void *receive,
                              const qn_halo_block *receive_list, int receive_blocks);
 
+/* A term of the sum that has the number `index` on the rank `owner`. */
+typedef struct {
+    int64_t owner, index, value;
+} qn_owned_term;
+
+/* Collective. Replaces *terms, which is from malloc and stays the caller's, by the sums that this
+ * rank owns and that any rank has a term of, in the order of their numbers. */
+qn_status qn_comm_sum_to_owners(qn_comm *comm, qn_owned_term **terms, int64_t *count) QN_MUST_CHECK;
+
 /* Local. Adds an item for `rank` after `count` blocks, and gives their new number. */
 static inline int qn_add_to_blocks(qn_halo_block *blocks, int count, int rank) {
     if (count == 0 || blocks[count - 1].rank != rank) blocks[count++] = (qn_halo_block){rank, 0};
