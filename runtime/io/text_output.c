@@ -1,67 +1,39 @@
-/* Text from all ranks, written by rank 0. */
-#include <errno.h>
-#include <fcntl.h>
+/* Each rank's text, gathered and perhaps compressed on its way to the file. */
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include <zlib.h>
 
-#include <quern/text_output.h>
-
-#include "replacement.h"
-
-enum { PIECE_BYTES = 1 << 20 };
+#include "text_file.h"
 
 struct qn_text_output {
-    qn_comm *comm;
-    char path[PATH_MAX];
-    qn_replacement replacement;
-    int descriptor; /* on rank 0 */
-    gzFile packer;  /* on rank 0, if the name ends in .gz */
-    char *text;     /* at least a piece long, since rank 0 receives into it */
+    qn_text_file file;
+    char *text; /* at least a piece long */
     int64_t length, capacity;
     bool out_of_memory;
-    int error; /* the errno of the first failed write */
+    bool compresses, has_member; /* of gzip's */
 };
 
-static qn_status open_on_root(qn_text_output *output, qn_text_mode mode) {
-    if (mode == QN_TEXT_REPLACE) {
-        QN_TRY(qn_replacement_begin(&output->replacement, output->path));
-        output->descriptor = fcntl(output->replacement.descriptor, F_DUPFD_CLOEXEC, 0);
-    } else {
-        const int earlier_text = mode == QN_TEXT_APPEND ? O_APPEND : O_TRUNC;
-        output->descriptor =
-            open(output->path, O_WRONLY | O_CREAT | O_CLOEXEC | earlier_text, 0666);
-    }
-    if (output->descriptor < 0) return qn_cannot_write(output->path, errno);
-    const char *dot = strrchr(output->path, '.');
-    if (!dot || strcmp(dot, ".gz") != 0) return QN_OK;
-    output->packer = gzdopen(fcntl(output->descriptor, F_DUPFD_CLOEXEC, 0), "w1");
-    return output->packer ? QN_OK : qn_cannot_write(output->path, errno);
-}
-
-static qn_status open_locally(qn_comm *comm, const char *path, qn_text_mode mode,
-                              qn_text_output **output) {
-    qn_text_output *made = *output = malloc(sizeof *made);
-    if (made)
-        *made = (qn_text_output){
-            .comm = comm, .descriptor = -1, .text = malloc(PIECE_BYTES), .capacity = PIECE_BYTES};
-    if (!made || !made->text) return qn_fail(QN_SYSTEM_FAILED, "out of memory writing %s", path);
-    if (snprintf(made->path, PATH_MAX, "%s", path) >= PATH_MAX)
-        return qn_cannot_write(path, ENAMETOOLONG);
-    return qn_comm_rank(comm) == 0 ? open_on_root(made, mode) : QN_OK;
+static qn_status out_of_memory(const char *path) {
+    return qn_fail(QN_SYSTEM_FAILED, "out of memory writing %s", path);
 }
 
 qn_status qn_text_output_open(qn_comm *comm, const char *path, qn_text_mode mode,
                               qn_text_output **output) {
-    const qn_status status = qn_comm_agree(comm, open_locally(comm, path, mode, output));
-    if (status == QN_OK) return QN_OK;
-    qn_text_output_close(*output);
-    *output = NULL;
+    const char *dot = strrchr(path, '.');
+    qn_text_output *made = malloc(sizeof *made);
+    if (made)
+        *made = (qn_text_output){.file = {.descriptor = -1},
+                                 .text = malloc(QN_TEXT_PIECE_BYTES),
+                                 .capacity = QN_TEXT_PIECE_BYTES,
+                                 .compresses = dot && strcmp(dot, ".gz") == 0};
+    qn_status status = qn_comm_agree(comm, made && made->text ? QN_OK : out_of_memory(path));
+    if (status == QN_OK) status = qn_text_file_open(comm, path, mode, &made->file);
+    if (status != QN_OK) qn_text_output_close(made);
+    *output = status == QN_OK ? made : NULL;
     return status;
 }
 
@@ -84,91 +56,59 @@ void qn_text_output_print(qn_text_output *output, const char *format, ...) {
     }
 }
 
-/* Each piece is a whole gzip member, so that the file can be unpacked after any flush. */
-static void pack_text(qn_text_output *output, int64_t length) {
-    if (length == 0 || output->error) return;
-    errno = ENOMEM; /* for which zlib sets none */
-    if (gzfwrite(output->text, (size_t)length, 1, output->packer) != 1 ||
-        gzflush(output->packer, Z_FINISH) != Z_OK)
-        output->error = errno;
-}
-
-static void write_text(qn_text_output *output, int64_t length) {
-    if (output->packer) {
-        pack_text(output, length);
-        return;
+/* Replaces the text by a whole gzip member for each piece. Members may follow each other in a file,
+ * so each rank compresses its own, and the file can be unpacked after any flush. */
+static bool compress_text(qn_text_output *output) {
+    enum { GZIP_WINDOW = 16 + MAX_WBITS, USUAL_MEMORY = 8 };
+    z_stream stream = {0};
+    if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, USUAL_MEMORY,
+                     Z_DEFAULT_STRATEGY) != Z_OK)
+        return false;
+    const int64_t pieces = QN_MAX(qn_ceil_div(output->length, QN_TEXT_PIECE_BYTES), 1);
+    const int64_t room = (int64_t)deflateBound(&stream, QN_TEXT_PIECE_BYTES);
+    char *packed = malloc((size_t)(pieces * room));
+    bool whole = packed != NULL;
+    stream.next_in = (Bytef *)output->text;
+    stream.next_out = (Bytef *)packed;
+    for (int64_t n = 0; whole && n < pieces; n++) {
+        stream.avail_in =
+            (uInt)QN_MIN(output->length - n * QN_TEXT_PIECE_BYTES, QN_TEXT_PIECE_BYTES);
+        stream.avail_out = (uInt)room;
+        whole = deflate(&stream, Z_FINISH) == Z_STREAM_END && deflateReset(&stream) == Z_OK;
     }
-    for (int64_t done = 0; done < length && !output->error;) {
-        const ssize_t wrote =
-            write(output->descriptor, output->text + done, (size_t)(length - done));
-        if (wrote >= 0)
-            done += wrote;
-        else if (errno != EINTR)
-            output->error = errno;
+    free(whole ? output->text : packed);
+    if (whole) {
+        output->text = packed;
+        output->length = (char *)stream.next_out - packed;
+        output->capacity = pieces * room;
+        output->has_member = true;
     }
-}
-
-/* Rank 0 calls on each rank in turn, so that it is never flooded. */
-static void write_all_ranks(qn_text_output *output) {
-    write_text(output, output->length);
-    for (int rank = 1; rank < qn_comm_size(output->comm); rank++) {
-        int64_t length;
-        qn_comm_send_receive(output->comm, rank, "", 1, rank, &length, sizeof length);
-        for (; length > 0; length -= PIECE_BYTES) {
-            qn_comm_receive(output->comm, rank, output->text, QN_MIN(length, PIECE_BYTES));
-            write_text(output, QN_MIN(length, PIECE_BYTES));
-        }
-    }
-}
-
-static void send_to_root(qn_text_output *output) {
-    char turn;
-    qn_comm_receive(output->comm, 0, &turn, 1);
-    qn_comm_send(output->comm, 0, &output->length, sizeof output->length);
-    for (int64_t done = 0; done < output->length; done += PIECE_BYTES)
-        qn_comm_send(output->comm, 0, output->text + done,
-                     QN_MIN(output->length - done, PIECE_BYTES));
-}
-
-static qn_status agree_on_writes(const qn_text_output *output) {
-    return qn_comm_agree(output->comm,
-                         output->error ? qn_cannot_write(output->path, output->error) : QN_OK);
+    (void)deflateEnd(&stream);
+    return whole;
 }
 
 qn_status qn_text_output_flush(qn_text_output *output) {
-    if (qn_comm_any(output->comm, output->out_of_memory))
-        return qn_fail(QN_SYSTEM_FAILED, "out of memory writing %s", output->path);
-    if (qn_comm_rank(output->comm) == 0)
-        write_all_ranks(output);
-    else
-        send_to_root(output);
+    qn_comm *comm = output->file.comm;
+    /* Even a gzip file of no text needs a member. */
+    const bool due = output->length > 0 || (qn_comm_rank(comm) == 0 && !output->has_member);
+    if (output->compresses && due && !output->out_of_memory)
+        output->out_of_memory = !compress_text(output);
+    if (qn_comm_any(comm, output->out_of_memory)) return out_of_memory(output->file.path);
+    const int64_t length = output->length;
     output->length = 0;
-    return agree_on_writes(output);
+    return qn_text_file_write(&output->file, output->text, length);
 }
 
 qn_status qn_text_output_commit(qn_text_output *output) {
     qn_status status = qn_text_output_flush(output);
-    if (status == QN_OK) {
-        /* A network file system may report a full disk only now. */
-        if (output->packer && gzclose(output->packer) != Z_OK) output->error = errno;
-        output->packer = NULL;
-        if (output->descriptor >= 0 && close(output->descriptor) != 0) output->error = errno;
-        output->descriptor = -1;
-        status = agree_on_writes(output);
-    }
-    if (status == QN_OK) {
-        if (output->replacement.begun) status = qn_replacement_commit(&output->replacement);
-        status = qn_comm_agree(output->comm, status);
-    }
+    if (status == QN_OK) status = qn_text_file_commit(&output->file);
     qn_text_output_close(output);
     return status;
 }
 
 void qn_text_output_close(qn_text_output *output) {
     if (!output) return;
-    if (output->packer) (void)gzclose(output->packer);
-    if (output->descriptor >= 0) (void)close(output->descriptor);
-    qn_replacement_abandon(&output->replacement);
+    qn_text_file_close(&output->file);
     free(output->text);
     free(output);
 }

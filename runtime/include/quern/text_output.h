@@ -1,5 +1,6 @@
 /* A text file that all ranks write, in rank order: dumps and data files. Each rank prints to its
- * own buffer, and rank 0 writes those a piece at a time. For rows sorted by id, see id_order.h.
+ * own buffer and writes it at its offset, on one node or a parallel file system. Pipes and other
+ * files are written by rank 0, a piece at a time. For rows sorted by id, see items.h.
  * A file whose name ends in .gz is compressed. */
 #ifndef QUERN_TEXT_OUTPUT_H
 #define QUERN_TEXT_OUTPUT_H

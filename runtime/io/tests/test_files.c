@@ -1,41 +1,17 @@
-/* HDF5 and text files written by all ranks. The apps' tests read theirs with h5py, VTK and
+/* HDF5 files written by all ranks. The apps' tests read theirs with h5py, VTK and
  * MDAnalysis. */
-#include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <quern/file.h>
-#include <quern/text_output.h>
 
+#include "folder.h"
 #include "testing/arrays.h"
 #include "testing/ranks.h"
 
 enum { ROWS = 1009 };
-
-static char folder[] = "/tmp/quern_test_XXXXXX";
-
-static int enter_empty_folder(QN_UNUSED void **state) {
-    if (my_rank == 0 && !mkdtemp(folder)) return -1;
-    qn_comm_broadcast(world, 0, folder, sizeof folder);
-    return chdir(folder);
-}
-
-static int remove_folder(QN_UNUSED void **state) {
-    return my_rank == 0 ? rmdir(folder) : 0;
-}
-
-/* Also shows that no temporary file was left beside it. */
-static void remove_only_file(const char *name) {
-    qn_comm_barrier(world);
-    if (my_rank == 0) {
-        struct dirent **entries;
-        assert_int_equal(remove(name), 0);
-        assert_int_equal(scandir(".", &entries, NULL, NULL), 2);
-    }
-    qn_comm_barrier(world);
-}
 
 static void rows_are_stored_in_id_order_whoever_holds_them(QN_UNUSED void **state) {
     static int64_t ids[ROWS], stored[ROWS][2];
@@ -124,33 +100,6 @@ static void foreign_newer_and_truncated_files_are_named(QN_UNUSED void **state) 
     remove_only_file("restart.h5");
 }
 
-static void write_lines(qn_text_mode mode, int first, bool commit) {
-    qn_text_output *output;
-    assert_ok(qn_text_output_open(world, "lines.txt", mode, &output));
-    for (int line = 0; line < ROWS; line++)
-        qn_text_output_print(output, "%d\n", first + my_rank * ROWS + line);
-    assert_ok(qn_text_output_flush(output));
-    if (commit)
-        assert_ok(qn_text_output_commit(output));
-    else
-        qn_text_output_close(output);
-}
-
-static void text_is_in_rank_order_and_replaced_only_when_whole(QN_UNUSED void **state) {
-    write_lines(QN_TEXT_REPLACE, 0, true);
-    write_lines(QN_TEXT_APPEND, ranks * ROWS, true);
-    write_lines(QN_TEXT_REPLACE, -1, false);
-    qn_comm_barrier(world);
-    FILE *file = fopen("lines.txt", "r");
-    assert_non_null(file);
-    int lines = 0;
-    for (char line[16]; fgets(line, sizeof line, file); lines++)
-        assert_int_equal(strtol(line, NULL, 10), lines);
-    assert_int_equal(lines, 2 * ranks * ROWS);
-    fclose(file);
-    remove_only_file("lines.txt");
-}
-
 /* All on one rank, so that a single transfer passes what MPI's counts can hold. */
 static void a_dataset_over_two_gib_comes_back(QN_UNUSED void **state) {
 #ifdef __SANITIZE_ADDRESS__
@@ -181,7 +130,6 @@ int run_tests_on_ranks(void) {
         cmocka_unit_test(rows_are_stored_in_id_order_whoever_holds_them),
         cmocka_unit_test(a_failed_write_leaves_the_earlier_file_whole),
         cmocka_unit_test(foreign_newer_and_truncated_files_are_named),
-        cmocka_unit_test(text_is_in_rank_order_and_replaced_only_when_whole),
         cmocka_unit_test(a_dataset_over_two_gib_comes_back)};
     return cmocka_run_group_tests(tests, enter_empty_folder, remove_folder);
 }
