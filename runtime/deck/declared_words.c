@@ -51,10 +51,10 @@ const qn_file_word *qn_input_word(const qn_deck *deck, const qn_args *args) {
     return NULL;
 }
 
-/* A folder that is named by the step may exist for some steps only. */
-static qn_status try_writing(const char *name) {
-    const char *star = strchr(name, '*');
-    if (star && strchr(star, '/')) return QN_OK;
+/* A folder that is named by the step, or by a dump's file number, may exist for some only. */
+static qn_status try_writing(const char *name, const char *role) {
+    const char *mark = strpbrk(name, strcmp(role, QN_DUMP_ROLE) == 0 ? "*%" : "*");
+    if (mark && strchr(mark, '/')) return QN_OK;
     qn_replacement trial = {0};
     const qn_status status = qn_replacement_begin(&trial, name);
     qn_replacement_abandon(&trial);
@@ -71,7 +71,7 @@ qn_status qn_claim_outputs(qn_deck *deck, const qn_args *args) {
         char name[QN_PATH_LIMIT];
         snprintf(name, sizeof name, "%s%s", word, numbered ? ".*" : "");
         QN_TRY(qn_deck_claim_output(deck, name, row->role));
-        if (deck->preview) QN_TRY(try_writing(name));
+        if (deck->preview) QN_TRY(try_writing(name, row->role));
     }
     return QN_OK;
 }

@@ -36,14 +36,18 @@ static void resolve(const char *path, int links, char resolved[PATH_MAX]) {
              length ? path + folder : path);
 }
 
+/* Whether the path is the pattern with numbers in place of some of its `marks`. */
+static bool fits(const char *pattern, const char *marks, const char *path) {
+    for (; *pattern && *pattern == *path; pattern++) path++;
+    if (!*pattern) return !*path;
+    for (; strchr(marks, *pattern) && *path >= '0' && *path <= '9'; path++)
+        if (fits(pattern + 1, marks, path + 1)) return true;
+    return false;
+}
+
 static bool is_in_series(const entry *series, const char *path) {
-    const char *star = series->by_step ? strchr(series->path, '*') : NULL;
-    if (!star) return false;
-    const size_t before = (size_t)(star - series->path), after = strlen(star + 1);
-    const size_t length = strlen(path);
-    return length > before + after && strncmp(path, series->path, before) == 0 &&
-           strcmp(path + length - after, star + 1) == 0 &&
-           strspn(path + before, "0123456789") >= length - before - after;
+    return series->by_step &&
+           fits(series->path, strcmp(series->role, QN_DUMP_ROLE) == 0 ? "*%" : "*", path);
 }
 
 static bool is_name_of(const char *path, const struct stat *file) {

@@ -21,7 +21,7 @@ typedef struct {
 } qn_roles;
 
 /* Notes a use of a file, under any of its names, or refuses it. `role` must outlive `roles`. If
- * `by_step`, a * in the name stands for any number. */
+ * `by_step`, a * in the name, or a % in a dump's, stands for any number. */
 qn_status qn_roles_add(qn_roles *roles, const char *path, const char *role, qn_file_use use,
                        bool by_step) QN_MUST_CHECK;
 

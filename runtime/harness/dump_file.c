@@ -48,14 +48,26 @@ static bool next_frame(reader *in, const char *heading, int64_t *step) {
     return true;
 }
 
+typedef struct {
+    const char *heading;
+    int64_t step;
+    bool continues;
+    bool keeps_step;      /* the frame of that step may stay */
+    bool has_step;        /* in all files so far */
+    char aside[PATH_MAX]; /* where frames were last moved to */
+} continuation;
+
 /* The bytes of the frames that stay. */
-static off_t find_history(FILE *stream, const char *heading, int64_t step, bool *has_step) {
+static off_t find_history(FILE *stream, continuation *c) {
     reader in = {.stream = stream};
     off_t kept = 0;
-    for (int64_t at; next_frame(&in, heading, &at) && at <= step - (kept == 0);) {
+    bool has_step = false;
+    for (int64_t at;
+         next_frame(&in, c->heading, &at) && at <= c->step - (kept == 0 || !c->keeps_step);) {
         kept = ftello(stream);
-        *has_step = at == step;
+        has_step = at == c->step;
     }
+    c->has_step &= has_step;
     free(in.line);
     return kept;
 }
@@ -70,36 +82,75 @@ static qn_status copy_rest(FILE *from, off_t first, const char *name) {
     return copied && !ferror(from) ? QN_OK : qn_cannot_write(name, errno);
 }
 
-static qn_status set_rest_aside(qn_app *app, FILE *stream, const char *path, off_t kept) {
-    char aside[PATH_MAX];
-    QN_TRY(qn_claim_beside(path, "superseded", aside));
-    QN_TRY(copy_rest(stream, kept, aside));
-    if (truncate(path, kept) != 0) return qn_cannot_write(path, errno);
-    qn_warn(app, "the frames of %s that this run does not continue are now in %s", path, aside);
-    return QN_OK;
+static qn_status set_rest_aside(continuation *c, FILE *stream, const char *path, off_t kept) {
+    QN_TRY(qn_claim_beside(path, "superseded", c->aside));
+    QN_TRY(copy_rest(stream, kept, c->aside));
+    return truncate(path, kept) == 0 ? QN_OK : qn_cannot_write(path, errno);
 }
 
-static qn_status prepare(qn_app *app, const char *path, const char *heading, int64_t step,
-                         bool continues, bool *has_step) {
+static qn_status prepare(continuation *c, const char *path) {
     struct stat facts;
-    if (!continues || stat(path, &facts) != 0 || !S_ISREG(facts.st_mode)) {
+    if (!c->continues || stat(path, &facts) != 0 || !S_ISREG(facts.st_mode)) {
+        c->has_step = false;
         const int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
         return descriptor >= 0 && close(descriptor) == 0 ? QN_OK : qn_cannot_write(path, errno);
     }
     FILE *stream = fopen(path, "r");
     if (!stream) return qn_cannot_write(path, errno);
-    const off_t kept = find_history(stream, heading, step, has_step);
-    const qn_status status = kept < facts.st_size ? set_rest_aside(app, stream, path, kept) : QN_OK;
+    const off_t kept = find_history(stream, c);
+    const qn_status status = kept < facts.st_size ? set_rest_aside(c, stream, path, kept) : QN_OK;
     (void)fclose(stream);
     return status;
 }
 
 qn_status qn_dump_file_prepare(qn_app *app, const char *path, const char *heading, int64_t step,
                                bool continues, bool *has_step) {
+    continuation c = {heading, step, continues, .keeps_step = true, .has_step = true};
     *has_step = false;
-    QN_TRY(qn_comm_agree(app->comm, app->rank == 0
-                                        ? prepare(app, path, heading, step, continues, has_step)
-                                        : QN_OK));
-    qn_comm_broadcast(app->comm, 0, has_step, sizeof *has_step);
+    QN_TRY(qn_comm_agree(app->comm, app->rank == 0 ? prepare(&c, path) : QN_OK));
+    if (c.aside[0])
+        qn_warn(app, "the frames of %s that this run does not continue are now in %s", path,
+                c.aside);
+    *has_step = !qn_comm_any(app->comm, !c.has_step);
+    return QN_OK;
+}
+
+/* ---- Dumps in several files ---- */
+
+qn_status qn_path_of_file(const char *name, int number, char *path, size_t size) {
+    const char *mark = strchr(name, '%');
+    const int length =
+        mark ? snprintf(path, size, "%.*s%d%s", (int)(mark - name), name, number, mark + 1)
+             : snprintf(path, size, "%s", name);
+    if ((size_t)length < size) return QN_OK;
+    return qn_fail(QN_BAD_INPUT, "a file's name must be under %zu bytes", size);
+}
+
+/* Prepares file `mine`, and its share of the files that an earlier job had beyond this one's. */
+static qn_status prepare_share(continuation *c, const char *name, int files, int mine) {
+    for (int number = mine; number >= 0; number += files) {
+        char path[PATH_MAX];
+        QN_TRY(qn_path_of_file(name, number, path, sizeof path));
+        if (number > mine && (!c->continues || access(path, F_OK) != 0)) break;
+        QN_TRY(prepare(c, path));
+    }
+    return QN_OK;
+}
+
+qn_status qn_dump_files_prepare(qn_app *app, const char *name, int files, int mine,
+                                const char *heading, int64_t step, bool continues, bool *has_step) {
+    *has_step = false;
+    if (!strchr(name, '%')) return qn_fail(QN_BAD_INPUT, "%s has no %% to number its files", name);
+    continuation c = {heading, step, continues, .keeps_step = true, .has_step = true};
+    QN_TRY(qn_comm_agree(app->comm, prepare_share(&c, name, files, mine)));
+    const bool all_have_step = c.keeps_step = !qn_comm_any(app->comm, !c.has_step);
+    if (continues && !all_have_step)
+        QN_TRY(qn_comm_agree(app->comm, prepare_share(&c, name, files, mine)));
+    if (qn_comm_any(app->comm, c.aside[0]))
+        qn_warn(app,
+                "the frames of %s that this run does not continue are now beside each file, as "
+                "STEM.superseded-N.EXT",
+                name);
+    *has_step = all_have_step;
     return QN_OK;
 }

@@ -13,8 +13,11 @@ typedef struct {
     const qn_scope *scope;
     int selection;
     int64_t every, written_age, written_step;
-    char path[QN_PATH_LIMIT];
-    int digits; /* of the step that replaces a * in the path */
+    char name[QN_PATH_LIMIT]; /* as the deck gives it */
+    char path[QN_PATH_LIMIT]; /* with the number of this rank's file in place of a % */
+    int files, file;
+    qn_comm *writers; /* of that file, from the first run on, if the name has a % */
+    int digits;       /* of the step that replaces a * in the path */
     bool appends, first_always, has_file;
     bool atom_style, scaled, images; /* LAMMPS's style, whose two settings choose its columns */
     qn_references columns;

@@ -2,6 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include <quern/dump_file.h>
+
 #include "dump.h"
 
 qn_status qn_dump_find_column(const qn_script *script, const qn_dump *dump, int n,
@@ -41,15 +43,39 @@ static qn_status require_plain_text(const qn_script *script, const char *path) {
     const char *dot = strrchr(path, '.');
     const char *others =
         qn_speaks_lammps(script) ? "bin|lammpsbin|gz|zst|bz2|xz|lzma|lz4|mpiio" : "bin|gz";
-    if (!strchr(path, '%') && (!dot || qn_find_choice(dot + 1, others) < 0)) return QN_OK;
+    if (!dot || qn_find_choice(dot + 1, others) < 0) return QN_OK;
     return qn_fail(QN_BAD_INPUT,
-                   "%s asks for a binary, compressed or per-rank dump, and only plain text is "
+                   "%s asks for a binary or compressed dump, and only plain text is "
                    "supported; change the name",
                    path);
 }
 
+/* Gives each file `count` consecutive ranks, or else makes `count` files. */
+static qn_status deal_files(const qn_script *script, qn_dump *dump, bool ranks_a_file,
+                            int64_t count) {
+    const qn_app *app = script->app;
+    dump->files = (int)(ranks_a_file ? qn_ceil_div(app->ranks, count) : QN_MIN(count, app->ranks));
+    dump->file =
+        (int)(ranks_a_file ? app->rank / count : (int64_t)app->rank * dump->files / app->ranks);
+    return qn_comm_agree(app->comm,
+                         qn_path_of_file(dump->name, dump->file, dump->path, sizeof dump->path));
+}
+
+static qn_status deal_files_anew(const qn_script *script, qn_dump *dump, bool ranks_a_file,
+                                 qn_args *args) {
+    const int64_t count =
+        qn_arg_int(args, ranks_a_file ? "number of ranks" : "number of files", 1, INT32_MAX);
+    QN_TRY(qn_args_status(args));
+    if (!strchr(dump->name, '%'))
+        return qn_fail(QN_BAD_INPUT, "fileper and nfile need a %% in the name %s", dump->name);
+    if (dump->has_file)
+        return qn_fail(QN_BAD_INPUT, "fileper and nfile must come before the dump's first run");
+    return deal_files(script, dump, ranks_a_file, count);
+}
+
 static void remove_dump(qn_script *script, qn_dump *dump) {
     qn_text_output_close(dump->output);
+    qn_comm_finish(dump->writers);
     free(dump->columns.of);
     qn_named_remove(&script->dumps, dump);
 }
@@ -67,9 +93,10 @@ qn_status qn_dump_define(qn_script *script, const char *name, const qn_scope *sc
                             .atom_style = atom_style,
                             .scaled = true};
     snprintf(model.id.name, sizeof model.id.name, "%s", name);
-    qn_arg_copy(args, "dump file", model.path, sizeof model.path);
+    qn_arg_copy(args, "dump file", model.name, sizeof model.name);
     QN_TRY(qn_args_status(args));
-    QN_TRY(require_plain_text(script, model.path));
+    QN_TRY(require_plain_text(script, model.name));
+    QN_TRY(deal_files(script, &model, true, 1));
     QN_TRY(qn_named_add(&script->dumps, "dump", &model, sizeof model, &dump));
     QN_TRY(atom_style ? choose_atom_columns(dump)
                       : qn_references_take_all(script, args, &dump->columns));
@@ -90,6 +117,10 @@ qn_status qn_dump_modify_command(void *state, qn_args *args) {
             dump->appends = qn_arg_yes_no(args, "append");
         else if (qn_arg_is(args, "every"))
             dump->every = qn_arg_steps(script, args, "dump interval", 1);
+        else if (qn_arg_is(args, "fileper"))
+            QN_TRY(deal_files_anew(script, dump, true, args));
+        else if (qn_arg_is(args, "nfile"))
+            QN_TRY(deal_files_anew(script, dump, false, args));
         else if (qn_arg_is(args, "first"))
             dump->first_always = qn_arg_yes_no(args, "first");
         else if (qn_arg_is(args, "flush") || qn_arg_is(args, "buffer")) /* frames are flushed */

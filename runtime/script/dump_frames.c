@@ -88,6 +88,11 @@ static qn_status read_rows(void *context, const int32_t *slots, int64_t count, v
 
 /* ---- Text ---- */
 
+/* The ranks whose rows go into this rank's file. */
+static qn_comm *writers_of(const qn_script *script, const qn_dump *dump) {
+    return dump->writers ? dump->writers : script->app->comm;
+}
+
 /* SPARTA ends each line with a blank. */
 static const char *line_end(const qn_script *script) {
     return qn_speaks_lammps(script) ? "\n" : " \n";
@@ -137,11 +142,11 @@ static qn_status print_rows(void *context, QN_UNUSED int64_t first, int64_t coun
     qn_status status = QN_OK;
     for (int64_t n = 0; n < count && status == QN_OK; n++)
         status = print_row(f, row_at(f, rows, n));
-    QN_TRY(qn_comm_agree(f->script->app->comm, status));
+    QN_TRY(qn_comm_agree(writers_of(f->script, f->dump), status));
     return qn_text_output_flush(f->dump->output);
 }
 
-static qn_status print_frame(frame *f) {
+static qn_status find_columns(frame *f) {
     qn_script *script = f->script;
     const qn_dump *dump = f->dump;
     qn_app *app = script->app;
@@ -153,15 +158,22 @@ static qn_status print_frame(frame *f) {
         if (dump->columns.of[c].kind)
             QN_TRY(qn_reference_items(script, &dump->columns.of[c], &f->columns[c].values, NULL));
     }
+    return QN_OK;
+}
+
+static qn_status print_frame(frame *f) {
+    const qn_dump *dump = f->dump;
+    qn_comm *writers = writers_of(f->script, dump);
     const qn_items rows = {.slots = dump->scope->set->count,
                            .item_bytes = f->row_bytes,
                            .context = f,
                            .read_ids = read_ids,
                            .read_items = read_rows};
     int64_t total;
-    QN_TRY(qn_items_count(app->comm, &rows, &total));
-    QN_TRY(qn_comm_agree(app->comm, app->rank == 0 ? print_header(script, dump, total) : QN_OK));
-    QN_TRY(qn_items_visit(app->comm, &rows, QN_PIECES_IN_TURN, print_rows, f));
+    QN_TRY(qn_items_count(writers, &rows, &total));
+    const bool leads = qn_comm_rank(writers) == 0;
+    QN_TRY(qn_comm_agree(writers, leads ? print_header(f->script, dump, total) : QN_OK));
+    QN_TRY(qn_items_visit(writers, &rows, QN_PIECES_IN_TURN, print_rows, f));
     return qn_text_output_flush(dump->output);
 }
 
@@ -181,24 +193,29 @@ static void mark_written(const qn_script *script, qn_dump *dump) {
     dump->written_step = script->clock.step;
 }
 
-static qn_status write_frame(qn_script *script, qn_dump *dump) {
-    if (has_file_for_each_frame(dump)) {
-        char path[QN_PATH_LIMIT];
-        QN_TRY(qn_path_at_step(dump->path, script->clock.step, dump->digits, path, sizeof path));
-        QN_TRY(qn_text_output_open(script->app->comm, path,
-                                   appends(script, dump) ? QN_TEXT_APPEND : QN_TEXT_REPLACE,
-                                   &dump->output));
-    }
-    mark_written(script, dump);
-    frame f = {.script = script, .dump = dump, .row_bytes = 8 * (1 + (int64_t)dump->columns.count)};
-    const qn_status status = print_frame(&f);
-    qn_view_free(script->app->exec, &f.slots);
-    qn_view_free(script->app->exec, &f.values);
-    free(f.columns);
-    if (status != QN_OK || !has_file_for_each_frame(dump)) return status;
+static qn_status print_in_file(frame *f, qn_dump *dump) {
+    const qn_script *script = f->script;
+    if (!has_file_for_each_frame(dump)) return print_frame(f);
+    char path[QN_PATH_LIMIT];
+    QN_TRY(qn_path_at_step(dump->path, script->clock.step, dump->digits, path, sizeof path));
+    QN_TRY(qn_text_output_open(writers_of(script, dump), path,
+                               appends(script, dump) ? QN_TEXT_APPEND : QN_TEXT_REPLACE,
+                               &dump->output));
+    QN_TRY(print_frame(f));
     qn_text_output *output = dump->output;
     dump->output = NULL;
     return qn_text_output_commit(output);
+}
+
+static qn_status write_frame(qn_script *script, qn_dump *dump) {
+    mark_written(script, dump);
+    frame f = {.script = script, .dump = dump, .row_bytes = 8 * (1 + (int64_t)dump->columns.count)};
+    qn_status status = find_columns(&f);
+    if (status == QN_OK) status = qn_comm_agree(script->app->comm, print_in_file(&f, dump));
+    qn_view_free(script->app->exec, &f.slots);
+    qn_view_free(script->app->exec, &f.values);
+    free(f.columns);
+    return status;
 }
 
 static qn_status require_own_file(const qn_script *script, const qn_dump *dump) {
@@ -215,8 +232,13 @@ static qn_status empty_file(qn_script *script, qn_dump *dump) {
     char *heading;
     bool has_step = false;
     QN_TRY(make_heading(dump, &heading));
-    const qn_status status = qn_dump_file_prepare(script->app, dump->path, heading,
-                                                  script->clock.step, script->restarted, &has_step);
+    const int64_t step = script->clock.step;
+    const int mine = qn_comm_rank(writers_of(script, dump)) == 0 ? dump->file : -1;
+    const qn_status status =
+        dump->writers ? qn_dump_files_prepare(script->app, dump->name, dump->files, mine, heading,
+                                              step, script->restarted, &has_step)
+                      : qn_dump_file_prepare(script->app, dump->path, heading, step,
+                                             script->restarted, &has_step);
     free(heading);
     if (has_step) mark_written(script, dump);
     return status;
@@ -230,9 +252,11 @@ qn_status qn_dumps_open(qn_script *script) {
         if (dump->has_file) continue;
         if (!appends(script, dump)) QN_TRY(qn_comm_agree(comm, require_own_file(script, dump)));
         dump->has_file = true;
+        if (strchr(dump->name, '%')) QN_TRY(qn_comm_split(comm, dump->file, &dump->writers));
         if (has_file_for_each_frame(dump)) continue;
         if (!dump->appends) QN_TRY(empty_file(script, dump));
-        QN_TRY(qn_text_output_open(comm, dump->path, QN_TEXT_APPEND, &dump->output));
+        QN_TRY(qn_comm_agree(comm, qn_text_output_open(writers_of(script, dump), dump->path,
+                                                       QN_TEXT_APPEND, &dump->output)));
     }
     return QN_OK;
 }
