@@ -43,6 +43,20 @@ static void set_unit(qn_file *file, element_path path, const char *unit) {
     if (unit) qn_file_set_text(file, path.text, "unit", unit);
 }
 
+/* A file with units must name the module that defines them. The module's one system, SI, has no
+ * Angstrom, so a file that uses it does not claim to be in plain SI. */
+static void declare_units(qn_file *file, const qn_h5md_units *units) {
+    const char *const given[] = {units->time, units->length, units->velocity, units->force};
+    const char *system = NULL;
+    for (int n = 0; n < QN_COUNT_OF(given); n++) {
+        if (given[n] && !system) system = "SI";
+        if (given[n] && strstr(given[n], "Angstrom")) system = "SI with Angstrom";
+    }
+    if (!system) return;
+    qn_file_set(file, "/h5md/modules/units", "version", QN_I32, QN_DIMS(2), (int32_t[]){1, 0});
+    qn_file_set_ascii(file, "/h5md/modules/units", "system", &system, 0);
+}
+
 static void share_clock(qn_file *file, const qn_h5md_frame *frame, const char *name) {
     qn_file_link(file, path_of(frame, "position", "/step").text,
                  path_of(frame, name, "/step").text);
@@ -57,6 +71,7 @@ static void describe(qn_file *file, const qn_h5md_frame *frame, const element *e
     const element_path box = path_of(frame, "box", "");
     qn_file_set_i64(file, box.text, "dimension", 3);
     qn_file_set_ascii(file, box.text, "boundary", boundary, 3);
+    declare_units(file, &frame->units);
     set_unit(file, path_of(frame, "box/edges", "/value"), frame->units.length);
     set_unit(file, path_of(frame, "position", "/time"), frame->units.time);
     share_clock(file, frame, "box/edges");

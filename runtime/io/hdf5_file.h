@@ -13,17 +13,20 @@ enum { QN_FILE_MESSAGE_BYTES = PATH_MAX + 512 };
 /* No less than HDF5 adds to a file for each of these, beside the data. */
 enum { QN_OBJECT_OVERHEAD = 16384, QN_ATTRIBUTE_OVERHEAD = 2048, QN_FRAME_OVERHEAD = 128 };
 
+enum { QN_LARGEST_CHUNK = 1 << 26 };
+
 struct qn_file {
     hid_t id;
     char path[PATH_MAX];
+    bool opened_together; /* for reading, through MPI */
 
     /* The rest is for a file being written. */
     qn_comm *comm;
     bool checked;
-    hid_t with_parents; /* link creation that adds missing groups */
-    hid_t together;     /* the transfer in which all ranks take part */
-    qn_replacement replacement;
-    int64_t needed, reserved; /* bytes of disk; these three are rank 0's */
+    hid_t with_parents;                /* link creation that adds missing groups */
+    hid_t together;                    /* the transfer in which all ranks take part */
+    qn_replacement replacement;        /* rank 0's, as are */
+    int64_t needed, reserved, on_disk; /* these bytes of disk: the last, at the latest flush */
     qn_status status;
     char message[QN_FILE_MESSAGE_BYTES];
     int64_t writes, beginning,
@@ -31,6 +34,24 @@ struct qn_file {
     double next_flush; /* no sooner than this is a frame worth one */
     int64_t last_step; /* of a trajectory */
 };
+
+/* Local. A file that is neither open nor created yet, which the caller closes. */
+qn_status qn_file_new(const char *path, qn_file **file) QN_MUST_CHECK;
+
+/* Collective. qn_file_open, with the file's structure read once for all ranks. */
+qn_status qn_file_open_together(qn_comm *comm, const char *path, qn_file **file) QN_MUST_CHECK;
+
+/* ---- Access, all local. The caller releases the property lists. ---- */
+
+hid_t qn_hdf5_access_alone(void);
+hid_t qn_hdf5_access_to_read(const qn_comm *comm);
+hid_t qn_hdf5_access_to_write(const qn_comm *comm);
+
+/* Whether the ranks use MPI's collective transfers. */
+bool qn_io_is_collective(const qn_comm *comm);
+
+/* No less than the disk that the data of a dataset or frame takes, with the gaps that align it. */
+int64_t qn_file_bytes_for(const qn_file *file, int64_t bytes);
 
 /* ---- Writing. The first two are collective, and their failure sticks to the file. ---- */
 
@@ -41,6 +62,10 @@ qn_status qn_file_agree(qn_file *file, qn_status status) QN_MUST_CHECK;
 
 /* Collective. Claims the disk for several writes before the first of them. */
 qn_status qn_file_make_room(qn_file *file, int64_t bytes) QN_MUST_CHECK;
+
+/* Collective. After a flush, in which HDF5 cuts the file to its true length and so gives back the
+ * disk that was claimed ahead. */
+qn_status qn_file_claim_again(qn_file *file) QN_MUST_CHECK;
 
 /* Collective. qn_file_create, for a file whose every part qn_file_commit gives a checksum. */
 qn_status qn_file_create_checked(qn_comm *comm, const char *path, qn_file **file) QN_MUST_CHECK;

@@ -46,6 +46,24 @@ qn_status qn_replacement_begin(qn_replacement *replacement, const char *path) {
     return QN_OK;
 }
 
+qn_status qn_replacement_vacate(qn_replacement *replacement) {
+    struct stat facts;
+    if (fstat(replacement->descriptor, &facts) != 0)
+        return qn_cannot_write(replacement->target, errno);
+    replacement->permissions = facts.st_mode & 0777;
+    (void)close(replacement->descriptor);
+    replacement->descriptor = -1;
+    return unlink(replacement->temporary) == 0 ? QN_OK
+                                               : qn_cannot_write(replacement->target, errno);
+}
+
+qn_status qn_replacement_adopt(qn_replacement *replacement) {
+    replacement->descriptor = open(replacement->temporary, O_RDWR | O_CLOEXEC);
+    if (replacement->descriptor < 0) return qn_cannot_write(replacement->target, errno);
+    (void)fchmod(replacement->descriptor, replacement->permissions);
+    return QN_OK;
+}
+
 qn_status qn_replacement_commit(qn_replacement *replacement) {
     if (fsync(replacement->descriptor) != 0 ||
         rename(replacement->temporary, replacement->target) != 0) {
@@ -64,7 +82,7 @@ void qn_replacement_release(qn_replacement *replacement) {
 
 void qn_replacement_abandon(qn_replacement *replacement) {
     if (!replacement->begun) return;
-    (void)close(replacement->descriptor);
+    if (replacement->descriptor >= 0) (void)close(replacement->descriptor);
     (void)unlink(replacement->temporary);
     replacement->begun = false;
 }

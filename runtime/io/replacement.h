@@ -4,6 +4,7 @@
 #define QUERN_IO_REPLACEMENT_H
 
 #include <limits.h>
+#include <sys/types.h>
 
 #include <quern/status.h>
 
@@ -11,11 +12,17 @@
 typedef struct {
     bool begun;
     int descriptor;
+    mode_t permissions; /* while it is vacated */
     char target[PATH_MAX], temporary[PATH_MAX];
 } qn_replacement;
 
 /* Creates an empty temporary file, open for writing. A symbolic link is written through. */
 qn_status qn_replacement_begin(qn_replacement *replacement, const char *path) QN_MUST_CHECK;
+
+/* For a file that another library must create: the first removes the empty file, and the second
+ * takes over the one that now has its name, and gives it the same permissions. */
+qn_status qn_replacement_vacate(qn_replacement *replacement) QN_MUST_CHECK;
+qn_status qn_replacement_adopt(qn_replacement *replacement) QN_MUST_CHECK;
 
 /* Puts the file on the disk and renames it, or else removes it. */
 qn_status qn_replacement_commit(qn_replacement *replacement) QN_MUST_CHECK;

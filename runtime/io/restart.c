@@ -44,11 +44,11 @@ static qn_status agree(qn_comm *comm, qn_status status) {
 
 qn_status qn_restart_open_together(qn_comm *comm, const char *path, const char *kind, int newest,
                                    int *version, qn_file **file) {
-    qn_status status = agree(comm, qn_file_open(path, file));
+    qn_status status = comm ? qn_file_open_together(comm, path, file) : qn_file_open(path, file);
     if (status == QN_OK) status = agree(comm, check_mark(*file, kind, newest, version));
     if (status == QN_OK) status = qn_file_verify(*file, comm);
     if (status == QN_OK) return QN_OK;
-    qn_file_close(*file);
+    qn_file_close_together(*file);
     *file = NULL;
     return status;
 }

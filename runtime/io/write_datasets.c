@@ -7,7 +7,7 @@
 #include "root_value.h"
 
 /* Small frames share a chunk, and large ones are cut up, since a chunk must be under 4 GiB. */
-enum { SMALLEST_CHUNK = 4096, LARGEST_CHUNK = 1 << 26 };
+enum { SMALLEST_CHUNK = 4096 };
 
 /* What one rank gives to a dataset, or to its next frame. */
 typedef struct {
@@ -62,7 +62,7 @@ static qn_status transfer(const qn_file *file, hid_t dataset, const contribution
 
 static hid_t growing_space(const contribution *part, hid_t creation) {
     const int64_t each = element_bytes(part);
-    const qn_dims piece = qn_pieces_of(part->whole, LARGEST_CHUNK / each).piece;
+    const qn_dims piece = qn_pieces_of(part->whole, QN_LARGEST_CHUNK / each).piece;
     hsize_t sizes[QN_FILE_MAX_RANK] = {0}, limits[QN_FILE_MAX_RANK] = {H5S_UNLIMITED};
     hsize_t chunk[QN_FILE_MAX_RANK] = {
         (hsize_t)QN_MAX(SMALLEST_CHUNK / (qn_dims_size(piece) * each), 1)};
@@ -129,7 +129,7 @@ static qn_status check_fit(const qn_file *file, const contribution *part) {
 static qn_status write_dataset(qn_file *file, contribution part) {
     QN_TRY(qn_file_agree(file, check_fit(file, &part)));
     const bool grows = part.is_frame && qn_file_has(file, part.path);
-    const int64_t bytes = qn_dims_size(part.whole) * element_bytes(&part);
+    const int64_t bytes = qn_file_bytes_for(file, qn_dims_size(part.whole) * element_bytes(&part));
     QN_TRY(qn_file_reserve(file, bytes + (grows ? QN_FRAME_OVERHEAD : QN_OBJECT_OVERHEAD)));
 
     hid_t dataset = grows ? H5Dopen2(file->id, part.path, H5P_DEFAULT) : H5I_INVALID_HID;

@@ -50,7 +50,8 @@ qn_status qn_file_write_items(qn_file *file, const qn_items *items, const qn_ite
     QN_TRY(qn_file_agree(file, qn_items_count(file->comm, items, &total)));
 
     /* A disk that fills must not leave some datasets with a frame that is never written. */
-    for (int n = 0; n < count; n++) bytes += total * row_bytes(&columns[n]) + QN_OBJECT_OVERHEAD;
+    for (int n = 0; n < count; n++)
+        bytes += qn_file_bytes_for(file, total * row_bytes(&columns[n])) + QN_OBJECT_OVERHEAD;
     QN_TRY(qn_file_make_room(file, bytes));
     for (const qn_item_column *column = columns; column < columns + count; column++)
         QN_TRY(qn_file_declare_part(file, column->path, column->type, rows_of(column, total),

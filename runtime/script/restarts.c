@@ -83,7 +83,7 @@ qn_status qn_restart_read(qn_script *script, const char *name) {
     QN_TRY(qn_checkpoint_open(script->app, name, script->dialect->restart_version, &file));
     script->restarted = true;
     const qn_status status = read_contents(script, file);
-    qn_file_close(file);
+    (status == QN_OK ? qn_file_close_together : qn_file_close)(file);
     return status;
 }
 

@@ -190,6 +190,9 @@ def test_mdanalysis_opens_the_trajectory(run, tmp_path):
     assert [frame.time for frame in universe.trajectory] == pytest.approx([0, 0.025, 0.05])
     assert universe.dimensions == pytest.approx([14.4] * 3 + [90] * 3)
     assert universe.atoms.positions[1] == pytest.approx([1.8, 1.8, 0])
+    with h5py.File(result.output) as file:
+        module = file["h5md/modules/units"].attrs
+        assert (list(module["version"]), module["system"]) == ([1, 0], b"SI with Angstrom")
 
 
 SAVED = {

@@ -41,7 +41,8 @@ qn_status qn_checkpoint_at_stop(qn_app *app, qn_checkpoints *schedule, int64_t s
                                 char path[QN_PATH_LIMIT]) QN_MUST_CHECK;
 
 /* Finds one of this program's restart files and opens it, as qn_restart_open_together does. A * in
- * the name stands for the largest step that has a file. The caller closes *file. */
+ * the name stands for the largest step that has a file. The caller closes *file, best by
+ * qn_file_close_together. */
 qn_status qn_checkpoint_open(qn_app *app, const char *name, int newest_version,
                              qn_file **file) QN_MUST_CHECK;
 

@@ -164,9 +164,14 @@ qn_status qn_restart_create(qn_comm *comm, const char *path, const char *kind, i
 qn_status qn_restart_open(const char *path, const char *kind, int newest, int *version,
                           qn_file **file) QN_MUST_CHECK;
 
-/* Collective. The same, with the ranks sharing the reading of the checksums. */
+/* Collective. The same, but the file's structure is read once for all ranks, and they share the
+ * reading of the checksums. Later reads are local, as from any opened file. */
 qn_status qn_restart_open_together(qn_comm *comm, const char *path, const char *kind, int newest,
                                    int *version, qn_file **file) QN_MUST_CHECK;
+
+/* Collective. Frees such a file. qn_file_close does too, but leaves its handle open until MPI ends.
+ * Accepts NULL. */
+void qn_file_close_together(qn_file *file);
 
 QN_END_C
 
