@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <quern/file.h>
+#include <quern/vtkhdf.h>
 
 #include "folder.h"
 #include "testing/arrays.h"
@@ -50,6 +50,34 @@ static void rows_are_stored_in_id_order_whoever_holds_them(QN_UNUSED void **stat
     assert_fails(qn_file_read(file, "/b", QN_F64, QN_SCALAR, rows), QN_BAD_INPUT, "rows.h5");
     qn_file_close(file);
     remove_only_file("rows.h5");
+}
+
+static void a_mesh_of_arrays_is_stored_in_id_or_rank_order(QN_UNUSED void **state) {
+    const int64_t id = ranks - 1 - my_rank, nodes[8] = {id, [7] = id + 100};
+    const double corner[3] = {(double)id};
+    qn_id_order *order;
+    assert_ok(qn_id_order_create(world, &id, 1, &order));
+    for (int by_id = 0; by_id < 2; by_id++) {
+        const qn_id_order *used = by_id ? order : NULL;
+        qn_file *file;
+        assert_ok(qn_file_create(world, "mesh.h5", &file));
+        qn_vtkhdf_write_mesh(file, &(qn_vtk_mesh){1, used, corner, QN_VTK_HEX8, 1, used, nodes});
+        assert_ok(qn_file_commit(file));
+
+        const int64_t place = by_id ? id : my_rank;
+        int64_t stored[8];
+        assert_ok(qn_file_open("mesh.h5", &file));
+        assert_ok(
+            qn_file_read_rows(file, "/VTKHDF/Connectivity", QN_I64, 8 * place, QN_DIMS(8), stored));
+        assert_memory_equal(stored, nodes, sizeof nodes);
+        assert_ok(qn_file_read_rows(file, "/VTKHDF/Points", QN_I64, place, QN_DIMS(1, 3), stored));
+        assert_int_equal(stored[0], id);
+        assert_ok(qn_file_read_rows(file, "/VTKHDF/Offsets", QN_I64, place, QN_DIMS(2), stored));
+        assert_true(stored[0] == 8 * place && stored[1] == 8 * place + 8);
+        qn_file_close(file);
+        remove_only_file("mesh.h5");
+    }
+    qn_id_order_destroy(order);
 }
 
 static void write_restart(const char *kind, int version, const char *note) {
@@ -128,6 +156,7 @@ static void a_dataset_over_two_gib_comes_back(QN_UNUSED void **state) {
 int run_tests_on_ranks(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rows_are_stored_in_id_order_whoever_holds_them),
+        cmocka_unit_test(a_mesh_of_arrays_is_stored_in_id_or_rank_order),
         cmocka_unit_test(a_failed_write_leaves_the_earlier_file_whole),
         cmocka_unit_test(foreign_newer_and_truncated_files_are_named),
         cmocka_unit_test(a_dataset_over_two_gib_comes_back)};
