@@ -6,6 +6,7 @@
 #include <quern/report.h>
 
 #include "measure.h"
+#include "messages/sweep.h"
 
 enum { MOST_MEASUREMENTS = 64, AUTOMATIC = 0 };
 
@@ -100,11 +101,28 @@ static qn_status run(void *state, qn_args *args) {
     return qn_report(b->app);
 }
 
+static qn_status messages(void *state, qn_args *args) {
+    const bench *b = state;
+    const int64_t least = qn_arg_int(args, "smallest", SMALLEST_MESSAGE, LARGEST_MESSAGE);
+    const int64_t most = qn_arg_int(args, "largest", least, LARGEST_MESSAGE);
+    QN_TRY(qn_args_end(args));
+    int64_t smallest = SMALLEST_MESSAGE, largest = LARGEST_MESSAGE;
+    while (smallest < least) smallest *= 2;
+    while (largest > most) largest /= 2;
+    if (smallest > largest)
+        return qn_fail(QN_BAD_INPUT, "there is no power of two from %" PRId64 " to %" PRId64, least,
+                       most);
+    if (b->app->skip_run) return QN_OK;
+    QN_TRY(sweep_messages(b->app, smallest, largest));
+    return qn_report(b->app);
+}
+
 int main(int argc, char **argv) {
     static const qn_command commands[] = {
         {"size", "N|auto", "the items in an array, over all ranks", set_size},
         {"compare", "VARIANT...|all|none", "also time these variants, in turn", set_compared},
         {"run", "MEASUREMENT...|all", "verify and time these, such as triad or scan", run},
+        {"messages", "SMALLEST LARGEST", "verify and time messages of these bytes", messages},
         {0}};
     const qn_program program = {.name = "runtime_bench",
                                 .summary = "The machine's limits and the runtime's primitives",
