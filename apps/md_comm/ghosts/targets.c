@@ -34,13 +34,14 @@ static qn_status find_partners(md_ghosts *g, const search *s, int direction, md_
     const md_system *sys = g->sys;
     int64_t block_count = 0, count = 0;
     qn_view_free(sys->exec, blocks);
-    QN_TRY(qn_view_create(sys->exec, blocks, "halo blocks", QN_HOST, sys->app->ranks));
+    QN_TRY(qn_view_create(sys->exec, blocks, "halo blocks", QN_HOST, 0));
     for (int rank = 0; rank < sys->app->ranks; rank++) {
         for (int64_t n = 0; n < qn_box_volume(s->images); n++) {
             int64_t image[3];
             qn_box other = sys->partition.box[rank];
             qn_box_cell(s->images, n, image);
             if (!is_partner(s, &other, image, direction)) continue;
+            QN_TRY(qn_view_reserve(sys->exec, blocks, block_count + 1));
             if (block_count == 0 || blocks->data[block_count - 1].rank != rank)
                 blocks->data[block_count++].rank = rank;
             if (direction < 0) continue;
