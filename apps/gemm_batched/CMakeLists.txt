@@ -9,14 +9,18 @@ quern_use_vendor(gemm_parts BLAS)
 quern_add_program(gemm_batched main.c)
 target_link_libraries(gemm_batched PRIVATE gemm_parts)
 
-# LIBXSMM comes as static libraries. Its `noblas` part stands in for the BLAS calls we never make.
+# LIBXSMM 1 has a `noblas` part, which stands in for the BLAS calls we never make. 2 needs none.
 find_library(QUERN_XSMM_LIBRARY xsmm)
-find_library(QUERN_XSMM_NOBLAS_LIBRARY xsmmnoblas)
 find_path(QUERN_XSMM_INCLUDE_DIR libxsmm.h)
-if(QUERN_XSMM_LIBRARY AND QUERN_XSMM_NOBLAS_LIBRARY AND QUERN_XSMM_INCLUDE_DIR)
+if(QUERN_XSMM_LIBRARY AND QUERN_XSMM_INCLUDE_DIR)
   target_compile_definitions(gemm_parts PRIVATE QUERN_HAVE_XSMM)
   target_include_directories(gemm_parts SYSTEM PRIVATE ${QUERN_XSMM_INCLUDE_DIR})
-  target_link_libraries(gemm_parts PRIVATE ${QUERN_XSMM_LIBRARY} ${QUERN_XSMM_NOBLAS_LIBRARY})
+  target_link_libraries(gemm_parts PRIVATE ${QUERN_XSMM_LIBRARY})
+  get_filename_component(xsmm_folder ${QUERN_XSMM_LIBRARY} DIRECTORY)
+  find_library(xsmm_noblas xsmmnoblas PATHS ${xsmm_folder} NO_DEFAULT_PATH NO_CACHE)
+  if(xsmm_noblas)
+    target_link_libraries(gemm_parts PRIVATE ${xsmm_noblas})
+  endif()
 endif()
 
 quern_add_test(gemm_residual SOURCES tests/test_residual.c ${PROJECT_SOURCE_DIR}/libs/gemm/tests/trial.c
