@@ -4,6 +4,7 @@ project(Quern VERSION 0.1.0 LANGUAGES C
 
 set(QUERN_CUDA AUTO CACHE STRING "Build the cuda back end: AUTO (if nvcc is found), ON or OFF")
 set(QUERN_ARCH native CACHE STRING "The CPU to compile for, as -march takes it; empty for the default")
+set(QUERN_SVE_BITS "" CACHE STRING "The length of the CPU's SVE vectors, 256 or 512; empty for NEON")
 set(QUERN_CASES_DIR "$ENV{QUERN_CASES_DIR}" CACHE PATH "Other programs' decks and reference values")
 option(QUERN_APPS "Build Quern::app and the programs, which need MPI, HDF5 and zlib" ${PROJECT_IS_TOP_LEVEL})
 option(QUERN_MPI "Build Quern::comm and Quern::qr, which need MPI; QUERN_APPS implies it" OFF)

@@ -1,5 +1,7 @@
 #include "executor.h"
 
+#include "backends/host/host.h"
+
 #include <quern/profilers.h>
 
 #include <stdlib.h>
@@ -51,6 +53,7 @@ void qn_choose_gpu_early(QN_UNUSED int device) {
 qn_status qn_exec_create(const qn_exec_options *options, qn_exec **exec) {
     qn_exec_options chosen = options ? *options : (qn_exec_options){0};
     *exec = NULL;
+    QN_TRY(qn_require_sve_bits(QN_SVE_BITS));
     if (chosen.threads < 0 || chosen.device < 0)
         return qn_fail(QN_BAD_INPUT, "an executor's threads and device cannot be negative");
     if (chosen.backend == QN_BACKEND_AUTO)

@@ -14,6 +14,18 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64") # also the forms for narrower 
     quern_add_test(packs_without_${without} SOURCES test_packs.c KERNELS pack_kernels.c)
     target_compile_options(test_packs_without_${without} PRIVATE $<$<COMPILE_LANGUAGE:C>:-mno-${without}>)
   endforeach()
+elseif(CMAKE_CROSSCOMPILING_EMULATOR MATCHES "qemu-aarch64" AND QUERN_TESTS AND NOT QUERN_SVE_BITS)
+  foreach(bits 256 512) # and those for SVE, whose length qemu lets us choose
+    quern_add_test(packs_sve${bits} SOURCES test_packs.c KERNELS pack_kernels.c)
+    # After the flags of the core, which name another CPU.
+    add_library(sve${bits} INTERFACE)
+    target_compile_options(sve${bits} INTERFACE -march=armv8.2-a+sve -msve-vector-bits=${bits})
+    target_link_libraries(test_packs_sve${bits} PRIVATE sve${bits})
+    target_compile_definitions(test_packs_sve${bits} PRIVATE EXPECTED_SVE_BITS=${bits})
+    math(EXPR bytes "${bits} / 8")
+    set_property(TEST packs_sve${bits} APPEND PROPERTY ENVIRONMENT
+      QEMU_CPU=max,sve-default-vector-length=${bytes})
+  endforeach()
 endif()
 
 if(QUERN_APPS AND PROJECT_IS_TOP_LEVEL)

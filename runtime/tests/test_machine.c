@@ -1,6 +1,7 @@
 /* What is read from /proc and /sys, on made-up copies of them. */
 #include "testing/backends.h"
 
+#include "backends/host/host.h"
 #include "backends/host/machine.h"
 
 #include <ftw.h>
@@ -125,6 +126,11 @@ static void processors_are_named(QN_UNUSED void **state) {
     assert_named("processor\t: 0\n", "CPU");
 }
 
+static void another_length_of_sve_vectors_is_refused(QN_UNUSED void **state) {
+    assert_ok(qn_require_sve_bits(QN_SVE_BITS));
+    assert_fails(qn_require_sve_bits(64), QN_SYSTEM_FAILED, "SVE vectors of 64 bits");
+}
+
 #define IN_NEW_ROOT(test) cmocka_unit_test_setup_teardown(test, make_root, remove_root)
 
 int main(void) {
@@ -135,6 +141,7 @@ int main(void) {
         IN_NEW_ROOT(a_quota_is_divided_among_those_under_it),
         IN_NEW_ROOT(memory_is_what_the_fullest_group_has_left),
         IN_NEW_ROOT(processors_are_named),
+        cmocka_unit_test(another_length_of_sve_vectors_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

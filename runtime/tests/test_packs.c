@@ -1,6 +1,10 @@
 #include "pack_kernels.h"
 #include "testing/arrays.h"
 
+#ifdef EXPECTED_SVE_BITS
+_Static_assert(QN_VECTOR_BYTES * 8 == EXPECTED_SVE_BITS, "the flags for SVE had no effect");
+#endif
+
 static void packs_agree_with_plain_c(void **state) {
     qn_exec *exec = *state;
     double numbers[PACK_TABLE];

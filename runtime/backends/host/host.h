@@ -11,6 +11,10 @@ enum { QN_CACHE_LINE = 64, QN_MAX_CPU_TEAM = 64, QN_POISON = 0xff };
 /* ---- machine.c ---- */
 
 void qn_cpu_name(char *name, size_t bytes);
+
+/* Code for SVE vectors of a fixed length gives wrong answers with any other, so that is refused. */
+qn_status qn_require_sve_bits(int bits);
+
 int64_t qn_host_bytes_available(void);
 
 /* Its two parts: what the node's processes share, and what ulimit leaves to this one. */

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 
 bool qn_read_field(const char *path, const char *key, char *value, size_t bytes) {
@@ -70,6 +71,17 @@ void qn_cpu_name_from(const char *root, char *name, size_t bytes) {
 
 void qn_cpu_name(char *name, size_t bytes) {
     qn_cpu_name_from("", name, bytes);
+}
+
+qn_status qn_require_sve_bits(int bits) {
+    if (bits == 0) return QN_OK;
+    const int answer = prctl(PR_SVE_GET_VL, 0, 0, 0, 0);
+    const int found = answer < 0 ? 0 : 8 * (answer & PR_SVE_VL_LEN_MASK);
+    if (found == bits) return QN_OK;
+    return qn_fail(QN_SYSTEM_FAILED,
+                   "this build is for SVE vectors of %d bits, and this CPU's have %d; build again "
+                   "with another QUERN_SVE_BITS, or none",
+                   bits, found);
 }
 
 int64_t qn_node_bytes_available(void) {

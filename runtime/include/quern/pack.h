@@ -1,6 +1,6 @@
 /* Packs: as many numbers as one thread works on at once, which is a vector register on the CPU
- * (AVX-512, AVX2, NEON or any other) and a single number on the GPU. They are for loops that the
- * compiler would not vectorise well by itself.
+ * (AVX-512, AVX2, NEON, SVE or any other) and a single number on the GPU. They are for loops that
+ * the compiler would not vectorise well by itself.
  *
  *     for (int64_t i = 0; i < n; i += QN_PACK) {
  *         const qn_mask live = qn_pack_first(n - i);

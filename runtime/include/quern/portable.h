@@ -81,11 +81,21 @@
 #endif
 #endif
 
+/* The length of SVE's vectors if the build fixes it at one that packs can have, or else 0. */
+#if defined(__ARM_FEATURE_SVE_BITS) &&                                                             \
+    (__ARM_FEATURE_SVE_BITS == 256 || __ARM_FEATURE_SVE_BITS == 512)
+#define QN_SVE_BITS __ARM_FEATURE_SVE_BITS
+#else
+#define QN_SVE_BITS 0
+#endif
+
 /* Bytes in the widest vector register of the instruction set being compiled for. */
 #if defined(__AVX512F__)
 #define QN_VECTOR_BYTES 64
 #elif defined(__AVX__)
 #define QN_VECTOR_BYTES 32
+#elif QN_SVE_BITS
+#define QN_VECTOR_BYTES (QN_SVE_BITS / 8)
 #else
 #define QN_VECTOR_BYTES 16
 #endif

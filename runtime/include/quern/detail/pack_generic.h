@@ -1,4 +1,4 @@
-/* The rest of pack.h, for NEON and any other instruction set. */
+/* The rest of pack.h, for any other instruction set. */
 #ifndef QUERN_DETAIL_PACK_GENERIC_H
 #define QUERN_DETAIL_PACK_GENERIC_H
 
@@ -42,15 +42,11 @@ QN_INLINE qn_pack qn_pack_expand(unsigned bits, qn_pack a) {
 }
 
 QN_INLINE qn_pack qn_pack_sums(const qn_pack *rows) {
-#if defined(__aarch64__)
-    return vpaddq_f64(rows[0], rows[1]);
-#else
     qn_pack columns[QN_PACK];
     QN_EACH_LANE(lane) columns[lane] = rows[lane];
     qn_pack_transpose(columns);
     for (int lane = 1; lane < QN_PACK; lane++) columns[0] += columns[lane];
     return columns[0];
-#endif
 }
 
 QN_INLINE void qn_pack_gather4(const double *table, qn_pack_index at, qn_pack column[4]) {
@@ -58,11 +54,7 @@ QN_INLINE void qn_pack_gather4(const double *table, qn_pack_index at, qn_pack co
 }
 
 QN_INLINE qn_pack_u64 qn_pack_u64_multiply(qn_pack_u64 a, uint32_t n) {
-#if defined(__aarch64__)
-    return vmull_n_u32(vmovn_u64(a), n);
-#else
     return (a & UINT32_MAX) * n;
-#endif
 }
 
 #endif

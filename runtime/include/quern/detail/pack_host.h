@@ -5,6 +5,8 @@
 
 #if defined(__AVX__)
 #include <immintrin.h>
+#elif QN_SVE_BITS
+#include <arm_sve.h>
 #elif defined(__aarch64__)
 #include <arm_neon.h>
 #endif
@@ -94,6 +96,9 @@ QN_INLINE qn_pack qn_pack_exp(qn_pack a) {
 QN_INLINE qn_pack qn_pack_gather(const double *table, qn_pack_index at) {
 #if defined(__AVX512F__) && !defined(__znver4__) && !defined(__znver5__)
     return _mm512_mask_i32gather_pd(qn_pack_of(0), 0xff, (__m256i)at, table, sizeof(double));
+#elif QN_SVE_BITS
+    return svld1_gather_s64index_f64(svptrue_b8(), table,
+                                     svld1sw_s64(svptrue_b8(), (const int32_t *)&at));
 #else
     qn_pack found = {0};
     QN_EACH_LANE(lane) found[lane] = table[at[lane]];
@@ -106,6 +111,9 @@ QN_INLINE qn_pack qn_pack_gather_row(const double *row, QN_UNUSED int64_t length
 #if defined(__AVX512F__)
     if (length == QN_MAX_PACK)
         return _mm512_permutexvar_pd(_mm512_cvtepi32_epi64((__m256i)at), qn_pack_load(row));
+#elif QN_SVE_BITS == 512
+    if (length == QN_MAX_PACK)
+        return svtbl_f64(qn_pack_load(row), svld1sw_u64(svptrue_b8(), (const int32_t *)&at));
 #endif
     return qn_pack_gather(row, at);
 }
@@ -121,6 +129,10 @@ QN_INLINE qn_pack qn_pack_gather_row(const double *row, QN_UNUSED int64_t length
 #include <quern/detail/pack_avx512.h>
 #elif defined(__AVX2__)
 #include <quern/detail/pack_avx2.h>
+#elif QN_SVE_BITS
+#include <quern/detail/pack_sve.h>
+#elif defined(__aarch64__)
+#include <quern/detail/pack_neon.h>
 #else
 #include <quern/detail/pack_generic.h>
 #endif

@@ -8,7 +8,9 @@
 #define QN_X86(name) name##_pd
 #define QN_X86_COMPARE _mm512_cmp_pd_mask
 #define QN_X86_COMPARE_MASKED _mm512_mask_cmp_pd_mask
-#define QN_NEON(name) name##_f64
+#define QN_ARM(name) name##_f64
+#define QN_ARM_ANY(name) name##_f64_x
+#define QN_ARM_IS_NOT svcmpne_n_u64
 #else
 #define QN_REAL float
 #define QN_REALS qn_pack_f32
@@ -18,7 +20,9 @@
 #define QN_X86(name) name##_ps
 #define QN_X86_COMPARE _mm512_cmp_ps_mask
 #define QN_X86_COMPARE_MASKED _mm512_mask_cmp_ps_mask
-#define QN_NEON(name) name##_f32
+#define QN_ARM(name) name##_f32
+#define QN_ARM_ANY(name) name##_f32_x
+#define QN_ARM_IS_NOT svcmpne_n_s32
 #endif
 #define QN_WIDTH (QN_VECTOR_BYTES * 8 / QN_PACK_BITS)
 
@@ -58,8 +62,10 @@ QN_INLINE QN_REALS QN_OP(fma)(QN_REALS a, QN_REALS b, QN_REALS c) {
     return QN_X86(_mm512_fmadd)(a, b, c);
 #elif defined(__FMA__)
     return QN_X86(_mm256_fmadd)(a, b, c);
+#elif QN_SVE_BITS
+    return QN_ARM_ANY(svmla)(svptrue_b8(), c, a, b);
 #elif defined(__aarch64__)
-    return QN_NEON(vfmaq)(c, a, b);
+    return QN_ARM(vfmaq)(c, a, b);
 #else
     return a * b + c;
 #endif
@@ -70,8 +76,10 @@ QN_INLINE QN_REALS QN_OP(sqrt)(QN_REALS a) {
     return QN_X86(_mm512_sqrt)(a);
 #elif defined(__AVX__)
     return QN_X86(_mm256_sqrt)(a);
+#elif QN_SVE_BITS
+    return QN_ARM_ANY(svsqrt)(svptrue_b8(), a);
 #elif defined(__aarch64__)
-    return QN_NEON(vsqrtq)(a);
+    return QN_ARM(vsqrtq)(a);
 #else
     for (int lane = 0; lane < QN_WIDTH; lane++) a[lane] = (QN_REAL)sqrt((double)a[lane]);
     return a;
@@ -79,6 +87,12 @@ QN_INLINE QN_REALS QN_OP(sqrt)(QN_REALS a) {
 }
 
 /* ---- Masks ---- */
+
+#if QN_SVE_BITS
+QN_INLINE svbool_t QN_OP(predicate)(QN_MASK mask) {
+    return QN_ARM_IS_NOT(svptrue_b8(), mask, 0);
+}
+#endif
 
 #if defined(__AVX512F__)
 
@@ -136,6 +150,8 @@ QN_INLINE QN_REALS QN_OP(load_masked)(const QN_REAL *from, QN_MASK mask) {
     return QN_X86(_mm512_maskz_loadu)(mask, from);
 #elif defined(__AVX__)
     return QN_X86(_mm256_maskload)(from, (__m256i)mask);
+#elif QN_SVE_BITS
+    return QN_ARM(svld1)(QN_OP(predicate)(mask), from);
 #else
     QN_REALS a = {0};
     QN_UNROLL(4)
@@ -150,6 +166,8 @@ QN_INLINE void QN_OP(store_masked)(QN_REAL *to, QN_MASK mask, QN_REALS a) {
     QN_X86(_mm512_mask_storeu)(to, mask, a);
 #elif defined(__AVX__)
     QN_X86(_mm256_maskstore)(to, (__m256i)mask, a);
+#elif QN_SVE_BITS
+    QN_ARM(svst1)(QN_OP(predicate)(mask), to, a);
 #else
     QN_UNROLL(4)
     for (int lane = 0; lane < QN_WIDTH; lane++)
@@ -213,7 +231,9 @@ QN_INLINE void QN_OP(transpose)(QN_REALS rows[QN_WIDTH]) {
 #undef QN_LOWER_HALVES
 #undef QN_UPPER_HALVES
 #undef QN_WIDTH
-#undef QN_NEON
+#undef QN_ARM
+#undef QN_ARM_ANY
+#undef QN_ARM_IS_NOT
 #undef QN_X86_COMPARE
 #undef QN_X86_COMPARE_MASKED
 #undef QN_X86
