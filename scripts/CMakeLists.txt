@@ -13,6 +13,7 @@ endif()
 configure_file(quern.in ${PROJECT_BINARY_DIR}/bin/quern @ONLY)
 
 quern_add_pytest(driver quern/tests)
+add_subdirectory(simulated)
 
 # The gate: `ctest -L perf`. The first run stores the baseline, and later ones are compared with it.
 set(QUERN_PERF_BASELINE "" CACHE PATH "A results folder for `ctest -L perf` to compare with")
