@@ -67,6 +67,7 @@ QN_TEAM_KERNEL(md_fill_send_list, k, team) {
 qn_status md_ghosts_create(md_system *sys, md_ghosts *g) {
     *g = (md_ghosts){.sys = sys};
     QN_TRY(qn_halo_create(sys->comm, sys->exec, &g->halo));
+    QN_TRY(qn_alloc(sys->exec, "strays", QN_PINNED, sizeof *g->strays, (void **)&g->strays));
     QN_TRY(md_cells_create(sys->exec, &g->cells));
     QN_TRY(qn_view_create(sys->exec, &g->target_block, "target blocks", QN_HOST, 0));
     QN_TRY(qn_view_create(sys->exec, &g->counts, "send counts", QN_UNINITIALIZED, 0));
@@ -142,6 +143,17 @@ qn_status md_build_borders(md_ghosts *g) {
 
 qn_status md_forward_positions(md_ghosts *g) {
     return qn_halo_forward_shifted(g->halo, g->sys->atoms.x, g->shift.ro);
+}
+
+qn_status md_send_positions(md_ghosts *g) {
+    g->travelling = true;
+    return qn_halo_forward_shifted_begin(g->halo, g->sys->atoms.x, g->shift.ro);
+}
+
+qn_status md_await_positions(md_ghosts *g) {
+    if (!g->travelling) return QN_OK;
+    g->travelling = false;
+    return qn_halo_forward_end(g->halo);
 }
 
 qn_status md_reverse_forces(md_ghosts *g) {

@@ -3,11 +3,6 @@
 #include "system/atoms.h"
 #include "system/box.h"
 
-/* The lowest IDs among the atoms that are not finite, and among those that are lost. */
-typedef struct {
-    int64_t broken_id, lost_id, lost;
-} md_strays;
-
 QN_INLINE void md_strays_init(md_strays *strays) {
     strays->broken_id = strays->lost_id = INT64_MAX;
     strays->lost = 0;
@@ -66,9 +61,9 @@ QN_REDUCE_KERNEL(md_wrap_atoms, k, i, strays, md_strays) {
 
 #include "system/system.h"
 
-static qn_status report_lost(md_ghosts *g, md_strays strays) {
+static qn_status report_lost(md_ghosts *g, int64_t lost) {
     md_system *sys = g->sys;
-    const int64_t lost = qn_comm_reduce_i64(sys->comm, QN_OP_SUM, strays.lost);
+    const md_strays strays = *g->strays;
     if (lost == 0) return QN_OK;
     const int64_t broken_id = qn_comm_reduce_i64(sys->comm, QN_OP_MIN, strays.broken_id);
     if (broken_id != INT64_MAX) return md_fail_not_finite(sys, broken_id);
@@ -91,7 +86,6 @@ qn_status md_exchange_atoms(md_ghosts *g) {
     md_system *sys = g->sys;
     qn_columns *set = &sys->set;
     qn_i32_1d destination;
-    md_strays strays;
     QN_TRY(qn_columns_borrow(set, QN_FIELD(&destination), "destinations", 1, QN_GHOST_ROOM));
     md_wrap_atoms_args args = {.atoms = sys->atoms,
                                .box = sys->box,
@@ -104,14 +98,19 @@ qn_status md_exchange_atoms(md_ghosts *g) {
         args.lo[axis] = md_plane_at(&sys->box, axis, sys->box.mine.lo[axis]) + margin;
         args.hi[axis] = md_plane_at(&sys->box, axis, sys->box.mine.hi[axis]) - margin;
     }
-    QN_TRY(qn_reduce_with(sys->exec, md_wrap_atoms, set->count, &strays, QN_HOST, args));
-    QN_TRY(report_lost(g, strays));
+    QN_TRY(qn_reduce_with(sys->exec, md_wrap_atoms, set->count, g->strays, QN_DEVICE, args));
+    int64_t lost;
     if (sys->app->ranks > 1) {
+        qn_migration_carry(set->migration, &g->strays->lost);
         QN_TRY(qn_columns_migrate(set, qn_view_range(destination, 0, set->count).ro));
         const qn_migration_counts moved = qn_migration_last(set->migration);
         sys->nlocal += moved.received - moved.sent;
+        lost = moved.carried;
+    } else {
+        QN_TRY(qn_fence(sys->exec));
+        lost = g->strays->lost;
     }
     qn_columns_return(set, &destination);
-    return QN_OK;
+    return report_lost(g, lost);
 }
 #endif

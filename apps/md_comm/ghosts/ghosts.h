@@ -18,6 +18,11 @@ typedef struct {
 QN_DECLARE_VIEWS(md, target, md_target);
 QN_DECLARE_VIEWS(md, block, qn_halo_block);
 
+/* The lowest IDs among the atoms that are not finite, and among those that are lost. */
+typedef struct {
+    int64_t broken_id, lost_id, lost;
+} md_strays;
+
 typedef enum { MD_LOST_ERROR, MD_LOST_WARN, MD_LOST_IGNORE } md_lost_rule;
 
 typedef struct {
@@ -25,7 +30,9 @@ typedef struct {
     qn_halo *halo;
     md_cells cells;
     md_lost_rule lost_rule;
-    int64_t lost; /* in this run */
+    int64_t lost;      /* in this run */
+    md_strays *strays; /* pinned: of the latest exchange */
+    bool travelling;   /* the ghosts' positions have been sent, and not yet awaited */
 
     /* Fixed for a run. Targets are in the order of their ranks, and each rank has one block. */
     double depth; /* the largest cutoff, the skin, and a margin for rounding */
@@ -63,5 +70,10 @@ qn_status md_build_borders(md_ghosts *ghosts);
 /* Ghosts get their owners' positions; owners get the forces on their ghosts. */
 qn_status md_forward_positions(md_ghosts *ghosts);
 qn_status md_reverse_forces(md_ghosts *ghosts);
+
+/* The first in two halves, between which kernels may work on atoms that have no ghost nearby. The
+ * second does nothing unless positions are travelling. */
+qn_status md_send_positions(md_ghosts *ghosts);
+qn_status md_await_positions(md_ghosts *ghosts);
 
 #endif

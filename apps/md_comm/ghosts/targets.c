@@ -1,5 +1,7 @@
 /* Which subdomains, and which of their periodic images, need this rank's atoms. They come from the
  * partition's table of boxes, and are tested in whole planes so that both sides agree. */
+#include <stdlib.h>
+
 #include "ghosts/ghosts.h"
 #include "system/system.h"
 
@@ -10,6 +12,7 @@ typedef struct {
     int64_t reach[3]; /* in planes */
     qn_box images;    /* that any subdomain could reach */
     bool half;
+    int *near, near_count; /* the ranks within reach */
 } search;
 
 /* Whether a rank's box, in one periodic image, gets this rank's atoms (direction 1) or sends its
@@ -34,14 +37,14 @@ static qn_status find_partners(md_ghosts *g, const search *s, int direction, md_
     const md_system *sys = g->sys;
     int64_t block_count = 0, count = 0;
     qn_view_free(sys->exec, blocks);
-    QN_TRY(qn_view_create(sys->exec, blocks, "halo blocks", QN_HOST, 0));
-    for (int rank = 0; rank < sys->app->ranks; rank++) {
+    QN_TRY(qn_view_create(sys->exec, blocks, "halo blocks", QN_HOST, s->near_count));
+    for (int place = 0; place < s->near_count; place++) {
+        const int rank = s->near[place];
         for (int64_t n = 0; n < qn_box_volume(s->images); n++) {
             int64_t image[3];
             qn_box other = sys->partition.box[rank];
             qn_box_cell(s->images, n, image);
             if (!is_partner(s, &other, image, direction)) continue;
-            QN_TRY(qn_view_reserve(sys->exec, blocks, block_count + 1));
             if (block_count == 0 || blocks->data[block_count - 1].rank != rank)
                 blocks->data[block_count++].rank = rank;
             if (direction < 0) continue;
@@ -61,10 +64,24 @@ static qn_status find_partners(md_ghosts *g, const search *s, int direction, md_
     return direction < 0 ? QN_OK : qn_view_resize(sys->exec, targets, count);
 }
 
-qn_status md_plan_ghosts(md_ghosts *g, double range, bool half) {
+static qn_status find_targets(md_ghosts *g, const search *s) {
     qn_exec *exec = g->sys->exec;
+    QN_TRY(qn_columns_set_neighbours(&g->sys->set, s->near, s->near_count));
+    md_target_1d targets;
+    QN_TRY(qn_view_create(exec, &targets, "targets", QN_HOST, 0));
+    QN_TRY(find_partners(g, s, -1, &g->receive, NULL));
+    QN_TRY(find_partners(g, s, 1, &g->send, &targets));
+    qn_view_free(exec, &g->targets);
+    QN_TRY(qn_view_create(exec, &g->targets, "targets", QN_DEVICE, targets.extent[0]));
+    QN_TRY(qn_view_copy(exec, g->targets, targets));
+    qn_view_free(exec, &targets);
+    return qn_view_reserve(exec, &g->first, g->targets.extent[0] + 1);
+}
+
+qn_status md_plan_ghosts(md_ghosts *g, double range, bool half) {
     const md_box *box = &g->sys->box;
     search s = {.box = box, .half = half};
+    qn_box reached = box->mine;
     g->depth = range + 1e-14 * (range + md_box_extent(box));
     for (int axis = 0; axis < 3; axis++) {
         const double spacing = box->length[axis] / box->planes[axis];
@@ -74,19 +91,17 @@ qn_status md_plan_ghosts(md_ghosts *g, double range, bool half) {
                            "are %g long; enlarge the box or use fewer ranks",
                            g->depth, PLANE_REACH_LIMIT, "xyz"[axis], spacing);
         s.reach[axis] = (int64_t)(g->depth / spacing) + 1;
+        reached.lo[axis] -= s.reach[axis];
+        reached.hi[axis] += s.reach[axis];
         s.images.lo[axis] = -qn_ceil_div(s.reach[axis], box->planes[axis]);
         s.images.hi[axis] = 1 - s.images.lo[axis];
         g->interior.lo[axis] = md_plane_at(box, axis, box->mine.lo[axis]) + 1.001 * g->depth;
         g->interior.hi[axis] = md_plane_at(box, axis, box->mine.hi[axis]) - 1.001 * g->depth;
     }
 
-    md_target_1d targets;
-    QN_TRY(qn_view_create(exec, &targets, "targets", QN_HOST, 0));
-    QN_TRY(find_partners(g, &s, -1, &g->receive, NULL));
-    QN_TRY(find_partners(g, &s, 1, &g->send, &targets));
-    qn_view_free(exec, &g->targets);
-    QN_TRY(qn_view_create(exec, &g->targets, "targets", QN_DEVICE, targets.extent[0]));
-    QN_TRY(qn_view_copy(exec, g->targets, targets));
-    qn_view_free(exec, &targets);
-    return qn_view_reserve(exec, &g->first, g->targets.extent[0] + 1);
+    const bool periodic[3] = {true, true, true};
+    QN_TRY(qn_partition_neighbours(&g->sys->partition, reached, periodic, &s.near, &s.near_count));
+    const qn_status status = find_targets(g, &s);
+    free(s.near);
+    return status;
 }

@@ -57,6 +57,7 @@ qn_status md_neighbor_plan(md_neighbor *lists, const md_list_form *form, md_list
     if (lists->rules.delay % lists->rules.every != 0)
         return qn_fail(QN_BAD_INPUT, "neigh_modify delay must be 0 or a multiple of every");
     lists->form = form;
+    lists->overlaps = false;
     lists->request = request;
     qn_columns_set_flag(&sys->set, &sys->atoms.type, QN_TO_GHOSTS, request.reads_types);
     QN_TRY(md_plan_ghosts(ghosts, request.cutoff + lists->rules.skin, form->half));
@@ -104,7 +105,7 @@ qn_status md_neighbor_update(md_neighbor *lists) {
     bool due = may_rebuild(lists);
 
     /* Where the host is about to wait for the device anyway, it is waiting for forces. */
-    if (due || sys->app->ranks > 1) {
+    if (due) {
         QN_TRY(qn_fence(sys->exec));
         md_lap(sys, MD_PAIR);
     }
@@ -118,7 +119,7 @@ qn_status md_neighbor_update(md_neighbor *lists) {
     }
     lists->builds += due;
     if (due) return md_reneighbor(lists);
-    QN_TRY(md_forward_positions(lists->ghosts));
+    QN_TRY((lists->overlaps ? md_send_positions : md_forward_positions)(lists->ghosts));
     md_lap(sys, MD_COMM);
     return QN_OK;
 }

@@ -71,6 +71,9 @@ typedef struct {
     qn_u16_1d neighbors; /* places, by eights */
     qn_i64_1d found;     /* what a build reports */
 
+    /* Where halos overlap: the tiles that stage no ghost, and then the others. */
+    qn_i32_1d order;
+    int64_t interior;
 } md_tile_list;
 extern const md_list_form md_tile_form;
 
@@ -84,7 +87,8 @@ struct md_neighbor {
     md_atom_list atoms;
     md_cluster_list clusters;
     md_tile_list tiles;
-    qn_f64_2d built_x;                /* positions at the last build, if the rules check them */
+    bool overlaps;     /* the engine works on the interior while ghosts travel, and awaits them */
+    qn_f64_2d built_x; /* positions at the last build, if the rules check them */
     double admitted_bytes;            /* the most that a run has been found room for */
     int64_t age;                      /* steps since the last build */
     int64_t builds, dangerous_builds; /* in this run, after its first step */
@@ -99,7 +103,8 @@ qn_status md_neighbor_plan(md_neighbor *lists, const md_list_form *form, md_list
 /* Exchanges and sorts the atoms, and makes new ghosts and lists. */
 qn_status md_reneighbor(md_neighbor *lists);
 
-/* After the atoms have moved: new lists if the rules say so, and else new ghost positions. */
+/* After the atoms have moved: new lists if the rules say so, and else new ghost positions,
+ * which are still travelling if the lists say `overlaps`. */
 qn_status md_neighbor_update(md_neighbor *lists);
 
 /* Local. Whether the rules promise that the lists now lack no pair. */

@@ -78,7 +78,7 @@ __device__ int list_atom(const md_tile_args &k, const tile &t, const runs &r,
     const double x[3] = {position[self].x, position[self].y, position[self].z};
     const int type = staged.type_at(self);
 
-    packer out = {packs_of(k.list, n), k.list.room.neighbors};
+    packer out = {packs_of(k.list, blockIdx.x, n), k.list.room.neighbors};
     for (int dx = home_x - reach; dx <= home_x + reach; dx++) {
         for (int dy = home_y - reach; dy <= home_y + reach; dy++) {
             const int cx = t.first[0] + dx, cy = t.first[1] + dy;
@@ -107,6 +107,15 @@ __device__ int list_atom(const md_tile_args &k, const tile &t, const runs &r,
     return count;
 }
 
+/* The order among the interior tiles, and among the others, has no effect on any result. */
+__device__ void enter_in_order(const md_tile_list &list, const runs &r, int run_count) {
+    bool border = false;
+    for (int run = 1; run < run_count; run += 2) border |= r.place[run] != r.place[run + 1];
+    const int64_t before =
+        qn_atomic_add(&list.found.data[border ? MD_BORDER_TILES : MD_INTERIOR_TILES], (int64_t)1);
+    qn_at(list.order, border ? gridDim.x - 1 - before : before) = blockIdx.x;
+}
+
 template <bool Mixed>
 __global__ void __launch_bounds__(MD_TILE_THREADS, 2)
     list_tiles(const __grid_constant__ md_tile_args k) {
@@ -120,6 +129,7 @@ __global__ void __launch_bounds__(MD_TILE_THREADS, 2)
     if (threadIdx.x == 0) {
         qn_atomic_max(&found[MD_MOST_STAGED], (int64_t)places);
         qn_atomic_max(&found[MD_MOST_OWNED], (int64_t)owned);
+        if (k.list.order.data) enter_in_order(k.list, r, run_count);
     }
     if (places > k.list.room.staged || owned > k.list.room.owned) return;
 
@@ -134,7 +144,7 @@ __global__ void __launch_bounds__(MD_TILE_THREADS, 2)
             slots[place] = r.slot[run] + place - r.place[run];
     __syncthreads();
     const stage<false, Mixed> staged(k.list.room.staged);
-    staged.fill(k, places);
+    staged.fill(k, blockIdx.x, places);
 
     int most = 0, all = 0;
     for (int n = threadIdx.x; n < owned; n += blockDim.x) {
@@ -195,8 +205,8 @@ __device__ void spread_list(uint4 *packs, int count, uint32_t *words) {
 __global__ void __launch_bounds__(spread_threads)
     spread_lists(const __grid_constant__ md_tile_list list) {
     const int n = blockIdx.y * spread_threads + threadIdx.x;
-    if (n >= owned_count(list)) return;
-    spread_list(packs_of(list, n), qn_at(list.owned, blockIdx.x, n) >> 16,
+    if (n >= owned_count(list, blockIdx.x)) return;
+    spread_list(packs_of(list, blockIdx.x, n), qn_at(list.owned, blockIdx.x, n) >> 16,
                 reinterpret_cast<uint32_t *>(shared_memory) + threadIdx.x);
 }
 

@@ -7,6 +7,9 @@
 
 enum { WARP = 32, ATOMS_A_TILE = 480, WASTE_LIMIT = 4 };
 
+/* With fewer tiles for each multiprocessor, a second launch costs more than overlapping gains. */
+enum { TILES_TO_OVERLAP = 4 };
+
 static int64_t tile_count(const md_tile_list *list) {
     return (int64_t)list->count[0] * list->count[1] * list->count[2];
 }
@@ -56,7 +59,14 @@ static qn_status make_room(md_neighbor *lists) {
     qn_view_free(lists->sys->exec, &list->owned);
     qn_view_free(lists->sys->exec, &list->neighbors);
     qn_view_free(lists->sys->exec, &list->found);
+    qn_view_free(lists->sys->exec, &list->order);
+    lists->overlaps =
+        list->in_use && lists->sys->app->ranks > 1 &&
+        tiles >= TILES_TO_OVERLAP * (int64_t)qn_cuda_multiprocessors(lists->sys->exec);
     if (!list->in_use) return QN_OK;
+    if (lists->overlaps)
+        QN_TRY(
+            qn_view_create(lists->sys->exec, &list->order, "tile order", QN_UNINITIALIZED, tiles));
     QN_TRY(qn_view_create(lists->sys->exec, &list->staged, "staged slots", QN_UNINITIALIZED, tiles,
                           room->staged + 1));
     QN_TRY(qn_view_create(lists->sys->exec, &list->owned, "tiles' atoms", QN_UNINITIALIZED, tiles,
@@ -70,7 +80,8 @@ md_tile_args md_tile_arguments(const md_neighbor *lists) {
     return (md_tile_args){.list = lists->tiles,
                           .grid = lists->ghosts->cells.grid,
                           .request = lists->request,
-                          .atoms = lists->sys->atoms};
+                          .atoms = lists->sys->atoms,
+                          .part = {0, tile_count(&lists->tiles)}};
 }
 
 static qn_status try_build(md_neighbor *lists, bool *complete) {
@@ -83,6 +94,7 @@ static qn_status try_build(md_neighbor *lists, bool *complete) {
         qn_copy_bytes(lists->sys->exec, found, QN_HOST, list->found.data, QN_DEVICE, sizeof found));
     list->used = (md_tile_sizes){(int32_t)QN_MAX(found[MD_MOST_STAGED], 1),
                                  (int32_t)found[MD_MOST_OWNED], (int32_t)found[MD_MOST_NEIGHBORS]};
+    list->interior = found[MD_INTERIOR_TILES];
     list->half_pairs = found[MD_ALL_NEIGHBORS];
     list->threads = (int)QN_MIN(qn_round_up(QN_MAX(list->used.owned, 1), WARP), MD_TILE_THREADS);
     *complete = list->used.staged <= list->room.staged && list->used.owned <= list->room.owned &&

@@ -37,8 +37,8 @@ struct stage {
     __device__ int type_at(unsigned place) const { return Types ? type[place] : 1; }
 
     /* The whole block calls it. */
-    __device__ __forceinline__ void fill(const md_tile_args &k, int places) const {
-        const int32_t *slots = &qn_at(k.list.staged, blockIdx.x, 0);
+    __device__ __forceinline__ void fill(const md_tile_args &k, int tile, int places) const {
+        const int32_t *slots = &qn_at(k.list.staged, tile, 0);
         const double *x = k.atoms.x.data, *y = x + k.atoms.x.stride[1],
                      *z = y + k.atoms.x.stride[1];
         if (threadIdx.x == 0) {
@@ -72,14 +72,14 @@ struct stage {
 };
 
 /* The first pack of a tile's n-th atom. A warp's packs lie side by side. */
-__device__ __forceinline__ uint4 *packs_of(const md_tile_list &list, int n) {
-    const int64_t first_of_warp = (int64_t)blockIdx.x * list.room.owned + n / warp * warp;
+__device__ __forceinline__ uint4 *packs_of(const md_tile_list &list, int tile, int n) {
+    const int64_t first_of_warp = (int64_t)tile * list.room.owned + n / warp * warp;
     return reinterpret_cast<uint4 *>(list.neighbors.data) +
            first_of_warp * (list.room.neighbors / MD_TILE_PACK) + n % warp;
 }
 
-__device__ __forceinline__ int owned_count(const md_tile_list &list) {
-    return qn_at(list.owned, blockIdx.x, list.room.owned);
+__device__ __forceinline__ int owned_count(const md_tile_list &list, int tile) {
+    return qn_at(list.owned, tile, list.room.owned);
 }
 
 /* Calls visit(place) for each entry of the packs that hold `count` neighbours. */

@@ -18,7 +18,15 @@ enum {
 };
 
 /* The entries of md_tile_list.found. */
-enum { MD_MOST_STAGED, MD_MOST_OWNED, MD_MOST_NEIGHBORS, MD_ALL_NEIGHBORS, MD_FINDINGS };
+enum {
+    MD_MOST_STAGED,
+    MD_MOST_OWNED,
+    MD_MOST_NEIGHBORS,
+    MD_ALL_NEIGHBORS,
+    MD_INTERIOR_TILES,
+    MD_BORDER_TILES,
+    MD_FINDINGS
+};
 
 typedef struct {
     md_tile_list list;
@@ -26,9 +34,10 @@ typedef struct {
     md_list_request request;
     md_atom_arrays atoms;
     qn_f64_1d values; /* one more number of each atom, for kernels that stage one */
+    qn_span part;     /* the entries of list.order that a force kernel takes; without one, all */
 } md_tile_args;
 
-/* Local. Without `values`. */
+/* Local. Without `values`, and for all tiles. */
 md_tile_args md_tile_arguments(const md_neighbor *lists);
 
 /* The shared memory of a staged atom. */

@@ -2,7 +2,16 @@
 #include "pair/pair.h"
 #include "pair/tile_forces.h"
 
-/* Without a way to move the atoms, it stores forces and tallies. */
+typedef qn_status tile_pass(qn_exec *exec, const md_tile_force_args *args, bool tallied);
+
+static qn_status launch_part(tile_pass *pass, qn_exec *exec, md_tile_force_args args, bool tallied,
+                             int64_t begin, int64_t end) {
+    args.tiles.part = (qn_span){begin, end};
+    return begin < end ? pass(exec, &args, tallied) : QN_OK;
+}
+
+/* Without a way to move the atoms, it stores forces and tallies. Interior tiles go first, while the
+ * ghosts' positions, and then their slopes, travel. */
 static qn_status launch(md_pair *pair, const md_verlet *verlet) {
     qn_exec *exec = pair->sys->exec;
     md_tile_force_args args = {.tiles = md_tile_arguments(pair->lists),
@@ -11,11 +20,21 @@ static qn_status launch(md_pair *pair, const md_verlet *verlet) {
                                .tallies = pair->tallies};
     args.tiles.values = pair->slope;
     if (verlet) args.verlet = *verlet;
-    if (pair->field.style == MD_STYLE_EAM) {
-        QN_TRY(md_launch_tile_embedding(exec, &args, !verlet));
-        QN_TRY(qn_halo_forward(pair->lists->ghosts->halo, pair->slope));
-    }
-    return md_launch_tile_forces(exec, &args, !verlet);
+    md_ghosts *ghosts = pair->lists->ghosts;
+    const bool eam = pair->field.style == MD_STYLE_EAM, tallied = !verlet;
+    const int64_t interior = pair->lists->overlaps ? pair->lists->tiles.interior : 0;
+
+    tile_pass *first_pass = eam ? md_launch_tile_embedding : md_launch_tile_forces;
+    const int64_t early = ghosts->travelling ? interior : 0;
+    QN_TRY(launch_part(first_pass, exec, args, tallied, 0, early));
+    QN_TRY(md_await_positions(ghosts));
+    QN_TRY(launch_part(first_pass, exec, args, tallied, early, args.tiles.part.end));
+    if (!eam) return QN_OK;
+
+    QN_TRY(qn_halo_forward_begin(ghosts->halo, pair->slope));
+    QN_TRY(launch_part(md_launch_tile_forces, exec, args, tallied, 0, interior));
+    QN_TRY(qn_halo_forward_end(ghosts->halo));
+    return launch_part(md_launch_tile_forces, exec, args, tallied, interior, args.tiles.part.end);
 }
 
 static qn_status forces(md_pair *pair, md_tally *tally) {

@@ -4,6 +4,14 @@
 
 namespace {
 
+__device__ __forceinline__ int tile_of_block(const md_tile_args &k) {
+    return k.list.order.data ? qn_fetch(k.list.order, k.part.begin + blockIdx.x) : blockIdx.x;
+}
+
+dim3 blocks_of(const md_tile_args &k) {
+    return dim3((unsigned)(k.part.end - k.part.begin));
+}
+
 /* An atom of the tile, and the start of its list. */
 struct own_atom {
     const uint4 *packs;
@@ -12,12 +20,12 @@ struct own_atom {
     int neighbors;
     int32_t slot;
 
-    __device__ __forceinline__ own_atom(const md_tile_list &list, int n)
-        : packs(packs_of(list, n)), first_pack(__ldcs(packs)) {
-        const unsigned both = qn_at(list.owned, blockIdx.x, n);
+    __device__ __forceinline__ own_atom(const md_tile_list &list, int tile, int n)
+        : packs(packs_of(list, tile, n)), first_pack(__ldcs(packs)) {
+        const unsigned both = qn_at(list.owned, tile, n);
         place = both & 0xffff;
         neighbors = both >> 16;
-        slot = qn_at(list.staged, blockIdx.x, place);
+        slot = qn_at(list.staged, tile, place);
     }
 
     /* Calls visit(partners, offset) for each entry. */
@@ -72,11 +80,11 @@ __global__ void __launch_bounds__(MD_TILE_THREADS, 2)
     const stage<false, Mixed> staged(list.used.staged);
     md_eam_tables eam = k.field.eam;
     if (k.tables_staged) stage_table(eam.density, staged.rest);
-    const int owned = owned_count(list);
-    staged.fill(k.tiles, qn_at(list.staged, blockIdx.x, 0));
+    const int tile = tile_of_block(k.tiles), owned = owned_count(list, tile);
+    staged.fill(k.tiles, tile, qn_at(list.staged, tile, 0));
     md_tally tally = {};
     for (int n = threadIdx.x; n < owned; n += blockDim.x) {
-        const own_atom atom(list, n);
+        const own_atom atom(list, tile, n);
         const double3 *self = &staged.position[atom.place];
         const double x[3] = {self->x, self->y, self->z};
         double density = 0;
@@ -86,7 +94,7 @@ __global__ void __launch_bounds__(MD_TILE_THREADS, 2)
         qn_at(k.tiles.values, atom.slot) =
             md_embed_atom(&k.field.eam, staged.type_at(atom.place), density, &tally);
     }
-    if (tallied) store_tally(&qn_at(k.tallies, gridDim.x + blockIdx.x), tally);
+    if (tallied) store_tally(&qn_at(k.tallies, list.staged.extent[0] + tile), tally);
 }
 
 template <md_pair_style Style, bool Mixed, bool Tallied>
@@ -100,11 +108,11 @@ __global__ void __launch_bounds__(MD_TILE_THREADS, Tallied ? 1 : 2)
         stage_table(eam.density, staged.rest);
         stage_table(eam.pair, staged.rest + table_length(eam.density));
     }
-    const int owned = owned_count(list);
-    staged.fill(k.tiles, qn_at(list.staged, blockIdx.x, 0));
+    const int tile = tile_of_block(k.tiles), owned = owned_count(list, tile);
+    staged.fill(k.tiles, tile, qn_at(list.staged, tile, 0));
     md_lane_tally sums = {};
     for (int n = threadIdx.x; n < owned; n += blockDim.x) {
-        const own_atom atom(list, n);
+        const own_atom atom(list, tile, n);
         const double3 *self = &staged.position[atom.place];
         const double x[3] = {self->x, self->y, self->z};
         md_vectors sum = {};
@@ -123,7 +131,7 @@ __global__ void __launch_bounds__(MD_TILE_THREADS, Tallied ? 1 : 2)
     if (!Tallied) return;
     md_tally tally = {};
     md_tally_lanes(&tally, &sums, 0.5, md_force_unit(&k.field, variant));
-    store_tally(&qn_at(k.tallies, blockIdx.x), tally);
+    store_tally(&qn_at(k.tallies, tile), tally);
 }
 
 /* The shared memory of a launch: the staged atoms, and the tables too if they fit. */
@@ -138,7 +146,7 @@ qn_status launch_embedding(qn_exec *exec, md_tile_force_args k, bool tallied) {
     const md_tile_list &list = k.tiles.list;
     const int64_t bytes = fit_tables(exec, k, stage<false, Mixed>::bytes(list.used.staged),
                                      table_length(k.field.eam.density));
-    return qn_cuda_launch(exec, "md_embed_tiles", embed_tiles<Mixed>, one_block_a_tile(list),
+    return qn_cuda_launch(exec, "md_embed_tiles", embed_tiles<Mixed>, blocks_of(k.tiles),
                           dim3(list.threads), bytes, k, tallied);
 }
 
@@ -151,7 +159,7 @@ qn_status launch_forces(qn_exec *exec, md_tile_force_args k, bool tallied) {
     return qn_cuda_launch(exec, tallied ? "md_tally_tiles" : "md_advance_tiles",
                           tallied ? tile_forces<Style, Mixed, true>
                                   : tile_forces<Style, Mixed, false>,
-                          one_block_a_tile(list), dim3(list.threads), bytes, k);
+                          blocks_of(k.tiles), dim3(list.threads), bytes, k);
 }
 
 } // namespace
