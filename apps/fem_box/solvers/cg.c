@@ -16,6 +16,7 @@ enum {
     NORM,       /* the latest */
     ITERATIONS, /* that changed the solution */
     SETTLED,    /* 1 once further iterations must change nothing */
+    JUDGED,     /* residuals so far; on the device, so that all iterations are alike */
     SCALARS
 };
 
@@ -80,7 +81,6 @@ enum { FIND_ALPHA = 1, JUDGE = 2, FIND_BETA = 4 };
 typedef struct {
     int tasks;
     int rz; /* where r . z is */
-    int64_t iteration;
     double tolerance;
     qn_f64_1d scalars, history;
 } cg_scalars_args;
@@ -96,13 +96,14 @@ QN_KERNEL(cg_scalars, k, only) {
         s[ALPHA] = s[SETTLED] != 0 ? 0 : s[LAST_RZ] / energy;
     }
     if (k->tasks & JUDGE) {
-        const double norm = s[NORM] = qn_at(k->history, k->iteration) = sqrt(s[RR]);
-        if (k->iteration == 0) s[TARGET] = fmax(k->tolerance * norm, smallest_norm);
-        if (s[SETTLED] == 0) s[ITERATIONS] = (double)k->iteration;
+        const int64_t iteration = (int64_t)s[JUDGED]++;
+        const double norm = s[NORM] = qn_at(k->history, iteration) = sqrt(s[RR]);
+        if (iteration == 0) s[TARGET] = fmax(k->tolerance * norm, smallest_norm);
+        if (s[SETTLED] == 0) s[ITERATIONS] = (double)iteration;
         if (!(norm > s[TARGET])) s[SETTLED] = 1;
     }
     if (k->tasks & FIND_BETA) {
-        s[BETA] = s[SETTLED] != 0 || k->iteration == 0 ? 0 : s[k->rz] / s[LAST_RZ];
+        s[BETA] = s[SETTLED] != 0 || s[JUDGED] == 1 ? 0 : s[k->rz] / s[LAST_RZ];
         s[LAST_RZ] = s[k->rz];
     }
 }
@@ -128,6 +129,7 @@ qn_status fem_cg_create(const fem_system *system, fem_operator_kind kind, fem_pr
 
 void fem_cg_free(fem_cg_solver *cg) {
     if (!cg->system) return;
+    qn_graph_destroy(cg->system->space.exec, cg->iteration);
     fem_multigrid_free(&cg->mg);
     qn_f64_1d *views[] = {&cg->solution,       &cg->residual, &cg->direction, &cg->product,
                           &cg->preconditioned, &cg->scalars,  &cg->history,   &cg->device_history};
@@ -156,14 +158,14 @@ static qn_status sum_over_ranks(const fem_cg_solver *cg, int first, int count) {
                               qn_view_range(cg->scalars, first, first + count));
 }
 
-static qn_status update_scalars(const fem_cg_solver *cg, int tasks, int64_t iteration) {
+static qn_status update_scalars(const fem_cg_solver *cg, int tasks) {
     return qn_launch(cg->system->space.exec, cg_scalars, 1, .tasks = tasks,
-                     .rz = cg->precond == FEM_PRECOND_NONE ? RR : RZ, .iteration = iteration,
+                     .rz = cg->precond == FEM_PRECOND_NONE ? RR : RZ,
                      .tolerance = cg->rule.tolerance, .scalars = cg->scalars,
                      .history = cg->device_history);
 }
 
-static qn_status update_residual(const fem_cg_solver *cg, int64_t iteration) {
+static qn_status update_residual(const fem_cg_solver *cg) {
     qn_exec *exec = cg->system->space.exec;
     double *norms = cg->scalars.data + RR;
     if (cg->precond == FEM_PRECOND_JACOBI) {
@@ -173,8 +175,7 @@ static qn_status update_residual(const fem_cg_solver *cg, int64_t iteration) {
         QN_TRY(qn_reduce_with(exec, cg_residual, all_nodes(cg), norms, QN_DEVICE, vectors_of(cg)));
     }
     QN_TRY(sum_over_ranks(cg, RR, cg->precond == FEM_PRECOND_JACOBI ? 2 : 1));
-    return update_scalars(cg, cg->precond == FEM_PRECOND_MULTIGRID ? JUDGE : JUDGE | FIND_BETA,
-                          iteration);
+    return update_scalars(cg, cg->precond == FEM_PRECOND_MULTIGRID ? JUDGE : JUDGE | FIND_BETA);
 }
 
 static qn_status update_direction(const fem_cg_solver *cg) {
@@ -189,18 +190,19 @@ qn_status fem_cg_multiply(const fem_cg_solver *cg) {
                               cg->scalars.data + ENERGY);
 }
 
-static qn_status iterate(const fem_cg_solver *cg, int64_t done) {
+static qn_status iterate(void *solver) {
+    const fem_cg_solver *cg = solver;
     if (cg->precond == FEM_PRECOND_MULTIGRID) {
         QN_TRY(fem_multigrid_cycle(&cg->mg, cg->residual.ro, cg->preconditioned, cg->product,
                                    cg->scalars.data + RZ));
         QN_TRY(sum_over_ranks(cg, RZ, 1));
-        QN_TRY(update_scalars(cg, FIND_BETA, done));
+        QN_TRY(update_scalars(cg, FIND_BETA));
     }
     QN_TRY(update_direction(cg));
     QN_TRY(fem_cg_multiply(cg));
     QN_TRY(sum_over_ranks(cg, ENERGY, FEM_ENERGY_TERMS));
-    QN_TRY(update_scalars(cg, FIND_ALPHA, done));
-    return update_residual(cg, done + 1);
+    QN_TRY(update_scalars(cg, FIND_ALPHA));
+    return update_residual(cg);
 }
 
 static qn_status read_scalars(const fem_cg_solver *cg, double scalars[SCALARS]) {
@@ -222,7 +224,7 @@ qn_status fem_cg_solve(fem_cg_solver *cg, qn_const_f64_1d load) {
     QN_TRY(qn_view_fill(exec, cg->scalars, 0));
     QN_TRY(qn_view_fill(exec, cg->solution, 0));
     QN_TRY(qn_view_copy(exec, cg->residual, load));
-    QN_TRY(update_residual(cg, 0));
+    QN_TRY(update_residual(cg));
 
     double scalars[SCALARS] = {0}, first = 0;
     const bool stops_early = cg->rule.tolerance > 0;
@@ -234,7 +236,7 @@ qn_status fem_cg_solve(fem_cg_solver *cg, qn_const_f64_1d load) {
             next_look += stretch(cg, scalars, first, done);
         }
         if (cg->app) QN_TRY(qn_obey_stop(cg->app));
-        QN_TRY(iterate(cg, done));
+        QN_TRY(qn_graph_run(exec, &cg->iteration, iterate, cg));
     }
     QN_TRY(update_direction(cg)); /* for the solution's last step */
 

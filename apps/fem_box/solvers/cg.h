@@ -5,6 +5,7 @@
 #define FEM_SOLVERS_CG_H
 
 #include <quern/app.h>
+#include <quern/queue.h>
 
 #include "solvers/multigrid.h"
 
@@ -26,6 +27,7 @@ typedef struct {
     fem_multigrid mg;
     qn_f64_1d solution, residual, direction, product, preconditioned;
     qn_f64_1d scalars, device_history;
+    qn_graph *iteration;
 
     /* Of the last solve. */
     int64_t iterations;
