@@ -70,8 +70,9 @@ class Result:
 
     @property
     def warnings(self) -> list[str]:
-        """All but the one about shared cores, which depends on the machine."""
-        return [line for line in self.lines("WARNING: ") if "spoils the timings" not in line]
+        """All but those about shared cores and GPUs, which depend on the machine."""
+        shared = ("spoils the timings", "without MPS")
+        return [line for line in self.lines("WARNING: ") if not any(s in line for s in shared)]
 
     @property
     def errors(self) -> list[str]:
@@ -280,6 +281,8 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
             deck = saved if cwd else Path(saved.name)
         command += ["-in", deck] if deck else []
         command += ["--backend", backend] if backend else []
+        if backend == "cuda" and (transport := os.environ.get("QUERN_TEST_TRANSPORT")):
+            command += ["--transport", transport]
         command += ["--output", stem.with_suffix(".h5")] if output else []
         for name, value in (vars or {}).items():
             command += [

@@ -1,11 +1,14 @@
 /* A program whose deck commands are the harness's calls, so that tests can make any of them. */
 #include <quern/comm.h>
 #include <quern/file.h>
+#include <quern/halo.h>
 #include <quern/memory.h>
 #include <quern/report.h>
 #include <quern/table.h>
 
 #include <math.h>
+#include <signal.h>
+#include <stdio.h>
 #include <string.h>
 
 typedef struct {
@@ -94,6 +97,34 @@ static qn_status command_copy(void *state, QN_UNUSED qn_args *args) {
     return qn_copy_bytes(exec, block, QN_DEVICE, &value, QN_HOST, sizeof value);
 }
 
+/* The ranks pass a value round a ring, until the last one dies or fails. */
+static qn_status command_desert(void *state, qn_args *args) {
+    qn_app *app = ((probe *)state)->app;
+    enum { DIES, FAILS, ALL_FAIL };
+    const int how = qn_arg_choice(args, "way", "dies|fails|all_fail");
+    const qn_halo_block next = {(app->rank + 1) % app->ranks, 1};
+    const qn_halo_block before = {(app->rank + app->ranks - 1) % app->ranks, 1};
+    qn_halo *halo;
+    qn_i32_1d first;
+    qn_f64_1d values;
+    QN_TRY(qn_view_create(app->exec, &first, "list", QN_DEVICE, 1));
+    QN_TRY(qn_view_create(app->exec, &values, "values", QN_DEVICE, 2));
+    QN_TRY(qn_halo_create(app->comm, app->exec, &halo));
+    QN_TRY(qn_halo_set(halo, &(qn_halo_lists){&next, &before, 1, 1, first.ro, 1}));
+    QN_TRY(qn_halo_forward(halo, values));
+    QN_TRY(qn_fence(app->exec));
+    qn_comm_barrier(app->comm);
+    if (app->rank == app->ranks - 1) {
+        if (how == DIES) raise(SIGKILL);
+        return qn_fail(QN_CHECK_FAILED, "a rank gives up");
+    }
+    for (int round = 0; round < 20; round++) QN_TRY(qn_halo_forward(halo, values));
+    if (how == ALL_FAIL) return qn_fail(QN_CHECK_FAILED, "a rank gives up");
+    QN_TRY(qn_fence(app->exec));
+    fprintf(stderr, "went on without the message\n");
+    return QN_OK;
+}
+
 static qn_status command_spin(void *state, QN_UNUSED qn_args *args) {
     qn_app *app = ((probe *)state)->app;
     qn_print(app, "spinning\n");
@@ -170,6 +201,7 @@ static const qn_command commands[] = {
     {"fail", "STATUS WHETHER...", "fail on some ranks, while the others wait", command_fail},
     {"need", "FRACTION...", "ask for a part of the free memory", command_need},
     {"copy", "", "allocate a block, and copy to it", command_copy},
+    {"desert", "dies|fails|all_fail", "leave a ring of exchanges", command_desert},
     {"spin", "", "take steps until a signal comes", command_spin},
     {"idle", "[phases]", "do nothing until a signal comes", command_idle},
     {"table", "NAME STYLE", "open a table", command_table},
