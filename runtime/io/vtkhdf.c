@@ -1,6 +1,7 @@
 /* VTKHDF 2.0, without time steps. A failed write sticks to the file, so only the last is checked.
  */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <quern/vtkhdf.h>
@@ -13,7 +14,7 @@ static qn_status begin(qn_file *file, const char *type) {
     return qn_file_set_ascii(file, "/VTKHDF", "Type", &type, 0);
 }
 
-static const char CONNECTIVITY[] = "/VTKHDF/Connectivity";
+static const char POINTS[] = "/VTKHDF/Points", CONNECTIVITY[] = "/VTKHDF/Connectivity";
 
 typedef struct {
     qn_file *file;
@@ -41,35 +42,64 @@ static qn_status read_types(void *context, qn_span cells, void *values) {
     return QN_OK;
 }
 
-static qn_status write_cells(qn_file *file, const qn_vtk_mesh *mesh) {
+/* Writes all but the points' coordinates and the cells' nodes, for this rank's numbers of them. */
+static qn_status describe_mesh(cell_list *list, int64_t points, int64_t cells) {
+    qn_file *file = list->file;
     int64_t total;
-    const int64_t nodes = mesh->cell_type == QN_VTK_HEX8 ? 8 : 27;
-    cell_list list = {file, mesh->cell_type, nodes,
-                      qn_comm_offset(file->comm, mesh->cells, &total)};
+    QN_TRY(begin(file, "UnstructuredGrid"));
+    points = qn_comm_reduce_i64(file->comm, QN_OP_SUM, points);
+    list->nodes = list->type == QN_VTK_HEX8 ? 8 : 27;
+    list->first = qn_comm_offset(file->comm, cells, &total);
+    qn_file_write(file, "/VTKHDF/NumberOfPoints", QN_I64, QN_DIMS(1), &points);
     qn_file_write(file, "/VTKHDF/NumberOfCells", QN_I64, QN_DIMS(1), &total);
     qn_file_write(file, "/VTKHDF/NumberOfConnectivityIds", QN_I64, QN_DIMS(1),
-                  &(int64_t){total * nodes});
-    QN_TRY(qn_file_declare(file, CONNECTIVITY, QN_I64, QN_DIMS(total * nodes)));
-    QN_TRY(qn_file_agree(
-        file, mesh->cell_order
-                  ? qn_id_order_visit(mesh->cell_order, mesh->connectivity,
-                                      nodes * (int64_t)sizeof(int64_t), fill_connectivity, &list)
-                  : fill_connectivity(&list, list.first, mesh->cells, mesh->connectivity)));
-
+                  &(int64_t){total * list->nodes});
     const bool last = qn_comm_rank(file->comm) == qn_comm_size(file->comm) - 1;
-    qn_file_write_pieces(file, "/VTKHDF/Offsets", QN_I64, QN_DIMS(total + 1), QN_DIMS(list.first),
-                         QN_DIMS(mesh->cells + last), read_offsets, &list);
-    return qn_file_write_pieces(file, "/VTKHDF/Types", QN_U8, QN_DIMS(total), QN_DIMS(list.first),
-                                QN_DIMS(mesh->cells), read_types, &list);
+    qn_file_write_pieces(file, "/VTKHDF/Offsets", QN_I64, QN_DIMS(total + 1), QN_DIMS(list->first),
+                         QN_DIMS(cells + last), read_offsets, list);
+    qn_file_write_pieces(file, "/VTKHDF/Types", QN_U8, QN_DIMS(total), QN_DIMS(list->first),
+                         QN_DIMS(cells), read_types, list);
+    return qn_file_declare(file, CONNECTIVITY, QN_I64, QN_DIMS(total * list->nodes));
 }
 
 qn_status qn_vtkhdf_write_mesh(qn_file *file, const qn_vtk_mesh *mesh) {
-    QN_TRY(begin(file, "UnstructuredGrid"));
-    const int64_t points = qn_comm_reduce_i64(file->comm, QN_OP_SUM, mesh->points);
-    qn_file_write(file, "/VTKHDF/NumberOfPoints", QN_I64, QN_DIMS(1), &points);
-    QN_TRY(qn_file_write_rows(file, "/VTKHDF/Points", QN_F64, QN_DIMS(mesh->points, 3),
-                              mesh->point_order, mesh->coordinates));
-    return write_cells(file, mesh);
+    cell_list list = {.file = file, .type = mesh->cell_type};
+    QN_TRY(describe_mesh(&list, mesh->points, mesh->cells));
+    QN_TRY(qn_file_write_rows(file, POINTS, QN_F64, QN_DIMS(mesh->points, 3), mesh->point_order,
+                              mesh->coordinates));
+    if (!mesh->cell_order)
+        return fill_connectivity(&list, list.first, mesh->cells, mesh->connectivity);
+    return qn_file_agree(file, qn_id_order_visit(mesh->cell_order, mesh->connectivity,
+                                                 list.nodes * (int64_t)sizeof(int64_t),
+                                                 fill_connectivity, &list));
+}
+
+static qn_status fill_from_cells(void *context, int64_t first, int64_t count, const void *cells) {
+    const cell_list *list = context;
+    const size_t each = (size_t)list->nodes * sizeof(int64_t);
+    int64_t *nodes = malloc((size_t)count * each + 1);
+    for (int64_t c = 0; nodes && c < count; c++)
+        memcpy(nodes + c * list->nodes, (const int64_t *)cells + c * (list->nodes + 1) + 1, each);
+    qn_status status = qn_agree_on_memory(list->file->comm, nodes != NULL);
+    if (status == QN_OK) status = fill_connectivity(context, first, count, nodes);
+    free(nodes);
+    return status;
+}
+
+qn_status qn_vtkhdf_write_items(qn_file *file, const qn_items *points, qn_vtk_cell_type cell_type,
+                                const qn_items *cells) {
+    int64_t point_count = 0, cell_count = 0;
+    cell_list list = {.file = file, .type = cell_type};
+    QN_TRY(qn_file_reserve(file, 0));
+    QN_TRY(qn_file_agree(file, qn_items_count(file->comm, points, &point_count)));
+    QN_TRY(qn_file_agree(file, qn_items_count(file->comm, cells, &cell_count)));
+    const int rank = qn_comm_rank(file->comm);
+    const qn_span mine = qn_even_share(cell_count, rank, qn_comm_size(file->comm));
+    QN_TRY(describe_mesh(&list, rank == 0 ? point_count : 0, mine.end - mine.begin));
+    const qn_item_column coordinates = {POINTS, QN_F64, 3, sizeof(int64_t), false};
+    QN_TRY(qn_file_write_items(file, points, &coordinates, 1));
+    return qn_file_agree(
+        file, qn_items_visit(file->comm, cells, QN_PIECES_IN_SHARES, fill_from_cells, &list));
 }
 
 qn_status qn_vtkhdf_write_image(qn_file *file, const qn_vtk_image *image) {

@@ -6,7 +6,7 @@
 #define QUERN_VTKHDF_H
 
 #include <quern/boxes.h>
-#include <quern/file.h>
+#include <quern/items.h>
 
 QN_BEGIN_C
 
@@ -31,6 +31,12 @@ typedef struct {
 } qn_vtk_mesh;
 
 qn_status qn_vtkhdf_write_mesh(qn_file *file, const qn_vtk_mesh *mesh);
+
+/* The same for a mesh that has no copy in host memory. A point's id is followed by its three
+ * coordinates, and a cell's by its 8 or 27 int64_t nodes and nothing else. Fields of the points
+ * are written by qn_file_write_items. */
+qn_status qn_vtkhdf_write_items(qn_file *file, const qn_items *points, qn_vtk_cell_type cell_type,
+                                const qn_items *cells);
 
 /* A grid of equal cells. */
 typedef struct {
