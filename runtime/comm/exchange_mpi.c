@@ -16,12 +16,15 @@ enum {
     FIRST_COPY = 1
 };
 
+static bool gives_mpi_gpu_memory(const qn_comm *comm) {
+    return comm->transport == QN_TRANSPORT_GPU_AWARE ||
+           (comm->gpu_aware && comm->transport != QN_TRANSPORT_STAGED);
+}
+
 qn_transport qn_mpi_transport(const qn_comm *comm, const qn_exec *exec) {
     if (qn_exec_is_host(exec)) return QN_TRANSPORT_MPI;
-    if (exec->backend != QN_BACKEND_CUDA || comm->transport == QN_TRANSPORT_STAGED)
-        return QN_TRANSPORT_STAGED;
-    return comm->gpu_aware || comm->transport == QN_TRANSPORT_GPU_AWARE ? QN_TRANSPORT_GPU_AWARE
-                                                                        : QN_TRANSPORT_STAGED;
+    return exec->backend == QN_BACKEND_CUDA && gives_mpi_gpu_memory(comm) ? QN_TRANSPORT_GPU_AWARE
+                                                                          : QN_TRANSPORT_STAGED;
 }
 
 /* ---- Buffers ---- */
@@ -80,13 +83,19 @@ typedef struct {
     int64_t begin, end; /* in the buffer */
 } chunk;
 
+/* A GPU-aware library pipelines by itself, and pays much for each message. Both sides must agree,
+ * so this goes by the group's settings and not by the executor. */
+static int64_t most_chunks(const qn_comm *comm) {
+    return gives_mpi_gpu_memory(comm) ? 1 : MOST_CHUNKS;
+}
+
 /* Start with all zeros. */
 static bool next_chunk(const qn_exchange *x, qn_way way, chunk *at) {
     for (at->partner = at->partner ? at->partner : x->partners; at->partner != qn_partners_end(x);
          at->partner++) {
         const int64_t first = at->partner->offset[way], bytes = at->partner->bytes[way];
         if (at->partner->direct || bytes == 0 || at->end == first + bytes) continue;
-        const int64_t chunks = QN_MAX(QN_MIN(bytes / LEAST_CHUNK, MOST_CHUNKS), 1);
+        const int64_t chunks = QN_MAX(QN_MIN(bytes / LEAST_CHUNK, most_chunks(x->comm)), 1);
         const int64_t each = qn_round_up(qn_ceil_div(bytes, chunks), ALIGNMENT);
         at->begin = QN_MAX(at->end, first);
         at->end = QN_MIN(at->begin + QN_MIN(each, x->comm->piece_bytes), first + bytes);

@@ -67,7 +67,7 @@ qn_status qn_halo_learn_counts(qn_halo *halo, const qn_halo_block *send, int sen
     return QN_OK;
 }
 
-qn_status qn_halo_reserve_blocks(qn_halo_side *side, int count) {
+static qn_status reserve_blocks(qn_halo_side *side, int count) {
     if (count <= side->capacity) return QN_OK;
     free(side->blocks);
     free(side->offsets);
@@ -81,7 +81,7 @@ qn_status qn_halo_reserve_blocks(qn_halo_side *side, int count) {
 
 /* `blocks` may be the side's own. */
 static qn_status set_side(qn_halo_side *side, const qn_halo_block *blocks, int count, int me) {
-    if (blocks != side->blocks) QN_TRY(qn_halo_reserve_blocks(side, count));
+    if (blocks != side->blocks) QN_TRY(reserve_blocks(side, count));
     side->block_count = count;
     side->items = side->own_items = 0;
     for (int b = 0; b < count; b++) {

@@ -42,7 +42,4 @@ struct qn_halo {
 
 qn_status qn_halo_require_idle(const qn_halo *halo) QN_MUST_CHECK;
 
-/* The blocks are lost if it grows. */
-qn_status qn_halo_reserve_blocks(qn_halo_side *side, int count) QN_MUST_CHECK;
-
 #endif
