@@ -7,7 +7,7 @@
 #include "pack_launch.h"
 #include "sum_kernels.h"
 
-enum { HOST_BATCH = 8192, LINK_BATCH = 1 << 18, MOST_FOR_ONE_TEAM = 1024, WARP = 32, TEAM = 512 };
+enum { HOST_BATCH = 8192, LINK_BATCH = 1 << 18, WARP = 32 };
 
 /* A group's exchange for the sums in one kind of memory. It has only links, and so outlives the
  * executors that use it. */
@@ -102,17 +102,18 @@ static qn_status sum_by_links(qn_exchange *x, double *values, int64_t count) {
                                   qn_sum_leaves(comm->size),
                                   qn_exchange_watch(x)};
     QN_EACH_PARTNER(partner, x) {
-        args.out[partner->rank] = qn_exchange_port(x, partner, QN_OUT);
         args.in[partner->rank] = qn_exchange_port(x, partner, QN_IN);
     }
     qn_count_work(x->exec, &comm->traffic.collectives, 1);
-    if (count > MOST_FOR_ONE_TEAM) {
+    if (count > QN_MOST_STAMPED) {
         QN_TRY(give_to_all(x, values, count));
         return qn_launch_with(x->exec, qn_add_arrived, count, args);
     }
-    const int64_t threads = QN_MIN(qn_round_up(count * comm->size, WARP), TEAM);
+    const int64_t threads = qn_round_up(count * comm->size, WARP);
     const int team_size = x->exec->backend == QN_BACKEND_CUDA ? (int)threads : 0;
-    return qn_launch_with(x->exec, qn_sum_over_node, qn_league(1, team_size, 1, 0), args);
+    return qn_launch_with(x->exec, qn_sum_over_node,
+                          qn_league(1, team_size, 1, qn_scratch_bytes(double, count * comm->size)),
+                          args);
 }
 
 qn_status qn_comm_sum_device(qn_comm *comm, qn_exec *exec, qn_f64_1d values) {

@@ -127,7 +127,7 @@ qn_status qn_exchange_link(qn_exchange *x) {
     if (x->direct_count == 0) return QN_OK;
     comm->transports_in_use |= 1 << QN_TRANSPORT_DIRECT;
     /* Once any rank has given up, the links' counts no longer agree. */
-    if (qn_peek(&comm->seats->gave_up)) qn_poke((uint32_t *)x->exec->alarm, 1);
+    if (qn_peek(&comm->seats->gave_up)) qn_poke(x->exec->alarm, 1);
     return qn_heed_alarm(x->exec);
 }
 
@@ -152,13 +152,15 @@ qn_status qn_direct_receive(qn_exchange *x) {
         const qn_port port = qn_exchange_port(x, partner, QN_IN);
         for (int64_t looks = 0; !qn_port_is_full(&port); looks++) {
             if (looks < LOOKS_BEFORE_GIVING_WAY) continue;
-            if (qn_port_gives_up(&port, &watch)) break;
+            if (qn_port_is_forsaken(&port, &watch) && !qn_port_is_full(&port)) {
+                qn_give_up(&watch);
+                break;
+            }
             int found;
             MPI_Iprobe(partner->rank, QN_TAG_LINK, x->comm->all, &found, MPI_STATUS_IGNORE);
             qn_give_way();
         }
     }
-    qn_node_fence();
     qn_count_time(x->comm, start);
     return qn_heed_alarm(x->exec);
 }

@@ -10,6 +10,7 @@
 enum {
     ALIGNMENT = 256,
     MOST_UNCOPIED = 128 << 10, /* up to here, kernels reach pinned memory sooner than copies do */
+    GPU_PAGE = 2 << 20,        /* MPI maps whole ones, so a buffer that it sees has its own */
     LEAST_CHUNK = 1 << 20,
     MOST_CHUNKS = 8,
     PACKED = 0, /* the events: this, and then one for each copy to the host */
@@ -29,11 +30,11 @@ qn_transport qn_mpi_transport(const qn_comm *comm, const qn_exec *exec) {
 
 /* ---- Buffers ---- */
 
-static qn_status reserve(qn_exec *exec, qn_space space, char **block, int64_t *room,
-                         int64_t bytes) {
+static qn_status reserve(qn_exec *exec, qn_space space, char **block, int64_t *room, int64_t bytes,
+                         int64_t unit) {
     if (*block && bytes <= *room) return QN_OK;
     qn_free(exec, *block);
-    *room = bytes + bytes / 4;
+    *room = qn_round_up(bytes + bytes / 4 + 1, unit);
     return qn_alloc(exec, space == QN_PINNED ? "staged messages" : "messages", space, *room,
                     (void **)block);
 }
@@ -41,9 +42,11 @@ static qn_status reserve(qn_exec *exec, qn_space space, char **block, int64_t *r
 static qn_status open_buffer(qn_exec *exec, qn_message_buffer *buffer, bool staged) {
     const bool on_device = !staged || buffer->bytes > MOST_UNCOPIED;
     if (on_device)
-        QN_TRY(reserve(exec, QN_DEVICE, &buffer->device, &buffer->device_room, buffer->bytes));
+        QN_TRY(reserve(exec, QN_DEVICE, &buffer->device, &buffer->device_room, buffer->bytes,
+                       staged || qn_exec_is_host(exec) ? ALIGNMENT : GPU_PAGE));
     if (staged)
-        QN_TRY(reserve(exec, QN_PINNED, &buffer->pinned, &buffer->pinned_room, buffer->bytes));
+        QN_TRY(reserve(exec, QN_PINNED, &buffer->pinned, &buffer->pinned_room, buffer->bytes,
+                       ALIGNMENT));
     buffer->for_kernels = on_device ? buffer->device : buffer->pinned;
     buffer->for_mpi = staged ? buffer->pinned : buffer->device;
     return QN_OK;

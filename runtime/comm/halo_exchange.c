@@ -95,6 +95,21 @@ static qn_span next_own_entries(own_cursor *at, int rank, int64_t wanted) {
     return entries;
 }
 
+/* With no message to share a launch with, a plain kernel starts sooner and runs faster. */
+static bool is_lone_copy(const qn_halo *halo) {
+    return halo->state == QN_HALO_FORWARD && halo->field_count == 1 &&
+           halo->send.block_count == 1 && halo->receive.items == halo->receive.own_items;
+}
+
+static qn_status copy_alone(const qn_halo *halo, const qn_packing *args, qn_piece_of_list piece) {
+    const qn_packed_field *field = &halo->fields[0];
+    return qn_move_rows(halo->exec, piece.count,
+                        (qn_row_move){qn_listed_rows(field, args->other_list, piece.other_first),
+                                      qn_listed_rows(field, args->list, piece.first),
+                                      field->components, field->element_bytes,
+                                      qn_shifts_from(args->shift, piece.first)});
+}
+
 /* Forward, and when they are added in turn, a rank's own items go from field to field. Else they
  * are packed into their rows among the contributions. */
 static qn_status add_own_block(const qn_halo *halo, qn_pack_launch *launch, own_cursor *other,
@@ -108,7 +123,8 @@ static qn_status add_own_block(const qn_halo *halo, qn_pack_launch *launch, own_
             piece.port.data = (char *)(halo->contributions.data + paired.begin);
             piece.pitch = (int32_t)halo->send.items;
         }
-        QN_TRY(qn_pack_launch_add(launch, piece));
+        QN_TRY(is_lone_copy(halo) ? copy_alone(halo, &launch->args, piece)
+                                  : qn_pack_launch_add(launch, piece));
         first += piece.count;
     }
     return QN_OK;
@@ -190,9 +206,8 @@ static qn_status add_side_by_side(qn_halo *halo) {
     QN_TRY(launch_blocks(halo, &launch, QN_IN, false));
     if (count == 0) return QN_OK;
     if (!halo->sorted) QN_TRY(sort_send_list(halo));
-    const qn_row_move move = {.to = {field->data, field->item_stride, field->component_stride,
-                                     halo->lists.send_index.data},
-                              .from = {rows.data, rows.item_stride, rows.component_stride, NULL},
+    const qn_row_move move = {.to = qn_listed_rows(field, list_of(halo, &halo->send), 0),
+                              .from = qn_listed_rows(&rows, (qn_item_list){0}, 0),
                               .components = field->components};
     return qn_launch(halo->exec, qn_add_rows, count, .move = move, .items = halo->sorted_items.ro,
                      .rows = halo->sorted_rows.ro, .count = count);

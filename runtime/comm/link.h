@@ -13,13 +13,19 @@
 
 #include "node.h"
 
+enum { QN_MOST_STAMPED = 32 };
+
 /* The start of an inbox. Its halves follow. */
 typedef struct {
-    uint32_t arrived; /* messages so far; the neighbour writes it */
+    uint32_t arrived; /* the number of the latest message signalled; the neighbour writes it */
     char own_line[124];
     uint32_t sent;
     uint32_t teams_done; /* of a pack kernel; zero between launches */
     char rest[120];
+
+    /* A few doubles can instead travel in halves, each stamped with its message's number in the
+     * same 64-bit word. They need no signal, and so none of the waiting that a release costs. */
+    uint64_t stamped[2][QN_MOST_STAMPED][2];
 } qn_link_words;
 
 /* One message, or a part of it. Without `mine` it lies in a plain buffer. */
@@ -39,30 +45,26 @@ typedef struct {
     int32_t *alarm;   /* see qn_exec */
 } qn_watch;
 
+/* Accesses that other processes, and other GPUs, see. A release follows all writes that the thread
+ * has made or seen, and an acquire comes before its later reads. */
 #if QN_PASS_CUDA
-QN_KERNEL_INLINE uint32_t qn_peek(const uint32_t *word) {
-    return *(const volatile uint32_t *)word;
+#define qn_peek(word) (*(const volatile __typeof__(*(word)) *)(word))
+#define qn_poke(word, value) (*(volatile __typeof__(*(word)) *)(word) = (value))
+#define qn_give_way() ((void)0)
+QN_KERNEL_INLINE uint32_t qn_acquire(const uint32_t *word) {
+    uint32_t value;
+    asm volatile("ld.acquire.sys.u32 %0, [%1];" : "=r"(value) : "l"(word) : "memory");
+    return value;
 }
-QN_KERNEL_INLINE void qn_poke(uint32_t *word, uint32_t value) {
-    *(volatile uint32_t *)word = value;
+QN_KERNEL_INLINE void qn_release(uint32_t *word, uint32_t value) {
+    asm volatile("st.release.sys.u32 [%0], %1;" : : "l"(word), "r"(value) : "memory");
 }
-QN_KERNEL_INLINE void qn_node_fence(void) {
-    __threadfence_system();
-}
-QN_KERNEL_INLINE void qn_give_way(void) {}
 #else
-QN_KERNEL_INLINE uint32_t qn_peek(const uint32_t *word) {
-    return __atomic_load_n(word, __ATOMIC_RELAXED);
-}
-QN_KERNEL_INLINE void qn_poke(uint32_t *word, uint32_t value) {
-    __atomic_store_n(word, value, __ATOMIC_RELAXED);
-}
-QN_KERNEL_INLINE void qn_node_fence(void) {
-    qn_memory_fence();
-}
-QN_KERNEL_INLINE void qn_give_way(void) {
-    sched_yield();
-}
+#define qn_peek(word) __atomic_load_n(word, __ATOMIC_RELAXED)
+#define qn_poke(word, value) __atomic_store_n(word, value, __ATOMIC_RELAXED)
+#define qn_give_way() sched_yield()
+#define qn_acquire(word) __atomic_load_n(word, __ATOMIC_ACQUIRE)
+#define qn_release(word, value) __atomic_store_n(word, value, __ATOMIC_RELEASE)
 #endif
 
 /* Where a message is written before its sending is counted, and where its answer is read after. */
@@ -76,39 +78,45 @@ QN_KERNEL_INLINE char *qn_port_incoming(const qn_port *port) {
 /* One thread calls it, after all writes to the message. A rank that has given up has only garbage
  * to send, so it keeps silent and its neighbours give up too. */
 QN_KERNEL_INLINE void qn_port_signal(const qn_port *port, const qn_watch *watch) {
-    const uint32_t sent = port->mine->sent + 1, broken = *watch->broken;
-    qn_node_fence();
-    if (!broken) qn_poke(&port->theirs->arrived, sent);
+    const uint32_t sent = port->mine->sent + 1;
+    if (!*watch->broken) qn_release(&port->theirs->arrived, sent);
     qn_poke(&port->mine->sent, sent);
 }
 
 QN_KERNEL_INLINE bool qn_port_is_full(const qn_port *port) {
-    return (int32_t)(qn_peek(&port->mine->arrived) - qn_peek(&port->mine->sent)) >= 0;
+    const uint32_t sent = qn_peek(&port->mine->sent);
+    return qn_acquire(&port->mine->arrived) - sent <= 1; /* the neighbour may be one ahead */
 }
 
-/* Raises the alarm if the message will never come. It reads the host's memory, which is slow. */
-QN_KERNEL_INLINE bool qn_port_gives_up(const qn_port *port, const qn_watch *watch) {
+enum { QN_LOOKS_BETWEEN_CHECKS = 256 };
+
+/* Whether a message that is not there after this call will never come. It reads the host's memory,
+ * which is slow. */
+QN_KERNEL_INLINE bool qn_port_is_forsaken(const qn_port *port, const qn_watch *watch) {
     const qn_seat *other = &watch->seats[port->seat];
     const uint32_t lives =
-        qn_peek(&other->life.word) | qn_peek(&watch->seats[watch->own_seat].life.word);
-    if (!(lives & QN_HOLDER_DIED) && !qn_peek(&other->drained) && !qn_peek(&watch->seats->gave_up))
-        return false;
-    qn_node_fence();
-    if (qn_port_is_full(port)) return false;
-    qn_poke(watch->broken, 1);
-    qn_poke((uint32_t *)watch->alarm, 1);
-    qn_poke(&watch->seats->gave_up, 1);
-    return true;
+        qn_acquire(&other->life.word) | qn_peek(&watch->seats[watch->own_seat].life.word);
+    return (lives & QN_HOLDER_DIED) || qn_acquire(&other->drained) ||
+           qn_peek(&watch->seats->gave_up);
+}
+
+QN_KERNEL_INLINE void qn_give_up(const qn_watch *watch) {
+    qn_poke(watch->broken, 1U);
+    qn_poke(watch->alarm, 1);
+    qn_poke(&watch->seats->gave_up, 1U);
 }
 
 /* One thread calls it, before a barrier after which its team reads the message. */
 QN_KERNEL_INLINE void qn_port_await(const qn_port *port, const qn_watch *watch) {
-    enum { LOOKS_BETWEEN_CHECKS = 256 };
+    bool forsaken = false;
     for (uint32_t looks = 1; !qn_port_is_full(port); looks++) {
-        if (looks % LOOKS_BETWEEN_CHECKS == 0 && qn_port_gives_up(port, watch)) break;
+        if (forsaken) {
+            qn_give_up(watch);
+            return;
+        }
+        forsaken = looks % QN_LOOKS_BETWEEN_CHECKS == 0 && qn_port_is_forsaken(port, watch);
         qn_give_way();
     }
-    qn_node_fence();
 }
 
 #endif

@@ -1,7 +1,5 @@
 #include "pack_kernels.h"
 
-#include "rows.h"
-
 /* A team's share of a piece. */
 typedef struct {
     const qn_piece_of_list *piece;
@@ -15,13 +13,6 @@ QN_KERNEL_INLINE share share_of(const qn_packing *k, const qn_team *team) {
     const share mine = {&k->pieces[p], (int32_t)begin + team->rank,
                         (int32_t)QN_MIN(begin + k->team_items, k->pieces[p].count), team->size};
     return mine;
-}
-
-QN_KERNEL_INLINE qn_rows in_field(const qn_packed_field *field, qn_item_list list, int64_t first) {
-    const qn_rows rows = {
-        field->data + (list.index ? 0 : (list.first + first) * field->item_stride),
-        field->item_stride, field->component_stride, list.index ? list.index + first : NULL};
-    return rows;
 }
 
 QN_KERNEL_INLINE qn_rows in_message(const qn_packed_field *field, char *message, int64_t pitch) {
@@ -72,24 +63,9 @@ QN_KERNEL_INLINE void move(const qn_packed_field *field, qn_rows to, qn_rows fro
 }
 
 QN_KERNEL_INLINE void move_shifted(const qn_packing *k, qn_rows to, qn_rows from, share mine) {
-    const int count = k->fields[0].components;
-    const qn_const_f64_2d shift = k->shift;
-    const int64_t first = mine.piece->first;
-    EACH_ROW(row, mine) {
-        char *target = qn_row_at(&to, row), *source = qn_row_at(&from, row);
-        if (count == 3 && shift.extent[1] == 3) {
-            double moved[3];
-            for (int c = 0; c < 3; c++)
-                moved[c] = COMPONENT(double, from, source, c) + qn_at(shift, first + row, c);
-            for (int c = 0; c < 3; c++) COMPONENT(double, to, target, c) = moved[c];
-            continue;
-        }
-        for (int c = 0; c < count; c++) {
-            const double value = COMPONENT(double, from, source, c);
-            COMPONENT(double, to, target, c) =
-                c < shift.extent[1] ? value + qn_at(shift, first + row, c) : value;
-        }
-    }
+    const qn_row_move move = {to, from, k->fields[0].components, sizeof(double),
+                              qn_shifts_from(k->shift, mine.piece->first)};
+    EACH_ROW(row, mine) qn_shift_row(&move, row);
 }
 
 /* The team that finishes last tells the neighbours. */
@@ -121,9 +97,9 @@ QN_TEAM_KERNEL(qn_pack_messages, k, team) {
     char *message = piece->port.data ? qn_port_outgoing(&piece->port) : NULL;
     for (int f = 0; f < k->field_count && mine.begin < mine.end; f++) {
         const qn_packed_field *field = &k->fields[f];
-        const qn_rows from = in_field(field, k->list, piece->first);
+        const qn_rows from = qn_listed_rows(field, k->list, piece->first);
         const qn_rows to = message ? in_message(field, message, piece->pitch)
-                                   : in_field(field, k->other_list, piece->other_first);
+                                   : qn_listed_rows(field, k->other_list, piece->other_first);
         if (k->shift.data)
             move_shifted(k, to, from, mine);
         else
@@ -149,7 +125,7 @@ QN_TEAM_KERNEL(qn_unpack_messages, k, team) {
     }
     for (int f = 0; f < k->field_count && mine.begin < mine.end; f++) {
         const qn_packed_field *field = &k->fields[f];
-        move(field, in_field(field, k->list, piece->first),
+        move(field, qn_listed_rows(field, k->list, piece->first),
              in_message(field, message, piece->pitch), mine);
         message += qn_packed_bytes(field, piece->count);
     }
@@ -160,10 +136,10 @@ QN_KERNEL(qn_add_messages_in_turn, k, only) {
     for (int p = 0; p < k->piece_count; p++) {
         const qn_piece_of_list piece = k->pieces[p];
         if (piece.count == 0) continue;
-        const qn_rows to = in_field(&field, k->list, piece.first);
+        const qn_rows to = qn_listed_rows(&field, k->list, piece.first);
         const qn_rows from = piece.port.data
                                  ? in_message(&field, qn_port_incoming(&piece.port), piece.pitch)
-                                 : in_field(&field, k->other_list, piece.other_first);
+                                 : qn_listed_rows(&field, k->other_list, piece.other_first);
         for (int64_t row = 0; row < piece.count; row++) {
             char *target = qn_row_at(&to, row), *source = qn_row_at(&from, row);
             for (int c = 0; c < field.components; c++)

@@ -8,6 +8,7 @@
 #include <quern/view.h>
 
 #include "link.h"
+#include "rows.h"
 
 /* In one launch, whose arguments hold them. A brick has 26 neighbours, and its own images. */
 enum { QN_MOST_PIECES = 28, QN_MOST_FIELDS = 12 };
@@ -57,6 +58,14 @@ QN_DECLARE_KERNEL(qn_await_messages);
 
 /* One iteration, which adds doubles onto the items of `list`, piece after piece. */
 QN_DECLARE_KERNEL(qn_add_messages_in_turn);
+
+/* A field's items, from entry `first` of a list on. */
+QN_INLINE qn_rows qn_listed_rows(const qn_packed_field *field, qn_item_list list, int64_t first) {
+    const qn_rows rows = {
+        field->data + (list.index ? 0 : (list.first + first) * field->item_stride),
+        field->item_stride, field->component_stride, list.index ? list.index + first : NULL};
+    return rows;
+}
 
 QN_INLINE int64_t qn_packed_bytes(const qn_packed_field *field, int64_t items) {
     return qn_round_up(items * field->components * field->element_bytes, 8);

@@ -20,14 +20,14 @@ DEFINE_MOVE(qn_move_rows_u8, uint8_t)
 DEFINE_MOVE(qn_move_rows_u32, uint32_t)
 DEFINE_MOVE(qn_move_rows_u64, uint64_t)
 
-QN_INLINE double *component_at(const qn_rows *rows, char *row, int64_t component) {
-    return (double *)(row + component * rows->component_stride);
+QN_KERNEL(qn_shift_rows, k, row) {
+    qn_shift_row(k, row);
 }
 
 QN_INLINE void add_row(const qn_row_move *move, int64_t row) {
     char *to = qn_row_at(&move->to, row), *from = qn_row_at(&move->from, row);
     for (int64_t c = 0; c < move->components; c++)
-        *component_at(&move->to, to, c) += *component_at(&move->from, from, c);
+        *qn_component_at(&move->to, to, c) += *qn_component_at(&move->from, from, c);
 }
 
 QN_KERNEL(qn_add_rows, k, first) {

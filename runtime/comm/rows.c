@@ -6,6 +6,7 @@ static uint64_t alignment_bits(const qn_rows *rows) {
 
 qn_status qn_move_rows(qn_exec *exec, int64_t count, qn_row_move move) {
     if (count <= 0) return QN_OK;
+    if (move.shift.data) return qn_launch_with(exec, qn_shift_rows, count, move);
     const uint64_t bits =
         alignment_bits(&move.to) | alignment_bits(&move.from) | (uint64_t)move.element_bytes;
     if (bits % 8 == 0) return qn_launch_with(exec, qn_move_rows_u64, count, move);

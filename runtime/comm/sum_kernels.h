@@ -12,10 +12,11 @@ typedef struct {
     int32_t count, rank, ranks;
     int32_t leaves; /* the largest power of two that is not above `ranks` */
     qn_watch watch;
-    qn_port out[QN_MOST_SUMMING_RANKS], in[QN_MOST_SUMMING_RANKS]; /* by rank, but for this one */
+    qn_port in[QN_MOST_SUMMING_RANKS]; /* by rank, but for this one */
 } qn_sum_over_node_args, qn_add_arrived_args;
 
-/* One team that sends, waits and adds. */
+/* One team that sends, waits and adds, for up to QN_MOST_STAMPED values. Its scratch holds every
+ * rank's. */
 QN_DECLARE_KERNEL(qn_sum_over_node);
 
 /* For each value, once all messages are there. */

@@ -218,7 +218,7 @@ static double sum_in_order(int64_t i) {
 }
 
 static void sums_have_one_order_on_the_host_and_every_transport(void **state) {
-    static const int64_t counts[] = {1, 0, 3, 1024, 1025, 2, (1 << 18) + 9};
+    static const int64_t counts[] = {1, 0, 3, 32, 33, 2, 1025, 5, (1 << 18) + 9};
     qn_exec *exec = *state;
     EACH_TRANSPORT(exec, transport) {
         for (int c = 0; c < QN_COUNT_OF(counts); c++) {
