@@ -71,7 +71,8 @@ typedef struct {
     qn_u16_1d neighbors; /* places, by eights */
     qn_i64_1d found;     /* what a build reports */
 
-    /* Where halos overlap: the tiles that stage no ghost, and then the others. */
+    /* Where halos overlap, the `interior` tiles, which stage no ghost, are stored first, and
+     * `order` has the number of each stored tile. */
     qn_i32_1d order;
     int64_t interior;
 } md_tile_list;

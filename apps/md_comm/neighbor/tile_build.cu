@@ -69,7 +69,7 @@ struct packer {
 
 template <bool Mixed>
 __device__ int list_atom(const md_tile_args &k, const tile &t, const runs &r,
-                         const stage<false, Mixed> &staged, int n) {
+                         const stage<false, Mixed> &staged, int stored, int n) {
     const double3 *position = staged.position;
     int home = 0;
     while (r.own_before[home + 1] <= n) home++;
@@ -78,7 +78,7 @@ __device__ int list_atom(const md_tile_args &k, const tile &t, const runs &r,
     const double x[3] = {position[self].x, position[self].y, position[self].z};
     const int type = staged.type_at(self);
 
-    packer out = {packs_of(k.list, blockIdx.x, n), k.list.room.neighbors};
+    packer out = {packs_of(k.list, stored, n), k.list.room.neighbors};
     for (int dx = home_x - reach; dx <= home_x + reach; dx++) {
         for (int dy = home_y - reach; dy <= home_y + reach; dy++) {
             const int cx = t.first[0] + dx, cy = t.first[1] + dy;
@@ -103,40 +103,48 @@ __device__ int list_atom(const md_tile_args &k, const tile &t, const runs &r,
     }
     const int count = out.count;
     while (out.count % MD_TILE_PACK != 0) out.add(0);
-    qn_at(k.list.owned, blockIdx.x, n) = self | count << 16;
+    qn_at(k.list.owned, stored, n) = self | count << 16;
     return count;
 }
 
-/* The order among the interior tiles, and among the others, has no effect on any result. */
-__device__ void enter_in_order(const md_tile_list &list, const runs &r, int run_count) {
-    bool border = false;
-    for (int run = 1; run < run_count; run += 2) border |= r.place[run] != r.place[run + 1];
-    const int64_t before =
-        qn_atomic_add(&list.found.data[border ? MD_BORDER_TILES : MD_INTERIOR_TILES], (int64_t)1);
-    qn_at(list.order, border ? gridDim.x - 1 - before : before) = blockIdx.x;
+/* Where the block's tile is stored. The order among the interior tiles, and among the others, has
+ * no effect on any result. The whole block calls it. */
+__device__ int stored_place(const md_tile_list &list, const runs &r, int run_count) {
+    __shared__ int place;
+    if (!list.order.data) return blockIdx.x;
+    if (threadIdx.x == 0) {
+        bool border = false;
+        for (int run = 1; run < run_count; run += 2) border |= r.place[run] != r.place[run + 1];
+        int64_t *placed = &list.found.data[border ? MD_BORDER_TILES : MD_INTERIOR_TILES];
+        const int before = (int)qn_atomic_add(placed, (int64_t)1);
+        place = border ? gridDim.x - 1 - before : before;
+        qn_at(list.order, place) = blockIdx.x;
+    }
+    __syncthreads();
+    return place;
 }
 
 template <bool Mixed>
 __global__ void __launch_bounds__(MD_TILE_THREADS, 2)
     list_tiles(const __grid_constant__ md_tile_args k) {
     __shared__ runs r;
-    static_assert(sizeof r <= MD_TILE_STATIC_BYTES);
+    static_assert(sizeof r + sizeof(double2) <= MD_TILE_STATIC_BYTES);
     const tile t = tile_of_block(k);
     find_runs(k, t, r);
     const int run_count = 2 * t.width * t.width, owned = r.own_before[run_count];
     const int places = owned > 0 ? r.place[run_count] : 0;
+    const int stored = stored_place(k.list, r, run_count);
     int64_t *found = k.list.found.data;
     if (threadIdx.x == 0) {
         qn_atomic_max(&found[MD_MOST_STAGED], (int64_t)places);
         qn_atomic_max(&found[MD_MOST_OWNED], (int64_t)owned);
-        if (k.list.order.data) enter_in_order(k.list, r, run_count);
     }
     if (places > k.list.room.staged || owned > k.list.room.owned) return;
 
-    int32_t *slots = &qn_at(k.list.staged, blockIdx.x, 0);
+    int32_t *slots = &qn_at(k.list.staged, stored, 0);
     if (threadIdx.x == 0) {
         slots[0] = places;
-        qn_at(k.list.owned, blockIdx.x, k.list.room.owned) = owned;
+        qn_at(k.list.owned, stored, k.list.room.owned) = owned;
     }
     if (owned == 0) return;
     for (int run = threadIdx.x / warp; run < run_count; run += blockDim.x / warp)
@@ -144,11 +152,11 @@ __global__ void __launch_bounds__(MD_TILE_THREADS, 2)
             slots[place] = r.slot[run] + place - r.place[run];
     __syncthreads();
     const stage<false, Mixed> staged(k.list.room.staged);
-    staged.fill(k, blockIdx.x, places);
+    staged.fill(k, stored, places);
 
     int most = 0, all = 0;
     for (int n = threadIdx.x; n < owned; n += blockDim.x) {
-        const int count = list_atom(k, t, r, staged, n);
+        const int count = list_atom(k, t, r, staged, stored, n);
         most = max(most, count);
         all += count;
     }

@@ -34,7 +34,7 @@ typedef struct {
     md_list_request request;
     md_atom_arrays atoms;
     qn_f64_1d values; /* one more number of each atom, for kernels that stage one */
-    qn_span part;     /* the entries of list.order that a force kernel takes; without one, all */
+    qn_span part;     /* of the stored tiles, which a force kernel takes */
 } md_tile_args;
 
 /* Local. Without `values`, and for all tiles. */

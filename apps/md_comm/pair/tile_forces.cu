@@ -5,7 +5,12 @@
 namespace {
 
 __device__ __forceinline__ int tile_of_block(const md_tile_args &k) {
-    return k.list.order.data ? qn_fetch(k.list.order, k.part.begin + blockIdx.x) : blockIdx.x;
+    return (int)k.part.begin + (int)blockIdx.x;
+}
+
+/* Tallies are added in the tiles' own order, which is repeatable. */
+__device__ int tally_place(const md_tile_list &list, int tile) {
+    return list.order.data ? qn_at(list.order, tile) : tile;
 }
 
 dim3 blocks_of(const md_tile_args &k) {
@@ -94,7 +99,8 @@ __global__ void __launch_bounds__(MD_TILE_THREADS, 2)
         qn_at(k.tiles.values, atom.slot) =
             md_embed_atom(&k.field.eam, staged.type_at(atom.place), density, &tally);
     }
-    if (tallied) store_tally(&qn_at(k.tallies, list.staged.extent[0] + tile), tally);
+    if (tallied)
+        store_tally(&qn_at(k.tallies, list.staged.extent[0] + tally_place(list, tile)), tally);
 }
 
 template <md_pair_style Style, bool Mixed, bool Tallied>
@@ -131,7 +137,7 @@ __global__ void __launch_bounds__(MD_TILE_THREADS, Tallied ? 1 : 2)
     if (!Tallied) return;
     md_tally tally = {};
     md_tally_lanes(&tally, &sums, 0.5, md_force_unit(&k.field, variant));
-    store_tally(&qn_at(k.tallies, tile), tally);
+    store_tally(&qn_at(k.tallies, tally_place(list, tile)), tally);
 }
 
 /* The shared memory of a launch: the staged atoms, and the tables too if they fit. */
