@@ -108,7 +108,10 @@ QN_TEAM_KERNEL(csr_rows, k, team) {
     store_energy(k, team, energy);
 }
 
-/* The shell's rows lie apart, but each is contiguous, so its lanes still load together. */
+/* The shell's rows lie apart, but each is contiguous, so its lanes still load together. A thread
+ * takes several, since each team costs the reduction an atomic. */
+enum { SHELL_TURNS = 4 };
+
 typedef struct {
     rows_args of; /* its rows count the shell's */
     qn_const_i32_2d shell;
@@ -116,14 +119,23 @@ typedef struct {
 QN_DECLARE_REDUCE(csr_shell_rows, qn_sum_f64);
 
 QN_TEAM_REDUCE_KERNEL(csr_shell_rows, k, team, energy, qn_sum_f64) {
-    const int64_t place = team->league_rank * team->size + team->rank;
-    const int64_t s = QN_MIN(place, k->of.rows.end - 1);
-    const int64_t row = fem_lattice_index(&k->of.lattice, qn_fetch(k->shell, s, 0),
-                                          qn_fetch(k->shell, s, 1), qn_fetch(k->shell, s, 2));
-    const double sum = shared_row(&k->of, team, row);
-    if (place != s || team->lane != 0) return;
-    qn_at(k->of.out, row) = sum;
-    *energy += sum * qn_fetch(k->of.in, row);
+    const int64_t first = team->league_rank * SHELL_TURNS * team->size + team->rank;
+    int64_t row[SHELL_TURNS];
+    double sum[SHELL_TURNS];
+    QN_UNROLL(4)
+    for (int turn = 0; turn < SHELL_TURNS; turn++) {
+        const int64_t s = QN_MIN(first + (int64_t)turn * team->size, k->of.rows.end - 1);
+        row[turn] = fem_lattice_index(&k->of.lattice, qn_fetch(k->shell, s, 0),
+                                      qn_fetch(k->shell, s, 1), qn_fetch(k->shell, s, 2));
+    }
+    QN_UNROLL(4)
+    for (int turn = 0; turn < SHELL_TURNS; turn++) sum[turn] = shared_row(&k->of, team, row[turn]);
+    QN_UNROLL(4)
+    for (int turn = 0; turn < SHELL_TURNS; turn++) {
+        if (team->lane != 0 || first + (int64_t)turn * team->size >= k->of.rows.end) continue;
+        qn_at(k->of.out, row[turn]) = sum[turn];
+        *energy += sum[turn] * qn_fetch(k->of.in, row[turn]);
+    }
 }
 
 /* ---- Separable hex8: a thread climbs a short column of nodes, and so reads each plane's nine
@@ -244,9 +256,10 @@ qn_status fem_gpu_shell(const fem_operator *op, int64_t rows, qn_const_f64_1d in
     const csr_shell_rows_args args = {
         .of = {.lattice = space->lattice, .rows = {0, rows}, .csr = op->csr, .in = in, .out = out},
         .shell = space->shell.ro};
-    return qn_reduce_with(space->exec, csr_shell_rows,
-                          qn_league(qn_ceil_div(rows, size), size, CSR_LANES, 0), energy, QN_DEVICE,
-                          args);
+    return qn_reduce_with(
+        space->exec, csr_shell_rows,
+        qn_league(qn_ceil_div(rows, (int64_t)SHELL_TURNS * size), size, CSR_LANES, 0), energy,
+        QN_DEVICE, args);
 }
 
 #endif
