@@ -81,7 +81,7 @@ static bool gains_from_overlap(const fem_node_space *space) {
            nodes * layout->gathered / layout->ranks >= least_rows;
 }
 
-/* On a CPU a row at the end of a line costs ten of a whole line's, since it shares no cache line
+/* A row at the end of a line costs ten of a whole line's, since it shares no cache line
  * with the next. So only enough planes to hide the exchange have their ends left for later. */
 static qn_status split_rows(fem_node_space *space) {
     enum { OVERLAPPED_SHARE = 8 };
@@ -92,7 +92,7 @@ static qn_status split_rows(fem_node_space *space) {
         inner.lo[axis] += lattice->used.lo[axis] < inner.lo[axis];
         inner.hi[axis] -= lattice->used.hi[axis] > inner.hi[axis] ? lattice->order : 0;
     }
-    if (space->overlaps && qn_exec_is_host(space->exec))
+    if (space->overlaps)
         lower.hi[2] = lower.lo[2] + qn_ceil_div(qn_box_length(lower, 2), OVERLAPPED_SHARE);
     upper.lo[2] = lower.hi[2];
     space->interior = or_nothing(qn_box_intersection(inner, lower));

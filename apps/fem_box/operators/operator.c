@@ -105,8 +105,7 @@ qn_status fem_operator_apply(const fem_operator *op, qn_f64_1d in, qn_f64_1d out
         QN_TRY(multiply_box(op, space->interior, in.ro, out, energy));
         QN_TRY(fem_space_share_end(space));
         QN_TRY(multiply_shell(op, space->shell.extent[0], in.ro, out, energy + 1));
-        if (qn_exec_is_host(space->exec))
-            QN_TRY(multiply_box(op, space->later, in.ro, out, energy + 2));
+        QN_TRY(multiply_box(op, space->later, in.ro, out, energy + 2));
     }
     return has_ghost_rows(space) ? fem_space_collect(space, out) : QN_OK;
 }
