@@ -123,11 +123,11 @@ static qn_status begin(md_pair *pair, md_pair_args *args) {
 static qn_status forces(md_pair *pair, md_tally *tally) {
     const md_system *sys = pair->sys;
     md_pair_args args;
-    md_tally sum;
     QN_TRY(begin(pair, &args));
-    QN_TRY(qn_reduce_with(sys->exec, md_tally_forces, sys->set.count, &sum, QN_HOST, args));
-    if (pair->field.style == MD_STYLE_EAM) md_tally_join(&sum, pair->tallies.data);
-    if (tally) *tally = sum;
+    /* A tally that nobody wants stays in pinned memory, so that the host need not wait. */
+    QN_TRY(qn_reduce_with(sys->exec, md_tally_forces, sys->set.count,
+                          tally ? tally : pair->tallies.data, tally ? QN_HOST : QN_DEVICE, args));
+    if (tally && pair->field.style == MD_STYLE_EAM) md_tally_join(tally, pair->tallies.data);
     md_lap(sys, MD_PAIR);
     return QN_OK;
 }

@@ -1,6 +1,7 @@
 """Every transport gives the same bits, is named, and leaves no rank waiting for a lost one."""
 
 import os
+import subprocess
 from pathlib import Path
 
 import h5py
@@ -23,6 +24,13 @@ OVERLAPPING = {
     "eam": ("md_comm/in.eam", {"nx": 60, "ny": 58, "nz": 56, "steps": 12}),
     "multigrid": ("fem_box/in.minife", {"nx": 140, "ny": 130, "nz": 120, "operator": "csr"}),
 }
+AGENT = """#!/bin/sh
+host=$1
+shift
+export TMPDIR="$(dirname "$0")/$host"
+mkdir -p "$TMPDIR"
+exec unshare --uts sh -c "hostname $host; $*"
+"""
 
 
 def messages(result):
@@ -79,6 +87,37 @@ def test_overlapping_gives_the_same_bits_on_every_transport(run, inputs, backend
     if backend != "cuda":
         pytest.skip("only a GPU splits its work from these sizes on")
     assert_same_bits(run, inputs, backend, OVERLAPPING[case], ranks=2)
+
+
+@pytest.mark.parametrize("case", ["collide", "multigrid"])
+def test_two_mock_nodes_mix_transports_and_keep_the_bits(run, inputs, tmp_path, case):
+    """Open MPI starts a daemon for each here, under a host name of its own."""
+    version = subprocess.run([run.launcher[0], "--version"], capture_output=True, check=False)
+    renames = subprocess.run(["unshare", "--uts", "true"], capture_output=True, check=False)
+    if b"OpenRTE" not in version.stdout or renames.returncode != 0:
+        pytest.skip("it needs Open MPI 4, and the right to set a host name")
+    agent = tmp_path / "agent"
+    agent.write_text(AGENT)
+    agent.chmod(0o755)
+    (tmp_path / "hosts").write_text("mock-a slots=2\nmock-b slots=3\n")
+    nodes = {
+        "OMPI_MCA_plm_rsh_agent": agent,
+        "OMPI_MCA_plm_rsh_no_tree_spawn": 1,
+        "OMPI_MCA_orte_default_hostfile": tmp_path / "hosts",
+        "OMPI_MCA_orte_tmpdir_base": None,
+        "OMPI_MCA_btl": "self,tcp",
+        "OMPI_MCA_btl_tcp_if_include": "lo",
+        "OMPI_MCA_oob_tcp_if_include": "lo",
+        "OMPI_MCA_if_base_do_not_resolve": 1,
+    }
+    deck, variables = CASES[case]
+    options = {"ranks": 5, "backend": "check", "vars": variables, "output": True}
+    one, two = (
+        run(Path(deck).parent.name, inputs / deck, "--threads", 1, env=env, **options)
+        for env in ({}, nodes)
+    )
+    assert (messages(one), messages(two)) == ("direct", "staged, direct")
+    assert results_in(one.output) == results_in(two.output)
 
 
 def test_a_node_gets_the_direct_transport_unless_its_ranks_take_turns(run, backend):
