@@ -156,21 +156,28 @@ static qn_status reserve_contributions(qn_halo *halo) {
                           count + count / 4);
 }
 
-static qn_status begin(qn_halo *halo, const qn_any_view *fields, int count, qn_halo_state state,
-                       qn_const_f64_2d shift) {
-    QN_TRY(take_fields(halo, fields, count));
-    halo->state = state;
+static qn_status pack_and_send(qn_halo *halo, qn_const_f64_2d shift) {
+    const qn_halo_state state = halo->state;
     const bool packs_own = state == QN_HALO_FORWARD || !adds_in_turn(halo);
     if (state == QN_HALO_REVERSE && packs_own) QN_TRY(reserve_contributions(halo));
     QN_TRY(open_exchange(halo));
 
     const qn_halo_side *side = side_going(halo, QN_OUT);
     qn_pack_launch launch;
-    qn_pack_launch_start(&launch, &halo->exchange, QN_PACKING, halo->fields, count,
+    qn_pack_launch_start(&launch, &halo->exchange, QN_PACKING, halo->fields, halo->field_count,
                          list_of(halo, side), side->items);
     if (qn_view_size(shift) > 0) launch.args.shift = shift;
     QN_TRY(launch_blocks(halo, &launch, QN_OUT, packs_own));
     return qn_exchange_send(&halo->exchange);
+}
+
+static qn_status begin(qn_halo *halo, const qn_any_view *fields, int count, qn_halo_state state,
+                       qn_const_f64_2d shift) {
+    QN_TRY(take_fields(halo, fields, count));
+    halo->state = state;
+    const qn_status status = pack_and_send(halo, shift);
+    if (status != QN_OK && !halo->exchange.in_flight) halo->state = QN_HALO_IDLE;
+    return status;
 }
 
 /* ---- Ending ---- */
