@@ -17,7 +17,6 @@ QN_INLINE void md_strays_join(md_strays *strays, const md_strays *other) {
 typedef struct {
     md_atom_arrays atoms;
     md_box box;
-    qn_const_cut_1d cuts;
     int rank, ranks;
     double lo[3], hi[3]; /* inside the subdomain, by more than rounding can move its faces */
     qn_i32_1d destination;
@@ -45,10 +44,7 @@ QN_REDUCE_KERNEL(md_wrap_atoms, k, i, strays, md_strays) {
         finite &= fabs(x[axis]) < INFINITY;
     }
 
-    if (inside && k->ranks > 1)
-        qn_at(k->destination, i) =
-            qn_owner_of(k->cuts, md_plane_below(&k->box, 0, x[0]), md_plane_below(&k->box, 1, x[1]),
-                        md_plane_below(&k->box, 2, x[2]));
+    if (inside && k->ranks > 1) qn_at(k->destination, i) = md_owner_at(&k->box, x);
     if (inside) return;
     const int64_t id = qn_at(k->atoms.id, i);
     const md_strays stray = {finite ? INT64_MAX : id, id, 1};
@@ -89,7 +85,6 @@ qn_status md_exchange_atoms(md_ghosts *g) {
     QN_TRY(qn_columns_borrow(set, QN_FIELD(&destination), "destinations", 1, QN_GHOST_ROOM));
     md_wrap_atoms_args args = {.atoms = sys->atoms,
                                .box = sys->box,
-                               .cuts = sys->cuts.ro,
                                .rank = sys->app->rank,
                                .ranks = sys->app->ranks,
                                .destination = destination};

@@ -1,5 +1,5 @@
-/* Which subdomains, and which of their periodic images, need this rank's atoms. They come from the
- * partition's table of boxes, and are tested in whole planes so that both sides agree. */
+/* Which subdomains, and which of their periodic images, need this rank's atoms. They are tested
+ * in whole planes so that both sides agree. */
 #include <stdlib.h>
 
 #include "ghosts/ghosts.h"
@@ -12,8 +12,34 @@ typedef struct {
     int64_t reach[3]; /* in planes */
     qn_box images;    /* that any subdomain could reach */
     bool half;
-    int *near, near_count; /* the ranks within reach */
+    int *near, near_count; /* the ranks within reach, in increasing order */
 } search;
+
+static int compare_ranks(const void *a, const void *b) {
+    return *(const int *)a - *(const int *)b;
+}
+
+/* The reach is cut short where it would come round the box to the same ranks again. */
+static qn_status find_near_ranks(search *s) {
+    const md_box *box = s->box;
+    qn_box reached;
+    for (int axis = 0; axis < 3; axis++) {
+        reached.lo[axis] = box->mine.lo[axis] - s->reach[axis];
+        reached.hi[axis] =
+            QN_MIN(box->mine.hi[axis] + s->reach[axis], reached.lo[axis] + box->planes[axis]);
+    }
+    s->near_count = (int)qn_box_volume(reached);
+    void *near;
+    QN_TRY(qn_calloc("neighbouring ranks", s->near_count, sizeof *s->near, &near));
+    s->near = near;
+    for (int n = 0; n < s->near_count; n++) {
+        int64_t brick[3];
+        qn_box_cell(reached, n, brick);
+        s->near[n] = qn_brick_rank(box->planes, (int)brick[0], (int)brick[1], (int)brick[2]);
+    }
+    qsort(s->near, (size_t)s->near_count, sizeof *s->near, compare_ranks);
+    return QN_OK;
+}
 
 /* Whether a rank's box, in one periodic image, gets this rank's atoms (direction 1) or sends its
  * own (-1). With half lists atoms go to the box whose lower corner comes first. */
@@ -42,7 +68,7 @@ static qn_status find_partners(md_ghosts *g, const search *s, int direction, md_
         const int rank = s->near[place];
         for (int64_t n = 0; n < qn_box_volume(s->images); n++) {
             int64_t image[3];
-            qn_box other = sys->partition.box[rank];
+            qn_box other = md_subdomain_of(s->box, rank);
             qn_box_cell(s->images, n, image);
             if (!is_partner(s, &other, image, direction)) continue;
             if (block_count == 0 || blocks->data[block_count - 1].rank != rank)
@@ -81,7 +107,6 @@ static qn_status find_targets(md_ghosts *g, const search *s) {
 qn_status md_plan_ghosts(md_ghosts *g, double range, bool half) {
     const md_box *box = &g->sys->box;
     search s = {.box = box, .half = half};
-    qn_box reached = box->mine;
     g->depth = range + 1e-14 * (range + md_box_extent(box));
     for (int axis = 0; axis < 3; axis++) {
         const double spacing = box->length[axis] / box->planes[axis];
@@ -91,16 +116,13 @@ qn_status md_plan_ghosts(md_ghosts *g, double range, bool half) {
                            "are %g long; enlarge the box or use fewer ranks",
                            g->depth, PLANE_REACH_LIMIT, "xyz"[axis], spacing);
         s.reach[axis] = (int64_t)(g->depth / spacing) + 1;
-        reached.lo[axis] -= s.reach[axis];
-        reached.hi[axis] += s.reach[axis];
         s.images.lo[axis] = -qn_ceil_div(s.reach[axis], box->planes[axis]);
         s.images.hi[axis] = 1 - s.images.lo[axis];
         g->interior.lo[axis] = md_plane_at(box, axis, box->mine.lo[axis]) + 1.001 * g->depth;
         g->interior.hi[axis] = md_plane_at(box, axis, box->mine.hi[axis]) - 1.001 * g->depth;
     }
 
-    const bool periodic[3] = {true, true, true};
-    QN_TRY(qn_partition_neighbours(&g->sys->partition, reached, periodic, &s.near, &s.near_count));
+    QN_TRY(find_near_ranks(&s));
     const qn_status status = find_targets(g, &s);
     free(s.near);
     return status;

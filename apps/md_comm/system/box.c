@@ -19,17 +19,14 @@ qn_status md_set_box(md_system *sys, int types, const double lo[3], const double
                            lo[axis], hi[axis], "xyz"[axis], largest_coordinate);
     }
     const int *grid = box->planes;
-    qn_partition_free(&sys->partition);
-    qn_view_free(sys->exec, &sys->cuts);
     QN_TRY(qn_brick_grid(sys->app->ranks, box->length, box->planes));
-    QN_TRY(qn_partition_bricks(qn_box_of_size(grid[0], grid[1], grid[2]), grid, &sys->partition));
-    box->mine = sys->partition.box[sys->app->rank];
+    box->mine = md_subdomain_of(box, sys->app->rank);
     sys->types = types;
     sys->script->box.exists = true;
     qn_print(sys->app, "Created orthogonal box = (%.8g %.8g %.8g) to (%.8g %.8g %.8g)\n", lo[0],
              lo[1], lo[2], hi[0], hi[1], hi[2]);
     qn_print(sys->app, "  %d by %d by %d MPI processor grid\n", grid[0], grid[1], grid[2]);
-    return qn_partition_cuts(sys->exec, &sys->partition, &sys->cuts);
+    return QN_OK;
 }
 
 bool md_remap(const md_box *box, double x[3], int32_t image[3]) {

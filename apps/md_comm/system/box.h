@@ -1,5 +1,5 @@
-/* The periodic box. Equally spaced planes cut it along each axis, and the runtime's partition gives
- * each rank a block between some of them: its subdomain. */
+/* The periodic box. Equally spaced planes cut it along each axis, into a grid of bricks. Each
+ * rank has one, its subdomain, so owners and neighbours follow by arithmetic. */
 #ifndef MD_SYSTEM_BOX_H
 #define MD_SYSTEM_BOX_H
 
@@ -22,6 +22,23 @@ QN_INLINE double md_plane_at(const md_box *box, int axis, int64_t plane) {
 QN_INLINE int md_plane_below(const md_box *box, int axis, double x) {
     const int plane = (int)((x - box->lo[axis]) * (box->planes[axis] / box->length[axis]));
     return QN_MIN(plane, box->planes[axis] - 1);
+}
+
+/* The rank whose subdomain holds a position that is inside the box. */
+QN_INLINE int md_owner_at(const md_box *box, const double x[3]) {
+    return qn_brick_rank(box->planes, md_plane_below(box, 0, x[0]), md_plane_below(box, 1, x[1]),
+                         md_plane_below(box, 2, x[2]));
+}
+
+/* In planes. The inverse of qn_brick_rank. */
+QN_INLINE qn_box md_subdomain_of(const md_box *box, int rank) {
+    qn_box brick;
+    for (int axis = 2; axis >= 0; axis--) {
+        brick.lo[axis] = rank % box->planes[axis];
+        brick.hi[axis] = brick.lo[axis] + 1;
+        rank /= box->planes[axis];
+    }
+    return brick;
 }
 
 QN_INLINE double md_subdomain_length(const md_box *box, int axis) {

@@ -11,10 +11,9 @@
 static qn_span owner_of(const void *context, const void *record) {
     const md_system *sys = context;
     const md_atom *atom = record;
-    int plane[3];
-    for (int axis = 0; axis < 3; axis++)
-        plane[axis] = md_plane_below(&sys->box, axis, fmax(atom->x[axis], sys->box.lo[axis]));
-    const int owner = qn_partition_owner(&sys->partition, plane[0], plane[1], plane[2]);
+    double x[3];
+    for (int axis = 0; axis < 3; axis++) x[axis] = fmax(atom->x[axis], sys->box.lo[axis]);
+    const int owner = md_owner_at(&sys->box, x);
     return (qn_span){owner, owner + 1};
 }
 

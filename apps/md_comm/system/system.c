@@ -26,8 +26,6 @@ qn_status md_system_create(qn_script *script, md_system *sys) {
 
 void md_system_destroy(md_system *sys) {
     qn_columns_destroy(&sys->set);
-    qn_partition_free(&sys->partition);
-    qn_view_free(sys->exec, &sys->cuts);
     qn_view_free(sys->exec, &sys->device_mass);
 }
 

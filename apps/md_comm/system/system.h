@@ -32,8 +32,6 @@ struct md_system {
     md_units units;
     md_box box;
     int processors[3]; /* the grid that the deck wants; 0 is chosen */
-    qn_partition partition;
-    qn_cut_1d cuts;
 
     int types; /* 0 until there is a box */
     double mass[MD_TYPE_LIMIT + 1];
