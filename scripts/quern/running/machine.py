@@ -1,7 +1,9 @@
 """The cores and GPUs that there are to run on."""
 
 import ctypes
+import math
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +11,7 @@ from pathlib import Path
 from quern.running.install import Install
 
 
-def _system_file(path: str) -> str:
+def _system_file(path: str | Path) -> str:
     try:
         return Path(path).read_text()
     except OSError:
@@ -22,12 +24,37 @@ def visible_cores() -> int:
     return len({_system_file(siblings.format(cpu)) or cpu for cpu in os.sched_getaffinity(0)})
 
 
+def _control_groups(root: Path, controller: str) -> Iterator[Path]:
+    """The folders of this process's group and its ancestors, of which a container may lack some.
+
+    Version 1 has a hierarchy for each controller. Version 2 has one, whose controller is "".
+    """
+    for line in _system_file(root / "proc/self/cgroup").splitlines():
+        match line.split(":", 2):
+            case [_, controllers, path] if controller in controllers.split(","):
+                own = Path(path.lstrip("/"))
+                for group in (own, *own.parents):
+                    yield root / "sys/fs/cgroup" / controller / group
+
+
+def cpu_quota(root: Path = Path("/")) -> float:
+    """The cores' worth of time that the strictest of those groups allows, or infinity."""
+    limits = [_system_file(group / "cpu.max") for group in _control_groups(root, "")]
+    limits += [
+        f"{_system_file(group / 'cpu.cfs_quota_us')} {_system_file(group / 'cpu.cfs_period_us')}"
+        for group in _control_groups(root, "cpu")
+    ]
+    cores = math.inf
+    for limit in limits:
+        match limit.split():
+            case [quota, period] if quota.isdigit() and period.isdigit() and int(period) > 0:
+                cores = min(cores, int(quota) / int(period))
+    return cores
+
+
 def usable_cores() -> int:
-    """The same, within a container's CPU quota."""
-    match _system_file("/sys/fs/cgroup/cpu.max").split():
-        case [quota, period] if quota.isdigit():
-            return max(1, min(visible_cores(), int(quota) // int(period)))
-    return visible_cores()
+    """The visible cores, within the CPU quota of a container or a batch job."""
+    return max(1, int(min(visible_cores(), cpu_quota())))
 
 
 def owns_its_cores() -> bool:
