@@ -14,7 +14,7 @@ from typing import Any
 from simulated.bounds import BOUNDS, SERIES, excesses
 from simulated.cases import CASES, Case, count
 from simulated.counts import Counts
-from simulated.model import Link, efficiency
+from simulated.model import Link, Step, efficiency
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs/scaling.md"
@@ -55,25 +55,20 @@ def counts_text(counted: Counted) -> str:
 
 
 def model_text(counted: Counted, inputs: dict[str, Any]) -> str:
-    links = {name: Link(*map(one.get, Link._fields)) for name, one in inputs["links"].items()}
-    measured = (
-        [
-            name,
-            f"{1e6 * halo:.3g} µs",
-            f"{1e6 * round_:.3g} µs",
-            f"{bandwidth:.3g} GB/s",
-            one["source"],
-        ]
-        for (name, (halo, round_, bandwidth)), one in zip(links.items(), inputs["links"].values())
-    )
+    links = {name: Link(**given) for name, given in inputs["links"].items()}
+    steps = {name: Step(**given) for name, given in inputs["steps"].items()}
+    measured = []
+    for name, link in links.items():
+        times = (f"{1e6 * seconds:.3g} µs" for seconds in (link.halo, link.round))
+        measured.append([name, *times, f"{link.bandwidth:.3g} GB/s", link.source])
     columns = [(name, ranks) for name in links for ranks in MODELLED_RANKS]
     rows = []
     for case, few, many in counted:
-        if step := inputs["steps"].get(case.name):
-            given = few, many, step["share"] / case.share, step["seconds"]
+        if step := steps.get(case.name):
+            given = few, many, case.share, step
             cells = (f"{efficiency(*given, links[name], ranks):.0%}" for name, ranks in columns)
-            share = f"{step['share']:,} {step['of']}"
-            rows.append([f"`{case.name}`", share, f"{1e6 * step['seconds']:,.0f} µs", *cells])
+            share, time = f"{step.share:,} {step.of}", f"{1e6 * step.seconds:,.0f} µs"
+            rows.append([f"`{case.name}`", share, time, *cells])
     headings = ["Modelled efficiency", "A rank's share", "`step`"]
     headings += [f"{name}, {ranks:,} ranks" for name, ranks in columns]
     link_headings = ("Link", "`halo`", "`round`", "`bandwidth`", "Measured by")

@@ -20,13 +20,14 @@ class Bounds(NamedTuple):
     job: Traffic
     memory: float
     tables: Mapping[str, int]  # functions that may make a table of ranks, and its bytes for each
+    gathered: int = 0  # more peers for each eightfold of ranks, which adds a stage of gathering
 
 
 # Every rank's box (48 bytes) and the tree of cuts (24), and the kernels' copy of that tree.
 PARTITION = {"qn_cut_tree_begin": 48, "qn_partition_cuts": 24}
 
 # Choosing the cuts by weight takes a queue of branches for a moment, and all ranks learn each cut.
-BALANCED = {**PARTITION, "qn_partition_weighted": 64, "cut_level": 4}
+BALANCED = {**PARTITION, "qn_partition_weighted": 64, "cut_level": 5}
 
 # Bisection leaves 27 ranks with irregular boxes, so this list of neighbours is not yet full there.
 STILL_FILLING = "insert_partner"
@@ -47,9 +48,13 @@ BOUNDS = {
         Traffic(26, 1, 26, 5900, 24, 300), Traffic(38, 33, 560, 82e3, 800, 3900), 410e3, {}
     ),
     "multigrid": Bounds(
-        Traffic(40, 8, 140, 38e3, 32, 380), Traffic(44, 60, 1100, 250e3, 850, 4500), 560e3, {}
+        Traffic(40, 8, 140, 38e3, 32, 380),
+        Traffic(44, 60, 1100, 250e3, 850, 4500),
+        560e3,
+        {},
+        gathered=4**3 - 1,  # the patches that overlap a cube of eight ranks
     ),
-    "qr": Bounds(Traffic(0, 0, 0, 0, 27, 9300), Traffic(12, 4, 4, 64, 350, 25e3), 400e3, {}),
+    "qr": Bounds(Traffic(0, 0, 0, 0, 27, 150e3), Traffic(12, 4, 4, 64, 350, 370e3), 700e3, {}),
     "gemm": Bounds(Traffic(0, 0, 0, 0, 6, 16), Traffic(12, 4, 4, 64, 300, 2000), 420e3, {}),
 }
 
@@ -60,13 +65,16 @@ def _totals(counts: Counts, bounds: Bounds) -> Iterator[str]:
     found = *counts.step, *counts.job.traffic(), counts.job.memory
     stated = *bounds.step, *bounds.job, bounds.memory
     for name, value, most in zip([*names, "memory"], found, stated, strict=True):
-        if value > rise * most:
-            yield f"{name}: {value:g} on {counts.ranks} ranks, which is over {rise * most:g}"
+        limit = rise * most
+        if bounds.gathered and name.startswith("peers"):
+            limit = most + bounds.gathered * math.log(counts.ranks / STATED_RANKS, 8)
+        if value > limit:
+            yield f"{name}: {value:g} on {counts.ranks} ranks, which is over {limit:g}"
 
 
 def _keeps_pace(site: Site, few: Counts, many: Counts) -> bool:
-    """With the ranks. Up to 64 of them a rank still gains neighbours, and later a buffer may double."""
-    growth = (many.ranks / few.ranks) ** 0.75 if few.ranks < STATED_RANKS else 2
+    """With the ranks. Slower growth is that of lists of peers, which fill up and double."""
+    growth = (many.ranks / few.ranks) ** 0.75
     return bool(many.job.sites.get(site, 0) > growth * few.job.sites.get(site, math.inf))
 
 

@@ -60,7 +60,7 @@ CASES = (
     Case("collide", "sparta_scan", "in.collide", 640, _cube("x y z", 4), "steps", (3, 6)),
     _solver("cg", "none"),
     _solver("multigrid", "multigrid"),
-    Case("qr", "gram_schmidt", "in.qr", 512, _line("rows", 512, cols=8), "--repeat", (1, 2)),
+    Case("qr", "gram_schmidt", "in.qr", 512, _line("rows", 512, cols=32), "--repeat", (1, 2)),
     Case("gemm", "gemm_batched", "in.gemm", 16, _line("batch", 16), "calls", (1, 5)),
 )
 

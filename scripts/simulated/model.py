@@ -10,6 +10,14 @@ class Link(NamedTuple):
     halo: float  # seconds for a small exchange with all neighbours
     round: float  # seconds for a small all-reduce of two ranks
     bandwidth: float  # GB/s
+    source: str = ""
+
+
+class Step(NamedTuple):
+    share: int  # a rank's items
+    seconds: float  # on one rank
+    depth: float = 0  # of the ghosts, in spacings of the items
+    of: str = ""  # what the items are
 
 
 def _extended(few: Counts, many: Counts, name: str, ranks: float) -> float:
@@ -19,13 +27,20 @@ def _extended(few: Counts, many: Counts, name: str, ranks: float) -> float:
     return now + slope * math.log(ranks / many.ranks)
 
 
+def _shell(items: float, depth: float) -> float:
+    """In proportion to the layer around a cube of items, even where it has no depth."""
+    side = math.cbrt(items)
+    return 3 * side**2 + 6 * side * depth + 4 * depth**2
+
+
 def efficiency(
-    few: Counts, many: Counts, scale: float, seconds: float, link: Link, ranks: int
+    few: Counts, many: Counts, counted: int, step: Step, link: Link, ranks: int
 ) -> float:
-    """For a share `scale` times the counted one, whose step takes `seconds` on one rank."""
+    """`counted` is a rank's share in the counts."""
     # Multigrid's levels, and so its exchanges, follow the size of the whole mesh.
-    exchanges = _extended(few, many, "exchanges", ranks * scale)
-    surface = _extended(few, many, "sent_bytes", ranks) * math.pow(scale, 2 / 3)
-    volume = surface + _extended(few, many, "collective_bytes", ranks)
+    exchanges = _extended(few, many, "exchanges", ranks * step.share / counted)
+    surface = _shell(step.share, step.depth) / _shell(counted, step.depth)
+    volume = surface * _extended(few, many, "sent_bytes", ranks)
+    volume += _extended(few, many, "collective_bytes", ranks)
     waits = exchanges * link.halo + _extended(few, many, "rounds", ranks) * link.round
-    return seconds / (seconds + waits + volume / (1e9 * link.bandwidth))
+    return step.seconds / (step.seconds + waits + volume / (1e9 * link.bandwidth))

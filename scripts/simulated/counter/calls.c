@@ -2,9 +2,13 @@
  * communicate by no other call. */
 #include "counter.h"
 
+#include <string.h>
+
 #include <quern/exec.h>
 
 #include "comm/group.h"
+
+enum { TAG_SCAN = 32000 }; /* far from Quern's */
 
 static int64_t bytes_of(int64_t count, MPI_Datatype type) {
     int each = 1;
@@ -124,7 +128,20 @@ int MPI_Iallreduce(const void *mine, void *all, int count, MPI_Datatype type, MP
 int MPI_Scan(const void *mine, void *through_mine, int count, MPI_Datatype type, MPI_Op op,
              MPI_Comm group) {
     count_collective(group, bytes_of(count, type));
-    return PMPI_Scan(mine, through_mine, count, type, op, group);
+    /* By recursive doubling, since SimGrid's own takes a message for each pair of ranks too. */
+    const int bytes = (int)bytes_of(count, type), size = size_of(group);
+    int rank;
+    PMPI_Comm_rank(group, &rank);
+    void *below = uncounted((size_t)bytes + 1, 1);
+    if (mine != MPI_IN_PLACE) memcpy(through_mine, mine, (size_t)bytes);
+    for (int span = 1; span < size; span *= 2) {
+        PMPI_Sendrecv(through_mine, count, type, rank + span < size ? rank + span : MPI_PROC_NULL,
+                      TAG_SCAN, below, count, type, rank >= span ? rank - span : MPI_PROC_NULL,
+                      TAG_SCAN, group, MPI_STATUS_IGNORE);
+        if (rank >= span) PMPI_Reduce_local(below, through_mine, count, type, op);
+    }
+    __libc_free(below);
+    return MPI_SUCCESS;
 }
 
 int MPI_Allgather(const void *mine, int count, MPI_Datatype type, void *all, int each,

@@ -9,7 +9,7 @@ from runtime.testing.fixtures import bin_dir
 from simulated.bounds import BOUNDS, SERIES, Bounds, excesses
 from simulated.cases import CASES, count
 from simulated.counts import Counts, Traffic, simulate
-from simulated.model import Link, efficiency
+from simulated.model import Link, Step, efficiency
 
 
 @pytest.fixture
@@ -86,4 +86,7 @@ def test_the_model_follows_its_formula():
     many = Counts(None, 64, Traffic(26, 3, 78, 1000, 12, 0), None)
     # On 512 ranks with 8 times the share: 5 exchanges, 4000 bytes and 18 rounds.
     link = Link(halo=2e-6, round=1e-6, bandwidth=2)
-    assert efficiency(few, many, 8, 70e-6, link, 512) == pytest.approx(0.7)
+    assert efficiency(few, many, 8, Step(64, 70e-6), link, 512) == pytest.approx(0.7)
+    ghosts = (6**3 - 4**3) / (4**3 - 2**3)
+    deep = efficiency(few, many, 8, Step(64, 70e-6, depth=1), link, 512)
+    assert deep == pytest.approx(70 / (98 + ghosts / 2))
