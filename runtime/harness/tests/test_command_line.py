@@ -22,6 +22,7 @@ def test_a_job_script_of_lammps_works_as_it_stands(run, tmp_path):
         "  variant:  portable",
         "  ranks:    2",
         "  threads:  3",
+        "  messages: direct",
     ]
     assert result.stdout.splitlines()[-2].startswith("Total wall time: 0:00:")
     assert not result.warnings

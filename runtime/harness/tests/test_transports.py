@@ -45,6 +45,12 @@ def transports(run, backend):
     return ["direct", "staged", *["gpu-aware"] * (aware.status == 0)]
 
 
+def require_open_mpi_4(run):
+    version = subprocess.run([run.launcher[0], "--version"], capture_output=True, check=False)
+    if b"OpenRTE" not in version.stdout:
+        pytest.skip("it uses settings of Open MPI 4")
+
+
 def results_in(path):
     """All datasets but those of the record, which hold times."""
     found = {}
@@ -92,30 +98,28 @@ def test_overlapping_gives_the_same_bits_on_every_transport(run, inputs, backend
 @pytest.mark.parametrize("case", ["collide", "multigrid"])
 def test_two_mock_nodes_mix_transports_and_keep_the_bits(run, inputs, tmp_path, case):
     """Open MPI starts a daemon for each here, under a host name of its own."""
-    version = subprocess.run([run.launcher[0], "--version"], capture_output=True, check=False)
-    renames = subprocess.run(["unshare", "--uts", "true"], capture_output=True, check=False)
-    if b"OpenRTE" not in version.stdout or renames.returncode != 0:
-        pytest.skip("it needs Open MPI 4, and the right to set a host name")
+    require_open_mpi_4(run)
     agent = tmp_path / "agent"
     agent.write_text(AGENT)
     agent.chmod(0o755)
-    (tmp_path / "hosts").write_text("mock-a slots=2\nmock-b slots=3\n")
     nodes = {
         "OMPI_MCA_plm_rsh_agent": agent,
         "OMPI_MCA_plm_rsh_no_tree_spawn": 1,
-        "OMPI_MCA_orte_default_hostfile": tmp_path / "hosts",
         "OMPI_MCA_orte_tmpdir_base": None,
         "OMPI_MCA_btl": "self,tcp",
         "OMPI_MCA_btl_tcp_if_include": "lo",
-        "OMPI_MCA_oob_tcp_if_include": "lo",
         "OMPI_MCA_if_base_do_not_resolve": 1,
+        "OMPI_MCA_oob_tcp_if_include": "lo",
     }
+    on_two = [*run.launcher, "--host", "mock-a:2,mock-b:3"]
+    trial = [*on_two, "-n", "5", "true"]
+    if subprocess.run(trial, env=run.environment(nodes), check=False, timeout=60).returncode:
+        pytest.skip("the launcher cannot start mock nodes here, which takes root's rights")
     deck, variables = CASES[case]
     options = {"ranks": 5, "backend": "check", "vars": variables, "output": True}
-    one, two = (
-        run(Path(deck).parent.name, inputs / deck, "--threads", 1, env=env, **options)
-        for env in ({}, nodes)
-    )
+    one = run(Path(deck).parent.name, inputs / deck, **options)
+    run.launcher = on_two
+    two = run(Path(deck).parent.name, inputs / deck, env=nodes, **options)
     assert (messages(one), messages(two)) == ("direct", "staged, direct")
     assert results_in(one.output) == results_in(two.output)
 
@@ -139,6 +143,7 @@ def test_ranks_that_share_a_gpu_without_mps_get_one_warning(run, backend, tmp_pa
 
 
 def test_ranks_that_cannot_share_memory_use_mpi(run):
+    require_open_mpi_4(run)
     small_files = {"ranks": 2, "prefix": ["prlimit", "--fsize=60000"]}
     tcp = {"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo", "PMIX_MCA_gds": "hash"}
     assert messages(run(PROBE, PASSES, env=tcp, **small_files)) == "mpi"
