@@ -124,7 +124,8 @@ static qn_status count_arrivals(qn_migration *m, const int64_t *word) {
         (qn_migration_counts){.sent = d->leaving - d->dropped,
                               .received = qn_items_in_blocks(m->arrivals.blocks, m->arrivals.count),
                               .dropped = d->dropped,
-                              .carried = sums[CARRIED]};
+                              .carried = sums[CARRIED],
+                              .beyond_neighbours = sums[FAR_SENDERS] > 0};
     return QN_OK;
 }
 

@@ -3,25 +3,25 @@
 
 #include "cut_tree.h"
 
-static void cut_slabs(qn_partition *partition, qn_branch branch, int axis) {
-    if (branch.ranks == 1) return;
+static qn_status cut_slabs(qn_pruned_partition *tree, qn_branch branch, int axis) {
+    if (branch.ranks == 1) return QN_OK;
     const int half = branch.ranks / 2;
     const qn_span share =
-        qn_even_share(qn_box_length(partition->whole, axis), branch.first + half, partition->ranks);
+        qn_even_share(qn_box_length(tree->whole, axis), branch.first + half, tree->ranks);
     qn_branch below, above;
-    qn_cut_branch(partition, branch, half, axis, partition->whole.lo[axis] + share.begin, &below,
-                  &above);
-    cut_slabs(partition, below, axis);
-    cut_slabs(partition, above, axis);
+    QN_TRY(qn_cut_branch(tree, branch, half, axis, tree->whole.lo[axis] + share.begin, &below,
+                         &above));
+    QN_TRY(cut_slabs(tree, below, axis));
+    return cut_slabs(tree, above, axis);
 }
 
 qn_status qn_partition_slabs(qn_box whole, int ranks, int axis, qn_partition *partition) {
     *partition = (qn_partition){0};
     if (axis < 0 || axis > 2) return qn_fail(QN_BAD_INPUT, "a box has no axis %d", axis);
+    qn_pruned_partition tree;
     qn_branch root;
-    QN_TRY(qn_cut_tree_begin(whole, ranks, partition, &root));
-    cut_slabs(partition, root, axis);
-    return QN_OK;
+    QN_TRY(qn_cut_tree_begin(whole, ranks, 0, QN_UNPRUNED, &tree, &root));
+    return qn_cut_tree_tabulate(&tree, cut_slabs(&tree, root, axis), partition);
 }
 
 int qn_divide_group(qn_rank_group group, qn_rank_group subgroups[QN_MOST_SUBGROUPS]) {
@@ -36,40 +36,59 @@ int qn_divide_group(qn_rank_group group, qn_rank_group subgroups[QN_MOST_SUBGROU
     return count;
 }
 
-static void cut_recursively(qn_partition *partition, qn_branch branch) {
-    if (branch.ranks == 1) return;
+static qn_box box_in_group(qn_rank_group group, int rank) {
+    while (group.ranks > 1) {
+        qn_rank_group subgroups[QN_MOST_SUBGROUPS];
+        int s = qn_divide_group(group, subgroups) - 1;
+        while (s > 0 && subgroups[s].first > rank) s--;
+        group = subgroups[s];
+    }
+    return group.box;
+}
+
+static qn_status cut_recursively(qn_pruned_partition *tree, qn_branch branch) {
+    if (branch.ranks == 1 || !qn_cut_tree_keeps(tree, branch)) return QN_OK;
     qn_rank_group subgroups[QN_MOST_SUBGROUPS];
     const int count =
         qn_divide_group((qn_rank_group){branch.first, branch.ranks, branch.box}, subgroups);
     const int axis = qn_longest_axis(branch.box);
     qn_branch group, rest = branch;
     for (int s = 0; s + 1 < count; s++) {
-        qn_cut_branch(partition, rest, subgroups[s].ranks, axis, subgroups[s].box.hi[axis], &group,
-                      &rest);
-        cut_recursively(partition, group);
+        QN_TRY(qn_cut_branch(tree, rest, subgroups[s].ranks, axis, subgroups[s].box.hi[axis],
+                             &group, &rest));
+        QN_TRY(cut_recursively(tree, group));
     }
-    cut_recursively(partition, rest);
+    return cut_recursively(tree, rest);
+}
+
+qn_status qn_pruned_recursive(qn_box whole, int ranks, int rank, int64_t reach,
+                              qn_pruned_partition *partition) {
+    qn_branch root;
+    QN_TRY(qn_cut_tree_begin(whole, ranks, rank, reach, partition, &root));
+    partition->mine = box_in_group((qn_rank_group){0, ranks, root.box}, rank);
+    const qn_status status = cut_recursively(partition, root);
+    if (status != QN_OK) qn_pruned_free(partition);
+    return status;
 }
 
 qn_status qn_partition_recursive(qn_box whole, int ranks, qn_partition *partition) {
-    qn_branch root;
-    QN_TRY(qn_cut_tree_begin(whole, ranks, partition, &root));
-    cut_recursively(partition, root);
-    return QN_OK;
+    qn_pruned_partition tree;
+    const qn_status built = qn_pruned_recursive(whole, ranks, 0, QN_UNPRUNED, &tree);
+    return qn_cut_tree_tabulate(&tree, built, partition);
 }
 
-static void cut_bricks(qn_partition *partition, qn_branch branch, const int grid[3]) {
-    if (branch.ranks == 1) return;
+static qn_status cut_bricks(qn_pruned_partition *tree, qn_branch branch, const int grid[3]) {
+    if (branch.ranks == 1) return QN_OK;
     const int ranks_in_layer[3] = {grid[1] * grid[2], grid[2], 1};
     int axis = 0;
     while (axis < 2 && branch.ranks <= ranks_in_layer[axis]) axis++;
     const int half = branch.ranks / ranks_in_layer[axis] / 2 * ranks_in_layer[axis];
     const int brick = (branch.first + half) / ranks_in_layer[axis] % grid[axis];
-    const int64_t at = qn_plane_at(partition->whole, axis, brick, grid[axis]);
+    const int64_t at = qn_plane_at(tree->whole, axis, brick, grid[axis]);
     qn_branch below, above;
-    qn_cut_branch(partition, branch, half, axis, at, &below, &above);
-    cut_bricks(partition, below, grid);
-    cut_bricks(partition, above, grid);
+    QN_TRY(qn_cut_branch(tree, branch, half, axis, at, &below, &above));
+    QN_TRY(cut_bricks(tree, below, grid));
+    return cut_bricks(tree, above, grid);
 }
 
 qn_status qn_partition_bricks(qn_box whole, const int grid[3], qn_partition *partition) {
@@ -77,10 +96,10 @@ qn_status qn_partition_bricks(qn_box whole, const int grid[3], qn_partition *par
     if (grid[0] < 1 || grid[1] < 1 || grid[2] < 1 ||
         (double)grid[0] * grid[1] * grid[2] > INT32_MAX)
         return qn_fail(QN_BAD_INPUT, "%d x %d x %d is no grid of ranks", grid[0], grid[1], grid[2]);
+    qn_pruned_partition tree;
     qn_branch root;
-    QN_TRY(qn_cut_tree_begin(whole, grid[0] * grid[1] * grid[2], partition, &root));
-    cut_bricks(partition, root, grid);
-    return QN_OK;
+    QN_TRY(qn_cut_tree_begin(whole, grid[0] * grid[1] * grid[2], 0, QN_UNPRUNED, &tree, &root));
+    return qn_cut_tree_tabulate(&tree, cut_bricks(&tree, root, grid), partition);
 }
 
 static bool allows(int wanted, int factor) {

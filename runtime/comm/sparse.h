@@ -22,9 +22,17 @@ typedef struct {
     int64_t owner, index, value;
 } qn_owned_term;
 
-/* Collective. Replaces *terms, which is from malloc and stays the caller's, by the sums that this
- * rank owns and that any rank has a term of, in the order of their numbers. */
-qn_status qn_comm_sum_to_owners(qn_comm *comm, qn_owned_term **terms, int64_t *count) QN_MUST_CHECK;
+/* Gives this rank's answer, from the sums that it owns and that any rank has a term of, in the
+ * order of their numbers. Every rank is called once, and may pass messages to others meanwhile. */
+typedef int64_t qn_answerer(void *context, const qn_owned_term *sums, int64_t count);
+
+/* Collective. Sums the terms on their owners, and brings back the owners' answers. These replace
+ * *terms, which is from malloc and stays the caller's. */
+qn_status qn_comm_ask_owners(qn_comm *comm, qn_owned_term **terms, int64_t *count,
+                             qn_answerer *answer, void *context) QN_MUST_CHECK;
+
+/* Local. Finds among those the answer of an owner that this rank had a term for. */
+int64_t qn_answer_of(const qn_owned_term *answers, int64_t count, int64_t owner);
 
 /* Local. Adds an item for `rank` after `count` blocks, and gives their new number. */
 static inline int qn_add_to_blocks(qn_halo_block *blocks, int count, int rank) {

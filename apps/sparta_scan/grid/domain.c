@@ -49,7 +49,7 @@ qn_status sp_domain_create(qn_app *app, sp_grid_domain *domain) {
 
 void sp_domain_destroy(sp_grid_domain *domain) {
     qn_columns_destroy(&domain->set);
-    qn_partition_free(&domain->partition);
+    qn_pruned_free(&domain->partition);
     if (domain->app) qn_view_free(domain->app->exec, &domain->cuts);
 }
 
@@ -59,11 +59,12 @@ qn_status sp_require_grid(const sp_grid_domain *domain, qn_args *args) {
 }
 
 /* Takes over a partition, and makes this rank's block its own. The fields stay behind. */
-static qn_status adopt(sp_grid_domain *domain, qn_partition partition) {
-    qn_partition_free(&domain->partition);
+static qn_status adopt(sp_grid_domain *domain, qn_pruned_partition partition) {
+    qn_pruned_free(&domain->partition);
     domain->partition = partition;
     domain->partitions++;
-    const qn_box mine = partition.box[domain->app->rank];
+    const qn_box mine = partition.mine;
+    domain->forwards = qn_comm_any(domain->app->comm, partition.cut_count < partition.ranks - 1);
     if (qn_comm_any(domain->app->comm, qn_box_volume(mine) >= INT32_MAX))
         return qn_fail(QN_BAD_INPUT, "a rank can have at most %d cells; use more ranks",
                        INT32_MAX - 1);
@@ -72,7 +73,7 @@ static qn_status adopt(sp_grid_domain *domain, qn_partition partition) {
         domain->grid.span[axis] = (int32_t)qn_box_length(mine, axis);
     }
     qn_view_free(domain->app->exec, &domain->cuts);
-    return qn_partition_cuts(domain->app->exec, &partition, &domain->cuts);
+    return qn_pruned_cuts(domain->app->exec, &partition, &domain->cuts);
 }
 
 qn_status sp_domain_create_grid(sp_grid_domain *domain, const qn_script_box *box,
@@ -100,9 +101,9 @@ qn_status sp_domain_create_grid(sp_grid_domain *domain, const qn_script_box *box
         }
     }
 
-    qn_partition partition = {0};
-    QN_TRY(qn_partition_recursive(qn_box_of_size(cells[0], cells[1], cells[2]), app->ranks,
-                                  &partition));
+    qn_pruned_partition partition;
+    QN_TRY(qn_pruned_recursive(qn_box_of_size(cells[0], cells[1], cells[2]), app->ranks, app->rank,
+                               USUAL_REACH, &partition));
     QN_TRY(adopt(domain, partition));
     domain->exists = true;
     qn_print(app, "Created %" PRId64 " child grid cells\n", sp_grid_total_cells(grid));
@@ -113,11 +114,12 @@ qn_status sp_domain_rebalance(sp_grid_domain *domain, const int64_t *weights, in
     qn_app *app = domain->app;
     qn_columns *set = &domain->set;
     const sp_cell_grid old = domain->grid;
-    qn_partition partition = {0};
-    QN_TRY(qn_partition_weighted(app->comm, domain->partition.whole,
-                                 domain->partition.box[app->rank], weights, &partition));
+    qn_pruned_partition partition;
+    QN_TRY(qn_pruned_weighted(app->comm, domain->partition.whole, domain->partition.mine, weights,
+                              USUAL_REACH, &partition));
     QN_TRY(adopt(domain, partition));
 
+    /* The new cuts lead to the owners of all the old cells, so none is forwarded. */
     qn_i32_1d found;
     const int64_t cells = sp_grid_local_cells(&domain->grid);
     QN_TRY(qn_view_create(app->exec, &found, "cell places", QN_DEVICE, QN_MAX(set->count, cells)));
@@ -137,13 +139,7 @@ qn_status sp_domain_rebalance(sp_grid_domain *domain, const int64_t *weights, in
 
 qn_status sp_domain_neighbours(const sp_grid_domain *domain, const bool periodic[3], int **ranks,
                                int *count) {
-    qn_box reached = domain->partition.box[domain->app->rank];
-    const int reach = qn_box_volume(reached) > 0 ? USUAL_REACH : 0;
-    for (int axis = 0; axis < 3; axis++) {
-        reached.lo[axis] -= reach;
-        reached.hi[axis] += reach;
-    }
-    return qn_partition_neighbours(&domain->partition, reached, periodic, ranks, count);
+    return qn_pruned_neighbours(&domain->partition, periodic, ranks, count);
 }
 
 qn_status sp_field_fit(sp_grid_domain *domain, sp_cell_field *field, const char *name,

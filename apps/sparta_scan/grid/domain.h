@@ -14,7 +14,8 @@ typedef struct {
     qn_app *app;
     bool exists;
     sp_cell_grid grid;
-    qn_partition partition;
+    qn_pruned_partition partition;
+    bool forwards;      /* whether any rank's cuts lead to a forwarder in place of an owner */
     int64_t partitions; /* how many it has had */
     qn_cut_1d cuts;
     qn_columns set;   /* of the local cells */

@@ -125,6 +125,7 @@ QN_INLINE int64_t sp_grid_global_cell_at(const sp_cell_grid *grid, const double 
     return sp_grid_number(grid, plane);
 }
 
+/* Beyond the neighbours this may be a forwarder, which has to pass a particle on. */
 QN_INLINE int sp_grid_owner_at(const sp_cell_grid *grid, qn_const_cut_1d cuts, const double x[3]) {
     return qn_owner_of(cuts, sp_grid_plane(grid, 0, x[0]), sp_grid_plane(grid, 1, x[1]),
                        sp_grid_plane(grid, 2, x[2]));

@@ -32,7 +32,7 @@ bool sp_find_patch(const sp_grid_domain *domain, const qn_region *within, int fa
         patch->cells.lo[axis] = (int64_t)floor(from);
         patch->cells.hi[axis] = (int64_t)ceil(to);
     }
-    patch->mine = qn_box_intersection(patch->cells, domain->partition.box[domain->app->rank]);
+    patch->mine = qn_box_intersection(patch->cells, domain->partition.mine);
     return true;
 }
 

@@ -97,8 +97,11 @@ static qn_status send_departures(sp_particle_mover *mover) {
     QN_TRY(qn_columns_migrate_unordered(&p->set, leaving.ro, destination.ro,
                                         mover->cursors.data + SP_CURSOR_LEAVING));
 
-    /* The lists have moved if the set has grown. */
+    /* No forwarder is a neighbour of the rank that chose it. */
     const qn_migration_counts moved = qn_migration_last(p->set.migration);
+    if (moved.beyond_neighbours && p->domain->forwards) return sp_particles_forward(p);
+
+    /* The lists have moved if the set has grown. */
     QN_TRY(departure_lists(mover, moved.sent + moved.dropped, &leaving, &destination));
     return sp_lists_follow_migration(p, leaving.ro);
 }

@@ -175,6 +175,7 @@ static qn_status read_particles(sp_state *sim, const qn_file *file) {
     QN_TRY(sp_particles_require_room(p, (double)total / p->app->ranks));
     QN_TRY(qn_columns_read(&p->set, file, "/particles", check_particle, sim));
     qn_print(p->app, "Read %" PRId64 " particles at step %" PRId64 "\n", total, p->clock->step);
+    QN_TRY(sp_particles_scatter(p));
     return sp_particles_redistribute(p);
 }
 

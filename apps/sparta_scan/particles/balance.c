@@ -1,20 +1,36 @@
-/* Sharing the cells out anew, and bringing the particles after them. */
+/* Sharing the cells out anew, and bringing particles to their cells from any distance. */
+#include <quern/random.h>
+
 #include "grid/grid.h"
 #include "particles/arrays.h"
 
-/* Over particles. */
+/* Over particles: finds the next rank on the way to their cells, or to cells that are drawn by lot,
+ * and counts those that have to move. */
 typedef struct {
     sp_particle_arrays particles;
     sp_cell_grid grid;
     qn_const_cut_1d cuts;
+    int32_t rank;
+    bool by_lot;
+    qn_random_key lot;
     qn_i32_1d owner;
 } find_particle_owners_args;
-QN_DECLARE_KERNEL(find_particle_owners);
+QN_DECLARE_REDUCE(find_particle_owners, qn_sum_i64);
 
-QN_KERNEL(find_particle_owners, k, i) {
+QN_KERNEL_INLINE int owner_by_lot(const find_particle_owners_args *k, int64_t i) {
+    qn_random random = qn_random_start(k->lot, (uint64_t)qn_at(k->particles.id, i));
+    int64_t plane[3];
+    for (int axis = 0; axis < 3; axis++)
+        plane[axis] = qn_random_below(&random, (uint32_t)k->grid.cells[axis]);
+    return qn_owner_of(k->cuts, plane[0], plane[1], plane[2]);
+}
+
+QN_REDUCE_KERNEL(find_particle_owners, k, i, moving, qn_sum_i64) {
     const sp_particle_arrays *p = &k->particles;
     const double x[3] = {qn_at(p->x[0], i), qn_at(p->x[1], i), qn_at(p->x[2], i)};
-    qn_at(k->owner, i) = sp_grid_owner_at(&k->grid, k->cuts, x);
+    const int owner = k->by_lot ? owner_by_lot(k, i) : sp_grid_owner_at(&k->grid, k->cuts, x);
+    qn_at(k->owner, i) = owner;
+    *moving += owner != k->rank;
 }
 
 #if QN_PASS_HOST
@@ -23,16 +39,39 @@ QN_KERNEL(find_particle_owners, k, i) {
 /* Against a cell's 1, which only decides who gets empty space. */
 enum { PARTICLE_WEIGHT = 4096 };
 
-qn_status sp_particles_redistribute(sp_particle_store *p) {
+/* Forwarders pass particles on until none moves. */
+static qn_status send_to_owners(sp_particle_store *p, bool by_lot) {
+    const sp_grid_domain *domain = p->domain;
     qn_i32_1d owner;
-    sp_particles_changed(p);
     QN_TRY(qn_columns_borrow(&p->set, QN_FIELD(&owner), "owners", 1, 0));
-    QN_TRY(qn_launch(p->exec, find_particle_owners, p->set.count, .particles = p->arrays,
-                     .grid = p->domain->grid, .cuts = p->domain->cuts.ro, .owner = owner));
-    QN_TRY(qn_columns_migrate(&p->set, owner.ro));
+    do {
+        int64_t moving;
+        QN_TRY(qn_reduce(p->exec, find_particle_owners, p->set.count, &moving,
+                         .particles = p->arrays, .grid = domain->grid, .cuts = domain->cuts.ro,
+                         .rank = p->app->rank, .by_lot = by_lot,
+                         .lot = qn_random_key_for(0, SP_RANDOM_SCATTER, 0), .owner = owner));
+        if (!qn_comm_any(p->comm, moving > 0)) break;
+        QN_TRY(qn_columns_migrate(&p->set, owner.ro));
+    } while (domain->forwards);
     qn_columns_return(&p->set, &owner);
+    return QN_OK;
+}
+
+qn_status sp_particles_forward(sp_particle_store *p) {
+    QN_TRY(send_to_owners(p, false));
+    return sp_lists_start_again(p);
+}
+
+qn_status sp_particles_redistribute(sp_particle_store *p) {
+    sp_particles_changed(p);
+    QN_TRY(send_to_owners(p, false));
     p->lists.drift = INFINITY;
     return qn_columns_trim(&p->set);
+}
+
+qn_status sp_particles_scatter(sp_particle_store *p) {
+    sp_particles_changed(p);
+    return p->domain->forwards ? send_to_owners(p, true) : QN_OK;
 }
 
 /* The caller frees the weights. */

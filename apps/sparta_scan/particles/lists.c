@@ -187,21 +187,30 @@ qn_status sp_lists_plan_step(sp_particle_store *p, bool migrates) {
     return borrow(p, &lists->links, "chain links");
 }
 
+/* Lists the particles that are in the holes, and all from `first` on. */
+static qn_status list_from(sp_particle_store *p, qn_const_i32_1d holes, int64_t first) {
+    if (p->lists.state == SP_LISTS_STALE) return QN_OK;
+    list_migrants_args args = binning(p, p->lists.bins);
+    args.holes = holes;
+    args.first = first;
+    if (p->lists.state == SP_LISTS_CHAINED) args.chains = sp_lists_chains(p);
+    return qn_launch_with(p->exec, list_migrants, holes.extent[0] + p->set.count - first, args);
+}
+
+qn_status sp_lists_start_again(sp_particle_store *p) {
+    if (p->lists.state == SP_LISTS_CHAINED)
+        QN_TRY(qn_view_fill(p->exec, p->lists.heads, SP_CHAIN_END));
+    return list_from(p, (qn_const_i32_1d){0}, 0);
+}
+
 qn_status sp_lists_follow_migration(sp_particle_store *p, qn_const_i32_1d holes) {
     sp_list_store *lists = &p->lists;
     lists->last_leavers = holes.extent[0];
-    if (lists->state == SP_LISTS_STALE) return QN_OK;
-    list_migrants_args args = binning(p, lists->bins);
-    args.holes = holes;
-    args.first = QN_MIN(lists->flight_end, p->set.count);
-    if (lists->state == SP_LISTS_CHAINED) args.chains = sp_lists_chains(p);
-    if (lists->state == SP_LISTS_CHAINED && p->set.count < lists->flight_end) {
-        /* So many have left that chained particles have moved, and the chains start again. */
-        QN_TRY(qn_view_fill(p->exec, lists->heads, SP_CHAIN_END));
-        args.holes.extent[0] = args.first = 0;
-    }
-    return qn_launch_with(p->exec, list_migrants, args.holes.extent[0] + p->set.count - args.first,
-                          args);
+
+    /* So many may have left that chained particles have moved. */
+    if (lists->state == SP_LISTS_CHAINED && p->set.count < lists->flight_end)
+        return sp_lists_start_again(p);
+    return list_from(p, holes, QN_MIN(lists->flight_end, p->set.count));
 }
 
 /* Collective. The slowest rank sets the pace, so the rate is that of the rank with the most

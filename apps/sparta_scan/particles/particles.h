@@ -14,6 +14,7 @@ typedef enum {
     SP_RANDOM_ENTRY = 3,
     SP_RANDOM_WALLS = 4,
     SP_RANDOM_QUOTA = 5,
+    SP_RANDOM_SCATTER = 6,
     SP_RANDOM_GROUP_PAIRS = 16 /* and on, two for each pair */
 } sp_random_purpose;
 
@@ -168,6 +169,9 @@ qn_status sp_lists_plan_step(sp_particle_store *p, bool migrates) QN_MUST_CHECK;
  */
 qn_status sp_lists_follow_migration(sp_particle_store *p, qn_const_i32_1d holes) QN_MUST_CHECK;
 
+/* In place of that, after any other moves within a step: lists all particles anew. */
+qn_status sp_lists_start_again(sp_particle_store *p) QN_MUST_CHECK;
+
 /* Collective. Before a step's collisions: brings the lists to the form that was chosen. Now and
  * then it also puts the particles in memory in their order, so that neighbours in space share lines
  * of the cache. */
@@ -227,6 +231,13 @@ qn_status sp_count_misplaced(sp_particle_store *p, int64_t *misplaced) QN_MUST_C
 
 /* Sends every particle to the rank that owns its cell. */
 qn_status sp_particles_redistribute(sp_particle_store *p) QN_MUST_CHECK;
+
+/* The same within a step, after a migration that may have left some with forwarders. */
+qn_status sp_particles_forward(sp_particle_store *p) QN_MUST_CHECK;
+
+/* For particles that all have far to go, before they are redistributed. From an orderly start their
+ * ways would meet on a few forwarders, so they first go to random ranks (Valiant, 1982). */
+qn_status sp_particles_scatter(sp_particle_store *p) QN_MUST_CHECK;
 
 /* Takes a style of `balance_grid`, and says whether it weighs cells by their particles. */
 qn_status sp_arg_balance_style(qn_app *app, qn_args *args, bool *by_particles) QN_MUST_CHECK;

@@ -34,6 +34,9 @@ FLOW = (
     """
 )
 GAS = "collide vss all gas.vss\ncreate_particles all n 0\n"
+ROD = box((300, 1, 1), "r p p") + GAS
+# Rare reordering lets a device keep its particles on chains.
+LEAPS = "global particle/reorder 100\ntimestep 4e-6\nrun 6\ntimestep 7e-9\nrun 4"
 
 # Each leaves a restart file, from which the particles and the cells' collision fields are compared.
 CASES = {
@@ -51,6 +54,8 @@ CASES = {
     + "mixture cold Ar temp 1 vstream 1000 0 0\nregion r block 0 1e-5 INF INF INF INF\n"
     + "collide vss all gas.vss\nglobal particle/reorder 100\n"
     + "create_particles cold n 1500 region r\nrun 11",
+    # Particles cross many ranks in a step, and most ranks know only the way towards their cells.
+    "rod": ROD + "balance_grid rcb cell\n" + LEAPS,
     "empty": box((2, 1, 1)) + "collide vss all gas.vss\nrun 3",
 }
 COLUMNS = "compute T temp\nstats_style step np nattempt ncoll nbound nexit c_T\n"
@@ -111,6 +116,26 @@ def test_a_restart_continues_bit_for_bit_on_other_ranks(run, reference, backend)
     deck = "read_restart half\n" + FLOW_SETTINGS + "run 22 upto"
     state = particles(simulate(run, deck, ranks=2, backend=backend, output=True).output)
     assert_same_bits(state, {name: reference[f"flow {name}"] for name in state})
+
+
+@pytest.mark.parametrize("balance", ["", "balance rcb part"])
+def test_forwarded_particles_keep_their_bits(run, reference, backend, balance):
+    """Seven ranks are the fewest whose first partition is pruned."""
+    simulate(run, ROD + "write_restart start")
+    deck = f"read_restart start {balance}\ncollide vss all gas.vss\n{LEAPS}\nwrite_restart end"
+    simulate(run, deck, ranks=7, threads=1, backend=backend)
+    state = datasets(run.folder / "end", "particles", "cells")
+    assert_same_bits(state, {name: reference[f"rod {name}"] for name in state})
+
+
+def test_empty_ranks_forward_particles(run):
+    deck = box((12, 1, 1), "p p p") + "region r block 0 1e-5 INF INF INF INF\n"
+    deck += "collide vss all gas.vss\ncreate_particles all n 400 region r\n"
+    deck += "balance_grid rcb part\ntimestep 2e-7\nrun 3\nfix even balance 2 1.0 rcb part\nrun 5"
+    alone = particles(simulate(run, deck, output=True).output)
+    shared = simulate(run, deck, ranks=9, threads=1, output=True)
+    assert shared.lines("Cells:")[0].split()[-2:] == ["0", "min"]
+    assert_same_bits(particles(shared.output), alone)
 
 
 @pytest.mark.parametrize(("ranks", "number"), [(1, signal.SIGTERM), (2, signal.SIGUSR1)])

@@ -300,11 +300,29 @@ static void among_neighbours_there_is_one_collective_which_carries_a_word(void *
         assert_int_equal(qn_migration_last(migration).carried,
                          how == SHUFFLED_LIST ? 0 : ranks * (ranks + 1) / 2);
 
+        assert_false(qn_migration_last(migration).beyond_neighbours);
+
         /* The first may also set up a transport. */
         if (how == SORTED_LIST)
             assert_int_equal(qn_comm_traffic(world).collectives - before, ranks > 1);
     }
     free_items(exec, &mine);
+    qn_migration_destroy(migration);
+}
+
+static void all_ranks_learn_that_one_has_passed_its_neighbours(void **state) {
+    qn_exec *exec = *state;
+    qn_migration *migration = create_on_ring(exec, true);
+    qn_i32_1d to;
+    assert_ok(qn_view_create(exec, &to, "destination", QN_DEVICE, 1));
+    for (int distance = ranks - 1; distance >= 0; distance--) {
+        int64_t count = my_rank == 0;
+        assert_ok(qn_view_fill(exec, to, distance));
+        assert_ok(qn_migrate(migration, NULL, 0, &count, to.ro));
+        assert_int_equal(qn_migration_last(migration).beyond_neighbours,
+                         distance > 1 && distance < ranks - 1);
+    }
+    qn_view_free(exec, &to);
     qn_migration_destroy(migration);
 }
 
@@ -355,6 +373,7 @@ int run_tests_on_ranks(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(items_arrive_whole_and_in_order),
         cmocka_unit_test(a_rank_can_send_all_its_items),
+        cmocka_unit_test(all_ranks_learn_that_one_has_passed_its_neighbours),
         cmocka_unit_test(among_neighbours_there_is_one_collective_which_carries_a_word),
         cmocka_unit_test(faulty_lists_are_refused_and_change_nothing)};
     return qn_test_each_backend(tests);

@@ -88,22 +88,32 @@ static void a_bad_list_on_one_rank_fails_on_all(QN_UNUSED void **state) {
     exchange_once(4);
 }
 
-static void each_owner_gets_its_sums(QN_UNUSED void **state) {
-    enum { SUMS = 7 };
-    qn_owned_term *terms = calloc((size_t)ranks * SUMS, sizeof *terms);
-    int64_t count = 0, at = 0;
-    for (int sum = 0; sum < SUMS; sum++)
-        for (int to = 0; to < ranks; to++)
-            if (items_between(sum, my_rank, to) > 0)
-                terms[count++] = (qn_owned_term){to, sum, items_between(sum, my_rank, to)};
-    assert_ok(qn_comm_sum_to_owners(world, &terms, &count));
+enum { SUMS = 7 };
+
+static int64_t check_sums(void *calls, const qn_owned_term *sums, int64_t count) {
+    int64_t at = 0;
     for (int sum = 0; sum < SUMS; sum++) {
         qn_owned_term expected = {my_rank, sum, 0};
         for (int from = 0; from < ranks; from++)
             expected.value += items_between(sum, from, my_rank);
-        if (expected.value > 0) assert_memory_equal(&terms[at++], &expected, sizeof expected);
+        if (expected.value > 0) assert_memory_equal(&sums[at++], &expected, sizeof expected);
     }
     assert_int_equal(count, at);
+    ++*(int *)calls;
+    return 100 + my_rank;
+}
+
+static void each_owner_gets_its_sums_and_answers(QN_UNUSED void **state) {
+    qn_owned_term *terms = calloc((size_t)ranks * SUMS, sizeof *terms);
+    int64_t count = 0;
+    int calls = 0;
+    for (int sum = 0; sum < SUMS; sum++)
+        for (int to = 0; to < ranks; to++)
+            if (items_between(sum, my_rank, to) > 0)
+                terms[count++] = (qn_owned_term){to, sum, items_between(sum, my_rank, to)};
+    assert_ok(qn_comm_ask_owners(world, &terms, &count, check_sums, &calls));
+    assert_int_equal(calls, 1);
+    for (int to = 0; to < ranks; to++) assert_int_equal(qn_answer_of(terms, count, to), 100 + to);
     free(terms);
 }
 
@@ -112,7 +122,7 @@ int run_tests_on_ranks(void) {
         cmocka_unit_test(items_reach_ranks_that_did_not_expect_them),
         cmocka_unit_test(more_pieces_than_the_window_holds_arrive_in_order),
         cmocka_unit_test(a_handshake_takes_a_message_for_each_doubling),
-        cmocka_unit_test(each_owner_gets_its_sums),
+        cmocka_unit_test(each_owner_gets_its_sums_and_answers),
         cmocka_unit_test(a_bad_list_on_one_rank_fails_on_all)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,8 @@
-/* Boxes of cells, and partitions: which box each rank has. All is local but qn_partition_weighted.
+/* Boxes of cells, and partitions: which box each rank has. All is local but the weighted ones.
  *
- * Every partitioner fills the same table, whose boxes tile the whole and may be empty. A plain
- * count of items is split by qn_even_share (portable.h). */
+ * Every partitioner fills the same table, whose boxes tile the whole and may be empty. A pruned
+ * partition has the same boxes without a table. A plain count of items is split by qn_even_share
+ * (portable.h). */
 #ifndef QUERN_BOXES_H
 #define QUERN_BOXES_H
 
@@ -131,6 +132,41 @@ QN_INLINE int qn_owner_of(qn_const_cut_1d cuts, int64_t i, int64_t j, int64_t k)
     while (node >= 0) node = qn_cut_child(qn_at(cuts, node), i, j, k);
     return -1 - node;
 }
+
+/* ---- Pruned partitions, whose size grows with the logarithm of the number of ranks ---- */
+
+/* What one rank knows of a partition: its own box, and the cuts that lead to the cells within
+ * `reach` of that, as if all axes were periodic. For another cell qn_owner_of may give a forwarder:
+ * a rank that is neither this one nor a neighbour, and that knows more of the way. An item that
+ * each rank passes on reaches its owner, in no more hops than the whole tree of cuts is deep.
+ *
+ * The caller owns a filled one, and frees it. All zeros is an empty one. */
+typedef struct {
+    int ranks, rank;
+    int64_t reach;
+    qn_box whole, mine;
+    int cut_count; /* ranks - 1 if none is pruned */
+    qn_cut *cuts;
+} qn_pruned_partition;
+
+void qn_pruned_free(qn_pruned_partition *partition);
+
+/* The boxes of qn_partition_recursive, as `rank` knows them. `reach` is 0 or more. */
+qn_status qn_pruned_recursive(qn_box whole, int ranks, int rank, int64_t reach,
+                              qn_pruned_partition *partition) QN_MUST_CHECK;
+
+/* Collective. The boxes of qn_partition_weighted. A rank also learns the owners of the cells that
+ * it has weighed, so it can send those directly. */
+qn_status qn_pruned_weighted(qn_comm *comm, qn_box whole, qn_box weighed, const int64_t *weights,
+                             int64_t reach, qn_pruned_partition *partition) QN_MUST_CHECK;
+
+/* As qn_partition_neighbours, for the cells within reach of `mine`; none if that is empty. */
+qn_status qn_pruned_neighbours(const qn_pruned_partition *partition, const bool periodic[3],
+                               int **ranks, int *count) QN_MUST_CHECK;
+
+/* As qn_partition_cuts. */
+qn_status qn_pruned_cuts(qn_exec *exec, const qn_pruned_partition *partition,
+                         qn_cut_1d *cuts) QN_MUST_CHECK;
 
 /* ---- Grids of bricks ---- */
 

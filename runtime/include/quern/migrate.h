@@ -74,6 +74,7 @@ qn_status qn_migrate_unordered(qn_migration *migration, const qn_view_slot *colu
 typedef struct {
     int64_t sent, received, dropped;
     int64_t carried;
+    bool beyond_neighbours; /* whether any rank sent an item there; the same on all */
 } qn_migration_counts;
 
 qn_migration_counts qn_migration_last(const qn_migration *migration);

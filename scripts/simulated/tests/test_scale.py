@@ -2,11 +2,12 @@
 
 import re
 import subprocess
+from dataclasses import replace
 
 import pytest
 
 from runtime.testing.fixtures import bin_dir
-from simulated.bounds import BOUNDS, SERIES, Bounds, excesses
+from simulated.bounds import BOUNDS, SERIES, Bounds, excesses, growing_sites
 from simulated.cases import CASES, count
 from simulated.counts import Counts, Traffic, simulate
 from simulated.model import Link, Step, efficiency
@@ -23,6 +24,14 @@ def build():
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_nothing_grows_beyond_a_logarithm(build, case, ranks):
     found = excesses([count(case, build, side) for side in SERIES[ranks]], BOUNDS[case.name])
+    assert not found, "\n".join(found)
+
+
+def test_nothing_grows_while_a_line_of_ranks_balances(build):
+    """The planes across a rod are as many as its cells."""
+    (case,) = (case for case in CASES if case.name == "collide")
+    rod = replace(case, sizes=lambda side: {"x": 64 * side**3, "y": 1, "z": 1, "steps": 1}, step="")
+    found = list(growing_sites([count(rod, build, side) for side in SERIES[64]]))
     assert not found, "\n".join(found)
 
 
@@ -43,7 +52,7 @@ def test_no_call_that_communicates_escapes_the_count(build):
         assert not [call for call in calls if re.search(communicates, call.lower())]
 
 
-RING_BOUNDS = Bounds(Traffic(2, 2, 2, 2000, 9, 12), Traffic(2, 6, 6, 6000, 99, 99), 2e6, {})
+RING_BOUNDS = Bounds(Traffic(2, 2, 2, 2000, 9, 12), Traffic(2, 6, 6, 6000, 99, 99), 2e6)
 
 
 def ring(build, ranks, fault):
@@ -73,12 +82,6 @@ def test_a_known_program_is_counted_exactly(build):
 def test_each_kind_of_growth_is_found(build, fault, named):
     found = excesses([ring(build, side**3, fault) for side in SERIES[64]], RING_BOUNDS)
     assert any(one.startswith(named) for one in found)
-
-
-def test_a_table_of_ranks_is_held_to_its_stated_size(build):
-    series = [ring(build, side**3, "table") for side in SERIES[64]]
-    assert not excesses(series, RING_BOUNDS._replace(tables={"main": 4}))
-    assert excesses(series, RING_BOUNDS._replace(tables={"main": 3}))
 
 
 def test_the_model_follows_its_formula():
