@@ -81,7 +81,7 @@ qn_port qn_exchange_port(const qn_exchange *x, const qn_partner *partner, qn_way
 
 qn_watch qn_exchange_watch(const qn_exchange *x) {
     if (!x->heap) return (qn_watch){0};
-    return (qn_watch){x->heap->seats, x->comm->node_rank, x->heap->broken, x->exec->alarm};
+    return (qn_watch){x->heap->seats, x->comm->node_rank, x->heap->waits, x->exec->alarm};
 }
 
 qn_status qn_exchange_send(qn_exchange *x) {

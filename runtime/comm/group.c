@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "inboxes.h"
+
 /* MPI counts in ints, and its I/O layers fail a little under 2 GiB. */
 enum { LONGEST_PIECE = 1 << 30 };
 
@@ -141,5 +143,7 @@ void qn_comm_set_gpu_aware(qn_comm *comm, bool aware) {
 }
 
 qn_traffic qn_comm_traffic(const qn_comm *comm) {
-    return comm->traffic;
+    qn_traffic traffic = comm->traffic;
+    traffic.seconds += qn_heaps_seconds_waited(comm);
+    return traffic;
 }

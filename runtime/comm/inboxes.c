@@ -5,6 +5,7 @@
 
 #include "core/executor.h"
 #include "group.h"
+#include "link.h"
 
 /* Mapping a segment is slow, so small inboxes share one. */
 enum { LEAST_SEGMENT = 4 << 20, PAGE = 4096 };
@@ -84,11 +85,20 @@ qn_heap *qn_heap_of(qn_comm *comm, const qn_exec *exec) {
         heap->seats = heap->ops->attach(heap->device, comm->seats, comm->board.bytes);
         comm->heaps = heap;
     }
-    if (heap && heap->seats && !heap->broken) {
-        const qn_inbox *inbox = qn_inbox_take(heap, sizeof *heap->broken);
-        if (inbox) heap->broken = (uint32_t *)inbox->data;
+    if (heap && heap->seats && !heap->waits) {
+        const qn_inbox *inbox = qn_inbox_take(heap, sizeof *heap->waits);
+        if (inbox) heap->waits = (qn_waits *)inbox->data;
     }
-    return heap && heap->broken ? heap : NULL;
+    return heap && heap->waits ? heap : NULL;
+}
+
+double qn_heaps_seconds_waited(const qn_comm *comm) {
+    uint64_t all = 0, one;
+    for (const qn_heap *heap = comm->heaps; heap; heap = heap->next)
+        if (heap->waits &&
+            heap->ops->read(heap->device, &one, &heap->waits->nanoseconds, sizeof one))
+            all += one;
+    return 1e-9 * (double)all;
 }
 
 void qn_heaps_settle(const qn_comm *comm) {

@@ -17,8 +17,8 @@ typedef struct qn_heap {
     struct qn_heap *next;
     const qn_shared_ops *ops;
     int device;
-    qn_seat *seats;   /* the board, as kernels see it */
-    uint32_t *broken; /* in the heap: a kernel of this rank has given up waiting */
+    qn_seat *seats;         /* the board, as kernels see it */
+    struct qn_waits *waits; /* in the heap */
     qn_segment *segments, *opened;
     qn_inbox *inboxes;
 } qn_heap;
@@ -47,6 +47,9 @@ void qn_inbox_give_back(const qn_heap *heap, qn_inbox *inbox);
 
 qn_address qn_inbox_address(const qn_inbox *inbox);
 char *qn_inbox_open(qn_heap *heap, const qn_address *address);
+
+/* For which this rank's finished kernels have waited for messages. */
+double qn_heaps_seconds_waited(const qn_comm *comm);
 
 /* A group's end, with a barrier between closing and destroying. */
 void qn_heaps_settle(const qn_comm *comm);

@@ -37,12 +37,18 @@ typedef struct {
     int32_t seat;          /* the neighbour's */
 } qn_port;
 
+/* What a rank's kernels keep about their waiting, in device memory. */
+typedef struct qn_waits {
+    uint64_t nanoseconds, latest_end;
+    uint32_t broken; /* one of them has given up */
+} qn_waits;
+
 /* What a waiting kernel looks at, and whom it tells if it gives up. */
 typedef struct {
     qn_seat *seats;
     int32_t own_seat;
-    uint32_t *broken; /* see qn_heap */
-    int32_t *alarm;   /* see qn_exec */
+    qn_waits *waits;
+    int32_t *alarm; /* see qn_exec */
 } qn_watch;
 
 /* Accesses that other processes, and other GPUs, see. A release follows all writes that the thread
@@ -59,7 +65,13 @@ QN_KERNEL_INLINE uint32_t qn_acquire(const uint32_t *word) {
 QN_KERNEL_INLINE void qn_release(uint32_t *word, uint32_t value) {
     asm volatile("st.release.sys.u32 [%0], %1;" : : "l"(word), "r"(value) : "memory");
 }
+QN_KERNEL_INLINE uint64_t qn_nanoseconds(void) {
+    uint64_t now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    return now;
+}
 #else
+#define qn_nanoseconds() ((uint64_t)(1e9 * qn_seconds()))
 #define qn_peek(word) __atomic_load_n(word, __ATOMIC_RELAXED)
 #define qn_poke(word, value) __atomic_store_n(word, value, __ATOMIC_RELAXED)
 #define qn_give_way() sched_yield()
@@ -79,7 +91,7 @@ QN_KERNEL_INLINE char *qn_port_incoming(const qn_port *port) {
  * to send, so it keeps silent and its neighbours give up too. */
 QN_KERNEL_INLINE void qn_port_signal(const qn_port *port, const qn_watch *watch) {
     const uint32_t sent = port->mine->sent + 1;
-    if (!*watch->broken) qn_release(&port->theirs->arrived, sent);
+    if (!watch->waits->broken) qn_release(&port->theirs->arrived, sent);
     qn_poke(&port->mine->sent, sent);
 }
 
@@ -101,13 +113,22 @@ QN_KERNEL_INLINE bool qn_port_is_forsaken(const qn_port *port, const qn_watch *w
 }
 
 QN_KERNEL_INLINE void qn_give_up(const qn_watch *watch) {
-    qn_poke(watch->broken, 1U);
+    qn_poke(&watch->waits->broken, 1U);
     qn_poke(watch->alarm, 1);
     qn_poke(&watch->seats->gave_up, 1U);
 }
 
+/* Counts a wait that ends now. Threads wait side by side, so each adds only what no other has. */
+QN_KERNEL_INLINE void qn_count_wait(const qn_watch *watch, uint64_t start) {
+    const uint64_t end = qn_nanoseconds();
+    const uint64_t counted = qn_atomic_max(&watch->waits->latest_end, end);
+    if (counted < end) qn_atomic_add(&watch->waits->nanoseconds, end - QN_MAX(counted, start));
+}
+
 /* One thread calls it, before a barrier after which its team reads the message. */
 QN_KERNEL_INLINE void qn_port_await(const qn_port *port, const qn_watch *watch) {
+    if (qn_port_is_full(port)) return;
+    const uint64_t start = qn_nanoseconds();
     bool forsaken = false;
     for (uint32_t looks = 1; !qn_port_is_full(port); looks++) {
         if (forsaken) {
@@ -117,6 +138,7 @@ QN_KERNEL_INLINE void qn_port_await(const qn_port *port, const qn_watch *watch) 
         forsaken = looks % QN_LOOKS_BETWEEN_CHECKS == 0 && qn_port_is_forsaken(port, watch);
         qn_give_way();
     }
+    qn_count_wait(watch, start);
 }
 
 #endif

@@ -75,13 +75,14 @@ QN_KERNEL_INLINE double receive_stamped(const qn_port *port, const qn_watch *wat
 QN_TEAM_KERNEL(qn_sum_over_node, k, team) {
     const int count = k->count * k->ranks;
     double *gathered = qn_team_scratch(team, double, count);
-    const uint32_t stamp = any_port(k)->mine->sent + 1, broken = *k->watch.broken;
+    const uint32_t stamp = any_port(k)->mine->sent + 1, broken = k->watch.waits->broken;
     QN_TEAM_FOR(team, n, 0, count) {
         const int i = (int)n / k->ranks, rank = (int)n % k->ranks;
         const double value = gathered[n] = k->values[i];
         if (rank != k->rank && !broken) send_stamped(&k->in[rank], stamp, i, value);
     }
     qn_team_barrier(team); /* no thread may wait while another of its warp has yet to send */
+    const uint64_t start = qn_nanoseconds();
     QN_TEAM_FOR(team, n, 0, count) {
         const int i = (int)n / k->ranks, rank = (int)n % k->ranks;
         if (rank == k->rank) continue;
@@ -93,4 +94,6 @@ QN_TEAM_KERNEL(qn_sum_over_node, k, team) {
         const terms of = {gathered[i * k->ranks + k->rank], gathered + i * k->ranks, 0};
         k->values[i] = sum_of(k, of);
     }
+    /* No other thread of this kernel counts, so the kernel need not stay for an atomic's answer. */
+    QN_ONCE_PER_TEAM(team) qn_atomic_add(&k->watch.waits->nanoseconds, qn_nanoseconds() - start);
 }

@@ -24,8 +24,9 @@ typedef struct {
     void (*close)(int device, const qn_shared *memory);
     void (*destroy)(int device, const qn_shared *memory);
 
-    /* Has finished on return. */
+    /* Both have finished on return, and wait for no other work. */
     bool (*zero)(int device, char *first, int64_t bytes);
+    bool (*read)(int device, void *to, const void *from, int64_t bytes);
 
     /* Waits for all of this process's work on the device. */
     void (*settle)(int device);

@@ -51,6 +51,13 @@ static void close_shared(int device, const qn_shared *memory) {
     works(cudaIpcCloseMemHandle(memory->data));
 }
 
+static bool read_shared(int device, void *to, const void *from, int64_t bytes) {
+    cudaSetDevice(device);
+    return works(cudaMemcpyAsync(to, from, (size_t)bytes, cudaMemcpyDeviceToHost,
+                                 cudaStreamPerThread)) &&
+           works(cudaStreamSynchronize(cudaStreamPerThread));
+}
+
 static void settle(int device) {
     cudaSetDevice(device);
     works(cudaDeviceSynchronize());
@@ -69,5 +76,5 @@ static void detach(int device, void *host) {
     works(cudaHostUnregister(host));
 }
 
-const qn_shared_ops qn_cuda_shared_ops = {create, open_shared, close_shared, destroy,
-                                          zero,   settle,      attach,       detach};
+const qn_shared_ops qn_cuda_shared_ops = {create,      open_shared, close_shared, destroy, zero,
+                                          read_shared, settle,      attach,       detach};

@@ -76,6 +76,11 @@ static bool zero(QN_UNUSED int device, char *first, int64_t bytes) {
     return true;
 }
 
+static bool read_shared(QN_UNUSED int device, void *to, const void *from, int64_t bytes) {
+    memcpy(to, from, (size_t)bytes);
+    return true;
+}
+
 static void settle(QN_UNUSED int device) {}
 
 static void *attach(QN_UNUSED int device, void *host, QN_UNUSED int64_t bytes) {
@@ -84,5 +89,5 @@ static void *attach(QN_UNUSED int device, void *host, QN_UNUSED int64_t bytes) {
 
 static void detach(QN_UNUSED int device, QN_UNUSED void *host) {}
 
-const qn_shared_ops qn_host_shared_ops = {create, open_shared, close_shared, destroy,
-                                          zero,   settle,      attach,       detach};
+const qn_shared_ops qn_host_shared_ops = {create,      open_shared, close_shared, destroy, zero,
+                                          read_shared, settle,      attach,       detach};

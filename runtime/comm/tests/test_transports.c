@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <time.h>
 
 #include <quern/halo.h>
 #include <quern/sum.h>
@@ -317,13 +318,35 @@ static void direct_exchanges_and_sums_leave_the_host_out(void **state) {
     ring r = make_ring(world, exec);
     assert_ok(pass_on_and_sum(&r));
     assert_ok(qn_listen(exec, &(qn_listener){count_waits, ignore_end, .context = &waits}));
-    const double in_mpi = qn_comm_traffic(world).seconds;
     for (int round = 0; round < 3; round++) assert_ok(pass_on_and_sum(&r));
     assert_int_equal(waits, 0);
-    assert_true(qn_exec_is_host(exec) || qn_comm_traffic(world).seconds == in_mpi);
     qn_halo_destroy(r.halo);
     qn_exec_destroy(exec);
     assert_ok(qn_comm_set_transport(world, *state, QN_TRANSPORT_AUTO));
+}
+
+/* Only so can the slow rank be told from those that wait for it. */
+static void waiting_for_a_late_rank_counts_as_traffic(void **state) {
+    qn_exec *exec = *state;
+    if (ranks == 1) skip();
+    assert_ok(qn_comm_set_transport(world, exec, QN_TRANSPORT_DIRECT));
+    ring r = make_ring(world, exec);
+    assert_ok(pass_on_and_sum(&r));
+    for (int sums = 0; sums < 2; sums++) {
+        assert_ok(qn_fence(exec));
+        qn_comm_barrier(world);
+        const double before = qn_comm_traffic(world).seconds;
+        if (my_rank == 0) nanosleep(&(struct timespec){.tv_nsec = 300000000}, NULL);
+        assert_ok(sums ? qn_comm_sum_device(world, exec, qn_view_range(r.values, 1, 2))
+                       : qn_halo_forward(r.halo, r.values));
+        assert_ok(qn_fence(exec));
+        const double waited = qn_comm_traffic(world).seconds - before;
+        double all[MOST_RANKS];
+        qn_comm_gather(world, &waited, sizeof waited, all);
+        assert_true(all[1] > all[0]);
+    }
+    qn_halo_destroy(r.halo);
+    assert_ok(qn_comm_set_transport(world, exec, QN_TRANSPORT_AUTO));
 }
 
 /* ---- What is not there ---- */
@@ -375,6 +398,7 @@ int run_tests_on_ranks(void) {
         cmocka_unit_test(sums_have_one_order_on_the_host_and_every_transport),
         cmocka_unit_test(a_graph_replays_exchanges_and_counts_their_traffic),
         cmocka_unit_test(direct_exchanges_and_sums_leave_the_host_out),
+        cmocka_unit_test(waiting_for_a_late_rank_counts_as_traffic),
         cmocka_unit_test(a_transport_that_the_back_end_lacks_is_refused),
         cmocka_unit_test(a_rank_that_cannot_share_memory_is_reached_through_mpi)};
     return qn_test_each_backend(tests);

@@ -93,7 +93,7 @@ void qn_comm_set_gpu_aware(qn_comm *comm, bool aware);
 
 /* This rank's totals since the start; subtract two readings to get a phase's. */
 typedef struct {
-    double seconds; /* in MPI, or with the host waiting for messages; packing and files are not
+    double seconds; /* in MPI, or waiting for messages, in kernels too; packing and files are not
                        counted */
     int64_t bytes, messages; /* sent to other ranks, one by one */
     int64_t collectives;
