@@ -73,9 +73,10 @@ static qn_status take_step(fem_run *run, fem_phase_clock *clock) {
     const fem_node_space *space = &run->system.space;
     QN_TRY(start_clock(space->exec, space->comm, clock));
     add_reading(&clock->before_solves, space->comm);
+    clock->latest = qn_seconds(); /* a reading may take a copy from the GPU */
     QN_TRY(fem_cg_solve(&run->cg, run->load.ro));
-    add_reading(&clock->after_solves, space->comm);
     QN_TRY(charge(space->exec, clock, FEM_PHASE_SOLVE));
+    add_reading(&clock->after_solves, space->comm);
     run->step_iterations[run->steps++] = run->cg.iterations;
     qn_max_f64_add(&run->worst_reduction, fem_cg_reduction(&run->cg));
     return fem_boundary_add_step(space, run->cg.solution.ro, run->state);

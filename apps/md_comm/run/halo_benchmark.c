@@ -139,12 +139,12 @@ static qn_status measure(benchmark *b, const char *name, operation *before, oper
         QN_TRY(qn_stop_requested(app, &stop));
         if (stop) return QN_STOPPED;
         if (before != NULL) QN_TRY(before(b));
-        if (n >= 0) QN_TRY(qn_phase_begin(app, name));
         const qn_traffic start = qn_comm_traffic(app->comm);
+        if (n >= 0) QN_TRY(qn_phase_begin(app, name));
         QN_TRY(timed(b));
         if (n < 0) continue;
-        const qn_traffic end = qn_comm_traffic(app->comm);
         QN_TRY(qn_phase_end(app, name));
+        const qn_traffic end = qn_comm_traffic(app->comm);
         sums[0] += (double)b->items;
         sums[1] += (double)(end.bytes - start.bytes);
         sums[2] += (double)(end.messages - start.messages);

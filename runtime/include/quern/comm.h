@@ -91,7 +91,8 @@ bool qn_comm_allows_threads(void);
 bool qn_comm_gpu_aware(const qn_comm *comm);
 void qn_comm_set_gpu_aware(qn_comm *comm, bool aware);
 
-/* This rank's totals since the start; subtract two readings to get a phase's. */
+/* This rank's totals since the start; subtract two readings to get a phase's. A reading may take a
+ * small copy from the GPU. */
 typedef struct {
     double seconds; /* in MPI, or waiting for messages, in kernels too; packing and files are not
                        counted */
