@@ -54,6 +54,9 @@ static qn_box within_reach(const qn_pruned_partition *tree) {
 
 /* ---- Building ---- */
 
+/* In cuts, and enough for most pruned trees. It doubles from there, so is always a power of two. */
+enum { FIRST_ROOM = 256 };
+
 static qn_status out_of_memory(const qn_pruned_partition *tree) {
     return qn_fail(QN_SYSTEM_FAILED, "out of memory for the boxes of %d ranks", tree->ranks);
 }
@@ -89,8 +92,9 @@ static int32_t leaf_for(const qn_pruned_partition *tree, const qn_branch *branch
 qn_status qn_cut_branch(qn_pruned_partition *tree, qn_branch branch, int ranks_below, int axis,
                         int64_t at, qn_branch *below, qn_branch *above) {
     const int node = tree->cut_count;
-    if ((node & (node - 1)) == 0) { /* the room is a power of two, and is full */
-        qn_cut *grown = realloc(tree->cuts, QN_MAX(2 * (size_t)node, 1) * sizeof *grown);
+    if (node % FIRST_ROOM == 0 && (node & (node - 1)) == 0) {
+        const size_t room = QN_MAX(2 * (size_t)node, (size_t)FIRST_ROOM);
+        qn_cut *grown = realloc(tree->cuts, room * sizeof *grown);
         if (!grown) return out_of_memory(tree);
         tree->cuts = grown;
     }

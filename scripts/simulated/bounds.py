@@ -22,9 +22,9 @@ class Bounds(NamedTuple):
     gathered: int = 0  # more peers for each eightfold of ranks, which adds a stage of gathering
 
 
-# Among so few ranks most are neighbours, so these lists of them and of the cuts between them are
-# still filling. On a line of ranks they are full at once.
-STILL_FILLING = ("insert_partner", "reserve_blocks", "qn_cut_branch")
+# Bisection leaves 27 ranks with irregular boxes, so these lists of neighbours are not yet full
+# there. On a line of ranks they are full at once.
+STILL_FILLING = ("insert_partner", "reserve_blocks")
 
 # Peers, exchanges, sends, bytes sent, collective rounds and collective bytes, with room for about
 # half as much again. Peers stay well short of all 63.
