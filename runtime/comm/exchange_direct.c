@@ -7,10 +7,10 @@
 
 #include "core/executor.h"
 
-enum { LEAST_ROOM = 1024, LOOKS_BEFORE_GIVING_WAY = 1024 };
+enum { LEAST_ROOM = 1024, LOOKS_BETWEEN_YIELDS = 256 };
 
 typedef struct {
-    qn_address address;
+    qn_inbox_place address;
     int32_t has_inbox, on_gpu;
 } offer;
 
@@ -142,6 +142,15 @@ void qn_direct_count(qn_exchange *x) {
     qn_count_work(x->exec, &x->comm->traffic.messages, messages);
 }
 
+/* The rank that is waited for may be this core's other hardware thread. */
+static void leave_core_to_sibling(void) {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
 /* Where the host runs the kernels it waits here, where it can be timed and keep MPI going. */
 qn_status qn_direct_receive(qn_exchange *x) {
     if (x->direct_count == 0 || !qn_exec_is_host(x->exec)) return QN_OK;
@@ -150,8 +159,9 @@ qn_status qn_direct_receive(qn_exchange *x) {
     QN_EACH_PARTNER(partner, x) {
         if (!partner->direct) continue;
         const qn_port port = qn_exchange_port(x, partner, QN_IN);
-        for (int64_t looks = 0; !qn_port_is_full(&port); looks++) {
-            if (looks < LOOKS_BEFORE_GIVING_WAY) continue;
+        for (int64_t looks = 1; !qn_port_is_full(&port); looks++) {
+            leave_core_to_sibling();
+            if (looks % LOOKS_BETWEEN_YIELDS != 0) continue;
             if (qn_port_is_forsaken(&port, &watch) && !qn_port_is_full(&port)) {
                 qn_give_up(&watch);
                 break;

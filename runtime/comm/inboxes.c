@@ -54,12 +54,12 @@ void qn_inbox_give_back(const qn_heap *heap, qn_inbox *inbox) {
     if (inbox) inbox->in_use = !heap->ops->zero(heap->device, inbox->data, inbox->bytes);
 }
 
-qn_address qn_inbox_address(const qn_inbox *inbox) {
+qn_inbox_place qn_inbox_address(const qn_inbox *inbox) {
     const qn_shared *memory = &inbox->segment->memory;
-    return (qn_address){memory->name, memory->bytes, inbox->data - memory->data};
+    return (qn_inbox_place){memory->name, memory->bytes, inbox->data - memory->data};
 }
 
-char *qn_inbox_open(qn_heap *heap, const qn_address *address) {
+char *qn_inbox_open(qn_heap *heap, const qn_inbox_place *address) {
     const qn_segment *segment = heap->opened;
     while (segment && memcmp(&segment->memory.name, &address->name, sizeof address->name) != 0)
         segment = segment->next;

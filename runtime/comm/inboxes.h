@@ -35,7 +35,7 @@ struct qn_inbox {
 typedef struct {
     qn_shared_name name;
     int64_t segment_bytes, offset;
-} qn_address;
+} qn_inbox_place;
 
 /* All are local, and give NULL where the machine does not allow what they ask. */
 
@@ -45,8 +45,8 @@ qn_heap *qn_heap_of(qn_comm *comm, const qn_exec *exec);
 qn_inbox *qn_inbox_take(qn_heap *heap, int64_t bytes);
 void qn_inbox_give_back(const qn_heap *heap, qn_inbox *inbox);
 
-qn_address qn_inbox_address(const qn_inbox *inbox);
-char *qn_inbox_open(qn_heap *heap, const qn_address *address);
+qn_inbox_place qn_inbox_address(const qn_inbox *inbox);
+char *qn_inbox_open(qn_heap *heap, const qn_inbox_place *address);
 
 /* For which this rank's finished kernels have waited for messages. */
 double qn_heaps_seconds_waited(const qn_comm *comm);
