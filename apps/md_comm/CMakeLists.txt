@@ -44,5 +44,6 @@ foreach(parser data eam minimd)
 endforeach()
 
 quern_add_test_program(md_comm_spoiled SOURCES tests/spoiled.c LIBRARIES md_comm_parts SPOILER
-  WRAP md_pair_create md_forward_positions md_reverse_forces md_verlet_begin md_verlet_finish
+  WRAP md_pair_create md_forward_positions md_send_positions md_return_sums md_await_sums
+       md_verlet_begin md_verlet_finish
        md_exchange_atoms qn_select_between)

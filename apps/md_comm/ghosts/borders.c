@@ -156,7 +156,11 @@ qn_status md_await_positions(md_ghosts *g) {
     return qn_halo_forward_end(g->halo);
 }
 
-qn_status md_reverse_forces(md_ghosts *g) {
-    return qn_halo_reverse(g->halo, g->sys->atoms.f);
+qn_status md_return_sums(md_ghosts *g, qn_any_view sums) {
+    return qn_halo_reverse_begin_any(g->halo, sums);
+}
+
+qn_status md_await_sums(md_ghosts *g) {
+    return qn_halo_reverse_end(g->halo);
 }
 #endif

@@ -67,13 +67,16 @@ qn_status md_build_send_list(md_ghosts *ghosts);
 /* The same, and then makes the ghosts. */
 qn_status md_build_borders(md_ghosts *ghosts);
 
-/* Ghosts get their owners' positions; owners get the forces on their ghosts. */
+/* Ghosts get their owners' positions. */
 qn_status md_forward_positions(md_ghosts *ghosts);
-qn_status md_reverse_forces(md_ghosts *ghosts);
 
-/* The first in two halves, between which kernels may work on atoms that have no ghost nearby. The
+/* The same in two halves, between which kernels may work on atoms that have no ghost nearby. The
  * second does nothing unless positions are travelling. */
 qn_status md_send_positions(md_ghosts *ghosts);
 qn_status md_await_positions(md_ghosts *ghosts);
+
+/* Owners get what has been added to their ghosts, in a field of doubles; also in two halves. */
+qn_status md_return_sums(md_ghosts *ghosts, qn_any_view sums);
+qn_status md_await_sums(md_ghosts *ghosts);
 
 #endif

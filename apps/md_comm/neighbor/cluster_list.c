@@ -144,6 +144,32 @@ static void list_column(build_job *job, int cx, int cy, double *scratch) {
     qn_atomic_max(&job->entries, most_entries);
 }
 
+static md_interior find_interior(const md_neighbor *lists, md_column column) {
+    const md_cluster_list *list = &lists->clusters;
+    md_interior run = {column.begin, column.begin, column.entry, column.entry}, longest = run;
+    for (int32_t first = column.begin; first < column.end; first += QN_PACK) {
+        int64_t end = run.end_entry;
+        for (int lane = 0; lane < QN_PACK; lane++) end += list->count.data[first + lane];
+        int32_t last_slot = 0;
+        for (int64_t entry = run.end_entry; entry < end; entry++)
+            last_slot = QN_MAX(last_slot, list->cluster.data[entry]);
+        run.end = first + QN_PACK;
+        run.end_entry = end;
+        if (last_slot >= lists->sys->set.count) run.begin = run.end, run.entry = end;
+        if (run.end - run.begin > longest.end - longest.begin) longest = run;
+    }
+    return longest;
+}
+
+static void find_interiors(void *context, qn_team *team) {
+    const md_neighbor *lists = context;
+    const md_interior_2d interior = lists->clusters.interior;
+    QN_TEAM_FOR(team, cx, 0, interior.extent[0]) {
+        for (int cy = 0; cy < interior.extent[1]; cy++)
+            qn_at(interior, cx, cy) = find_interior(lists, md_column_at(lists, (int)cx, cy));
+    }
+}
+
 static void list_columns(void *context, qn_team *team) {
     build_job *job = context;
     const md_grid *grid = &job->lists->ghosts->cells.grid;
@@ -187,7 +213,16 @@ static qn_status build(md_neighbor *lists) {
         QN_TRY(md_reserve_cluster_scratch(lists, BUILD_ROWS * job.candidates));
     } while (!complete);
     list->most_entries = job.entries;
-    return QN_OK;
+
+    lists->overlaps = lists->sys->app->ranks > 1;
+    if (!lists->overlaps) return QN_OK;
+    const int *size = lists->ghosts->cells.grid.size;
+    if (list->interior.extent[0] != size[0] || list->interior.extent[1] != size[1]) {
+        qn_view_free(lists->sys->exec, &list->interior);
+        QN_TRY(qn_view_create(lists->sys->exec, &list->interior, "interior clusters",
+                              QN_UNINITIALIZED, size[0], size[1]));
+    }
+    return qn_host_threads(lists->sys->exec, "md_find_interiors", find_interiors, lists);
 }
 
 static qn_status count_half_pairs(md_neighbor *lists, int64_t *halves) {

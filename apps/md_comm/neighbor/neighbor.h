@@ -44,14 +44,23 @@ typedef struct {
 } md_atom_list;
 extern const md_list_form md_atom_form;
 
+/* A column's longest run of clusters that list no ghost: its slots, and their entries. */
+typedef struct {
+    int32_t begin, end;
+    int64_t entry, end_entry;
+} md_interior;
+
+QN_DECLARE_VIEWS(md, interior, md_interior);
+
 /* cluster.h: CPU vector code. Half of each atom's neighbours, as clusters with a mask. */
 typedef struct {
-    int64_t room;         /* entries that a column has for each of its slots */
-    int64_t most_entries; /* of one cluster's atoms */
-    qn_i32_1d count;      /* entries of each atom */
-    qn_i32_1d cluster;    /* an entry's first slot */
-    qn_u8_1d mask;        /* and which of its atoms are neighbours */
-    qn_f64_2d scratch;    /* a row for each thread */
+    int64_t room;            /* entries that a column has for each of its slots */
+    int64_t most_entries;    /* of one cluster's atoms */
+    qn_i32_1d count;         /* entries of each atom */
+    qn_i32_1d cluster;       /* an entry's first slot */
+    qn_u8_1d mask;           /* and which of its atoms are neighbours */
+    qn_f64_2d scratch;       /* a row for each thread */
+    md_interior_2d interior; /* (cx, cy), where halos overlap */
 } md_cluster_list;
 extern const md_list_form md_cluster_form;
 

@@ -297,17 +297,48 @@ static void clear_sums(void *context, qn_team *team) {
     memset(pair->slope.data + all.begin, 0, (all.end - all.begin) * sizeof(double));
 }
 
-static qn_status embed(md_pair *pair, md_tally *tally) {
-    md_neighbor *lists = pair->lists;
-    QN_TRY(md_sweep(pair, "md_sum_densities", sum_densities, NULL));
-    md_lap(pair->sys, MD_PAIR);
-    QN_TRY(qn_halo_reverse(lists->ghosts->halo, pair->slope));
+/* A pass over all pairs. It needs a field of the ghosts', which may still be travelling, and adds
+ * to another, whose sums then go back to the owners. */
+typedef struct {
+    const char *label;
+    md_column_work *work;
+    qn_status (*await)(md_ghosts *ghosts);
+    qn_any_view sums;
+} pass;
+
+static qn_status sweep_part(md_pair *pair, const pass *p, md_part part, md_tally *tally) {
     md_lap(pair->sys, MD_COMM);
-    QN_TRY(md_sweep(pair, "md_embed_columns", embed_column, tally));
+    QN_TRY(md_sweep(pair, p->label, part, p->work, tally));
     md_lap(pair->sys, MD_PAIR);
-    QN_TRY(qn_halo_forward(lists->ghosts->halo, pair->slope));
+    return QN_OK;
+}
+
+/* With work on both sides of the border, a rank that is late for a moment holds no other up. */
+static qn_status run_pass(md_pair *pair, pass p, md_tally *tally) {
+    md_ghosts *ghosts = pair->lists->ghosts;
+    const bool overlaps = pair->lists->overlaps;
+    if (overlaps) QN_TRY(sweep_part(pair, &p, MD_EARLY_INTERIOR, tally));
+    QN_TRY(p.await(ghosts));
+    QN_TRY(sweep_part(pair, &p, overlaps ? MD_BORDER : MD_ALL_CLUSTERS, tally));
+    QN_TRY(md_return_sums(ghosts, p.sums));
+    if (overlaps) QN_TRY(sweep_part(pair, &p, MD_LATE_INTERIOR, tally));
+    QN_TRY(md_await_sums(ghosts));
     md_lap(pair->sys, MD_COMM);
     return QN_OK;
+}
+
+static qn_status await_slopes(md_ghosts *ghosts) {
+    return qn_halo_forward_end(ghosts->halo);
+}
+
+/* Leaves the slopes travelling. */
+static qn_status embed(md_pair *pair, md_tally *tally) {
+    const pass densities = {"md_sum_densities", sum_densities, md_await_positions,
+                            QN_VIEW_ANY(pair->slope)};
+    QN_TRY(run_pass(pair, densities, NULL));
+    QN_TRY(md_sweep(pair, "md_embed_columns", MD_ALL_CLUSTERS, embed_column, tally));
+    md_lap(pair->sys, MD_PAIR);
+    return qn_halo_forward_begin(pair->lists->ghosts->halo, pair->slope);
 }
 
 static qn_status forces(md_pair *pair, md_tally *tally) {
@@ -318,12 +349,12 @@ static qn_status forces(md_pair *pair, md_tally *tally) {
     pair->cleared_at_age = -1;
     const int64_t lanes = (pair->lists->clusters.most_entries + 2) * QN_PACK;
     QN_TRY(md_reserve_cluster_scratch(pair->lists, SCRATCH_ROWS * lanes));
-    if (pair->field.style == MD_STYLE_EAM) QN_TRY(embed(pair, tally));
-    QN_TRY(md_sweep(pair, "md_cluster_forces", work[pair->field.mixed][tally != NULL], tally));
     md_lap(pair->sys, MD_PAIR);
-    QN_TRY(md_reverse_forces(pair->lists->ghosts));
-    md_lap(pair->sys, MD_COMM);
-    return QN_OK;
+    const bool eam = pair->field.style == MD_STYLE_EAM;
+    if (eam) QN_TRY(embed(pair, tally));
+    const pass pairs = {"md_cluster_forces", work[pair->field.mixed][tally != NULL],
+                        eam ? await_slopes : md_await_positions, QN_VIEW_ANY(pair->sys->atoms.f)};
+    return run_pass(pair, pairs, tally);
 }
 
 static qn_status advance(md_pair *pair, const md_verlet *verlet) {

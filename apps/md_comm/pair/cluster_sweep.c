@@ -11,6 +11,7 @@
 
 typedef struct {
     const md_pair *pair;
+    md_part part;
     md_column_work *work;
     int nx, ny; /* blocks */
     int32_t next;
@@ -42,6 +43,25 @@ static void wait_for_turn(const sweep *s, int bx, int by) {
     qn_memory_fence();
 }
 
+static void work_on_column(const sweep *s, int cx, int cy, double *scratch, md_tally *tally) {
+    const md_neighbor *lists = s->pair->lists;
+    md_column parts[2] = {md_column_at(lists, cx, cy)};
+    if (s->part != MD_ALL_CLUSTERS) {
+        const md_interior inner = qn_at(lists->clusters.interior, cx, cy);
+        const bool early = 2 * cy < lists->clusters.interior.extent[1];
+        if (s->part == MD_BORDER) {
+            parts[1] = (md_column){inner.end, parts[0].end, inner.end_entry};
+            parts[0].end = inner.begin;
+        } else if (early == (s->part == MD_EARLY_INTERIOR)) {
+            parts[0] = (md_column){inner.begin, inner.end, inner.entry};
+        } else {
+            return;
+        }
+    }
+    for (int n = 0; n < 2; n++)
+        if (parts[n].begin < parts[n].end) s->work(s->pair, parts[n], scratch, tally);
+}
+
 static void sweep_blocks(void *context, qn_team *team) {
     sweep *s = context;
     const md_grid *grid = &s->pair->lists->ghosts->cells.grid;
@@ -55,18 +75,19 @@ static void sweep_blocks(void *context, qn_team *team) {
         wait_for_turn(s, bx, by);
         for (int cx = x0; cx < QN_MIN(x0 + side, grid->size[0] - reach); cx++)
             for (int cy = y0; cy < QN_MIN(y0 + side, grid->size[1] - reach); cy++)
-                s->work(pair, md_column_at(pair->lists, cx, cy), scratch, &tally);
+                work_on_column(s, cx, cy, scratch, &tally);
         pair->tallies.data[block] = tally;
         qn_memory_fence();
         qn_atomic_store(&pair->done.data[block], 1);
     }
 }
 
-qn_status md_sweep(md_pair *pair, const char *label, md_column_work *work, md_tally *tally) {
+qn_status md_sweep(md_pair *pair, const char *label, md_part part, md_column_work *work,
+                   md_tally *tally) {
     const md_grid *grid = &pair->lists->ghosts->cells.grid;
     qn_exec *exec = pair->sys->exec;
     const int side = 2 * grid->reach;
-    sweep s = {pair, work, (grid->size[0] - 1) / side, (grid->size[1] - 1) / side, 0};
+    sweep s = {pair, part, work, (grid->size[0] - 1) / side, (grid->size[1] - 1) / side, 0};
     const int blocks = s.nx * s.ny;
     QN_TRY(qn_view_reserve(exec, &pair->order, blocks));
     QN_TRY(qn_view_reserve(exec, &pair->done, blocks));

@@ -107,7 +107,8 @@ static qn_status forward(benchmark *b) {
 }
 
 static qn_status reverse(benchmark *b) {
-    return md_reverse_forces(&b->md->ghosts);
+    QN_TRY(md_return_sums(&b->md->ghosts, QN_VIEW_ANY(b->md->sys.atoms.f)));
+    return md_await_sums(&b->md->ghosts);
 }
 
 static qn_status change_rows(md_state *md, qn_f64_2d rows, qn_span slots, bool keep, double add) {

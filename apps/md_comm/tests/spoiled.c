@@ -10,7 +10,9 @@
 #define WRAPPED(name) __typeof__(name) __real_##name, __wrap_##name
 WRAPPED(md_pair_create);
 WRAPPED(md_forward_positions);
-WRAPPED(md_reverse_forces);
+WRAPPED(md_send_positions);
+WRAPPED(md_return_sums);
+WRAPPED(md_await_sums);
 WRAPPED(md_verlet_begin);
 WRAPPED(md_verlet_finish);
 WRAPPED(md_exchange_atoms);
@@ -61,9 +63,17 @@ qn_status __wrap_md_forward_positions(md_ghosts *ghosts) {
     return fault_is("no forward") ? QN_OK : __real_md_forward_positions(ghosts);
 }
 
-qn_status __wrap_md_reverse_forces(md_ghosts *ghosts) {
+qn_status __wrap_md_send_positions(md_ghosts *ghosts) {
+    return fault_is("no forward") ? QN_OK : __real_md_send_positions(ghosts);
+}
+
+qn_status __wrap_md_return_sums(md_ghosts *ghosts, qn_any_view sums) {
+    return fault_is("no reverse") ? QN_OK : __real_md_return_sums(ghosts, sums);
+}
+
+qn_status __wrap_md_await_sums(md_ghosts *ghosts) {
     const md_system *sys = ghosts->sys;
-    if (!fault_is("no reverse")) QN_TRY(__real_md_reverse_forces(ghosts));
+    if (!fault_is("no reverse")) QN_TRY(__real_md_await_sums(ghosts));
     for (int64_t i = 0; fault_is("rounded forces") && i < sys->set.count; i++)
         qn_at(sys->atoms.f, i, 1) = (float)qn_at(sys->atoms.f, i, 1);
     return QN_OK;
