@@ -2,7 +2,7 @@
 
 QUERN_BIN_DIR        the programs (default: the newest build/*/bin)
 QUERN_TEST_BACKENDS  what `backend` runs through (default: serial openmp check, and cuda if usable)
-QUERN_TEST_TRANSPORT the transport of runs on cuda (default: auto)
+QUERN_TEST_TRANSPORT the transport of runs on several cuda ranks (default: auto)
 QUERN_CASES_DIR      other projects' decks; tests that use `cases` are skipped without it
 QUERN_MPIEXEC        the launcher, with any flags of its own (default: mpiexec)
 """

@@ -281,7 +281,8 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
             deck = saved if cwd else Path(saved.name)
         command += ["-in", deck] if deck else []
         command += ["--backend", backend] if backend else []
-        if backend == "cuda" and (transport := os.environ.get("QUERN_TEST_TRANSPORT")):
+        transport = os.environ.get("QUERN_TEST_TRANSPORT")
+        if transport and backend == "cuda" and ranks > 1:
             command += ["--transport", transport]
         command += ["--output", stem.with_suffix(".h5")] if output else []
         for name, value in (vars or {}).items():
