@@ -60,3 +60,19 @@ if(QUERN_SANITIZE)
   add_compile_options("$<$<COMPILE_LANGUAGE:C>:${sanitizers}>")
   add_link_options(${sanitizers})
 endif()
+
+# The CPU that the compiler takes QUERN_ARCH for: `native` says nothing about a build in a record.
+function(quern_resolve_march result)
+  separate_arguments(flags NATIVE_COMMAND "${CMAKE_C_FLAGS}")
+  if(QUERN_ARCH)
+    list(APPEND flags -march=${QUERN_ARCH})
+  endif()
+  execute_process(COMMAND ${CMAKE_C_COMPILER} ${flags} "-###" -E -x c /dev/null
+    ERROR_VARIABLE calls OUTPUT_QUIET)
+  # The compiler proper gets GCC's -march or Clang's -target-cpu, and the last one counts.
+  string(REGEX MATCHALL "(-march=|-target-cpu\" \")[^ \"'\n]+" found "${calls}")
+  list(FILTER found EXCLUDE REGEX "native$")
+  list(POP_BACK found last)
+  string(REGEX REPLACE "^.*[=\"]" "" last "${last}")
+  set(${result} "${last}" PARENT_SCOPE)
+endfunction()

@@ -3,6 +3,7 @@
 add_library(quern_core STATIC)
 add_library(Quern::core ALIAS quern_core)
 set_target_properties(quern_core PROPERTIES EXPORT_NAME core POSITION_INDEPENDENT_CODE ON)
+quern_resolve_march(QUERN_MARCH)
 configure_file(include/quern/config.h.in ${PROJECT_BINARY_DIR}/include/quern/config.h)
 find_path(QUERN_RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 target_include_directories(quern_core

@@ -5,7 +5,7 @@ target_sources(quern_app PRIVATE
   # The machine
   old_cpu.c placement.c budget.c signals.c
   # What runs measure
-  entries.c phases.c stopwatch.c report.c table.c profile.c record.c)
+  entries.c phases.c stopwatch.c report.c table.c profile.c record.c software.c)
 
 quern_add_test_program(harness_probe SOURCES tests/probe.c LIBRARIES Quern::app)
 quern_add_pytest(harness tests)

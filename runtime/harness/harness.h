@@ -121,6 +121,11 @@ qn_status qn_record_run(qn_harness *harness) QN_MUST_CHECK;
 qn_status qn_record_finish(qn_harness *harness, qn_status status,
                            const char *message) QN_MUST_CHECK;
 
+/* ---- software.c ---- */
+
+/* Collective. Call it late, when the libraries that load on first use are there. */
+qn_status qn_record_software(const qn_harness *harness) QN_MUST_CHECK;
+
 /* ---- ending.c ---- */
 
 /* Collective, wherever the other ranks have got to. Gives the verdict, keeps what a failed job has

@@ -60,7 +60,10 @@ void qn_print_help(const qn_program *program, FILE *to) {
 }
 
 void qn_print_version(const qn_program *program, FILE *to) {
-    fprintf(to, "%s (Quern) " QN_VERSION "\n", program->name);
+    if (program->version)
+        fprintf(to, "%s %s, on Quern " QN_VERSION "\n", program->name, program->version);
+    else
+        fprintf(to, "%s (Quern) " QN_VERSION "\n", program->name);
     fprintf(to, "Build: " QN_BUILD_TYPE ", " QN_BUILD_COMPILER ", for " QN_BUILD_ARCH "\n");
     fprintf(to, "CUDA: %s\n",
             QN_HAVE_CUDA ? QN_BUILD_CUDA_COMPILER ", for " QN_BUILD_CUDA_ARCH : "none");

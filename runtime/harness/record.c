@@ -140,6 +140,8 @@ static qn_status record_job(const qn_harness *harness) {
     qn_file_set_i64(file, "/quern", "format_version", FORMAT_VERSION);
     qn_file_set_text(file, "/quern", "program", harness->program->name);
     qn_file_set_text(file, "/quern", "version", QN_VERSION);
+    if (harness->program->version)
+        qn_file_set_text(file, "/quern", "program_version", harness->program->version);
     qn_file_set_text(file, "/quern", "started", started);
     qn_file_set_i64(file, "/quern", "status", NEVER_ENDED);
     qn_file_set_text(file, "/quern", "backend", qn_backend_name(qn_exec_backend(app->exec)));
@@ -189,6 +191,7 @@ static void record_build(qn_file *file) {
     qn_file_set_text(file, "/quern/build", "type", QN_BUILD_TYPE);
     qn_file_set_text(file, "/quern/build", "compiler", QN_BUILD_COMPILER);
     qn_file_set_text(file, "/quern/build", "arch", QN_BUILD_ARCH);
+    qn_file_set_text(file, "/quern/build", "march", QN_BUILD_MARCH);
     qn_file_set_text(file, "/quern/build", "cuda_compiler", QN_BUILD_CUDA_COMPILER);
     qn_file_set_text(file, "/quern/build", "cuda_arch", QN_HAVE_CUDA ? QN_BUILD_CUDA_ARCH : "");
     qn_file_set_text(file, "/quern/build", "mpi", qn_comm_library());
@@ -203,6 +206,8 @@ static qn_status record_machine(const qn_harness *harness) {
     QN_TRY(set_and_free(file, "/quern/machine", "system", &text));
     qn_file_set_i64(file, "/quern/machine", "gpu_aware_mpi", qn_comm_gpu_aware(harness->app.comm));
     qn_file_write_text_rows(file, "/quern/machine/hosts", host.nodename);
+    const char *node = getenv("SLURMD_NODENAME");
+    qn_file_write_text_rows(file, "/quern/machine/slurm_nodes", node ? node : "");
     qn_file_write_text_rows(file, "/quern/machine/gpus", qn_exec_device_id(harness->app.exec));
 
     qn_describe_cpus(&harness->cpus, &text);
@@ -234,6 +239,7 @@ qn_status qn_record_finish(qn_harness *harness, qn_status status, const char *me
         if (status == QN_CHECK_FAILED) QN_TRY(record_failed_run(harness));
         qn_file_set_text(file, "/quern/machine", "transport",
                          qn_comm_transports_in_use(harness->app.comm));
+        QN_TRY(qn_record_software(harness));
         QN_TRY(record_deck(harness));
         QN_TRY(qn_tables_record(harness));
     }

@@ -225,6 +225,7 @@ int main(int argc, char **argv) {
                                 .prints_wall_time = true,
                                 .state_bytes = sizeof(probe),
                                 .start = start,
-                                .finish = write_fields};
+                                .finish = write_fields,
+                                .version = "7.1"};
     return qn_app_main(&program, argc, argv);
 }

@@ -51,7 +51,7 @@ def test_help_lists_the_tables_once(run):
         "tuned, portable",
     ):
         assert text.count(item) == 1
-    assert run(PROBE, None, "--version").stdout.startswith("harness_probe (Quern) ")
+    assert run(PROBE, None, "--version").stdout.startswith("harness_probe 7.1, on Quern ")
 
 
 def test_a_flag_of_the_program_replaces_the_deck(run):

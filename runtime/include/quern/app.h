@@ -65,6 +65,8 @@ typedef struct {
     /* Frees what the state holds, after `start` was called, even if it or a command failed. All
      * ranks call it or none does. Views are freed with the executor anyway. */
     void (*destroy)(void *state);
+
+    const char *version; /* optional: the program's own, for --version and the record */
 } qn_program;
 
 /* Runs the program from MPI's start to its end, and returns the exit status. */
