@@ -12,6 +12,11 @@ if(QUERN_PYTHON)
 endif()
 configure_file(quern.in ${PROJECT_BINARY_DIR}/bin/quern @ONLY)
 
+if(QUERN_TESTS)
+  add_library(hindrance MODULE trials/hindrance.c)
+  set_target_properties(hindrance PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_link_libraries(hindrance PRIVATE MPI::MPI_C)
+endif()
 quern_add_pytest(driver quern/tests)
 add_subdirectory(simulated)
 

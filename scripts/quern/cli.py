@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from quern import __version__
-from quern.commands import ab, compare, export, peers, report, run, scale
+from quern.commands import ab, accept, compare, export, listing, peers, report, run, scale, screen
 from quern.errors import QuernError
 from quern.running.progress import tell
 
@@ -16,10 +16,13 @@ COMMANDS = {
     "run": run,
     "compare": compare,
     "ab": ab,
+    "accept": accept,
+    "screen": screen,
     "scale": scale,
     "peers": peers,
     "report": report,
     "export": export,
+    "list": listing,
 }
 
 BAD_INPUT = 2
@@ -48,7 +51,7 @@ def _parser() -> Parser:
 def dispatch(words: Sequence[str]) -> int:
     """Carries out a command line, and gives its exit status."""
     try:
-        args = _parser().parse_args(words or ["--help"])
+        args = _parser().parse_args(words or ["--help"], argparse.Namespace(words=list(words)))
         return int(COMMANDS[args.command].main(args))
     except QuernError as error:
         tell(f"ERROR: {error}")

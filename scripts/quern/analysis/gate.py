@@ -1,50 +1,36 @@
-"""Did anything get slower? The rules are set out in docs/driver.md."""
+"""Did anything get slower? The rules are set out in docs/gate.md."""
 
-import difflib
-from dataclasses import dataclass
-from enum import StrEnum
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from quern.analysis.ratio import FEWEST_LAUNCHES, Ratio, ratio_of
+from quern.analysis import figures
+from quern.analysis.changes import pairs_of, problem_changes
+from quern.analysis.figures import Role, Track
+from quern.analysis.findings import ALARMS, Finding, Verdict
+from quern.analysis.ratio import (
+    BOTH_ENDS,
+    FEWEST_LAUNCHES,
+    NOTHING,
+    Ratio,
+    as_ratio,
+    level_of,
+    ratio_between,
+    sharing_variance,
+)
 from quern.results.folder import Outcome
 from quern.results.measurements import Measurement, Results
 
-RISK = 0.05  # that any of the intervals of one comparison misses the truth
-LEAST_SHARE = 0.1  # of the longest phase, for a phase that is timed once to be judged
-LEAST_SECONDS = 2e-5  # for a phase that is timed repeatedly to be judged
-INCONCLUSIVE_STATUS = 125  # `git bisect run` skips the commit
+# The risks of a false alarm in one comparison. Each is divided among its figures.
+MAIN_RISK = 0.02
+OTHER_RISK = 0.002
+DOUBT = 0.05  # the risk in clearing a figure, in suspecting one, and in blaming a phase
+LEAST_STALLS = 1.25  # a shared machine's own stalls come and go by less
+MAY_ALARM = (Role.LIMIT, Role.STALLS, Role.REPEATED)
+MOST_BLAMED = 3  # phases
 
-
-class Verdict(StrEnum):
-    SAME = "same"
-    FASTER = "faster"
-    MINOR = "minor"  # too short to judge
-    INCONCLUSIVE = "inconclusive"
-    REGRESSION = "REGRESSION"
-    FAILED = "FAILED"
-    MISSING = "MISSING"
-    NEW = "new"
-
-
-ALARMS = (Verdict.REGRESSION, Verdict.FAILED, Verdict.MISSING)
-
-
-@dataclass(frozen=True)
-class Finding:
-    """About a phase, or about a whole case if `phase` is empty."""
-
-    case: str
-    name: str
-    phase: str
-    verdict: Verdict
-    reason: str = ""
-    base_seconds: float = 0
-    new_seconds: float = 0
-    ratio: float | None = None
-    bounds: tuple[float, float] | None = None
-
-    @property
-    def title(self) -> str:
-        return f"{self.name}, phase {self.phase}" if self.phase else self.name
+# Only figures of a kind share their variance. The limits have the fewest launches, and so borrow.
+KINDS = ((Role.MAIN, Role.LIMIT), (Role.STALLS,), (Role.REPEATED,), (Role.PART,), (Role.MINOR,))
 
 
 @dataclass(frozen=True)
@@ -53,130 +39,203 @@ class Rules:
     paired: bool = False
     looks: int = 1  # how often the growing samples may be judged; each look gets a part of the risk
 
-    def judge(self, ratio: Ratio, family: int) -> tuple[Verdict, tuple[float, float]]:
-        """`family` is the number of phases being judged, any of which could raise a false alarm."""
-        low, high = bounds = ratio.bounds(RISK / 2 / family / self.looks)
+    def judge(self, ratio: Ratio, risk: float) -> Verdict:
+        """`risk` is this figure's part of that of a false alarm."""
+        low, high = ratio.bounds(risk / self.looks)
         if ratio.value > 1 + self.threshold:
-            return Verdict.REGRESSION if low > 1 else Verdict.INCONCLUSIVE, bounds
+            return Verdict.REGRESSION if low > 1 else Verdict.INCONCLUSIVE
         if high < 1 and ratio.value < 1 / (1 + self.threshold):
-            return Verdict.FASTER, bounds
-        # A pass needs every phase to pass, so here their number adds no risk. The margin is there
+            return Verdict.FASTER
+        # A pass needs every figure to pass, so here their number adds no risk. The margin is there
         # because no amount of data can place a ratio at the threshold itself on one side of it.
-        cleared = ratio.bounds(RISK / self.looks)[1] < 1 + 2 * self.threshold
-        return Verdict.SAME if cleared else Verdict.INCONCLUSIVE, bounds
+        cleared = self.ruled_out(ratio) < 1 + 2 * self.threshold
+        return Verdict.SAME if cleared else Verdict.INCONCLUSIVE
+
+    def ruled_out(self, ratio: Ratio) -> float:
+        return ratio.bounds(DOUBT / self.looks)[1]
 
 
-def _matters(one: Measurement, phase: str) -> bool:
-    seconds = one.seconds(phase)
-    repeated = one.phases[phase][0].samples.size >= 3 and seconds >= LEAST_SECONDS
-    longest = max(map(one.seconds, one.phases))
-    return repeated or phase == one.main_phase or seconds >= LEAST_SHARE * longest
+@dataclass(frozen=True)
+class Question:
+    """One figure, on both sides."""
 
-
-def _changed_variables(base: Measurement, new: Measurement) -> list[str]:
-    """Those given to either side, whose values differ."""
-    old, now = (one.record.variables if one.record else {} for one in (base, new))
-    old, now = (
-        values | {name: " ".join(words) for name, words in one.case.variables.items()}
-        for values, one in ((old, base), (now, new))
-    )
-    given = sorted(base.case.variables | new.case.variables)
-    return [f"{n} {old.get(n)} -> {now.get(n)}" for n in given if old.get(n) != now.get(n)]
+    case: Measurement  # the base's
+    phase: str
+    role: Role
+    base: Track
+    new: Track
 
 
 def _obstacle(base: Measurement | None, new: Measurement | None) -> tuple[Verdict, str] | None:
     """Why there are no times to compare."""
-    if new and new.failed and new.outcome != Outcome.PENDING:
+    unmade = (Outcome.PENDING, Outcome.STOPPED)
+    if new and new.failed and new.outcome not in unmade:
         return Verdict.FAILED, f"{new.outcome}: {new.message}"
     if base and new and base.outcome == new.outcome == Outcome.PENDING:
         return Verdict.INCONCLUSIVE, "neither side has run it"
     if not new or not new.runs:
         return Verdict.MISSING, new.message if new else "only the base has it"
-    if base and base.failed:
+    if base and base.failed and not base.runs:
         return Verdict.INCONCLUSIVE, f"the base is {base.outcome}: {base.message}"
     if not base or not base.runs:
         return Verdict.NEW, "the base does not have it"
-    if changed := _changed_variables(base, new):
-        return Verdict.INCONCLUSIVE, f"the problems differ: {', '.join(changed)}"
+    if base.main_phase not in new.phases:
+        return Verdict.MISSING, f"only the base has the phase {base.main_phase}"
     return None
 
 
-Pair = tuple[Measurement | None, Measurement | None]
+def _case_finding(base: Measurement | None, new: Measurement | None) -> Finding | None:
+    present = [one for one in (base, new) if one]
+    names = (present[0].case.name, min((one.name for one in present), key=len), "")
+    finding = None
+    if obstacle := _obstacle(base, new):
+        finding = Finding(*names, *obstacle)
+    elif base and new and (changed := problem_changes(base, new)):
+        reason = f"the problems differ: {', '.join(changed)}"
+        finding = Finding(*names, Verdict.INCONCLUSIVE, reason, other_problem=True)
+    # A run need not have measured the limits, nor on as many cores.
+    if finding and present[0].case.study == "limits" and finding.verdict != Verdict.FAILED:
+        return replace(finding, verdict=Verdict.MINOR, role=Role.MINOR)
+    return finding
 
 
-def _pairs(base: Results, new: Results) -> list[Pair]:
-    """A case without results stands for all the runs that it has on the other side."""
-    old, now = (
-        {(one.case.name, one.label): one for one in side.measurements if not one.case.peer}
-        for side in (base, new)
+def _coincide(one: Track, other: Track) -> bool:
+    return math.isclose(one.level.log, other.level.log, abs_tol=1e-6)
+
+
+def _questions(base: Measurement, new: Measurement) -> Iterator[Question]:
+    main, figure, sides = base.main_phase, base.figure[0], (base, new)
+    tracks = None
+    if base.case.study != "limits":
+        tracks = [figures.main_track(one, main, figure) for one in sides]
+        yield Question(base, main, Role.MAIN, *tracks)
+        stalls = (figures.stall_track(one, main) for one in sides)
+        yield Question(base, figures.STALLS, Role.STALLS, *stalls)
+    for phase in (name for name in base.phases if name in new.phases):
+        own = [figures.phase_track(one, phase) for one in sides]
+        if phase == main and tracks and all(map(_coincide, own, tracks)):
+            continue
+        role = min((figures.role_of(one, phase, main) for one in sides), key=lambda r: r.value)
+        yield Question(base, phase, role, *own)
+
+
+def _ratios(questions: Sequence[Question], paired: bool) -> list[Ratio]:
+    if not paired:
+        levels = sharing_variance([track.level for q in questions for track in (q.base, q.new)])
+        return list(map(ratio_between, levels[::2], levels[1::2]))
+    differences = []
+    for old, now in ((question.base, question.new) for question in questions):
+        pairs = min(old.values.size, now.values.size)
+        values = now.values[:pairs] - old.values[:pairs]
+        trim = NOTHING if old.trim == NOTHING else BOTH_ENDS
+        differences.append(level_of(values, old.floor + now.floor, trim))
+    return list(map(as_ratio, sharing_variance(differences)))
+
+
+def _beside_the_main(question: Question, ratio: Ratio, rules: Rules, others: int) -> Verdict:
+    """Such a figure need not be cleared, but one that looks slower stands in the way of a pass."""
+    if question.role == Role.MINOR:
+        return Verdict.MINOR
+    stalls = question.role == Role.STALLS
+    if stalls:
+        rules = replace(rules, threshold=max(rules.threshold, LEAST_STALLS - 1))
+    verdict = rules.judge(ratio, OTHER_RISK / others)
+    if question.role in MAY_ALARM:
+        if verdict == Verdict.REGRESSION:
+            return verdict
+        suspect = ratio.value > 1 + 2 * rules.threshold and ratio.bounds(DOUBT / others)[0] > 1
+        if suspect or stalls and ratio.value > 1 + rules.threshold:
+            return Verdict.INCONCLUSIVE
+    if ratio.value > 1 + rules.threshold and ratio.bounds(DOUBT / 2)[0] > 1:
+        return Verdict.SLOWER
+    return verdict if verdict in (Verdict.SAME, Verdict.FASTER) else Verdict.UNCLEAR
+
+
+def _answer(question: Question, ratio: Ratio, rules: Rules, mains: int, others: int) -> Finding:
+    one, base, new = question.case, question.base, question.new
+    main = question.role == Role.MAIN
+    risk = MAIN_RISK / mains if main else OTHER_RISK / others
+    if question.role in (Role.PART, Role.MINOR):
+        risk = DOUBT / 2 * rules.looks
+    verdict = rules.judge(ratio, risk) if main else _beside_the_main(question, ratio, rules, others)
+    launches = min(base.values.size, new.values.size)
+    enough = launches >= FEWEST_LAUNCHES
+    # In pairs, the trimmed mean of the differences is not quite the difference of those means.
+    old = base.level.log
+    phase = one.phases.get(question.phase)
+    return Finding(
+        one.case.name,
+        one.name,
+        question.phase,
+        verdict if enough or main or verdict == Verdict.MINOR else Verdict.UNCLEAR,
+        "" if enough else f"{launches} launch(es), and it takes {FEWEST_LAUNCHES}",
+        question.role,
+        base.shown(old),
+        new.shown(old + ratio.log),
+        base.unit,
+        ratio.value,
+        ratio.bounds(risk / rules.looks) if enough else None,
+        rules.ruled_out(ratio) if enough else None,
+        message_bytes=phase[0].message_bytes if phase else 0,
     )
-    broken_old, broken_now = (
-        {case: one for (case, _), one in side.items() if not one.runs} for side in (old, now)
-    )
-    pairs: dict[tuple[str, str], Pair] = {}
-    for case, label in old | now:
-        key = (case, "" if case in broken_old or case in broken_now else label)
-        earlier = pairs.get(key, (None, None))
-        pairs[key] = (old.get((case, label), earlier[0]), now.get((case, label), earlier[1]))
-    return [
-        (before, after)
-        for before, after in pairs.values()
-        if any(one and one.outcome != Outcome.SKIPPED for one in (before, after))
+
+
+def _with_blame(findings: list[Finding]) -> list[Finding]:
+    """One case's, the main one first. A part that explains its slowdown slowed at least as much."""
+    main, *rest = findings
+    if main.role != Role.MAIN or not main.ratio or main.ratio <= 1:
+        return findings
+    parts = [
+        part
+        for part in rest
+        if figures.is_part_of(main.phase, part.phase, part.role)
+        if part.verdict in (Verdict.SLOWER, Verdict.INCONCLUSIVE, Verdict.REGRESSION)
+        if part.ratio and part.ratio >= main.ratio**0.9
     ]
+    # A repeated phase's time is that of one call, which is no share of the main figure.
+    if all(part.role == Role.PART for part in parts):
+        parts.sort(key=lambda part: part.base - part.new)
+    else:
+        parts.sort(key=lambda part: -(part.ratio or 0))
+    where = [(part.phase, part.ratio or 0) for part in parts[:MOST_BLAMED]]
+    return [replace(main, where=where), *rest]
 
 
-def _phase_finding(
-    base: Measurement, new: Measurement, phase: str, rules: Rules, family: int
-) -> Finding:
-    names = (base.case.name, base.name, phase)
-    if phase not in new.phases:
-        verdict = Verdict.MISSING if _matters(base, phase) else Verdict.MINOR
-        return Finding(*names, verdict, "only the base has it", base.seconds(phase))
-    if phase not in base.phases:
-        return Finding(*names, Verdict.NEW, "the base does not have it", 0, new.seconds(phase))
-    samples = [[launch.samples for launch in one.phases[phase]] for one in (base, new)]
-    ratio = ratio_of(samples[0], samples[1], rules.paired)
-    verdict, bounds = rules.judge(ratio, family)
-    launches = min(map(len, samples))
-    reason = "the noise could hide a slowdown" if verdict == Verdict.INCONCLUSIVE else ""
-    if launches < FEWEST_LAUNCHES:
-        reason = f"{launches} launch(es), and it takes {FEWEST_LAUNCHES}"
-    times = (base.seconds(phase), new.seconds(phase), ratio.value)
-    if not (_matters(base, phase) or _matters(new, phase)):
-        return Finding(*names, Verdict.MINOR, "", *times)
-    return Finding(*names, verdict, reason, *times, bounds if launches >= FEWEST_LAUNCHES else None)
+def _lost_phases(base: Measurement, new: Measurement) -> Iterator[Finding]:
+    for phase in base.phases.keys() - new.phases.keys():
+        role = figures.role_of(base, phase, base.main_phase)
+        if role in (Role.MAIN, Role.REPEATED):
+            names = (base.case.name, base.name, phase)
+            yield Finding(*names, Verdict.MISSING, "only the base has it", role)
 
 
 def compare(base: Results, new: Results, rules: Rules) -> list[Finding]:
-    pairs = _pairs(base, new)
-    family = sum(
-        _matters(old, phase) or _matters(now, phase)
-        for old, now in pairs
-        if old and now
-        for phase in old.phases.keys() & now.phases.keys()
-    )
+    """For each case: its main figure, and then its other ones."""
+    pairs = pairs_of(base, new)
+    obstacles = [_case_finding(*pair) for pair in pairs]
+    asked = [
+        list(_questions(old, now)) if old and now and not obstacle else []
+        for (old, now), obstacle in zip(pairs, obstacles, strict=True)
+    ]
+    every = [question for questions in asked for question in questions]
+    mains = sum(question.role == Role.MAIN for question in every)
+    others = max(1, sum(question.role in MAY_ALARM for question in every))
+    ratios: dict[int, Ratio] = {}
+    for roles in KINDS:
+        kind = [question for question in every if question.role in roles]
+        ratios |= zip(map(id, kind), _ratios(kind, rules.paired), strict=True)
     findings = []
-    for old, now in pairs:
-        if obstacle := _obstacle(old, now):
-            present = [one for one in (old, now) if one]
-            name = min((one.name for one in present), key=len)
-            findings.append(Finding(present[0].case.name, name, "", *obstacle))
-        elif old and now:
-            phases = sorted(old.phases | now.phases, key=lambda name: name != old.main_phase)
-            findings += [_phase_finding(old, now, phase, rules, max(1, family)) for phase in phases]
+    for (old, now), obstacle, questions in zip(pairs, obstacles, asked, strict=True):
+        if obstacle:
+            findings.append(obstacle)
+        elif old and now and questions:
+            answers = [_answer(q, ratios[id(q)], rules, mains, others) for q in questions]
+            findings += [*_with_blame(answers), *sorted(_lost_phases(old, now), key=str)]
     return findings
 
 
-def status_of(findings: list[Finding]) -> int:
-    verdicts = {finding.verdict for finding in findings}
-    if verdicts.intersection(ALARMS):
-        return 1
-    compared = verdicts & {Verdict.SAME, Verdict.FASTER}
-    return 0 if compared and Verdict.INCONCLUSIVE not in verdicts else INCONCLUSIVE_STATUS
-
-
-def unsettled_cases(findings: list[Finding], rules: Rules) -> set[str]:
-    """Those that more launches could help. After an alarm, only other slow phases still matter."""
+def unsettled_cases(findings: Sequence[Finding], rules: Rules) -> set[str]:
+    """Those that more launches could help. After an alarm, only other slow figures still matter."""
     alarmed = {finding.case for finding in findings if finding.verdict in ALARMS}
     return {
         finding.case
@@ -184,32 +243,3 @@ def unsettled_cases(findings: list[Finding], rules: Rules) -> set[str]:
         if finding.verdict == Verdict.INCONCLUSIVE and finding.ratio
         if finding.case not in alarmed or finding.ratio > 1 + rules.threshold
     }
-
-
-def _deck_change(old: str, now: str) -> tuple[str, str]:
-    """The first line that each side alone has."""
-    lines = list(difflib.unified_diff(old.splitlines(), now.splitlines(), n=0))[2:]
-    removed, added = (next((x[1:] for x in lines if x[0] == sign), "") for sign in "-+")
-    return removed, added
-
-
-def differences(base: Results, new: Results) -> list[tuple[str, str, str]]:
-    """What, besides speed, tells the two apart: its name, and the value on each side."""
-    found: dict[tuple[str, str, str], None] = {}
-    for before, after in _pairs(base, new):
-        if not (before and before.record and after and after.record):
-            continue
-        old, now = (
-            record.facts
-            | {
-                "ranks x threads": f"{record.ranks}x{record.threads}",
-                "back end": record.backend,
-                "variant": record.variant,
-                "flags": " ".join(case.flags),
-            }
-            for record, case in ((before.record, before.case), (after.record, after.case))
-        )
-        found |= {(name, old.get(name, ""), now.get(name, "")): None for name in old | now}
-        change = _deck_change(before.record.deck, after.record.deck)
-        found[f"deck of {before.case.problem}", *change] = None
-    return [row for row in found if row[1] != row[2]]

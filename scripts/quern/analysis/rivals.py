@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from quern.analysis.ratio import FEWEST_LAUNCHES, ratio_of
+from quern.analysis.changes import WORK_TOLERANCE
+from quern.analysis.ratio import FEWEST_LAUNCHES, paired_ratio
 from quern.results.measurements import Measurement, Results
-
-WORK_TOLERANCE = 0.02  # random creation makes particle counts differ a little
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ def entrant(one: Measurement) -> str:
 
 def _contests(name: str, ours: Measurement, theirs: Measurement) -> Iterator[Contest]:
     rival = entrant(theirs)
-    our_work, their_work = ours.launches[0].work, theirs.launches[0].work
+    our_work, their_work = ours.work, theirs.work
     if abs(our_work - their_work) > WORK_TOLERANCE * our_work:
         remark = f"another problem: {their_work} particle-steps, against our {our_work}"
         yield Contest(name, rival, remark=remark)
@@ -35,7 +34,7 @@ def _contests(name: str, ours: Measurement, theirs: Measurement) -> Iterator[Con
     for phase in theirs.phases if theirs.case.peer else [ours.main_phase]:
         if phase in ours.phases and phase in theirs.phases:
             samples = [[launch.samples for launch in one.phases[phase]] for one in (ours, theirs)]
-            ratio = ratio_of(samples[0], samples[1], paired=True)
+            ratio = paired_ratio(*samples)
             bounds = ratio.bounds(0.025) if min(map(len, samples)) >= FEWEST_LAUNCHES else None
             times = (ours.seconds(phase), theirs.seconds(phase))
             yield Contest(name, rival, phase, *times, ratio.value, bounds)

@@ -1,60 +1,13 @@
-"""Strong and weak scaling: the cases of a study, and its efficiencies."""
+"""Strong and weak scaling: the efficiencies of a study."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from quern.analysis.figures import phase_track
+from quern.analysis.ratio import ratio_between
 from quern.analysis.roofline import Roofs
-from quern.case import Case
-from quern.errors import QuernError
 from quern.results.measurements import Measurement, Results
-
-
-def default_counts(most: int) -> list[int]:
-    return sorted({most, *(1 << power for power in range(most.bit_length()))})
-
-
-def _prime_factors(number: int) -> Iterator[int]:
-    factor = 2
-    while number > 1:
-        if number % factor:
-            factor += 1
-        else:
-            yield factor
-            number //= factor
-
-
-def grown(case: Case, names: Sequence[str], count: int) -> dict[str, list[str]]:
-    """Variables for exactly `count` times the work, in as nearly the same shape as can be."""
-    sizes = {name: " ".join(case.variables.get(name, [])) for name in names}
-    if not sizes or not all(size.isdecimal() for size in sizes.values()):
-        raise QuernError(
-            f"{case.name}: weak scaling needs `grow` to name whole numbers among its `variables`"
-        )
-    factors = dict.fromkeys(names, 1)
-    for prime in reversed(list(_prime_factors(count))):
-        factors[min(factors, key=factors.__getitem__)] *= prime
-    return case.variables | {name: [str(int(sizes[name]) * factors[name])] for name in names}
-
-
-def study_cases(
-    case: Case, grow: Sequence[str], study: str, counts: Mapping[str, Sequence[int]]
-) -> list[Case]:
-    """`counts` has those of "ranks", of "threads", or both."""
-    placements = [(count, 1) for count in counts.get("ranks", [])]
-    placements += [(1, count) for count in counts.get("threads", []) if case.backend == "openmp"]
-    return [
-        replace(
-            case,
-            name=f"{case.name}/{study}/{ranks}x{threads}",
-            problem=case.name,
-            study=study,
-            ranks=ranks,
-            threads=threads,
-            runs="last",
-            variables=grown(case, grow, ranks * threads) if study == "weak" else case.variables,
-        )
-        for ranks, threads in dict.fromkeys(placements)
-    ]
 
 
 @dataclass(frozen=True)
@@ -65,6 +18,7 @@ class Point:
     efficiency: float
     of_allowed: float | None  # the efficiency, over the best that the machine's limits leave
     mpi_share: float
+    bounds: tuple[float, float] | None  # the 95% interval of the efficiency
 
 
 @dataclass(frozen=True)
@@ -73,6 +27,11 @@ class Series:
     study: str
     over: str
     points: list[Point]
+
+
+def _bounds(first: Measurement, one: Measurement, phase: str, value: float) -> tuple[float, float]:
+    ratio = ratio_between(phase_track(first, phase).level, phase_track(one, phase).level, drift=0)
+    return replace(ratio, log=math.log(value)).bounds(0.025)
 
 
 def _points(members: list[Measurement], roofs: Roofs) -> Iterator[Point]:
@@ -88,12 +47,13 @@ def _points(members: list[Measurement], roofs: Roofs) -> Iterator[Point]:
             gained = min(growth, roof.double / first_roof.double)
             allowed = max(ideal * growth / gained, one.phases[phase][0].bytes / roof.bandwidth)
         yield Point(
-            count=one.case.cores,
+            count=one.case.nodes if one.case.over_nodes else one.case.cores,
             seconds=seconds,
             speedup=growth * ideal / seconds,
             efficiency=ideal / seconds,
             of_allowed=allowed / seconds if allowed else None,
             mpi_share=one.mpi_share(phase),
+            bounds=None if one is first else _bounds(first, one, phase, ideal / seconds),
         )
 
 
@@ -101,8 +61,9 @@ def scaling_series(results: Results) -> list[Series]:
     groups: dict[tuple[str, str, str], list[Measurement]] = {}
     for one in results.measurements:
         case = one.case
-        for over, other in (("ranks", case.threads), ("threads", case.ranks)):
-            if case.study and one.runs and other == 1:
+        steady = {"nodes": 1} if case.over_nodes else {"ranks": case.threads, "threads": case.ranks}
+        for over, other in steady.items():
+            if case.study in ("strong", "weak") and one.runs and other == 1:
                 groups.setdefault((case.problem, case.study, over), []).append(one)
     roofs = Roofs(results)
     return [

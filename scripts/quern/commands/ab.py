@@ -4,23 +4,18 @@ import argparse
 import random
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
-from quern.analysis.gate import (
-    INCONCLUSIVE_STATUS,
-    Finding,
-    Rules,
-    compare,
-    status_of,
-    unsettled_cases,
-)
+from quern.analysis.findings import INCONCLUSIVE_STATUS, Finding, status_of
+from quern.analysis.gate import Rules, compare, unsettled_cases
 from quern.case import Case
-from quern.commands.common import Setup, add_suite_flags, add_threshold, print_commands, seconds
+from quern.commands.flags import add_comparison_flags, add_suite_flags, seconds
+from quern.commands.setup import Setup, print_commands, warn_of_losses
 from quern.errors import QuernError
-from quern.output.summary import comparison_text
-from quern.results.folder import INDEX, Folder
-from quern.results.measurements import Reader, Results
+from quern.output.comparison import comparison_text
+from quern.results.folder import Folder, holds_a_run
+from quern.results.measurements import Results
 from quern.running.campaign import Campaign
 from quern.running.progress import show_progress, tell
 
@@ -34,7 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--new", type=Path, required=True, metavar="PREFIX", help="the one to judge")
     add("--max-time", type=seconds, default=600, metavar="SECONDS", help="in all (default: 600)")
     add("--new-launcher", default="", metavar="COMMAND", help="if the new install has another MPI")
-    add_threshold(parser)
+    add_comparison_flags(parser)
     add_suite_flags(parser, suite="smoke")
 
 
@@ -44,7 +39,6 @@ class Duel:
     new: Campaign
     rules: Rules
     deadline: float
-    reader: Reader = field(default_factory=Reader)
 
     def sample(self, cases: Sequence[Case], done: int, launches: int) -> None:
         """Brings each case to so many launches on each side, or stops at the deadline."""
@@ -58,7 +52,7 @@ class Duel:
                     side.launch(case)
 
     def results(self) -> tuple[Results, Results]:
-        return self.reader.results(self.base.folder), self.reader.results(self.new.folder)
+        return self.base.results(), self.new.results()
 
     def decide(self, cases: Sequence[Case]) -> list[Finding]:
         for done, launches in zip((0, *LOOKS), LOOKS, strict=False):
@@ -77,7 +71,7 @@ def main(args: argparse.Namespace) -> int:
     cases = [case for case, _ in base.cases()]  # both sides run the base's decks
     try:
         new = Setup.of(args, args.new)
-        for case in cases:
+        for case in (case for case in cases if case.program not in case.paths):
             new.machine.install.program(case.program)
     except QuernError as error:
         tell(f"INCONCLUSIVE: {error}")  # as for a commit that does not build
@@ -88,16 +82,18 @@ def main(args: argparse.Namespace) -> int:
         print_commands(base.campaign(Folder(out)), cases)
         print_commands(new.campaign(Folder(out), args.new_launcher), cases)
         return 0
-    if (out / "base" / INDEX).exists():
+    if holds_a_run(out / "base") or holds_a_run(out / "new"):
         raise QuernError(f"{out} already holds a comparison; choose a new --out")
     with Folder.writing(out / "base") as old, Folder.writing(out / "new") as now:
         rules = Rules(args.threshold, paired=True, looks=len(LOOKS))
         campaigns = base.campaign(old), new.campaign(now, args.new_launcher)
         for campaign in campaigns:
             campaign.enrol(cases)
+            campaign.folder.save()
         duel = Duel(*campaigns, rules, start + args.max_time)
         findings = duel.decide(cases)
     pairs = max(len(old.launches(case)) for case in cases)
     print(f"Up to {pairs} launches of a case on each side. The results are in {out}\n")
-    print(comparison_text(*duel.results(), findings))
+    warn_of_losses(*duel.results())
+    print(comparison_text(*duel.results(), findings, rules, args.phases))
     return status_of(findings)

@@ -4,11 +4,13 @@ import argparse
 from pathlib import Path
 
 from quern.analysis.gate import Rules, compare
-from quern.commands.common import add_threshold, check_output
+from quern.commands.flags import add_threshold, check_output
+from quern.commands.setup import warn_of_losses
 from quern.errors import QuernError
 from quern.output import exports
 from quern.results.folder import write_whole
-from quern.results.measurements import Results, load, load_in_order
+from quern.results.measurements import Results
+from quern.results.reader import load, load_in_order
 
 OF_ONE_RUN = {
     "google-benchmark": exports.google_benchmark,
@@ -36,12 +38,17 @@ def _text(args: argparse.Namespace, runs: list[Results]) -> str:
         raise QuernError(f"--format {args.format} holds one run, not {len(runs)}")
     if args.format in OF_ONE_RUN:
         return OF_ONE_RUN[args.format](runs[0])
-    findings = compare(load(args.base), runs[0], Rules(args.threshold)) if args.base else []
-    return exports.junit(runs[0], findings)
+    if not args.base:
+        return exports.junit(runs[0])
+    base = load(args.base)
+    warn_of_losses(base)
+    return exports.junit(runs[0], compare(base, runs[0], Rules(args.threshold)))
 
 
 def main(args: argparse.Namespace) -> int:
-    text = _text(args, load_in_order(args.results))
+    runs = load_in_order(args.results)
+    warn_of_losses(*runs)
+    text = _text(args, runs)
     if args.out:
         check_output(args.out)
         write_whole(args.out, text)

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from quern.analysis.rivals import contests
 from quern.case import Case
-from quern.commands.common import Setup, add_run_flags, conclude
+from quern.commands.flags import add_run_flags
+from quern.commands.setup import Setup, conclude
 from quern.errors import QuernError
 from quern.output.summary import contest_table
 from quern.output.table import printable
@@ -65,4 +66,4 @@ def main(args: argparse.Namespace) -> int:
     for one in found:
         if one.remark:
             print(printable(f"No ratio for {one.name} against {one.rival}: {one.remark}"))
-    return conclude(results)
+    return conclude(results, setup.began)

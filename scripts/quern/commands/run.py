@@ -2,7 +2,8 @@
 
 import argparse
 
-from quern.commands.common import Setup, add_run_flags, conclude
+from quern.commands.flags import add_run_flags
+from quern.commands.setup import Setup, conclude
 from quern.output.summary import limits_table, slow_ranks_table, summary_table
 
 
@@ -19,4 +20,4 @@ def main(args: argparse.Namespace) -> int:
         if table.rows:
             print(table, end="\n\n")
     print(summary_table(results))
-    return conclude(results)
+    return conclude(results, setup.began)

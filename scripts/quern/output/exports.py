@@ -8,9 +8,9 @@ from statistics import median
 from typing import Any
 from xml.etree import ElementTree
 
-from quern.analysis.gate import ALARMS, Finding, Verdict
+from quern.analysis.findings import ALARMS, Finding, Verdict
 from quern.analysis.roofline import Roofs
-from quern.output.summary import describe
+from quern.output.comparison import describe
 from quern.output.table import printable
 from quern.results.folder import Outcome
 from quern.results.measurements import Measurement, Results
@@ -73,22 +73,39 @@ def _csv(rows: Iterable[Iterable[object]]) -> str:
     return text.getvalue()
 
 
+def _where(one: Measurement) -> list[object]:
+    """The node count, and the hosts of all its launches."""
+    hosts = dict.fromkeys(seat.node for record in one.records for seat in record.seats)
+    nodes = int(one.record.facts["nodes"]) if one.record else one.case.nodes or None
+    return [nodes, " ".join(hosts or one.case.hosts)]
+
+
+def _figure_of(one: Measurement, phase: str) -> list[object]:
+    """The figure that is named after the phase, or else the case's main one."""
+    name = next((n for n in (phase, f"{phase}_time") if n in one.foms), None)
+    name, figure = (name, one.foms[name]) if name and phase != one.main_phase else one.figure
+    return [name, *figure]
+
+
 def table_csv(runs: Sequence[Results]) -> str:
+    """A row for each phase. New columns go last, for scripts that count them."""
     about = ("run", "started", "case", "program", "backend", "variant", "ranks", "threads")
-    figures = ("phase", "seconds", "spread", "bytes", "flops", "roofline_share", "mpi_share")
-    rows: list[list[object]] = [[*about, "verdict", "launches", *figures]]
+    timings = ("phase", "seconds", "spread", "bytes", "flops", "roofline_share", "mpi_share")
+    more = ("figure", "value", "unit", "nodes", "hosts")
+    rows: list[list[object]] = [[*about, "verdict", "launches", *timings, *more]]
     for results in runs:
         roofs = Roofs(results)
         for one in results.measurements:
-            case = one.case
+            case, where = one.case, _where(one)
             variant = one.record.variant if one.record else case.peer or case.variant
             start: list[object] = [results.title, results.started, one.name, case.program]
             start += [case.backend, variant, case.ranks, case.threads, one.outcome, len(one.runs)]
             for phase, (first, *_) in one.phases.items():
-                timing = [one.seconds(phase), one.spread(phase), first.bytes, first.flops]
-                rows.append([*start, phase, *timing, roofs.share(one, phase), one.mpi_share(phase)])
+                timing = [phase, one.seconds(phase), one.spread(phase), first.bytes, first.flops]
+                timing += [roofs.share(one, phase), one.mpi_share(phase)]
+                rows.append([*start, *timing, *_figure_of(one, phase), *where])
             if not one.phases:
-                rows.append([*start, *[None] * len(figures)])
+                rows.append([*start, *[None] * (len(timings) + len(more) - len(where)), *where])
     return _csv(rows)
 
 

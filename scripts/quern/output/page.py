@@ -1,142 +1,209 @@
-"""The report: one HTML file, without scripts, that loads nothing."""
+"""The report: the verdict on the newest run, the history, and then each kind of run's figures."""
 
-import base64
-from collections.abc import Iterable, Sequence
-from xml.etree.ElementTree import Element, SubElement, tostring
+from collections.abc import Iterable, Iterator, Sequence
+from xml.etree.ElementTree import Element
 
+from quern.analysis.changes import Difference, differences
+from quern.analysis.findings import ALARMS, Finding, Verdict, status_of
+from quern.analysis.gate import Rules, compare
+from quern.analysis.history import Stretch, histories
+from quern.analysis.outliers import DEFAULT_THRESHOLD, standings
 from quern.analysis.rivals import contests
 from quern.analysis.scaling import scaling_series
-from quern.output import plots, summary
-from quern.output.table import Table, printable
-from quern.results.folder import Outcome
+from quern.output import comparison, plots, ratio_plots, screening, summary
+from quern.output.canvas import use_style
+from quern.output.markup import add, add_list, add_plots, add_table, document, folded
+from quern.output.table import Table
 from quern.results.measurements import Results
 
-STYLE = """
-body { font: 15px/1.45 system-ui, sans-serif; color: #1c2126; background: white;
-       max-width: 62rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word }
-h2 { border-bottom: 1px solid #ccd2d8; margin-top: 2.2rem }
-div { overflow-x: auto; margin: 1rem 0 }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-th, td { text-align: left; padding: .15rem .7rem; border-bottom: 1px solid #e6eaee }
-img { display: block; max-width: 100%; margin: 1rem 0 }
-summary { cursor: pointer }
-.number { text-align: right; white-space: nowrap }
-.good { color: #17692f }
-.bad { color: #b3261e; font-weight: 600 }
-"""
-POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-COLOURS: dict[str, str] = {
-    Outcome.PASS: "good",
-    Outcome.FAIL: "bad",
-    Outcome.ERROR: "bad",
-    Outcome.TIMEOUT: "bad",
-}
+STYLES = {0: "good", 1: "bad"}
+MOST_CHANGES = 6  # in a sentence; the tables have them all
+Histories = dict[str, list[Stretch]]
 
 
-def _add(parent: Element, tag: str, text: str = "", style: str = "") -> Element:
-    element = SubElement(parent, tag, {"class": style} if style else {})
-    element.text = printable(text)
-    return element
+def _names(results: Results) -> set[str]:
+    return {one.case.name for one in results.measurements}
 
 
-def _add_table(parent: Element, table: Table) -> None:
-    if not table.rows:
-        return
-    element = _add(_add(parent, "div"), "table")
-    for number, cells in enumerate([table.headings, *table.rows]):
-        row = _add(element, "tr")
-        for cell, align in zip(cells, table.aligns, strict=True):
-            style = "number" if align == ">" else COLOURS.get(cell, "")
-            _add(row, "td" if number else "th", cell, style)
+def _alike(one: Results, other: Results) -> bool:
+    """Whether the two are runs of one suite, or of a part of it."""
+    first, second = _names(one), _names(other)
+    return 2 * len(first & second) > min(len(first), len(second))
 
 
-def _add_plots(parent: Element, title: str, caption: str, drawings: Sequence[str]) -> None:
-    if drawings:
-        _add(parent, "h3", title)
-        _add(parent, "p", caption)
-    for drawing in drawings:
-        source = "data:image/svg+xml;base64," + base64.b64encode(drawing.encode()).decode()
-        SubElement(parent, "img", src=source, alt=title)
+def _run_before(runs: Sequence[Results], number: int) -> Results | None:
+    return next((run for run in reversed(runs[:number]) if _alike(run, runs[number])), None)
 
 
-def _folded(parent: Element, title: str) -> Element:
-    details = _add(parent, "details")
-    _add(details, "summary", title)
-    return details
+def _changes_text(changes: Sequence[Difference]) -> str:
+    rows = [row for row in changes if row.name != "job id"]
+    parts = [f"{name}: {old or 'none'} \u2192 {now or 'none'}" for name, old, now in rows]
+    more = [f"and {len(parts) - MOST_CHANGES} more"] * (len(parts) > MOST_CHANGES)
+    return "; ".join([*parts[:MOST_CHANGES], *more])
+
+
+def _still_slower(runs: Sequence[Results], history: Histories, threshold: float) -> Iterator[str]:
+    """A step before the newest run does not show in a comparison with the one before it."""
+    for name, stretches in history.items():
+        last, ratio, since = stretches[-1], 1.0, 0
+        for step in last.steps:
+            since = since if ratio > 1 + threshold else step.run
+            ratio *= step.ratio
+        if ratio > 1 + threshold and since < last.runs[-1] == len(runs) - 1:
+            yield f"{name} has been {comparison.slowdown(ratio)} since {runs[since].title}"
+
+
+def _add_flaws(box: Element, *runs: Results) -> None:
+    losses = [f"Left out: {loss.message}" for run in runs for loss in run.losses]
+    add_list(box, [*comparison.cautions(*runs), *dict.fromkeys(losses)])
+
+
+def _add_verdict(
+    body: Element, base: Results, new: Results, rules: Rules, standing: Sequence[str]
+) -> list[Finding]:
+    findings = compare(base, new, rules)
+    status, threshold = status_of(findings), f"{100 * rules.threshold:g}%"
+    box = add(
+        body, "section", style=STYLES.get(status, "open") if status or not standing else "open"
+    )
+    add(box, "h2", comparison.conclusion(findings))
+    add(box, "p", f"{new.title} against {base.title}, with a threshold of {threshold}.")
+    add_list(box, [f"{v} {line}" for v in ALARMS for line in comparison.lines_of(findings, v)])
+    if standing:
+        add(box, "p", "Earlier slowdowns that are still there:")
+        add_list(box, standing)
+    changes = _changes_text(differences(base, new))
+    add(box, "p", f"What changed: {changes}." if changes else comparison.NO_DIFFERENCE)
+    _add_flaws(box, base, new)
+    if undecided := comparison.lines_of(findings, Verdict.INCONCLUSIVE):
+        place = folded(box, "Inconclusive") if status == 1 else box
+        add_list(place, undecided)
+        add(place, "p", "To decide these:")
+        add_list(place, comparison.next_steps(base, new, findings, rules))
+    return findings
+
+
+def _add_lone_verdict(body: Element, results: Results) -> None:
+    """With nothing to compare speeds with, a pass is no more than right answers."""
+    if any(one.case.study == "screen" for one in results.measurements):
+        found = standings(results, DEFAULT_THRESHOLD)
+        *lines, verdict = screening.screen_lines(found)
+        style = STYLES.get(screening.screen_status(found), "open")
+    else:
+        lines = summary.failure_lines(results)
+        verdict = f"FAIL: {len(lines)} did not pass" if lines else "Every answer is right"
+        style = "bad" if lines else "open" if results.interrupted else ""
+        lines.append("Speed is not judged, since there is no earlier run of these cases.")
+    box = add(body, "section", style=style)
+    add(box, "h2", verdict)
+    add_list(box, lines)
+    _add_flaws(box, results)
+
+
+def _add_comparison(
+    body: Element, base: Results, new: Results, findings: Sequence[Finding], rules: Rules
+) -> None:
+    band = "The grey band is the threshold, and a bar is the interval that an alarm needs."
+    add_plots(body, "Main figures", band, ratio_plots.main_figures(findings, rules.threshold))
+    drawings = ratio_plots.message_sizes(comparison.curves(findings), rules.threshold)
+    add_plots(body, "By message size", band, drawings)
+    table = comparison.findings_table(findings)
+    add_table(folded(body, "Figures") if drawings else body, table)
+    add_table(folded(body, "Every phase"), comparison.findings_table(findings, every_phase=True))
+    if (changes := comparison.differences_table(base, new)).rows:
+        add(body, "h3", "What differs")
+        add_table(body, changes)
 
 
 def _add_setup(body: Element, results: Results) -> None:
     facts = [[name, value] for name, value in results.facts.items() if value]
-    _add_table(_folded(body, "Machine and build"), Table(("Fact", "Value"), "<<", list(facts)))
-    commands = {
-        one.case.name: one.launches[0].command for one in results.everything if one.launches
-    }
-    _add_table(_folded(body, "Commands"), Table(("Case", "Command"), "<<", list(commands.items())))
+    add_table(folded(body, "Machine and build"), Table(("Fact", "Value"), "<<", list(facts)))
+    commands = {one.case.name: one.command for one in results.everything if one.command}
+    add_table(folded(body, "Commands"), Table(("Case", "Command"), "<<", list(commands.items())))
 
 
 def _add_run(body: Element, results: Results) -> None:
-    _add(body, "h2", results.title)
+    add(body, "h2", results.title + " (interrupted)" * results.interrupted)
     device = results.facts.get("device")
-    _add(body, "p", f"Started {results.started}" + (f" on {device}." if device else "."))
+    add(body, "p", f"Started {results.started}" + (f" on {device}." if device else "."))
     for line in summary.failure_lines(results):
-        _add(body, "p", line, "bad")
-    _add_table(body, summary.limits_table(results))
-    _add_table(body, summary.summary_table(results))
-    _add_table(body, summary.slow_ranks_table(results))
+        add(body, "p", line, "bad")
+    add_table(body, summary.limits_table(results))
+    if any(one.case.study == "screen" for one in results.measurements):
+        add_table(body, screening.screen_table(standings(results, DEFAULT_THRESHOLD)))
+    table = summary.summary_table(results)
+    table.headings = [*table.headings[:-1], "Checks"]  # not to be taken for a verdict on speed
+    add_table(body, table)
+    add_table(body, summary.slow_ranks_table(results))
     _add_setup(body, results)
 
     caption = "Each case's least traffic and arithmetic, under the machine's measured limits."
-    _add_plots(body, "Roofline", caption, plots.rooflines(results))
+    add_plots(body, "Roofline", caption, plots.rooflines(results))
     caption = "A product that is not square stands at the cube root of m n k."
-    _add_plots(body, "GEMM against size", caption, plots.gemm_sizes(results))
+    add_plots(body, "GEMM against size", caption, plots.gemm_sizes(results))
     series = scaling_series(results)
-    _add_plots(body, "Scaling", "At 100%, speed is in step with the cores.", plots.scaling(series))
-    _add_table(body, summary.scaling_table(series))
+    caption = "At 100%, speed is in step with the cores. Bars are 95% intervals."
+    add_plots(body, "Scaling", caption, plots.scaling(series))
+    add_table(body, summary.scaling_table(series))
     rivals = contests(results)
     caption = "Marks to the right of the line are slower than the tuned variant."
-    _add_plots(body, "Portable, tuned and vendor", caption, plots.variants(rivals))
-    _add_table(body, summary.contest_table(rivals))
+    add_plots(body, "Portable, tuned and vendor", caption, plots.variants(rivals))
+    add_table(body, summary.contest_table(rivals))
 
 
 def _latest_of_each_kind(runs: Sequence[Results]) -> Iterable[Results]:
     """Newest first. A run whose cases all appear in later ones is shown in the history alone."""
     seen: set[str] = set()
     for results in reversed(runs):
-        names = {one.case.name for one in results.measurements}
-        if not names <= seen or not seen:
+        if not _names(results) <= seen or not seen:
             yield results
-        seen |= names
+        seen |= _names(results)
 
 
-def _runs_table(runs: Sequence[Results]) -> Table:
-    table = Table(
-        ("Run", "Started", "Cases", "Not passed", "Changed since the run before"), "<<>><"
+def _add_history(body: Element, runs: Sequence[Results], history: Histories, rules: Rules) -> None:
+    add(body, "h2", "History")
+    befores = (_run_before(runs, number) for number in range(len(runs)))
+    changes = [_changes_text(differences(b, run)) if b else "" for b, run in zip(befores, runs)]
+    steps = Table(("Case", "Changed at", "How", "What else changed there"), "<<<<")
+    for name, stretch in ((name, one) for name, own in history.items() for one in own):
+        events = [(stretch.runs[0], f"another problem: {stretch.reason}")] * bool(stretch.reason)
+        for step in stretch.steps:
+            faster = f"faster, in {step.ratio:.0%} of the time"
+            events.append((step.run, comparison.slowdown(step.ratio) if step.ratio > 1 else faster))
+        steps.rows += [[name, runs[run].title, how, changes[run]] for run, how in events]
+    add_table(body, steps)
+    if not steps.rows:
+        add(body, "p", "No case stepped by more than the threshold and its noise.")
+    caption = (
+        "Lower is faster. Bars are 95% intervals, and the grey band is the threshold round the "
+        "first level. A hollow mark is an interrupted run, and a dotted line another problem."
     )
-    for before, run in zip([runs[0], *runs], runs, strict=False):
-        old = before.facts
-        changed = [f"{n}: {v}" for n, v in run.facts.items() if old.get(n, v) != v]
+    add_plots(body, "Time by run", caption, ratio_plots.history(runs, history, rules.threshold))
+    headings = ("Run", "Started", "Cases", "Not passed", "State", "Changed since the run before")
+    table = Table(headings, "<<>><<")
+    for run, changed in zip(runs, changes, strict=True):
         counts = (str(len(run.measurements)), str(len(run.failures)))
-        table.rows.append([run.title, run.started, *counts, "; ".join(changed)])
-    return table
+        state = "interrupted" if run.interrupted else "whole"
+        table.rows.append([run.title, run.started, *counts, state, changed])
+    add_table(body, table)
 
 
-def render(runs: Sequence[Results]) -> str:
-    """`runs` are in order of time. The tree's writer escapes all text."""
-    plots.use_style()
-    page = Element("html", lang="en")
-    head, body = _add(page, "head"), _add(page, "body")
-    SubElement(head, "meta", charset="utf-8")
-    SubElement(head, "meta", name="viewport", content="width=device-width, initial-scale=1")
-    SubElement(head, "meta", {"http-equiv": "Content-Security-Policy", "content": POLICY})
-    _add(head, "title", f"Quern: {runs[-1].title}")
-    _add(head, "style", STYLE)
-    _add(body, "h1", "Quern report")
+def render(runs: Sequence[Results], base: Results | None, rules: Rules) -> str:
+    """`runs` are in order of time. Without a `base`, the newest is judged by the last one like it."""
+    use_style()
+    body, new = Element("body"), runs[-1]
+    runs = [base, *runs] if base else runs
+    base = base or _run_before(runs, len(runs) - 1)
+    history = histories(runs, rules.threshold)
+    add(body, "h1", "Quern report")
+    screens = any(one.case.study == "screen" for one in new.measurements)
+    if screens or not base:
+        _add_lone_verdict(body, new)
+    if base:
+        standing = list(_still_slower(runs, history, rules.threshold))
+        _add_comparison(body, base, new, _add_verdict(body, base, new, rules, standing), rules)
+    if len(runs) > 1:
+        _add_history(body, runs, history, rules)
     for results in _latest_of_each_kind(runs):
         _add_run(body, results)
-    if len(runs) > 1:
-        _add(body, "h2", "History")
-        _add_table(body, _runs_table(runs))
-        _add_plots(
-            body, "Time by run", "Each case's main phase. Lower is faster.", plots.history(runs)
-        )
-    return f"<!DOCTYPE html>\n{tostring(page, encoding='unicode', method='html')}\n"
+    return document(f"Quern: {new.title}", body)

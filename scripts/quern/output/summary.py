@@ -1,29 +1,28 @@
 """The tables that the terminal and the HTML page show."""
 
-from collections import Counter
 from collections.abc import Sequence
 
-from quern.analysis.gate import ALARMS, Finding, Verdict, differences, status_of
+from quern.analysis.reference import Holding
 from quern.analysis.rivals import Contest
 from quern.analysis.roofline import Roofs
 from quern.analysis.scaling import Series
-from quern.output.table import NONE, Table, digits, duration, percent, printable, quantity
+from quern.output.table import NONE, Table, digits, duration, interval, percent, quantity
 from quern.results.measurements import Results
+from quern.results.record import Figure
 
 
 def summary_table(results: Results) -> Table:
-    table = Table(
-        ("Case", "Runs on", "Figure", "Value", "Spread", "Roofline", "Verdict"), "<<<>>><"
-    )
+    figures = ("Figure", "Value", "Launches", "Spread", "Roofline")
+    table = Table(("Case", "Runs on", *figures, "Verdict"), "<<<>>>><")
     roofs = Roofs(results)
     for one in results.everything:
         if one.case.study == "limits" and not one.failed:
             continue
-        cells = [NONE] * 4
+        cells = [NONE] * len(figures)
         if one.runs:
             name, figure = one.figure
             spread, share = one.spread(one.main_phase), roofs.share(one, one.main_phase)
-            cells = [name, quantity(figure), percent(spread), percent(share)]
+            cells = [name, quantity(figure), str(len(one.runs)), percent(spread), percent(share)]
         table.rows.append([one.name, one.case.placement, *cells, one.outcome])
     return table
 
@@ -64,54 +63,24 @@ def scaling_table(series: Sequence[Series]) -> Table:
     return table
 
 
-def _interval(bounds: tuple[float, float] | None) -> str:
-    return f"{digits(bounds[0])} to {digits(bounds[1])}" if bounds else NONE
-
-
 def contest_table(contests: Sequence[Contest]) -> Table:
     headings = ("Case", "Phase", "Against", "Tuned", "Theirs", "Ratio", "95% interval")
     table = Table(headings, "<<<>>>>")
     for one in contests:
         if one.ratio:
             times = map(duration, (one.our_seconds, one.their_seconds))
-            cells = (*times, f"{one.ratio:.2f}", _interval(one.bounds))
+            cells = (*times, f"{one.ratio:.2f}", interval(one.bounds))
             table.rows.append([one.name, one.phase, one.rival, *cells])
     return table
 
 
-def describe(finding: Finding) -> str:
-    if finding.verdict == Verdict.REGRESSION and finding.ratio:
-        slower = f"{finding.ratio - 1:.1%} slower"
-        return f"{finding.title}: {slower} (ratio {_interval(finding.bounds)})"
-    return f"{finding.title}: {finding.reason}"
-
-
-def _conclusion(findings: Sequence[Finding]) -> str:
-    counts = Counter(finding.verdict for finding in findings)
-    tally = ", ".join(f"{counts[v]} {v.lower()}" for v in Verdict if counts[v]) or "no cases"
-    match status_of(list(findings)):
-        case 0:
-            return f"PASS: {tally}"
-        case 1:
-            return f"FAIL: {tally}"
-    if not counts[Verdict.INCONCLUSIVE]:
-        return f"INCONCLUSIVE: {tally}; there was nothing to compare"
-    return f"INCONCLUSIVE: {tally}"
-
-
-def comparison_text(base: Results, new: Results, findings: Sequence[Finding]) -> str:
-    table = Table(("Case", "Phase", "Base", "New", "Ratio", "Interval", "Verdict"), "<<>>>><")
-    for one in findings:
-        times = (duration(t) if t else NONE for t in (one.base_seconds, one.new_seconds))
-        cells = (*times, f"{one.ratio:.3f}" if one.ratio else NONE, _interval(one.bounds))
-        table.rows.append([one.name, one.phase or NONE, *cells, one.verdict])
-    changes = Table(("What differs", "Base", "New"), "<<<", list(differences(base, new)))
-    same = "The records show no difference between the machines or the builds."
-    lines = [
-        f"{verdict} {describe(one)}"
-        for verdict in (Verdict.INCONCLUSIVE, *ALARMS)
-        for one in findings
-        if one.verdict == verdict
-    ]
-    ending = printable("\n".join([*lines, _conclusion(findings)]))
-    return "\n\n".join([str(changes) if changes.rows else same, str(table), ending])
+def acceptance_table(holdings: Sequence[Holding]) -> Table:
+    headings = ("Case", "Figure", "Reference", "Limit", "Measured", "Worse by", "Verdict")
+    table = Table(headings, "<<>>>><")
+    for one in holdings:
+        wanted, cells = one.reference, [NONE] * 4
+        if one.measured:
+            values = (wanted.value, one.limit, one.measured.value)
+            cells = [*(quantity(Figure(v, one.measured.unit)) for v in values), f"{one.worse:.1%}"]
+        table.rows.append([wanted.case, wanted.figure, *cells, "FAIL" if one.fault else "PASS"])
+    return table

@@ -47,7 +47,7 @@ def duration(seconds: float) -> str:
 
 def quantity(figure: Figure) -> str:
     value, unit = figure
-    if unit == "s":
+    if unit == "s" and value >= 0:
         return duration(value)
     if not unit[:1].isupper():
         for prefix, scale in (("G", 1e9), ("M", 1e6), ("k", 1e3)):
@@ -55,3 +55,16 @@ def quantity(figure: Figure) -> str:
                 rest = "/s" if unit == "1/s" or unit.endswith("step/s") else f" {unit}"
                 return f"{digits(value / scale)} {prefix}{rest}"
     return f"{digits(value)} {unit}"
+
+
+def interval(bounds: tuple[float, float] | None) -> str:
+    return f"{digits(bounds[0])} to {digits(bounds[1])}" if bounds else NONE
+
+
+def byte_size(count: float) -> str:
+    for unit, scale in (("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)):
+        if count >= scale:
+            return (
+                f"{count / scale:.{0 if count >= 10 * scale or count % scale == 0 else 1}f} {unit}"
+            )
+    return f"{count:.0f} B"

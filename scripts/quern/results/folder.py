@@ -6,7 +6,7 @@ import os
 import typing
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
@@ -14,9 +14,10 @@ from typing import Any
 
 from quern.case import Case
 from quern.errors import QuernError
-from quern.results.record import refuse_newer
+from quern.results.record import Unusable, refuse_newer
 
 INDEX = "quern.json"
+SPARE_INDEX = "cases/index.json"  # the same, so that no one file can cost the whole run
 FORMAT = "quern results"
 FORMAT_VERSION = 1
 
@@ -27,7 +28,12 @@ class Outcome(StrEnum):
     ERROR = "ERROR"
     TIMEOUT = "TIMEOUT"
     SKIPPED = "SKIPPED"  # a vendor's library that the build lacks
+    STOPPED = "STOPPED"  # by a scheduler, or another signal from outside
     PENDING = "PENDING"
+
+
+def now(finest: str = "microseconds") -> str:
+    return datetime.now(UTC).isoformat(timespec=finest).replace("+00:00", "Z")
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,9 @@ class Launch:
     command: str = ""
     times: dict[str, float] = field(default_factory=dict)  # of a peer, which leaves no record
     work: int = 0  # steps times particles
+    started: str = ""
+    figures: dict[str, float] = field(default_factory=dict)  # of a suite's `command`
+    units: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -64,28 +73,51 @@ def _typed(kind: Any, value: Any) -> Any:
 
 
 def _what_is_run(case: Case) -> Case:
-    return replace(case, repeats=0, time_limit=0, deck="")
+    return replace(case, repeats=0, time_limit=0, deck="", paths={}, judge=[])
+
+
+def holds_a_run(path: Path) -> bool:
+    return (path / INDEX).is_file() or (path / SPARE_INDEX).is_file()
 
 
 @dataclass
 class Folder:
     path: Path
     label: str = ""
-    started: str = field(default_factory=lambda: f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}")
+    started: str = field(default_factory=lambda: now("seconds"))
     entries: dict[str, Entry] = field(default_factory=dict)
+    setting: dict[str, str] = field(default_factory=dict)  # see running/setting.py
+    command: list[str] = field(default_factory=list)  # the driver's words, when it last wrote here
+    spent: float = 0  # the largest --max-time that a run here has seen out
+    damage: str = ""  # of the index, if the spare one was read
 
     @staticmethod
-    def read(path: Path) -> "Folder":
-        index = path / INDEX
+    def _read_index(path: Path, index: Path) -> "Folder":
         try:
             saved = json.loads(index.read_bytes())
             if not isinstance(saved, dict) or saved.get("format") != FORMAT:
-                raise QuernError(f"{index}: not the index of a results folder")
+                raise Unusable(f"{index}: not the index of a results folder")
             refuse_newer(index, saved["format_version"], FORMAT_VERSION)
             entries = {entry.case.name: entry for entry in _typed(list[Entry], saved["cases"])}
-            return Folder(path, _typed(str, saved["label"]), _typed(str, saved["started"]), entries)
+            folder = Folder(path, _typed(str, saved["label"]), _typed(str, saved["started"]))
+            setting = _typed(dict[str, str], saved.get("setting", {}))
+            command = _typed(list[str], saved.get("command", []))
+            spent = _typed(float, saved.get("spent", 0))
+            return replace(folder, entries=entries, setting=setting, command=command, spent=spent)
+        except OSError as error:
+            raise Unusable(f"{index}: {error.strerror}") from None
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-            raise QuernError(f"{index}: the file is damaged: {error}") from None
+            raise Unusable(f"{index}: the file is damaged: {error}") from None
+
+    @staticmethod
+    def read(path: Path) -> "Folder":
+        try:
+            return Folder._read_index(path, path / INDEX)
+        except Unusable as error:
+            if not (path / SPARE_INDEX).exists():
+                raise
+            damage = f"{error}; its copy was read"
+            return replace(Folder._read_index(path, path / SPARE_INDEX), damage=damage)
 
     @staticmethod
     @contextmanager
@@ -99,9 +131,19 @@ class Folder:
                 raise QuernError(f"{path}: another quern is writing there") from None
             except OSError:
                 pass  # some cluster file systems have no locks
-            folder = Folder.read(path) if (path / INDEX).exists() else Folder(path)
+            folder = Folder.read(path) if holds_a_run(path) else Folder(path)
+            if label and label != folder.label and folder.has_measurements:
+                known = f"the label '{folder.label}'" if folder.label else "no label"
+                raise QuernError(
+                    f"{path} holds a run of {folder.started} with {known}; choose a new --out"
+                )
             folder.label = label or folder.label
             yield folder
+
+    @property
+    def has_measurements(self) -> bool:
+        launches = (one for entry in self.entries.values() for one in entry.launches)
+        return any(one.outcome in (Outcome.PASS, Outcome.FAIL) for one in launches)
 
     def file(self, case: Case, number: int, suffix: str) -> Path:
         return self.path.absolute() / "cases" / case.folder / f"{number}{suffix}"
@@ -123,17 +165,20 @@ class Folder:
                     f"{self.path} holds results of '{case.name}' from another program, deck or "
                     "settings; choose a new --out"
                 )
-        self.save()
 
-    def forget_errors(self) -> None:
-        """So that they are tried again. A wrong answer stays on record."""
-        for entry in self.entries.values():
-            if entry.launches and entry.launches[-1].outcome in (Outcome.ERROR, Outcome.TIMEOUT):
-                entry.launches.pop()
+    def forget(self, cases: Sequence[Case], *outcomes: Outcome) -> None:
+        """So that the launches which ended so are made again."""
+        for entry in filter(None, (self.entries.get(case.name) for case in cases)):
+            pending = Launch(Outcome.PENDING)
+            entry.launches = [pending if one.outcome in outcomes else one for one in entry.launches]
 
-    def add(self, case: Case, launch: Launch) -> None:
-        self.launches(case).append(launch)
-        self.save()
+    def next_number(self, case: Case) -> int:
+        """That of a launch to be made again, or else a new one."""
+        outcomes = [*(one.outcome for one in self.launches(case)), Outcome.PENDING]
+        return outcomes.index(Outcome.PENDING)
+
+    def put(self, case: Case, number: int, launch: Launch) -> None:
+        self.launches(case)[number : number + 1] = [launch]
 
     def save(self) -> None:
         saved = {
@@ -141,9 +186,15 @@ class Folder:
             "format_version": FORMAT_VERSION,
             "label": self.label,
             "started": self.started,
-            "cases": [asdict(entry) for entry in self.entries.values()],
+            "command": self.command,
+            "spent": self.spent,
+            "setting": self.setting,
+            "cases": list(self.entries.values()),
         }
-        write_whole(self.path / INDEX, json.dumps(saved, indent=1))
+        text = json.dumps(saved, indent=1, default=vars)
+        (self.path / SPARE_INDEX).parent.mkdir(exist_ok=True)
+        for name in (INDEX, SPARE_INDEX):
+            write_whole(self.path / name, text)
 
 
 def write_whole(path: Path, text: str) -> None:

@@ -1,44 +1,35 @@
-"""Launches cases into a results folder, round by round, so that drift spreads over all of them."""
+"""Launches cases into a results folder, and records how each launch ended."""
 
 import hashlib
 import os
 import re
 import shlex
-import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from quern.case import OUR_VARIANTS, Case
-from quern.errors import QuernError, unknown
-from quern.results.folder import Folder, Launch, Outcome
-from quern.results.record import read_record
-from quern.running import peers
+from quern.case import Case
+from quern.errors import QuernError
+from quern.results.folder import Folder, Launch, Outcome, now
+from quern.results.measurements import Results
+from quern.results.reader import Reader
+from quern.results.record import Record, Unusable
+from quern.running import endings, foreign, inspection, peers, setting
 from quern.running.install import Install
 from quern.running.launcher import Launcher
-from quern.running.process import execute
-from quern.running.progress import show_progress, tell
+from quern.running.process import Ending, Task, execute
+from quern.running.progress import tell
 
-BAD_INPUT, CHECK_FAILED = 1, 2
-LOG_TAIL_BYTES = 1 << 18
+LOG_END_BYTES = 1 << 18
 
 
-def _tail(log: Path) -> str:
+def _ends(log: Path) -> str:
+    """A launcher's complaints are at the start, and a program's results at the end."""
     with log.open("rb") as file:
-        file.seek(max(0, log.stat().st_size - LOG_TAIL_BYTES))
-        return file.read().decode(errors="replace")
-
-
-def _failure(case: Case, status: int | None, log: str) -> tuple[Outcome, str]:
-    if status is None:
-        return Outcome.TIMEOUT, f"stopped at the time limit of {case.time_limit:g} s"
-    said = re.search(r"^(?:ERROR|STOPPED)\b:? *(.*)", log, re.MULTILINE)
-    words = [line.strip() for line in log.splitlines() if re.search(r"\w", line)]
-    message = said[1] if said else f"status {status}: {words[-1] if words else 'no output'}"
-    vendor = case.variant not in ("", *OUR_VARIANTS)
-    if status == BAD_INPUT and vendor and "not available" in message:
-        return Outcome.SKIPPED, message
-    return Outcome.FAIL if status == CHECK_FAILED and not case.peer else Outcome.ERROR, message
+        start = file.read(LOG_END_BYTES)
+        file.seek(max(len(start), log.stat().st_size - LOG_END_BYTES))
+        return (start + file.read()).decode(errors="replace")
 
 
 @dataclass(frozen=True)
@@ -47,118 +38,153 @@ class Campaign:
     launcher: Launcher
     folder: Folder
     peer_commands: Mapping[str, list[str]] = field(default_factory=dict)
+    reader: Reader = field(default_factory=Reader)
+    witnesses: dict[str, Record] = field(default_factory=dict)  # an earlier record of each case
 
     def _program(self, case: Case) -> list[str]:
         if case.peer:
             return self.peer_commands[peers.PEERS[case.peer].project]
-        return [str(self.install.program(case.program))]
+        return [case.paths.get(case.program) or str(self.install.program(case.program))]
 
     def command(self, case: Case, number: int) -> list[str]:
         """To be run in the case's own folder."""
+        if case.command:
+            return [*self.launcher.prefix(case), *foreign.command(case)]
         words = [*self.launcher.prefix(case), *self._program(case)]
         if case.peer:
             return words + peers.arguments(case)
         words += ["-in", case.deck, "-log", "none"]
         for name, values in case.variables.items():
-            words += ["-var", name, *values]
+            words += ["-var", name, *map(case.in_full, values)]
         words += ["--backend", case.backend]
         words += ["--threads", str(case.threads)] * (case.backend != "serial")
+        if 0 < case.gpus_per_node < case.ranks_per_node:
+            words += ["-k", "on", "g", str(case.gpus_per_node)]
         words += ["--variant", case.variant] * bool(case.variant)
         words += ["--repeat", str(case.samples)] * bool(case.samples)
-        return [*words, *case.flags, "--output", f"{number}.h5", "--no-fields"]
+        return [*words, *map(case.in_full, case.flags), "--output", f"{number}.h5", "--no-fields"]
 
     def shell_line(self, case: Case, number: int = 0) -> str:
-        settings = [f"{name}={value}" for name, value in self.launcher.environment(case).items()]
-        return shlex.join([*settings, *self.command(case, number)])
+        settings = [f"{n}={shlex.quote(v)}" for n, v in self.launcher.environment(case).items()]
+        return " ".join([*settings, shlex.join(self.command(case, number))])
 
     def _fingerprint(self, case: Case) -> str:
         digest = hashlib.sha256()
-        for path in (self._program(case)[0], case.deck):
-            digest.update(Path(path).read_bytes())
+        data = filter(os.path.isfile, (path.rpartition("=")[2] for path in case.paths.values()))
+        for path in filter(None, dict.fromkeys([self._program(case)[0], case.deck, *data])):
+            with open(path, "rb") as file:
+                hashlib.file_digest(file, lambda: digest)
         return digest.hexdigest()
 
+    def results(self) -> Results:
+        return self.reader.results(self.folder)
+
+    def _refuse_other_setting(self, changes: Sequence[str]) -> None:
+        if changes:
+            more = f"; and {len(changes) - 3} more" * (len(changes) > 3)
+            raise QuernError(
+                f"{self.folder.path} holds launches from another machine or environment "
+                f"({'; '.join(changes[:3])}{more}); choose a new --out"
+            )
+
     def enrol(self, cases: Sequence[Case]) -> None:
-        """Finds what would stop a launch, before the first."""
+        """Finds what would stop a launch, before the first, and what must be launched again."""
         self.launcher.require()
         for case in cases:
             self.command(case, 0)
-        self.folder.enrol([(case, self._fingerprint(case)) for case in cases])
-
-    def launch(self, case: Case) -> None:
-        number = len(self.folder.launches(case))
-        log = self.folder.file(case, number, ".log")
-        log.parent.mkdir(parents=True, exist_ok=True)
-        record = log.with_suffix(".h5")
-        record.unlink(missing_ok=True)
-        start = time.monotonic()
-        times: dict[str, float] = {}
-        command, added = self.command(case, number), self.launcher.environment(case)
-        if case.peer:
-            with peers.workspace(case, log.parent) as place:
-                status = execute(command, added, place, log, case.time_limit)
-                times = peers.read_times(case, _tail(log), place)
-        else:
-            status = execute(command, added, log.parent, log, case.time_limit)
-        seconds = time.monotonic() - start
-
-        printed = _tail(log)
-        outcome, message = Outcome.PASS, ""
-        if status != 0:
-            outcome, message = _failure(case, status, printed)
-        elif case.peer and not times:
-            outcome, message = Outcome.ERROR, "it printed no times"
-        elif not case.peer:
-            outcome, message = _inspect(case, record)
-        loop = peers.last_loop(printed)
-        work = loop[1] if loop else 0
-        line = self.shell_line(case, number)
-        self.folder.add(case, Launch(outcome, message, seconds, line, times, work))
-        if outcome not in (Outcome.PASS, Outcome.SKIPPED):
-            tell(f"{outcome} {case.name}: {message} (see {os.path.relpath(log)})")
-        elif number == 0:
-            for warning in dict.fromkeys(re.findall(r"^WARNING: .*", printed, re.MULTILINE)):
-                tell(f"{case.name}: {warning}")
+        folder, here = self.folder, setting.current_setting(self.launcher.words, self.launcher.bind)
+        if folder.setting and folder.has_measurements:
+            self._refuse_other_setting(setting.changes(folder.setting, here))
+        elif folder.setting and folder.setting != here:
+            folder.forget(cases, Outcome.ERROR, Outcome.TIMEOUT, Outcome.SKIPPED)
+        folder.enrol([(case, self._fingerprint(case)) for case in cases])
+        folder.setting = here
+        folder.forget(cases, Outcome.STOPPED)
+        results, names = self.results(), {case.name for case in cases}
+        for loss in results.losses:
+            if loss.case in names:
+                tell(f"WARNING: {loss.message}; that launch is made again")
+                folder.entries[loss.case].launches[loss.number] = Launch(Outcome.PENDING)
+        self.witnesses.update({m.case.name: m.record for m in results.everything if m.record})
 
     def needs(self, case: Case, launches: int) -> bool:
         """A case ends at its first failure."""
-        done = self.folder.launches(case)
-        return len(done) < launches and all(one.outcome == Outcome.PASS for one in done)
+        outcomes = [one.outcome for one in self.folder.launches(case)]
+        wanting = len(outcomes) < launches or Outcome.PENDING in outcomes
+        return wanting and set(outcomes) <= {Outcome.PASS, Outcome.PENDING}
 
-    def run(self, cases: Sequence[Case]) -> None:
-        """Makes the launches that the folder still lacks."""
-        self.enrol(cases)
-        jobs = [
-            (case.name, case)
-            for number in range(max(case.repeats for case in cases))
-            for case in cases
-            if len(self.folder.launches(case)) <= number < case.repeats
-            and self.needs(case, case.repeats)
-        ]
-        if done := sum(len(self.folder.launches(case)) for case in cases):
-            tell(f"Resuming: {done} launches are done, and {len(jobs)} to go.")
-        for case in show_progress(jobs):
-            if self.needs(case, case.repeats):
-                self.launch(case)
+    def launch(self, *cases: Case) -> None:
+        """One launch of each, all at once."""
+        numbers = [self.folder.next_number(case) for case in cases]
+        started = now()
+        with ExitStack() as workspaces:
+            tasks = []
+            for case, number in zip(cases, numbers, strict=True):
+                log = self.folder.file(case, number, ".log")
+                log.parent.mkdir(parents=True, exist_ok=True)
+                self.reader.discard(log.with_suffix(".h5"))
+                place = log.parent
+                if case.peer:
+                    place = workspaces.enter_context(peers.workspace(case, place))
+                command, added = self.command(case, number), self.launcher.environment(case)
+                tasks.append(Task(command, added, place, log, case.time_limit))
+            for case, number, task, ending in zip(cases, numbers, tasks, execute(tasks)):
+                launch = self._read(case, task, ending)
+                line = self.shell_line(case, number)
+                launch = replace(launch, seconds=ending.seconds, command=line, started=started)
+                self.folder.put(case, number, launch)
+                if launch.outcome not in (Outcome.PASS, Outcome.SKIPPED):
+                    where = os.path.relpath(task.log)
+                    tell(f"{launch.outcome} {case.name}: {launch.message} (see {where})")
+                elif number == 0:
+                    warnings = re.findall(r"^WARNING: .*", _ends(task.log), re.MULTILINE)
+                    for warning in dict.fromkeys(warnings):
+                        tell(f"{case.name}: {warning}")
+        self.folder.save()
+
+    def _read(self, case: Case, task: Task, ending: Ending) -> Launch:
+        printed = _ends(task.log)
+        if ending.status != 0:
+            return Launch(*endings.failure(case, ending.status, printed))
+        if case.command:
+            return _read_foreign(case, task.log.read_text(errors="replace"), ending.seconds)
+        loop = peers.last_loop(printed)
+        launch = Launch(Outcome.PASS, work=loop[1] if loop else 0)
+        if case.peer:
+            times = peers.read_times(case, printed, task.folder)
+            return replace(launch, times=times) if times else _error("it printed no times")
+        try:
+            record = self.reader.record(task.log.with_suffix(".h5"))
+        except Unusable as error:
+            # Some launchers give status 0 for ranks that a signal stopped.
+            outcome, message = endings.failure(case, 0, printed)
+            return Launch(outcome, message) if outcome == Outcome.STOPPED else _error(str(error))
+        told = self.launcher.spreads(case), self.launcher.binds(case)
+        fault = inspection.placement_fault(case, record, *told)
+        if fault := fault or inspection.content_fault(case, record):
+            return _error(fault)
+        self._hold_to_earlier_records(case, record)
+        return launch
+
+    def _hold_to_earlier_records(self, case: Case, record: Record) -> None:
+        # The nodes of a screen are there to be told apart.
+        first = [] if case.hosts else list(self.witnesses)[:1]
+        for name in filter(self.witnesses.__contains__, [case.name, *first]):
+            earlier = self.witnesses[name]
+            self._refuse_other_setting(setting.record_changes(earlier, record, name == case.name))
+        self.witnesses.setdefault(case.name, record)
 
 
-def _inspect(case: Case, path: Path) -> tuple[Outcome, str]:
-    """Status 0 is believed only with a record that holds what the case asks for."""
+def _error(message: str) -> Launch:
+    return Launch(Outcome.ERROR, message)
+
+
+def _read_foreign(case: Case, printed: str, seconds: float) -> Launch:
+    if fault := foreign.wrong_answer(case, printed):
+        return Launch(Outcome.FAIL, fault)
     try:
-        record = read_record(path)
+        found = foreign.figures(case, printed, seconds)
     except QuernError as error:
-        return Outcome.ERROR, str(error)
-    if record.ranks != case.ranks:
-        return Outcome.ERROR, (
-            f"it ran on {record.ranks} rank(s), not {case.ranks}; "
-            "use the launcher of the MPI that the programs were built with"
-        )
-    if not record.runs or not record.runs[-1].phases:
-        return Outcome.ERROR, "the deck timed nothing; it needs a run command"
-    last = record.runs[-1]
-    for kind, name, known in (
-        ("figure", case.figure, last.foms),
-        ("phase", case.phase, last.phases),
-    ):
-        if name and name not in known and case.runs == "last":
-            return Outcome.ERROR, unknown(kind, name, known)
-    return Outcome.PASS, ""
+        return _error(str(error))
+    values = {name: figure.value for name, figure in found.items()}
+    return Launch(Outcome.PASS, figures=values, units={n: f.unit for n, f in found.items()})

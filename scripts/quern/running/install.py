@@ -52,5 +52,10 @@ class Install:
     def built_with_cuda(self) -> bool:
         for name in filter(self.has, PROGRAMS):
             reply = subprocess.run([self.bin / name, "--version"], capture_output=True, check=False)
+            if reply.returncode:
+                said = (reply.stderr.decode(errors="replace").splitlines() or ["no output"])[0]
+                raise QuernError(
+                    f"cannot ask {name} here whether it has CUDA ({said}); give --backend"
+                )
             return b"CUDA: " in reply.stdout and b"CUDA: none" not in reply.stdout
         return False

@@ -1,102 +1,133 @@
-"""The cores and GPUs that there are to run on."""
+"""The nodes that there are to run on, and where a case's ranks go among them."""
 
-import ctypes
 import math
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass
+import socket
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
+from quern.case import Case
+from quern.errors import QuernError
+from quern.running import host, slurm
 from quern.running.install import Install
 
 
-def _system_file(path: str | Path) -> str:
-    try:
-        return Path(path).read_text()
-    except OSError:
-        return ""
+class Wish(NamedTuple):
+    """What a suite asks for. 0 is what it leaves open."""
+
+    ranks: int | str = "auto"
+    threads: int | str = "auto"
+    nodes: int | str = 0
+    ranks_per_node: int = 0
+    gpus_per_node: int = 0
 
 
-def visible_cores() -> int:
-    """Those that this process may run on; a core's hardware threads count once."""
-    siblings = "/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list"
-    return len({_system_file(siblings.format(cpu)) or cpu for cpu in os.sched_getaffinity(0)})
+class Placement(NamedTuple):
+    ranks: int
+    threads: int
+    nodes: int
+    gpus_per_node: int
 
-
-def _control_groups(root: Path, controller: str) -> Iterator[Path]:
-    """The folders of this process's group and its ancestors, of which a container may lack some.
-
-    Version 1 has a hierarchy for each controller. Version 2 has one, whose controller is "".
-    """
-    for line in _system_file(root / "proc/self/cgroup").splitlines():
-        match line.split(":", 2):
-            case [_, controllers, path] if controller in controllers.split(","):
-                own = Path(path.lstrip("/"))
-                for group in (own, *own.parents):
-                    yield root / "sys/fs/cgroup" / controller / group
-
-
-def cpu_quota(root: Path = Path("/")) -> float:
-    """The cores' worth of time that the strictest of those groups allows, or infinity."""
-    limits = [_system_file(group / "cpu.max") for group in _control_groups(root, "")]
-    limits += [
-        f"{_system_file(group / 'cpu.cfs_quota_us')} {_system_file(group / 'cpu.cfs_period_us')}"
-        for group in _control_groups(root, "cpu")
-    ]
-    cores = math.inf
-    for limit in limits:
-        match limit.split():
-            case [quota, period] if quota.isdigit() and period.isdigit() and int(period) > 0:
-                cores = min(cores, int(quota) / int(period))
-    return cores
-
-
-def usable_cores() -> int:
-    """The visible cores, within the CPU quota of a container or a batch job."""
-    return max(1, int(min(visible_cores(), cpu_quota())))
-
-
-def owns_its_cores() -> bool:
-    """Not under a quota, where every container would bind to the host's first few cores."""
-    return usable_cores() == visible_cores()
-
-
-def count_gpus() -> int:
-    try:
-        driver = ctypes.CDLL("libcuda.so.1")
-    except OSError:
-        return 0
-    count = ctypes.c_int(0)
-    return 0 if driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count)) else count.value
+    def of(self, case: Case) -> Case:
+        ranks, threads, nodes, gpus = self
+        return replace(case, ranks=ranks, threads=threads, nodes=nodes, gpus_per_node=gpus)
 
 
 @dataclass(frozen=True)
 class Machine:
-    """Nodes that are all like this one."""
+    """Nodes that are all alike."""
 
     install: Install
     cores_a_node: int
-    nodes: int = 1
+    counted_nodes: int = 0  # 0 if neither a flag nor a job says, and then it plans for one
+    told_gpus: int | None = None  # on each node
+    hosts: Sequence[str] = ()  # named by a flag, so the launcher must be told
+    job_hosts: Sequence[str] = ()
+    remote: bool = False  # the driver's own host says nothing about the nodes
+
+    @staticmethod
+    def find(
+        install: Install,
+        launcher: Sequence[str],
+        *,
+        nodes: int | None = None,
+        cores: int | None = None,
+        gpus: int | None = None,
+        hosts: Sequence[str] = (),
+    ) -> "Machine":
+        """What is not given is asked of Slurm, and else taken to be as on this host."""
+        told = slurm.Nodes()
+        if launcher and slurm.in_job():
+            told = slurm.job_nodes()
+        elif launcher and Path(launcher[0]).name == "srun":
+            told = slurm.partition_nodes(launcher)
+        among = slurm.on_a_node_of_the_job() or socket.gethostname().split(".")[0] in told.names
+        remote = told.cores is not None and not among
+        # A site that does not schedule its GPUs has them all the same.
+        gpus = gpus or told.gpus or (0 if remote else None)
+        if hosts and nodes and nodes > len(hosts):
+            raise QuernError(f"--nodes is {nodes}, but --hosts names {len(hosts)}")
+        in_job = os.environ.get("SLURM_JOB_NUM_NODES", "") if launcher else ""
+        nodes = nodes or len(hosts) or (int(in_job) if in_job.isdecimal() else 0)
+        cores = cores or told.cores or host.usable_cores()
+        return Machine(install, cores, nodes, gpus, hosts, told.names, remote)
+
+    @property
+    def nodes(self) -> int:
+        return self.counted_nodes or 1
 
     @property
     def cores(self) -> int:
         return self.cores_a_node * self.nodes
 
     @cached_property
-    def gpus(self) -> int:
-        return count_gpus() * self.nodes
+    def gpus_a_node(self) -> int:
+        return host.count_gpus() if self.told_gpus is None else self.told_gpus
+
+    @property
+    def may_bind(self) -> bool:
+        return self.remote or host.owns_its_cores()
 
     def backend(self, asked: str) -> str:
         if asked != "auto":
             return asked
-        return "cuda" if self.gpus and self.install.built_with_cuda else "openmp"
+        return "cuda" if self.gpus_a_node and self.install.built_with_cuda else "openmp"
 
-    def place(self, backend: str, ranks: int | str, threads: int | str) -> tuple[int, int]:
-        """Fills in "auto": a rank for each core or GPU, and threads for the cores left over."""
-        if isinstance(threads, str):
-            shares = isinstance(ranks, int) and backend in ("openmp", "check")
-            threads = max(1, min(self.cores_a_node, self.cores // int(ranks))) if shares else 1
-        if isinstance(ranks, str):
-            ranks = self.gpus if backend == "cuda" else self.cores_a_node // threads * self.nodes
-        return max(1, ranks), threads
+    def _nodes_for(self, ranks: int, wish: Wish, room: int, spreads: bool) -> int:
+        if isinstance(wish.nodes, int) and wish.nodes:
+            each = math.ceil(ranks / wish.nodes)
+            if math.ceil(ranks / each) != wish.nodes or wish.ranks_per_node not in (0, each):
+                at = f" at {wish.ranks_per_node} a node" * bool(wish.ranks_per_node)
+                raise QuernError(f"{ranks} rank(s){at} do not make {wish.nodes} even nodes")
+            return wish.nodes
+        if wish.ranks_per_node:
+            return math.ceil(ranks / wish.ranks_per_node)
+        nodes = min(self.nodes, ranks if spreads else math.ceil(ranks / room))
+        return math.ceil(ranks / math.ceil(ranks / nodes))
+
+    def place(self, backend: str, wish: Wish) -> Placement:
+        """Fills in "auto": a rank for each core or GPU, and threads for the cores left over.
+
+        Ranks fill the fewest nodes, unless their threads or `nodes` take more.
+        """
+        on_gpus, threads = backend == "cuda", wish.threads if isinstance(wish.threads, int) else 0
+        gpus = (wish.gpus_per_node or self.gpus_a_node) * on_gpus
+        if on_gpus and 0 < self.gpus_a_node < gpus:
+            raise QuernError(f"it needs {gpus} GPUs a node, and they have {self.gpus_a_node}")
+        room = max(1, gpus if on_gpus else self.cores_a_node // max(1, threads))
+        fills = not threads and backend in ("openmp", "check")
+        if isinstance(wish.ranks, int):
+            ranks = wish.ranks
+            nodes = self._nodes_for(ranks, wish, room, spreads=fills or wish.nodes == "auto")
+        else:
+            nodes = wish.nodes if isinstance(wish.nodes, int) and wish.nodes else self.nodes
+            ranks = (wish.ranks_per_node or room) * nodes
+        if 0 < self.counted_nodes < nodes:
+            raise QuernError(f"it needs {nodes} nodes, and there are {self.counted_nodes}")
+        if fills:
+            threads = self.cores_a_node // math.ceil(ranks / nodes)
+        planned = self.counted_nodes or wish.ranks_per_node or wish.nodes not in (0, "auto")
+        return Placement(ranks, max(1, threads), nodes if planned else 0, gpus)

@@ -50,7 +50,7 @@ def arguments(case: Case) -> list[str]:
         return [f"{axis}={case.variables[axis][0]}" for axis in ("nx", "ny", "nz")]
     words = ["-in", f"./{Path(case.deck).name}", "-log", "none", *peer.flags]
     for name, values in case.variables.items():
-        words += ["-var", name, *values]
+        words += ["-var", name, *map(case.in_full, values)]
     return words
 
 

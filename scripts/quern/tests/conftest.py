@@ -49,7 +49,10 @@ def install(run, tmp_path):
 
 @pytest.fixture
 def quern(run, install, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(os, "environ", run.environment({"QUERN_BIN_DIR": install("usual") / "bin"}))
+    # The tests may themselves run in a job.
+    outside = {name: None for name in os.environ if name.startswith(("SLURM", "PBS_", "LSB_"))}
+    environment = run.environment(outside | {"QUERN_BIN_DIR": install("usual") / "bin"})
+    monkeypatch.setattr(os, "environ", environment)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "in.probe").write_text(DECK)
 
@@ -73,8 +76,22 @@ def suite(tmp_path):
             return json.dumps(value)
 
         common = {"deck": "in.probe", "program": "probe", "backend": "serial", "ranks": 1}
-        tables = ["\n".join(f"{k} = {toml(v)}" for k, v in (common | c).items()) for c in cases]
+        own = {"backend": "serial", "ranks": 1}
+        cases = [(own if "command" in case else common) | case for case in cases]
+        tables = ["\n".join(f"{k} = {toml(v)}" for k, v in case.items()) for case in cases]
         (tmp_path / file).write_text("".join(f"[[case]]\n{table}\n" for table in tables))
         return ["--suite", file, "--launcher", "none"]
 
     return write
+
+
+@pytest.fixture
+def scripted(tmp_path):
+    """Makes a case of a user's program, whose launches print these times in turn."""
+
+    def make(name, times):
+        (tmp_path / f"{name}.times").write_text("".join(f"FOM solve {t} s\n" for t in times))
+        script = 'echo >>count; sed -n "$(wc -l <count)p" "$0"'
+        return {"name": name, "command": ["sh", "-c", script, f"{name}.times"]}
+
+    return make

@@ -1,7 +1,8 @@
 """`compare`, `ab` and the files that they read."""
 
-import json
 import os
+import re
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -25,7 +26,7 @@ def measure(quern, suite, install):
 
 def test_a_slow_phase_is_named(quern, measure):
     base, slow = measure("base"), measure("slow", "-var", "seconds", 1.15)
-    assert quern("compare", base, base).out.splitlines()[-1] == "PASS: 2 same"
+    assert quern("compare", base, base).out.splitlines()[-1] == "PASS: 1 same"
     assert "REGRESSION a, phase solve: 15.0% slower" in quern("compare", base, slow, status=1).out
     assert "1 faster" in quern("compare", slow, base).out
     quern("compare", base, slow, "--threshold", "20%")
@@ -40,12 +41,51 @@ def test_failed_missing_and_thin_results_never_pass(quern, measure):
     assert "INCONCLUSIVE" in quern("compare", base, thin, status=125).out
 
 
-def test_what_differs_between_the_builds_is_shown(quern, measure):
-    shutil.copytree(measure("base"), "new")
-    for path in Path("new").rglob("*.h5"):
+def test_what_an_upgrade_changed_is_shown(quern, measure):
+    os.environ["LOADEDMODULES"] = "gcc/12:mpi/4"
+    measure("base")
+    os.environ |= {"LOADEDMODULES": "gcc/12:mpi/5", "UCX_TLS": "tcp", "DIARY": "private"}
+    os.environ["LD_PRELOAD"] = str(bin_dir().parent / "tests/libhindrance.so")
+    for path in Path(measure("new")).rglob("*.h5"):
         with h5py.File(path, "r+") as file:
             file["quern/build"].attrs["compiler"] = "Other 9"
-    assert "Other 9" in quern("compare", "base", "new").out
+    printed = quern("compare", "base", "new").out
+    rows = [line.split() for line in printed.splitlines()]
+    assert ["modules", "mpi/4", "mpi/5"] in rows
+    assert ["$UCX_TLS", "(not", "set)", "tcp"] in rows
+    assert "library libhindrance" in printed
+    assert "Other 9" in printed
+    assert "private" not in printed + Path("new/quern.json").read_text()
+
+
+def test_an_edited_deck_is_another_problem_unless_its_work_is_the_same(quern, measure):
+    shutil.copytree(measure("base"), "new")
+
+    def edit(deck, flops):
+        for path in Path("new").rglob("*.h5"):
+            with h5py.File(path, "r+") as file:
+                del file["quern/deck"]
+                file.create_dataset("quern/deck", data=deck).attrs["name"] = "in.probe"
+                file["quern/runs/0/phases/solve"].attrs["flops"] = flops
+
+    edit(Path("in.probe").read_text() + "print more", 200)
+    assert "deck of a" in quern("compare", "base", "new").out
+    edit(Path("in.probe").read_text() + "print more", 100)
+    assert "the problems differ" in quern("compare", "base", "new", status=125).out
+
+
+def test_the_advice_on_an_open_comparison_is_a_command_that_settles_it(quern, suite, scripted):
+    times = [1, 1.06, 1.03] * 300
+    for folder in ("base", "new"):
+        quern("run", "--no-limits", *suite(scripted("a", times)), "--out", folder)
+    printed = quern("compare", "base", "new", "--threshold", 2, status=125).out
+    assert re.search(r"a slowdown over \d+% is ruled out", printed)
+    assert "quern ab --base OLD --new NEW --suite suite.toml --launcher none --filter a" in printed
+    commands = re.findall(r"still there: quern (.*)", printed)
+    for command in commands:
+        quern(*shlex.split(command))
+    assert len(commands) == 2
+    quern("compare", "base", "new", "--threshold", 2)
 
 
 def test_ab_suits_git_bisect(quern, suite, install):
@@ -69,34 +109,9 @@ def test_the_perf_gate_stores_a_baseline_and_then_holds_to_it(quern, suite, inst
     assert [gate(usual), gate(usual), gate(slow)] == [125, 0, 1]
 
 
-def test_damaged_foreign_and_newer_files_are_named(quern, measure):
-    def refusal():
-        return quern("compare", "base", "base", status=2).err
-
-    record = next(Path(measure("base")).rglob("0.h5"))
-    whole = record.read_bytes()
-    with h5py.File(record, "r+") as file:
-        file["quern"].attrs["format_version"] = 2
-    assert str(record) in refusal()
-    h5py.File(record, "w").close()
-    assert str(record) in refusal()
-    record.write_bytes(whole[: len(whole) // 2])
-    assert str(record) in refusal()
-
-    index = Path("base/quern.json")
-    saved = json.loads(index.read_text())
-    for text in (
-        "{",
-        "[]",
-        *(json.dumps(saved | c) for c in ({"format_version": 2}, {"cases": 1})),
-    ):
-        index.write_text(text)
-        assert str(index) in refusal()
-
-
 def test_results_of_format_version_1_still_open(quern):
     kept = Path(__file__).with_name("version1")
-    assert quern("compare", kept, kept).out.splitlines()[-1] == "PASS: 2 same"
+    assert quern("compare", kept, kept).out.splitlines()[-1] == "PASS: 1 same"
     assert "solve" in quern("export", "--format", "csv", kept).out
     lone = ROOT / "runtime/harness/tests/version1.h5"
     assert "harness_probe" in quern("export", "--format", "csv", lone).out

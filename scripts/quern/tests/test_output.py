@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import re
 import socket
 from html.parser import HTMLParser
@@ -38,6 +39,9 @@ def test_every_export_parses_and_keeps_the_name(quern, results):
         (f"'{NAME}", "setup", "0.5"),
         ("b", "", ""),
     }
+    assert [rows[0][key] for key in ("figure", "value", "unit", "nodes", "hosts")] == [
+        *("solve", "2.0", "s", "1", socket.gethostname())
+    ]
     assert f"'{NAME}/solve" in next(csv.reader(io.StringIO(exported("history"))))
 
     tests = ElementTree.fromstring(exported("junit"))
@@ -68,6 +72,32 @@ def test_the_report_is_one_page_in_which_names_stay_text(quern, suite, results):
     assert "History" in page.text
     assert "script" not in page.tags
     assert all(link.startswith(("#", "data:")) for link in page.links)
+
+
+def test_the_report_of_a_folder_of_runs_opens_with_the_verdict(quern, suite, scripted):
+    for day, (a, b) in enumerate([(1, 1), (1, 2), (1, 2), (1.5, 2)], 1):
+        cases = scripted("a", [a] * 3), scripted("b", [b] * 3) | {"variables": {"n": 1}}
+        other = scripted("c", [day] * 3) | {"variables": {"n": day // 3}}
+        os.environ["LOADEDMODULES"] = f"mpi/{a}"
+        quern("run", "--no-limits", *suite(*cases, other), "--out", f"runs/day{day}")
+    index = json.loads(Path("runs/day3/quern.json").read_text())
+    index["cases"][0]["launches"].pop()
+    Path("runs/day3/quern.json").write_text(json.dumps(index))
+    Path("runs/broken").mkdir()
+    Path("runs/broken/quern.json").write_text("{")
+
+    assert "runs/broken" in quern("report", "runs", "--base", "runs/day2").err
+    assert "REGRESSION a, phase solve: 50.0% slower" in Page("report.html").text
+    quern("report", "runs")
+    html = Path("report.html").read_text()
+    opening = html[html.index("<h1>") : html.index("</section>")]
+    assert "day3 was interrupted" in opening
+    assert "b has been 2.00 times as slow since day2" in opening
+    assert "LOADEDMODULES: mpi/1 \u2192 mpi/1.5" in opening
+    assert '"good"' not in opening
+    cells = "|".join(re.findall(r"<td[^>]*>([^<]*)", html))
+    for row in ("a|day4|50.0% slower", "b|day2|2.00 times", "c|day3|another problem: n 0 -&gt; 1"):
+        assert row in cells
 
 
 def test_the_report_names_the_rank_that_the_others_wait_for(quern, run):

@@ -1,19 +1,13 @@
-"""Suites, launches and resuming."""
+"""Launches, sampling, and the studies that are made of them."""
 
-import json
+import re
 import shlex
 from pathlib import Path
 
 import pytest
 
+from quern.tests.folders import RUN, launches
 from runtime.testing.fixtures import bin_dir
-
-RUN = ["run", "--no-limits", "--out", "out"]
-
-
-def launches():
-    cases = json.loads(Path("out/quern.json").read_text())["cases"]
-    return {c["case"]["name"]: [one["outcome"] for one in c["launches"]] for c in cases}
 
 
 def test_a_failed_case_is_recorded_and_the_rest_go_on(quern, suite):
@@ -37,16 +31,6 @@ def test_a_failed_case_is_recorded_and_the_rest_go_on(quern, suite):
     assert "solve" not in rows["wrong"]
 
 
-def test_a_run_resumes_but_never_mixes_problems(quern, suite):
-    quern(*RUN, *suite({"name": "a", "repeats": 1}))
-    (first,) = Path("out").rglob("0.h5")
-    written = first.stat().st_mtime_ns
-    assert "Resuming: 1 launches are done" in quern(*RUN, *suite({"name": "a"})).err
-    assert (launches(), first.stat().st_mtime_ns) == ({"a": ["PASS"] * 3}, written)
-    changed = suite({"name": "a", "variables": {"seconds": 2}})
-    assert "choose a new --out" in quern(*RUN, *changed, status=2).err
-
-
 def test_a_dry_run_prints_filtered_commands_for_any_launcher(quern, suite):
     word = "it's; $(touch x)"
     flags = suite({"name": "a", "sweep": {"n": [1, 2]}, "ranks": 4, "variables": {"w": word}})
@@ -56,42 +40,6 @@ def test_a_dry_run_prints_filtered_commands_for_any_launcher(quern, suite):
     assert "srun -p x -n 4 -c 1" in command
     assert word in shlex.split(command)
     assert not Path("out").exists()
-
-
-@pytest.mark.parametrize("name", ["smoke", "standard", "large", "scaling", "peers"])
-def test_a_shipped_suite_expands(quern, name):
-    printed = quern(*RUN, "--suite", name, "--prefix", bin_dir().parent, "--dry-run").out
-    for app in ("gemm_batched", "gram_schmidt", "fem_box", "md_comm", "sparta_scan"):
-        assert f"/bin/{app} " in printed
-
-
-def test_a_suite_as_people_save_it_gives_the_same_commands(quern, suite):
-    flags = [*RUN, *suite({"name": "a", "variables": {"seconds": 0.5}}), "--dry-run"]
-    clean = quern(*flags).out
-    text = Path("suite.toml").read_text().replace(" = ", "\t=\t").replace("\n", " \r\n\r\n")
-    Path("suite.toml").write_bytes(text.rstrip().encode("utf-8-sig"))
-    assert quern(*flags).out == clean
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ('[[case]]\ndeck = "in.probe"\n'.encode("utf-16"), "UTF-16"),
-        (b"[[case]]\ntime_limit = 1,5\n", "decimal comma"),
-        ("[[case]]\nranks = \u22121\n".encode(), "typographic minus"),
-        (b'[[case]]\ndeck = "in.probe"\nrank = 2\n', "'ranks'"),
-        (b'[[case]]\ndeck = "in.probe"\nranks = 0\n', "ranks"),
-        (b'[[case]]\ndeck = "in.absent"\n', "in.absent"),
-        (b'[[case]]\ndeck = "in.probe"\nvariables = { a = "-log" }\n', "taken for a flag"),
-        (b"#" * (2 << 20), "1 MiB"),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_a_bad_suite_is_named_with_its_cause(quern, text, cause):
-    Path("bad.toml").write_bytes(text)
-    error = quern(*RUN, "--suite", "bad.toml", status=2).err
-    assert "bad.toml" in error
-    assert cause in error
 
 
 @pytest.mark.parametrize("mode", ["strong", "weak"])
@@ -119,10 +67,67 @@ def test_a_peers_time_is_set_against_ours(quern):
     assert "No ratio for md/lj" in other
 
 
-def test_a_kept_file_is_no_pass(quern, suite, run, tmp_path):
-    quern("run", *suite({"name": "a", "repeats": 1}), "--no-limits", "--out", "out")
-    (record,) = tmp_path.glob("out/cases/*/0.h5")
-    deck = (tmp_path / "in.probe").read_text() + "check\n"
-    failed = run("harness_probe", deck, "--output", "late.h5", status=1)
-    (tmp_path / failed.kept).replace(record)
-    assert "not a pass" in quern("compare", "out", "out", status=2).err
+def test_sampling_goes_on_for_the_cases_that_are_not_precise(quern, suite, scripted):
+    noisy = scripted("noisy", [1, 1.5, 1.2, 1.4] * 250)
+    steady = scripted("steady", [1] * 9)
+    flags = [*RUN, *suite(noisy, steady)]
+    quern(*flags, "--max-time", 600, "--precision", 10)
+    counts = {name: len(made) for name, made in launches().items()}
+    assert counts["steady"] == 5 < counts["noisy"] < 50
+    assert "finished run" in quern(*flags, "--max-time", 600, "--precision", 10, status=2).err
+
+
+def test_sampling_ends_with_its_budget(quern, suite, scripted):
+    flags = [*RUN, *suite(scripted("noisy", [1, 1.5] * 500)), "--precision", 1e-6]
+    quern(*flags, "--max-time", 1e-6)
+    assert launches() == {"noisy": ["PASS"] * 3}
+
+
+@pytest.mark.parametrize(
+    ("script", "keys", "outcome", "text"),
+    [
+        ("echo FOM rate 50 GB/s; echo FOM steps 7 x", {}, "PASS", "50.0 GB/s"),
+        (
+            "echo took 1.5D+01 of {n}",
+            {"pattern": r"took (\S+) of 4", "unit": "ms"},
+            "PASS",
+            "15.0 ms",
+        ),
+        ("echo right", {"verify": "^right"}, "PASS", "wall_time"),
+        ("echo wrong", {"verify": "^right"}, "FAIL", "nothing that matches"),
+        ("echo VERIFY FAIL", {}, "FAIL", "VERIFY FAIL"),
+        ("echo took nan", {"pattern": r"took (\S+)"}, "ERROR", "'nan' for a figure"),
+        ("echo FOM t 0 s", {}, "ERROR", "neither a positive time"),
+        ("echo cannot open x; exit 2", {}, "ERROR", "status 2: cannot open x"),
+    ],
+)
+def test_a_users_own_program_is_a_case(quern, suite, script, keys, outcome, text):
+    case = {"name": "own", "command": ["sh", "-c", script], "variables": {"n": 4}, "repeats": 1}
+    printed = quern(*RUN, *suite(case | keys), status=outcome != "PASS").out
+    assert launches() == {"own": [outcome]}
+    assert text in printed
+
+
+def test_relative_paths_in_a_suite_and_a_launcher_hold(quern, suite):
+    Path("my/data").mkdir(parents=True)
+    Path("my/data/in.more").write_text("sample solve 0.125\nmedian solve\ncheck e 0 0\nreport\n")
+    Path("my/in.probe").write_text("include ${more}\n")
+    Path("my/app").symlink_to(Path("usual/bin/probe").absolute())
+    Path("wrapper.sh").write_text('shift; exec "$@"\n')
+    case = {"name": "a", "program": "./app", "variables": {"more": "data/in.more"}, "repeats": 1}
+    flags = [*suite(case, file="my/suite.toml"), "--launcher", "sh wrapper.sh {ranks}"]
+    assert "125 ms" in quern(*RUN, *flags).out
+
+
+def test_a_file_beside_the_suite_is_not_replaced_by_an_output_of_its_name(quern, suite):
+    Path("in.probe").write_text("log ${to}\n" + Path("in.probe").read_text())
+    Path("mine.log").write_text("mine")
+    quern(*RUN, *suite({"name": "a", "variables": {"to": "mine.log"}, "repeats": 1}))
+    assert Path("mine.log").read_text() == "mine"
+    assert list(Path("out").rglob("mine.log"))
+
+
+def test_a_cases_environment_reaches_its_program(quern, suite):
+    case = {"name": "a", "command": ["sh", "-c", "echo FOM t $T$U s"], "repeats": 1}
+    rows = quern(*RUN, *suite(case | {"environment": {"T": [1, 2]}}), "--env", "U=5").out
+    assert re.findall(r"^a/T=(.) .* (\S+) s ", rows, re.MULTILINE) == [("1", "15.0"), ("2", "25.0")]

@@ -1,5 +1,6 @@
 """Getting started on a machine whose Python lacks the modules."""
 
+import ast
 import os
 import subprocess
 import sys
@@ -43,3 +44,14 @@ def test_a_missing_module_is_named_and_is_no_verdict(command, status):
     assert reply.returncode == status
     assert "lacks the module" in reply.stderr
     assert "Traceback" not in reply.stderr
+
+
+@pytest.mark.parametrize("start", ["runpy.run_path({!r})", "runpy.run_module('quern')"])
+def test_an_old_python_is_named(start):
+    script = "import runpy, sys; sys.version_info = (3, 6, 8); "
+    script += start.format(str(bin_dir() / "quern"))
+    reply = finished(sys.executable, "-c", script, cwd=ROOT / "scripts")
+    assert reply.returncode == 2
+    assert reply.stderr.startswith("ERROR: quern needs Python 3.11")
+    for path in (bin_dir() / "quern", ROOT / "scripts/quern/__init__.py"):
+        ast.parse(path.read_text(), feature_version=(3, 6))

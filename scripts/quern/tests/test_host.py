@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from quern.running import machine
+from quern.running import host
 
 GROUPS = {
     "cpu.max": "800000 100000",
@@ -38,15 +38,15 @@ def test_the_strictest_quota_of_the_own_group_and_its_ancestors_holds(tmp_path, 
     for name, text in {**files, "proc/self/cgroup": membership}.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text + "\n")
-    assert machine.cpu_quota(tmp_path) == cores
+    assert host.cpu_quota(tmp_path) == cores
 
 
 def test_no_groups_set_no_quota(tmp_path):
-    assert machine.cpu_quota(tmp_path) == math.inf
+    assert host.cpu_quota(tmp_path) == math.inf
 
 
 @pytest.mark.parametrize(("quota", "cores"), [(0.5, 1), (2.5, 2), (6, 4), (math.inf, 4)])
 def test_whole_cores_are_used_within_the_quota(monkeypatch, quota, cores):
-    monkeypatch.setattr(machine, "visible_cores", lambda: 4)
-    monkeypatch.setattr(machine, "cpu_quota", lambda: quota)
-    assert machine.usable_cores() == cores
+    monkeypatch.setattr(host, "visible_cores", lambda: 4)
+    monkeypatch.setattr(host, "cpu_quota", lambda: quota)
+    assert host.usable_cores() == cores
