@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the standard suite under Slurm, and compares it with an earlier run if one is given.
+# Runs the standard suite, or QUERN_SUITE, under Slurm, and compares it with an earlier run if given.
 #
 #   sbatch [--nodes=N] quern.sbatch RESULTS [BASELINE]
 #
@@ -12,7 +12,7 @@
 set -uo pipefail
 
 # Load the compiler, MPI and HDF5 modules that Quern was built with here, and put its bin/ on PATH.
-quern run --suite "${SUITE:-standard}" --launcher srun --out "${1:?name a folder for the results}"
+quern run --suite "${QUERN_SUITE:-standard}" --launcher srun --out "${1:?name a folder for the results}"
 status=$?
 # Bad input, a finished run or a signal: there is nothing new to report.
 ((status <= 1)) || exit $status

@@ -29,6 +29,9 @@ LEAST_STALLS = 1.25  # a shared machine's own stalls come and go by less
 MAY_ALARM = (Role.LIMIT, Role.STALLS, Role.REPEATED)
 MOST_BLAMED = 3  # phases
 
+# Launches in pairs are judged only at these counts, since every look can raise a false alarm.
+LOOKS = (5, 10, 15, 25, 40, 60, 100, 200)
+
 # Only figures of a kind share their variance. The limits have the fewest launches, and so borrow.
 KINDS = ((Role.MAIN, Role.LIMIT), (Role.STALLS,), (Role.REPEATED,), (Role.PART,), (Role.MINOR,))
 
@@ -37,7 +40,18 @@ KINDS = ((Role.MAIN, Role.LIMIT), (Role.STALLS,), (Role.REPEATED,), (Role.PART,)
 class Rules:
     threshold: float = 0.05
     paired: bool = False
-    looks: int = 1  # how often the growing samples may be judged; each look gets a part of the risk
+
+    @staticmethod
+    def between(base: Results, new: Results, threshold: float) -> "Rules":
+        """The two folders of one `ab` get the verdict that it gave."""
+        siblings = base.path.resolve().parent == new.path.resolve().parent
+        duel = base.command[:1] == ["ab"] and base.command == new.command
+        return Rules(threshold, paired=duel and siblings)
+
+    @property
+    def looks(self) -> int:
+        """Each gets a part of the risk."""
+        return len(LOOKS) if self.paired else 1
 
     def judge(self, ratio: Ratio, risk: float) -> Verdict:
         """`risk` is this figure's part of that of a false alarm."""
@@ -155,9 +169,9 @@ def _answer(question: Question, ratio: Ratio, rules: Rules, mains: int, others: 
     one, base, new = question.case, question.base, question.new
     main = question.role == Role.MAIN
     risk = MAIN_RISK / mains if main else OTHER_RISK / others
-    if question.role in (Role.PART, Role.MINOR):
-        risk = DOUBT / 2 * rules.looks
     verdict = rules.judge(ratio, risk) if main else _beside_the_main(question, ratio, rules, others)
+    if question.role in (Role.PART, Role.MINOR) or verdict == Verdict.SLOWER:
+        risk = DOUBT / 2 * rules.looks  # a plain 95% interval, as it raises no alarm
     launches = min(base.values.size, new.values.size)
     enough = launches >= FEWEST_LAUNCHES
     # In pairs, the trimmed mean of the differences is not quite the difference of those means.

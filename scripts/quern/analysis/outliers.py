@@ -37,7 +37,7 @@ class Standing:
     verdict: Verdict
     reason: str = ""
     seconds: float = 0
-    usual_seconds: float = 0  # of the others
+    usual_seconds: float = 0  # of its kind
     bounds: tuple[float, float] | None = None
 
     @property
@@ -78,15 +78,14 @@ def _groups(results: Results) -> Groups:
     return {key: {member: next(levels) for member in group} for key, group in groups.items()}
 
 
-def _usual(others: Sequence[Level]) -> Level:
+def _usual(levels: Sequence[Level]) -> Level:
     """The lower median, so that even with half of them slow it is a sound one's."""
-    middle = median_low(level.log for level in others)
-    own = next(level for level in others if level.log == middle)
-    if len(others) < FEWEST_FOR_SCATTER:
-        return own
+    middle = median_low(level.log for level in levels)
+    if len(levels) < FEWEST_FOR_SCATTER:
+        return next(level for level in levels if level.log == middle)
     # Sound members differ too, as chips do.
-    scatter = (median(abs(level.log - middle) for level in others) / NORMAL_QUARTILE) ** 2
-    return Level(middle, scatter, 1, len(others) - 1)
+    scatter = (median(abs(level.log - middle) for level in levels) / NORMAL_QUARTILE) ** 2
+    return Level(middle, scatter, 1, len(levels) - 1)
 
 
 def standings(results: Results, threshold: float) -> list[Standing]:
@@ -99,8 +98,8 @@ def standings(results: Results, threshold: float) -> list[Standing]:
     groups = {key: group for key, group in _groups(results).items() if len(group) > 1}
     family = sum(map(len, groups.values()))
     for (kind, figure), group in groups.items():
+        usual = _usual(list(group.values()))
         for member, level in group.items():
-            usual = _usual([other for name, other in group.items() if name != member])
             ratio = ratio_between(usual, level, drift=0)
             bounds, verdict = ratio.bounds(MAIN_RISK / family), Verdict.SAME
             if ratio.value > 1 + threshold and bounds[0] > 1:

@@ -4,11 +4,11 @@ import argparse
 import random
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from quern.analysis.findings import INCONCLUSIVE_STATUS, Finding, status_of
-from quern.analysis.gate import Rules, compare, unsettled_cases
+from quern.analysis.gate import LOOKS, Rules, compare, unsettled_cases
 from quern.case import Case
 from quern.commands.flags import add_comparison_flags, add_suite_flags, seconds
 from quern.commands.setup import Setup, print_commands, warn_of_losses
@@ -18,9 +18,6 @@ from quern.results.folder import Folder, holds_a_run
 from quern.results.measurements import Results
 from quern.running.campaign import Campaign
 from quern.running.progress import show_progress, tell
-
-# The samples are judged only at these counts of launches, since every look can raise a false alarm.
-LOOKS = (5, 10, 15, 25, 40, 60, 100, 200)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -68,7 +65,8 @@ class Duel:
 def main(args: argparse.Namespace) -> int:
     start = time.monotonic()
     base = Setup.of(args, args.base)
-    cases = [case for case, _ in base.cases()]  # both sides run the base's decks
+    # Both sides run the base's decks.
+    cases = [replace(case, repeats=LOOKS[0]) for case, _ in base.cases()]
     try:
         new = Setup.of(args, args.new)
         for case in (case for case in cases if case.program not in case.paths):
@@ -85,10 +83,11 @@ def main(args: argparse.Namespace) -> int:
     if holds_a_run(out / "base") or holds_a_run(out / "new"):
         raise QuernError(f"{out} already holds a comparison; choose a new --out")
     with Folder.writing(out / "base") as old, Folder.writing(out / "new") as now:
-        rules = Rules(args.threshold, paired=True, looks=len(LOOKS))
+        rules = Rules(args.threshold, paired=True)
         campaigns = base.campaign(old), new.campaign(now, args.new_launcher)
         for campaign in campaigns:
             campaign.enrol(cases)
+            campaign.folder.command = args.words
             campaign.folder.save()
         duel = Duel(*campaigns, rules, start + args.max_time)
         findings = duel.decide(cases)

@@ -18,7 +18,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    base, new, rules = load(args.base), load(args.new), Rules(args.threshold)
+    base, new = load(args.base), load(args.new)
+    rules = Rules.between(base, new, args.threshold)
     warn_of_losses(base, new)
     findings = compare(base, new, rules)
     print(comparison_text(base, new, findings, rules, args.phases))

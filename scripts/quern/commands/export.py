@@ -42,7 +42,8 @@ def _text(args: argparse.Namespace, runs: list[Results]) -> str:
         return exports.junit(runs[0])
     base = load(args.base)
     warn_of_losses(base)
-    return exports.junit(runs[0], compare(base, runs[0], Rules(args.threshold)))
+    rules = Rules.between(base, runs[0], args.threshold)
+    return exports.junit(runs[0], compare(base, runs[0], rules))
 
 
 def main(args: argparse.Namespace) -> int:

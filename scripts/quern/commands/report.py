@@ -3,7 +3,6 @@
 import argparse
 from pathlib import Path
 
-from quern.analysis.gate import Rules
 from quern.commands.flags import add_threshold, check_output
 from quern.commands.setup import warn_of_losses
 from quern.errors import QuernError
@@ -27,6 +26,6 @@ def main(args: argparse.Namespace) -> int:
     if base and not (runs := [run for run in runs if run.path.resolve() != base.path.resolve()]):
         raise QuernError("there is no run to judge but the --base itself")
     warn_of_losses(*runs, *filter(None, [base]))
-    write_whole(args.out, render(runs, base, Rules(args.threshold)))
+    write_whole(args.out, render(runs, base, args.threshold))
     print(f"Wrote {args.out}")
     return 0

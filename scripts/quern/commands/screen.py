@@ -74,5 +74,7 @@ def main(args: argparse.Namespace) -> int:
     warn_of_losses(results)
     found = standings(results, args.threshold)
     lines = [*earlier_launches(results, setup.began), f"The results are in {results.path}"]
-    print(f"{screen_table(found)}\n\n" + printable("\n".join([*lines, *screen_lines(found)])))
+    if (table := screen_table(found)).rows:
+        print(table, end="\n\n")
+    print(printable("\n".join([*lines, *screen_lines(found)])))
     return screen_status(found)

@@ -60,6 +60,9 @@ class Setup:
             raise QuernError(f"--filter matches none of the suite's cases: {names}")
         if not (kept := [pair for pair in chosen if not _matches(pair[0].name, unwanted)]):
             raise QuernError("--exclude leaves no case to run")
+        on_gpus = any(case.backend == "cuda" and not case.gpus_per_node for case, _ in kept)
+        if on_gpus and not self.machine.gpus_a_node:
+            tell("WARNING: no GPU is seen from here, so the plan is for one a node; give --gpus")
         return kept
 
     def campaign(self, folder: Folder, launcher: str = "", peers: Peers | None = None) -> Campaign:
@@ -83,14 +86,17 @@ class Setup:
                 folder.forget(cases, Outcome.ERROR, Outcome.TIMEOUT)
             campaign = self.campaign(folder, peers=peers)
             campaign.enrol(cases)
-            folder.command = self.args.words
-            if any(campaign.needs(case, case.repeats) for case in cases) or folder.damage:
+            folder.command, folder.unfinished = self.args.words, True
+            if any(campaign.needs(case, case.repeats) for case in cases):
                 folder.save()
             try:
                 made = make(campaign)
             except KeyboardInterrupt:
                 tell(f"To resume, give the same command with --out {out}")
                 raise
+            folder.unfinished = False
+            if made or folder.damage:
+                folder.save()
             if not made:
                 retry = ", or --retry its errors" * bool(campaign.results().failures)
                 raise QuernError(

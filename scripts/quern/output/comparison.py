@@ -45,8 +45,8 @@ def describe(finding: Finding) -> str:
         )
         looks = f"looks {slowdown(ratio)}" if ratio > 1 else "looks no slower"
         return f"{title}: {looks}; {known}"
-    whole = f" in {finding.phase}" * bool(finding.where)
-    text = f"{title}: {slowdown(ratio)}{whole} (ratio {interval(finding.bounds)})"
+    whole = f"{finding.phase} is " * bool(finding.where)
+    text = f"{title}: {whole}{slowdown(ratio)} (ratio {interval(finding.bounds)})"
     if finding.where:
         text += "; of that, " + ", ".join(f"{name} is {slowdown(r)}" for name, r in finding.where)
     if finding.message_bytes and (finding.role != Role.MAIN or finding.phase == "halo"):
@@ -85,14 +85,24 @@ def _curve_lines(findings: Sequence[Finding], verdict: Verdict) -> Iterator[str]
 
 
 def lines_of(findings: Sequence[Finding], verdict: Verdict) -> list[str]:
-    """What has this verdict. A phase that a line blames gets none of its own."""
+    """What has this verdict. A case's other phases share the line of its main figure."""
     own = [one for one in findings if one.verdict == verdict]
-    blamed = {(one.name, phase) for one in own for phase, _ in one.where}
-    plain = [one for one in own if not (one.ratio and message_size(one.phase))]
-    plain = [one for one in plain if (one.name, one.phase) not in blamed]
+    own = [one for one in own if not (one.ratio and message_size(one.phase))]
+    heads = {one.name: one for one in reversed(own) if one.role == Role.MAIN and one.ratio}
+    also: dict[str, list[str]] = {name: [] for name in heads}
+    leading = []
+    for one in own:
+        if not (one.role == Role.REPEATED and one.ratio and one.name in heads):
+            leading.append(one)
+        elif one.phase not in (heads[one.name].phase, *dict(heads[one.name].where)):
+            also[one.name].append(one.phase)
     if verdict == Verdict.REGRESSION:
-        plain.sort(key=lambda one: -(one.ratio or 0))
-    return [*map(describe, plain), *_curve_lines(findings, verdict)]
+        leading.sort(key=lambda one: -(one.ratio or 0))
+    lines = list(_curve_lines(findings, verdict))
+    for one in leading:
+        more = also[one.name] if one is heads.get(one.name) else []
+        lines.append(describe(one) + f"; also {', '.join(more)}" * bool(more))
+    return lines
 
 
 def conclusion(findings: Sequence[Finding]) -> str:
@@ -170,9 +180,10 @@ def next_steps(base: Results, new: Results, findings: Sequence[Finding], rules: 
 
 def cautions(*sides: Results) -> list[str]:
     lines = []
-    for side in sides:
-        if short := list(dict.fromkeys(m.case.name for m in side.everything if m.cut_short)):
-            lines.append(f"{side.title} was interrupted: {len(short)} case(s) lack launches.")
+    for side in (side for side in sides if side.interrupted):
+        short = {one.case.name for one in side.everything if one.cut_short}
+        lacks = f": {len(short)} case(s) lack launches" * bool(short)
+        lines.append(f"{side.title} was interrupted{lacks}.")
     return list(dict.fromkeys(lines))
 
 

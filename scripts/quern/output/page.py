@@ -164,14 +164,19 @@ def _add_history(body: Element, runs: Sequence[Results], history: Histories, rul
     add(body, "h2", "History")
     befores = (_run_before(runs, number) for number in range(len(runs)))
     changes = [_changes_text(differences(b, run)) if b else "" for b, run in zip(befores, runs)]
-    steps = Table(("Case", "Changed at", "How", "What else changed there"), "<<<<")
+    steps = Table(("Case", "Changed at", "How"), "<<<")
+    events = []
     for name, stretch in ((name, one) for name, own in history.items() for one in own):
-        events = [(stretch.runs[0], f"another problem: {stretch.reason}")] * bool(stretch.reason)
+        if stretch.reason:
+            events.append((stretch.runs[0], name, f"another problem: {stretch.reason}"))
         for step in stretch.steps:
             faster = f"faster, in {step.ratio:.0%} of the time"
-            events.append((step.run, comparison.slowdown(step.ratio) if step.ratio > 1 else faster))
-        steps.rows += [[name, runs[run].title, how, changes[run]] for run, how in events]
+            how = comparison.slowdown(step.ratio) if step.ratio > 1 else faster
+            events.append((step.run, name, how))
+    steps.rows += [[name, runs[run].title, how] for run, name, how in sorted(events, reverse=True)]
     add_table(body, steps)
+    moments = sorted({run for run, _, _ in events}, reverse=True)
+    add_list(body, [f"At {runs[run].title}: {changes[run]}." for run in moments if changes[run]])
     if not steps.rows:
         add(body, "p", "No case stepped by more than the threshold and its noise.")
     caption = (
@@ -188,13 +193,14 @@ def _add_history(body: Element, runs: Sequence[Results], history: Histories, rul
     add_table(body, table)
 
 
-def render(runs: Sequence[Results], base: Results | None, rules: Rules) -> str:
+def render(runs: Sequence[Results], base: Results | None, threshold: float) -> str:
     """`runs` are in order of time. Without a `base`, the newest is judged by the last one like it."""
     use_style()
     body, new = Element("body"), runs[-1]
     runs = [base, *runs] if base else runs
     base = base or _run_before(runs, len(runs) - 1)
-    history = histories(runs, rules.threshold)
+    rules = Rules.between(base or new, new, threshold)
+    history = histories(runs, threshold)
     add(body, "h1", "Quern report")
     screens = any(one.case.study == "screen" for one in new.measurements)
     if screens or not base:

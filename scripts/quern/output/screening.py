@@ -38,7 +38,7 @@ def _line(one: Standing) -> str:
     how = one.reason
     if not how:
         bounds = f" (ratio {interval(one.bounds)})" if one.bounds and one.bounds[0] else ""
-        how = f"{slowdown(one.ratio) if one.ratio > 1 else 'no slower'}, against the others{bounds}"
+        how = f"{slowdown(one.ratio) if one.ratio > 1 else 'no slower'}, against the median{bounds}"
     word = "OUTLIER" if one.verdict in OUTLYING else "inconclusive"
     return f"{word} {one.title}: {one.figure}: {how}"
 

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import re
 import typing
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -20,6 +21,7 @@ INDEX = "quern.json"
 SPARE_INDEX = "cases/index.json"  # the same, so that no one file can cost the whole run
 FORMAT = "quern results"
 FORMAT_VERSION = 1
+OPTIONAL_KEYS = ("created", "command", "setting", "spent", "unfinished")  # not in 0.1.0's
 
 
 class Outcome(StrEnum):
@@ -32,8 +34,8 @@ class Outcome(StrEnum):
     PENDING = "PENDING"
 
 
-def now(finest: str = "microseconds") -> str:
-    return datetime.now(UTC).isoformat(timespec=finest).replace("+00:00", "Z")
+def now() -> str:
+    return f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"
 
 
 @dataclass(frozen=True)
@@ -84,11 +86,12 @@ def holds_a_run(path: Path) -> bool:
 class Folder:
     path: Path
     label: str = ""
-    started: str = field(default_factory=lambda: now("seconds"))
+    created: str = field(default_factory=now)
     entries: dict[str, Entry] = field(default_factory=dict)
     setting: dict[str, str] = field(default_factory=dict)  # see running/setting.py
     command: list[str] = field(default_factory=list)  # the driver's words, when it last wrote here
     spent: float = 0  # the largest --max-time that a run here has seen out
+    unfinished: bool = False  # the driver was stopped, or is still at work
     damage: str = ""  # of the index, if the spare one was read
 
     @staticmethod
@@ -99,11 +102,10 @@ class Folder:
                 raise Unusable(f"{index}: not the index of a results folder")
             refuse_newer(index, saved["format_version"], FORMAT_VERSION)
             entries = {entry.case.name: entry for entry in _typed(list[Entry], saved["cases"])}
-            folder = Folder(path, _typed(str, saved["label"]), _typed(str, saved["started"]))
-            setting = _typed(dict[str, str], saved.get("setting", {}))
-            command = _typed(list[str], saved.get("command", []))
-            spent = _typed(float, saved.get("spent", 0))
-            return replace(folder, entries=entries, setting=setting, command=command, spent=spent)
+            kinds = typing.get_type_hints(Folder)
+            added = {key: _typed(kinds[key], saved[key]) for key in OPTIONAL_KEYS if key in saved}
+            started = {"created": _typed(str, saved["started"])}
+            return Folder(path, _typed(str, saved["label"]), entries=entries, **started | added)
         except OSError as error:
             raise Unusable(f"{index}: {error.strerror}") from None
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
@@ -139,6 +141,11 @@ class Folder:
                 )
             folder.label = label or folder.label
             yield folder
+
+    @property
+    def started(self) -> str:
+        """To the second."""
+        return re.sub(r"\.\d+", "", self.created)
 
     @property
     def has_measurements(self) -> bool:
@@ -186,9 +193,7 @@ class Folder:
             "format_version": FORMAT_VERSION,
             "label": self.label,
             "started": self.started,
-            "command": self.command,
-            "spent": self.spent,
-            "setting": self.setting,
+            **{key: getattr(self, key) for key in OPTIONAL_KEYS},
             "cases": list(self.entries.values()),
         }
         text = json.dumps(saved, indent=1, default=vars)

@@ -134,6 +134,8 @@ class Results:
     losses: list[Loss] = field(default_factory=list)
     setting: dict[str, str] = field(default_factory=dict)  # as the driver saw it
     command: list[str] = field(default_factory=list)  # the driver's words
+    created: str = ""  # orders the runs of one second
+    unfinished: bool = False
 
     @property
     def title(self) -> str:
@@ -150,7 +152,7 @@ class Results:
 
     @property
     def interrupted(self) -> bool:
-        return any(one.cut_short for one in self.everything)
+        return self.unfinished or any(one.cut_short for one in self.everything)
 
     @cached_property
     def facts(self) -> dict[str, str]:

@@ -102,7 +102,7 @@ class Reader:
     def results(self, folder: Folder) -> Results:
         losses = [Loss(folder.damage)] if folder.damage else []
         found = [m for e in folder.entries.values() for m in self._entry(folder, e, losses)]
-        about = (losses, folder.setting, folder.command)
+        about = (losses, folder.setting, folder.command, folder.created, folder.unfinished)
         return Results(folder.path, folder.label, folder.started, found, *about)
 
     def loose_files(self, path: Path, paths: list[Path]) -> Results:
@@ -178,18 +178,12 @@ def _runs_in(path: Path, losses: list[Loss]) -> Iterator[Results]:
             losses.append(Loss(str(error)))
 
 
-def _time_of(results: Results) -> tuple[str, str]:
-    """Runs that began in the same second are told apart by their first launches."""
-    launches = (one.started for measured in results.everything for one in measured.launches)
-    return results.started, min(filter(None, launches), default="")
-
-
 def load_in_order(paths: Iterable[Path]) -> list[Results]:
     """Each path is a run, or a folder of runs. The newest also tells of any that is unreadable."""
     losses: list[Loss] = []
     runs = {run.path.resolve(): run for path in paths for run in _runs_in(path, losses)}
     if not runs:
         raise Unusable(losses[0].message)
-    ordered = sorted(runs.values(), key=_time_of)
+    ordered = sorted(runs.values(), key=lambda results: (results.started, results.created))
     ordered[-1].losses.extend(losses)
     return ordered

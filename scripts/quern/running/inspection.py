@@ -30,14 +30,15 @@ def _spread_fault(case: Case, seats: list[Seat]) -> str:
 
 def _node_fault(case: Case, seats: list[Seat], bound: bool) -> str:
     cpus = [_cpus(seat.binding) for seat in seats]
-    if bound and (len(set().union(*cpus)) < sum(map(len, cpus)) or len(cpus[0]) < case.threads):
+    cramped = case.backend == "openmp" and min(map(len, cpus)) < case.threads
+    if bound and (cramped or len(set().union(*cpus)) < sum(map(len, cpus))):
         found = " and ".join(seat.binding for seat in seats[:4])
         return (
             f"ranks on {seats[0].node} were to have cores of their own, but had the CPUs {found}; "
             "give --no-bind if the launcher cannot bind, or --cores"
         )
     gpus, planned = len({seat.gpu for seat in seats}), min(len(seats), case.gpus_per_node)
-    if gpus < planned:
+    if seats[0].gpu and gpus < planned:  # earlier releases did not record it
         return f"the ranks on {seats[0].node} were to use {planned} GPUs, but shared {gpus}"
     return ""
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import time
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,24 +51,25 @@ def _stop(processes: Sequence[subprocess.Popen[bytes]]) -> None:
                 process.wait(deadline - time.monotonic() if number == signal.SIGTERM else None)
 
 
+def _await(process: subprocess.Popen[bytes], start: float) -> Ending:
+    return Ending(process.wait(), time.monotonic() - start)
+
+
 def execute(tasks: Sequence[Task]) -> list[Ending]:
     """Runs them all at once. No shell is involved."""
-    running: dict[int, tuple[subprocess.Popen[bytes], float]] = {}
-    endings: dict[int, Ending] = {}
-    try:
-        for number, task in enumerate(tasks):
-            running[number] = _start(task), time.monotonic()
-        while running:
-            oldest = min(running)
-            process, start = running[oldest]
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(min(1, start + tasks[oldest].time_limit - time.monotonic()))
-            for number, (process, start) in list(running.items()):
-                status, seconds = process.poll(), time.monotonic() - start
-                if status is not None or seconds >= tasks[number].time_limit:
-                    _stop([process] * (status is None))
-                    endings[number] = Ending(status, seconds)
-                    del running[number]
-    finally:
-        _stop([process for process, _ in running.values()])
-    return [endings[number] for number in range(len(tasks))]
+    processes, waits, endings = [], [], []
+    # A wait with a time limit would poll, and so blur the time that a launch took.
+    with ThreadPoolExecutor(len(tasks)) as pool:
+        try:
+            for task in tasks:
+                start = time.monotonic()
+                processes.append(_start(task))
+                waits.append((pool.submit(_await, processes[-1], start), start + task.time_limit))
+            for task, (wait, deadline) in zip(tasks, waits, strict=True):
+                try:
+                    endings.append(wait.result(deadline - time.monotonic()))
+                except TimeoutError:
+                    endings.append(Ending(None, task.time_limit))
+        finally:
+            _stop([process for process in processes if process.returncode is None])
+    return endings

@@ -73,9 +73,7 @@ def make_precise(
             if len(seconds(case)) < MOST_LAUNCHES and campaign.needs(case, MOST_LAUNCHES)
         }
         if not gains:
-            if made or goes_on:
-                folder.spent = max(folder.spent, budget)
-                folder.save()
+            folder.spent = max(folder.spent, budget)
             return made
         # A second of launching narrows some intervals far more than others.
         due = [cases[place] for place, gain in gains.items() if gain >= median(gains.values()) / 4]

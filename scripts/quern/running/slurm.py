@@ -54,7 +54,9 @@ def job_nodes() -> Nodes:
     threads = _ask("sinfo", "--noheader", f"--nodes={listed}", "--format=%Z") if names else ""
     each = max(map(int, re.findall(r"\d+", threads)), default=1)
     cpus = re.findall(r"(?:^|,)(\d+)", os.environ.get("SLURM_JOB_CPUS_PER_NODE", ""))
-    return Nodes(max(1, min(map(int, cpus)) // each) if cpus else None, _job_gpus(), names)
+    # Slurm's CPUs may be hardware threads. If it does not say, a node of the job knows better.
+    known = cpus and (threads or not on_a_node_of_the_job())
+    return Nodes(max(1, min(map(int, cpus)) // each) if known else None, _job_gpus(), names)
 
 
 def partition_nodes(srun: Sequence[str]) -> Nodes:

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from quern.results.reader import load
-from quern.tests.private_slurm import is_possible, private_slurm, wait_until
+from quern.tests.private_slurm import NETWORK, is_possible, private_slurm, wait_until
 from runtime.testing.fixtures import ROOT, bin_dir
 
 pytestmark = pytest.mark.slow
@@ -78,14 +78,14 @@ def test_ranks_are_placed_and_bound_as_planned(login, launcher):
     assert (row["nodes"], row["hosts"]) == ("2", "n1 n2")
 
 
-@pytest.mark.parametrize("launcher", ["srun", "mpirun", "mpiexec.hydra"])
+@pytest.mark.parametrize("launcher", ["srun", "mpirun", f"mpiexec.hydra -localhost {NETWORK}.254"])
 def test_every_launcher_binds_and_passes_variables_on_alike(login, launcher):
-    if not shutil.which(launcher):
+    if not shutil.which(launcher.split()[0]):
         pytest.skip(f"needs {launcher}")
     script = "echo $(hostname) $(taskset -cp $$ | cut -d: -f2) $OWN $UCX_TLS"
     case = f'command = ["sh", "-c", "{script}"]\nbackend = "serial"\nenvironment.OWN = "x"'
     Path("own.toml").write_text(f"[[case]]\n{case}\nrepeats = 1\n")
-    flags = ["--suite=own.toml", "--launcher", launcher, "--out=o"]
+    flags = ["--suite=own.toml", "--launcher", launcher, "--time-limit=30", "--out=o"]
     login(*JOB, "quern", "run", *flags, UCX_TLS="tcp")
     lines = sorted(next(Path("o").rglob("0.log")).read_text().splitlines())
     assert lines == [f"{node} {cpu} x tcp" for node in ("n1", "n2") for cpu in (0, 1)]
@@ -102,23 +102,24 @@ def test_a_step_that_slurm_cancels_is_made_again_by_the_next_job(login):
     Path("melt.toml").write_text(MELT.replace("steps = 20", "steps = 6000"))
     script = [ROOT / "scripts/examples/quern.sbatch", "o"]
     submit = ["sbatch", "--parsable", "--nodes=2", *script]
-    job = login(*submit, SUITE="melt.toml").strip()
+    job = login(*submit, QUERN_SUITE="melt.toml").strip()
     wait_until(lambda: any("Step" in log.read_text() for log in Path().glob("o/*/melt*/0.log")))
     step = login("squeue", "--steps", "--noheader", "--format=%i", "--sort=i", f"--job={job}")
     login("scancel", re.search(r"\d+\.\d+", step)[0])
     wait_until(lambda: not login("squeue", "--noheader"))
     assert "STOPPED melt" in Path("o/report.html").read_text()
-    login("sbatch", "--wait", *submit[1:], SUITE="melt.toml")
+    login("sbatch", "--wait", *submit[1:], QUERN_SUITE="melt.toml")
     cases = json.loads(Path("o/quern.json").read_text())["cases"]
     assert {one["outcome"] for case in cases for one in case["launches"]} == {"PASS"}
 
 
-def test_a_screen_finds_the_node_that_was_slowed(login):
+@pytest.mark.parametrize("launcher", ["srun", "mpirun"])
+def test_a_screen_finds_the_node_that_was_slowed(login, launcher):
     """The nodes share two cores, so each uses one, wherever the kernel puts it."""
-    flags = ["--launcher=srun", "--cores=1", "--no-bind", "--backend=serial", "--threshold=50"]
+    flags = ["--launcher", launcher, "--cores=1", "--no-bind", "--backend=serial", "--threshold=50"]
     flags += [f"--env={one}" for one in (hindrance(), "HINDER_FACTOR=3", "HINDER_NODE=n2")]
     printed = login(*JOB, "quern", "screen", *flags, status=1)
-    assert printed.splitlines()[-1] == "FAIL: node n2"
+    assert printed.splitlines()[-1] == "FAIL: node n2", printed
 
 
 def test_the_network_suite_names_the_sizes_that_a_library_delays(quern):

@@ -93,6 +93,8 @@ def test_ab_suits_git_bisect(quern, suite, install):
     assert "Up to 5 launches" in quern(*flags, "--new", install("same"), "--out", "1").out
     slow = install("slow", "-var", "seconds", 1.15)
     assert "REGRESSION a, phase solve" in quern(*flags, "--new", slow, "--out", "2", status=1).out
+    quern("report", "2")
+    assert "REGRESSION a, phase solve: 15.0% slower" in Path("report.html").read_text()
     quern(*flags, "--new", slow, "--out", "3", "--max-time", 0.001, status=125)
     quern(*flags, "--new", "unbuilt", status=125)
     quern(*flags, "--new", slow, "--suite", "absent", status=128)

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import socket
 from pathlib import Path
 
@@ -78,6 +79,19 @@ def test_a_killed_launch_is_made_again_on_resuming(quern, flags, ending):
     Path("kill").unlink()
     quern(*flags)
     assert launches() == {"a": ["PASS", "PASS"]}
+
+
+def test_a_run_that_is_stopped_while_it_samples_is_marked_and_resumes(quern, suite):
+    script = (
+        "echo >>count; [ $(wc -l <count) != 4 ] || { kill -INT $PPID; sleep 9; }; echo FOM t 1 s"
+    )
+    flags = [*RUN, *suite({"name": "a", "command": ["sh", "-c", script]}), "--max-time", 600]
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    assert "To resume" in quern(*flags, status=130).err
+    signal.signal(signal.SIGINT, usual)
+    assert "out was interrupted" in quern("compare", "out", "out").out
+    assert "3 of the 5 launches" in quern(*flags).out
+    assert "interrupted" not in quern("compare", "out", "out").out
 
 
 def test_a_crash_stays_on_record_until_it_is_retried(quern, flags):

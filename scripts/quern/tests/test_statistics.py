@@ -150,7 +150,7 @@ def test_phases_say_where_and_work_that_only_moved_is_no_alarm():
         return made_up({"md": {"loop": sum(parts.values()), **parts}})
 
     (line,) = lines_of(compare(run(6, 2), run(6, 5), Rules()), Verdict.REGRESSION)
-    assert line.startswith("md, phase Comm: 3")
+    assert line.startswith("md, phase Comm: loop is 3")
     assert "Pair" not in line
     assert status_of(compare(run(6, 2), run(4, 4), Rules())) == 0
 
