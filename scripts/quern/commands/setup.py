@@ -1,6 +1,7 @@
 """The path from a command's flags, through the suite, to its results."""
 
 import argparse
+import copy
 import fnmatch
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -73,15 +74,16 @@ class Setup:
     def fill(
         self,
         cases: Sequence[Case],
-        make: Callable[[Campaign], int],
+        make: Callable[[Campaign], None],
         peers: Peers | None = None,
     ) -> Results | None:
-        """`make` makes the launches, and gives their number. A dry run has no results."""
+        """`make` makes the launches. A dry run has no results."""
         out = self.out
         if self.args.dry_run:
             print_commands(self.campaign(Folder(out), peers=peers), cases)
             return None
         with Folder.writing(out, self.args.label) as folder:
+            earlier = copy.deepcopy(folder)
             if self.args.retry:
                 folder.forget(cases, Outcome.ERROR, Outcome.TIMEOUT)
             campaign = self.campaign(folder, peers=peers)
@@ -90,19 +92,24 @@ class Setup:
             if any(campaign.needs(case, case.repeats) for case in cases):
                 folder.save()
             try:
-                made = make(campaign)
+                make(campaign)
             except KeyboardInterrupt:
                 tell(f"To resume, give the same command with --out {out}")
                 raise
-            folder.unfinished = False
-            if made or folder.damage:
-                folder.save()
-            if not made:
+            except QuernError:
+                if earlier.entries and not campaign.made:
+                    earlier.save()  # a refused run leaves no mark on the one that was there
+                raise
+            if not campaign.made:
+                if earlier.damage:
+                    earlier.save()
                 retry = ", or --retry its errors" * bool(campaign.results().failures)
                 raise QuernError(
                     f"{out} holds a finished run of {folder.started}, so nothing was launched; "
                     f"choose a new --out{retry}"
                 )
+            folder.unfinished = False
+            folder.save()
             return campaign.results()
 
     def _limits(self, cases: Sequence[Case]) -> list[Case]:
@@ -120,16 +127,13 @@ class Setup:
         """Launches the cases, and measures the machine among them."""
         cases = [*self._limits(cases), *cases]
 
-        def make(campaign: Campaign) -> int:
+        def make(campaign: Campaign) -> None:
             def imprecise() -> dict[str, float]:
                 return imprecise_cases(campaign.results(), self.args.precision)
 
-            made = rounds.make_repeats(campaign, [[case] for case in cases])
+            rounds.make_repeats(campaign, [[case] for case in cases])
             if self.args.max_time:
-                made += rounds.make_precise(
-                    campaign, cases, imprecise, self.args.max_time, made > 0
-                )
-            return made
+                rounds.make_precise(campaign, cases, imprecise, self.args.max_time)
 
         return self.fill(cases, make, peers)
 
@@ -144,9 +148,8 @@ def earlier_launches(results: Results, began: str) -> list[str]:
     made = {one.case.name: one.launches for one in results.everything}.values()
     times = [one.started for launches in made for one in launches if one.outcome != Outcome.PENDING]
     old = sum(time < began for time in times)
-    return [f"{old} of the {len(times)} launches are from the run of {results.started}."] * bool(
-        old
-    )
+    line = f"{old} of the {len(times)} launches are from the run of {results.started}."
+    return [line] if old else []
 
 
 def warn_of_losses(*runs: Results) -> None:

@@ -32,7 +32,7 @@ def _ends(log: Path) -> str:
         return (start + file.read()).decode(errors="replace")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Campaign:
     install: Install
     launcher: Launcher
@@ -40,6 +40,7 @@ class Campaign:
     peer_commands: Mapping[str, list[str]] = field(default_factory=dict)
     reader: Reader = field(default_factory=Reader)
     witnesses: dict[str, Record] = field(default_factory=dict)  # an earlier record of each case
+    made: int = 0  # launches
 
     def _program(self, case: Case) -> list[str]:
         if case.peer:
@@ -133,6 +134,7 @@ class Campaign:
                 line = self.shell_line(case, number)
                 launch = replace(launch, seconds=ending.seconds, command=line, started=started)
                 self.folder.put(case, number, launch)
+                self.made += 1
                 if launch.outcome not in (Outcome.PASS, Outcome.SKIPPED):
                     where = os.path.relpath(task.log)
                     tell(f"{launch.outcome} {case.name}: {launch.message} (see {where})")
@@ -163,15 +165,16 @@ class Campaign:
         fault = inspection.placement_fault(case, record, *told)
         if fault := fault or inspection.content_fault(case, record):
             return _error(fault)
-        self._hold_to_earlier_records(case, record)
+        self._hold_to_earlier_records(case, record, task.log.with_suffix(".h5"))
         return launch
 
-    def _hold_to_earlier_records(self, case: Case, record: Record) -> None:
+    def _hold_to_earlier_records(self, case: Case, record: Record, path: Path) -> None:
         # The nodes of a screen are there to be told apart.
         first = [] if case.hosts else list(self.witnesses)[:1]
         for name in filter(self.witnesses.__contains__, [case.name, *first]):
-            earlier = self.witnesses[name]
-            self._refuse_other_setting(setting.record_changes(earlier, record, name == case.name))
+            if changes := setting.record_changes(self.witnesses[name], record, name == case.name):
+                self.reader.discard(path)
+                self._refuse_other_setting(changes)
         self.witnesses.setdefault(case.name, record)
 
 

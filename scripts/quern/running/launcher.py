@@ -146,6 +146,8 @@ class Launcher:
         return flags + ["-bind-to", f"core:{self._width(case)}"] * self.binds(case)
 
     def prefix(self, case: Case) -> list[str]:
+        if 0 < (nodes := self.machine.counted_nodes) < case.nodes:
+            raise QuernError(f"{case.name} needs {case.nodes} nodes, and there are {nodes}")
         known = not self._is_template and self.kind != "other"
         if self._hosts(case) and not known and not any("{hosts}" in word for word in self.words):
             raise QuernError(

@@ -125,8 +125,6 @@ class Machine:
         else:
             nodes = wish.nodes if isinstance(wish.nodes, int) and wish.nodes else self.nodes
             ranks = (wish.ranks_per_node or room) * nodes
-        if 0 < self.counted_nodes < nodes:
-            raise QuernError(f"it needs {nodes} nodes, and there are {self.counted_nodes}")
         if fills:
             threads = self.cores_a_node // math.ceil(ranks / nodes)
         planned = self.counted_nodes or wish.ranks_per_node or wish.nodes not in (0, "auto")

@@ -22,8 +22,8 @@ def _lacking(campaign: Campaign, case: Case) -> int:
     return wanted - _passes(campaign, case) if campaign.needs(case, case.repeats) else 0
 
 
-def make_repeats(campaign: Campaign, groups: Sequence[Sequence[Case]]) -> int:
-    """Makes the launches that the folder lacks, and counts them. A group's cases run at once."""
+def make_repeats(campaign: Campaign, groups: Sequence[Sequence[Case]]) -> None:
+    """Makes the launches that the folder lacks. A group's cases run at once."""
     lacking = [max(_lacking(campaign, case) for case in group) for group in groups]
     # A case with few launches has them spread over the whole run.
     order = sorted(
@@ -36,12 +36,9 @@ def make_repeats(campaign: Campaign, groups: Sequence[Sequence[Case]]) -> int:
     done = sum(_passes(campaign, case) for group in groups for case in group)
     if done and jobs:
         tell(f"Resuming: {done} launches are done, and {len(jobs)} to go.")
-    made = 0
     for group in show_progress(jobs):
         if due := [case for case in group if campaign.needs(case, case.repeats)]:
             campaign.launch(*due)
-            made += len(due)
-    return made
 
 
 def make_precise(
@@ -49,21 +46,19 @@ def make_precise(
     cases: Sequence[Case],
     imprecise: Callable[[], Mapping[str, float]],
     budget: float,
-    goes_on: bool,
-) -> int:
+) -> None:
     """Goes on until the folder's launches have taken `budget` seconds, or all cases are precise.
 
-    `imprecise` gives the half-widths of those that are not. Unless the run `goes_on` from launches
-    just made, a budget that it has already seen out buys no more.
+    `imprecise` gives the half-widths of those that are not.
     """
 
     def seconds(case: Case) -> list[float]:
         return [one.seconds for one in campaign.folder.launches(case)]
 
     folder, spent = campaign.folder, sum(sum(seconds(case)) for case in cases)
-    if budget <= folder.spent and not goes_on:
-        return 0
-    deadline, made = time.monotonic() + budget - spent, 0
+    if budget <= folder.spent and not campaign.made:
+        return  # what a finished run left of its budget does not make it a new one
+    deadline = time.monotonic() + budget - spent
     while True:
         widths, left = imprecise(), deadline - time.monotonic()
         gains = {
@@ -74,11 +69,10 @@ def make_precise(
         }
         if not gains:
             folder.spent = max(folder.spent, budget)
-            return made
+            return
         # A second of launching narrows some intervals far more than others.
         due = [cases[place] for place, gain in gains.items() if gain >= median(gains.values()) / 4]
         jobs = [(f"{c.name}, now within {widths[c.name]:.1%}; {left:.0f} s left", c) for c in due]
         for case in show_progress(jobs):
             if time.monotonic() + median(seconds(case)) < deadline:
                 campaign.launch(case)
-                made += 1

@@ -77,6 +77,13 @@ def test_three_launchers_get_the_same_placement(plan, keys, ranks, nodes, each, 
     assert f"-n {ranks} -ppn {each} -bind-to core:{cores}" in plan("mpiexec.hydra", **keys)
 
 
+def test_a_case_that_needs_more_nodes_is_refused_unless_it_is_left_out(quern, suite):
+    flags = [*RUN, *suite({"name": "a", "ranks": 4, "nodes": [2, 4]}), "--nodes", 2, "--dry-run"]
+    flags += ["--launcher", "go {ranks}"]
+    assert "a/nodes=4 needs 4 nodes" in quern(*flags, status=2).err
+    assert "a/nodes=2" in quern(*flags, "--exclude", "nodes=4").out
+
+
 def test_outside_a_job_the_partition_is_asked(plan):
     assert re.search(r"-n 96 -c 1 --nodes=1 .* openmp", plan("srun"))
     assert re.search(

@@ -57,8 +57,10 @@ def test_what_only_the_ranks_can_see_is_not_mixed_either(quern, suite, flags, ca
         rows = [row.rpartition(b" ")[0] + b" 0123" for row in file["quern/machine/libraries"]]
         del file["quern/machine/libraries"]
         file["quern/machine/libraries"] = rows
+    index = Path("out/quern.json").read_text()
     assert "(0123) and is /" in quern(*RUN, *suite({"name": case}), status=2).err
-    assert sum(map(len, launches().values())) == 1
+    assert Path("out/quern.json").read_text() == index
+    assert len(list(Path("out").rglob("*.h5"))) == 1
 
 
 @pytest.mark.parametrize(
