@@ -195,7 +195,7 @@ def _answer(question: Question, ratio: Ratio, rules: Rules, mains: int, others: 
 
 
 def _with_blame(findings: list[Finding]) -> list[Finding]:
-    """One case's, the main one first. A part that explains its slowdown slowed at least as much."""
+    """One case's, the main one first. A part that explains a slowdown slowed about as much."""
     main, *rest = findings
     if main.role != Role.MAIN or not main.ratio or main.ratio <= 1:
         return findings
@@ -204,7 +204,7 @@ def _with_blame(findings: list[Finding]) -> list[Finding]:
         for part in rest
         if figures.is_part_of(main.phase, part.phase, part.role)
         if part.verdict in (Verdict.SLOWER, Verdict.INCONCLUSIVE, Verdict.REGRESSION)
-        if part.ratio and part.ratio >= main.ratio**0.9
+        if part.ratio and part.ratio >= math.sqrt(main.ratio)
     ]
     # A repeated phase's time is that of one call, which is no share of the main figure.
     if all(part.role == Role.PART for part in parts):
@@ -248,12 +248,16 @@ def compare(base: Results, new: Results, rules: Rules) -> list[Finding]:
     return findings
 
 
-def unsettled_cases(findings: Sequence[Finding], rules: Rules) -> set[str]:
-    """Those that more launches could help. After an alarm, only other slow figures still matter."""
+def unsettled_cases(findings: Sequence[Finding], rules: Rules) -> dict[str, bool]:
+    """Those that more launches could help, and whether each looks slower.
+
+    After a case's alarm, only its other slow figures still matter.
+    """
     alarmed = {finding.case for finding in findings if finding.verdict in ALARMS}
-    return {
-        finding.case
-        for finding in findings
-        if finding.verdict == Verdict.INCONCLUSIVE and finding.ratio
-        if finding.case not in alarmed or finding.ratio > 1 + rules.threshold
-    }
+    cases: dict[str, bool] = {}
+    for one in findings:
+        if one.verdict == Verdict.INCONCLUSIVE and one.ratio:
+            slower = one.ratio > 1 + rules.threshold
+            if slower or one.case not in alarmed:
+                cases[one.case] = slower or cases.get(one.case, False)
+    return cases

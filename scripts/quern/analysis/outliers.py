@@ -14,7 +14,7 @@ from quern.analysis.findings import Verdict
 from quern.analysis.gate import DOUBT, MAIN_RISK
 from quern.analysis.history import NORMAL_QUARTILE
 from quern.analysis.precision import main_tracks
-from quern.analysis.ratio import Level, ratio_between, sharing_variance
+from quern.analysis.ratio import Level, Ratio, ratio_between, sharing_variance
 from quern.results.measurements import Measurement, Results
 
 DEFAULT_THRESHOLD = 0.1
@@ -88,6 +88,12 @@ def _usual(levels: Sequence[Level]) -> Level:
     return Level(middle, scatter, 1, len(levels) - 1)
 
 
+def _is_suspect(ratio: Ratio, threshold: float) -> bool:
+    """Among many members, noise alone puts a few just over the threshold."""
+    likely = ratio.bounds(DOUBT)[0] > 1
+    return ratio.value > 1 + threshold * (1 if likely else 2)
+
+
 def standings(results: Results, threshold: float) -> list[Standing]:
     """Members of a kind ran at the same time, so drift does not come between them."""
     found = [
@@ -104,7 +110,7 @@ def standings(results: Results, threshold: float) -> list[Standing]:
             bounds, verdict = ratio.bounds(MAIN_RISK / family), Verdict.SAME
             if ratio.value > 1 + threshold and bounds[0] > 1:
                 verdict = Verdict.SLOWER
-            elif ratio.error == math.inf or ratio.bounds(DOUBT)[0] > 1 + threshold:
+            elif ratio.error == math.inf or _is_suspect(ratio, threshold):
                 verdict = Verdict.INCONCLUSIVE
             times = math.exp(level.log), math.exp(usual.log)
             found.append(Standing(kind, member, figure, verdict, "", *times, bounds))

@@ -37,12 +37,24 @@ class Duel:
     rules: Rules
     deadline: float
 
-    def sample(self, cases: Sequence[Case], done: int, launches: int) -> None:
-        """Brings each case to so many launches on each side, or stops at the deadline."""
-        jobs = [(f"{c.name}, pair {n + 1}", c) for n in range(done, launches) for c in cases]
-        for case in show_progress(jobs):
+    def _done(self, case: Case) -> int:
+        return len(self.new.folder.launches(case))
+
+    def _wants(self, case: Case, launches: int) -> bool:
+        return self.base.needs(case, launches) and self.new.needs(case, launches)
+
+    def sample(self, cases: Sequence[Case]) -> None:
+        """Brings each case to its next look, or stops at the deadline."""
+        looks = [(case, min(n for n in LOOKS if n > self._done(case))) for case in cases]
+        jobs = [
+            (f"{case.name}, pair {number + 1}", (case, look))
+            for number in range(LOOKS[-1])
+            for case, look in looks
+            if self._done(case) <= number < look
+        ]
+        for case, launches in show_progress(jobs):
             sides = [self.base, self.new]
-            if time.monotonic() < self.deadline and all(s.needs(case, launches) for s in sides):
+            if time.monotonic() < self.deadline and self._wants(case, launches):
                 # A fixed order would favour one side, as through the heat or caches left to it.
                 random.shuffle(sides)
                 for side in sides:
@@ -52,14 +64,16 @@ class Duel:
         return self.base.results(), self.new.results()
 
     def decide(self, cases: Sequence[Case]) -> list[Finding]:
-        for done, launches in zip((0, *LOOKS), LOOKS, strict=False):
-            self.sample(cases, done, launches)
+        due = cases
+        while True:
+            self.sample(due)
             findings = compare(*self.results(), self.rules)
             unsettled = unsettled_cases(findings, self.rules)
-            cases = [case for case in cases if case.name in unsettled]
-            if not cases or time.monotonic() >= self.deadline:
-                break
-        return findings
+            due = [c for c in cases if c.name in unsettled and self._wants(c, LOOKS[-1])]
+            # One alarm decides the status, so the cases that look slower go first.
+            due = [case for case in due if unsettled[case.name]] or due
+            if not due or time.monotonic() >= self.deadline:
+                return findings
 
 
 def main(args: argparse.Namespace) -> int:

@@ -158,10 +158,8 @@ def next_steps(base: Results, new: Results, findings: Sequence[Finding], rules: 
         return steps
     cases = list(dict.fromkeys(one.case for one in noisy if one.role != Role.LIMIT))
     if rules.paired:
-        return [
-            *steps,
-            f"Run it again with {shlex.join([*_filters(cases), '--max-time'])} doubled.",
-        ]
+        only = f", and with {shlex.join(_filters(cases))}" * bool(_filters(cases))
+        return [*steps, f"Run it again with twice the --max-time{only}"]
     for side in (base, new):
         counts = [len(one.runs) for one in side.everything if one.case.name in cases and one.runs]
         # From there on, drift and not the number of launches makes the interval.

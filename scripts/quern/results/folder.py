@@ -47,6 +47,7 @@ class Launch:
     times: dict[str, float] = field(default_factory=dict)  # of a peer, which leaves no record
     work: int = 0  # steps times particles
     started: str = ""
+    checksum: str = ""  # of its record
     figures: dict[str, float] = field(default_factory=dict)  # of a suite's `command`
     units: dict[str, str] = field(default_factory=dict)
 

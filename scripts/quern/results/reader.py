@@ -11,6 +11,7 @@ import numpy as np
 from quern.case import Case
 from quern.errors import QuernError
 from quern.results.folder import INDEX, Entry, Folder, Launch, Outcome, holds_a_run
+from quern.results.guard import vet
 from quern.results.measurements import Loss, Measurement, Results
 from quern.results.record import SHORTEST_TIME, Figure, Phase, Record, Run, Unusable, read_record
 from quern.results.units import cost_of
@@ -63,8 +64,10 @@ class Reader:
     def __init__(self) -> None:
         self._records: dict[Path, Record] = {}
 
-    def record(self, path: Path) -> Record:
+    def record(self, path: Path, checksum: str) -> Record:
+        """`checksum` is that of the file as it was written, or empty."""
         if path not in self._records:
+            vet(path, checksum)
             self._records[path] = read_record(path)
         return self._records[path]
 
@@ -73,12 +76,12 @@ class Reader:
         self._records.pop(path, None)
         path.unlink(missing_ok=True)
 
-    def _records_of(self, paths: Iterable[Path]) -> tuple[dict[Path, Record], dict[Path, str]]:
+    def _records_of(self, checksums: dict[Path, str]) -> tuple[dict[Path, Record], dict[Path, str]]:
         """Those that can be read, and what is wrong with the rest."""
         records, faults = {}, {}
-        for path in paths:
+        for path, checksum in checksums.items():
             try:
-                records[path] = self.record(path)
+                records[path] = self.record(path, checksum)
             except Unusable as error:
                 faults[path] = str(error)
         return records, faults
@@ -92,7 +95,7 @@ class Reader:
             runs = [_run_without_record(launches[number]) for number in passed]
             return [Measurement(case, "", launches, runs)]
         numbers = {folder.file(case, number, ".h5"): number for number in passed}
-        records, faults = self._records_of(numbers)
+        records, faults = self._records_of({p: launches[n].checksum for p, n in numbers.items()})
         faults |= _oddities(case, records)
         for path, fault in faults.items():
             losses.append(Loss(fault, case.name, numbers[path]))
@@ -106,7 +109,7 @@ class Reader:
         return Results(folder.path, folder.label, folder.started, found, *about)
 
     def loose_files(self, path: Path, paths: list[Path]) -> Results:
-        records, faults = self._records_of(paths)
+        records, faults = self._records_of(dict.fromkeys(paths, ""))
         groups: dict[tuple[str, str], dict[Path, Record]] = {}
         for file, record in records.items():
             case = _case_of(record)

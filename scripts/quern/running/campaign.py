@@ -12,6 +12,7 @@ from pathlib import Path
 from quern.case import Case
 from quern.errors import QuernError
 from quern.results.folder import Folder, Launch, Outcome, now
+from quern.results.guard import checksum
 from quern.results.measurements import Results
 from quern.results.reader import Reader
 from quern.results.record import Record, Unusable
@@ -155,8 +156,10 @@ class Campaign:
         if case.peer:
             times = peers.read_times(case, printed, task.folder)
             return replace(launch, times=times) if times else _error("it printed no times")
+        path = task.log.with_suffix(".h5")
+        launch = replace(launch, checksum=checksum(path) if path.is_file() else "")
         try:
-            record = self.reader.record(task.log.with_suffix(".h5"))
+            record = self.reader.record(path, launch.checksum)
         except Unusable as error:
             # Some launchers give status 0 for ranks that a signal stopped.
             outcome, message = endings.failure(case, 0, printed)
@@ -165,7 +168,7 @@ class Campaign:
         fault = inspection.placement_fault(case, record, *told)
         if fault := fault or inspection.content_fault(case, record):
             return _error(fault)
-        self._hold_to_earlier_records(case, record, task.log.with_suffix(".h5"))
+        self._hold_to_earlier_records(case, record, path)
         return launch
 
     def _hold_to_earlier_records(self, case: Case, record: Record, path: Path) -> None:

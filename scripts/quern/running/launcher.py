@@ -176,6 +176,9 @@ class Launcher:
             wanted |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
         if self._crowded(case):
             wanted |= {"OMPI_MCA_mpi_yield_when_idle": "1", "OMP_WAIT_POLICY": "passive"}
+        # One rank needs no network, and Open MPI's search for one can be most of a short launch.
+        if case.ranks == 1 and case.has_record:
+            wanted |= {"OMPI_MCA_pml": "ob1"}
         # Threads may be pinned only within a rank that has cores to itself.
         alone = case.ranks == 1 and self.bind and not self._crowded(case)
         if case.threads > 1 and case.backend != "cuda" and (alone or self.binds(case)):

@@ -10,6 +10,7 @@ from pathlib import Path
 import h5py
 import pytest
 
+from quern.results import guard
 from quern.tests.folders import RUN, launches
 
 
@@ -133,6 +134,18 @@ def test_one_bad_file_costs_one_launch_in_every_command(quern, flags):
         assert ",PASS,3," in quern("export", "--format=csv", "out").out
         assert "3 of the 4 launches" in quern(*flags).out
         assert not quern("compare", "out", "out").err
+
+
+def test_damage_that_hdf5_never_gets_through_costs_one_launch(quern, flags, monkeypatch):
+    """It loops on a heap of strings whose first entry is zeros."""
+    monkeypatch.setattr(guard, "CPU_SECONDS", 0.5)
+    quern(*flags, "--repeats", 4)
+    (record,) = Path("out").rglob("2.h5")
+    data = bytearray(record.read_bytes())
+    start = data.index(b"GCOL") + 16
+    data[start : start + 64] = bytes(64)
+    record.write_bytes(data)
+    assert f"{record}: the result file is damaged" in quern("compare", "out", "out").err
 
 
 def test_a_case_whose_only_file_is_lost_is_missing(quern, flags):

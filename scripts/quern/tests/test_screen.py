@@ -68,6 +68,15 @@ def test_each_node_has_two_partners_and_one_at_a_time(count):
     assert all(sum(str(n) in pair for pair in pairs) == 2 for n in range(count))
 
 
+def test_a_node_that_only_looks_slow_is_no_pass():
+    times = {"a": [1, 1.5, 0.7], "b": [1.4, 2.1, 1]}
+    results = made_up({node: {"triad": own} for node, own in times.items()}, problem="limits")
+    results.everything[:] = [
+        replace(one, case=replace(one.case, hosts=[one.name])) for one in results.everything
+    ]
+    assert screen_status(standings(results, 0.1)) == 125
+
+
 def test_one_slow_gpu_among_hundreds_that_differ_a_little_is_named():
     rng = np.random.default_rng(1)
     results = made_up({f"n{n}": {"triad": rng.lognormal(0, 0.02, 5)} for n in range(64)})
