@@ -1,20 +1,24 @@
 # Everything but main.c is a library, which the tests also use.
 add_library(sparta_scan_parts STATIC
-  gas/mixture.c gas/species.c gas/vss.c
-  geometry/boundary.c
-  grid/files.c grid/patch.c
+  gas/mixture.c gas/profile.c gas/species.c gas/vss.c
+  geometry/boundary.c geometry/overlap.c geometry/polygon.c geometry/search_tree.c
+  geometry/soundness.c geometry/surface.c geometry/surface_file.c geometry/surface_storage.c
+  geometry/transform.c geometry/wall_models.c
+  grid/cells.c grid/cutting.c grid/files.c grid/offsets.c grid/pieces.c grid/refine.c grid/tree.c
   particles/events.c particles/particles.c
   move/flight_host.c move/move.c
-  collide/collider.c collide/collision_host.c
-  output/dump.c output/read_restart.c output/results.c output/stats.c output/summary.c
-  output/write_restart.c
+  collide/collider.c collide/collision_host.c collide/due_host.c
+  output/dump.c output/loads.c output/read_restart.c output/results.c output/stats.c
+  output/summary.c output/write_restart.c
   run/conservation.c run/run.c run/time_scan.c
-  commands/collide.c commands/geometry.c commands/program.c commands/settings.c)
+  commands/adapt.c commands/collide.c commands/geometry.c commands/grid.c commands/program.c
+  commands/settings.c commands/surfaces.c)
 quern_add_kernels(sparta_scan_parts
   grid/domain.c
-  particles/balance.c particles/lists.c particles/source.c particles/totals.c
+  particles/balance.c particles/bodies.c particles/fill.c particles/inflow.c particles/lists.c
+  particles/subsonic.c particles/totals.c particles/wall_tally.c
   move/audit.c move/flight.c
-  collide/audit.c collide/chains.c collide/collision.c
+  collide/audit.c collide/chains.c collide/collision.c collide/due.c
   run/scan_trial.c)
 quern_add_styles(sparta_scan_parts computes fixes)
 target_include_directories(sparta_scan_parts PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include <quern/dump_file.h>
+#include <quern/elementary.h>
 
 #include "comm/rows.h"
 #include "dump.h"
@@ -25,6 +26,12 @@ typedef struct {
 
 /* ---- Rows ---- */
 
+static int64_t order_of(const frame *f, const void *record, int64_t slot) {
+    const qn_scope *scope = f->dump->scope;
+    return scope->order ? scope->order(f->script, slot)
+                        : (int64_t)scope->attribute(f->script, record, slot, 0);
+}
+
 static qn_status read_ids(void *context, qn_span slots, int64_t *ids) {
     const frame *f = context;
     const qn_scope *scope = f->dump->scope;
@@ -32,11 +39,12 @@ static qn_status read_ids(void *context, qn_span slots, int64_t *ids) {
     if (scope->has_records) QN_TRY(qn_columns_mirror(scope->set, slots, &records));
     for (int64_t n = 0; n < slots.end - slots.begin; n++) {
         const void *record = scope->has_records ? qn_record(records, n) : NULL;
-        const bool selected = scope->selects ? scope->selects(f->script, f->dump->selection, record)
-                              : record       ? qn_group_has(f->script, f->dump->selection, record)
+        const int64_t slot = slots.begin + n;
+        const int selection = f->dump->selection;
+        const bool selected = scope->selects ? scope->selects(f->script, selection, record, slot)
+                              : record       ? qn_group_has(f->script, selection, record)
                                              : true;
-        ids[n] = selected ? (int64_t)scope->attribute(f->script, record, slots.begin + n, 0)
-                          : QN_NO_ITEM;
+        ids[n] = selected ? order_of(f, record, slot) : QN_NO_ITEM;
     }
     qn_view_free(f->script->app->exec, &records);
     return QN_OK;
@@ -73,7 +81,7 @@ static qn_status read_rows(void *context, const int32_t *slots, int64_t count, v
     for (int64_t n = 0; n < count; n++) {
         const void *record = scope->has_records ? qn_record(records, n) : NULL;
         row *to = row_at(f, rows, n);
-        to->id = (int64_t)scope->attribute(f->script, record, slots[n], 0);
+        to->id = order_of(f, record, slots[n]);
         for (int c = 0; c < f->dump->columns.count; c++) {
             const qn_dump_column *column = &f->columns[c];
             if (column->attribute >= 0)
@@ -125,11 +133,23 @@ static qn_status print_header(const qn_script *script, const qn_dump *dump, int6
     return QN_OK;
 }
 
+static qn_status format_value(const frame *f, const qn_dump_column *column, double value,
+                              char cell[QN_CELL_LIMIT]) {
+    const qn_scope *scope = f->dump->scope;
+    if (column->attribute < 0 || !(scope->coded >> column->attribute & 1))
+        return qn_format_number(cell, QN_CELL_LIMIT, column->format, value);
+    const int64_t code = (int64_t)qn_bits_of_f64(value);
+    if (scope->spell(f->script, column->attribute, code, cell, QN_CELL_LIMIT)) return QN_OK;
+    if (code >> 53 == 0) return qn_format_number(cell, QN_CELL_LIMIT, column->format, (double)code);
+    snprintf(cell, QN_CELL_LIMIT, "%" PRId64, code); /* a double would round it */
+    return QN_OK;
+}
+
 static qn_status print_row(const frame *f, const row *numbers) {
     const int count = f->dump->columns.count;
     for (int c = 0; c < count; c++) {
         char cell[QN_CELL_LIMIT];
-        QN_TRY(qn_format_number(cell, sizeof cell, f->columns[c].format, numbers->values[c]));
+        QN_TRY(format_value(f, &f->columns[c], numbers->values[c], cell));
         qn_text_output_print(f->dump->output, "%s%s", cell,
                              c + 1 < count ? " " : line_end(f->script));
     }

@@ -1,5 +1,6 @@
 /* Groups, and LAMMPS's command for them. It works on the host, as a deck calls it seldom. */
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,10 +15,23 @@ qn_status qn_groups_add_mask(qn_script *script) {
                           QN_MIGRATES | QN_STORED | QN_OPTIONAL);
 }
 
-int qn_arg_group(const qn_script *script, qn_args *args) {
+int qn_arg_group_of(const qn_groups *groups, qn_args *args) {
     const char *names[QN_GROUP_LIMIT];
-    for (int n = 0; n < script->groups.count; n++) names[n] = script->groups.name[n];
-    return qn_arg_choice_of(args, "group", names, script->groups.count);
+    for (int n = 0; n < groups->count; n++) names[n] = groups->name[n];
+    return qn_arg_choice_of(args, "group", names, groups->count);
+}
+
+int qn_arg_group(const qn_script *script, qn_args *args) {
+    return qn_arg_group_of(&script->groups, args);
+}
+
+qn_status qn_group_called(qn_groups *groups, const char *name, int *group) {
+    *group = 0;
+    while (*group < groups->count && strcmp(groups->name[*group], name) != 0) ++*group;
+    if (*group == QN_GROUP_LIMIT)
+        return qn_fail(QN_BAD_INPUT, "there can be at most %d groups", QN_GROUP_LIMIT);
+    if (*group == groups->count) snprintf(groups->name[groups->count++], QN_NAME_LIMIT, "%s", name);
+    return QN_OK;
 }
 
 static uint32_t *mask_in(const qn_script *script, const void *record) {
@@ -29,21 +43,14 @@ bool qn_group_has(const qn_script *script, int group, const void *record) {
     return *(const int64_t *)record > 0 && (group == 0 || *mask_in(script, record) >> group & 1);
 }
 
-enum { REGION, TYPE, ID, UNION, INTERSECT, SUBTRACT, EMPTY };
-
-typedef struct {
-    int64_t first, last, step;
-} sequence;
-
-/* The members that a command adds. For the operations on groups, each `first` is a group. */
-typedef struct {
-    int style, count;
-    const qn_region *region;
-    sequence *of;
-} rule;
+static void add_range(qn_number_list *list, int64_t first, int64_t last, int64_t step) {
+    list->of[list->count].first = first;
+    list->of[list->count].last = last;
+    list->of[list->count++].step = step;
+}
 
 /* N, FIRST:LAST or FIRST:LAST:STEP */
-static sequence read_sequence(qn_args *args) {
+static void read_range(qn_args *args, qn_number_list *list) {
     char word[QN_NAME_LIMIT] = "", *rest = word;
     qn_arg_copy(args, "value", word, sizeof word);
     int64_t numbers[3] = {0, 0, 1};
@@ -53,33 +60,60 @@ static sequence read_sequence(qn_args *args) {
             qn_args_fail(args, "%s", qn_error_message());
     if (rest || numbers[0] < 0 || numbers[2] < 1)
         qn_args_fail(args, "a value is N, FIRST:LAST or FIRST:LAST:STEP, with no negative number");
-    return (sequence){numbers[0], numbers[count > 1], QN_MAX(numbers[2], 1)};
+    add_range(list, numbers[0], numbers[count > 1], QN_MAX(numbers[2], 1));
 }
 
-static void read_comparison(qn_args *args, int comparison, rule *members) {
+static void read_comparison(qn_args *args, int comparison, qn_number_list *list) {
     qn_args_skip(args, 1);
     const int64_t most = INT64_MAX, a = qn_arg_int(args, "value", 0, most - 1);
     const int64_t b = comparison == 6 ? qn_arg_int(args, "value", 0, most) : 0;
-    const sequence matches[] = {{0, a - 1, 1}, {0, a, 1},     {a + 1, most, 1}, {a, most, 1},
-                                {a, a, 1},     {0, a - 1, 1}, {a, b, 1}};
-    members->of[members->count++] = matches[comparison];
-    if (comparison == 5) members->of[members->count++] = matches[2];
+    const int64_t matches[][2] = {{0, a - 1}, {0, a},     {a + 1, most}, {a, most},
+                                  {a, a},     {0, a - 1}, {a, b}};
+    add_range(list, matches[comparison][0], matches[comparison][1], 1);
+    if (comparison == 5) add_range(list, a + 1, most, 1);
 }
+
+qn_status qn_number_list_take(qn_args *args, qn_number_list *list) {
+    const int comparison = qn_find_choice(qn_arg_peek(args, 0), "<|<=|>|>=|==|!=|<>");
+    QN_TRY(qn_calloc("a group", qn_args_left(args) + 2, sizeof *list->of, &list->of));
+    if (comparison >= 0) {
+        read_comparison(args, comparison, list);
+    } else {
+        do read_range(args, list);
+        while (qn_args_left(args));
+    }
+    return qn_args_end(args);
+}
+
+bool qn_number_list_has(const qn_number_list *list, int64_t number) {
+    for (int n = 0; n < list->count; n++) {
+        const int64_t first = list->of[n].first;
+        if (number >= first && number <= list->of[n].last && (number - first) % list->of[n].step == 0)
+            return true;
+    }
+    return false;
+}
+
+enum { REGION, TYPE, ID, UNION, INTERSECT, SUBTRACT, EMPTY };
+
+/* The members that a command adds. The operations on groups have the first and the others as masks.
+ */
+typedef struct {
+    int style;
+    const qn_region *region;
+    qn_number_list numbers;
+    uint32_t first, others;
+} rule;
 
 static qn_status read_rule(qn_script *script, qn_args *args, rule *members) {
     const int style = members->style =
         qn_arg_choice(args, "group style", "region|type|id|union|intersect|subtract|empty");
-    const int comparison = qn_find_choice(qn_arg_peek(args, 0), "<|<=|>|>=|==|!=|<>");
-    QN_TRY(qn_calloc("a group", qn_args_left(args) + 2, sizeof(sequence), &members->of));
+    if (style == TYPE || style == ID) return qn_number_list_take(args, &members->numbers);
     if (style == REGION) {
         members->region = qn_arg_named(args, "region", script->regions);
-    } else if (style <= ID && comparison >= 0) {
-        read_comparison(args, comparison, members);
     } else if (style != EMPTY) {
-        do {
-            members->of[members->count++] =
-                style <= ID ? read_sequence(args) : (sequence){qn_arg_group(script, args), 0, 1};
-        } while (qn_args_left(args));
+        members->first = UINT32_C(1) << qn_arg_group(script, args);
+        while (qn_args_left(args)) members->others |= UINT32_C(1) << qn_arg_group(script, args);
     }
     return qn_args_end(args);
 }
@@ -90,27 +124,20 @@ static bool matches(const qn_script *script, const rule *members, const void *re
         const char *x = (const char *)record + qn_columns_find(set, "x")->offset;
         return qn_region_contains(members->region, (const double *)x);
     }
-    const qn_field *field = qn_columns_find(set, members->style == TYPE ? "type" : "id");
-    const int64_t value = (int64_t)qn_field_value(field, record, 0);
-    int hits = 0;
-    for (const sequence *s = members->of; s < members->of + members->count; s++) {
-        const bool hit = members->style > ID ? qn_group_has(script, (int)s->first, record)
-                                             : value >= s->first && value <= s->last &&
-                                                   (value - s->first) % s->step == 0;
-        hits += hit != (members->style == SUBTRACT && s != members->of);
+    if (members->style <= ID) {
+        const qn_field *field = qn_columns_find(set, members->style == TYPE ? "type" : "id");
+        return qn_number_list_has(&members->numbers, (int64_t)qn_field_value(field, record, 0));
     }
-    return members->style == INTERSECT || members->style == SUBTRACT ? hits == members->count
-                                                                     : hits > 0;
+    const uint32_t mask = *mask_in(script, record) | 1, all = members->first | members->others;
+    if (members->style == SUBTRACT) return mask & members->first && !(mask & members->others);
+    return members->style == INTERSECT ? (mask & all) == all : (mask & all) != 0;
 }
 
 static qn_status add_members(qn_script *script, const char *name, const rule *members) {
     qn_groups *groups = &script->groups;
     qn_columns *set = groups->scope->set;
-    int group = 0;
-    while (group < groups->count && strcmp(groups->name[group], name) != 0) group++;
-    if (group == QN_GROUP_LIMIT)
-        return qn_fail(QN_BAD_INPUT, "there can be at most %d groups", QN_GROUP_LIMIT);
-    if (group == groups->count) memcpy(groups->name[groups->count++], name, QN_NAME_LIMIT);
+    int group;
+    QN_TRY(qn_group_called(groups, name, &group));
     QN_TRY(qn_groups_add_mask(script));
 
     qn_records records;
@@ -138,6 +165,6 @@ qn_status qn_group_command(void *state, qn_args *args) {
     qn_arg_new_id(args, "group ID", false, name);
     qn_status status = read_rule(script, args, &members);
     if (status == QN_OK) status = add_members(script, name, &members);
-    free(members.of);
+    free(members.numbers.of);
     return status;
 }

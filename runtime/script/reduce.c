@@ -6,6 +6,7 @@
 /* The values of a group's items. Without ids, every slot has an item. */
 typedef struct {
     qn_const_f64_1d values;
+    qn_const_f64_1d weights; /* of a sum's terms, if they have data */
     qn_const_i64_1d id;
     qn_const_i32_1d mask;
     int group;
@@ -20,12 +21,16 @@ QN_INLINE bool is_selected(const selection *k, int64_t i) {
     return (!k->id.data || qn_at(k->id, i) > 0) && qn_in_group(k->mask, k->group, i);
 }
 
+QN_INLINE double term_of(const selection *k, int64_t i) {
+    return k->weights.data ? qn_at(k->weights, i) * qn_at(k->values, i) : qn_at(k->values, i);
+}
+
 QN_SIMD_REDUCE_KERNEL(qn_column_largest, k, i, largest, qn_max_f64) {
-    qn_max_f64_add(largest, is_selected(k, i) ? k->factor * qn_at(k->values, i) : -INFINITY);
+    qn_max_f64_add(largest, is_selected(k, i) ? k->factor * term_of(k, i) : -INFINITY);
 }
 
 QN_SIMD_REDUCE_KERNEL(qn_column_sum, k, i, sum, qn_fixed_sum) {
-    const double value = is_selected(k, i) ? qn_at(k->values, i) : 0;
+    const double value = is_selected(k, i) ? term_of(k, i) : 0;
     qn_fixed_sum_add(sum, k->squared ? value * value : value, k->factor);
 }
 
@@ -34,11 +39,11 @@ QN_REDUCE_KERNEL(qn_column_count, k, i, count, qn_sum_i64) {
 }
 
 #if QN_PASS_HOST
-enum { SUM, MIN, MAX, AVE, SUMSQ, AVESQ };
+enum { SUM, MIN, MAX, AVE, SUMSQ, AVESQ, SUM_AREA, AVE_AREA };
 
 typedef struct {
     qn_source source;
-    int mode;
+    int mode, subset;
 } reduce;
 
 static qn_status find_largest(qn_app *app, selection items, double factor, double *largest) {
@@ -75,14 +80,30 @@ static qn_status reduce_items(qn_app *app, selection items, int mode, double *re
         *result = sign * (*result == -INFINITY ? -1e20 : *result);
         return QN_OK;
     }
-    items.squared = mode >= SUMSQ;
+    items.squared = mode == SUMSQ || mode == AVESQ;
     QN_TRY(find_sum(app, items, result));
+    if (mode == AVE_AREA) {
+        double area;
+        items.values = items.weights;
+        items.weights = (qn_const_f64_1d){0};
+        QN_TRY(find_sum(app, items, &area));
+        if (area > 0) *result /= area;
+    }
     if (mode != AVE && mode != AVESQ) return QN_OK;
     int64_t count = items.values.extent[0];
-    if (items.id.data)
+    if (items.id.data || items.group)
         QN_TRY(qn_reduce_with(app->exec, qn_column_count, count, &count, QN_HOST, items));
     *result /= fmax((double)qn_comm_reduce_i64(app->comm, QN_OP_SUM, count), 1);
     return QN_OK;
+}
+
+/* An input may have been defined anew since the compute was. */
+static qn_status require_kind(const reduce *compute, const qn_reference *input) {
+    const qn_scope *scope = qn_reference_source(compute->source.script, input)->scope;
+    if ((compute->mode < SUM_AREA || scope->areas) && (!compute->subset || scope->subsets))
+        return QN_OK;
+    return qn_fail(QN_BAD_INPUT, "sum-area, ave-area and subset are for surface elements, not %s",
+                   input->text);
 }
 
 static qn_status update(QN_UNUSED qn_context *context, void *self) {
@@ -94,26 +115,45 @@ static qn_status update(QN_UNUSED qn_context *context, void *self) {
         selection items = {.mask = script->groups.mask.ro, .group = source->group};
         QN_TRY(qn_reference_items(script, input, &items.values, &averages));
         const qn_scope *scope = qn_reference_source(script, input)->scope;
+        const reduce *compute = self;
+        QN_TRY(require_kind(compute, input));
+        if (compute->mode >= SUM_AREA)
+            items.weights = qn_view_range(*scope->areas, 0, scope->set->count).ro;
+        if (compute->subset) {
+            items.mask = scope->subsets->mask.ro;
+            items.group = compute->subset;
+        }
         if (scope->has_records)
             QN_TRY(qn_view_wrap(script->app->exec, &items.id, "id", QN_DEVICE,
                                 (int64_t *)scope->set->fields->block, scope->set->count));
         source->averages = QN_MAX(source->averages, averages);
         source->vector[n] = NAN;
         if (averages != QN_AVERAGES_MISSING)
-            QN_TRY(reduce_items(script->app, items, ((reduce *)self)->mode, &source->vector[n]));
+            QN_TRY(reduce_items(script->app, items, compute->mode, &source->vector[n]));
     }
     return QN_OK;
 }
 
 static qn_status define(QN_UNUSED qn_context *context, void *self, qn_args *args) {
+    reduce *compute = self;
     qn_source *source = self;
-    const int mode = qn_arg_choice(args, "reduce mode", "sum|min|max|ave|sumsq|avesq");
-    QN_TRY(qn_references_take_all(source->script, args, &source->inputs));
-    ((reduce *)self)->mode = mode;
+    qn_script *script = source->script;
+    const int mode = compute->mode =
+        qn_arg_choice(args, "reduce mode",
+                      qn_speaks_lammps(script) ? "sum|min|max|ave|sumsq|avesq"
+                                               : "sum|min|max|ave|sumsq|avesq|sum-area|ave-area");
+    do QN_TRY(qn_references_take(script, args, &source->inputs));
+    while (qn_args_left(args) && strcmp(qn_arg_peek(args, 0), "subset") != 0);
     source->columns = source->inputs.count;
     source->extensive = mode == SUM || mode == SUMSQ;
     for (int n = 0; n < source->columns; n++)
-        QN_TRY(qn_reference_require_items(source->script, &source->inputs.of[n], NULL));
+        QN_TRY(qn_reference_require_items(script, &source->inputs.of[n], NULL));
+    if (qn_arg_is(args, "subset")) {
+        const qn_groups *subsets = qn_reference_source(script, source->inputs.of)->scope->subsets;
+        if (!subsets) return qn_args_fail(args, "a subset must be one of surface elements");
+        compute->subset = qn_arg_group_of(subsets, args);
+    }
+    for (int n = 0; n < source->columns; n++) QN_TRY(require_kind(compute, &source->inputs.of[n]));
     return QN_OK;
 }
 

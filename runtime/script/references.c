@@ -37,7 +37,10 @@ qn_status qn_reference_parse(const char *word, qn_reference *parsed) {
     const char *rest = word + 2 + length;
     if (*rest == '\0') return QN_OK;
     rest = scan_index(rest + 1, &parsed->index);
-    const bool good = parsed->index > 0 && parsed->kind != 'v' && strcmp(rest, "]") == 0;
+    const bool has_two = strncmp(rest, "][", 2) == 0;
+    if (has_two) rest = scan_index(rest + 2, &parsed->column);
+    const bool good = parsed->index > 0 && has_two == (parsed->column > 0) && parsed->kind != 'v' &&
+                      strcmp(rest, "]") == 0;
     return good ? QN_OK : refuse_form(word);
 }
 
@@ -58,6 +61,14 @@ static qn_status find_source(const qn_script *script, const qn_reference *wanted
 }
 
 static qn_status require_column(const qn_reference *wanted, const qn_source *source) {
+    if (source->rows) {
+        if (wanted->column && wanted->column <= source->columns && wanted->index <= source->rows)
+            return QN_OK;
+        return qn_fail(QN_BAD_INPUT, "%s needs a row and a column, from [1][1] to [%d][%d]",
+                       wanted->text, source->rows, source->columns);
+    }
+    if (wanted->column)
+        return qn_fail(QN_BAD_INPUT, "%s has two indices, but is no global array", wanted->text);
     if (wanted->index ? wanted->index <= source->columns : source->columns == 1) return QN_OK;
     if (source->columns == 0) return qn_fail(QN_BAD_INPUT, "%s has no values", wanted->text);
     return qn_fail(QN_BAD_INPUT, "%s needs an index from [1] to [%d]", wanted->text,
@@ -142,18 +153,27 @@ qn_status qn_reference_items(qn_script *script, const qn_reference *wanted, qn_c
     return QN_OK;
 }
 
+qn_status qn_reference_update(qn_script *script, const qn_reference *wanted, qn_source **source) {
+    QN_TRY(find_source(script, wanted, source));
+    if ((*source)->scope)
+        return qn_fail(QN_BAD_INPUT, "%s has a value for each %s; pass it through compute reduce",
+                       wanted->text, (*source)->scope->noun);
+    if (wanted->kind == 'c') return qn_compute_update(*source);
+    const qn_run *run = &script->run;
+    if (run->active && script->clock.step != run->first && !run->ending)
+        QN_TRY(qn_reference_require_interval(script, wanted, script->clock.step));
+    qn_hook *update = (*source)->style->update;
+    return update ? update(script->context, *source) : QN_OK;
+}
+
 qn_status qn_reference_value(qn_script *script, const qn_reference *wanted, double *value) {
     if (wanted->kind == 'v') return qn_deck_variable(script->app->deck, wanted->name, value);
     qn_source *source;
-    QN_TRY(find_source(script, wanted, &source));
-    if (source->scope)
-        return qn_fail(QN_BAD_INPUT, "%s has a value for each %s; pass it through compute reduce",
-                       wanted->text, source->scope->noun);
+    QN_TRY(qn_reference_update(script, wanted, &source));
     const bool scalar = source->has_scalar && wanted->index == 0;
     if (!scalar) QN_TRY(require_column(wanted, source));
-    if (wanted->kind == 'c') QN_TRY(qn_compute_update(source));
-    if (wanted->kind == 'f' && source->style->update)
-        QN_TRY(source->style->update(script->context, source));
-    *value = scalar ? source->scalar : source->vector[QN_MAX(wanted->index, 1) - 1];
+    const int first = QN_MAX(wanted->index, 1) - 1;
+    const int place = source->rows ? first * source->columns + wanted->column - 1 : first;
+    *value = scalar ? source->scalar : source->vector[place];
     return QN_OK;
 }

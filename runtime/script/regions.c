@@ -1,19 +1,13 @@
-/* Named blocks of space. LAMMPS's dialect also has lattice units, `side out`, `delete`, and prisms,
- * which are blocks if they have no tilts. */
+/* The command that names regions. LAMMPS's dialect has blocks, with lattice units, `delete`, and
+ * prisms that have no tilts; SPARTA's has every shape. */
 #include <math.h>
+#include <string.h>
 
 #include "parts.h"
 
 const char *qn_face_name(int face) {
     static const char *const names[] = {"xlo", "xhi", "ylo", "yhi", "zlo", "zhi"};
     return names[face];
-}
-
-bool qn_region_contains(const qn_region *region, const double x[3]) {
-    bool inside = true;
-    for (int axis = 0; axis < 3; axis++)
-        inside &= x[axis] >= region->lo[axis] && x[axis] <= region->hi[axis];
-    return inside != region->outside;
 }
 
 qn_status qn_require_right_angles(const double length[3], const double tilt[3]) {
@@ -56,8 +50,6 @@ static qn_status read_block(const qn_script *script, qn_args *args, bool prism, 
             qn_arg_unknown(args, "region keyword");
     }
     QN_TRY(qn_args_end(args));
-    if (region->outside && !qn_speaks_lammps(script))
-        return qn_fail(QN_BAD_INPUT, "region side out is not supported; use several blocks");
 
     /* A prism that reaches to INF has no length that its tilts could be small against. */
     for (int axis = 0; axis < 3; axis++)
@@ -73,16 +65,111 @@ static qn_status read_block(const qn_script *script, qn_args *args, bool prism, 
     return QN_OK;
 }
 
+static void set_bounds(qn_region *region, double lo, double hi) {
+    for (int axis = 0; axis < 3; axis++) {
+        region->lo[axis] = lo;
+        region->hi[axis] = hi;
+    }
+}
+
+static qn_status append_part(qn_region *region, qn_region_part part) {
+    if (region->parts == QN_REGION_PART_LIMIT)
+        return qn_fail(QN_BAD_INPUT, "a region can be made of at most %d shapes and joins",
+                       QN_REGION_PART_LIMIT);
+    region->part[region->parts++] = part;
+    return QN_OK;
+}
+
+static qn_status append_region(qn_region *region, const qn_region *other) {
+    for (int n = 0; n < other->parts; n++) QN_TRY(append_part(region, other->part[n]));
+    if (other->parts) return QN_OK;
+    qn_region_part block = {.shape = QN_REGION_BLOCK, .outside = other->outside};
+    memcpy(block.point, other->lo, sizeof block.point);
+    memcpy(block.far, other->hi, sizeof block.far);
+    return append_part(region, block);
+}
+
+static qn_status read_join(const qn_script *script, qn_args *args, qn_region_part *join,
+                           qn_region *region) {
+    const bool unites = join->shape == QN_REGION_UNION;
+    join->joined = (int8_t)qn_arg_int(args, "number of regions", 2, QN_REGION_PART_LIMIT - 1);
+    if (unites) set_bounds(region, INFINITY, -INFINITY);
+    for (int n = 0; n < join->joined; n++) {
+        const qn_region *other = qn_arg_named(args, "region", script->regions);
+        QN_TRY(qn_args_status(args));
+        QN_TRY(append_region(region, other));
+        for (int axis = 0; axis < 3; axis++) {
+            region->lo[axis] = (unites ? fmin : fmax)(region->lo[axis], other->lo[axis]);
+            region->hi[axis] = (unites ? fmax : fmin)(region->hi[axis], other->hi[axis]);
+        }
+    }
+    return QN_OK;
+}
+
+static void read_round_shape(const qn_script *script, qn_args *args, qn_region_part *part,
+                             qn_region *region) {
+    const int along = part->axis =
+        (int8_t)(part->shape == QN_REGION_CYLINDER ? qn_arg_choice(args, "axis", "x|y|z") : -1);
+    for (int axis = 0; axis < 3; axis++)
+        if (axis != along) part->point[axis] = qn_arg_real(args, "centre");
+    part->radius = qn_arg_positive(args, "radius");
+    for (int axis = 0; axis < 3; axis++) {
+        region->lo[axis] = part->point[axis] - part->radius;
+        region->hi[axis] = part->point[axis] + part->radius;
+    }
+    if (along < 0) return;
+    read_bound(script, args, 2 * along, &region->lo[along]);
+    read_bound(script, args, 2 * along + 1, &region->hi[along]);
+    part->point[along] = region->lo[along];
+    part->far[along] = region->hi[along];
+    if (region->lo[along] > region->hi[along])
+        qn_args_fail(args, "the cylinder's lower end is above its upper one");
+}
+
+static void read_plane(qn_args *args, qn_region_part *part) {
+    for (int axis = 0; axis < 3; axis++) part->point[axis] = qn_arg_real(args, "point");
+    for (int axis = 0; axis < 3; axis++) part->far[axis] = qn_arg_real(args, "normal");
+    if (part->far[0] == 0 && part->far[1] == 0 && part->far[2] == 0)
+        qn_args_fail(args, "the plane's normal must not be zero");
+}
+
+/* In SPARTA's dialect `lo` and `hi` always bound the region, so a block's outside is a part. */
+static qn_status read_sparta_region(const qn_script *script, qn_args *args, qn_region *region) {
+    qn_region_part part = {.shape = (qn_region_shape)qn_arg_style(
+                               args, "region style", "block|cylinder|sphere|plane|union|intersect")};
+    if (part.shape == QN_REGION_BLOCK) {
+        QN_TRY(read_block(script, args, false, region));
+        if (!region->outside) return QN_OK;
+        const qn_region block = *region;
+        region->outside = false;
+        set_bounds(region, -INFINITY, INFINITY);
+        return append_region(region, &block);
+    }
+    set_bounds(region, -INFINITY, INFINITY);
+    if (part.shape >= QN_REGION_UNION)
+        QN_TRY(read_join(script, args, &part, region));
+    else if (part.shape == QN_REGION_PLANE)
+        read_plane(args, &part);
+    else
+        read_round_shape(script, args, &part, region);
+    part.outside = qn_arg_is(args, "side") && qn_arg_choice(args, "side", "in|out") == 1;
+    if (qn_args_left(args)) qn_arg_unknown(args, "region keyword");
+    QN_TRY(qn_args_end(args));
+    if (part.outside) set_bounds(region, -INFINITY, INFINITY);
+    return append_part(region, part);
+}
+
 qn_status qn_region_command(void *state, qn_args *args) {
     enum { BLOCK, PRISM, DELETE };
     qn_script *script = state;
     const bool lammps = qn_speaks_lammps(script);
     qn_region region = {0};
     qn_arg_new_id(args, "region ID", !lammps, region.id.name);
-    const int style = qn_arg_style(args, "region style", lammps ? "block|prism|delete" : "block");
+    const int style = lammps ? qn_arg_style(args, "region style", "block|prism|delete") : BLOCK;
     QN_TRY(qn_args_status(args));
     if (style != DELETE) {
-        QN_TRY(read_block(script, args, style == PRISM, &region));
+        QN_TRY(lammps ? read_block(script, args, style == PRISM, &region)
+                      : read_sparta_region(script, args, &region));
         return qn_named_add(&script->regions, "region", &region, sizeof region, NULL);
     }
     qn_region *found = qn_named_find(script->regions, region.id.name);

@@ -28,7 +28,7 @@ QN_INLINE double attempts_due(const sp_collision_plan *plan, int32_t cell, sp_ca
     const double pairs =
         plan->first_group == plan->second_group ? first * (first - 1) / 2 : first * second;
     const double swept = pairs * qn_at(plan->vremax, cell) * plan->exposure;
-    return swept / sp_grid_gas_volume(&plan->grid, cell) + qn_at(plan->remain, cell);
+    return sp_per_volume(swept, sp_grid_gas_volume(&plan->grid, cell)) + qn_at(plan->remain, cell);
 }
 
 /* Each attempt counts with its chance of success, at the velocities that the step begins with. */
@@ -42,10 +42,9 @@ QN_REDUCE_KERNEL(forecast_collisions, k, index, sum, sp_collision_forecast) {
     cell_fate fate = due * NEARLY < 1 ? CELL_MUST_STAY : CELL_MAY_CHANGE;
     double vremax = qn_at(plan->vremax, cell), hits = 0;
     for (int32_t attempt = 0; attempt < attempts && among.first_count > 0; attempt++) {
-        const sp_partners drawn =
-            sp_draw_partners(plan, global_cell, attempt, among.first_count, among.second_count);
-        const int32_t i = qn_at(plan->lists.order, among.first_start + drawn.first);
-        const int32_t j = qn_at(plan->lists.order, among.second_start + drawn.second);
+        const sp_partners drawn = sp_choose_partners(plan, global_cell, attempt, among);
+        const int32_t i = qn_at(plan->lists.order, drawn.first);
+        const int32_t j = qn_at(plan->lists.order, drawn.second);
         const sp_vss_pair *pair = &qn_at(plan->pairs, sp_pair_of(plan, i, j));
         const sp_vec3 u = sp_velocity_of(&plan->particles, i);
         const double g2 = sp_norm_squared(sp_subtract(u, sp_velocity_of(&plan->particles, j)));
@@ -136,7 +135,7 @@ qn_status sp_audit_collisions(sp_gas_collider *model, const sp_collision_plan *p
     QN_TRY(qn_launch_with(p->exec, add_fingerprints, p->set.count, audit));
     QN_TRY(qn_stopwatch_resume(p->app, watch));
 
-    QN_TRY(launch(p, plan));
+    QN_TRY(launch(model, plan));
 
     QN_TRY(qn_stopwatch_pause(p->app, watch));
     QN_TRY(take_counts(model, 1));

@@ -45,16 +45,17 @@ QN_KERNEL_INLINE int64_t *sort_long_chain(const chain_work *k, int32_t link, int
 }
 
 typedef struct {
-    int64_t attempts, collisions;
+    int64_t attempts, collisions, candidates;
 } outcomes;
 
 QN_INLINE void outcomes_init(outcomes *sum) {
-    sum->attempts = sum->collisions = 0;
+    sum->attempts = sum->collisions = sum->candidates = 0;
 }
 
 QN_INLINE void outcomes_join(outcomes *sum, const outcomes *other) {
     sum->attempts += other->attempts;
     sum->collisions += other->collisions;
+    sum->candidates += other->candidates;
 }
 
 QN_KERNEL_INLINE void collide_chain(const chain_work *k, int32_t cell, int64_t *words,
@@ -64,7 +65,7 @@ QN_KERNEL_INLINE void collide_chain(const chain_work *k, int32_t cell, int64_t *
     double vremax = qn_at(plan->vremax, cell);
     qn_at(k->chains.heads, cell) = SP_CHAIN_END;
     const int32_t count = walk_chain(k, head, words, stride);
-    const int32_t attempts = sp_take_attempts(plan, cell, count, count);
+    const int32_t attempts = sp_take_attempts(plan, cell, sp_grid_gas_volume(&plan->grid, cell), count, count);
     if (attempts < 0) qn_atomic_add(&k->tally->runaways, 1);
     if (attempts <= 0) return;
     if (count > k->capacity) {
@@ -81,6 +82,7 @@ QN_KERNEL_INLINE void collide_chain(const chain_work *k, int32_t cell, int64_t *
     }
     qn_at(plan->vremax, cell) = vremax;
     sum->attempts += attempts;
+    sum->candidates += count;
 }
 
 QN_KERNEL_INLINE void collide_chains(const chain_work *k, qn_team *team, bool relaxes) {
@@ -88,8 +90,8 @@ QN_KERNEL_INLINE void collide_chains(const chain_work *k, qn_team *team, bool re
     const int64_t tile =
         k->backwards ? team->league_size - 1 - team->league_rank : team->league_rank;
     const int64_t end =
-        QN_MIN((tile + 1) * SP_CHAIN_TEAM, (int64_t)sp_grid_local_cells(&k->plan.grid));
-    outcomes sum = {0, 0};
+        QN_MIN((tile + 1) * SP_CHAIN_TEAM, (int64_t)k->plan.grid.local_cells);
+    outcomes sum = {0, 0, 0};
     QN_TEAM_FOR(team, cell, tile * SP_CHAIN_TEAM, end) {
         collide_chain(k, (int32_t)cell, words + team->rank, team->size, relaxes, &sum);
     }
@@ -97,6 +99,7 @@ QN_KERNEL_INLINE void collide_chains(const chain_work *k, qn_team *team, bool re
     QN_ONCE_PER_TEAM(team) {
         qn_atomic_add(&k->tally->attempts, sum.attempts);
         qn_atomic_add(&k->tally->collisions, sum.collisions);
+        qn_atomic_add(&k->tally->candidates, sum.candidates);
     }
 }
 

@@ -1,6 +1,22 @@
 #include "collide/collider.h"
 
+#include <stdlib.h>
+
 #include "collide/chains.h"
+
+enum { MOST_DUE_WORKERS = 1 << 18 };
+
+static void free_due_lists(sp_gas_collider *model) {
+    qn_view_free(model->particles->exec, &model->due);
+    qn_view_free(model->particles->exec, &model->due_cursors);
+    qn_view_free(model->particles->exec, &model->due_totals);
+}
+
+void sp_collider_destroy(sp_gas_collider *model) {
+    free(model->rows);
+    qn_view_free(model->particles->exec, &model->pairs);
+    free_due_lists(model);
+}
 
 static sp_vss_pair pair_from_row(const sp_vss_row *row, double first_mass, double second_mass) {
     const double total = first_mass + second_mass, reduced = first_mass * second_mass / total;
@@ -74,16 +90,20 @@ static double starting_vremax(const sp_gas_collider *model, int first_group, int
     return largest;
 }
 
-static qn_status reset_cells(const sp_gas_collider *model) {
+/* All of them, or else those that a change of the grid has left with zeros. */
+static qn_status reset_cells(const sp_gas_collider *model, bool all) {
     const sp_particle_store *p = model->particles;
     const int groups = p->lists.groups;
     for (int first = 0, pair = 0; first < groups; first++) {
         for (int second = first; second < groups; second++, pair++) {
             const qn_f64_1d vremax = sp_field_column(p->domain, model->vremax, pair);
-            QN_TRY(qn_view_fill(p->exec, vremax, starting_vremax(model, first, second)));
+            const double starting = starting_vremax(model, first, second);
+            QN_TRY(all ? qn_view_fill(p->exec, vremax, starting)
+                       : qn_launch(p->exec, sp_start_vremax, vremax.extent[0], .vremax = vremax,
+                                   .starting = starting));
         }
     }
-    return qn_view_fill(p->exec, model->remain, 0);
+    return all ? qn_view_fill(p->exec, model->remain, 0) : QN_OK;
 }
 
 /* A mode that the model leaves out holds no energy. This waits for a step, since a
@@ -130,7 +150,8 @@ qn_status sp_collider_set_up(sp_gas_collider *model, bool continues) {
     QN_TRY(sp_field_fit(p->domain, &model->vremax, "vremax", pairs, QN_MIGRATES));
     QN_TRY(sp_field_fit(p->domain, &model->remain, "remainders", pairs, QN_MIGRATES));
     model->restored = false;
-    return kept && (continues || !model->reset_each_run) ? QN_OK : reset_cells(model);
+    p->lists.allows_chains = model->nearest_of == 0;
+    return reset_cells(model, !kept || (!continues && model->reset_each_run));
 }
 
 static qn_status collide_along_chains(sp_particle_store *p, const sp_collision_plan *plan,
@@ -152,13 +173,57 @@ static qn_status collide_along_chains(sp_particle_store *p, const sp_collision_p
     return QN_OK;
 }
 
-static qn_status launch_collisions(sp_particle_store *p, const sp_collision_plan *plan) {
+static qn_status fit_due_lists(sp_gas_collider *model) {
+    const sp_particle_store *p = model->particles;
+    const int64_t cells = p->domain->set.count;
+    if (model->due.data && model->due.extent[0] == cells) return QN_OK;
+    free_due_lists(model);
+    QN_TRY(qn_view_create(p->exec, &model->due, "due cells", QN_UNINITIALIZED, cells));
+    QN_TRY(qn_view_create(p->exec, &model->due_cursors, "due cells", QN_UNINITIALIZED, cells));
+    return qn_view_create(p->exec, &model->due_totals, "due cells", QN_DEVICE, 1);
+}
+
+/* The lists take the place of the bins, and the last partners that of the members. */
+static qn_status collide_due_cells(sp_gas_collider *model, const sp_collision_plan *plan,
+                                   sp_events *tally) {
+    sp_particle_store *p = model->particles;
+    QN_TRY(fit_due_lists(model));
+    sp_due_lists lists = {.plan = *plan,
+                          .counts = p->lists.counts.ro,
+                          .bins = qn_view_range(p->lists.bins, 0, p->set.count),
+                          .cells = model->due,
+                          .cursors = model->due_cursors,
+                          .totals = model->due_totals,
+                          .tally = tally,
+                          .workers = (int32_t)QN_MIN(p->domain->set.count / 4 + 1, MOST_DUE_WORKERS)};
+    QN_TRY(qn_columns_borrow(&p->set, QN_FIELD(&lists.members), "due particles", 1, 0));
+    QN_TRY(qn_columns_borrow(&p->set, QN_FIELD(&lists.ids), "due ids", 1, 0));
+    lists.plan.lists.order = lists.bins.ro;
+    lists.plan.last_partner = lists.members;
+    QN_TRY(qn_zero_bytes(p->exec, lists.totals.data, QN_DEVICE, sizeof(int64_t)));
+    QN_TRY(sp_runs_tuned_host(p) ? sp_collide_due_on_host(p->exec, &lists)
+                                 : sp_collide_due_on_device(p->exec, &lists));
+    qn_columns_return(&p->set, &lists.members);
+    qn_columns_return(&p->set, &lists.ids);
+    sp_particles_changed(p);
+    return QN_OK;
+}
+
+static qn_status launch_collisions(sp_gas_collider *model, const sp_collision_plan *shared) {
+    sp_particle_store *p = model->particles;
     sp_flight_tally *claimed;
     QN_TRY(sp_events_claim(p, &claimed));
     sp_events *tally = &claimed->counts;
-    if (p->lists.state == SP_LISTS_CHAINED) return collide_along_chains(p, plan, tally);
-    if (sp_runs_tuned_host(p)) return sp_collide_on_host(p->exec, plan, tally);
-    return qn_reduce_with(p->exec, sp_collide, p->domain->set.count, tally, QN_DEVICE, *plan);
+    if (p->lists.state == SP_LISTS_CHAINED) return collide_along_chains(p, shared, tally);
+    if (p->lists.state == SP_LISTS_BINNED) return collide_due_cells(model, shared, tally);
+    sp_collision_plan plan = *shared;
+    if (plan.nearest_of)
+        QN_TRY(qn_columns_borrow(&p->set, QN_FIELD(&plan.last_partner), "last partners", 1, 0));
+    QN_TRY(sp_runs_tuned_host(p)
+               ? sp_collide_on_host(p->exec, &plan, (sp_const_due_1d){0}, tally)
+               : qn_reduce_with(p->exec, sp_collide, p->domain->set.count, tally, QN_DEVICE, plan));
+    qn_columns_return(&p->set, &plan.last_partner);
+    return QN_OK;
 }
 
 static qn_status collide_groups(sp_gas_collider *model, sp_collision_plan *plan, int pair) {
@@ -171,13 +236,13 @@ static qn_status collide_groups(sp_gas_collider *model, sp_collision_plan *plan,
         QN_TRY(qn_launch(p->exec, sp_draw_remainders, p->domain->set.count, .grid = plan->grid,
                          .key = sp_random_key_now(p, purpose + 1), .remain = plan->remain));
     return sp_audit_is_due(p, model->run) ? sp_audit_collisions(model, plan, launch_collisions)
-                                          : launch_collisions(p, plan);
+                                          : launch_collisions(model, plan);
 }
 
 qn_status sp_collide_particles(sp_gas_collider *model) {
     sp_particle_store *p = model->particles;
     const sp_particle_arrays *arrays = &p->arrays;
-    if (model->reset_every && p->clock->step % model->reset_every == 0) QN_TRY(reset_cells(model));
+    if (model->reset_every && p->clock->step % model->reset_every == 0) QN_TRY(reset_cells(model, true));
     sp_collision_plan plan = {.particles = *arrays,
                               .gas = sp_gas_of(p->gas),
                               .grid = p->domain->grid,
@@ -185,7 +250,9 @@ qn_status sp_collide_particles(sp_gas_collider *model) {
                               .pairs = model->pairs.ro,
                               .relaxes = arrays->erot.data || arrays->evib.data,
                               .variable_relaxation = model->variable_relaxation,
-                              .exposure = p->clock->dt * p->gas->fnum};
+                              .dt = p->clock->dt,
+.exposure = p->clock->dt * p->gas->fnum,
+.nearest_of = model->nearest_of};
     const int groups = plan.lists.groups;
     for (int first = 0, pair = 0; first < groups; first++) {
         for (int second = first; second < groups; second++, pair++) {

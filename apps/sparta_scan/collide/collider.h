@@ -5,7 +5,7 @@
 #define SPARTA_SCAN_COLLIDE_COLLIDER_H
 
 #include "collide/audit.h"
-#include "collide/collision.h"
+#include "collide/due.h"
 #include "particles/particles.h"
 
 /* What the audited steps of a run have shown on this rank. */
@@ -15,7 +15,7 @@ typedef struct {
     int64_t attempts, collisions;
 } sp_collision_findings;
 
-/* It is in force if the gas `collides`. The caller frees `rows` and `pairs`. */
+/* It is in force if the gas `collides`. */
 typedef struct {
     sp_particle_store *particles;
     qn_run *run;
@@ -25,13 +25,21 @@ typedef struct {
     sp_pair_1d pairs;
 
     int64_t reset_every;
+    int32_t nearest_of; /* as in a plan */
     bool reset_each_run, keeps_remainders;
     double starting_temp;         /* the mixture's at the first run, for vremax; 0 until then */
     sp_cell_field vremax, remain; /* a column for each pair of groups */
     bool restored;                /* the fields are a restart file's, and no run has used them */
 
+    sp_due_1d due; /* as in sp_due_lists */
+    qn_i32_1d due_cursors;
+    qn_i64_1d due_totals;
+
     sp_collision_findings audit;
 } sp_gas_collider;
+
+/* Local. Frees all but the cells' fields. */
+void sp_collider_destroy(sp_gas_collider *model);
 
 /* Local. Makes the device's tables from `rows`. */
 qn_status sp_collider_upload(sp_gas_collider *model) QN_MUST_CHECK;
@@ -47,7 +55,7 @@ qn_status sp_collide_particles(sp_gas_collider *model) QN_MUST_CHECK;
 
 /* audit.c. The first calls `launch`, and adds to the findings; the second gives the harness the
  * checks of a run. */
-typedef qn_status sp_collision_launcher(sp_particle_store *p, const sp_collision_plan *plan);
+typedef qn_status sp_collision_launcher(sp_gas_collider *model, const sp_collision_plan *plan);
 qn_status sp_audit_collisions(sp_gas_collider *model, const sp_collision_plan *plan,
                               sp_collision_launcher *launch) QN_MUST_CHECK;
 void sp_check_collisions(const sp_gas_collider *model);

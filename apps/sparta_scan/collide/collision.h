@@ -19,6 +19,13 @@ typedef struct {
 
 QN_DECLARE_VIEWS(sp, pair, sp_vss_pair);
 
+/* A cell that is due attempts, where only such cells are listed. */
+typedef struct {
+    int32_t cell, attempts, start, count;
+} sp_due_cell;
+
+QN_DECLARE_VIEWS(sp, due, sp_due_cell);
+
 /* The collisions of one pair of groups in one step. */
 typedef struct {
     sp_particle_arrays particles;
@@ -28,9 +35,14 @@ typedef struct {
     sp_const_pair_1d pairs; /* [first species * species + second species] */
     int32_t first_group, second_group;
     bool relaxes, variable_relaxation;
-    double exposure; /* dt times the molecules in a particle */
+    double dt, exposure; /* that is dt times the molecules in a particle */
     qn_random_key key;
     qn_f64_1d vremax, remain; /* for each cell: the largest sigma g so far, and a part attempt */
+
+    /* Unless it is 0, a second partner is the nearest of so many. Each place in the lists then has
+     * the place of its last partner in this step. */
+    int32_t nearest_of;
+    qn_i32_1d last_partner;
 } sp_collision_plan;
 
 /* Where a cell's candidates stand in the lists' `order`. */
@@ -51,12 +63,12 @@ QN_INLINE sp_candidates sp_candidates_of(const sp_collision_plan *plan, int32_t 
 
 /* This step's attempts in a cell, which keeps the remainder. Gives -1 if there would be 2^31 or
  * more. */
-QN_INLINE int32_t sp_take_attempts(const sp_collision_plan *plan, int32_t cell, int32_t first_count,
-                                   int32_t second_count) {
+QN_INLINE int32_t sp_take_attempts(const sp_collision_plan *plan, int32_t cell, double volume,
+                                   int32_t first_count, int32_t second_count) {
     const bool alike = plan->first_group == plan->second_group;
     const double pairs = (double)first_count * (second_count - alike) * (alike ? 0.5 : 1.0);
     const double due = pairs * qn_at(plan->vremax, cell) *
-                           (plan->exposure / sp_grid_gas_volume(&plan->grid, cell)) +
+                           sp_per_volume(plan->exposure, volume) +
                        qn_at(plan->remain, cell);
     const double bounded = due < INT32_MAX ? due : -1;
     const int32_t attempts = (int32_t)bounded;
@@ -125,6 +137,61 @@ QN_INLINE void sp_set_velocity(const sp_particle_arrays *particles, int64_t i, s
     qn_at(particles->v[0], i) = v.x;
     qn_at(particles->v[1], i) = v.y;
     qn_at(particles->v[2], i) = v.z;
+}
+
+enum { SP_NO_PARTNER = -1 };
+
+QN_INLINE void sp_forget_partners(const sp_collision_plan *plan, sp_candidates among) {
+    for (int32_t n = 0; n < among.first_count; n++)
+        qn_at(plan->last_partner, among.first_start + n) = SP_NO_PARTNER;
+    for (int32_t n = 0; n < among.second_count && among.second_start != among.first_start; n++)
+        qn_at(plan->last_partner, among.second_start + n) = SP_NO_PARTNER;
+}
+
+QN_INLINE void sp_note_partners(const sp_collision_plan *plan, int32_t first, int32_t second) {
+    qn_at(plan->last_partner, first) = second;
+    qn_at(plan->last_partner, second) = first;
+}
+
+/* Goes round the candidates from the `drawn` one, for a partner of the particle in place `first` of
+ * the lists: the first within its flight of a step, or else the nearest. Gives that one's place. Two
+ * that last met each other do not meet again. */
+QN_INLINE int32_t sp_nearest_partner(const sp_collision_plan *plan, sp_candidates among,
+                                     int32_t first, int32_t drawn) {
+    const bool alike = plan->first_group == plan->second_group;
+    const int32_t i = qn_at(plan->lists.order, first);
+    const int32_t tries = QN_MIN(plan->nearest_of, among.second_count - alike);
+    const int32_t last = plan->last_partner.data ? qn_at(plan->last_partner, first) : SP_NO_PARTNER;
+    const double reach = sp_norm_squared(sp_velocity_of(&plan->particles, i)) * plan->dt * plan->dt;
+    const int axes = plan->grid.dimension;
+    int32_t nearest = among.second_start + drawn;
+    double least = INFINITY;
+    for (int32_t n = 0; n < tries && least > reach; n++) {
+        const int32_t second =
+            among.second_start + drawn + n - (drawn + n < among.second_count ? 0 : among.second_count);
+        if (second == last && qn_at(plan->last_partner, second) == first) continue;
+        const int32_t j = qn_at(plan->lists.order, second);
+        double squared = 0;
+        for (int axis = 0; axis < axes; axis++) {
+            const double offset = qn_at(plan->particles.x[axis], j) - qn_at(plan->particles.x[axis], i);
+            squared += offset * offset;
+        }
+        if (!(squared > 0 && squared < least)) continue;
+        least = squared;
+        nearest = second;
+    }
+    return nearest;
+}
+
+/* An attempt's partners, as places in the lists. */
+QN_INLINE sp_partners sp_choose_partners(const sp_collision_plan *plan, int64_t global_cell,
+                                         int32_t attempt, sp_candidates among) {
+    sp_partners chosen =
+        sp_draw_partners(plan, global_cell, attempt, among.first_count, among.second_count);
+    chosen.first += among.first_start;
+    chosen.second = plan->nearest_of ? sp_nearest_partner(plan, among, chosen.first, chosen.second)
+                                     : among.second_start + chosen.second;
+    return chosen;
 }
 
 QN_INLINE int32_t sp_pair_of(const sp_collision_plan *plan, int64_t i, int64_t j) {
@@ -269,6 +336,31 @@ QN_INLINE bool sp_attempt_collision(const sp_collision_plan *plan, int64_t globa
     return true;
 }
 
+/* All the attempts of a cell. Gives the collisions. */
+QN_INLINE int32_t sp_collide_cell(const sp_collision_plan *plan, int32_t cell, sp_candidates among,
+                                  int32_t attempts) {
+    const int64_t global_cell = sp_grid_global_cell(&plan->grid, cell);
+    double vremax = qn_at(plan->vremax, cell);
+    int32_t collisions = 0;
+    if (plan->nearest_of) sp_forget_partners(plan, among);
+    for (int32_t attempt = 0; attempt < attempts; attempt++) {
+        const sp_partners chosen = sp_choose_partners(plan, global_cell, attempt, among);
+        if (!sp_attempt_collision(plan, global_cell, attempt, qn_at(plan->lists.order, chosen.first),
+                                  qn_at(plan->lists.order, chosen.second), chosen.threshold,
+                                  plan->relaxes, &vremax))
+            continue;
+        collisions++;
+        if (plan->nearest_of) sp_note_partners(plan, chosen.first, chosen.second);
+    }
+    qn_at(plan->vremax, cell) = vremax;
+    return collisions;
+}
+
+QN_INLINE sp_candidates sp_due_candidates(sp_due_cell due) {
+    const sp_candidates among = {due.start, due.count, due.start, due.count};
+    return among;
+}
+
 /* Over local cells, whose lists are in order of id. */
 typedef sp_collision_plan sp_collide_args;
 QN_DECLARE_REDUCE(sp_collide, sp_events);
@@ -281,9 +373,16 @@ typedef struct {
 } sp_draw_remainders_args;
 QN_DECLARE_KERNEL(sp_draw_remainders);
 
-/* `collide` for serial and openmp. */
+/* Over local cells: gives those that have no vremax yet the `starting` one. */
+typedef struct {
+    qn_f64_1d vremax;
+    double starting;
+} sp_start_vremax_args;
+QN_DECLARE_KERNEL(sp_start_vremax);
+
+/* `collide` for serial and openmp: of the `due` cells if that has data, and else of all. */
 QN_BEGIN_C
-qn_status sp_collide_on_host(qn_exec *exec, const sp_collision_plan *plan,
+qn_status sp_collide_on_host(qn_exec *exec, const sp_collision_plan *plan, sp_const_due_1d due,
                              sp_events *tally) QN_MUST_CHECK;
 QN_END_C
 

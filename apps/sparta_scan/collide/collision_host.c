@@ -4,7 +4,7 @@
 #include <quern/native.h>
 #include <quern/random_pack.h>
 
-#include "collide/collision.h"
+#include "collide/due.h"
 
 enum {
     LANES = 128,
@@ -29,6 +29,8 @@ typedef struct {
 
     LANE_ARRAY(uint64_t, first_bits);
     LANE_ARRAY(uint64_t, second_bits);
+    LANE_ARRAY(int32_t, first_place);
+    LANE_ARRAY(int32_t, second_place);
     LANE_ARRAY(int32_t, i);
     LANE_ARRAY(int32_t, j);
     LANE_ARRAY(int32_t, pair);
@@ -48,11 +50,13 @@ typedef struct {
     int used, hits;
 } pool;
 
-/* Cells that have attempts to make, and wait for a lane. */
+/* Cells that have attempts to make, and wait for a lane: those from `next` to `end`, of the `due`
+ * ones or else of all. */
 typedef struct {
+    const sp_due_cell *due;
+    int32_t next, end;
     int32_t cell[PLANNED], attempts[PLANNED];
     int taken, count;
-    int32_t next_cell, end_cell;
     sp_grid_cursor cursor;
 } queue;
 
@@ -60,51 +64,53 @@ static int padded(int lanes) {
     return (lanes + WIDTH - 1) / WIDTH * WIDTH;
 }
 
-static void plan_cells(const sp_collision_plan *shared, queue *waiting, sp_events *tally) {
-    const sp_collision_plan plan = *shared;
-    const int32_t first = waiting->next_cell;
-    const int length = QN_MIN(PLANNED, waiting->end_cell - first);
+static void plan_cells(const sp_collision_plan *plan, queue *waiting, sp_events *tally) {
+    const int32_t first = waiting->next;
+    const int length = QN_MIN(PLANNED, waiting->end - first);
     int32_t first_count[PLANNED], second_count[PLANNED], attempts[PLANNED];
     for (int n = 0; n < length; n++) {
-        const sp_candidates among = sp_candidates_of(&plan, first + n);
+        const sp_candidates among = sp_candidates_of(plan, first + n);
         first_count[n] = among.first_count;
         second_count[n] = among.second_count;
     }
-    QN_SIMD
-    for (int n = 0; n < length; n++) {
-        attempts[n] = sp_take_attempts(&plan, first + n, first_count[n], second_count[n]);
-    }
+    sp_take_many_attempts(plan, first, length, first_count, second_count, attempts);
     int count = 0;
-    int64_t total = 0, runaways = 0;
+    int64_t total = 0, candidates = 0, runaways = 0;
+    for (int n = 0; n < length; n++) {
+        total += QN_MAX(attempts[n], 0);
+        candidates += attempts[n] > 0 ? first_count[n] : 0;
+        runaways += attempts[n] < 0;
+    }
     for (int n = 0; n < length; n++) {
         waiting->cell[count] = first + n;
         waiting->attempts[count] = attempts[n];
         count += attempts[n] > 0;
-        total += QN_MAX(attempts[n], 0);
-        runaways += attempts[n] < 0;
     }
     tally->attempts += total;
+    tally->candidates += candidates;
     tally->runaways += runaways;
-    waiting->next_cell += length;
+    waiting->next += length;
     waiting->taken = 0;
     waiting->count = count;
 }
 
 static void fill_lanes(const sp_collision_plan *plan, queue *waiting, pool *p, sp_events *tally) {
     while (p->used < LANES) {
-        if (waiting->taken == waiting->count) {
-            if (waiting->next_cell == waiting->end_cell) return;
+        if (waiting->taken == waiting->count && waiting->next == waiting->end) return;
+        if (waiting->taken == waiting->count && !waiting->due) {
             plan_cells(plan, waiting, tally);
             continue;
         }
-        const int32_t cell = waiting->cell[waiting->taken];
-        const sp_candidates among = sp_candidates_of(plan, cell);
+        const sp_due_cell *due = waiting->due ? &waiting->due[waiting->next++] : NULL;
+        const int32_t cell = due ? due->cell : waiting->cell[waiting->taken];
+        const sp_candidates among = due ? sp_due_candidates(*due) : sp_candidates_of(plan, cell);
+        if (plan->nearest_of) sp_forget_partners(plan, among);
         const int lane = p->used++;
         p->cell[lane] = cell;
         p->global_cell[lane] = sp_grid_next_global_cell(&plan->grid, &waiting->cursor, cell);
         p->vremax[lane] = qn_at(plan->vremax, cell);
         p->attempt[lane] = 0;
-        p->attempts[lane] = waiting->attempts[waiting->taken++];
+        p->attempts[lane] = due ? due->attempts : waiting->attempts[waiting->taken++];
         p->first_start[lane] = among.first_start;
         p->first_count[lane] = among.first_count;
         p->second_start[lane] = among.second_start;
@@ -129,14 +135,20 @@ static void choose_partners(const sp_collision_plan *QN_RESTRICT plan, pool *QN_
     for (int lane = 0; lane < lanes; lane++) {
         const sp_partners drawn =
             sp_partners_of(plan, bits_of(p, lane), p->first_count[lane], p->second_count[lane]);
-        p->i[lane] = p->first_start[lane] + drawn.first;
-        p->j[lane] = p->second_start[lane] + drawn.second;
+        p->first_place[lane] = p->first_start[lane] + drawn.first;
+        p->second_place[lane] = p->second_start[lane] + drawn.second;
         p->threshold[lane] = drawn.threshold;
+    }
+    for (int lane = 0; plan->nearest_of && lane < p->used; lane++) {
+        const sp_candidates among = {p->first_start[lane], p->first_count[lane],
+                                     p->second_start[lane], p->second_count[lane]};
+        p->second_place[lane] = sp_nearest_partner(plan, among, p->first_place[lane],
+                                                   p->second_place[lane] - among.second_start);
     }
     for (int lane = 0; lane < p->used; lane++) {
         QN_STAY_SCALAR();
-        p->i[lane] = qn_at(plan->lists.order, p->i[lane]);
-        p->j[lane] = qn_at(plan->lists.order, p->j[lane]);
+        p->i[lane] = qn_at(plan->lists.order, p->first_place[lane]);
+        p->j[lane] = qn_at(plan->lists.order, p->second_place[lane]);
     }
 }
 
@@ -268,8 +280,9 @@ static void free_finished_lanes(const sp_collision_plan *QN_RESTRICT plan, pool 
     p->used = kept;
 }
 
-static void collide_cells(const sp_collision_plan *plan, qn_span cells, pool *p, sp_events *tally) {
-    queue waiting = {.next_cell = (int32_t)cells.begin, .end_cell = (int32_t)cells.end};
+static void collide_cells(const sp_collision_plan *plan, const sp_due_cell *due, qn_span cells,
+                          pool *p, sp_events *tally) {
+    queue waiting = {.due = due, .next = (int32_t)cells.begin, .end = (int32_t)cells.end};
     for (fill_lanes(plan, &waiting, p, tally); p->used > 0; fill_lanes(plan, &waiting, p, tally)) {
         choose_partners(plan, p);
         if (plan->gas.species.extent[0] > 1) look_up_pairs(plan, p);
@@ -278,6 +291,8 @@ static void collide_cells(const sp_collision_plan *plan, qn_span cells, pool *p,
         judge_attempts(p);
         if (plan->relaxes) relax_hits(plan, p);
         scatter_hits(plan, p);
+        for (int hit = 0; plan->nearest_of && hit < p->hits; hit++)
+            sp_note_partners(plan, p->first_place[p->hit_lane[hit]], p->second_place[p->hit_lane[hit]]);
         tally->collisions += p->hits;
         free_finished_lanes(plan, p);
     }
@@ -285,6 +300,7 @@ static void collide_cells(const sp_collision_plan *plan, qn_span cells, pool *p,
 
 typedef struct {
     const sp_collision_plan *plan;
+    sp_const_due_1d due;
     sp_events *tally;
     int64_t next_chunk;
 } collision_work;
@@ -292,7 +308,7 @@ typedef struct {
 static void collide_share(void *context, qn_team *team) {
     collision_work *work = context;
     const sp_collision_plan *plan = work->plan;
-    const int64_t cells = sp_grid_local_cells(&plan->grid);
+    const int64_t cells = work->due.data ? work->due.extent[0] : plan->grid.local_cells;
     const int64_t most = team->size > 1 ? (int64_t)team->size * CHUNKS_PER_THREAD : 1;
     const int64_t chunks = QN_MAX((int64_t)team->size, QN_MIN(most, cells / PLANNED));
 
@@ -305,13 +321,13 @@ static void collide_share(void *context, qn_team *team) {
     }
     sp_events tally = {0};
     for (int64_t chunk; (chunk = qn_atomic_add(&work->next_chunk, 1)) < chunks;) {
-        collide_cells(plan, qn_even_share(cells, chunk, chunks), &lanes, &tally);
+        collide_cells(plan, work->due.data, qn_even_share(cells, chunk, chunks), &lanes, &tally);
     }
     qn_team_reduce(team, sp_events, &tally);
-    if (team->rank == 0) *work->tally = tally;
+    if (team->rank == 0) sp_events_join(work->tally, &tally);
 }
 
-qn_status sp_collide_on_host(qn_exec *exec, const sp_collision_plan *plan, sp_events *tally) {
-    collision_work work = {plan, tally, 0};
+qn_status sp_collide_on_host(qn_exec *exec, const sp_collision_plan *plan, sp_const_due_1d due, sp_events *tally) {
+    collision_work work = {plan, due, tally, 0};
     return qn_host_threads(exec, "sp_collide", collide_share, &work);
 }

@@ -11,7 +11,7 @@ static qn_status read_vss(void *context, qn_text *text) {
 /* Each `collide` makes a new model, on which no earlier `collide_modify` bears. */
 static void forget_model(sp_state *sim) {
     sp_gas_collider *model = &sim->collider;
-    model->reset_every = 0;
+    model->reset_every = model->nearest_of = 0;
     model->reset_each_run = model->keeps_remainders = true;
     sim->gas.rotate = true;
     sim->gas.vibrate = SP_VIBRATE_NO;
@@ -59,10 +59,8 @@ qn_status sp_collide_modify_command(void *state, qn_args *args) {
         } else if (qn_arg_is(args, "vibrate")) {
             sim->gas.vibrate = (sp_vibration)qn_arg_choice(args, "vibrate", "no|smooth|discrete");
         } else if (qn_arg_is(args, "nearcp")) {
-            if (qn_arg_yes_no(args, "nearcp")) {
-                return qn_args_fail(args, "nearest-neighbour partners (nearcp) are not supported");
-            }
-            qn_args_skip(args, 1);
+            const bool nearest = qn_arg_yes_no(args, "nearcp");
+            model->nearest_of = nearest * (int32_t)qn_arg_int(args, "Nlimit", nearest, INT32_MAX);
         } else if (qn_arg_is(args, "scheme")) {
             if (qn_arg_choice(args, "scheme", "ntc|mcf") == 1) {
                 return qn_args_fail(args, "scheme mcf is not supported; use ntc");

@@ -1,9 +1,8 @@
-/* The commands that make the box, its walls, its grid and its particles. */
+/* The commands that make the box, its walls and its particles. */
 #include <inttypes.h>
 
 #include "commands/commands.h"
 #include "output/output.h"
-#include "particles/source.h"
 
 qn_status sp_dimension_command(void *state, qn_args *args) {
     sp_state *sim = state;
@@ -48,65 +47,6 @@ qn_status sp_create_box_command(void *state, qn_args *args) {
     sim->script.clock.step = 0; /* as in SPARTA, whatever reset_timestep said before */
     sim->script.clock.time_base = 0;
     return sp_box_create(sim->script.app, &sim->script.box, lo, hi);
-}
-
-qn_status sp_create_grid_command(void *state, qn_args *args) {
-    sp_state *sim = state;
-    QN_TRY(qn_require_box(&sim->script, args));
-    if (sim->domain.exists) return qn_args_fail(args, "the grid has already been created");
-    int64_t cells[3];
-    for (int axis = 0; axis < 3; axis++) cells[axis] = qn_arg_int(args, "cell count", 1, 1 << 30);
-    /* The keywords say which rank gets which cell, and no result depends on that. */
-    const bool assigns = qn_args_left(args) > 0;
-    while (qn_args_left(args)) {
-        if (qn_arg_is(args, "block")) {
-            qn_args_skip(args, 3);
-        } else if (qn_arg_is(args, "stride") || qn_arg_is(args, "clump")) {
-            qn_args_skip(args, 1);
-        } else if (qn_find_choice(qn_arg_peek(args, 0), "levels|level|subset|region") >= 0) {
-            return qn_args_fail(args, "grid refinement (create_grid %s) is not supported",
-                                qn_arg_peek(args, 0));
-        } else if (!qn_arg_is(args, "random")) {
-            qn_arg_unknown(args, "create_grid keyword");
-        }
-    }
-    QN_TRY(qn_args_end(args));
-    if (assigns) {
-        qn_mention_no_effect(sim->script.app, "create_grid's assignment of cells",
-                             "the grid is bisected into a block for each rank");
-    }
-    sp_particles_changed(&sim->particles);
-    return sp_domain_create_grid(&sim->domain, &sim->script.box, cells);
-}
-
-qn_status sp_balance_grid_command(void *state, qn_args *args) {
-    sp_state *sim = state;
-    QN_TRY(sp_require_grid(&sim->domain, args));
-    const bool wanted = strcmp(qn_arg_peek(args, 0), "none") != 0;
-    bool by_particles;
-    int64_t moved = 0;
-    QN_TRY(sp_arg_balance_style(sim->script.app, args, &by_particles));
-    if (wanted) QN_TRY(sp_rebalance(&sim->particles, by_particles, &moved));
-    qn_print(sim->script.app, "Balance grid migrated %" PRId64 " cells\n", moved);
-    return QN_OK;
-}
-
-qn_status sp_surf_collide_command(void *state, qn_args *args) {
-    sp_named_wall model = {0};
-    sp_wall_model *wall = &model.wall;
-    qn_arg_new_id(args, "surf_collide ID", true, model.id.name);
-    wall->diffuse = qn_arg_style(args, "surf_collide style", "specular|diffuse") == 1;
-    if (wall->diffuse) {
-        wall->temp = qn_arg_positive(args, "wall temperature");
-        wall->accommodation = qn_arg_real_in(args, "accommodation", 0, 1);
-        if (qn_arg_is(args, "translate"))
-            for (int axis = 0; axis < 3; axis++)
-                wall->velocity[axis] = qn_arg_real(args, "wall velocity");
-        if (qn_args_left(args)) qn_arg_unknown(args, "surf_collide keyword");
-    }
-    QN_TRY(qn_args_end(args));
-    return qn_named_add(&((sp_state *)state)->walls.models, "surf_collide", &model, sizeof model,
-                        NULL);
 }
 
 qn_status sp_bound_modify_command(void *state, qn_args *args) {

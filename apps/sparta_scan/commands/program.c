@@ -1,6 +1,4 @@
 /* sparta_scan as the harness and the script see it: its commands, and the state's life. */
-#include <stdlib.h>
-
 #include "commands/commands.h"
 #include "fixes/saved_averages.h"
 #include "output/output.h"
@@ -14,7 +12,7 @@ static const qn_script_dialect dialect = {.language = QN_DIALECT_SPARTA,
                                           .computes = QN_STYLES(SP_COMPUTE_STYLES),
                                           .keywords = sp_stats_keywords,
                                           .evaluate = sp_stats_evaluate,
-                                          .restart_version = 1,
+                                          .restart_version = 2,
                                           .write_restart = sp_write_restart,
                                           .read_restart = sp_read_restart};
 
@@ -31,10 +29,12 @@ static qn_status create(sp_state *sim, qn_app *app) {
                                 .particles = &sim->particles,
                                 .domain = &sim->domain,
                                 .collider = &sim->collider,
-                                .cells = &sim->cell_scope};
-    QN_TRY(sp_domain_create(app, &sim->domain));
+                                .cells = &sim->cell_scope,
+.elements = &sim->element_scope};
+    QN_TRY(sp_surface_create(app, &sim->surface));
+    QN_TRY(sp_domain_create(app, &sim->surface, &sim->domain));
     QN_TRY(sp_particles_create(&script->clock, &sim->gas, &sim->domain, &sim->particles));
-    QN_TRY(sp_mover_create(&sim->particles, &script->run, &sim->mover));
+    QN_TRY(sp_mover_create(&sim->particles, &sim->walls, &script->run, &sim->mover));
     return qn_thermo_set_columns(script, "step cpu np");
 }
 
@@ -49,12 +49,13 @@ static void destroy(void *state) {
     qn_exec *exec = sim->script.app->exec;
     qn_script_destroy(&sim->script);
     sp_restart_drop_averages(&sim->context, false);
-    free(sim->collider.rows);
-    qn_view_free(exec, &sim->collider.pairs);
+    sp_collider_destroy(&sim->collider);
+    sp_tally_destroy(&sim->particles, &sim->loads.listed);
     qn_view_free(exec, &sim->mover.cursors);
     sp_particles_destroy(&sim->particles);
     sp_domain_destroy(&sim->domain);
-    qn_named_clear(&sim->walls.models);
+    sp_surface_destroy(&sim->surface);
+    sp_walls_destroy(exec, &sim->walls);
     qn_view_free(exec, &sim->gas.device);
 }
 
@@ -83,30 +84,35 @@ static const qn_command commands[] = {
     {"dimension", "2|3", "before create_box", sp_dimension_command},
     {"boundary", "X Y Z", "o, p, r or s for each axis or face", sp_boundary_command},
     {"create_box", "xlo xhi ylo yhi zlo zhi", "the box", sp_create_box_command},
-    {"create_grid", "Nx Ny Nz", "equal cells", sp_create_grid_command},
+    {"create_grid", "Nx Ny Nz [levels N subset|region ...]", "the cells", sp_create_grid_command},
+    {"adapt_grid", "all refine|coarsen STYLE ...", "by particle, surf, value or random", sp_adapt_grid_command},
+    {"write_grid", "FILE", "list the cells' ids", sp_write_grid_command},
+    {"read_surf", "FILE keyword value...", "add a body", sp_read_surf_command},
+    {"group", "ID surf STYLE ...", "name some elements", sp_group_command},
     {"balance_grid", "rcb cell|part", "share the cells out anew", sp_balance_grid_command},
     {"global", "keyword value...", "fnum, nrho, vstream, temp and tuning", sp_global_command},
     {"species", "FILE ID...", "load species", sp_species_command},
     {"mixture", "ID species... keyword value...", "define or change a mixture", sp_mixture_command},
     {"collide", "vss MIXTURE FILE [relax constant|variable] | none", "the collision model",
      sp_collide_command},
-    {"collide_modify", "keyword value...", "vremax, remain, rotate, vibrate",
+    {"collide_modify", "keyword value...", "vremax, remain, rotate, vibrate, nearcp",
      sp_collide_modify_command},
-    {"region", "ID block xlo xhi ylo yhi zlo zhi", "name a block", qn_region_command},
+    {"region", "ID STYLE ...", "block, cylinder, sphere, plane, union, intersect", qn_region_command},
     {"create_particles", "MIXTURE n N [region ID]", "fill the box or a region",
      sp_create_particles_command},
-    {"surf_collide", "ID diffuse T acc [translate u v w] | specular", "a wall model",
+    {"surf_collide", "ID STYLE ...", "a wall model: diffuse, specular, cll and others",
      sp_surf_collide_command},
+    {"surf_modify", "GROUP collide ID", "give elements a wall model", sp_surf_modify_command},
     {"bound_modify", "FACE... collide ID", "give faces a wall model", sp_bound_modify_command},
-    {"compute", "ID STYLE ...", "temp, grid, thermal/grid, lambda/grid, reduce",
+    {"compute", "ID STYLE ...", "temp, grid, surf, boundary, reduce and others",
      qn_compute_command},
     {"uncompute", "ID", "remove a compute", qn_uncompute_command},
-    {"fix", "ID STYLE ...", "emit/face, ave/grid, temp/rescale, balance, halt", qn_fix_command},
+    {"fix", "ID STYLE ...", "emit/face, ave/grid, ave/surf, balance and others", qn_fix_command},
     {"unfix", "ID", "remove a fix", qn_unfix_command},
     {"stats", "N", "print a row every N steps", qn_thermo_interval_command},
     {"stats_style", "column...", "choose the columns", sp_stats_style_command},
     {"stats_modify", "keyword value...", "flush, format, every", sp_stats_modify_command},
-    {"dump", "ID particle|grid GROUP N FILE column...", "write text snapshots", sp_dump_command},
+    {"dump", "ID particle|grid|surf GROUP N FILE column...", "write text snapshots", sp_dump_command},
     {"dump_modify", "ID keyword value...", "append, every, first, format, pad",
      qn_dump_modify_command},
     {"undump", "ID", "remove a dump", qn_undump_command},
@@ -126,7 +132,9 @@ static const qn_command commands[] = {
 
 static const qn_file_word file_words[] = {{"species", 1, QN_READS, "species file"},
                                           {"collide", 3, QN_READS, "VSS file"},
-                                          {"dump", 5, QN_WRITES, QN_DUMP_ROLE},
+                                          {"read_surf", 1, QN_READS, "surface file"},
+{"write_grid", 1, QN_WRITES, "grid file"},
+{"dump", 5, QN_WRITES, QN_DUMP_ROLE},
                                           {"read_restart", 1, QN_READS, QN_RESTART_ROLE},
                                           {"restart", 2, QN_WRITES_SERIES, QN_RESTART_ROLE},
                                           {"restart", 3, QN_WRITES, QN_RESTART_ROLE},
@@ -136,15 +144,14 @@ static const qn_file_word file_words[] = {{"species", 1, QN_READS, "species file
 static const qn_style_word style_words[] = {
     {"collide", 1, "collide style", "none|vss", NULL},
     {"compute", 2, "compute style", QN_STYLE_NAMES(SP_COMPUTE_STYLES),
-     "boundary|count|distsurf|dt|eflux|fft|gas|isurf|ke|pflux|property|react|sonine|surf|tvib"},
+     "count|distsurf|dt|fft|gas|isurf|ke|property|react|sonine|surf|tvib"},
     {"create_particles", 2, "create_particles style", "n", "single"},
-    {"dump", 2, "dump style", "particle|grid", "image|movie|surf|tally"},
+    {"dump", 2, "dump style", "particle|grid|surf", "image|movie|tally"},
     {"fix", 2, "fix style", QN_STYLE_NAMES(SP_FIX_STYLES),
-     "ablate|adapt|ambipolar|ave|controller|custom|dt|emit|field|grid|move|print|surf|temp|"
+     "ablate|adapt|ambipolar|ave|controller|custom|dt|emit|field|move|print|surf|temp|"
      "vibmode"},
-    {"region", 2, "region style", "block", "cylinder|intersect|plane|sphere|union"},
-    {"surf_collide", 2, "surf_collide style", "specular|diffuse",
-     "adiabatic|cll|impulsive|piston|td|transparent|vanish"},
+    {"region", 2, "region style", "block|cylinder|sphere|plane|union|intersect", NULL},
+    {"surf_collide", 2, "surf_collide style", SP_WALL_STYLE_NAMES, "piston"},
     {"units", 1, "unit style", "si", "cgs"},
     {0}};
 
@@ -156,10 +163,9 @@ qn_program sp_program(void) {
         .language = {.dialect = QN_DIALECT_SPARTA,
                      .commands = commands,
                      .refused =
-                         "read_surf|read_isurf|create_isurf|surf_modify|surf_react|move_surf|"
-                         "remove_surf|write_surf|write_isurf|react|react_modify|adapt_grid|"
-                         "read_grid|write_grid|read_particles|scale_particles|group|custom|"
-                         "species_modify|partition|python|shell",
+                         "read_isurf|create_isurf|surf_react|move_surf|remove_surf|write_surf|"
+                         "write_isurf|react|react_modify|read_grid|read_particles|scale_particles|"
+                         "custom|species_modify|partition|python|shell",
                      .keyword = qn_keyword_value,
                      .files = file_words,
                      .styles = style_words},

@@ -34,7 +34,8 @@ qn_status sp_reset_timestep_command(void *state, qn_args *args) {
 
 /* SPARTA's settings for its own data structures, which have no counterpart here. */
 static qn_status skip_tuning(sp_state *sim, qn_args *args) {
-    static const char no_surfaces[] = "there are no embedded surfaces";
+    static const char unbounded[] = "a cell can have any number of elements and pieces";
+    static const char everywhere[] = "every rank has all the elements";
     static const struct {
         const char *keyword, *why;
     } settings[] = {{"gridcut", "no rank stores ghost cells"},
@@ -42,12 +43,11 @@ static qn_status skip_tuning(sp_state *sim, qn_args *args) {
                     {"comm/style", "particles always go straight to their new rank"},
                     {"optmove", "particles always jump straight to their new cell"},
                     {"mem/limit", "the buffers for balancing and restart files cannot be set"},
-                    {"surfmax", no_surfaces},
-                    {"splitmax", no_surfaces},
-                    {"cellmax", no_surfaces},
-                    {"surfs", no_surfaces},
-                    {"surfgrid", no_surfaces},
-                    {"surftally", no_surfaces}};
+                    {"surfmax", unbounded},
+                    {"splitmax", unbounded},
+                    {"cellmax", unbounded},
+                    {"surfgrid", everywhere},
+                    {"surftally", everywhere}};
     for (int n = 0; n < QN_COUNT_OF(settings); n++) {
         if (!qn_arg_is(args, settings[n].keyword)) continue;
         qn_args_skip(args, 1);
@@ -85,6 +85,12 @@ qn_status sp_global_command(void *state, qn_args *args) {
             global->temp = qn_arg_nonnegative(args, "temp");
         } else if (qn_arg_is(args, "particle/reorder")) {
             QN_TRY(take_reordering(sim, args));
+        } else if (qn_arg_is(args, "surfs")) {
+            const int kind = qn_arg_choice(args, "surfs", "explicit|explicit/distributed|implicit");
+            if (kind == 2) return qn_args_fail(args, "implicit surfaces are not supported");
+            if (kind == 1)
+                qn_mention_no_effect(sim->script.app, "global surfs explicit/distributed",
+                                     "every rank has all the elements");
         } else if (qn_find_choice(qn_arg_peek(args, 0), "weight|field") >= 0) {
             return qn_args_fail(args,
                                 "global %s is not supported: sparta_scan has neither cell "

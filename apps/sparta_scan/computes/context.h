@@ -6,7 +6,7 @@
 
 enum {
     SP_STAGE_BOUND,         /* local, before a run and after it: raise `hottest` */
-    SP_STAGE_SETUP,         /* before a run's first row */
+    SP_STAGE_SETUP,         /* before a run's first row; for computes too */
     SP_STAGE_START_OF_STEP, /* append particles, which then fly in */
     SP_STAGE_END_OF_STEP,
     SP_STAGE_FINISH /* after a run: add to `gains`, and make checks of one's own */
@@ -22,7 +22,7 @@ struct qn_context {
     sp_particle_store *particles;
     sp_grid_domain *domain;
     sp_gas_collider *collider;
-    const qn_scope *cells; /* the scope of values for each cell */
+    const qn_scope *cells, *elements; /* the scopes of values for each of those */
 
     bool resumes;    /* a restart file was written in the middle of the script's last run */
     bool continues;  /* this run's counts and remainders go on from an earlier run's */
@@ -34,12 +34,12 @@ struct qn_context {
     struct {
         sp_cell_field field;
         int64_t version;
-    } moments[SP_MIXTURE_LIMIT];
+    } moments[2 * SP_MIXTURE_LIMIT]; /* of the state of each mixture, and then of its fluxes */
 
-    /* Sums of fix ave/grid from a restart file, until the deck defines their fixes again. */
+    /* Sums of averaging fixes from a restart file, until the deck defines their fixes again. */
     struct {
         qn_named *list;
-        int64_t step;
+        int64_t step, shapes; /* the clock's and the domain's, when they were read */
         bool just_read; /* no step has been taken since read_restart */
     } saved_averages;
 };

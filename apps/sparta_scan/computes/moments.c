@@ -6,6 +6,7 @@ typedef struct {
     sp_gas_model gas;
     sp_cell_lists lists;
     int32_t groups;
+    bool of_fluxes;
     int8_t group_of[SP_SPECIES_LIMIT]; /* -1 outside the mixture */
     qn_f64_2d moments;
 } sum_moments_args;
@@ -32,8 +33,10 @@ QN_KERNEL(sum_moments, k, cell) {
             const int index = sp_species_of(p, &k->gas, i);
             const sp_species_data *kind = &qn_at(k->gas.species, index);
             if (k->group_of[index] < 0) continue;
-            sum[SP_MOMENT_MIXTURE_COUNT] += 1;
-            sum[SP_MOMENT_MIXTURE_MASS] += kind->mass;
+            if (!k->of_fluxes) {
+                sum[SP_MOMENT_MIXTURE_COUNT] += 1;
+                sum[SP_MOMENT_MIXTURE_MASS] += kind->mass;
+            }
             if (k->group_of[index] != group) continue;
             sum[SP_MOMENT_COUNT] += 1;
             sum[SP_MOMENT_MASS] += kind->mass;
@@ -42,7 +45,11 @@ QN_KERNEL(sum_moments, k, cell) {
                 const double v = qn_at(p->v[axis], i);
                 sum[SP_MOMENT_MOMENTUM + axis] += kind->mass * v;
                 sum[SP_MOMENT_MOTION + axis] += kind->mass * v * v;
+                if (!k->of_fluxes) continue;
+                sum[SP_MOMENT_CROSS + axis] += kind->mass * v * qn_at(p->v[(axis + 1) % 3], i);
+                sum[SP_MOMENT_TRANSPORT + axis] += kind->mass * v * sp_speed_squared_of(p, i);
             }
+            if (k->of_fluxes) continue;
             if (p->erot.data) sum[SP_MOMENT_EROT] += qn_at(p->erot, i);
             if (p->evib.data) sum[SP_MOMENT_EVIB] += qn_at(p->evib, i);
             sum[SP_MOMENT_ROT_DOF] += kind->rot_dof;
@@ -58,10 +65,31 @@ QN_INLINE double ratio(double above, double below) {
     return below > 0 ? above / below : 0;
 }
 
+/* The sum of m v_a v_b, and the same about the mean velocity. */
+QN_INLINE double second_moment(sp_moment_row row, int a, int b) {
+    return sp_moment(row, a == b ? SP_MOMENT_MOTION + a : SP_MOMENT_CROSS + (b == (a + 1) % 3 ? a : b));
+}
+
+QN_INLINE double stress(sp_moment_row row, int a, int b) {
+    return second_moment(row, a, b) -
+           ratio(sp_moment(row, SP_MOMENT_MOMENTUM + a) * sp_moment(row, SP_MOMENT_MOMENTUM + b),
+                 sp_moment(row, SP_MOMENT_MASS));
+}
+
+/* The sum of m c_a |c|^2 / 2, where c is the velocity about the mean. */
+QN_INLINE double heat_flux(sp_moment_row row, int a) {
+    const double mass = sp_moment(row, SP_MOMENT_MASS);
+    double sum = sp_moment(row, SP_MOMENT_TRANSPORT + a) -
+                 ratio(sp_moment(row, SP_MOMENT_MOMENTUM + a), mass) * sp_motion(row);
+    for (int b = 0; b < 3; b++)
+        sum -= 2 * ratio(sp_moment(row, SP_MOMENT_MOMENTUM + b), mass) * stress(row, a, b);
+    return 0.5 * sum;
+}
+
 QN_INLINE double quantity_of(const form_quantity_args *k, sp_moment_row row) {
     const double count = sp_moment(row, SP_MOMENT_COUNT), mass = sp_moment(row, SP_MOMENT_MASS);
     const double per_volume =
-        k->fnum / sp_grid_gas_volume(&k->grid, (int32_t)row.cell) / k->samples;
+        sp_per_volume(k->fnum, sp_grid_gas_volume(&k->grid, (int32_t)row.cell)) / k->samples;
     const int which = (int)k->quantity;
     switch (k->quantity) {
     case SP_QUANTITY_N: return count / k->samples;
@@ -95,8 +123,12 @@ QN_INLINE double quantity_of(const form_quantity_args *k, sp_moment_row row) {
     case SP_QUANTITY_KERHO: return 0.5 * sp_motion(row) * per_volume;
     case SP_QUANTITY_THERMAL_TEMP: return ratio(sp_thermal_motion(row), 3 * SP_BOLTZMANN * count);
     case SP_QUANTITY_PRESS: return sp_thermal_motion(row) * per_volume / 3;
+    default: break;
     }
-    return 0;
+    const int pair = which - SP_QUANTITY_STRESS;
+    if (count <= 1) return 0;
+    return per_volume * (which >= SP_QUANTITY_HEAT_FLUX ? heat_flux(row, which - SP_QUANTITY_HEAT_FLUX)
+                                                        : stress(row, pair % 3, (pair + pair / 3) % 3));
 }
 
 QN_KERNEL(form_quantity, k, cell) {
@@ -107,11 +139,11 @@ QN_KERNEL(form_quantity, k, cell) {
 #if QN_PASS_HOST
 #include "computes/styles.h"
 
-qn_status sp_mixture_moments(qn_context *context, int mixture_index, sp_cell_field *moments) {
+qn_status sp_mixture_moments(qn_context *context, int set, sp_cell_field *moments) {
     sp_particle_store *p = context->particles;
-    const sp_mixture *mix = &p->gas->mixtures[mixture_index];
-    sp_cell_field *field = &context->moments[mixture_index].field;
-    if (context->moments[mixture_index].version != p->clock->version) {
+    const sp_mixture *mix = &p->gas->mixtures[set % SP_MIXTURE_LIMIT];
+    sp_cell_field *field = &context->moments[set].field;
+    if (context->moments[set].version != p->clock->version) {
         const int groups = QN_MAX(mix->groups, 1);
         QN_TRY(sp_lists_sort(p));
         p->lists.measured_age = p->clock->age;
@@ -120,10 +152,11 @@ qn_status sp_mixture_moments(qn_context *context, int mixture_index, sp_cell_fie
                                  .gas = sp_gas_of(p->gas),
                                  .lists = sp_lists_sorted(p),
                                  .groups = groups,
+.of_fluxes = set >= SP_MIXTURE_LIMIT,
                                  .moments = *field};
         sp_mixture_groups(mix, args.group_of);
         QN_TRY(qn_launch_with(p->exec, sum_moments, p->domain->set.count, args));
-        context->moments[mixture_index].version = p->clock->version;
+        context->moments[set].version = p->clock->version;
     }
     *moments = *field;
     return QN_OK;

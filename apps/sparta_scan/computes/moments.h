@@ -21,12 +21,20 @@ enum {
     SP_MOMENTS
 };
 
+/* The moments of fluxes have these in place of the last six. */
+enum {
+    SP_MOMENT_CROSS = SP_MOMENT_EROT,          /* m u v, m v w and m w u */
+    SP_MOMENT_TRANSPORT = SP_MOMENT_CROSS + 3 /* three of m v |v|^2 */
+};
+
 /* In the order of the deck's words for them. */
 #define SP_GRID_QUANTITY_NAMES                                                                     \
     "n|nrho|nfrac|mass|massrho|massfrac|u|v|w|usq|vsq|wsq|ke|temp|erot|trot|evib|tvib|pxrho|"      \
     "pyrho|"                                                                                       \
     "pzrho|kerho"
 #define SP_THERMAL_QUANTITY_NAMES "temp|press"
+#define SP_STRESS_NAMES "momxx|momyy|momzz|momxy|momyz|momxz"
+#define SP_HEAT_FLUX_NAMES "heatx|heaty|heatz"
 
 typedef enum {
     SP_QUANTITY_N,
@@ -52,7 +60,9 @@ typedef enum {
     SP_QUANTITY_PZRHO,
     SP_QUANTITY_KERHO,
     SP_QUANTITY_THERMAL_TEMP,
-    SP_QUANTITY_PRESS
+    SP_QUANTITY_PRESS,
+    SP_QUANTITY_STRESS, /* six, and from here on they need the moments of fluxes */
+    SP_QUANTITY_HEAT_FLUX = SP_QUANTITY_STRESS + 6
 } sp_cell_quantity;
 
 /* One group's moments in one cell. */

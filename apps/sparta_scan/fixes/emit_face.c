@@ -1,233 +1,249 @@
-/* fix emit/face: gas from outside flows in through faces of the box, with the flux of a drifting
- * Maxwellian (Bird, 1994, chapter 4). Its tasks are worked out from the rank's cells at every step,
- * so a rebalancing cannot leave them stale. */
-#include <float.h>
-
-#include "fixes/styles.h"
+/* fix emit/face and fix emit/face/file: gas from outside flows in through faces of the box. Each leaf
+ * on a face has an inlet, whose gas is the mixture's or that of a profile. */
+#include "fixes/emit.h"
+#include "gas/profile.h"
 #include "geometry/boundary.h"
-#include "particles/source.h"
 
 typedef struct {
-    qn_source source;
-    int mixture;
-    bool face[6], per_species;
-    int64_t count, every; /* a count of 0 leaves it to the flux */
-    const qn_region *within;
-    int64_t emitted_last, emitted_in_run; /* by this rank */
-    int64_t emitted_before_run;
-    double expected, variance; /* in this run, by all ranks */
+    sp_emitter emitter;
+    bool face[6];
+    double pressure, temp; /* of a subsonic face; without a temperature it follows its cells */
+    sp_face_profile profile;
+    double profile_share;
+    bool has_gas, opposes_stream[6]; /* anywhere on this rank */
 } emit_face;
 
-static void take_faces(const qn_context *context, emit_face *emitter, qn_args *args) {
-    const int faces = 2 * context->script->box.dimension;
-    do {
-        const int chosen = qn_arg_choice(args, "face", SP_FACE_NAMES "|all");
-        if (chosen >= faces && chosen < 6) {
-            (void)qn_args_fail(args, "a two-dimensional box has no face %s", qn_face_name(chosen));
-        }
-        for (int face = 0; face < faces; face++)
-            emitter->face[face] |= chosen == face || chosen == 6;
-    } while (qn_args_left(args) && qn_find_choice(qn_arg_peek(args, 0), SP_FACE_NAMES "|all") >= 0);
-    for (int face = 0; face < faces; face++) {
-        if (!emitter->face[face] || context->script->box.boundary[face] != 'p') continue;
-        (void)qn_args_fail(args, "face %s is periodic, and cannot emit", qn_face_name(face));
-    }
+/* The axes in a face, the lower first. */
+static int axis_in(int face, int which) {
+    return which == 0 ? face / 2 == 0 : face / 2 == 2 ? 1 : 2;
 }
 
-static qn_status define(qn_context *context, void *self, qn_args *args) {
-    emit_face *emitter = self;
-    QN_TRY(sp_require_grid(context->domain, args));
-    emitter->mixture = sp_gas_arg_mixture(context->particles->gas, args);
-    emitter->source.columns = 2;
-    emitter->every = 1;
-    emitter->per_species = true;
-    take_faces(context, emitter, args);
-    while (qn_args_left(args)) {
-        if (qn_arg_is(args, "n")) {
-            emitter->count = qn_arg_int(args, "particle count", 0, INT64_MAX);
-        } else if (qn_arg_is(args, "nevery")) {
-            emitter->every = qn_arg_steps(context->script, args, "nevery", 1);
-        } else if (qn_arg_is(args, "perspecies")) {
-            emitter->per_species = qn_arg_yes_no(args, "perspecies");
-        } else if (qn_arg_is(args, "region")) {
-            emitter->within = qn_arg_named(args, "region", context->script->regions);
-        } else if (qn_find_choice(qn_arg_peek(args, 0), "subsonic|modulate") >= 0) {
-            return qn_args_fail(args, "emit/face %s is not supported", qn_arg_peek(args, 0));
-        } else if (!qn_arg_is(args, "twopass")) {
-            qn_arg_unknown(args, "emit/face keyword");
-        }
+static void narrow(sp_bounds *box, int axis, double lo, double hi) {
+    box->lo[axis] = fmax(box->lo[axis], lo);
+    box->hi[axis] = fmin(box->hi[axis], hi);
+}
+
+/* Narrows a leaf's face to the profile's mesh, and gives the gas that of its centre. */
+static void apply_profile(const emit_face *fix, int face, sp_bounds *box, sp_mixture *mix,
+                          sp_inlet *inlet) {
+    const sp_face_profile *profile = &fix->profile;
+    double place[2] = {0, 0};
+    for (int n = 0; n < 2 && profile->mesh[n]; n++) {
+        const int axis = axis_in(face, n);
+        narrow(box, axis, profile->mesh[n][0], profile->mesh[n][profile->points[n] - 1]);
+        place[n] = 0.5 * (box->lo[axis] + box->hi[axis]);
+    }
+    sp_profile_apply(profile, place, mix, &inlet->pressure);
+}
+
+/* Gives the inlet its place, and returns its area. */
+static double shape_inlet(const sp_bounds *box, int dimension, int face, sp_inlet *inlet) {
+    double area = box->lo[face / 2] <= box->hi[face / 2];
+    sp_copy(box->lo, inlet->origin);
+    if (dimension == 2) area *= box->lo[2] <= box->hi[2];
+    for (int n = 0; n + 1 < dimension; n++) {
+        const int axis = axis_in(face, n);
+        inlet->edge[n][axis] = box->hi[axis] - box->lo[axis];
+        area *= fmax(inlet->edge[n][axis], 0);
+    }
+    return area;
+}
+
+/* A count is shared equally by the leaves' faces, whatever their areas. */
+static qn_status add_leaf(qn_context *context, emit_face *fix, sp_mixture *mix, int face,
+                          int32_t cell, int64_t key) {
+    const sp_cell_grid *grid = &context->domain->host;
+    sp_inflow *inflow = &fix->emitter.inflow;
+    const sp_cell_info info = sp_grid_cell_info(grid, cell);
+    sp_bounds box = sp_grid_id_bounds(grid, info.id);
+    const int across = face / 2;
+    const double plane = face % 2 ? grid->hi[across] : grid->lo[across];
+    if (info.piece > 1 || (face % 2 ? box.hi : box.lo)[across] != plane ||
+        sp_grid_gas_volume(grid, cell) == 0)
+        return QN_OK;
+    fix->has_gas = true;
+    box.lo[across] = box.hi[across] = plane;
+    if (grid->dimension == 2) box.lo[2] = box.hi[2] = 0;
+
+    sp_inlet inlet = {.pressure = fix->pressure,
+                      .element = SP_NO_ELEMENT,
+                      .is_obstructed = info.kind == SP_CELL_CUT,
+                      .finds_temp = fix->temp == 0 && !sp_profile_has(&fix->profile, SP_PROFILE_TEMP)};
+    sp_face_normal(face, inlet.normal);
+    const double whole = shape_inlet(&box, grid->dimension, face, &inlet);
+    if (fix->profile.columns) apply_profile(fix, face, &box, mix, &inlet);
+    for (int axis = 0; axis < 3 && inflow->region; axis++)
+        narrow(&box, axis, inflow->region->lo[axis], inflow->region->hi[axis]);
+    const double area = shape_inlet(&box, grid->dimension, face, &inlet);
+    if (area == 0) return QN_OK;
+    double centre[3], shares[SP_SPECIES_LIMIT];
+    sp_bounds_centre(&box, grid->dimension, centre);
+    inlet.cell = info.piece ? sp_grid_nearest_cell(grid, centre) : cell;
+    inlet.area = area * fix->profile_share;
+    const double size = area / whole / (6 * (double)context->domain->total_leaves);
+    QN_TRY(sp_emitter_weigh(&fix->emitter, mix, size, &inlet, shares));
+    fix->opposes_stream[face] |=
+        inlet.weight > 0 && !inflow->is_subsonic && sp_dot(inlet.stream, inlet.normal) < 0;
+    return sp_inflow_add(inflow, &inlet, mix, shares, key);
+}
+
+/* The face's roots have the keys from `first_key` on. */
+static qn_status add_face(qn_context *context, emit_face *fix, sp_mixture *mix, int face,
+                          int64_t first_key) {
+    const sp_grid_domain *domain = context->domain;
+    qn_box all = domain->partition.whole;
+    all.lo[face / 2] = face % 2 ? all.hi[face / 2] - 1 : 0;
+    all.hi[face / 2] = all.lo[face / 2] + 1;
+    const qn_box mine = qn_box_intersection(all, domain->partition.mine);
+    for (int64_t n = 0; n < qn_box_volume(mine); n++) {
+        int64_t at[3];
+        qn_box_cell(mine, n, at);
+        const int32_t root =
+            sp_grid_local_root(&domain->host, (int32_t)at[0], (int32_t)at[1], (int32_t)at[2]);
+        for (int32_t index = 0; index < sp_grid_cells_in_root(&domain->host, root); index++)
+            QN_TRY(add_leaf(context, fix, mix, face, sp_grid_cell_of_root(&domain->host, root, index),
+                            first_key + qn_box_number(all, at[0], at[1], at[2])));
     }
     return QN_OK;
 }
 
-static double inward_stream(const sp_source_gas *gas, int face) {
-    return face % 2 ? -gas->stream[face / 2] : gas->stream[face / 2];
-}
-
-/* Molecules of one member that cross a unit of the face in a second, at unit density. */
-static double flux_of(const qn_context *context, const sp_source_gas *gas, int member, int face) {
-    const double stream = inward_stream(gas, face);
-    if (gas->temp == 0) return fmax(stream, 0);
-    const double speed = sqrt(2 * SP_BOLTZMANN * gas->temp /
-                              context->particles->gas->species[gas->species[member]].mass);
-    const double s = stream / speed;
-    if (s <= -2.99) return 0;
-    return speed * (exp(-s * s) + sqrt(SP_PI) * s * erfc(-s)) / (2 * sqrt(SP_PI));
-}
-
-/* Sets the density and the shares of a plan. Only with `perspecies yes` and no count does each
- * member come by its own flux; else those that can cross at all come by their fractions. A count
- * is shared equally by the cells' faces, whatever their areas. */
-static void weigh_by_flux(const qn_context *context, const emit_face *emitter,
-                          sp_source_plan *plan) {
-    sp_source_gas *gas = &plan->gas;
-    const int face = plan->patch.face;
-    const sp_mixture *mix = &context->particles->gas->mixtures[emitter->mixture];
-    const bool separately = emitter->per_species && emitter->count == 0;
-    double flux = 0, shares = 0;
-    for (int member = 0; member < gas->members; member++) {
-        const double given = mix->fraction[member]; /* a shortfall from 1 adds nothing to a flux */
-        const double own =
-            (isnan(given) ? gas->share[member] : given) * flux_of(context, gas, member, face);
-        if (separately || own == 0) gas->share[member] = own;
-        flux += own;
-        shares += gas->share[member];
-    }
-    if (flux == 0) return;
-    for (int member = 0; member < gas->members; member++) gas->share[member] /= shares;
-    const double nrho = sp_mixture_state(context->particles->gas, mix).nrho;
-    const double area = sp_patch_unit(&context->domain->grid, &plan->patch);
-    plan->density = emitter->count ? 1
-                                   : flux * nrho * area * context->script->clock.dt /
-                                         context->particles->gas->fnum;
-    plan->tasks_per_cell = separately ? gas->members : 1;
-}
-
-/* A plan for each face that emits anything. */
-static qn_status plan_faces(const qn_context *context, const emit_face *emitter,
-                            sp_source_plan plans[6], int *count) {
-    *count = 0;
+static qn_status list_inlets(qn_context *context, void *self) {
+    emit_face *fix = self;
+    const sp_cell_grid *grid = &context->domain->host;
+    sp_mixture mix = context->particles->gas->mixtures[fix->emitter.inflow.mixture];
+    if (fix->temp > 0) mix.state.temp = fix->temp;
+    int64_t keys = 0;
+    qn_status status = QN_OK;
     for (int face = 0; face < 6; face++) {
-        sp_source_plan *plan = &plans[*count];
-        if (!emitter->face[face]) continue;
-        QN_TRY(sp_plan_source(context->particles, emitter->mixture, plan));
-        if (!sp_find_patch(context->domain, emitter->within, face, &plan->patch)) continue;
-        weigh_by_flux(context, emitter, plan);
-        *count += plan->density > 0;
+        if (!fix->face[face]) continue;
+        if (status == QN_OK) status = add_face(context, fix, &mix, face, keys);
+        keys += sp_grid_total_roots(grid) / grid->cells[face / 2];
     }
-    return QN_OK;
-}
-
-static double total_density(const sp_source_plan *plans, int count) {
-    double total = 0;
-    for (int n = 0; n < count; n++) total += plans[n].density * sp_patch_weight(&plans[n].patch);
-    return total;
+    QN_TRY(qn_comm_agree(context->particles->comm, status));
+    return sp_inflow_finish(&fix->emitter.inflow, keys);
 }
 
 static qn_status setup(qn_context *context, void *self) {
-    emit_face *emitter = self;
-    if (!context->continues) emitter->emitted_in_run = 0;
-    emitter->emitted_before_run = emitter->emitted_in_run;
-    emitter->expected = emitter->variance = 0;
-    sp_source_plan plans[6];
-    int count;
-    QN_TRY(plan_faces(context, emitter, plans, &count));
-    if (count == 0)
-        qn_warn(context->script->app, "fix %s emits no particles", emitter->source.id.name);
-    double here = 0;
-    for (int n = 0; n < count; n++) {
-        if (inward_stream(&plans[n].gas, plans[n].patch.face) < 0) {
-            qn_warn(context->script->app, "fix %s emits against the stream at face %s",
-                    emitter->source.id.name, qn_face_name(plans[n].patch.face));
-        }
-        here += plans[n].density * sp_patch_local_weight(&plans[n].patch);
-    }
-    if (emitter->count && count) here *= (double)emitter->count / total_density(plans, count);
-    return sp_particles_require_room(context->particles, here);
-}
-
-/* Lays the faces end to end, and shares the count along them. */
-static qn_status share_quota(qn_context *context, int64_t quota, sp_source_plan *plans, int count) {
-    int64_t first_id, given = 0;
-    QN_TRY(sp_claim_ids(context->particles, (double)quota, &first_id));
-    const double scale = (double)quota / total_density(plans, count);
-    double start = 0;
-    for (int n = 0; n < count; n++) {
-        sp_source_plan *plan = &plans[n];
-        plan->has_quota = true;
-        plan->first_id = first_id;
-        plan->density *= scale;
-        plan->start = start;
-        start += plan->density * sp_patch_weight(&plan->patch);
-        const int64_t end = n + 1 < count ? sp_quota_before(plan, start) : quota;
-        plan->quota = (qn_span){given, QN_MIN(end, quota)};
-        given = plan->quota.end;
-    }
-    return QN_OK;
-}
-
-static qn_status emit(qn_context *context, void *self) {
-    emit_face *emitter = self;
-    if (context->script->clock.step % emitter->every) return QN_OK;
-    sp_source_plan plans[6];
-    int count;
-    QN_TRY(plan_faces(context, emitter, plans, &count));
-    if (emitter->count && count) {
-        QN_TRY(share_quota(context, emitter->count, plans, count));
-        emitter->expected += (double)emitter->count;
-    }
-    const int64_t before = context->particles->set.count;
-    for (int n = 0; n < count; n++) {
-        sp_source_plan *plan = &plans[n];
-        if (!plan->has_quota) {
-            const double stride = floor(plan->density) + 1;
-            const double tasks = (double)sp_patch_cells(&plan->patch) * plan->tasks_per_cell;
-            QN_TRY(sp_claim_ids(context->particles, stride * tasks, &plan->first_id));
-            plan->id_stride = (int64_t)stride;
-            const double expected = plan->density * sp_patch_weight(&plan->patch);
-            emitter->expected += expected;
-            emitter->variance += fmin(tasks / 4, expected);
-        }
-        QN_TRY(sp_insert_particles(context->particles, plan));
-    }
-    emitter->emitted_last = context->particles->set.count - before;
-    emitter->emitted_in_run += emitter->emitted_last;
-    return QN_OK;
-}
-
-/* The particles of the last step, and of the run. */
-static qn_status update(qn_context *context, void *self) {
-    const emit_face *emitter = self;
-    emitter->source.vector[0] = (double)emitter->emitted_last;
-    emitter->source.vector[1] = (double)emitter->emitted_in_run;
-    qn_comm_reduce(context->particles->comm, QN_OP_SUM, QN_F64, emitter->source.vector, 2);
-    return QN_OK;
+    emit_face *fix = self;
+    qn_app *app = context->script->app;
+    const char *name = fix->emitter.source.id.name;
+    fix->has_gas = false;
+    memset(fix->opposes_stream, 0, sizeof fix->opposes_stream);
+    QN_TRY(sp_emitter_setup(context, self));
+    int32_t found[7] = {[6] = fix->has_gas};
+    for (int face = 0; face < 6; face++) found[face] = fix->opposes_stream[face];
+    qn_comm_reduce(app->comm, QN_OP_MAX, QN_I32, found, QN_COUNT_OF(found));
+    for (int face = 0; face < 6; face++)
+        if (found[face])
+            qn_warn(app, "fix %s emits against the stream at face %s", name, qn_face_name(face));
+    if (found[6]) return QN_OK;
+    return qn_fail(QN_BAD_INPUT,
+                   "the faces of fix %s are all inside a body; if the surface that begins with "
+                   "element 1 is inverted, give read_surf the keyword 'invert'",
+                   name);
 }
 
 static qn_status bound(qn_context *context, void *self) {
+    const emit_face *fix = self;
+    const sp_face_profile *profile = &fix->profile;
+    sp_raise_bound(&context->hottest, fix->temp, NULL);
+    for (int64_t n = 0; n < profile->points[0] * profile->points[1] * profile->columns; n++) {
+        const int kind = profile->kind[n % profile->columns];
+        double stream[3] = {0, 0, 0};
+        if (kind >= SP_PROFILE_STREAM && kind < SP_PROFILE_TEMP)
+            stream[kind - SP_PROFILE_STREAM] = profile->values[n];
+        const bool is_temp = kind >= SP_PROFILE_TEMP && kind <= SP_PROFILE_TVIB;
+        sp_raise_bound(&context->hottest, is_temp ? profile->values[n] : 0, stream);
+    }
+    return sp_emitter_bound(context, self);
+}
+
+static void take_faces(const qn_context *context, emit_face *fix, bool several, qn_args *args) {
+    const int faces = 2 * context->script->box.dimension;
+    do {
+        const int chosen = qn_arg_choice(args, "face", several ? SP_FACE_NAMES "|all" : SP_FACE_NAMES);
+        if (chosen >= faces && chosen < 6)
+            (void)qn_args_fail(args, "a two-dimensional box has no face %s", qn_face_name(chosen));
+        for (int face = 0; face < faces; face++) fix->face[face] |= chosen == face || chosen == 6;
+    } while (several && qn_args_left(args) &&
+             qn_find_choice(qn_arg_peek(args, 0), SP_FACE_NAMES "|all") >= 0);
+    for (int face = 0; face < faces; face++)
+        if (fix->face[face] && context->script->box.boundary[face] == 'p')
+            (void)qn_args_fail(args, "face %s is periodic, and cannot emit", qn_face_name(face));
+}
+
+static qn_status define(qn_context *context, void *self, qn_args *args) {
+    emit_face *fix = self;
+    sp_inflow *inflow = &fix->emitter.inflow;
+    QN_TRY(sp_emitter_define(context, self, list_inlets, args));
+    fix->profile_share = 1;
+    take_faces(context, fix, true, args);
+    while (qn_args_left(args)) {
+        if (qn_arg_is(args, "n")) {
+            inflow->quota = qn_arg_int(args, "particle count", 0, INT64_MAX);
+        } else if (qn_arg_is(args, "subsonic")) {
+            inflow->is_subsonic = true;
+            fix->pressure = qn_arg_nonnegative(args, "pressure");
+            fix->temp = qn_arg_is(args, "NULL") ? 0 : qn_arg_positive(args, "temperature");
+        } else if (strcmp(qn_arg_peek(args, 0), "modulate") == 0) {
+            return qn_args_fail(args, "emit/face modulate is not supported");
+        } else if (!sp_emitter_take_keyword(context, self, args)) {
+            qn_arg_unknown(args, "emit/face keyword");
+        }
+    }
+    if (inflow->quota && inflow->is_subsonic)
+        return qn_args_fail(args, "a subsonic face cannot have a particle count");
+    return QN_OK;
+}
+
+typedef struct {
+    const qn_context *context;
+    const char *section;
+    sp_face_profile *profile;
+} profile_request;
+
+static qn_status read_profile(void *untyped, qn_text *text) {
+    const profile_request *request = untyped;
+    return sp_profile_read(text, request->section, request->context->script->box.dimension,
+                           request->context->particles->gas, request->profile);
+}
+
+static qn_status define_with_file(qn_context *context, void *self, qn_args *args) {
+    emit_face *fix = self;
     const sp_gas_description *gas = context->particles->gas;
-    const sp_gas_state state = sp_mixture_state(gas, &gas->mixtures[((emit_face *)self)->mixture]);
-    sp_raise_bound(&context->hottest, fmax(state.temp, fmax(state.trot, state.tvib)), state.stream);
+    QN_TRY(sp_emitter_define(context, self, list_inlets, args));
+    fix->profile_share = 1;
+    take_faces(context, fix, false, args);
+    const char *path = qn_arg_word(args, "profile file");
+    profile_request request = {context, qn_arg_word(args, "section"), &fix->profile};
+    while (qn_args_left(args)) {
+        if (qn_arg_is(args, "frac"))
+            fix->profile_share = qn_arg_real_in(args, "frac", 0, 1);
+        else if (!sp_emitter_take_keyword(context, self, args))
+            qn_arg_unknown(args, "emit/face/file keyword");
+    }
+    QN_TRY(qn_args_end(args));
+    QN_TRY(qn_deck_read(context->script->app->deck, path, read_profile, &request));
+    fix->emitter.inflow.is_subsonic = sp_profile_has(&fix->profile, SP_PROFILE_PRESSURE);
+    int8_t group_of[SP_SPECIES_LIMIT];
+    sp_mixture_groups(&gas->mixtures[fix->emitter.inflow.mixture], group_of);
+    for (int species = 0; species < gas->species_count; species++)
+        if (group_of[species] < 0 && sp_profile_has(&fix->profile, SP_PROFILE_FRACTION + species))
+            return qn_args_fail(args, "%s gives a fraction of %s, which is not in the mixture", path,
+                                gas->species_name[species]);
     return QN_OK;
 }
 
-/* What the particles bring is tallied as they fly in. */
-static qn_status finish(qn_context *context, void *self) {
-    const emit_face *emitter = self;
-    const int64_t emitted = qn_comm_reduce_i64(
-        context->particles->comm, QN_OP_SUM, emitter->emitted_in_run - emitter->emitted_before_run);
-    const double rounding = DBL_EPSILON *
-                            (double)(context->script->clock.step - context->script->run.first) *
-                            emitter->expected;
-    qn_check(context->script->app, "inflow_count", (double)emitted - emitter->expected,
-             sp_chance_limit(emitter->variance) + (emitter->count ? 0 : rounding));
-    return QN_OK;
+static void destroy(qn_context *context, void *self) {
+    sp_profile_free(&((emit_face *)self)->profile);
+    sp_emitter_destroy(context, self);
 }
 
-const qn_style sp_fix_emit_face = {.bytes = sizeof(emit_face),
-                                   .define = define,
-                                   .update = update,
-                                   .at = {[SP_STAGE_BOUND] = bound,
-                                          [SP_STAGE_SETUP] = setup,
-                                          [SP_STAGE_START_OF_STEP] = emit,
-                                          [SP_STAGE_FINISH] = finish}};
+#define FACE_STYLE(definer)                                                                        \
+    {.bytes = sizeof(emit_face), .define = (definer), .update = sp_emitter_update,                 \
+     .at = {[SP_STAGE_BOUND] = bound, [SP_STAGE_SETUP] = setup,                                    \
+            [SP_STAGE_START_OF_STEP] = sp_emitter_emit, [SP_STAGE_FINISH] = sp_emitter_finish},    \
+     .destroy = destroy}
+
+const qn_style sp_fix_emit_face = FACE_STYLE(define),
+               sp_fix_emit_face_file = FACE_STYLE(define_with_file);

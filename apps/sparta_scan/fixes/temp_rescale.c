@@ -132,7 +132,7 @@ static qn_status end_of_step(qn_context *context, void *self) {
                                     .gains = fix->gains};
     QN_TRY(qn_launch_with(p->exec, thermostat_temps, cells, args));
     if (fix->one_factor) QN_TRY(qn_sum_column(p->app, args.temp.ro, false, &args.common_temp));
-    args.common_temp /= (double)sp_grid_total_cells(&p->domain->grid);
+    args.common_temp /= (double)p->domain->total_cells;
     p->clock->version++;
     QN_TRY(qn_launch_with(p->exec, add_thermostat_gains, cells, args));
     return qn_launch_with(p->exec, rescale_velocities, cells, args);

@@ -56,6 +56,9 @@ static inline sp_gas_model sp_gas_of(const sp_gas_description *gas) {
 
 /* ---- Species ---- */
 
+/* At least 1e-40 kg. */
+double sp_gas_heaviest_mass(const sp_gas_description *gas);
+
 /* The species' index, or -1. */
 int sp_gas_find_species(const sp_gas_description *gas, const char *name);
 

@@ -28,4 +28,41 @@ QN_INLINE double sp_draw_mode_energy(qn_random *random, int dof, double temp) {
     return sum * SP_BOLTZMANN * temp;
 }
 
+/* A discrete mode falls to the level below. */
+QN_INLINE double sp_allowed_vibration(const sp_gas_model *gas, const sp_species_data *kind,
+                                      double energy) {
+    if (gas->vibrate != SP_VIBRATE_DISCRETE || !kind->vib_dof) return energy;
+    const double quantum = SP_BOLTZMANN * kind->vib_temp;
+    return floor(energy / quantum) * quantum;
+}
+
+/* A molecule of a streaming gas, whose three temperatures are of motion, rotation and vibration. */
+QN_INLINE sp_molecule sp_draw_molecule(const sp_gas_model *gas, int species, const double stream[3],
+                                       const double temp[3], qn_random *random) {
+    const sp_species_data *kind = &qn_at(gas->species, species);
+    const double speed = sp_thermal_speed(kind->mass, temp[0]);
+    const qn_normal_pair normals = qn_random_normals(random);
+    sp_molecule molecule;
+    molecule.species = species;
+    molecule.v[0] = stream[0] + speed * normals.first;
+    molecule.v[1] = stream[1] + speed * normals.second;
+    molecule.v[2] = stream[2] + speed * qn_random_normal(random);
+    molecule.erot = sp_draw_mode_energy(random, sp_rotation_dof(gas, kind), temp[1]);
+    molecule.evib = sp_allowed_vibration(
+        gas, kind, sp_draw_mode_energy(random, sp_vibration_dof(gas, kind), temp[2]));
+    return molecule;
+}
+
+/* The speed away from a plane of a particle that crosses it, in units of the most probable thermal
+ * speed. The stream has the speed `s` in those units, above -3. */
+QN_INLINE double sp_draw_crossing_speed(qn_random *random, double s) {
+    const double slowest = QN_MAX(-s, -3.0), mode = (sqrt(s * s + 2) - s) / 2;
+    const double likeliest = QN_MIN(mode, 3.0);
+    for (;;) {
+        const double z = slowest + (3 - slowest) * qn_random_uniform(random);
+        const double height = (z + s) * qn_exp(likeliest * likeliest - z * z);
+        if (!(qn_random_uniform(random) * (likeliest + s) > height)) return z + s;
+    }
+}
+
 #endif

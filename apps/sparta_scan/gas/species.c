@@ -32,6 +32,13 @@ static const char *fault_of(const sp_species_data *data) {
     return NULL;
 }
 
+double sp_gas_heaviest_mass(const sp_gas_description *gas) {
+    double heaviest = 1e-40;
+    for (int index = 0; index < gas->species_count; index++)
+        heaviest = fmax(heaviest, gas->species[index].mass);
+    return heaviest;
+}
+
 qn_status sp_gas_add_species(sp_gas_description *gas, const char *name,
                              const sp_species_data *data) {
     if (sp_gas_find_species(gas, name) >= 0) {

@@ -6,6 +6,7 @@
 #include <quern/view.h>
 
 #define SP_BOLTZMANN 1.380649e-23
+#define SP_ATOMIC_MASS 1.66053906660e-27
 #define SP_PI 3.14159265358979323846
 
 enum { SP_SPECIES_LIMIT = 64 };
@@ -31,5 +32,20 @@ typedef struct {
     bool rotate;
     sp_vibration vibrate;
 } sp_gas_model;
+
+/* The degrees of freedom that hold energy. */
+QN_INLINE int sp_rotation_dof(const sp_gas_model *gas, const sp_species_data *kind) {
+    return gas->rotate ? kind->rot_dof : 0;
+}
+
+QN_INLINE int sp_vibration_dof(const sp_gas_model *gas, const sp_species_data *kind) {
+    return gas->vibrate ? kind->vib_dof : 0;
+}
+
+/* A particle, but for its id and its place. */
+typedef struct {
+    double v[3], erot, evib;
+    int32_t species;
+} sp_molecule;
 
 #endif

@@ -45,19 +45,25 @@ QN_INLINE bool is_image_of(const sp_flight_plan *plan, int axis, double x, doubl
     return mirrors && v == -start_v && fabs(remainder(x - lo + (end - lo), period)) <= rounding;
 }
 
-/* Those that meet a wall or an outlet are left to the balance of energy and momentum. */
+/* Those that meet a wall or an outlet are left to the balance of energy and momentum. One whose way
+ * leads into a body must not have gone it. */
 QN_REDUCE_KERNEL(flight_faults, k, n, faults, qn_sum_i64) {
     const sp_flight_plan *plan = &k->plan;
     const int64_t i = sampled(k, n);
+    double from[3] = {0, 0, 0}, to[3] = {0, 0, 0}, x[3];
+    sp_position_of(&plan->particles, i, x);
     bool right = true;
     for (int axis = 0; axis < plan->grid.dimension; axis++) {
         const double v = qn_at(k->start, n, 3 + axis);
-        const double end = qn_at(k->start, n, axis) + v * plan->dt;
-        const bool inside = end > plan->grid.lo[axis] && end < plan->grid.hi[axis];
-        if (!inside && !sp_axis_folds(plan, axis)) return;
-        right = right && is_image_of(plan, axis, qn_at(plan->particles.x[axis], i),
-                                     qn_at(plan->particles.v[axis], i), end, v);
+        from[axis] = qn_at(k->start, n, axis);
+        to[axis] = from[axis] + v * plan->dt;
+        const bool inside = to[axis] > plan->grid.lo[axis] && to[axis] < plan->grid.hi[axis];
+        if (!inside && !plan->folds[axis]) return;
+        right = right &&
+                is_image_of(plan, axis, x[axis], qn_at(plan->particles.v[axis], i), to[axis], v);
     }
+    if (!sp_same_point(from, to) && sp_first_hit(&plan->grid.mesh, from, to).element != SP_NO_ELEMENT)
+        right = !sp_same_point(x, to);
     *faults += !right;
 }
 
@@ -71,7 +77,7 @@ QN_REDUCE_KERNEL(undrawn_particles, k, i, faults, qn_sum_i64) {
 enum { FLIGHT_SAMPLES = 4096 };
 
 qn_status sp_audit_flight(sp_particle_mover *mover, const sp_flight_plan *plan, int64_t count,
-                          int64_t first_new_id, sp_flight_launcher *fly) {
+                          sp_flight_launcher *fly) {
     sp_particle_store *p = mover->particles;
     qn_stopwatch *watch = &mover->run->watch;
     const int64_t samples = QN_MIN(count, (int64_t)FLIGHT_SAMPLES);
@@ -81,7 +87,7 @@ qn_status sp_audit_flight(sp_particle_mover *mover, const sp_flight_plan *plan, 
     QN_TRY(qn_view_create(p->exec, &sample.start, "audited flights", QN_DEVICE, samples, 6));
     QN_TRY(qn_launch_with(p->exec, note_starts, samples, sample));
     QN_TRY(qn_reduce(p->exec, undrawn_particles, qn_range(count, p->set.count), &undrawn,
-                     .id = p->arrays.id.ro, .first_id = first_new_id, .end_id = p->next_id));
+                     .id = p->arrays.id.ro, .first_id = p->first_new_id, .end_id = p->next_id));
     QN_TRY(qn_stopwatch_resume(p->app, watch));
 
     QN_TRY(fly(mover, plan, count));

@@ -1,14 +1,14 @@
-#include "move/flight.h"
+#include "move/detour.h"
 
 QN_KERNEL(sp_fly, k, n) {
     const sp_flight_plan *plan = &k->plan;
     const int64_t i = plan->backwards ? ((k->count - 1) | (SP_FLIGHT_BLOCK - 1)) - n : n;
     if (n == 0) qn_at(plan->cursors, SP_CURSOR_LEAVING) = 0;
     if (i >= k->count) return;
-    const bool finds_cell = plan->cell.data || plan->chains.heads.data;
-    const int32_t cell = sp_fly_straight(plan, i, plan->grid.dimension == 2, finds_cell);
-    if (cell != SP_NEEDS_DETOUR) {
-        sp_note_cell(plan, i, cell);
+    const sp_straight_path path = sp_fly_straight(plan, i, sp_flight_form_of(plan));
+    if (path.end != SP_NEEDS_DETOUR) {
+        sp_note_cell(plan, i, path.end);
+        sp_count_move(plan, path.start, path.end);
         return;
     }
     const int32_t place = qn_atomic_add(&qn_at(plan->cursors, plan->parity), 1);

@@ -2,9 +2,9 @@
  * while it is still in the cache. */
 #include <quern/native.h>
 
-#include "move/flight.h"
+#include "move/detour.h"
 
-enum { BLOCK = 256, FLAGS_IN_WORD = 8 };
+enum { BLOCK = 256, FLAGS_IN_WORD = 64 };
 
 typedef struct {
     const sp_flight_plan *plan;
@@ -16,29 +16,54 @@ QN_OUTLINED void detour(const sp_flight_plan *plan, int64_t i, sp_flight_tally *
     sp_fly_detour(plan, i, plan->dt, false, tally);
 }
 
-/* The flags are constants at each call, so that the loop has no branch. */
-QN_INLINE void fly_span(const sp_flight_plan *shared, qn_span span, bool flat, bool finds_cell,
+/* A bit for each of a word's particles whose two numbers differ. */
+QN_INLINE uint64_t differences(const int32_t *a, const int32_t *b) {
+    uint32_t halves[2] = {0, 0};
+    for (int half = 0; half < 2; half++)
+        for (uint32_t n = 0; n < 32; n++)
+            halves[half] |= (uint32_t)(a[32 * half + n] != b[32 * half + n]) << n;
+    return halves[0] | (uint64_t)halves[1] << 32;
+}
+
+/* Only the particles that take a detour, or whose move has to be counted, are looked at again. */
+QN_INLINE void fly_span(const sp_flight_plan *shared, qn_span span, sp_flight_form form, bool alone,
                         sp_flight_tally *tally) {
     const sp_flight_plan plan = *shared;
     for (int64_t first = span.begin; first < span.end; first += BLOCK) {
         const int64_t length = QN_MIN((int64_t)BLOCK, span.end - first);
-        int32_t stuck[BLOCK + FLAGS_IN_WORD];
+        _Alignas(64) int32_t from[BLOCK], to[BLOCK];
         QN_SIMD
         for (int64_t n = 0; n < length; n++) {
-            const int32_t cell = sp_fly_straight(&plan, first + n, flat, finds_cell);
-            if (finds_cell) qn_at(plan.cell, first + n) = cell;
-            stuck[n] = cell == SP_NEEDS_DETOUR;
+            const sp_straight_path path = sp_fly_straight(&plan, first + n, form);
+            if (form.finds_cell) qn_at(plan.cell, first + n) = path.end;
+            from[n] = form.finds_start ? path.start : 0;
+            to[n] = form.finds_start ? path.end : QN_MIN(path.end, 0);
         }
-        memset(stuck + length, 0, FLAGS_IN_WORD * sizeof stuck[0]);
+        for (int64_t n = length; n < BLOCK; n++) from[n] = to[n] = 0;
         for (int64_t word = 0; word < length; word += FLAGS_IN_WORD) {
-            uint64_t pairs[FLAGS_IN_WORD / 2];
-            memcpy(pairs, stuck + word, sizeof pairs);
-            if ((pairs[0] | pairs[1] | pairs[2] | pairs[3]) == 0) continue;
-            for (int64_t n = word; n < word + FLAGS_IN_WORD; n++) {
-                if (stuck[n]) detour(shared, first + n, tally);
+            for (uint64_t bits = differences(from + word, to + word); bits; bits &= bits - 1) {
+                const int64_t n = word + __builtin_ctzll(bits);
+                if (!form.finds_start || to[n] == SP_NEEDS_DETOUR) {
+                    detour(shared, first + n, tally);
+                } else if (alone) {
+                    qn_at(plan.counts, from[n])--;
+                    qn_at(plan.counts, to[n])++;
+                } else {
+                    sp_count_move(&plan, from[n], to[n]);
+                }
             }
         }
     }
+}
+
+QN_INLINE void fly_listing(const sp_flight_plan *plan, qn_span span, bool flat, bool minds_clearance,
+                           bool alone, sp_flight_tally *tally) {
+    if (plan->counts.data)
+        fly_span(plan, span, (sp_flight_form){flat, true, true, minds_clearance}, alone, tally);
+    else if (plan->cell.data)
+        fly_span(plan, span, (sp_flight_form){flat, true, false, minds_clearance}, alone, tally);
+    else
+        fly_span(plan, span, (sp_flight_form){flat, false, false, minds_clearance}, alone, tally);
 }
 
 static void fly_share(void *context, qn_team *team) {
@@ -46,14 +71,13 @@ static void fly_share(void *context, qn_team *team) {
     const sp_flight_plan *plan = work->plan;
     const qn_span blocks = qn_even_share(qn_ceil_div(work->count, BLOCK), team->rank, team->size);
     const qn_span span = {blocks.begin * BLOCK, QN_MIN(blocks.end * BLOCK, work->count)};
+    const sp_flight_form form = sp_flight_form_of(plan);
+    const bool alone = team->size == 1;
     sp_flight_tally tally = {0};
-    if (plan->grid.dimension == 2) {
-        if (plan->cell.data) fly_span(plan, span, true, true, &tally);
-        if (!plan->cell.data) fly_span(plan, span, true, false, &tally);
-    } else {
-        if (plan->cell.data) fly_span(plan, span, false, true, &tally);
-        if (!plan->cell.data) fly_span(plan, span, false, false, &tally);
-    }
+    if (form.flat && form.minds_clearance) fly_listing(plan, span, true, true, alone, &tally);
+    if (form.flat && !form.minds_clearance) fly_listing(plan, span, true, false, alone, &tally);
+    if (!form.flat && form.minds_clearance) fly_listing(plan, span, false, true, alone, &tally);
+    if (!form.flat && !form.minds_clearance) fly_listing(plan, span, false, false, alone, &tally);
     qn_team_reduce(team, sp_flight_tally, &tally);
     if (team->rank == 0) *work->tally = tally;
 }

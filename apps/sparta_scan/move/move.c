@@ -4,14 +4,17 @@
 
 enum { MOST_DETOUR_WORKERS = 65536, PARTICLES_PER_DETOUR_WORKER = 16 };
 
-qn_status sp_mover_create(sp_particle_store *particles, qn_run *run, sp_particle_mover *mover) {
-    *mover = (sp_particle_mover){.particles = particles, .run = run};
+qn_status sp_mover_create(sp_particle_store *particles, const sp_box_walls *walls, qn_run *run, sp_particle_mover *mover) {
+    *mover = (sp_particle_mover){.particles = particles, .walls = walls, .run = run};
     return qn_view_create(particles->exec, &mover->cursors, "cursors", QN_DEVICE, SP_CURSORS);
 }
 
 static bool particles_can_leave(const sp_particle_mover *mover) {
     bool open = false;
     for (int face = 0; face < 6; face++) open = open || mover->face[face].kind == SP_FACE_OPEN;
+    QN_EACH(sp_named_wall, model, mover->walls->models) {
+        open = open || model->wall.style == SP_WALL_VANISHING;
+    }
     return open || mover->particles->app->ranks > 1;
 }
 
@@ -38,9 +41,24 @@ static qn_status fly_old(sp_particle_mover *mover, const sp_flight_plan *plan, i
                             .workers = workers);
 }
 
-qn_status sp_move_particles(sp_particle_mover *mover, int64_t first_new, int64_t first_new_id) {
+/* A surface must be sought along each straight leg, so with one no axis folds. */
+static void describe_walls(const sp_particle_mover *mover, sp_flight_plan *plan) {
+    const sp_particle_store *p = mover->particles;
+    memcpy(plan->face, mover->face, sizeof plan->face);
+    for (int axis = 0; axis < 3; axis++)
+        plan->folds[axis] = axis == plan->grid.dimension ||
+                            (sp_surface_count(p->domain->surface) == 0 &&
+                             plan->face[2 * axis].kind <= SP_FACE_MIRROR &&
+                             plan->face[2 * axis + 1].kind <= SP_FACE_MIRROR);
+    plan->walls = mover->walls->device.ro;
+    plan->tallies = p->tallies.device.ro;
+    for (const sp_listed_tally *listed = p->tallies.first; listed; listed = listed->next)
+        plan->tallies_faces |= listed->tally.of_faces;
+}
+
+qn_status sp_move_particles(sp_particle_mover *mover) {
     sp_particle_store *p = mover->particles;
-    const int64_t count = p->set.count;
+    const int64_t count = p->set.count, first_new = p->first_new;
     QN_TRY(sp_lists_plan_step(p, particles_can_leave(mover)));
     sp_flight_plan plan = {.particles = p->arrays,
                            .gas = sp_gas_of(p->gas),
@@ -58,7 +76,8 @@ qn_status sp_move_particles(sp_particle_mover *mover, int64_t first_new, int64_t
         plan.chains = sp_lists_chains(p);
         plan.chained_end = p->lists.flight_end;
     }
-    memcpy(plan.face, mover->face, sizeof plan.face);
+    if (p->lists.is_counting) plan.counts = p->lists.counts;
+    describe_walls(mover, &plan);
     sp_grid_safe_zone(&plan.grid, plan.safe_lo, plan.safe_hi);
     QN_TRY(qn_columns_borrow(&p->set, QN_FIELD(&plan.detours), "detours", 1, 0));
     QN_TRY(qn_columns_borrow(&p->set, QN_FIELD(&mover->departures), "departures", 2, 0));
@@ -66,7 +85,7 @@ qn_status sp_move_particles(sp_particle_mover *mover, int64_t first_new, int64_t
 
     sp_events_count(p, SP_COUNT_MOVES, count);
     QN_TRY(sp_audit_is_due(p, mover->run)
-               ? sp_audit_flight(mover, &plan, first_new, first_new_id, fly_old)
+               ? sp_audit_flight(mover, &plan, first_new, fly_old)
                : fly_old(mover, &plan, first_new));
     qn_columns_return(&p->set, &plan.detours);
     if (first_new == count) return QN_OK;
@@ -85,15 +104,16 @@ static qn_status find_neighbours(sp_particle_mover *mover) {
     QN_TRY(sp_domain_neighbours(p->domain, periodic, &ranks, &count));
     const qn_status status = qn_columns_set_neighbours(&p->set, ranks, count);
     free(ranks);
-    mover->partition = p->domain->partitions;
+    mover->layout = p->domain->layouts;
     return status;
 }
 
 static qn_status send_departures(sp_particle_mover *mover) {
     sp_particle_store *p = mover->particles;
-    if (mover->partition != p->domain->partitions) QN_TRY(find_neighbours(mover));
+    if (mover->layout != p->domain->layouts) QN_TRY(find_neighbours(mover));
+    const int64_t flown = p->set.count;
     qn_i32_1d leaving, destination;
-    QN_TRY(departure_lists(mover, p->set.count, &leaving, &destination));
+    QN_TRY(departure_lists(mover, flown, &leaving, &destination));
     QN_TRY(qn_columns_migrate_unordered(&p->set, leaving.ro, destination.ro,
                                         mover->cursors.data + SP_CURSOR_LEAVING));
 
@@ -103,7 +123,7 @@ static qn_status send_departures(sp_particle_mover *mover) {
 
     /* The lists have moved if the set has grown. */
     QN_TRY(departure_lists(mover, moved.sent + moved.dropped, &leaving, &destination));
-    return sp_lists_follow_migration(p, leaving.ro);
+    return sp_lists_follow_migration(p, flown, leaving.ro);
 }
 
 qn_status sp_migrate_particles(sp_particle_mover *mover) {

@@ -8,23 +8,22 @@
 
 typedef struct {
     sp_particle_store *particles;
+    const sp_box_walls *walls;
     qn_run *run;
     sp_box_face face[6]; /* for a run */
     qn_i32_1d cursors;
     int32_t parity;
     qn_i32_2d departures;  /* scratch, from a flight to its migration: a particle, and its rank */
-    int64_t partition;     /* the domain's count of them, when it last gave the neighbours */
+    int64_t layout;     /* the domain's count of them, when it last gave the neighbours */
     int64_t flight_faults; /* that the audited steps of this run have shown on this rank */
 } sp_particle_mover;
 
 /* Local. The mover borrows its arguments, and the caller frees `cursors`. */
-qn_status sp_mover_create(sp_particle_store *particles, qn_run *run,
+qn_status sp_mover_create(sp_particle_store *particles, const sp_box_walls *walls, qn_run *run,
                           sp_particle_mover *mover) QN_MUST_CHECK;
 
-/* Flies every particle for one step. Those from `first_new` on, whose ids are from `first_new_id`
- * on, come in through a face during it. */
-qn_status sp_move_particles(sp_particle_mover *mover, int64_t first_new,
-                            int64_t first_new_id) QN_MUST_CHECK;
+/* Flies every particle for one step. The new ones come in during it. */
+qn_status sp_move_particles(sp_particle_mover *mover) QN_MUST_CHECK;
 
 /* Drops the particles that left the box, and passes on those that left the rank. If any could have,
  * this is where a step waits for the device. */
@@ -35,6 +34,6 @@ qn_status sp_migrate_particles(sp_particle_mover *mover) QN_MUST_CHECK;
 typedef qn_status sp_flight_launcher(sp_particle_mover *mover, const sp_flight_plan *plan,
                                      int64_t count);
 qn_status sp_audit_flight(sp_particle_mover *mover, const sp_flight_plan *plan, int64_t count,
-                          int64_t first_new_id, sp_flight_launcher *fly) QN_MUST_CHECK;
+                          sp_flight_launcher *fly) QN_MUST_CHECK;
 
 #endif

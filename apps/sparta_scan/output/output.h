@@ -36,7 +36,7 @@ qn_status sp_summarise_run(sp_state *sim) QN_MUST_CHECK;
 
 /* ---- dump.c ---- */
 
-/* Local. Describes the particles and the cells to dumps and computes. */
+/* Local. Describes the particles, the cells and the elements to dumps and computes. */
 void sp_describe_scopes(sp_state *sim);
 
 qn_status sp_dump_command(void *state, qn_args *args);
@@ -49,8 +49,13 @@ double sp_result_bytes(const sp_state *sim);
 /* The group /particles, in order of id. */
 qn_status sp_write_particles(sp_state *sim, qn_file *file) QN_MUST_CHECK;
 
-/* The harness's `finish`: the grid as VTKHDF, and the particles. */
+/* The harness's `finish`: the grid and the surface as VTKHDF, and the particles. */
 qn_status sp_write_results(void *state);
+
+/* ---- loads.c ---- */
+
+qn_status sp_loads_begin_run(sp_state *sim) QN_MUST_CHECK;
+qn_status sp_write_loads(sp_state *sim, qn_file *file) QN_MUST_CHECK;
 
 /* ---- Restart files, from which a run continues bit for bit on any rank count ---- */
 

@@ -32,7 +32,11 @@ static qn_status read_domain(sp_state *sim, const qn_file *file) {
     sim->script.box.dimension = (int32_t)dimension;
     memcpy(sim->script.box.boundary, boundary, 6);
     QN_TRY(sp_box_create(sim->script.app, &sim->script.box, lo, hi));
-    return sp_domain_read_restart(&sim->domain, &sim->script.box, file);
+    QN_TRY(sp_domain_read_roots(&sim->domain, &sim->script.box, file));
+    QN_TRY(sp_surface_read_restart(&sim->surface, &sim->script.box, file));
+    QN_TRY(sp_domain_read_cells(&sim->domain, file));
+    qn_print(sim->script.app, "Created %" PRId64 " child grid cells\n", sim->domain.total_leaves);
+    return sp_domain_describe_cuts(&sim->domain);
 }
 
 static qn_status read_clock(sp_state *sim, const qn_file *file) {
@@ -203,8 +207,8 @@ qn_status sp_read_restart_command(void *state, qn_args *args) {
     const bool balances = qn_arg_is(args, "balance");
     if (balances) QN_TRY(sp_arg_balance_style(sim->script.app, args, &by_particles));
     QN_TRY(qn_args_end(args));
-    if (sim->script.box.exists || sim->gas.species_count || sim->gas.mixture_count > 2) {
-        return qn_args_fail(args, "read_restart brings its own box, species and mixtures, and "
+    if (sim->script.box.exists || sim->gas.species_count || sim->gas.mixture_count > 2 || sim->surface.groups.count > 1) {
+        return qn_args_fail(args, "read_restart brings its own box, groups, species and mixtures, and "
                                   "cannot follow commands that define them");
     }
     QN_TRY(qn_restart_read(&sim->script, name));

@@ -1,10 +1,10 @@
 /* SPARTA's stats keywords beyond those of the clock and the box, and the rows of its table. */
 #include "output/output.h"
 
-enum { ELAPSED_LONG, PARTICLES, COUNT, MEAN, CELLS, CONSTANT, STEP_RATE, TIME_RATE, WALL };
+enum { ELAPSED_LONG, PARTICLES, COUNT, MEAN, LEAVES, SPLITS, LEVELS, ZERO, STEP_RATE, TIME_RATE, WALL };
 enum { INTEGER = QN_KEYWORD_INTEGER };
 
-/* The constants count what sparta_scan does not have. */
+/* The zeros count what sparta_scan does not have. */
 const qn_keyword sp_stats_keywords[] = {{"elaplong", "Elapsed", ELAPSED_LONG, 0, INTEGER},
                                         {"tpcpu", "T/CPU", TIME_RATE, 0, 0},
                                         {"spcpu", "S/CPU", STEP_RATE, 0, 0},
@@ -23,17 +23,17 @@ const qn_keyword sp_stats_keywords[] = {{"elaplong", "Elapsed", ELAPSED_LONG, 0,
                                         {"nattemptave", "Nattave", MEAN, SP_COUNT_ATTEMPTS, 0},
                                         {"ncoll", "Ncoll", COUNT, SP_COUNT_COLLISIONS, INTEGER},
                                         {"ncollave", "Ncollave", MEAN, SP_COUNT_COLLISIONS, 0},
-                                        {"nscoll", "Nscoll", CONSTANT, 0, INTEGER},
-                                        {"nscollave", "Nscollave", CONSTANT, 0, 0},
-                                        {"nscheck", "Nscheck", CONSTANT, 0, INTEGER},
-                                        {"nscheckave", "Nschckave", CONSTANT, 0, 0},
-                                        {"nreact", "Nreact", CONSTANT, 0, INTEGER},
-                                        {"nreactave", "Nreactave", CONSTANT, 0, 0},
-                                        {"nsreact", "Nsreact", CONSTANT, 0, INTEGER},
-                                        {"nsreactave", "Nsreactave", CONSTANT, 0, 0},
-                                        {"ngrid", "Ngrid", CELLS, 0, INTEGER},
-                                        {"nsplit", "Nsplit", CONSTANT, 0, INTEGER},
-                                        {"maxlevel", "Maxlevel", CONSTANT, 1, INTEGER},
+                                        {"nscoll", "Nscoll", COUNT, SP_COUNT_HITS, INTEGER},
+                                        {"nscollave", "Nscollave", MEAN, SP_COUNT_HITS, 0},
+                                        {"nscheck", "Nscheck", COUNT, SP_COUNT_HITS, INTEGER},
+                                        {"nscheckave", "Nschckave", MEAN, SP_COUNT_HITS, 0},
+                                        {"nreact", "Nreact", ZERO, 0, INTEGER},
+                                        {"nreactave", "Nreactave", ZERO, 0, 0},
+                                        {"nsreact", "Nsreact", ZERO, 0, INTEGER},
+                                        {"nsreactave", "Nsreactave", ZERO, 0, 0},
+                                        {"ngrid", "Ngrid", LEAVES, 0, INTEGER},
+                                        {"nsplit", "Nsplit", SPLITS, 0, INTEGER},
+                                        {"maxlevel", "Maxlevel", LEVELS, 0, INTEGER},
                                         {0}};
 
 /* Since the last row. */
@@ -51,11 +51,13 @@ static double value_of(const sp_state *sim, const qn_keyword *key) {
     case PARTICLES: return (double)log->global_particles;
     case COUNT: return (double)log->global.step[key->which];
     case MEAN: return steps > 0 ? (double)log->global.run[key->which] / steps : 0;
-    case CELLS: return (double)sp_grid_total_cells(&sim->domain.grid);
+    case LEAVES: return (double)sim->domain.total_leaves;
+    case SPLITS: return (double)sim->domain.total_splits;
+    case LEVELS: return QN_MAX(sim->domain.levels, 1);
     case STEP_RATE: return steps_per_second(script);
     case TIME_RATE: return steps_per_second(script) * script->clock.dt;
     case WALL: return qn_comm_reduce_f64(script->app->comm, QN_OP_MAX, qn_seconds() - sim->started);
-    default: return key->which;
+    default: return 0;
     }
 }
 
@@ -71,14 +73,18 @@ static qn_status evaluate_row(sp_state *sim) {
     return qn_thermo_evaluate(&sim->script);
 }
 
-/* All memory that does not grow with the particles counts as the grid's. */
+/* All memory that is neither the particles' nor the surface's counts as the grid's. */
 qn_status sp_stats_begin_run(sp_state *sim) {
     static const char *const labels[] = {"particles", "grid", "surf", "total"};
     qn_app *app = sim->script.app;
     QN_TRY(evaluate_row(sim));
     const double particles = qn_columns_bytes(&sim->particles.set);
     const double total = (double)qn_memory_used(app->exec, QN_DEVICE).in_use;
-    const double bytes[] = {particles, total - particles, 0, total};
+    const sp_surface_mesh *mesh = &sim->surface.device;
+    const double surface =
+        (double)mesh->elements.extent[0] * (sizeof(sp_element) + sizeof(int32_t)) +
+        (double)(mesh->opaque.nodes.extent[0] + mesh->transparent.nodes.extent[0]) * sizeof(sp_search_node);
+    const double bytes[] = {particles, fmax(total - particles - surface, 0), surface, total};
     qn_print(app, "Memory usage per proc in Mbytes:\n");
     for (int n = 0; n < QN_COUNT_OF(bytes); n++) {
         const qn_spread size = qn_memory_spread(app, bytes[n]);

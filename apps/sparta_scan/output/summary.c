@@ -17,13 +17,13 @@ static void print_totals(qn_app *app, const int64_t *counts) {
     print_total(app, "Particle comms", counts[SP_COUNT_SENT]);
     print_total(app, "Boundary collides", counts[SP_COUNT_BOUNCES]);
     print_total(app, "Boundary exits", counts[SP_COUNT_EXITS]);
-    print_total(app, "SurfColl checks", 0);
-    print_total(app, "SurfColl occurs", 0);
+    print_total(app, "SurfColl checks", counts[SP_COUNT_HITS]);
+    print_total(app, "SurfColl occurs", counts[SP_COUNT_HITS]);
     print_total(app, "Surf reactions", 0);
     print_total(app, "Collide attempts", counts[SP_COUNT_ATTEMPTS]);
     print_total(app, "Collide occurs", counts[SP_COUNT_COLLISIONS]);
     print_total(app, "Gas reactions", 0);
-    qn_print(app, "Particles stuck   = 0\nAxisymm bad moves = 0\n\n");
+    qn_print(app, "Particles stuck   = %" PRId64 "\nAxisymm bad moves = 0\n\n", counts[SP_COUNT_STUCK]);
 }
 
 static void print_ratios(qn_app *app, const int64_t *counts, double steps, double seconds) {
@@ -37,8 +37,9 @@ static void print_ratios(qn_app *app, const int64_t *counts, double steps, doubl
              (double)counts[SP_COUNT_BOUNCES] * per_move);
     qn_print(app, "Particle fraction exiting boundary: %g\n",
              (double)counts[SP_COUNT_EXITS] * per_move);
-    qn_print(app, "Surface-checks/particle/step: 0\nSurface-collisions/particle/step: 0\n"
-                  "Surface-reactions/particle/step: 0\n");
+    const double hits = (double)counts[SP_COUNT_HITS] * per_move;
+    qn_print(app, "Surface-checks/particle/step: %g\nSurface-collisions/particle/step: %g\n", hits, hits);
+    qn_print(app, "Surface-reactions/particle/step: 0\n");
     qn_print(app, "Collision-attempts/particle/step: %g\n",
              (double)counts[SP_COUNT_ATTEMPTS] * per_move);
     qn_print(app, "Collisions/particle/step: %g\n", (double)counts[SP_COUNT_COLLISIONS] * per_move);
@@ -65,9 +66,9 @@ static void give_figures(sp_state *sim) {
     qn_phase_model(sim->script.app, "loop", 24 * axes * moves + 48 * (attempts + collisions),
                    2 * axes * moves + 10 * attempts + 60 * collisions);
     qn_note(sim->script.app, "case", "%" PRId64 " cells, steps %" PRId64 " to %" PRId64,
-            sp_grid_total_cells(&sim->domain.grid), sim->script.run.first, sim->script.run.last);
+            sim->domain.total_leaves, sim->script.run.first, sim->script.run.last);
     qn_note(sim->script.app, "particles", "%" PRId64, sim->particles.events.global_particles);
-    qn_note(sim->script.app, "cells", "%" PRId64, sp_grid_total_cells(&sim->domain.grid));
+    qn_note(sim->script.app, "cells", "%" PRId64, sim->domain.total_leaves);
     qn_note(sim->script.app, "steps", "%" PRId64, sim->script.clock.step - sim->script.run.first);
     qn_fom(sim->script.app, "particle_steps", moves / sim->script.run.watch.loop,
            "particle-step/s");

@@ -66,8 +66,9 @@ qn_status sp_write_restart(void *state, qn_file *file) {
     QN_TRY(sp_domain_write_restart(&sim->domain, file));
     write_settings(sim, file);
     write_gas(&sim->gas, file);
-    QN_TRY(sp_field_write(&sim->domain, file, "/cells/vremax", sim->collider.vremax));
-    QN_TRY(sp_field_write(&sim->domain, file, "/cells/remain", sim->collider.remain));
+    QN_TRY(sp_surface_write_restart(&sim->surface, file));
+    QN_TRY(sp_field_write(&sim->domain, file, "/cells/vremax", sim->collider.vremax, false));
+    QN_TRY(sp_field_write(&sim->domain, file, "/cells/remain", sim->collider.remain, false));
     QN_TRY(sp_restart_write_averages(&sim->context, file));
     return sp_write_particles(sim, file);
 }

@@ -18,6 +18,30 @@ QN_INLINE int sp_species_of(const sp_particle_arrays *particles, const sp_gas_mo
     return gas->species.extent[0] > 1 ? qn_at(particles->species, i) : 0;
 }
 
+QN_INLINE void sp_position_of(const sp_particle_arrays *particles, int64_t i, double x[3]) {
+    QN_UNROLL(3)
+    for (int axis = 0; axis < 3; axis++) x[axis] = qn_at(particles->x[axis], i);
+}
+
+QN_INLINE sp_molecule sp_molecule_of(const sp_particle_arrays *particles, const sp_gas_model *gas,
+                                     int64_t i) {
+    const sp_molecule molecule = {
+        {qn_at(particles->v[0], i), qn_at(particles->v[1], i), qn_at(particles->v[2], i)},
+        particles->erot.data ? qn_at(particles->erot, i) : 0,
+        particles->evib.data ? qn_at(particles->evib, i) : 0,
+        sp_species_of(particles, gas, i)};
+    return molecule;
+}
+
+/* All but its species. */
+QN_INLINE void sp_store_molecule(const sp_particle_arrays *particles, int64_t i,
+                                 const sp_molecule *molecule) {
+    QN_UNROLL(3)
+    for (int axis = 0; axis < 3; axis++) qn_at(particles->v[axis], i) = molecule->v[axis];
+    if (particles->erot.data) qn_at(particles->erot, i) = molecule->erot;
+    if (particles->evib.data) qn_at(particles->evib, i) = molecule->evib;
+}
+
 /* Particles by bin, where cell c has the bins c * groups to (c + 1) * groups - 1, one for each
  * collision group. Bin b holds the particles order[offsets[b]] to order[offsets[b + 1] - 1]. */
 typedef struct {
@@ -41,43 +65,30 @@ QN_KERNEL_INLINE void sp_chain_particle(const sp_cell_chains *chains, int64_t i,
 
 typedef struct {
     int64_t bounces, exits, sent;
+    int64_t hits, vanished, stuck; /* at the surface; a wall of the box can make some vanish too */
     int64_t attempts, collisions;
-    int64_t runaways; /* flights or cells for which the step is absurdly long */
-    int64_t overflow; /* particles of chains that were too long for scratch memory */
+    int64_t candidates; /* the particles of the cells that had attempts */
+    int64_t runaways;   /* flights or cells for which the step is absurdly long */
+    int64_t overflow;   /* particles of chains that were too long for scratch memory */
 } sp_events;
 
 QN_INLINE void sp_events_init(sp_events *sum) {
-    sum->bounces = sum->exits = sum->sent = sum->attempts = sum->collisions = 0;
-    sum->runaways = sum->overflow = 0;
+    sum->bounces = sum->exits = sum->sent = sum->hits = sum->vanished = sum->stuck = 0;
+    sum->attempts = sum->collisions = sum->candidates = sum->runaways = sum->overflow = 0;
 }
 
 QN_INLINE void sp_events_join(sp_events *sum, const sp_events *other) {
     sum->bounces += other->bounces;
     sum->exits += other->exits;
     sum->sent += other->sent;
+    sum->hits += other->hits;
+    sum->vanished += other->vanished;
+    sum->stuck += other->stuck;
     sum->attempts += other->attempts;
     sum->collisions += other->collisions;
+    sum->candidates += other->candidates;
     sum->runaways += other->runaways;
     sum->overflow += other->overflow;
-}
-
-/* Sets particle i's internal energies to those of a gas at these temperatures. */
-QN_INLINE void sp_draw_internal_energies(const sp_particle_arrays *particles,
-                                         const sp_gas_model *gas, int64_t i, qn_random *random,
-                                         double trot, double tvib) {
-    const sp_species_data *kind = &qn_at(gas->species, sp_species_of(particles, gas, i));
-    if (particles->erot.data) {
-        qn_at(particles->erot, i) =
-            sp_draw_mode_energy(random, gas->rotate ? kind->rot_dof : 0, trot);
-    }
-    if (particles->evib.data) {
-        double energy = sp_draw_mode_energy(random, gas->vibrate ? kind->vib_dof : 0, tvib);
-        if (gas->vibrate == SP_VIBRATE_DISCRETE && kind->vib_dof) {
-            const double quantum = SP_BOLTZMANN * kind->vib_temp;
-            energy = floor(energy / quantum) * quantum;
-        }
-        qn_at(particles->evib, i) = energy;
-    }
 }
 
 #endif

@@ -63,7 +63,7 @@ qn_status sp_particles_forward(sp_particle_store *p) {
 }
 
 qn_status sp_particles_redistribute(sp_particle_store *p) {
-    sp_particles_changed(p);
+    sp_particles_rearranged(p);
     QN_TRY(send_to_owners(p, false));
     p->lists.drift = INFINITY;
     return qn_columns_trim(&p->set);

@@ -8,14 +8,19 @@ void sp_events_begin_run(sp_particle_store *p, sp_conserved_scales scales, bool 
     for (int n = 0; n < SP_CONSERVED_COUNT; n++) qn_exact_sum_init(&p->events.gains[n]);
     memset(p->events.local.run, 0, sizeof p->events.local.run);
     p->events.global_version = 0;
+    p->lists.looked.age = p->clock->age;
+    p->lists.looked.moves = p->lists.looked.candidates = 0;
     if (continues) return;
 
     /* As in SPARTA, a run's first row repeats only the last step's collisions. */
     int64_t *step = p->events.local.step;
     step[SP_COUNT_MOVES] = step[SP_COUNT_SENT] = step[SP_COUNT_BOUNCES] = step[SP_COUNT_EXITS] = 0;
+    step[SP_COUNT_HITS] = 0;
 }
 
 void sp_events_begin_step(sp_particle_store *p) {
+    p->first_new = p->set.count;
+    p->first_new_id = p->next_id;
     memset(p->events.local.step, 0, sizeof p->events.local.step);
     p->events.pending_before_step = p->events.pending_count;
 }
@@ -36,6 +41,10 @@ static void add_tally(int64_t counts[SP_COUNTERS], const sp_events *tally) {
     counts[SP_COUNT_SENT] += tally->sent;
     counts[SP_COUNT_BOUNCES] += tally->bounces;
     counts[SP_COUNT_EXITS] += tally->exits;
+    counts[SP_COUNT_HITS] += tally->hits;
+    counts[SP_COUNT_VANISHED] += tally->vanished;
+    counts[SP_COUNT_STUCK] += tally->stuck;
+    counts[SP_COUNT_CANDIDATES] += tally->candidates;
     counts[SP_COUNT_ATTEMPTS] += tally->attempts;
     counts[SP_COUNT_COLLISIONS] += tally->collisions;
 }

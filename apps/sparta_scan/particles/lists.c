@@ -1,33 +1,50 @@
-/* Which particles are in which cell, and the order of the particles in memory. Lists are sorted, or
- * on a GPU whose cells hold few particles they are chains, which need no sort. */
+/* Which particles are in which cell, and the order of the particles in memory. Lists are sorted; or
+ * on a GPU whose cells hold few particles they are chains, which need no sort; or where few cells
+ * collide there are only the particles' bins and the cells' counts. */
 #include "grid/grid.h"
 #include "particles/arrays.h"
 
-/* The first runs over particles. The second runs over the `holes`, of which it skips those from
- * `first` on, and then over the particles from there; with chains, it puts them on those. */
+/* The first two run over particles, of a plain grid and of any. The third runs over the `holes`, of
+ * which it skips those from `first` on, and then over the places from there. It puts the particles
+ * on the chains or in the counts, if there are such. Places from `end` on have been emptied into
+ * holes, so what they held comes off the counts. */
 typedef struct {
     sp_particle_arrays particles;
     sp_gas_model gas;
     sp_cell_grid grid;
     int32_t groups;
-    qn_i32_1d bins;
+    qn_i32_1d bins, counts;
     sp_cell_chains chains;
     qn_const_i32_1d holes;
-    int64_t first;
-} find_bins_args, list_migrants_args;
+    int64_t first, end;
+} find_root_bins_args, find_bins_args, list_migrants_args;
+QN_DECLARE_KERNEL(find_root_bins);
 QN_DECLARE_KERNEL(find_bins);
 QN_DECLARE_KERNEL(list_migrants);
 
-/* Rounding may put a new particle a hair outside the rank's cells; its first flight mends that. */
-QN_INLINE int32_t bin_of(const find_bins_args *k, int64_t i) {
-    const sp_particle_arrays *p = &k->particles;
-    int32_t bin =
-        sp_grid_nearest_cell(&k->grid, qn_at(p->x[0], i), qn_at(p->x[1], i), qn_at(p->x[2], i));
-    if (k->groups > 1) bin = bin * k->groups + qn_at(k->gas.species, qn_at(p->species, i)).group;
-    return bin;
+QN_INLINE int32_t bin_in_cell(const find_bins_args *k, int64_t i, int32_t cell) {
+    if (k->groups == 1) return cell;
+    return cell * k->groups + qn_at(k->gas.species, qn_at(k->particles.species, i)).group;
 }
 
-QN_SIMD_KERNEL(find_bins, k, i) {
+/* Rounding may put a new particle a hair outside the rank's cells; its first flight mends that. */
+QN_INLINE int32_t bin_of(const find_bins_args *k, int64_t i) {
+    double x[3];
+    sp_position_of(&k->particles, i, x);
+    return bin_in_cell(k, i, sp_grid_nearest_cell(&k->grid, x));
+}
+
+QN_SIMD_KERNEL(find_root_bins, k, i) {
+    const sp_cell_grid *grid = &k->grid;
+    const qn_f64_1d *x = k->particles.x;
+    qn_at(k->bins, i) =
+        bin_in_cell(k, i,
+                    sp_grid_local_root(grid, sp_grid_nearest_plane(grid, 0, qn_at(x[0], i)),
+                                       sp_grid_nearest_plane(grid, 1, qn_at(x[1], i)),
+                                       sp_grid_nearest_plane(grid, 2, qn_at(x[2], i))));
+}
+
+QN_KERNEL(find_bins, k, i) {
     qn_at(k->bins, i) = bin_of(k, i);
 }
 
@@ -35,18 +52,25 @@ QN_KERNEL(list_migrants, k, n) {
     const int64_t holes = k->holes.extent[0];
     const int64_t i = n < holes ? qn_at(k->holes, n) : k->first + n - holes;
     if (n < holes && i >= k->first) return;
+    if (i >= k->end) {
+        if (qn_at(k->bins, i) >= 0) qn_atomic_add(&qn_at(k->counts, qn_at(k->bins, i)), -1);
+        return;
+    }
+    const int32_t bin = bin_of(k, i);
     if (k->chains.heads.data)
-        sp_chain_particle(&k->chains, i, bin_of(k, i));
+        sp_chain_particle(&k->chains, i, bin);
     else
-        qn_at(k->bins, i) = bin_of(k, i);
+        qn_at(k->bins, i) = bin;
+    if (k->counts.data) qn_atomic_add(&qn_at(k->counts, bin), 1);
 }
 
 /* Over particles, and over local cells. */
 typedef struct {
-    qn_i32_1d indices; /* the order, and the offsets */
-} count_up_args, fullest_cell_args;
+    qn_i32_1d indices; /* the order, the offsets, and the counts */
+} count_up_args, fullest_cell_args, largest_count_args;
 QN_DECLARE_KERNEL(count_up);
 QN_DECLARE_REDUCE(fullest_cell, qn_max_i32);
+QN_DECLARE_REDUCE(largest_count, qn_max_i32);
 
 QN_SIMD_KERNEL(count_up, k, i) {
     qn_at(k->indices, i) = (int32_t)i;
@@ -54,6 +78,10 @@ QN_SIMD_KERNEL(count_up, k, i) {
 
 QN_REDUCE_KERNEL(fullest_cell, k, cell, most, qn_max_i32) {
     qn_max_i32_add(most, qn_at(k->indices, cell + 1) - qn_at(k->indices, cell));
+}
+
+QN_SIMD_REDUCE_KERNEL(largest_count, k, cell, most, qn_max_i32) {
+    qn_max_i32_add(most, qn_at(k->indices, cell));
 }
 
 /* Over a sample of every `stride`-th particle: the faces of cells that they cross in a second. */
@@ -77,7 +105,8 @@ QN_REDUCE_KERNEL(crossing_rate, k, n, rate, qn_sum_f64) {
 
 enum {
     SPEED_SAMPLES = 1024,
-    STEPS_BETWEEN_LOOKS = 16, /* at a gas that was at rest */
+    STEPS_BETWEEN_LOOKS = 16, /* at a gas that was at rest, and at the share that collides */
+    MOST_COUNTED = 512,       /* in a cell, as a due cell is sorted in quadratic time */
     LEAST_UNCHAINED = 32,
     MOST_CHAIN_CAPACITY = 128,
     MOST_CHAINED_STEPS = 64 /* after which the cells' crowding is measured again */
@@ -85,6 +114,9 @@ enum {
 
 /* Reorder when the average particle has crossed this many faces of cells. */
 static const double drift_limit = 4;
+
+/* Listing only the due cells pays while they hold under this share of the particles. */
+static const double most_due_share = 0.4;
 
 static find_bins_args binning(const sp_particle_store *p, qn_i32_1d bins) {
     return (find_bins_args){.particles = p->arrays,
@@ -101,7 +133,7 @@ qn_status sp_lists_set_groups(sp_particle_store *p, int groups) {
                        "2^31; use more ranks",
                        groups);
     }
-    if (groups > 1 || p->lists.groups > 1) sp_particles_changed(p);
+    if (groups > 1 || p->lists.groups > 1) sp_particles_rearranged(p);
     p->lists.groups = groups;
     p->lists.chain_capacity = 0;
     return QN_OK;
@@ -126,7 +158,9 @@ static qn_status sort_bins(const sp_particle_store *p, qn_i32_1d bins, qn_i32_1d
 
 qn_status sp_lists_sort_into(const sp_particle_store *p, qn_i32_1d bins, qn_i32_1d offsets,
                              qn_i32_1d order) {
-    QN_TRY(qn_launch_with(p->exec, find_bins, p->set.count, binning(p, bins)));
+    QN_TRY(sp_grid_is_plain(&p->domain->grid)
+               ? qn_launch_with(p->exec, find_root_bins, p->set.count, binning(p, bins))
+               : qn_launch_with(p->exec, find_bins, p->set.count, binning(p, bins)));
     return sort_bins(p, bins, offsets, order);
 }
 
@@ -152,7 +186,7 @@ static bool reordering_is_due(const sp_particle_store *p) {
 }
 
 static bool may_chain(const sp_particle_store *p) {
-    return p->tuned && !qn_exec_is_host(p->exec) && p->lists.groups == 1;
+    return p->tuned && !qn_exec_is_host(p->exec) && p->lists.groups == 1 && p->lists.allows_chains;
 }
 
 /* Ids under 2^32 leave room in a word for any index, whatever a migration brings. */
@@ -164,18 +198,43 @@ static bool should_chain(const sp_particle_store *p, bool migrates) {
            p->next_id >> id_bits == 0;
 }
 
+/* Lists the particles that are in the holes, and those in the places from `first` up to `last`. */
+static qn_status list_places(sp_particle_store *p, qn_const_i32_1d holes, int64_t first,
+                             int64_t last) {
+    if (p->lists.state == SP_LISTS_STALE) return QN_OK;
+    list_migrants_args args = binning(p, p->lists.bins);
+    args.holes = holes;
+    args.first = first;
+    args.end = p->set.count;
+    if (p->lists.state == SP_LISTS_CHAINED) args.chains = sp_lists_chains(p);
+    if (p->lists.is_counting) args.counts = p->lists.counts;
+    return qn_launch_with(p->exec, list_migrants, holes.extent[0] + last - first, args);
+}
+
+static qn_status count_anew(sp_particle_store *p, int64_t particles) {
+    QN_TRY(fit_to_cells(p, &p->lists.counts, "cell counts", p->domain->set.count));
+    QN_TRY(qn_view_fill(p->exec, p->lists.counts, 0));
+    return list_places(p, (qn_const_i32_1d){0}, 0, particles);
+}
+
 qn_status sp_lists_plan_step(sp_particle_store *p, bool migrates) {
     sp_list_store *lists = &p->lists;
     sp_particles_changed(p);
+    lists->is_counting = p->gas->collides && p->tuned && lists->groups == 1 && lists->prefers_counts;
     if (!p->gas->collides) return QN_OK;
     lists->drift += lists->drift_per_second * p->clock->dt;
     lists->steps_since_reordering++;
-    lists->chained_steps = should_chain(p, migrates) ? lists->chained_steps + 1 : 0;
+    const bool chains = !lists->is_counting && should_chain(p, migrates);
+    lists->chained_steps = chains ? lists->chained_steps + 1 : 0;
     if (lists->groups > 1) return QN_OK;
     lists->flight_end = p->set.count;
-    if (lists->chained_steps == 0) {
+    if (!chains) {
         lists->state = SP_LISTS_BINNED;
-        return borrow(p, &lists->bins, "bins");
+        QN_TRY(borrow(p, &lists->bins, "bins"));
+        if (!lists->is_counting) return QN_OK;
+        const bool are_right = lists->counted_age == p->clock->age - 1;
+        lists->counted_age = p->clock->age;
+        return are_right ? QN_OK : count_anew(p, p->first_new);
     }
 
     /* A migration may move the last particles to close its holes, and a chain cannot follow them.
@@ -187,30 +246,23 @@ qn_status sp_lists_plan_step(sp_particle_store *p, bool migrates) {
     return borrow(p, &lists->links, "chain links");
 }
 
-/* Lists the particles that are in the holes, and all from `first` on. */
-static qn_status list_from(sp_particle_store *p, qn_const_i32_1d holes, int64_t first) {
-    if (p->lists.state == SP_LISTS_STALE) return QN_OK;
-    list_migrants_args args = binning(p, p->lists.bins);
-    args.holes = holes;
-    args.first = first;
-    if (p->lists.state == SP_LISTS_CHAINED) args.chains = sp_lists_chains(p);
-    return qn_launch_with(p->exec, list_migrants, holes.extent[0] + p->set.count - first, args);
-}
-
 qn_status sp_lists_start_again(sp_particle_store *p) {
+    if (p->lists.is_counting) return count_anew(p, p->set.count);
     if (p->lists.state == SP_LISTS_CHAINED)
         QN_TRY(qn_view_fill(p->exec, p->lists.heads, SP_CHAIN_END));
-    return list_from(p, (qn_const_i32_1d){0}, 0);
+    return list_places(p, (qn_const_i32_1d){0}, 0, p->set.count);
 }
 
-qn_status sp_lists_follow_migration(sp_particle_store *p, qn_const_i32_1d holes) {
+qn_status sp_lists_follow_migration(sp_particle_store *p, int64_t flown, qn_const_i32_1d holes) {
     sp_list_store *lists = &p->lists;
+    const int64_t count = p->set.count;
     lists->last_leavers = holes.extent[0];
 
     /* So many may have left that chained particles have moved. */
-    if (lists->state == SP_LISTS_CHAINED && p->set.count < lists->flight_end)
+    if (lists->state == SP_LISTS_CHAINED && count < lists->flight_end)
         return sp_lists_start_again(p);
-    return list_from(p, holes, QN_MIN(lists->flight_end, p->set.count));
+    return list_places(p, holes, QN_MIN(lists->flight_end, count),
+                       lists->is_counting ? QN_MAX(flown, count) : count);
 }
 
 /* Collective. The slowest rank sets the pace, so the rate is that of the rank with the most
@@ -251,15 +303,41 @@ static qn_status reorder(sp_particle_store *p) {
     return qn_launch(p->exec, count_up, set->count, .indices = p->lists.order);
 }
 
+static bool should_look(const sp_particle_store *p) {
+    return p->tuned && p->lists.groups == 1 &&
+           p->clock->age >= p->lists.looked.age + STEPS_BETWEEN_LOOKS;
+}
+
+/* By the steps since the last look. No result depends on the choice, so each rank makes its own. */
+static qn_status choose_form(sp_particle_store *p) {
+    sp_list_store *lists = &p->lists;
+    const int64_t *run = p->events.local.run;
+    QN_TRY(sp_events_collect(p));
+    lists->prefers_counts = (double)(run[SP_COUNT_CANDIDATES] - lists->looked.candidates) <
+                            most_due_share * (double)(run[SP_COUNT_MOVES] - lists->looked.moves);
+    lists->looked.age = p->clock->age;
+    lists->looked.moves = run[SP_COUNT_MOVES];
+    lists->looked.candidates = run[SP_COUNT_CANDIDATES];
+    if (!lists->prefers_counts || lists->state == SP_LISTS_CHAINED) return QN_OK;
+    int32_t most;
+    const int64_t cells = p->domain->set.count;
+    QN_TRY(lists->is_counting ? qn_reduce(p->exec, largest_count, cells, &most, .indices = lists->counts)
+                              : qn_reduce(p->exec, fullest_cell, cells, &most, .indices = lists->offsets));
+    lists->prefers_counts = most <= MOST_COUNTED;
+    return QN_OK;
+}
+
 qn_status sp_lists_finish_step(sp_particle_store *p) {
     sp_list_store *lists = &p->lists;
-    const bool due = reordering_is_due(p);
+    const bool due = reordering_is_due(p), is_measured = lists->measured_age + 1 >= p->clock->age;
     const bool looks =
         !(lists->drift_per_second > 0) && lists->steps_since_reordering % STEPS_BETWEEN_LOOKS == 1;
     if (due || looks) QN_TRY(measure_drift(p));
-    if (lists->state == SP_LISTS_CHAINED) return QN_OK;
-    QN_TRY(sp_lists_sort(p));
-    if (may_chain(p) && lists->measured_age + 1 < p->clock->age) QN_TRY(measure_crowding(p));
-    return due ? reorder(p) : QN_OK;
+    if (lists->state != SP_LISTS_CHAINED && (!lists->is_counting || due || is_measured)) {
+        QN_TRY(sp_lists_sort(p));
+        if (may_chain(p) && !is_measured && !lists->is_counting) QN_TRY(measure_crowding(p));
+        if (due) QN_TRY(reorder(p));
+    }
+    return should_look(p) ? choose_form(p) : QN_OK;
 }
 #endif

@@ -13,7 +13,7 @@ qn_status sp_particles_create(qn_clock *clock, sp_gas_description *gas, sp_grid_
                              .domain = domain,
                              .tuned = app->variant == 0,
                              .next_id = 1,
-                             .lists = {.groups = 1, .measured_age = -1}};
+                             .lists = {.groups = 1, .measured_age = -1, .counted_age = -1}};
     qn_columns *set = &p->set;
     QN_TRY(qn_columns_create(app, (qn_columns_options){.headroom = 1.0 / 64}, set));
 
@@ -29,13 +29,17 @@ qn_status sp_particles_create(qn_clock *clock, sp_gas_description *gas, sp_grid_
     QN_TRY(qn_columns_keep_scratch(set, sizeof(int32_t)));
     QN_TRY(qn_columns_keep_scratch(set, sizeof(int32_t)));
     QN_TRY(qn_columns_keep_scratch(set, sizeof(int64_t)));
-    QN_TRY(qn_view_create(p->exec, &p->new_offsets, "new particle offsets", QN_UNINITIALIZED, 1));
+    QN_TRY(qn_view_create(p->exec, &p->kept_flags, "new particles", QN_UNINITIALIZED, 0));
+    QN_TRY(qn_view_create(p->exec, &p->kept, "new particles", QN_UNINITIALIZED, 0));
     return qn_view_create(p->exec, &p->events.pending, "tallies", QN_DEVICE, SP_PENDING_TALLIES);
 }
 
 void sp_particles_destroy(sp_particle_store *p) {
     qn_columns_destroy(&p->set);
-    qn_view_free(p->exec, &p->new_offsets);
+    qn_view_free(p->exec, &p->kept_flags);
+    qn_view_free(p->exec, &p->kept);
+    qn_view_free(p->exec, &p->tallies.device);
+    qn_view_free(p->exec, &p->lists.counts);
     qn_view_free(p->exec, &p->events.pending);
     qn_view_free(p->exec, &p->lists.offsets);
     qn_view_free(p->exec, &p->lists.heads);
@@ -81,4 +85,17 @@ void sp_particles_changed(sp_particle_store *p) {
     qn_columns_return(&p->set, &p->lists.order);
     p->lists.state = SP_LISTS_STALE;
     p->clock->version++;
+}
+
+void sp_particles_rearranged(sp_particle_store *p) {
+    sp_particles_changed(p);
+    p->lists.counted_age = -1;
+}
+
+qn_status sp_claim_ids(sp_particle_store *p, double count, int64_t *first) {
+    *first = p->next_id;
+    if (!((double)*first + count < 0x1p53))
+        return qn_fail(QN_BAD_INPUT, "particle ids would pass 2^53; raise fnum");
+    p->next_id += (int64_t)count;
+    return QN_OK;
 }

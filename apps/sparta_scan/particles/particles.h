@@ -6,6 +6,7 @@
 #include "gas/gas.h"
 #include "grid/domain.h"
 #include "particles/conserved.h"
+#include "particles/wall_tally.h"
 
 /* What random numbers are for. The values are part of what a seed means. */
 typedef enum {
@@ -13,8 +14,9 @@ typedef enum {
     SP_RANDOM_NEW_PARTICLES = 2,
     SP_RANDOM_ENTRY = 3,
     SP_RANDOM_WALLS = 4,
-    SP_RANDOM_QUOTA = 5,
+    SP_RANDOM_VOLUMES = 5,
     SP_RANDOM_SCATTER = 6,
+    SP_RANDOM_ADAPTATION = 7,
     SP_RANDOM_GROUP_PAIRS = 16 /* and on, two for each pair */
 } sp_random_purpose;
 
@@ -39,9 +41,19 @@ typedef struct {
     qn_i32_1d offsets, heads;
     qn_i32_1d bins, links, order; /* scratch, which is borrowed only in the state that needs it */
 
+    bool allows_chains;
     int32_t chain_capacity; /* the fullest cell's count; 0 if unknown or too many for chains */
     int32_t chained_steps;  /* in a row, up to the present one */
     int64_t measured_age;   /* when a compute or a fix last needed sorted lists */
+
+    /* Where few cells are due a collision in a step, only those are listed. That needs no more than
+     * the cells' counts, which the flight keeps up to date for the particles that change cells. */
+    bool prefers_counts, is_counting;
+    qn_i32_1d counts;
+    int64_t counted_age; /* of the step after which they are right */
+    struct {
+        int64_t age, moves, candidates;
+    } looked; /* the run's counts when the preference was last settled */
 
     int64_t flight_end;   /* the flight lists the particles under it, and the migration the rest */
     int64_t last_leavers; /* in the last step */
@@ -60,7 +72,11 @@ typedef enum {
     SP_COUNT_EXITS,
     SP_COUNT_ATTEMPTS,
     SP_COUNT_COLLISIONS,
+    SP_COUNT_CANDIDATES,
     SP_COUNT_EMITTED,
+    SP_COUNT_HITS,
+    SP_COUNT_VANISHED,
+    SP_COUNT_STUCK,
     SP_COUNTERS
 } sp_counter;
 
@@ -84,6 +100,13 @@ typedef struct {
     qn_exact_sum gains[SP_CONSERVED_COUNT]; /* through the faces, on this rank and in this run */
 } sp_event_log;
 
+typedef struct sp_listed_tally {
+    struct sp_listed_tally *next;
+    sp_wall_tally tally;
+    bool accumulates; /* over the steps, and is never cleared */
+    bool has_step; /* whether one has been taken since its rows were made */
+} sp_listed_tally;
+
 typedef struct {
     qn_app *app;
     qn_exec *exec;
@@ -97,9 +120,17 @@ typedef struct {
     qn_columns set;
     sp_particle_arrays arrays;
     int64_t next_id;
-    qn_i64_1d new_offsets;
+    int64_t first_new, first_new_id; /* of those that come in during this step */
+    qn_u8_1d kept_flags;             /* buffers for sifting them */
+    qn_i32_1d kept;
     sp_list_store lists;
     sp_event_log events;
+    struct {
+        sp_listed_tally *first;
+        sp_wall_tally_1d device; /* copies of them, unless it is stale */
+        bool is_stale;
+        double rate; /* fnum over dt in the last step, which a command may since have changed */
+    } tallies;
     double motion_bound; /* on a particle's m v^2 in this run */
     double result_bytes; /* for each cell, that saving the results will take */
     bool torn;           /* they are halfway through a change, and cannot be saved */
@@ -132,8 +163,18 @@ void sp_particles_keep_memory(sp_particle_store *p, double more);
 /* Collective. Refuses so many more particles on this rank, if they exceed its memory or limit. */
 qn_status sp_particles_require_room(sp_particle_store *p, double more) QN_MUST_CHECK;
 
-/* To be called when particles have been added, removed or moved. */
+/* To be called when particles have been added, removed or moved: the first by the stages of a step,
+ * which keep the cells' counts right, and the second otherwise, or when the cells have changed. */
 void sp_particles_changed(sp_particle_store *p);
+void sp_particles_rearranged(sp_particle_store *p);
+
+/* Reserves ids for all ranks' new particles, and gives the first. */
+qn_status sp_claim_ids(sp_particle_store *p, double count, int64_t *first) QN_MUST_CHECK;
+
+/* fill.c. Collective. Fills the gas in a region, or with NULL in the box, with so many particles, or
+ * with 0 at the mixture's density; and gives their number. */
+qn_status sp_fill_region(sp_particle_store *p, int mixture_index, const qn_region *within,
+                         int64_t wanted, int64_t *created) QN_MUST_CHECK;
 
 /* ---- lists.c ---- */
 
@@ -165,14 +206,16 @@ static inline int sp_lists_index_bits(const sp_particle_store *p) {
  * and sets the state that the flight is to leave. */
 qn_status sp_lists_plan_step(sp_particle_store *p, bool migrates) QN_MUST_CHECK;
 
-/* After a migration that emptied the places `holes`: lists the particles that the flight has not.
- */
-qn_status sp_lists_follow_migration(sp_particle_store *p, qn_const_i32_1d holes) QN_MUST_CHECK;
+/* After a migration of so many `flown` particles that emptied the places `holes`: lists those that
+ * the flight has not. */
+qn_status sp_lists_follow_migration(sp_particle_store *p, int64_t flown,
+                                    qn_const_i32_1d holes) QN_MUST_CHECK;
 
 /* In place of that, after any other moves within a step: lists all particles anew. */
 qn_status sp_lists_start_again(sp_particle_store *p) QN_MUST_CHECK;
 
-/* Collective. Before a step's collisions: brings the lists to the form that was chosen. Now and
+/* Collective. Before a step's collisions: brings the lists to the form that was chosen, which is
+ * SP_LISTS_BINNED if the counts are to do. Now and
  * then it also puts the particles in memory in their order, so that neighbours in space share lines
  * of the cache. */
 qn_status sp_lists_finish_step(sp_particle_store *p) QN_MUST_CHECK;
@@ -212,6 +255,29 @@ static inline bool sp_audit_is_due(const sp_particle_store *p, const qn_run *run
 static inline double sp_chance_limit(double variance) {
     return variance > 0 ? 7 * sqrt(variance) + 16 : 0;
 }
+
+/* ---- wall_tally.c ---- */
+
+/* Collective. Gives a tally, which has all but its scales and views, so many rows, and has the steps
+ * fill them from now on. It must stay where it is until it is destroyed. */
+qn_status sp_tally_fit(sp_particle_store *p, sp_listed_tally *listed, int64_t rows) QN_MUST_CHECK;
+void sp_tally_destroy(sp_particle_store *p, sp_listed_tally *listed);
+
+qn_status sp_tallies_begin_step(sp_particle_store *p) QN_MUST_CHECK;
+
+/* Collective. The values that the sums of all ranks give, as a mean over so many steps, into zeroed
+ * host memory: for all faces, or for this rank's share of the elements. */
+qn_status sp_tally_gather(const sp_particle_store *p, const sp_wall_tally *tally, bool per_area,
+                          int64_t steps, qn_f64_2d values) QN_MUST_CHECK;
+
+/* ---- bodies.c. Collective, and the counts are of all ranks. ---- */
+
+/* The particles that are inside a body. Cells that are all gas are trusted, unless `thoroughly`. */
+qn_status sp_count_buried(sp_particle_store *p, bool thoroughly, int64_t *buried) QN_MUST_CHECK;
+
+/* Removes those, and all in the cells that a body touches with an element from the given one on. */
+qn_status sp_remove_buried(sp_particle_store *p, int64_t first_element,
+                           int64_t *removed) QN_MUST_CHECK;
 
 /* ---- totals.c: sums over all ranks, whose bits do not depend on their number. Collective. ---- */
 

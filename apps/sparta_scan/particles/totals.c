@@ -49,24 +49,18 @@ QN_REDUCE_KERNEL(sum_conserved, k, i, sums, sp_conserved_sums) {
 /* From the cell's faces, and so not by the arithmetic that listed the particles. */
 QN_REDUCE_KERNEL(count_at_home, k, cell, count, qn_sum_i64) {
     const sp_cell_grid *grid = &k->grid;
-
-    double lo[3], hi[3];
-    sp_grid_cell_point(grid, (int32_t)cell, 0, lo);
-    sp_grid_cell_point(grid, (int32_t)cell, 1, hi);
+    sp_bounds box = sp_grid_cell_bounds(grid, (int32_t)cell);
+    const double roundings = 2e-15 + 5e-16 * sp_grid_cell_info(grid, (int32_t)cell).level;
     for (int axis = 0; axis < 3; axis++) {
-        const double rounding = 2e-15 * (fabs(grid->lo[axis]) + fabs(grid->hi[axis]));
-        lo[axis] -= rounding;
-        hi[axis] += rounding;
+        const double rounding = roundings * (fabs(grid->lo[axis]) + fabs(grid->hi[axis]));
+        box.lo[axis] -= rounding;
+        box.hi[axis] += rounding;
     }
     const int32_t end = qn_at(k->lists.offsets, (cell + 1) * k->lists.groups);
     for (int32_t place = qn_at(k->lists.offsets, cell * k->lists.groups); place < end; place++) {
-        const int32_t i = qn_at(k->lists.order, place);
-        int inside = 0;
-        for (int axis = 0; axis < 3; axis++) {
-            const double x = qn_at(k->particles.x[axis], i);
-            inside += x >= lo[axis] && x <= hi[axis];
-        }
-        *count += inside == 3;
+        double x[3];
+        sp_position_of(&k->particles, qn_at(k->lists.order, place), x);
+        *count += sp_bounds_hold(&box, x);
     }
 }
 

@@ -10,13 +10,14 @@ static qn_status take_step(sp_state *sim) {
     sp_particle_store *p = &sim->particles;
     qn_stopwatch *watch = &script->run.watch;
     qn_clock_tick(&script->clock);
+    QN_TRY(sp_walls_update(&sim->walls, script, false));
     sp_events_begin_step(p);
+    QN_TRY(sp_tallies_begin_step(p));
 
-    const int64_t first_new = p->set.count, first_new_id = p->next_id;
     p->torn = true;
     QN_TRY(qn_run_stage(script->fixes, SP_STAGE_START_OF_STEP));
     qn_stopwatch_lap(watch, SP_SECTION_MODIFY);
-    QN_TRY(sp_move_particles(&sim->mover, first_new, first_new_id));
+    QN_TRY(sp_move_particles(&sim->mover));
     qn_stopwatch_lap(watch, SP_SECTION_MOVE);
     QN_TRY(sp_migrate_particles(&sim->mover));
     qn_stopwatch_lap(watch, SP_SECTION_COMM);
@@ -45,7 +46,10 @@ static qn_status run_steps(sp_state *sim) {
     qn_app *app = script->app;
     qn_run *run = &script->run;
     sp_gas_totals before;
-    QN_TRY(sp_box_faces(&script->box, &sim->walls, sim->mover.face));
+    QN_TRY(sp_box_faces(&script->box, &sim->walls, &sim->surface, sim->mover.face));
+    QN_TRY(qn_run_stage(script->computes, SP_STAGE_SETUP));
+    QN_TRY(sp_walls_update(&sim->walls, script, true));
+    QN_TRY(sp_loads_begin_run(sim));
     QN_TRY(sp_collider_set_up(&sim->collider, sim->context.continues));
     sim->particles.result_bytes = sp_result_bytes(sim);
     sp_particles_keep_memory(&sim->particles, 0);

@@ -1,5 +1,5 @@
-/* Meshes and grids in the VTKHDF format, which VTK and ParaView open. A file holds one of either,
- * in group /VTKHDF and as a single piece, so its layout does not depend on the rank count.
+/* Meshes and grids in the VTKHDF format, which VTK and ParaView open. A file holds one of either
+ * in group /VTKHDF, or several meshes as blocks. Each is a single piece, so its layout does not depend on the rank count.
  * Every function is a write in the sense of file.h, and takes host arrays in C's order: the `data`
  * of a host mirror of a whole QN_LAYOUT_RIGHT or QN_LAYOUT_NATIVE view is one. */
 #ifndef QUERN_VTKHDF_H
@@ -15,7 +15,13 @@ QN_BEGIN_C
 #define QN_VTK_CELL_DATA "/VTKHDF/CellData/"
 
 /* VTK's own numbers. */
-typedef enum { QN_VTK_HEX8 = 12, QN_VTK_HEX27 = 29 } qn_vtk_cell_type;
+typedef enum {
+    QN_VTK_LINE = 3,
+    QN_VTK_TRIANGLE = 5,
+    QN_VTK_QUAD = 9,
+    QN_VTK_HEX8 = 12,
+    QN_VTK_HEX27 = 29
+} qn_vtk_cell_type;
 
 /* This rank's part of a mesh. Each point and each cell is given by one rank only. */
 typedef struct {
@@ -37,6 +43,12 @@ qn_status qn_vtkhdf_write_mesh(qn_file *file, const qn_vtk_mesh *mesh);
  * are written by qn_file_write_items. */
 qn_status qn_vtkhdf_write_items(qn_file *file, const qn_items *points, qn_vtk_cell_type cell_type,
                                 const qn_items *cells);
+
+/* Block number `index`, from 0 and in that order, of a multi-block file: the group /VTKHDF/`name`,
+ * whose fields go to CellData in it. Its cells share no points: a cell's id is followed by the three
+ * coordinates of each of its nodes, and nothing else. */
+qn_status qn_vtkhdf_write_block(qn_file *file, int index, const char *name,
+                                qn_vtk_cell_type cell_type, const qn_items *cells);
 
 /* A grid of equal cells. */
 typedef struct {

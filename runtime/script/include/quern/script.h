@@ -9,6 +9,7 @@
 
 #include <quern/checkpoint.h>
 #include <quern/script/clock.h>
+#include <quern/script/regions.h>
 #include <quern/script/sources.h>
 #include <quern/table.h>
 
@@ -50,7 +51,7 @@ typedef struct {
 /* A group is a bit in a field of masks. `all` is number 0, and needs no bit. */
 enum { QN_GROUP_LIMIT = 32 };
 
-typedef struct {
+typedef struct qn_groups {
     const qn_scope *scope; /* of the members; set by an app that has groups */
     int count;
     char name[QN_GROUP_LIMIT][QN_NAME_LIMIT];
@@ -132,15 +133,7 @@ qn_spread qn_memory_spread(qn_app *app, double bytes);
 
 /* ---- Regions and groups ---- */
 
-/* A block, which includes its faces, or all that is outside it. */
-typedef struct {
-    qn_named id;
-    double lo[3], hi[3];
-    bool outside;
-} qn_region;
-
-/* All local. */
-bool qn_region_contains(const qn_region *region, const double x[3]);
+/* Both local. */
 const char *qn_face_name(int face);
 qn_status qn_region_command(void *state, qn_args *args);
 
@@ -149,6 +142,22 @@ qn_status qn_require_right_angles(const double length[3], const double tilt[3]) 
 
 /* Local. Takes a group's name, in the manner of args.h, and gives its number. */
 int qn_arg_group(const qn_script *script, qn_args *args);
+int qn_arg_group_of(const qn_groups *groups, qn_args *args);
+
+/* Local. Gives the number of the group of this name, which is added if it is new. */
+qn_status qn_group_called(qn_groups *groups, const char *name, int *group) QN_MUST_CHECK;
+
+/* The whole numbers that a `group` command selects. The caller frees `of`. */
+typedef struct {
+    struct {
+        int64_t first, last, step;
+    } * of;
+    int count;
+} qn_number_list;
+
+/* Both local. The first takes the rest of the words: a comparison, or numbers and ranges A:B. */
+qn_status qn_number_list_take(qn_args *args, qn_number_list *list) QN_MUST_CHECK;
+bool qn_number_list_has(const qn_number_list *list, int64_t number);
 
 /* Local. Whether a group has the item of this record; and for kernels, of this slot. */
 bool qn_group_has(const qn_script *script, int group, const void *record);

@@ -18,7 +18,7 @@ typedef struct qn_script qn_script;
 /* Each app defines this: the part of its state that fixes and computes may use. */
 typedef struct qn_context qn_context;
 
-/* A kind of item: atoms, particles or cells. */
+/* A kind of item: atoms, particles, cells or surface elements. */
 typedef struct {
     const char *noun, *heading; /* as "cell" and "CELLS" */
     qn_columns *set;
@@ -31,7 +31,19 @@ typedef struct {
     double (*attribute)(void *state, const void *record, int64_t slot, int which);
 
     /* Optional. Whether a dump's selection has the item; by default, that is a group. */
-    bool (*selects)(void *state, int selection, const void *record);
+    bool (*selects)(void *state, int selection, const void *record, int64_t slot);
+
+    /* Optional. The number by which dumps order an item, in place of its id. */
+    int64_t (*order)(void *state, int64_t slot);
+
+    /* Bit n of `coded` says that the n-th attribute is an int64_t in a double's bits. `spell` may
+     * print it on any rank; if it gives false, the dump prints the number. */
+    uint64_t coded;
+    bool (*spell)(void *state, int which, int64_t code, char *to, size_t size);
+
+    /* Optional, for compute reduce: the groups of its `subset`, and the items' areas. */
+    const struct qn_groups *subsets;
+    const qn_f64_1d *areas;
 } qn_scope;
 
 /* ---- References ---- */
@@ -42,6 +54,7 @@ typedef struct {
     char text[QN_REFERENCE_BYTES], name[QN_NAME_LIMIT];
     char kind; /* c, f or v; 0 for any other word, which is in `text` */
     int index; /* from 1; 0 if there is none */
+    int column; /* a second index, of a global array whose row is the first */
 } qn_reference;
 
 /* The caller frees `of`. */
@@ -119,6 +132,7 @@ typedef struct {
     /* Set by `define`. */
     const qn_scope *scope; /* NULL for global values */
     int columns;           /* for each item, or of the global vector */
+    int rows;              /* unless 0, `vector` is an array with so many rows of `columns` */
     bool has_scalar;
     bool extensive;       /* it grows with the number of items */
     int64_t frequency;    /* unless 0, the values are formed only on multiples of it */
@@ -156,6 +170,10 @@ qn_status qn_reference_require_interval(const qn_script *script, const qn_refere
  * it is raised to the state of the values' averages. */
 qn_status qn_reference_items(qn_script *script, const qn_reference *wanted, qn_const_f64_1d *values,
                              qn_averages *worst) QN_MUST_CHECK;
+
+/* Brings a source's global values up to date. */
+qn_status qn_reference_update(qn_script *script, const qn_reference *wanted,
+                              qn_source **source) QN_MUST_CHECK;
 
 qn_status qn_reference_value(qn_script *script, const qn_reference *wanted,
                              double *value) QN_MUST_CHECK;

@@ -1,19 +1,22 @@
-/* fix ave/grid: time averages in each cell. For a grid or thermal/grid compute it adds up the
- * moments and forms the ratio at the end, so that every particle sampled has the same weight. */
-#include <quern/kernel.h>
-#include <quern/view.h>
+/* fix ave/grid and fix ave/surf: time averages for each cell or element. For a compute of a cell's
+ * moments it adds those up and forms the ratio at the end, so that every particle sampled has the
+ * same weight. */
+#include <quern/script.h>
 
-/* to = kept * to + factor * from, where `to` is not read if `kept` is 0. */
+/* to = kept * to + factor * from, where `to` is not read if `kept` is 0. Items outside the group get
+ * nothing added. */
 typedef struct {
     qn_f64_1d to;
     qn_const_f64_1d from;
     double kept, factor;
+    qn_const_i32_1d mask;
+    int32_t group;
 } blend_column_args;
 QN_DECLARE_KERNEL(blend_column);
 
-QN_SIMD_KERNEL(blend_column, k, cell) {
-    const double added = k->factor * qn_at(k->from, cell);
-    qn_at(k->to, cell) = k->kept == 0 ? added : k->kept * qn_at(k->to, cell) + added;
+QN_SIMD_KERNEL(blend_column, k, item) {
+    const double added = qn_in_group(k->mask, k->group, item) ? k->factor * qn_at(k->from, item) : 0;
+    qn_at(k->to, item) = k->kept == 0 ? added : k->kept * qn_at(k->to, item) + added;
 }
 
 #if QN_PASS_HOST
@@ -23,10 +26,10 @@ QN_SIMD_KERNEL(blend_column, k, cell) {
 
 #include "fixes/saved_averages.h"
 
-enum { NO_MIXTURE = -1 };
+enum { NO_MOMENTS = -1 };
 
 typedef struct {
-    int mixture, groups, group;
+    int moments, groups, group;
     sp_cell_quantity quantity;
     int first_sum; /* its columns of the sums */
     bool shares_sums;
@@ -34,36 +37,46 @@ typedef struct {
 
 typedef struct {
     sp_time_sums gathered;
-    int64_t every, repeat;
     bool running;
+    int group;      /* of elements */
+    int64_t layout; /* the version of the cells or the elements that the sums are for */
     averaged *columns;
-} ave_grid;
+} item_average;
 
-static const qn_references *inputs_of(const ave_grid *average) {
+static const qn_references *inputs_of(const item_average *average) {
     return &average->gathered.source.inputs;
 }
 
+static qn_columns *set_of(const item_average *average) {
+    return average->gathered.source.scope->set;
+}
+
+static int64_t layout_of(const qn_context *context, const item_average *average) {
+    return average->gathered.source.scope == context->cells ? context->domain->shapes
+                                                            : context->domain->surface->version;
+}
+
 /* Gives input n its place among the `*sums` columns so far. */
-static qn_status place_input(qn_context *context, ave_grid *average, int n, int *sums) {
+static qn_status place_input(qn_context *context, item_average *average, int n, int *sums) {
     const qn_reference *input = &inputs_of(average)->of[n];
-    QN_TRY(qn_reference_require_items(context->script, input, context->cells));
-    QN_TRY(qn_reference_require_interval(context->script, input, average->every));
+    QN_TRY(qn_reference_require_items(context->script, input, average->gathered.source.scope));
+    QN_TRY(qn_reference_require_interval(context->script, input, average->gathered.every));
     averaged *column = &average->columns[n];
-    *column = (averaged){.mixture = NO_MIXTURE, .first_sum = *sums};
+    *column = (averaged){.moments = NO_MOMENTS, .first_sum = *sums};
     const sp_cell_compute *source =
         sp_as_moment_compute(qn_reference_source(context->script, input));
     if (!source) {
         ++*sums;
         return QN_OK;
     }
-    QN_TRY(sp_require_same_groups(context, source));
+    QN_TRY(sp_require_same_groups(context, source->mixture, source->groups));
     const int index = QN_MAX(input->index, 1) - 1;
-    column->mixture = source->mixture;
+    column->moments = source->moments;
     column->groups = source->groups;
     column->group = index / source->wanted_count;
     column->quantity = (sp_cell_quantity)source->wanted[index % source->wanted_count];
     for (int earlier = 0; earlier < n; earlier++) {
-        if (average->columns[earlier].mixture != column->mixture) continue;
+        if (average->columns[earlier].moments != column->moments) continue;
         column->first_sum = average->columns[earlier].first_sum;
         column->shares_sums = true;
         return QN_OK;
@@ -72,9 +85,10 @@ static qn_status place_input(qn_context *context, ave_grid *average, int n, int 
     return QN_OK;
 }
 
-static void describe_schedule(FILE *text, const ave_grid *average) {
-    fprintf(text, "%" PRId64 " %" PRId64 " %" PRId64 " %s", average->every, average->repeat,
+static void describe_schedule(FILE *text, const item_average *average) {
+    fprintf(text, "%" PRId64 " %" PRId64 " %" PRId64 " %s", average->gathered.every, average->gathered.repeat,
             average->gathered.source.frequency, average->running ? "running" : "one");
+    if (average->group) fprintf(text, " in %d", average->group);
 }
 
 /* Writes what an input measures, whatever the deck calls it. Inputs can depend on one another in a
@@ -97,18 +111,18 @@ static void describe_input(FILE *text, qn_context *context, const qn_reference *
         for (int n = 0; n < other->inputs.count; n++) {
             describe_input(text, context, &other->inputs.of[n], depth - 1);
         }
-    } else if (follows && other->style == &sp_fix_ave_grid) {
+    } else if (follows && other->frequency && other->scope) {
         fputs(" (mean ", text);
-        describe_schedule(text, (const ave_grid *)other);
+        describe_schedule(text, (const item_average *)other);
         describe_input(text, context, &other->inputs.of[column], depth - 1);
-    } else {
+    } else if (!follows || !sp_describe_wall_column(text, other, column)) {
         fprintf(text, " (%s", input->text);
     }
     fputc(')', text);
 }
 
 /* Looks the inputs up as they are now. The caller frees *definition. */
-static qn_status plan_sums(qn_context *context, ave_grid *average, int *sums, char **definition) {
+static qn_status plan_sums(qn_context *context, item_average *average, int *sums, char **definition) {
     *sums = 0;
     for (int n = 0; n < inputs_of(average)->count; n++)
         QN_TRY(place_input(context, average, n, sums));
@@ -132,100 +146,93 @@ static qn_status mark_unformed(qn_context *context, qn_source *item, qn_averages
                         state == QN_AVERAGES_ZERO ? 0 : NAN);
 }
 
-static qn_status start_afresh(qn_context *context, ave_grid *average, int sums, qn_averages state) {
+static qn_status start_afresh(qn_context *context, item_average *average, int sums, qn_averages state) {
     sp_time_sums *gathered = &average->gathered;
     gathered->samples = gathered->samples_in_window = 0;
     gathered->sampled_age = -1;
+    average->layout = layout_of(context, average);
     const int count = inputs_of(average)->count;
     QN_TRY(qn_require_memory(context->script->app, "storing the averages",
-                             8.0 * (sums + count) * (double)context->domain->set.count, 0));
-    QN_TRY(sp_fit_time_sums(context->domain, gathered, sums, count));
+                             8.0 * (sums + count) * (double)set_of(average)->count, 0));
+    QN_TRY(sp_fit_time_sums(gathered, sums, count));
     return mark_unformed(context, &gathered->source, state);
 }
 
 static qn_status define(qn_context *context, void *self, qn_args *args) {
-    ave_grid *average = self;
+    item_average *average = self;
     qn_source *item = self;
     QN_TRY(sp_require_grid(context->domain, args));
-    qn_arg_group(context->script, args);
-    average->every = qn_arg_int(args, "Nevery", 1, INT32_MAX);
-    average->repeat = qn_arg_int(args, "Nrepeat", 1, INT32_MAX);
-    item->frequency = qn_arg_steps(context->script, args, "Nfreq", 1);
-    if (item->frequency % average->every || average->repeat * average->every > item->frequency) {
-        return qn_args_fail(args,
-                            "Nfreq must be a multiple of Nevery, and at least Nrepeat * Nevery");
-    }
-    do {
-        QN_TRY(qn_references_take(context->script, args, &item->inputs));
-    } while (qn_args_left(args) && qn_is_reference(qn_arg_peek(args, 0)));
+    const bool of_cells = item->style == &sp_fix_ave_grid;
+    average->group = of_cells ? qn_arg_group(context->script, args)
+                              : qn_arg_group_of(&context->domain->surface->groups, args);
+    QN_TRY(sp_take_schedule(context->script, args, &average->gathered));
     average->running = qn_arg_is(args, "ave") && qn_arg_choice(args, "ave", "one|running") == 1;
-    if (qn_args_left(args)) qn_arg_unknown(args, "ave/grid keyword");
+    if (qn_args_left(args)) qn_arg_unknown(args, of_cells ? "ave/grid keyword" : "ave/surf keyword");
     QN_TRY(qn_args_end(args));
 
     const int count = item->columns = item->inputs.count;
-    item->scope = context->cells;
+    item->scope = of_cells ? context->cells : context->elements;
+    average->layout = layout_of(context, average);
     QN_TRY(qn_calloc("a fix", count, sizeof(averaged), &average->columns));
     int sums;
     QN_TRY(plan_sums(context, average, &sums, &average->gathered.definition));
     if (sp_restart_claim_averages(context, &average->gathered, sums, count))
-        return sp_fit_time_sums(context->domain, &average->gathered, sums, count);
+        return sp_fit_time_sums(&average->gathered, sums, count);
     /* A continued job's first frame follows true averages, among which zeros would pass. */
     return start_afresh(context, average, sums,
                         context->saved_averages.just_read ? QN_AVERAGES_MISSING : QN_AVERAGES_ZERO);
 }
 
-static qn_status add_column(qn_context *context, ave_grid *average, int sum,
+static qn_status add_column(qn_context *context, item_average *average, int sum,
                             qn_const_f64_1d values) {
-    return qn_launch(context->particles->exec, blend_column, context->domain->set.count,
-                     .to = sp_field_column(context->domain, average->gathered.sums, sum),
-                     .from = values, .kept = average->gathered.samples > 0, .factor = 1);
+    return qn_launch(context->particles->exec, blend_column, set_of(average)->count,
+                     .to = qn_field_column(set_of(average), average->gathered.sums, sum),
+                     .from = values, .kept = average->gathered.samples > 0, .factor = 1, .mask = context->domain->surface->groups.mask.ro, .group = average->group);
 }
 
 /* An input that rests on another fix's averages may have none yet. */
-static qn_status find_worst_input(qn_context *context, const ave_grid *average,
+static qn_status find_worst_input(qn_context *context, const item_average *average,
                                   qn_averages *worst) {
     const qn_references *inputs = inputs_of(average);
     qn_const_f64_1d values;
     *worst = QN_AVERAGES_FORMED;
     for (int n = 0; n < inputs->count; n++)
-        if (average->columns[n].mixture == NO_MIXTURE)
+        if (average->columns[n].moments == NO_MOMENTS)
             QN_TRY(qn_reference_items(context->script, &inputs->of[n], &values, worst));
     return QN_OK;
 }
 
-static qn_status take_sample(qn_context *context, ave_grid *average) {
+static qn_status take_sample(qn_context *context, item_average *average) {
     for (int n = 0; n < inputs_of(average)->count; n++) {
         const averaged *column = &average->columns[n];
-        if (column->mixture == NO_MIXTURE) {
+        if (column->moments == NO_MOMENTS) {
             qn_const_f64_1d values;
             QN_TRY(qn_reference_items(context->script, &inputs_of(average)->of[n], &values, NULL));
             QN_TRY(add_column(context, average, column->first_sum, values));
         } else if (!column->shares_sums) {
             sp_cell_field moments;
-            QN_TRY(sp_mixture_moments(context, column->mixture, &moments));
+            QN_TRY(sp_mixture_moments(context, column->moments, &moments));
             for (int which = 0; which < moments.extent[1]; which++) {
                 QN_TRY(add_column(context, average, column->first_sum + which,
-                                  sp_field_column(context->domain, moments, which).ro));
+                                  qn_field_column(set_of(average), moments, which).ro));
             }
         }
     }
-    average->gathered.samples++;
-    average->gathered.samples_in_window++;
-    average->gathered.sampled_age = context->script->clock.age;
+    sp_count_sample(&context->script->clock, &average->gathered);
     return QN_OK;
 }
 
-static qn_status form_averages(qn_context *context, ave_grid *average) {
+static qn_status form_averages(qn_context *context, item_average *average) {
     qn_source *item = &average->gathered.source;
     const sp_cell_field sums = average->gathered.sums;
     const int64_t samples = average->gathered.samples;
     for (int n = 0; n < inputs_of(average)->count; n++) {
         const averaged *column = &average->columns[n];
-        const qn_f64_1d values = sp_field_column(context->domain, item->values, n);
-        if (column->mixture == NO_MIXTURE) {
-            QN_TRY(qn_launch(context->particles->exec, blend_column, context->domain->set.count,
+        const qn_f64_1d values = qn_field_column(set_of(average), item->values, n);
+        if (column->moments == NO_MOMENTS) {
+            QN_TRY(qn_launch(context->particles->exec, blend_column, set_of(average)->count,
                              .to = values,
-                             .from = sp_field_column(context->domain, sums, column->first_sum).ro,
+                             .from = qn_field_column(set_of(average), sums, column->first_sum).ro,
                              .factor = 1 / (double)samples));
         } else {
             const sp_cell_field moments =
@@ -240,30 +247,21 @@ static qn_status form_averages(qn_context *context, ave_grid *average) {
     return QN_OK;
 }
 
-/* A window is Nrepeat samples that end on a multiple of Nfreq. One that began before the fix did,
- * or that reset_timestep broke, gives no average. */
-static qn_status sample_if_due(qn_context *context, ave_grid *average) {
+static qn_status sample_if_due(qn_context *context, item_average *average) {
     sp_time_sums *gathered = &average->gathered;
-    const int64_t frequency = gathered->source.frequency;
-    const int64_t ahead = (frequency - context->script->clock.step % frequency) % frequency;
-    const int64_t place = average->repeat - 1 - ahead / average->every;
-    if (ahead % average->every || place < 0 || gathered->sampled_age == context->script->clock.age)
-        return QN_OK;
-    if (place == 0) {
-        gathered->samples_in_window = 0;
-        if (!average->running) gathered->samples = 0;
-    }
-    if (place != gathered->samples_in_window) return QN_OK;
+    const int64_t place = sp_sample_due(&context->script->clock, gathered);
+    if (place < 0) return QN_OK;
+    if (place == 0 && !average->running) gathered->samples = 0;
     qn_averages inputs;
     QN_TRY(find_worst_input(context, average, &inputs));
     if (inputs != QN_AVERAGES_FORMED) return QN_OK;
     QN_TRY(take_sample(context, average));
-    return ahead == 0 ? form_averages(context, average) : QN_OK;
+    return place == gathered->repeat - 1 ? form_averages(context, average) : QN_OK;
 }
 
-/* Between runs the deck may have removed or replaced a compute, or changed a mixture. */
+/* Between runs the deck may have removed or replaced a compute, or changed a mixture, the grid or the surface. */
 static qn_status setup(qn_context *context, void *self) {
-    ave_grid *average = self;
+    item_average *average = self;
     const qn_source *item = self;
     sp_time_sums *gathered = &average->gathered;
     int sums;
@@ -272,10 +270,11 @@ static qn_status setup(qn_context *context, void *self) {
     const bool same = strcmp(definition, gathered->definition) == 0;
     free(gathered->definition);
     gathered->definition = definition;
-    if (!same) {
-        if (gathered->samples) {
-            qn_warn(context->script->app, "fix %s starts afresh: its inputs have changed",
-                    item->id.name);
+    if (!same || average->layout != layout_of(context, average)) {
+        const bool loses = average->running || gathered->samples_in_window < gathered->repeat;
+        if (gathered->samples && (!same || loses)) {
+            qn_warn(context->script->app, "fix %s starts afresh: its %ss have changed",
+                    item->id.name, same ? item->scope->noun : "input");
         }
         QN_TRY(start_afresh(context, average, sums,
                             item->averages == QN_AVERAGES_ZERO ? QN_AVERAGES_ZERO
@@ -285,26 +284,24 @@ static qn_status setup(qn_context *context, void *self) {
 }
 
 static qn_status end_of_step(qn_context *context, void *self) {
-    ave_grid *average = self;
+    item_average *average = self;
     qn_source *item = self;
     QN_TRY(sample_if_due(context, average));
-    const bool window_lost = !average->running &&
-                             context->script->clock.step % item->frequency == 0 &&
-                             average->gathered.sampled_age != context->script->clock.age;
+    const bool window_lost =
+ !average->running && sp_window_is_lost(&context->script->clock, &average->gathered);
     if (item->averages != QN_AVERAGES_ZERO && !window_lost) return QN_OK;
     return mark_unformed(context, item, QN_AVERAGES_MISSING);
 }
 
-static void destroy(qn_context *context, void *self) {
-    ave_grid *average = self;
-    qn_columns_remove(&context->domain->set, &average->gathered.sums);
-    free(average->gathered.definition);
+static void destroy(QN_UNUSED qn_context *context, void *self) {
+    item_average *average = self;
+    sp_free_time_sums(&average->gathered);
     free(average->columns);
 }
 
-const qn_style sp_fix_ave_grid = {
-    .bytes = sizeof(ave_grid),
-    .define = define,
-    .at = {[SP_STAGE_SETUP] = setup, [SP_STAGE_END_OF_STEP] = end_of_step},
-    .destroy = destroy};
+#define AVERAGE_STYLE                                                                              \
+    {.bytes = sizeof(item_average), .define = define,                                              \
+     .at = {[SP_STAGE_SETUP] = setup, [SP_STAGE_END_OF_STEP] = end_of_step}, .destroy = destroy}
+
+const qn_style sp_fix_ave_grid = AVERAGE_STYLE, sp_fix_ave_surf = AVERAGE_STYLE;
 #endif
