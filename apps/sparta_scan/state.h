@@ -22,9 +22,9 @@ typedef struct {
     qn_context context;
     qn_scope particle_scope, cell_scope, element_scope;
     struct {
- sp_listed_tally listed;
- int64_t first_age;
- } loads; /* on the surface since the last run began, for --output */
+        sp_listed_tally listed;
+        int64_t first_age;
+    } loads;            /* on the surface since the last run began, for --output */
     bool clock_was_set; /* by reset_timestep, with no step since the clock's `age_base` */
     double started;     /* qn_seconds() */
 } sp_state;

@@ -35,8 +35,11 @@ static object_path path_in(const char *group, const char *name) {
 }
 
 static int64_t nodes_of(qn_vtk_cell_type type) {
-    static const int64_t nodes[] = {[QN_VTK_LINE] = 2, [QN_VTK_TRIANGLE] = 3, [QN_VTK_QUAD] = 4,
-                                    [QN_VTK_HEX8] = 8, [QN_VTK_HEX27] = 27};
+    static const int64_t nodes[] = {[QN_VTK_LINE] = 2,
+                                    [QN_VTK_TRIANGLE] = 3,
+                                    [QN_VTK_QUAD] = 4,
+                                    [QN_VTK_HEX8] = 8,
+                                    [QN_VTK_HEX27] = 27};
     return nodes[type];
 }
 
@@ -72,18 +75,19 @@ static qn_status describe_mesh(cell_list *list, int64_t points, int64_t cells) {
     qn_file_write(file, path_in(list->group, "NumberOfConnectivityIds").text, QN_I64, QN_DIMS(1),
                   &(int64_t){total * list->nodes});
     const bool last = qn_comm_rank(file->comm) == qn_comm_size(file->comm) - 1;
-    qn_file_write_pieces(file, path_in(list->group, "Offsets").text, QN_I64, QN_DIMS(total + 1), QN_DIMS(list->first),
-                         QN_DIMS(cells + last), read_offsets, list);
-    qn_file_write_pieces(file, path_in(list->group, "Types").text, QN_U8, QN_DIMS(total), QN_DIMS(list->first),
-                         QN_DIMS(cells), read_types, list);
-    return qn_file_declare(file, path_in(list->group, "Connectivity").text, QN_I64, QN_DIMS(total * list->nodes));
+    qn_file_write_pieces(file, path_in(list->group, "Offsets").text, QN_I64, QN_DIMS(total + 1),
+                         QN_DIMS(list->first), QN_DIMS(cells + last), read_offsets, list);
+    qn_file_write_pieces(file, path_in(list->group, "Types").text, QN_U8, QN_DIMS(total),
+                         QN_DIMS(list->first), QN_DIMS(cells), read_types, list);
+    return qn_file_declare(file, path_in(list->group, "Connectivity").text, QN_I64,
+                           QN_DIMS(total * list->nodes));
 }
 
 qn_status qn_vtkhdf_write_mesh(qn_file *file, const qn_vtk_mesh *mesh) {
     cell_list list = {.file = file, .group = TOP, .type = mesh->cell_type};
     QN_TRY(describe_mesh(&list, mesh->points, mesh->cells));
-    QN_TRY(qn_file_write_rows(file, "/VTKHDF/Points", QN_F64, QN_DIMS(mesh->points, 3), mesh->point_order,
-                              mesh->coordinates));
+    QN_TRY(qn_file_write_rows(file, "/VTKHDF/Points", QN_F64, QN_DIMS(mesh->points, 3),
+                              mesh->point_order, mesh->coordinates));
     if (!mesh->cell_order)
         return fill_connectivity(&list, list.first, mesh->cells, mesh->connectivity);
     return qn_file_agree(file, qn_id_order_visit(mesh->cell_order, mesh->connectivity,

@@ -88,7 +88,8 @@ qn_status qn_number_list_take(qn_args *args, qn_number_list *list) {
 bool qn_number_list_has(const qn_number_list *list, int64_t number) {
     for (int n = 0; n < list->count; n++) {
         const int64_t first = list->of[n].first;
-        if (number >= first && number <= list->of[n].last && (number - first) % list->of[n].step == 0)
+        if (number >= first && number <= list->of[n].last &&
+            (number - first) % list->of[n].step == 0)
             return true;
     }
     return false;

@@ -135,8 +135,9 @@ static void read_plane(qn_args *args, qn_region_part *part) {
 
 /* In SPARTA's dialect `lo` and `hi` always bound the region, so a block's outside is a part. */
 static qn_status read_sparta_region(const qn_script *script, qn_args *args, qn_region *region) {
-    qn_region_part part = {.shape = (qn_region_shape)qn_arg_style(
-                               args, "region style", "block|cylinder|sphere|plane|union|intersect")};
+    qn_region_part part = {
+        .shape = (qn_region_shape)qn_arg_style(args, "region style",
+                                               "block|cylinder|sphere|plane|union|intersect")};
     if (part.shape == QN_REGION_BLOCK) {
         QN_TRY(read_block(script, args, false, region));
         if (!region->outside) return QN_OK;

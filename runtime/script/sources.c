@@ -17,7 +17,8 @@ static void free_source(qn_source *source) {
 static qn_status define(qn_source *source, qn_args *args) {
     if (source->style->define) QN_TRY(source->style->define(source->script->context, source, args));
     QN_TRY(qn_args_end(args));
-    return qn_calloc("values", (int64_t)source->columns * QN_MAX(source->rows, 1), sizeof(double), &source->vector);
+    return qn_calloc("values", (int64_t)source->columns * QN_MAX(source->rows, 1), sizeof(double),
+                     &source->vector);
 }
 
 /* Takes the source that a link leads to, if any, off its list, and puts another in its place. */

@@ -65,7 +65,8 @@ QN_KERNEL_INLINE void collide_chain(const chain_work *k, int32_t cell, int64_t *
     double vremax = qn_at(plan->vremax, cell);
     qn_at(k->chains.heads, cell) = SP_CHAIN_END;
     const int32_t count = walk_chain(k, head, words, stride);
-    const int32_t attempts = sp_take_attempts(plan, cell, sp_grid_gas_volume(&plan->grid, cell), count, count);
+    const int32_t attempts =
+        sp_take_attempts(plan, cell, sp_grid_gas_volume(&plan->grid, cell), count, count);
     if (attempts < 0) qn_atomic_add(&k->tally->runaways, 1);
     if (attempts <= 0) return;
     if (count > k->capacity) {
@@ -89,8 +90,7 @@ QN_KERNEL_INLINE void collide_chains(const chain_work *k, qn_team *team, bool re
     int64_t *words = qn_team_scratch(team, int64_t, k->capacity * team->size);
     const int64_t tile =
         k->backwards ? team->league_size - 1 - team->league_rank : team->league_rank;
-    const int64_t end =
-        QN_MIN((tile + 1) * SP_CHAIN_TEAM, (int64_t)k->plan.grid.local_cells);
+    const int64_t end = QN_MIN((tile + 1) * SP_CHAIN_TEAM, (int64_t)k->plan.grid.local_cells);
     outcomes sum = {0, 0, 0};
     QN_TEAM_FOR(team, cell, tile * SP_CHAIN_TEAM, end) {
         collide_chain(k, (int32_t)cell, words + team->rank, team->size, relaxes, &sum);

@@ -195,7 +195,8 @@ static qn_status collide_due_cells(sp_gas_collider *model, const sp_collision_pl
                           .cursors = model->due_cursors,
                           .totals = model->due_totals,
                           .tally = tally,
-                          .workers = (int32_t)QN_MIN(p->domain->set.count / 4 + 1, MOST_DUE_WORKERS)};
+                          .workers =
+                              (int32_t)QN_MIN(p->domain->set.count / 4 + 1, MOST_DUE_WORKERS)};
     QN_TRY(qn_columns_borrow(&p->set, QN_FIELD(&lists.members), "due particles", 1, 0));
     QN_TRY(qn_columns_borrow(&p->set, QN_FIELD(&lists.ids), "due ids", 1, 0));
     lists.plan.lists.order = lists.bins.ro;
@@ -242,7 +243,8 @@ static qn_status collide_groups(sp_gas_collider *model, sp_collision_plan *plan,
 qn_status sp_collide_particles(sp_gas_collider *model) {
     sp_particle_store *p = model->particles;
     const sp_particle_arrays *arrays = &p->arrays;
-    if (model->reset_every && p->clock->step % model->reset_every == 0) QN_TRY(reset_cells(model, true));
+    if (model->reset_every && p->clock->step % model->reset_every == 0)
+        QN_TRY(reset_cells(model, true));
     sp_collision_plan plan = {.particles = *arrays,
                               .gas = sp_gas_of(p->gas),
                               .grid = p->domain->grid,
@@ -251,8 +253,8 @@ qn_status sp_collide_particles(sp_gas_collider *model) {
                               .relaxes = arrays->erot.data || arrays->evib.data,
                               .variable_relaxation = model->variable_relaxation,
                               .dt = p->clock->dt,
-.exposure = p->clock->dt * p->gas->fnum,
-.nearest_of = model->nearest_of};
+                              .exposure = p->clock->dt * p->gas->fnum,
+                              .nearest_of = model->nearest_of};
     const int groups = plan.lists.groups;
     for (int first = 0, pair = 0; first < groups; first++) {
         for (int second = first; second < groups; second++, pair++) {

@@ -67,8 +67,7 @@ QN_INLINE int32_t sp_take_attempts(const sp_collision_plan *plan, int32_t cell, 
                                    int32_t first_count, int32_t second_count) {
     const bool alike = plan->first_group == plan->second_group;
     const double pairs = (double)first_count * (second_count - alike) * (alike ? 0.5 : 1.0);
-    const double due = pairs * qn_at(plan->vremax, cell) *
-                           sp_per_volume(plan->exposure, volume) +
+    const double due = pairs * qn_at(plan->vremax, cell) * sp_per_volume(plan->exposure, volume) +
                        qn_at(plan->remain, cell);
     const double bounded = due < INT32_MAX ? due : -1;
     const int32_t attempts = (int32_t)bounded;
@@ -154,8 +153,8 @@ QN_INLINE void sp_note_partners(const sp_collision_plan *plan, int32_t first, in
 }
 
 /* Goes round the candidates from the `drawn` one, for a partner of the particle in place `first` of
- * the lists: the first within its flight of a step, or else the nearest. Gives that one's place. Two
- * that last met each other do not meet again. */
+ * the lists: the first within its flight of a step, or else the nearest. Gives that one's place.
+ * Two that last met each other do not meet again. */
 QN_INLINE int32_t sp_nearest_partner(const sp_collision_plan *plan, sp_candidates among,
                                      int32_t first, int32_t drawn) {
     const bool alike = plan->first_group == plan->second_group;
@@ -167,13 +166,14 @@ QN_INLINE int32_t sp_nearest_partner(const sp_collision_plan *plan, sp_candidate
     int32_t nearest = among.second_start + drawn;
     double least = INFINITY;
     for (int32_t n = 0; n < tries && least > reach; n++) {
-        const int32_t second =
-            among.second_start + drawn + n - (drawn + n < among.second_count ? 0 : among.second_count);
+        const int32_t second = among.second_start + drawn + n -
+                               (drawn + n < among.second_count ? 0 : among.second_count);
         if (second == last && qn_at(plan->last_partner, second) == first) continue;
         const int32_t j = qn_at(plan->lists.order, second);
         double squared = 0;
         for (int axis = 0; axis < axes; axis++) {
-            const double offset = qn_at(plan->particles.x[axis], j) - qn_at(plan->particles.x[axis], i);
+            const double offset =
+                qn_at(plan->particles.x[axis], j) - qn_at(plan->particles.x[axis], i);
             squared += offset * offset;
         }
         if (!(squared > 0 && squared < least)) continue;
@@ -345,9 +345,9 @@ QN_INLINE int32_t sp_collide_cell(const sp_collision_plan *plan, int32_t cell, s
     if (plan->nearest_of) sp_forget_partners(plan, among);
     for (int32_t attempt = 0; attempt < attempts; attempt++) {
         const sp_partners chosen = sp_choose_partners(plan, global_cell, attempt, among);
-        if (!sp_attempt_collision(plan, global_cell, attempt, qn_at(plan->lists.order, chosen.first),
-                                  qn_at(plan->lists.order, chosen.second), chosen.threshold,
-                                  plan->relaxes, &vremax))
+        if (!sp_attempt_collision(
+                plan, global_cell, attempt, qn_at(plan->lists.order, chosen.first),
+                qn_at(plan->lists.order, chosen.second), chosen.threshold, plan->relaxes, &vremax))
             continue;
         collisions++;
         if (plan->nearest_of) sp_note_partners(plan, chosen.first, chosen.second);

@@ -292,7 +292,8 @@ static void collide_cells(const sp_collision_plan *plan, const sp_due_cell *due,
         if (plan->relaxes) relax_hits(plan, p);
         scatter_hits(plan, p);
         for (int hit = 0; plan->nearest_of && hit < p->hits; hit++)
-            sp_note_partners(plan, p->first_place[p->hit_lane[hit]], p->second_place[p->hit_lane[hit]]);
+            sp_note_partners(plan, p->first_place[p->hit_lane[hit]],
+                             p->second_place[p->hit_lane[hit]]);
         tally->collisions += p->hits;
         free_finished_lanes(plan, p);
     }
@@ -327,7 +328,8 @@ static void collide_share(void *context, qn_team *team) {
     if (team->rank == 0) sp_events_join(work->tally, &tally);
 }
 
-qn_status sp_collide_on_host(qn_exec *exec, const sp_collision_plan *plan, sp_const_due_1d due, sp_events *tally) {
+qn_status sp_collide_on_host(qn_exec *exec, const sp_collision_plan *plan, sp_const_due_1d due,
+                             sp_events *tally) {
     collision_work work = {plan, due, tally, 0};
     return qn_host_threads(exec, "sp_collide", collide_share, &work);
 }

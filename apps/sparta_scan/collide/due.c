@@ -4,9 +4,9 @@
 enum { TILE = 256, SORTING_LANES = 16 };
 
 typedef sp_due_lists find_due_cells_args, gather_due_args, sort_due_args, collide_due_args;
-QN_DECLARE_KERNEL(find_due_cells); /* a team for every TILE cells */
-QN_DECLARE_KERNEL(gather_due);     /* over particles */
-QN_DECLARE_KERNEL(sort_due);       /* a thread of several lanes for each worker */
+QN_DECLARE_KERNEL(find_due_cells);         /* a team for every TILE cells */
+QN_DECLARE_KERNEL(gather_due);             /* over particles */
+QN_DECLARE_KERNEL(sort_due);               /* a thread of several lanes for each worker */
 QN_DECLARE_REDUCE(collide_due, sp_events); /* over workers */
 
 /* A team claims the places of all its cells and their particles at once. */
@@ -50,7 +50,8 @@ QN_REDUCE_KERNEL(collide_due, k, worker, tally, sp_events) {
         tally->runaways += due.attempts < 0;
         tally->attempts += QN_MAX(due.attempts, 0);
         tally->candidates += due.count;
-        tally->collisions += sp_collide_cell(&k->plan, due.cell, sp_due_candidates(due), due.attempts);
+        tally->collisions +=
+            sp_collide_cell(&k->plan, due.cell, sp_due_candidates(due), due.attempts);
     }
 }
 
@@ -61,9 +62,9 @@ qn_status sp_collide_due_on_device(qn_exec *exec, const sp_due_lists *lists) {
                                      QN_MIN(qn_team_size(exec, 1), TILE), 1, 0);
     QN_TRY(qn_launch_with(exec, find_due_cells, tiles, *lists));
     QN_TRY(qn_launch_with(exec, gather_due, lists->bins.extent[0], *lists));
-    QN_TRY(qn_launch_with(exec, sort_due,
-                          qn_league(qn_ceil_div(lists->workers, threads), threads, SORTING_LANES, 0),
-                          *lists));
+    QN_TRY(qn_launch_with(
+        exec, sort_due, qn_league(qn_ceil_div(lists->workers, threads), threads, SORTING_LANES, 0),
+        *lists));
     return qn_reduce_with(exec, collide_due, lists->workers, lists->tally, QN_DEVICE, *lists);
 }
 #endif

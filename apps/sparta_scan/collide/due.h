@@ -13,7 +13,7 @@ typedef struct {
     qn_i32_1d bins;    /* at first the particles' cells, and later the lists */
     sp_due_1d cells;   /* in no fixed order */
     qn_i32_1d cursors; /* for each cell: the place of its next member, or SP_NOT_DUE */
-    qn_i64_1d totals;  /* one word, zero at first: the listed particles times 2^32, plus the cells */
+    qn_i64_1d totals; /* one word, zero at first: the listed particles times 2^32, plus the cells */
     qn_i32_1d members; /* the lists before they are sorted */
     qn_i64_1d ids;     /* of those */
     sp_events *tally;  /* zero, and added to */
@@ -46,8 +46,9 @@ QN_INLINE void sp_take_many_attempts(const sp_collision_plan *shared, int32_t fi
     } else {
         QN_SIMD
         for (int n = 0; n < length; n++)
-            attempts[n] = sp_take_attempts(&plan, first + n, qn_at(plan.grid.tables.volume, first + n),
-                                           first_count[n], second_count[n]);
+            attempts[n] =
+                sp_take_attempts(&plan, first + n, qn_at(plan.grid.tables.volume, first + n),
+                                 first_count[n], second_count[n]);
     }
 }
 

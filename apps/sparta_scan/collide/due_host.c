@@ -21,11 +21,13 @@ static void find_cells(const sp_due_lists *lists, int32_t first, int length, sp_
         picked[cells] = n;
         cells += attempts[n] > 0;
     }
-    const int64_t before = qn_atomic_add(&qn_at(lists->totals, 0), (int64_t)particles << 32 | cells);
+    const int64_t before =
+        qn_atomic_add(&qn_at(lists->totals, 0), (int64_t)particles << 32 | cells);
     int32_t start = (int32_t)(before >> 32);
     for (int32_t d = 0; d < cells; d++) {
         const int32_t n = picked[d];
-        qn_at(lists->cells, (int32_t)before + d) = (sp_due_cell){first + n, attempts[n], start, counts[n]};
+        qn_at(lists->cells, (int32_t)before + d) =
+            (sp_due_cell){first + n, attempts[n], start, counts[n]};
         cursors[n] = start;
         start += counts[n];
         tally->attempts += attempts[n];
@@ -69,7 +71,8 @@ static void list_share(void *context, qn_team *team) {
     const qn_span due = qn_even_share(sp_due_cell_count(lists), team->rank, team->size);
     for (int64_t n = due.begin; n < due.end; n++) {
         const sp_due_cell cell = qn_at(lists->cells, n);
-        for (int32_t member = 0; member < cell.count; member++) sp_place_due_member(lists, cell, member);
+        for (int32_t member = 0; member < cell.count; member++)
+            sp_place_due_member(lists, cell, member);
     }
 }
 

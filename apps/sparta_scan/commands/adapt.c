@@ -1,5 +1,5 @@
-/* adapt_grid: refines and coarsens leaves by their particles, the surface, a value or chance. A pass
- * decides everything on the grid as it stands, so it moves a cell by one level at most. */
+/* adapt_grid: refines and coarsens leaves by their particles, the surface, a value or chance. A
+ * pass decides everything on the grid as it stands, so it moves a cell by one level at most. */
 #include <inttypes.h>
 
 #include "commands/commands.h"
@@ -65,7 +65,8 @@ static void take_keywords(adaptation *a, qn_args *args) {
             a->has_cells = true;
         } else if (qn_arg_is(args, "region")) {
             a->region = qn_arg_named(args, "region", a->sim->script.regions);
-            a->region_rule = (sp_region_rule)qn_arg_choice(args, "region rule", SP_REGION_RULE_NAMES);
+            a->region_rule =
+                (sp_region_rule)qn_arg_choice(args, "region rule", SP_REGION_RULE_NAMES);
         } else if (qn_arg_is(args, "dir")) {
             for (int axis = 0; axis < 3; axis++) a->direction[axis] = qn_arg_real(args, "dir");
         } else if (strcmp(qn_arg_peek(args, 0), "file") == 0) {
@@ -93,7 +94,8 @@ static qn_status count_particles(adaptation *a) {
     QN_TRY(sp_lists_sort(p));
     QN_TRY(qn_view_mirror_copy(p->exec, &offsets, p->lists.offsets, QN_HOST));
     for (int64_t cell = 0, groups = p->lists.groups; cell < a->values.extent[0]; cell++)
-        qn_at(a->values, cell) = qn_at(offsets, (cell + 1) * groups) - qn_at(offsets, cell * groups);
+        qn_at(a->values, cell) =
+            qn_at(offsets, (cell + 1) * groups) - qn_at(offsets, cell * groups);
     qn_view_free(p->exec, &offsets);
     return QN_OK;
 }
@@ -101,13 +103,15 @@ static qn_status count_particles(adaptation *a) {
 static qn_status find_values(adaptation *a) {
     qn_script *script = &a->sim->script;
     if (a->style == SURF || a->style == RANDOM) return QN_OK;
-    QN_TRY(qn_view_create(script->app->exec, &a->values, "cell values", QN_HOST, a->sim->domain.set.count));
+    QN_TRY(qn_view_create(script->app->exec, &a->values, "cell values", QN_HOST,
+                          a->sim->domain.set.count));
     if (a->style == PARTICLE) return count_particles(a);
     qn_const_f64_1d values;
     qn_averages averages = QN_AVERAGES_FORMED;
     QN_TRY(qn_reference_items(script, &a->value, &values, &averages));
     if (averages != QN_AVERAGES_FORMED)
-        return qn_fail(QN_BAD_INPUT, "%s has no averages yet; run for a whole window first", a->value.text);
+        return qn_fail(QN_BAD_INPUT, "%s has no averages yet; run for a whole window first",
+                       a->value.text);
     return qn_view_copy(script->app->exec, a->values, values);
 }
 
@@ -115,15 +119,16 @@ static double combined_value(const adaptation *a, const sp_leaf *leaves, int64_t
     double value = a->combine == SUM ? 0 : a->combine == MIN ? INFINITY : -INFINITY;
     for (const sp_leaf *leaf = leaves; leaf < leaves + count; leaf++) {
         for (int32_t index = leaf->info.index; index < leaf->info.index + leaf->pieces; index++) {
-            const double own =
-                qn_at(a->values, sp_grid_cell_of_root(&a->sim->domain.host, leaf->info.root, index));
+            const double own = qn_at(
+                a->values, sp_grid_cell_of_root(&a->sim->domain.host, leaf->info.root, index));
             value = a->combine == SUM ? value + own : (a->combine == MIN ? fmin : fmax)(value, own);
         }
     }
     return value;
 }
 
-static bool faces_direction(const void *context, QN_UNUSED int32_t number, const sp_element *element) {
+static bool faces_direction(const void *context, QN_UNUSED int32_t number,
+                            const sp_element *element) {
     const adaptation *a = context;
     return sp_element_in_group(element, a->group) && sp_dot(element->normal, a->direction) <= 0;
 }
@@ -133,16 +138,19 @@ static bool opposes_direction(const void *context, int32_t number, const sp_elem
            sp_dot(element->normal, ((const adaptation *)context)->direction) < 0;
 }
 
-/* Whether the style calls for an action on the cell `id`, which is one leaf or the parent of several.
+/* Whether the style calls for an action on the cell `id`, which is one leaf or the parent of
+ * several.
  */
-static bool is_due(const adaptation *a, int action, int64_t id, const sp_leaf *leaves, int64_t count) {
+static bool is_due(const adaptation *a, int action, int64_t id, const sp_leaf *leaves,
+                   int64_t count) {
     const sp_grid_domain *domain = &a->sim->domain;
     bool due;
     if (a->style == RANDOM) {
         qn_random random = qn_random_start(a->key, (uint64_t)id);
         due = qn_random_uniform(&random) < a->threshold[action];
     } else if (a->style == SURF) {
-        if (sp_grid_is_plain(&domain->host) || qn_at(domain->host.tables.clearance, leaves->info.root))
+        if (sp_grid_is_plain(&domain->host) ||
+            qn_at(domain->host.tables.clearance, leaves->info.root))
             return false;
         const sp_bounds box = sp_grid_id_bounds(&domain->host, id);
         due = sp_surface_touches(domain->surface, &box,
@@ -159,7 +167,8 @@ static bool children_are_too_small(const adaptation *a, const sp_cell_info *leaf
     const sp_bounds box = sp_grid_id_bounds(&domain->host, leaf->id);
     const bool is_defined = leaf->level + 1 < domain->levels;
     for (int axis = 0; axis < domain->host.dimension; axis++) {
-        const int64_t cells = is_defined ? domain->level[leaf->level + 1].cells[axis] : a->cells[axis];
+        const int64_t cells =
+            is_defined ? domain->level[leaf->level + 1].cells[axis] : a->cells[axis];
         if ((box.hi[axis] - box.lo[axis]) / (double)cells < a->least_edge) return true;
     }
     return false;
@@ -169,7 +178,8 @@ static void choose_refined(adaptation *a) {
     for (sp_leaf *leaf = a->leaves.data; leaf < a->leaves.data + a->leaves.extent[0]; leaf++) {
         const int level = leaf->info.level + 1;
         if (leaf->change || leaf->info.kind == SP_CELL_SOLID ||
-            (a->most_levels && level >= a->most_levels) || !is_due(a, REFINE, leaf->info.id, leaf, 1) ||
+            (a->most_levels && level >= a->most_levels) ||
+            !is_due(a, REFINE, leaf->info.id, leaf, 1) ||
             (a->style == SURF && children_are_too_small(a, &leaf->info)))
             continue;
         if (level == a->sim->domain.levels) {
@@ -187,8 +197,10 @@ static void choose_coarsened(adaptation *a) {
         sp_leaf *first = &qn_at(a->leaves, n);
         const int64_t family = sp_leaf_family(domain, a->leaves.ro, n);
         bool is_free = family > 0 && first->info.level >= a->least_levels;
-        for (int64_t child = 0; child < family; child++) is_free &= first[child].change == SP_LEAF_STAYS;
-        if (!is_free || !is_due(a, COARSEN, sp_parent_id(domain, &first->info), first, family)) continue;
+        for (int64_t child = 0; child < family; child++)
+            is_free &= first[child].change == SP_LEAF_STAYS;
+        if (!is_free || !is_due(a, COARSEN, sp_parent_id(domain, &first->info), first, family))
+            continue;
         for (int64_t child = 0; child < family; child++) first[child].change = SP_LEAF_COARSENS;
         a->changed[COARSEN]++;
     }
@@ -213,7 +225,8 @@ static qn_status take_pass(adaptation *a, int64_t pass) {
         (a->actions[n] == REFINE ? choose_refined : choose_coarsened)(a);
     qn_comm_reduce(comm, QN_OP_SUM, QN_I64, a->changed, ACTIONS);
     if (!can_deepen && qn_comm_any(comm, a->reaches_limit))
-        qn_warn(sim->script.app, "the cells on level %d are not refined: %s", levels, qn_error_message());
+        qn_warn(sim->script.app, "the cells on level %d are not refined: %s", levels,
+                qn_error_message());
     a->reaches_limit = false;
     if (a->changed[REFINE] + a->changed[COARSEN] == 0) {
         domain->levels = levels;
@@ -232,8 +245,8 @@ static void warn_of_fixed_levels(const adaptation *a) {
     for (int level = 1; a->has_cells && level < domain->levels; level++) {
         const int32_t *cells = domain->level[level].cells;
         if (cells[0] != a->cells[0] || cells[1] != a->cells[1] || cells[2] != a->cells[2])
-            qn_warn(domain->app, "level %d keeps its %d %d %d cells in a parent", level + 1, cells[0],
-                    cells[1], cells[2]);
+            qn_warn(domain->app, "level %d keeps its %d %d %d cells in a parent", level + 1,
+                    cells[0], cells[1], cells[2]);
     }
 }
 

@@ -6,8 +6,8 @@
 
 #include "commands/commands.h"
 
-/* Which cells of the level above a level divides: those with these indices in their own parent, from
- * 1, or those in a region. */
+/* Which cells of the level above a level divides: those with these indices in their own parent,
+ * from 1, or those in a region. */
 typedef struct {
     bool is_given;
     int64_t cells[3];
@@ -44,8 +44,10 @@ static qn_span take_range(qn_args *args, const char *what, int64_t first, int64_
     return range;
 }
 
-static void take_level_rule(const sp_state *sim, qn_args *args, bool by_region, grid_request *request) {
-    if (request->levels < 2) qn_args_fail(args, "subset and region must follow 'levels N', with N from 2");
+static void take_level_rule(const sp_state *sim, qn_args *args, bool by_region,
+                            grid_request *request) {
+    if (request->levels < 2)
+        qn_args_fail(args, "subset and region must follow 'levels N', with N from 2");
     const qn_span levels = take_range(args, "levels", 2, request->levels);
     level_rule rule = {.is_given = true};
     if (by_region) rule.region = qn_arg_named(args, "region", sim->script.regions);
@@ -53,7 +55,8 @@ static void take_level_rule(const sp_state *sim, qn_args *args, bool by_region, 
         rule.indices[axis] = take_range(args, "parents' indices", 1, INT32_MAX);
     sp_arg_cell_counts(args, rule.cells);
     for (int64_t level = levels.begin; level <= levels.end; level++) {
-        if (request->of[level - 1].is_given) qn_args_fail(args, "level %" PRId64 " is defined twice", level);
+        if (request->of[level - 1].is_given)
+            qn_args_fail(args, "level %" PRId64 " is defined twice", level);
         request->of[level - 1] = rule;
     }
 }
@@ -86,23 +89,27 @@ static qn_status take_request(const sp_state *sim, qn_args *args, grid_request *
         for (int axis = 0; axis < 3; axis++) {
             const qn_span wanted = rule->indices[axis];
             if ((wanted.end == INT32_MAX ? wanted.begin : wanted.end) > rule[-1].cells[axis])
-                qn_args_fail(args, "the subset of level %d names parents that level %d does not have",
+                qn_args_fail(args,
+                             "the subset of level %d names parents that level %d does not have",
                              level + 1, level);
         }
     }
     return qn_args_end(args);
 }
 
-static bool divides(const sp_grid_domain *domain, const grid_request *request, const sp_cell_info *leaf) {
+static bool divides(const sp_grid_domain *domain, const grid_request *request,
+                    const sp_cell_info *leaf) {
     const level_rule *rule = &request->of[leaf->level + 1];
-    if (rule->region) return sp_region_holds_cell(domain, rule->region, request->region_rule, leaf->id);
+    if (rule->region)
+        return sp_region_holds_cell(domain, rule->region, request->region_rule, leaf->id);
     const sp_grid_level *level = &domain->level[leaf->level];
     int64_t index[3];
     qn_box_cell(qn_box_of_size(level->cells[0], level->cells[1], level->cells[2]),
                 sp_id_child(leaf->id, level), index);
     bool chosen = true;
     for (int axis = 0; axis < 3; axis++)
-        chosen &= index[axis] + 1 >= rule->indices[axis].begin && index[axis] < rule->indices[axis].end;
+        chosen &=
+            index[axis] + 1 >= rule->indices[axis].begin && index[axis] < rule->indices[axis].end;
     return chosen;
 }
 

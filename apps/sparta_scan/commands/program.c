@@ -30,7 +30,7 @@ static qn_status create(sp_state *sim, qn_app *app) {
                                 .domain = &sim->domain,
                                 .collider = &sim->collider,
                                 .cells = &sim->cell_scope,
-.elements = &sim->element_scope};
+                                .elements = &sim->element_scope};
     QN_TRY(sp_surface_create(app, &sim->surface));
     QN_TRY(sp_domain_create(app, &sim->surface, &sim->domain));
     QN_TRY(sp_particles_create(&script->clock, &sim->gas, &sim->domain, &sim->particles));
@@ -85,7 +85,8 @@ static const qn_command commands[] = {
     {"boundary", "X Y Z", "o, p, r or s for each axis or face", sp_boundary_command},
     {"create_box", "xlo xhi ylo yhi zlo zhi", "the box", sp_create_box_command},
     {"create_grid", "Nx Ny Nz [levels N subset|region ...]", "the cells", sp_create_grid_command},
-    {"adapt_grid", "all refine|coarsen STYLE ...", "by particle, surf, value or random", sp_adapt_grid_command},
+    {"adapt_grid", "all refine|coarsen STYLE ...", "by particle, surf, value or random",
+     sp_adapt_grid_command},
     {"write_grid", "FILE", "list the cells' ids", sp_write_grid_command},
     {"read_surf", "FILE keyword value...", "add a body", sp_read_surf_command},
     {"group", "ID surf STYLE ...", "name some elements", sp_group_command},
@@ -97,7 +98,8 @@ static const qn_command commands[] = {
      sp_collide_command},
     {"collide_modify", "keyword value...", "vremax, remain, rotate, vibrate, nearcp",
      sp_collide_modify_command},
-    {"region", "ID STYLE ...", "block, cylinder, sphere, plane, union, intersect", qn_region_command},
+    {"region", "ID STYLE ...", "block, cylinder, sphere, plane, union, intersect",
+     qn_region_command},
     {"create_particles", "MIXTURE n N [region ID]", "fill the box or a region",
      sp_create_particles_command},
     {"surf_collide", "ID STYLE ...", "a wall model: diffuse, specular, cll and others",
@@ -112,7 +114,8 @@ static const qn_command commands[] = {
     {"stats", "N", "print a row every N steps", qn_thermo_interval_command},
     {"stats_style", "column...", "choose the columns", sp_stats_style_command},
     {"stats_modify", "keyword value...", "flush, format, every", sp_stats_modify_command},
-    {"dump", "ID particle|grid|surf GROUP N FILE column...", "write text snapshots", sp_dump_command},
+    {"dump", "ID particle|grid|surf GROUP N FILE column...", "write text snapshots",
+     sp_dump_command},
     {"dump_modify", "ID keyword value...", "append, every, first, format, pad",
      qn_dump_modify_command},
     {"undump", "ID", "remove a dump", qn_undump_command},
@@ -133,8 +136,8 @@ static const qn_command commands[] = {
 static const qn_file_word file_words[] = {{"species", 1, QN_READS, "species file"},
                                           {"collide", 3, QN_READS, "VSS file"},
                                           {"read_surf", 1, QN_READS, "surface file"},
-{"write_grid", 1, QN_WRITES, "grid file"},
-{"dump", 5, QN_WRITES, QN_DUMP_ROLE},
+                                          {"write_grid", 1, QN_WRITES, "grid file"},
+                                          {"dump", 5, QN_WRITES, QN_DUMP_ROLE},
                                           {"read_restart", 1, QN_READS, QN_RESTART_ROLE},
                                           {"restart", 2, QN_WRITES_SERIES, QN_RESTART_ROLE},
                                           {"restart", 3, QN_WRITES, QN_RESTART_ROLE},

@@ -18,7 +18,8 @@ static qn_status read_file(void *context, qn_text *text) {
 }
 
 /* In two dimensions the third number must be the one that changes nothing. */
-static void take_vector(qn_args *args, const char *what, int dimension, double flat_z, double to[3]) {
+static void take_vector(qn_args *args, const char *what, int dimension, double flat_z,
+                        double to[3]) {
     for (int axis = 0; axis < 3; axis++) to[axis] = qn_arg_real(args, what);
     if (dimension == 2 && to[2] != flat_z)
         qn_args_fail(args, "in two dimensions the z of %s must be %g", what, flat_z);
@@ -111,7 +112,8 @@ static qn_status take_keywords(sp_state *sim, qn_args *args, surface_request *re
     return qn_args_end(args);
 }
 
-static qn_status add_surface(sp_state *sim, const char *path, qn_args *args, surface_request *request) {
+static qn_status add_surface(sp_state *sim, const char *path, qn_args *args,
+                             surface_request *request) {
     qn_app *app = sim->script.app;
     sp_particle_store *p = &sim->particles;
     qn_print(app, "Reading surface file %s ...\n", path);
@@ -121,8 +123,9 @@ static qn_status add_surface(sp_state *sim, const char *path, qn_args *args, sur
     QN_TRY(take_keywords(sim, args, request));
     const bool has_particles = qn_comm_any(app->comm, p->set.count > 0);
     if (has_particles && request->particles == NO_PARTICLES)
-        return qn_args_fail(args, "there are particles already; add 'particle check' to remove those "
-                                  "in the body's way");
+        return qn_args_fail(args,
+                            "there are particles already; add 'particle check' to remove those "
+                            "in the body's way");
     const int64_t before = sp_surface_count(&sim->surface);
     QN_TRY(sp_surface_add(&sim->surface, &sim->script.box, &request->draft));
     qn_view_free(app->exec, &request->draft.elements);
@@ -134,7 +137,8 @@ static qn_status add_surface(sp_state *sim, const char *path, qn_args *args, sur
     if (has_particles) {
         int64_t removed;
         QN_TRY(sp_remove_buried(
-            p, request->particles == CHECK_PARTICLES ? before : sp_surface_count(&sim->surface), &removed));
+            p, request->particles == CHECK_PARTICLES ? before : sp_surface_count(&sim->surface),
+            &removed));
         qn_print(app, "  %" PRId64 " deleted particles\n", removed);
     }
     p->torn = false;
@@ -199,11 +203,13 @@ static qn_status take_rule(sp_state *sim, qn_args *args, group_rule *rule) {
     const qn_groups *groups = &sim->surface.groups;
     if (qn_arg_choice(args, "kind of group", "surf|grid") == 1)
         return qn_args_fail(args, "groups of cells are not supported");
-    rule->style = qn_arg_choice(args, "group style", "type|id|region|union|intersect|subtract|clear");
+    rule->style =
+        qn_arg_choice(args, "group style", "type|id|region|union|intersect|subtract|clear");
     if (rule->style <= ID) return qn_number_list_take(args, &rule->numbers);
     if (rule->style == REGION) {
         rule->region = qn_arg_named(args, "region", sim->script.regions);
-        rule->region_rule = (sp_region_rule)qn_arg_choice(args, "region rule", SP_REGION_RULE_NAMES);
+        rule->region_rule =
+            (sp_region_rule)qn_arg_choice(args, "region rule", SP_REGION_RULE_NAMES);
     } else if (rule->style != CLEAR) {
         rule->first = UINT32_C(1) << qn_arg_group_of(groups, args);
         while (qn_args_left(args)) rule->others |= UINT32_C(1) << qn_arg_group_of(groups, args);
@@ -216,7 +222,8 @@ static bool region_holds(const group_rule *rule, const sp_element *element, int 
     sp_element_point(element, 1.0 / dimension, dimension == 3 ? 1.0 / 3 : 0, centre);
     if (rule->region_rule == SP_CENTRE) return qn_region_contains(rule->region, centre);
     int held = 0;
-    for (int n = 0; n < dimension; n++) held += qn_region_contains(rule->region, element->vertex[n]);
+    for (int n = 0; n < dimension; n++)
+        held += qn_region_contains(rule->region, element->vertex[n]);
     return rule->region_rule == SP_ONE_CORNER ? held > 0 : held == dimension;
 }
 
@@ -237,7 +244,8 @@ static qn_status apply_rule(sp_state *sim, const char *name, const group_rule *r
     sp_surface *surface = &sim->surface;
     int group;
     QN_TRY(qn_group_called(&surface->groups, name, &group));
-    if (group == 0 && rule->style == CLEAR) return qn_fail(QN_BAD_INPUT, "the group all cannot be cleared");
+    if (group == 0 && rule->style == CLEAR)
+        return qn_fail(QN_BAD_INPUT, "the group all cannot be cleared");
     int64_t size = 0;
     for (int64_t n = 0; n < sp_surface_count(surface); n++) {
         sp_element *element = &qn_at(surface->host.elements, n);

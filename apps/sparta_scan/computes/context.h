@@ -40,7 +40,7 @@ struct qn_context {
     struct {
         qn_named *list;
         int64_t step, shapes; /* the clock's and the domain's, when they were read */
-        bool just_read; /* no step has been taken since read_restart */
+        bool just_read;       /* no step has been taken since read_restart */
     } saved_averages;
 };
 

@@ -1,5 +1,5 @@
-/* compute grid, thermal/grid, pflux/grid and eflux/grid: quantities of each cell, for each group of a
- * mixture. */
+/* compute grid, thermal/grid, pflux/grid and eflux/grid: quantities of each cell, for each group of
+ * a mixture. */
 #include "computes/styles.h"
 
 qn_status sp_arg_values(sp_cell_compute *compute, qn_args *args, const char *names, int first) {
@@ -63,7 +63,8 @@ static qn_status update(qn_context *context, void *self) {
     return QN_OK;
 }
 
-#define MOMENT_STYLE {.bytes = sizeof(sp_cell_compute), .define = define, .update = update}
+#define MOMENT_STYLE                                                                               \
+    { .bytes = sizeof(sp_cell_compute), .define = define, .update = update }
 
 const qn_style sp_compute_grid = MOMENT_STYLE, sp_compute_thermal_grid = MOMENT_STYLE,
                sp_compute_pflux_grid = MOMENT_STYLE, sp_compute_eflux_grid = MOMENT_STYLE;

@@ -67,7 +67,8 @@ QN_INLINE double ratio(double above, double below) {
 
 /* The sum of m v_a v_b, and the same about the mean velocity. */
 QN_INLINE double second_moment(sp_moment_row row, int a, int b) {
-    return sp_moment(row, a == b ? SP_MOMENT_MOTION + a : SP_MOMENT_CROSS + (b == (a + 1) % 3 ? a : b));
+    return sp_moment(row,
+                     a == b ? SP_MOMENT_MOTION + a : SP_MOMENT_CROSS + (b == (a + 1) % 3 ? a : b));
 }
 
 QN_INLINE double stress(sp_moment_row row, int a, int b) {
@@ -127,8 +128,9 @@ QN_INLINE double quantity_of(const form_quantity_args *k, sp_moment_row row) {
     }
     const int pair = which - SP_QUANTITY_STRESS;
     if (count <= 1) return 0;
-    return per_volume * (which >= SP_QUANTITY_HEAT_FLUX ? heat_flux(row, which - SP_QUANTITY_HEAT_FLUX)
-                                                        : stress(row, pair % 3, (pair + pair / 3) % 3));
+    return per_volume * (which >= SP_QUANTITY_HEAT_FLUX
+                             ? heat_flux(row, which - SP_QUANTITY_HEAT_FLUX)
+                             : stress(row, pair % 3, (pair + pair / 3) % 3));
 }
 
 QN_KERNEL(form_quantity, k, cell) {
@@ -152,7 +154,7 @@ qn_status sp_mixture_moments(qn_context *context, int set, sp_cell_field *moment
                                  .gas = sp_gas_of(p->gas),
                                  .lists = sp_lists_sorted(p),
                                  .groups = groups,
-.of_fluxes = set >= SP_MIXTURE_LIMIT,
+                                 .of_fluxes = set >= SP_MIXTURE_LIMIT,
                                  .moments = *field};
         sp_mixture_groups(mix, args.group_of);
         QN_TRY(qn_launch_with(p->exec, sum_moments, p->domain->set.count, args));

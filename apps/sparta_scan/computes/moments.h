@@ -23,7 +23,7 @@ enum {
 
 /* The moments of fluxes have these in place of the last six. */
 enum {
-    SP_MOMENT_CROSS = SP_MOMENT_EROT,          /* m u v, m v w and m w u */
+    SP_MOMENT_CROSS = SP_MOMENT_EROT,         /* m u v, m v w and m w u */
     SP_MOMENT_TRANSPORT = SP_MOMENT_CROSS + 3 /* three of m v |v|^2 */
 };
 

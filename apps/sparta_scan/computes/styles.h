@@ -11,17 +11,17 @@
     X(sp_compute_temp, "temp")                                                                     \
     X(sp_compute_grid, "grid")                                                                     \
     X(sp_compute_thermal_grid, "thermal/grid")                                                     \
-    X(sp_compute_pflux_grid, "pflux/grid") \
-    X(sp_compute_eflux_grid, "eflux/grid") \
-    X(sp_compute_surf, "surf") \
-    X(sp_compute_boundary, "boundary") \
+    X(sp_compute_pflux_grid, "pflux/grid")                                                         \
+    X(sp_compute_eflux_grid, "eflux/grid")                                                         \
+    X(sp_compute_surf, "surf")                                                                     \
+    X(sp_compute_boundary, "boundary")                                                             \
     X(sp_compute_lambda_grid, "lambda/grid")                                                       \
     X(qn_compute_reduce, "reduce")
 
 SP_COMPUTE_STYLES(QN_STYLE_DECLARATION)
 
-/* What the computes of cells have: the values that the deck listed, by their places among the style's
- * names. Those of moments have them for each group of a mixture. */
+/* What the computes of cells have: the values that the deck listed, by their places among the
+ * style's names. Those of moments have them for each group of a mixture. */
 enum { SP_COMPUTE_VALUE_LIMIT = 32 };
 
 typedef struct {
@@ -48,7 +48,8 @@ qn_status sp_require_same_groups(const qn_context *context, int mixture, int gro
 
 /* ---- walls.c ---- */
 
-/* Local. Writes what a column of a compute measures, if that is one of the surface or the box's faces.
+/* Local. Writes what a column of a compute measures, if that is one of the surface or the box's
+ * faces.
  */
 bool sp_describe_wall_column(FILE *text, const qn_source *source, int column);
 
@@ -56,8 +57,7 @@ bool sp_describe_wall_column(FILE *text, const qn_source *source, int column);
 
 /* Borrows the moments of a mixture's groups, until the clock's version changes. `set` is its index,
  * plus SP_MIXTURE_LIMIT for those of fluxes. */
-qn_status sp_mixture_moments(qn_context *context, int set,
-                             sp_cell_field *moments) QN_MUST_CHECK;
+qn_status sp_mixture_moments(qn_context *context, int set, sp_cell_field *moments) QN_MUST_CHECK;
 
 /* From moments that are sums over so many samples. */
 qn_status sp_form_cell_quantity(const qn_context *context, sp_cell_field moments, int group,

@@ -16,7 +16,8 @@ static qn_status take_values(wall_compute *compute, qn_args *args) {
         if (tally->value_count == SP_TALLY_VALUE_LIMIT)
             return qn_args_fail(args, "a compute can have at most %d values", SP_TALLY_VALUE_LIMIT);
         const int value = qn_find_choice(qn_arg_peek(args, 0), SP_WALL_VALUE_NAMES);
-        (void)qn_arg_choice(args, "compute value", tally->of_faces ? of_faces : SP_WALL_VALUE_NAMES);
+        (void)qn_arg_choice(args, "compute value",
+                            tally->of_faces ? of_faces : SP_WALL_VALUE_NAMES);
         tally->value[tally->value_count++] = (uint8_t)value;
     } while (qn_args_left(args) &&
              (tally->of_faces || qn_find_choice(qn_arg_peek(args, 0), "norm|com") < 0));
@@ -83,7 +84,8 @@ static qn_status update(qn_context *context, void *self) {
     if (!compute->listed.has_step) source->averages = QN_AVERAGES_ZERO;
     qn_f64_2d values;
     QN_TRY(qn_view_create(p->exec, &values, "walls' values", QN_HOST,
-                          source->scope ? source->scope->set->count : source->rows, source->columns));
+                          source->scope ? source->scope->set->count : source->rows,
+                          source->columns));
     qn_status status = sp_tally_gather(p, &compute->listed.tally, compute->per_area, 1, values);
     if (!source->scope)
         memcpy(source->vector, values.data, (size_t)qn_view_size(values) * sizeof(double));
@@ -101,16 +103,18 @@ bool sp_describe_wall_column(FILE *text, const qn_source *source, int column) {
     if (source->style->update != update) return false;
     const wall_compute *compute = (const wall_compute *)source;
     const sp_wall_tally *tally = &compute->listed.tally;
-    fprintf(text, " (wall value %d %d about %a %a %a on %d of", tally->value[column % tally->value_count],
-            compute->per_area, tally->centre[0], tally->centre[1], tally->centre[2],
-            tally->element_group);
+    fprintf(text, " (wall value %d %d about %a %a %a on %d of",
+            tally->value[column % tally->value_count], compute->per_area, tally->centre[0],
+            tally->centre[1], tally->centre[2], tally->element_group);
     for (int species = 0; species < SP_SPECIES_LIMIT; species++)
         if (tally->group_of[species] == column / tally->value_count) fprintf(text, " %d", species);
     return true;
 }
 
 #define WALL_STYLE                                                                                 \
-    {.bytes = sizeof(wall_compute), .define = define, .update = update, .at[SP_STAGE_SETUP] = fit, \
-     .destroy = destroy}
+    {                                                                                              \
+        .bytes = sizeof(wall_compute), .define = define, .update = update,                         \
+        .at[SP_STAGE_SETUP] = fit, .destroy = destroy                                              \
+    }
 
 const qn_style sp_compute_surf = WALL_STYLE, sp_compute_boundary = WALL_STYLE;

@@ -3,8 +3,8 @@
  * same weight. */
 #include <quern/script.h>
 
-/* to = kept * to + factor * from, where `to` is not read if `kept` is 0. Items outside the group get
- * nothing added. */
+/* to = kept * to + factor * from, where `to` is not read if `kept` is 0. Items outside the group
+ * get nothing added. */
 typedef struct {
     qn_f64_1d to;
     qn_const_f64_1d from;
@@ -15,7 +15,8 @@ typedef struct {
 QN_DECLARE_KERNEL(blend_column);
 
 QN_SIMD_KERNEL(blend_column, k, item) {
-    const double added = qn_in_group(k->mask, k->group, item) ? k->factor * qn_at(k->from, item) : 0;
+    const double added =
+        qn_in_group(k->mask, k->group, item) ? k->factor * qn_at(k->from, item) : 0;
     qn_at(k->to, item) = k->kept == 0 ? added : k->kept * qn_at(k->to, item) + added;
 }
 
@@ -86,8 +87,9 @@ static qn_status place_input(qn_context *context, item_average *average, int n, 
 }
 
 static void describe_schedule(FILE *text, const item_average *average) {
-    fprintf(text, "%" PRId64 " %" PRId64 " %" PRId64 " %s", average->gathered.every, average->gathered.repeat,
-            average->gathered.source.frequency, average->running ? "running" : "one");
+    fprintf(text, "%" PRId64 " %" PRId64 " %" PRId64 " %s", average->gathered.every,
+            average->gathered.repeat, average->gathered.source.frequency,
+            average->running ? "running" : "one");
     if (average->group) fprintf(text, " in %d", average->group);
 }
 
@@ -122,7 +124,8 @@ static void describe_input(FILE *text, qn_context *context, const qn_reference *
 }
 
 /* Looks the inputs up as they are now. The caller frees *definition. */
-static qn_status plan_sums(qn_context *context, item_average *average, int *sums, char **definition) {
+static qn_status plan_sums(qn_context *context, item_average *average, int *sums,
+                           char **definition) {
     *sums = 0;
     for (int n = 0; n < inputs_of(average)->count; n++)
         QN_TRY(place_input(context, average, n, sums));
@@ -146,7 +149,8 @@ static qn_status mark_unformed(qn_context *context, qn_source *item, qn_averages
                         state == QN_AVERAGES_ZERO ? 0 : NAN);
 }
 
-static qn_status start_afresh(qn_context *context, item_average *average, int sums, qn_averages state) {
+static qn_status start_afresh(qn_context *context, item_average *average, int sums,
+                              qn_averages state) {
     sp_time_sums *gathered = &average->gathered;
     gathered->samples = gathered->samples_in_window = 0;
     gathered->sampled_age = -1;
@@ -167,7 +171,8 @@ static qn_status define(qn_context *context, void *self, qn_args *args) {
                               : qn_arg_group_of(&context->domain->surface->groups, args);
     QN_TRY(sp_take_schedule(context->script, args, &average->gathered));
     average->running = qn_arg_is(args, "ave") && qn_arg_choice(args, "ave", "one|running") == 1;
-    if (qn_args_left(args)) qn_arg_unknown(args, of_cells ? "ave/grid keyword" : "ave/surf keyword");
+    if (qn_args_left(args))
+        qn_arg_unknown(args, of_cells ? "ave/grid keyword" : "ave/surf keyword");
     QN_TRY(qn_args_end(args));
 
     const int count = item->columns = item->inputs.count;
@@ -187,7 +192,8 @@ static qn_status add_column(qn_context *context, item_average *average, int sum,
                             qn_const_f64_1d values) {
     return qn_launch(context->particles->exec, blend_column, set_of(average)->count,
                      .to = qn_field_column(set_of(average), average->gathered.sums, sum),
-                     .from = values, .kept = average->gathered.samples > 0, .factor = 1, .mask = context->domain->surface->groups.mask.ro, .group = average->group);
+                     .from = values, .kept = average->gathered.samples > 0, .factor = 1,
+                     .mask = context->domain->surface->groups.mask.ro, .group = average->group);
 }
 
 /* An input that rests on another fix's averages may have none yet. */
@@ -259,7 +265,8 @@ static qn_status sample_if_due(qn_context *context, item_average *average) {
     return place == gathered->repeat - 1 ? form_averages(context, average) : QN_OK;
 }
 
-/* Between runs the deck may have removed or replaced a compute, or changed a mixture, the grid or the surface. */
+/* Between runs the deck may have removed or replaced a compute, or changed a mixture, the grid or
+ * the surface. */
 static qn_status setup(qn_context *context, void *self) {
     item_average *average = self;
     const qn_source *item = self;
@@ -288,7 +295,7 @@ static qn_status end_of_step(qn_context *context, void *self) {
     qn_source *item = self;
     QN_TRY(sample_if_due(context, average));
     const bool window_lost =
- !average->running && sp_window_is_lost(&context->script->clock, &average->gathered);
+        !average->running && sp_window_is_lost(&context->script->clock, &average->gathered);
     if (item->averages != QN_AVERAGES_ZERO && !window_lost) return QN_OK;
     return mark_unformed(context, item, QN_AVERAGES_MISSING);
 }
@@ -300,8 +307,10 @@ static void destroy(QN_UNUSED qn_context *context, void *self) {
 }
 
 #define AVERAGE_STYLE                                                                              \
-    {.bytes = sizeof(item_average), .define = define,                                              \
-     .at = {[SP_STAGE_SETUP] = setup, [SP_STAGE_END_OF_STEP] = end_of_step}, .destroy = destroy}
+    {                                                                                              \
+        .bytes = sizeof(item_average), .define = define,                                           \
+        .at = {[SP_STAGE_SETUP] = setup, [SP_STAGE_END_OF_STEP] = end_of_step}, .destroy = destroy \
+    }
 
 const qn_style sp_fix_ave_grid = AVERAGE_STYLE, sp_fix_ave_surf = AVERAGE_STYLE;
 #endif

@@ -44,7 +44,8 @@ static void take_keywords(qn_script *script, qn_args *args, time_average *averag
         } else if (qn_arg_is(args, "start")) {
             average->start = qn_arg_steps(script, args, "start", 0);
         } else if (qn_arg_is(args, "off")) {
-            average->is_off[qn_arg_int(args, "off", 1, average->gathered.source.inputs.count) - 1] = true;
+            average->is_off[qn_arg_int(args, "off", 1, average->gathered.source.inputs.count) - 1] =
+                true;
         } else if (qn_arg_is(args, "file")) {
             qn_arg_copy(args, "file", average->path, sizeof average->path);
         } else {
@@ -61,7 +62,8 @@ static void take_keywords(qn_script *script, qn_args *args, time_average *averag
 /* The rows of an input in vector mode: those of a global array's column, or a whole vector's. */
 static qn_status count_rows(const qn_script *script, const qn_reference *input, int *rows) {
     const qn_source *source = qn_reference_source(script, input);
-    const bool is_column = source && source->rows && input->index && input->index <= source->columns;
+    const bool is_column =
+        source && source->rows && input->index && input->index <= source->columns;
     const bool is_vector = source && !source->rows && !input->index && source->columns;
     if (!(is_column || is_vector) || source->scope || input->column)
         return qn_fail(QN_BAD_INPUT,
@@ -94,11 +96,12 @@ static qn_status describe(time_average *average) {
     size_t size;
     FILE *text = open_memstream(&gathered->definition, &size);
     if (text) {
-        fprintf(text, "%" PRId64 " %" PRId64 " %" PRId64 " %d %" PRId64 " %" PRId64, gathered->every,
-                gathered->repeat, gathered->source.frequency, average->mode, average->kept_windows,
-                average->start);
+        fprintf(text, "%" PRId64 " %" PRId64 " %" PRId64 " %d %" PRId64 " %" PRId64,
+                gathered->every, gathered->repeat, gathered->source.frequency, average->mode,
+                average->kept_windows, average->start);
         for (int n = 0; n < gathered->source.inputs.count; n++)
-            fprintf(text, " %s%s", gathered->source.inputs.of[n].text, average->is_off[n] ? "!" : "");
+            fprintf(text, " %s%s", gathered->source.inputs.of[n].text,
+                    average->is_off[n] ? "!" : "");
         if (fclose(text) == 0) return QN_OK;
     }
     return qn_fail(QN_SYSTEM_FAILED, "out of host memory for a fix");
@@ -114,8 +117,11 @@ static void print_titles(const time_average *average) {
         else if (n == 0)
             qn_text_output_print(out, "# Time-averaged data for fix %s", source->id.name);
         else
-            qn_text_output_print(out, n == 2 ? "# Row" : lists_inputs ? "# TimeStep" : "# TimeStep Number-of-rows");
-        for (int input = 0; lists_inputs && !average->title[n][0] && input < source->inputs.count; input++)
+            qn_text_output_print(out, n == 2         ? "# Row"
+                                      : lists_inputs ? "# TimeStep"
+                                                     : "# TimeStep Number-of-rows");
+        for (int input = 0; lists_inputs && !average->title[n][0] && input < source->inputs.count;
+             input++)
             qn_text_output_print(out, " %s", source->inputs.of[input].text);
         qn_text_output_print(out, "\n");
     }
@@ -124,7 +130,8 @@ static void print_titles(const time_average *average) {
 /* A job that continues from a restart file keeps the rows of the one before. */
 static qn_status open_file(qn_script *script, time_average *average) {
     QN_TRY(qn_text_output_open(script->app->comm, average->path,
-                               script->restarted ? QN_TEXT_APPEND : QN_TEXT_STREAM, &average->output));
+                               script->restarted ? QN_TEXT_APPEND : QN_TEXT_STREAM,
+                               &average->output));
     if (script->app->rank == 0) print_titles(average);
     return qn_text_output_flush(average->output);
 }
@@ -152,7 +159,8 @@ static qn_status define(qn_context *context, void *self, qn_args *args) {
 
     gathered->global_count = 1 + (HISTORY + average->kept_windows) * value_count(average);
     if (gathered->global_count > SP_GLOBAL_SUM_LIMIT)
-        return qn_args_fail(args, "a fix ave/time can keep at most %d numbers", SP_GLOBAL_SUM_LIMIT);
+        return qn_args_fail(args, "a fix ave/time can keep at most %d numbers",
+                            SP_GLOBAL_SUM_LIMIT);
     QN_TRY(qn_calloc("a fix", gathered->global_count, sizeof(double), &gathered->globals));
     QN_TRY(describe(average));
     if (!sp_restart_claim_averages(context, gathered, 0, 0))
@@ -181,7 +189,8 @@ static qn_status take_sample(qn_script *script, time_average *average, bool is_f
         for (int row = 0; row < average->rows; row++) {
             double value, *sum = &array_of(average, SUMS)[row * inputs->count + n];
             if (source)
-                value = source->vector[source->rows ? row * source->columns + input->index - 1 : row];
+                value =
+                    source->vector[source->rows ? row * source->columns + input->index - 1 : row];
             else
                 QN_TRY(qn_reference_value(script, input, &value));
             *sum = is_first || average->is_off[n] ? value : *sum + value;
@@ -201,7 +210,8 @@ static void form_averages(time_average *average) {
         const double mean = array_of(average, SUMS)[n] / (is_off ? 1 : (double)gathered->repeat);
         latest[n] = average->mode == RUNNING ? latest[n] + mean : mean;
         double total = 0;
-        for (int64_t window = 0; window < kept; window++) total += array_of(average, HISTORY + window)[n];
+        for (int64_t window = 0; window < kept; window++)
+            total += array_of(average, HISTORY + window)[n];
         array_of(average, VALUES)[n] =
             is_off ? mean : total / (double)(average->mode == RUNNING ? windows : kept);
     }
@@ -215,7 +225,8 @@ static void print_averages(const time_average *average, int64_t step) {
     for (int row = 0; row < average->rows; row++) {
         qn_text_output_print(average->output, "%" PRId64, average->of_vectors ? row + 1 : step);
         for (int n = 0; n < inputs; n++)
-            qn_text_output_print(average->output, " %g", array_of(average, VALUES)[row * inputs + n]);
+            qn_text_output_print(average->output, " %g",
+                                 array_of(average, VALUES)[row * inputs + n]);
         qn_text_output_print(average->output, "\n");
     }
 }

@@ -81,7 +81,8 @@ qn_status sp_emitter_emit(qn_context *context, void *self) {
 
     /* A quota is met exactly, though no rank knows its own part of it. */
     const bool answers_for_quota = context->script->app->rank == 0 && inflow->total_weight > 0;
-    const double expected = inflow->quota ? (double)(inflow->quota * answers_for_quota) : inflow->expected;
+    const double expected =
+        inflow->quota ? (double)(inflow->quota * answers_for_quota) : inflow->expected;
     emitter->surplus += (double)(emitter->emitted_last + refused) - expected;
     emitter->variance += inflow->variance;
     emitter->rounding += inflow->quota ? 0 : DBL_EPSILON * expected * (double)inflow->count;

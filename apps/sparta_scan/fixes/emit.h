@@ -1,5 +1,5 @@
-/* What the fixes that let gas in have in common. Each style only lists its inlets, which is done anew
- * before each run and whenever the ranks' cells have changed. */
+/* What the fixes that let gas in have in common. Each style only lists its inlets, which is done
+ * anew before each run and whenever the ranks' cells have changed. */
 #ifndef SPARTA_SCAN_FIXES_EMIT_H
 #define SPARTA_SCAN_FIXES_EMIT_H
 
@@ -16,8 +16,8 @@ typedef struct {
     double surplus, variance, rounding;   /* of its particles in this run, over those expected */
 } sp_emitter;
 
-/* Local. The first takes the mixture. The second takes one of the keywords that all styles have, and
- * says whether there was one. */
+/* Local. The first takes the mixture. The second takes one of the keywords that all styles have,
+ * and says whether there was one. */
 qn_status sp_emitter_define(qn_context *context, sp_emitter *emitter, qn_hook *list_inlets,
                             qn_args *args) QN_MUST_CHECK;
 bool sp_emitter_take_keyword(qn_context *context, sp_emitter *emitter, qn_args *args);

@@ -1,5 +1,5 @@
-/* fix emit/face and fix emit/face/file: gas from outside flows in through faces of the box. Each leaf
- * on a face has an inlet, whose gas is the mixture's or that of a profile. */
+/* fix emit/face and fix emit/face/file: gas from outside flows in through faces of the box. Each
+ * leaf on a face has an inlet, whose gas is the mixture's or that of a profile. */
 #include "fixes/emit.h"
 #include "gas/profile.h"
 #include "geometry/boundary.h"
@@ -68,7 +68,8 @@ static qn_status add_leaf(qn_context *context, emit_face *fix, sp_mixture *mix, 
     sp_inlet inlet = {.pressure = fix->pressure,
                       .element = SP_NO_ELEMENT,
                       .is_obstructed = info.kind == SP_CELL_CUT,
-                      .finds_temp = fix->temp == 0 && !sp_profile_has(&fix->profile, SP_PROFILE_TEMP)};
+                      .finds_temp =
+                          fix->temp == 0 && !sp_profile_has(&fix->profile, SP_PROFILE_TEMP)};
     sp_face_normal(face, inlet.normal);
     const double whole = shape_inlet(&box, grid->dimension, face, &inlet);
     if (fix->profile.columns) apply_profile(fix, face, &box, mix, &inlet);
@@ -101,7 +102,8 @@ static qn_status add_face(qn_context *context, emit_face *fix, sp_mixture *mix, 
         const int32_t root =
             sp_grid_local_root(&domain->host, (int32_t)at[0], (int32_t)at[1], (int32_t)at[2]);
         for (int32_t index = 0; index < sp_grid_cells_in_root(&domain->host, root); index++)
-            QN_TRY(add_leaf(context, fix, mix, face, sp_grid_cell_of_root(&domain->host, root, index),
+            QN_TRY(add_leaf(context, fix, mix, face,
+                            sp_grid_cell_of_root(&domain->host, root, index),
                             first_key + qn_box_number(all, at[0], at[1], at[2])));
     }
     return QN_OK;
@@ -161,7 +163,8 @@ static qn_status bound(qn_context *context, void *self) {
 static void take_faces(const qn_context *context, emit_face *fix, bool several, qn_args *args) {
     const int faces = 2 * context->script->box.dimension;
     do {
-        const int chosen = qn_arg_choice(args, "face", several ? SP_FACE_NAMES "|all" : SP_FACE_NAMES);
+        const int chosen =
+            qn_arg_choice(args, "face", several ? SP_FACE_NAMES "|all" : SP_FACE_NAMES);
         if (chosen >= faces && chosen < 6)
             (void)qn_args_fail(args, "a two-dimensional box has no face %s", qn_face_name(chosen));
         for (int face = 0; face < faces; face++) fix->face[face] |= chosen == face || chosen == 6;
@@ -229,8 +232,8 @@ static qn_status define_with_file(qn_context *context, void *self, qn_args *args
     sp_mixture_groups(&gas->mixtures[fix->emitter.inflow.mixture], group_of);
     for (int species = 0; species < gas->species_count; species++)
         if (group_of[species] < 0 && sp_profile_has(&fix->profile, SP_PROFILE_FRACTION + species))
-            return qn_args_fail(args, "%s gives a fraction of %s, which is not in the mixture", path,
-                                gas->species_name[species]);
+            return qn_args_fail(args, "%s gives a fraction of %s, which is not in the mixture",
+                                path, gas->species_name[species]);
     return QN_OK;
 }
 
@@ -240,10 +243,14 @@ static void destroy(qn_context *context, void *self) {
 }
 
 #define FACE_STYLE(definer)                                                                        \
-    {.bytes = sizeof(emit_face), .define = (definer), .update = sp_emitter_update,                 \
-     .at = {[SP_STAGE_BOUND] = bound, [SP_STAGE_SETUP] = setup,                                    \
-            [SP_STAGE_START_OF_STEP] = sp_emitter_emit, [SP_STAGE_FINISH] = sp_emitter_finish},    \
-     .destroy = destroy}
+    {                                                                                              \
+        .bytes = sizeof(emit_face), .define = (definer), .update = sp_emitter_update,              \
+        .at = {[SP_STAGE_BOUND] = bound,                                                           \
+               [SP_STAGE_SETUP] = setup,                                                           \
+               [SP_STAGE_START_OF_STEP] = sp_emitter_emit,                                         \
+               [SP_STAGE_FINISH] = sp_emitter_finish},                                             \
+        .destroy = destroy                                                                         \
+    }
 
 const qn_style sp_fix_emit_face = FACE_STYLE(define),
                sp_fix_emit_face_file = FACE_STYLE(define_with_file);

@@ -23,7 +23,8 @@ static bool reaches_own_cells(const sp_cell_grid *grid, const sp_element *elemen
     const double margin = 4 * grid->mesh.skin;
     for (int axis = 0; axis < 3; axis++)
         if (sp_grid_plane(grid, axis, own.hi[axis] + margin) < grid->first[axis] ||
-            sp_grid_plane(grid, axis, own.lo[axis] - margin) >= grid->first[axis] + grid->span[axis])
+            sp_grid_plane(grid, axis, own.lo[axis] - margin) >=
+                grid->first[axis] + grid->span[axis])
             return false;
     return sp_grid_local_roots(grid) > 0;
 }
@@ -40,8 +41,10 @@ static qn_status list_inlets(qn_context *context, void *self) {
     for (int32_t n = 0; n < elements.extent[0]; n++) {
         const sp_element *element = &qn_at(elements, n);
         if (!emits(fix, surface, element)) continue;
-        sp_inlet inlet = {
-            .before = inflow->total_weight, .area = element->area, .element = n, .is_obstructed = true};
+        sp_inlet inlet = {.before = inflow->total_weight,
+                          .area = element->area,
+                          .element = n,
+                          .is_obstructed = true};
         sp_copy(element->vertex[0], inlet.origin);
         sp_copy(element->normal, inlet.normal);
         for (int edge = 0; edge + 1 < surface->host.dimension; edge++)

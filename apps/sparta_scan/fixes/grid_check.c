@@ -1,5 +1,5 @@
-/* fix grid/check: looks for particles outside their cells or inside a body, as every run does at its
- * end. Its scalar is the number found in this run. */
+/* fix grid/check: looks for particles outside their cells or inside a body, as every run does at
+ * its end. Its scalar is the number found in this run. */
 #include <inttypes.h>
 
 #include "fixes/styles.h"
@@ -38,7 +38,8 @@ static qn_status end_of_step(qn_context *context, void *self) {
     QN_TRY(sp_count_buried(context->particles, fix->thoroughly, &buried));
     fix->source.scalar += (double)(misplaced + buried);
     if (misplaced + buried == 0) return QN_OK;
-#define FINDING "on step %" PRId64 ", %" PRId64 " particles are in the wrong cell and %" PRId64 " in a body"
+#define FINDING                                                                                    \
+    "on step %" PRId64 ", %" PRId64 " particles are in the wrong cell and %" PRId64 " in a body"
     if (fix->response == FAILS) return qn_fail(QN_CHECK_FAILED, FINDING, step, misplaced, buried);
     if (fix->response == WARNS) qn_warn(context->script->app, FINDING, step, misplaced, buried);
     return QN_OK;

@@ -91,7 +91,8 @@ static qn_status write_one(qn_context *context, qn_file *file, int index,
     qn_file_set(file, paths.group, "counts", QN_I64, QN_DIMS(STORED_COUNTS), counts);
     qn_file_write_text(file, paths.definition, item->definition);
     if (!item->source.scope)
-        return qn_file_write(file, paths.globals, QN_F64, QN_DIMS(item->global_count), item->globals);
+        return qn_file_write(file, paths.globals, QN_F64, QN_DIMS(item->global_count),
+                             item->globals);
     if (item->source.scope == context->cells) {
         QN_TRY(sp_field_write(context->domain, file, paths.sums, item->sums, false));
         return sp_field_write(context->domain, file, paths.values, item->source.values, false);
@@ -111,8 +112,7 @@ static bool are_outdated(const qn_context *context) {
 qn_status sp_restart_write_averages(qn_context *context, qn_file *file) {
     int index = 0;
     QN_EACH(qn_source, item, context->script->fixes) {
-        if (item->frequency)
-            QN_TRY(write_one(context, file, index++, (sp_time_sums *)item));
+        if (item->frequency) QN_TRY(write_one(context, file, index++, (sp_time_sums *)item));
     }
     if (are_outdated(context)) return QN_OK;
     QN_EACH(sp_time_sums, item, context->saved_averages.list) {
@@ -193,8 +193,10 @@ bool sp_restart_claim_averages(qn_context *context, sp_time_sums *fresh, int sum
         }
         return false;
     }
-    const bool same = strcmp(saved->definition, fresh->definition) == 0 && saved->source.scope == fresh->source.scope && saved->global_count == fresh->global_count &&
-                      saved->sums.extent[1] == sums && saved->source.values.extent[1] == values;
+    const bool same = strcmp(saved->definition, fresh->definition) == 0 &&
+                      saved->source.scope == fresh->source.scope &&
+                      saved->global_count == fresh->global_count && saved->sums.extent[1] == sums &&
+                      saved->source.values.extent[1] == values;
     if (!same || are_outdated(context)) {
         qn_warn(context->script->app, "fix %s starts afresh: %s", name,
                 !same ? "its intervals or inputs are not those of the sums in the restart file"

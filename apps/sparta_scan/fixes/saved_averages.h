@@ -1,5 +1,6 @@
-/* The sums of the averaging fixes, and their place in restart files. Those that were read wait in the context until the
- * deck defines their fix again, or takes a step without it. Everything here is collective. */
+/* The sums of the averaging fixes, and their place in restart files. Those that were read wait in
+ * the context until the deck defines their fix again, or takes a step without it. Everything here
+ * is collective. */
 #ifndef SPARTA_SCAN_FIXES_SAVED_AVERAGES_H
 #define SPARTA_SCAN_FIXES_SAVED_AVERAGES_H
 
@@ -7,7 +8,8 @@
 
 enum { SP_GLOBAL_SUM_LIMIT = 1 << 24 };
 
-/* An averaging fix starts with one of these. Its sums are a field of its scope, or else `globals`. */
+/* An averaging fix starts with one of these. Its sums are a field of its scope, or else `globals`.
+ */
 typedef struct {
     qn_source source;
     int64_t every, repeat;
@@ -42,7 +44,8 @@ qn_status sp_restart_write_averages(qn_context *context, qn_file *file) QN_MUST_
 qn_status sp_restart_read_averages(qn_context *context, const qn_file *file) QN_MUST_CHECK;
 
 /* Gives a new fix the counts that were saved under its ID, and releases their fields or copies
- * their globals, if they have its definition and so many columns of sums and of values. Says so if it must start afresh. */
+ * their globals, if they have its definition and so many columns of sums and of values. Says so if
+ * it must start afresh. */
 bool sp_restart_claim_averages(qn_context *context, sp_time_sums *fresh, int sums, int values);
 
 /* Frees those that no fix has claimed, with a warning if `warns`. */

@@ -1,5 +1,5 @@
-/* SPARTA's files for fix emit/face/file. A section is its name, the lines NI or NIJ, NV, VALUES, IMESH
- * and JMESH, and a row for each point. */
+/* SPARTA's files for fix emit/face/file. A section is its name, the lines NI or NIJ, NV, VALUES,
+ * IMESH and JMESH, and a row for each point. */
 #include "gas/profile.h"
 
 #include <stdlib.h>
@@ -20,7 +20,8 @@ static qn_args *row_with(qn_text *text, const char *keyword) {
     return row;
 }
 
-static qn_status read_columns(qn_text *text, const sp_gas_description *gas, sp_face_profile *profile) {
+static qn_status read_columns(qn_text *text, const sp_gas_description *gas,
+                              sp_face_profile *profile) {
     qn_args *row = row_with(text, "NV");
     const int columns = (int)qn_arg_int(row, "number of values", 1, SP_PROFILE_KINDS);
     QN_TRY(qn_args_end(row));
@@ -28,9 +29,11 @@ static qn_status read_columns(qn_text *text, const sp_gas_description *gas, sp_f
     while (profile->columns < columns) {
         const char *name = qn_arg_word(row, "name of a value");
         QN_TRY(qn_args_status(row));
-        const int plain = qn_find_choice(name, SP_PROFILE_NAMES), species = sp_gas_find_species(gas, name);
+        const int plain = qn_find_choice(name, SP_PROFILE_NAMES),
+                  species = sp_gas_find_species(gas, name);
         if (plain < 0 && species < 0)
-            return qn_args_fail(row, "'%s' is neither a species nor one of %s", name, SP_PROFILE_NAMES);
+            return qn_args_fail(row, "'%s' is neither a species nor one of %s", name,
+                                SP_PROFILE_NAMES);
         const int kind = plain >= 0 ? plain : SP_PROFILE_FRACTION + species;
         if (sp_profile_has(profile, kind)) return qn_args_fail(row, "%s is named twice", name);
         profile->kind[profile->columns++] = kind;
@@ -50,14 +53,15 @@ static qn_status read_mesh(qn_text *text, int axis, sp_face_profile *profile) {
 
 static qn_status read_point(qn_args *row, sp_face_profile *profile) {
     const int64_t i = qn_arg_int(row, "index", 1, profile->points[0]) - 1;
-    const int64_t j = profile->points[1] > 1 ? qn_arg_int(row, "index", 1, profile->points[1]) - 1 : 0;
+    const int64_t j =
+        profile->points[1] > 1 ? qn_arg_int(row, "index", 1, profile->points[1]) - 1 : 0;
     double *values = profile->values + (i * profile->points[1] + j) * profile->columns;
     if (!isnan(values[0])) qn_args_fail(row, "this point has had a row already");
     for (int column = 0; column < profile->columns; column++) {
         const int kind = profile->kind[column];
         const bool has_sign = kind >= SP_PROFILE_STREAM && kind < SP_PROFILE_TEMP;
-        values[column] =
-            qn_arg_real_in(row, "value", has_sign ? -1e100 : 0, kind >= SP_PROFILE_FRACTION ? 1 : 1e100);
+        values[column] = qn_arg_real_in(row, "value", has_sign ? -1e100 : 0,
+                                        kind >= SP_PROFILE_FRACTION ? 1 : 1e100);
     }
     return qn_args_end(row);
 }
@@ -110,8 +114,9 @@ static double bracket(const sp_face_profile *profile, int axis, double x, int64_
 
 static double *target_of(int kind, sp_mixture *mix, double *pressure) {
     sp_gas_state *state = &mix->state;
-    double *const targets[] = {&state->nrho, &state->stream[0], &state->stream[1], &state->stream[2],
-                               &state->temp, &state->trot,      &state->tvib,      pressure};
+    double *const targets[] = {&state->nrho,      &state->stream[0], &state->stream[1],
+                               &state->stream[2], &state->temp,      &state->trot,
+                               &state->tvib,      pressure};
     if (kind < SP_PROFILE_FRACTION) return targets[kind];
     for (int member = 0; member < mix->members; member++)
         if (mix->species[member] == kind - SP_PROFILE_FRACTION) return &mix->fraction[member];
@@ -121,7 +126,8 @@ static double *target_of(int kind, sp_mixture *mix, double *pressure) {
 void sp_profile_apply(const sp_face_profile *profile, const double place[2], sp_mixture *mix,
                       double *pressure) {
     int64_t i[2], j[2];
-    const double along = bracket(profile, 0, place[0], i), across = bracket(profile, 1, place[1], j);
+    const double along = bracket(profile, 0, place[0], i),
+                 across = bracket(profile, 1, place[1], j);
     for (int column = 0; column < profile->columns; column++) {
         double value = 0, *target = target_of(profile->kind[column], mix, pressure);
         for (int corner = 0; corner < 4; corner++) {

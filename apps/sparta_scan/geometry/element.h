@@ -100,13 +100,15 @@ QN_INLINE sp_line_fate sp_line_meets(const sp_element *element, int dimension, c
     int left = 0, right = 0;
     for (int n = 0; n < dimension; n++) {
         const double *a = element->vertex[n];
-        const int side = dimension == 2
-                             ? (1 - 2 * n) * sp_sure_sign(sp_orient_2d(from, to, a))
-                             : sp_sure_sign(sp_orient_3d(from, a, element->vertex[(n + 1) % 3], to));
+        const int side =
+            dimension == 2 ? (1 - 2 * n) * sp_sure_sign(sp_orient_2d(from, to, a))
+                           : sp_sure_sign(sp_orient_3d(from, a, element->vertex[(n + 1) % 3], to));
         left += side > 0;
         right += side < 0;
     }
-    return left && right ? SP_LINE_MISSES : left + right < dimension ? SP_LINE_GRAZES : SP_LINE_PIERCES;
+    return left && right              ? SP_LINE_MISSES
+           : left + right < dimension ? SP_LINE_GRAZES
+                                      : SP_LINE_PIERCES;
 }
 
 /* Whether a path may go through the element from its front. If so, it gives the heights of its
@@ -116,7 +118,8 @@ QN_INLINE bool sp_path_may_enter(const sp_element *element, int dimension, const
     *end = sp_height_above(element, dimension, to);
     if (sp_sure_sign(*end) > 0) return false;
     *start = sp_height_above(element, dimension, from);
-    return sp_sure_sign(*start) >= 0 && sp_line_meets(element, dimension, from, to) != SP_LINE_MISSES;
+    return sp_sure_sign(*start) >= 0 &&
+           sp_line_meets(element, dimension, from, to) != SP_LINE_MISSES;
 }
 
 /* The share of a path after which its height has come down to `level`. */
@@ -125,8 +128,8 @@ QN_INLINE double sp_share_until(sp_rounded start, sp_rounded end, double level) 
     return fall > 0 ? sp_clamp((start.value - level) / fall, 0, 1) : 0;
 }
 
-/* Adds a path's crossing of the element to `depth`: 1 on the way out of the solid, and -1 on the way
- * in. Gives false if that is unsure. */
+/* Adds a path's crossing of the element to `depth`: 1 on the way out of the solid, and -1 on the
+ * way in. Gives false if that is unsure. */
 QN_INLINE bool sp_count_crossing(const sp_element *element, int dimension, const double from[3],
                                  const double to[3], int *depth) {
     const int start = sp_sure_sign(sp_height_above(element, dimension, from));

@@ -11,8 +11,8 @@ enum { SP_POLYGON_LIMIT = 32 };
  * a face of the box, xlo being SP_EDGE_ON_FACE. */
 enum { SP_EDGE_ON_FACE = 4 };
 
-/* A line of a two-dimensional surface becomes an upright rectangle, and the box is from 0 to 1 in z.
- * Its edges 0 and 2 are the line's ends. */
+/* A line of a two-dimensional surface becomes an upright rectangle, and the box is from 0 to 1 in
+ * z. Its edges 0 and 2 are the line's ends. */
 typedef struct {
     int corners;
     double corner[SP_POLYGON_LIMIT][3];
@@ -32,7 +32,8 @@ double sp_polygon_area(const sp_polygon *part);
 
 /* What the part adds to the volume on the front side of a surface, by the divergence theorem in
  * three dimensions, then on the upper x face, then on that face's upper y edge. If the surface ends
- * only on the box, the sum is that volume; less the whole box's, if its upper corner is in front. */
+ * only on the box, the sum is that volume; less the whole box's, if its upper corner is in front.
+ */
 double sp_polygon_volume_term(const sp_polygon *part, int dimension, const sp_bounds *box);
 
 #endif

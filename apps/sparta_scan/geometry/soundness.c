@@ -1,5 +1,6 @@
-/* The tracer and the cutting of cells rely on a surface that parts the box into gas and bodies. That
- * is so if it is closed, does not meet itself, and has the same gas in front of all its shells. */
+/* The tracer and the cutting of cells rely on a surface that parts the box into gas and bodies.
+ * That is so if it is closed, does not meet itself, and has the same gas in front of all its
+ * shells. */
 #include <quern/elementary.h>
 
 #include "geometry/disjoint_sets.h"
@@ -91,7 +92,8 @@ static qn_status require_closed(sp_surface *surface) {
     const int64_t count = sp_surface_count(surface);
     qn_i32_1d table;
     QN_TRY(qn_view_create(exec, &surface->neighbours, "neighbours", QN_HOST, count, SIDES));
-    QN_TRY(qn_view_create(exec, &table, "edges", QN_HOST | QN_UNINITIALIZED, 2 * SIDES * count + 1));
+    QN_TRY(
+        qn_view_create(exec, &table, "edges", QN_HOST | QN_UNINITIALIZED, 2 * SIDES * count + 1));
     QN_TRY(qn_view_fill(exec, table, EMPTY));
     const qn_status status = match_edges(surface, table);
     qn_view_free(exec, &table);
@@ -129,9 +131,10 @@ static qn_status require_apart(const sp_surface *surface) {
                 continue;
             const bool back_to_back = sp_dot(element->normal, other->normal) < -1 + 1e-12;
             return qn_fail(QN_BAD_INPUT,
-                           back_to_back ? "elements %d and %d lie on each other: a body, or the gap "
-                                          "between two, has no thickness there"
-                                        : "elements %d and %d cross or touch: bodies must not overlap",
+                           back_to_back
+                               ? "elements %d and %d lie on each other: a body, or the gap "
+                                 "between two, has no thickness there"
+                               : "elements %d and %d cross or touch: bodies must not overlap",
                            n + 1, m + 1);
         }
     }
@@ -156,7 +159,8 @@ static bool faces_same_gas(const sp_surface *surface, int32_t number, int32_t la
 
         /* The two may lie in one plane, so each moves on over its shell. */
         int32_t *moved = tries % 2 ? &landmark : &number;
-        const int32_t next = qn_at(surface->neighbours, *moved, mesh->dimension == 3 ? tries % 3 : 0);
+        const int32_t next =
+            qn_at(surface->neighbours, *moved, mesh->dimension == 3 ? tries % 3 : 0);
         if (next != SP_NO_ELEMENT) *moved = next;
     }
     return true;
@@ -204,15 +208,17 @@ qn_status sp_surface_require_periodic(const sp_surface *surface, int axis) {
         const bool faces_box = (own.lo[axis] == box->hi[axis]) == (element->normal[axis] < 0);
         if (element->transparent || (on_face && !faces_box)) continue;
         double centre[3];
-        sp_element_point(element, 1.0 / mesh->dimension, mesh->dimension == 3 ? 1.0 / 3 : 0, centre);
+        sp_element_point(element, 1.0 / mesh->dimension, mesh->dimension == 3 ? 1.0 / 3 : 0,
+                         centre);
         for (int m = 0; m < mesh->dimension; m++)
             moments[m] += element->area * element->normal[axis] *
                           (m == axis ? 1 : (centre[m] - box->lo[m]) / (box->hi[m] - box->lo[m]));
         size += element->area;
     }
     if (sp_length(moments) <= 1e-6 * size) return QN_OK;
-    return qn_fail(QN_BAD_INPUT,
-                   "the bodies' sections at the periodic faces %s and %s differ, so particles would "
-                   "come round into a body",
-                   qn_face_name(2 * axis), qn_face_name(2 * axis + 1));
+    return qn_fail(
+        QN_BAD_INPUT,
+        "the bodies' sections at the periodic faces %s and %s differ, so particles would "
+        "come round into a body",
+        qn_face_name(2 * axis), qn_face_name(2 * axis + 1));
 }

@@ -92,7 +92,8 @@ static qn_status place_element(sp_surface *surface, int64_t number) {
         const double *x = element->vertex[n];
         if (!sp_bounds_hold(&surface->box, x))
             return qn_fail(QN_BAD_INPUT,
-                           "element %" PRId64 " has the vertex (%.15g %.15g %.15g) outside the box; "
+                           "element %" PRId64
+                           " has the vertex (%.15g %.15g %.15g) outside the box; "
                            "move the body, or end read_surf with 'clip'",
                            number + 1, x[0], x[1], x[2]);
         for (int axis = 0; axis < dimension && !element->transparent; axis++) {

@@ -32,9 +32,9 @@ static inline int64_t sp_surface_count(const sp_surface *surface) {
     return surface->host.elements.extent[0];
 }
 
-/* Appends copies of the draft's elements, with their groups and transparency. Refuses a surface that
- * leaves the box, or that does not part the box into gas and bodies. It is then as it was; after
- * success, copies of the meshes dangle. */
+/* Appends copies of the draft's elements, with their groups and transparency. Refuses a surface
+ * that leaves the box, or that does not part the box into gas and bodies. It is then as it was;
+ * after success, copies of the meshes dangle. */
 qn_status sp_surface_add(sp_surface *surface, const qn_script_box *box,
                          const sp_surface_draft *draft) QN_MUST_CHECK;
 

@@ -52,7 +52,8 @@ static qn_status begin_section(reader *r, const char *keyword) {
     qn_args *row = qn_text_row(r->text);
     const char *found = qn_arg_word(row, "section");
     if (strcmp(found, keyword) == 0) return qn_args_end(row);
-    return qn_text_fail(r->text, "the section %s should begin here, not '%s'; check the header's counts",
+    return qn_text_fail(r->text,
+                        "the section %s should begin here, not '%s'; check the header's counts",
                         keyword, found);
 }
 
@@ -91,8 +92,8 @@ static qn_status read_element(const reader *r, qn_args *row, int32_t *id, sp_ele
                                               : "this row has a type; put 'type' after the file's "
                                                 "name in read_surf");
     *id = (int32_t)qn_arg_int(row, "element's id", 1, r->element_count);
-    *element = (sp_element){
-        .type = r->has_types ? (int32_t)qn_arg_int(row, "type", 1, INT32_MAX) : 1};
+    *element =
+        (sp_element){.type = r->has_types ? (int32_t)qn_arg_int(row, "type", 1, INT32_MAX) : 1};
     for (int n = 0; n < vertices; n++) {
         if (r->point_count)
             sp_copy(&qn_at(r->points, qn_arg_int(row, "point", 1, r->point_count) - 1, 0),

@@ -20,7 +20,8 @@ typedef struct {
 } sp_surface_draft;
 
 /* Fills a draft that has its executor and dimension, in the order of the elements' ids. */
-qn_status sp_read_surface_file(qn_text *text, bool has_types, sp_surface_draft *draft) QN_MUST_CHECK;
+qn_status sp_read_surface_file(qn_text *text, bool has_types,
+                               sp_surface_draft *draft) QN_MUST_CHECK;
 
 /* ---- transform.c. Each moves a vertex alike in all the elements that share it. ---- */
 
@@ -31,6 +32,7 @@ void sp_draft_invert(sp_surface_draft *draft);
 
 /* Puts coordinates that are within a `fraction` of the box's length from a face on that face, and
  * then keeps only what is inside the box. */
-qn_status sp_draft_clip(sp_surface_draft *draft, const sp_bounds *box, double fraction) QN_MUST_CHECK;
+qn_status sp_draft_clip(sp_surface_draft *draft, const sp_bounds *box,
+                        double fraction) QN_MUST_CHECK;
 
 #endif

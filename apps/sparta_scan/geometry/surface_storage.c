@@ -47,7 +47,8 @@ static qn_items items_of(element_source *source) {
                       read_elements};
 }
 
-#define COLUMN(path, type, width, member) {path, type, width, offsetof(stored_element, member), false}
+#define COLUMN(path, type, width, member)                                                          \
+    { path, type, width, offsetof(stored_element, member), false }
 
 enum { STORED_VERTICES, STORED_TYPE, STORED_GROUPS, STORED_TRANSPARENT, STORED_COLUMNS };
 
@@ -71,7 +72,8 @@ static void list_stored_columns(int dimension, qn_item_column columns[STORED_COL
 
 qn_status sp_surface_write_restart(const sp_surface *surface, qn_file *file) {
     for (int group = 1; group < surface->groups.count; group++)
-        qn_file_set_text(file, "/restart", group_attribute(group).text, surface->groups.name[group]);
+        qn_file_set_text(file, "/restart", group_attribute(group).text,
+                         surface->groups.name[group]);
     if (sp_surface_count(surface) == 0) return QN_OK;
     qn_item_column columns[STORED_COLUMNS];
     list_stored_columns(surface->host.dimension, columns);
@@ -88,7 +90,8 @@ static qn_status read_stored_elements(const qn_file *file, sp_surface_draft *dra
     qn_i64_2d numbers;
     QN_TRY(qn_view_create(draft->exec, &draft->elements, "elements", QN_HOST, count));
     QN_TRY(qn_view_create(draft->exec, &vertices, "vertices", QN_HOST, count, width));
-    QN_TRY(qn_view_create(draft->exec, &numbers, "elements' numbers", QN_HOST, STORED_COLUMNS, count));
+    QN_TRY(
+        qn_view_create(draft->exec, &numbers, "elements' numbers", QN_HOST, STORED_COLUMNS, count));
     QN_TRY(qn_file_read(file, columns[0].path, QN_F64, QN_DIMS(count, width), vertices.data));
     for (int c = STORED_TYPE; c < STORED_COLUMNS; c++)
         QN_TRY(qn_file_read(file, columns[c].path, QN_I64, QN_DIMS(count), &qn_at(numbers, c, 0)));
@@ -99,7 +102,8 @@ static qn_status read_stored_elements(const qn_file *file, sp_surface_draft *dra
                                 .transparent = qn_at(numbers, STORED_TRANSPARENT, n)};
         for (int v = 0; v < 3; v++)
             for (int axis = 0; axis < draft->dimension; axis++)
-                element->vertex[v][axis] = qn_at(vertices, n, 3 * QN_MIN(v, draft->dimension - 1) + axis);
+                element->vertex[v][axis] =
+                    qn_at(vertices, n, 3 * QN_MIN(v, draft->dimension - 1) + axis);
     }
     qn_view_free(draft->exec, &vertices);
     qn_view_free(draft->exec, &numbers);
@@ -118,7 +122,8 @@ qn_status sp_surface_read_restart(sp_surface *surface, const qn_script_box *box,
     qn_dims dims;
     QN_TRY(qn_file_dims(file, "/surface/type", &dims));
     if (dims.of[0] < 1 || dims.of[0] > SP_ELEMENT_LIMIT) return qn_fail_damaged(file, "surface");
-    QN_TRY(qn_require_memory(surface->app, "the surface", 0, 2.0 * sizeof(sp_element) * (double)dims.of[0]));
+    QN_TRY(qn_require_memory(surface->app, "the surface", 0,
+                             2.0 * sizeof(sp_element) * (double)dims.of[0]));
     sp_surface_draft draft = {
         .exec = surface->app->exec, .dimension = box->dimension, .count = dims.of[0]};
     QN_TRY(read_stored_elements(file, &draft));
@@ -134,10 +139,9 @@ qn_status sp_surface_write_field(const sp_surface *surface, qn_file *file, const
     qn_f64_2d host;
     QN_TRY(qn_view_create(exec, &host, "elements' values", QN_HOST, count, columns));
     QN_TRY(qn_view_copy(exec, host, field));
-    const qn_status status =
-        qn_file_write_rows(file, path, QN_F64,
-                           for_vtk && columns == 1 ? QN_DIMS(count) : QN_DIMS(count, columns), NULL,
-                           host.data);
+    const qn_status status = qn_file_write_rows(
+        file, path, QN_F64, for_vtk && columns == 1 ? QN_DIMS(count) : QN_DIMS(count, columns),
+        NULL, host.data);
     qn_view_free(exec, &host);
     return status;
 }
@@ -148,8 +152,9 @@ qn_status sp_surface_read_field(const sp_surface *surface, const qn_file *file, 
     const qn_dims mine = QN_DIMS(surface->set.count, field.extent[1]);
     qn_f64_2d host;
     QN_TRY(qn_view_create(exec, &host, "elements' values", QN_HOST, mine.of[0], mine.of[1]));
-    QN_TRY(qn_comm_agree(surface->app->comm,
-                         qn_file_read_rows(file, path, QN_F64, surface->share.begin, mine, host.data)));
+    QN_TRY(qn_comm_agree(
+        surface->app->comm,
+        qn_file_read_rows(file, path, QN_F64, surface->share.begin, mine, host.data)));
     QN_TRY(qn_view_copy(exec, field, host));
     qn_view_free(exec, &host);
     return QN_OK;

@@ -13,7 +13,8 @@ static double *vertex_at(const sp_surface_draft *draft, int64_t n) {
 void sp_draft_translate(sp_surface_draft *draft, const double shift[3]) {
     for (int axis = 0; axis < draft->dimension; axis++) draft->origin[axis] += shift[axis];
     for (int64_t n = 0; n < 3 * draft->count; n++)
-        for (int axis = 0; axis < draft->dimension; axis++) vertex_at(draft, n)[axis] += shift[axis];
+        for (int axis = 0; axis < draft->dimension; axis++)
+            vertex_at(draft, n)[axis] += shift[axis];
 }
 
 static void map_about_origin(sp_surface_draft *draft, double matrix[3][3]) {
@@ -55,10 +56,10 @@ void sp_draft_invert(sp_surface_draft *draft) {
 }
 
 static qn_status append(sp_surface_draft *draft, const sp_element *element) {
-    const bool degenerate = sp_same_point(element->vertex[0], element->vertex[1]) ||
-                            sp_same_point(element->vertex[0], element->vertex[2]) ||
-                            (draft->dimension == 3 &&
-                             sp_same_point(element->vertex[1], element->vertex[2]));
+    const bool degenerate =
+        sp_same_point(element->vertex[0], element->vertex[1]) ||
+        sp_same_point(element->vertex[0], element->vertex[2]) ||
+        (draft->dimension == 3 && sp_same_point(element->vertex[1], element->vertex[2]));
     if (degenerate) return QN_OK;
     QN_TRY(qn_view_reserve(draft->exec, &draft->elements, draft->count + 1));
     qn_at(draft->elements, draft->count++) = *element;

@@ -26,12 +26,14 @@ typedef struct {
     sp_wall_style style;
     bool no_slip, soft_sphere;
     double temp;
-    double accommodation[SP_MODES];             /* a diffuse wall has only the first */
-    double velocity[3], pivot[3], spin[3];      /* of a diffuse or a CLL wall */
-    double extra_temp[SP_MODES], kept[SP_MODES]; /* of desorption; `kept` is of the kinetic energy */
+    double accommodation[SP_MODES];        /* a diffuse wall has only the first */
+    double velocity[3], pivot[3], spin[3]; /* of a diffuse or a CLL wall */
+    double extra_temp[SP_MODES],
+        kept[SP_MODES]; /* of desorption; `kept` is of the kinetic energy */
 
-    /* Of impulsive scattering. The speed's two are the share of energy lost and the mass of a wall's
-     * atom in amu for a soft sphere, and else a slope against the temperature and a constant. */
+    /* Of impulsive scattering. The speed's two are the share of energy lost and the mass of a
+     * wall's atom in amu for a soft sphere, and else a slope against the temperature and a
+     * constant. */
     double speed_law[2], speed_spread, polar_power, azimuth_power;
     qn_direction peak;
 } sp_wall_model;
@@ -77,7 +79,8 @@ QN_INLINE void sp_emit_thermally(const sp_gas_model *gas, const sp_species_data 
     m->across = sideways * normals.second;
     m->erot = sp_draw_mode_energy(random, sp_rotation_dof(gas, kind), temp[SP_MODE_ROTATION]);
     m->evib = sp_allowed_vibration(
-        gas, kind, sp_draw_mode_energy(random, sp_vibration_dof(gas, kind), temp[SP_MODE_VIBRATION]));
+        gas, kind,
+        sp_draw_mode_energy(random, sp_vibration_dof(gas, kind), temp[SP_MODE_VIBRATION]));
 }
 
 /* The same speed, in a direction of the cosine law. */
@@ -126,8 +129,9 @@ QN_INLINE double sp_impulsive_drift(const sp_wall_model *wall, double mass, cons
     const double cosine = (m->away * polar.cos + m->along * polar.sin) / sqrt(speed_squared);
     const double sine_squared = 1 - cosine * cosine; /* of the deflection */
     const double root = sqrt(fmax(1 - ratio * ratio * sine_squared - lost * (1 + ratio), 0.0));
-    const double loss = 2 * ratio / ((1 + ratio) * (1 + ratio)) *
-                        (1 + ratio * sine_squared + lost * (1 + ratio) / (2 * ratio) - cosine * root);
+    const double loss =
+        2 * ratio / ((1 + ratio) * (1 + ratio)) *
+        (1 + ratio * sine_squared + lost * (1 + ratio) / (2 * ratio) - cosine * root);
     const double spread = wall->speed_spread;
     const double mean = fmax(sqrt(fmax(1 - loss, 0.0) * speed_squared), 1e-6 * spread);
     return mean - spread * spread / mean;
@@ -136,14 +140,17 @@ QN_INLINE double sp_impulsive_drift(const sp_wall_model *wall, double mass, cons
 /* Within three spreads of the likeliest speed. Far fewer lie beyond 13 times that speed. */
 QN_INLINE double sp_draw_impulsive_speed(qn_random *random, double drift, double spread) {
     const double root = sqrt(drift * drift + 6 * spread * spread);
-    const double likeliest = drift > 0 ? 0.5 * (drift + root) : 3 * spread * spread / (root - drift);
+    const double likeliest =
+        drift > 0 ? 0.5 * (drift + root) : 3 * spread * spread / (root - drift);
     const double least = fmax(likeliest - 3 * spread, 0.0);
     const double most = likeliest + fmin(3 * spread, 12 * likeliest);
     for (;;) {
         const double speed = least + (most - least) * qn_random_uniform(random);
-        const double fall = (speed - likeliest) * (speed + likeliest - 2 * drift) / (spread * spread);
+        const double fall =
+            (speed - likeliest) * (speed + likeliest - 2 * drift) / (spread * spread);
         const double ratio = speed / likeliest;
-        if (!(qn_random_uniform(random) > ratio * ratio * ratio * qn_exp(sp_clamp(-fall, -700, 700))))
+        if (!(qn_random_uniform(random) >
+              ratio * ratio * ratio * qn_exp(sp_clamp(-fall, -700, 700))))
             return speed;
     }
 }

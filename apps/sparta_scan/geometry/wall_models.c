@@ -121,7 +121,8 @@ void sp_wall_extremes(const sp_wall_model *wall, const qn_script_box *box, doubl
     if (wall->style == SP_WALL_DIFFUSE && wall->accommodation[0] == 0) return;
     for (int mode = 0; mode < SP_MODES; mode++)
         *temp = fmax(*temp, wall->temp + wall->extra_temp[mode]);
-    *speed = sp_length(wall->velocity) + sp_length(wall->spin) * sp_length(arm) + wall->speed_spread;
+    *speed =
+        sp_length(wall->velocity) + sp_length(wall->spin) * sp_length(arm) + wall->speed_spread;
     if (wall->style == SP_WALL_IMPULSIVE && !wall->soft_sphere)
         *speed += fmax(wall->speed_law[0] * wall->temp + wall->speed_law[1], 0);
 }

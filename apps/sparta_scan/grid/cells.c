@@ -67,7 +67,8 @@ qn_status sp_domain_make_cells(sp_grid_domain *domain, qn_const_i64_1d ids, doub
     if (domain->levels > 1 || sp_surface_count(domain->surface) > 0) {
         const double fields = qn_columns_item_bytes(&domain->set);
         QN_TRY(qn_require_memory(app, "the grid",
-                                 TABLE_BYTES * leaves + fields * fmax(leaves - (double)domain->set.count, 0),
+                                 TABLE_BYTES * leaves +
+                                     fields * fmax(leaves - (double)domain->set.count, 0),
                                  BUILDING_BYTES * leaves));
         QN_TRY(qn_comm_agree(app->comm, build_tables(domain, ids, leaves)));
         domain->grid.local_cells = (int32_t)domain->grid.tables.info.extent[0];
@@ -85,8 +86,9 @@ static int32_t find_earlier(const sp_cell_grid *old, const sp_cell_grid *grid, i
     const sp_cell_info info = sp_grid_cell_info(grid, cell);
     int32_t node = sp_grid_is_plain(old) ? info.root : qn_at(old->tables.nodes, info.root);
     for (int level = 1; level <= info.level && sp_node_is_parent(node); level++)
-        node = qn_at(old->tables.nodes,
-                     sp_node_target(node) + sp_id_child(info.id, &qn_at(old->tables.levels, level)));
+        node =
+            qn_at(old->tables.nodes,
+                  sp_node_target(node) + sp_id_child(info.id, &qn_at(old->tables.levels, level)));
     if (sp_node_is_parent(node)) return -1;
     if (node < 0) {
         const int32_t first = qn_at(old->tables.splits, sp_node_target(node)).first_cell;
@@ -146,11 +148,13 @@ qn_status sp_domain_add_level(sp_grid_domain *domain, const int64_t cells[3]) {
         return qn_fail(QN_BAD_INPUT, "in two dimensions the grid must have one cell in z");
     if (domain->levels > 0) {
         if (children < 2) return qn_fail(QN_BAD_INPUT, "a parent must have two children or more");
-        level.shift = domain->level[domain->levels - 1].shift + domain->level[domain->levels - 1].bits;
+        level.shift =
+            domain->level[domain->levels - 1].shift + domain->level[domain->levels - 1].bits;
     }
     if (children < 0x1p62) level.bits = 64 - __builtin_clzll((uint64_t)sp_level_children(&level));
     if (level.bits == 0 || level.shift + level.bits > 63 || domain->levels == SP_LEVEL_LIMIT)
-        return qn_fail(QN_BAD_INPUT, "the ids of the cells on level %d would need more than 63 bits",
+        return qn_fail(QN_BAD_INPUT,
+                       "the ids of the cells on level %d would need more than 63 bits",
                        domain->levels + 1);
     for (int axis = 0; axis < 3; axis++) {
         double edge = (grid->hi[axis] - grid->lo[axis]) / (double)cells[axis];
@@ -189,7 +193,8 @@ qn_status sp_domain_describe_cuts(const sp_grid_domain *domain) {
     }
     qn_comm_reduce(app->comm, QN_OP_SUM, QN_I64, kinds, SP_CELL_KINDS);
     qn_comm_reduce(app->comm, QN_OP_SUM, QN_I64, at_least.data, most);
-    qn_print(app, "  %" PRId64 " %" PRId64 " %" PRId64 " = cells outside/inside/overlapping surfs\n ",
+    qn_print(app,
+             "  %" PRId64 " %" PRId64 " %" PRId64 " = cells outside/inside/overlapping surfs\n ",
              kinds[SP_CELL_GAS], kinds[SP_CELL_SOLID], kinds[SP_CELL_CUT]);
     for (int64_t n = 0; n < most; n++)
         qn_print(app, " %" PRId64, qn_at(at_least, n) - qn_at(at_least, n + 1));

@@ -1,6 +1,6 @@
 /* Finds the leaves that the surface touches by halving blocks of cells, each with the list of the
- * elements near it. A block that has none is all gas or all solid, so the work follows the cut cells
- * and the elements, and not the whole grid. */
+ * elements near it. A block that has none is all gas or all solid, so the work follows the cut
+ * cells and the elements, and not the whole grid. */
 #include "geometry/polygon.h"
 #include "grid/tree.h"
 
@@ -77,7 +77,8 @@ static qn_status keep_split(sp_cell_tree *tree, const sp_leaf_cutter *cutter, sp
 
 static qn_status cut_leaf(cutting *c, sp_tree_node *leaf, const sp_bounds *box, qn_span list) {
     sp_cell_tree *tree = c->tree;
-    QN_TRY(sp_cut_leaf(&c->cutter, box, c->lists.data + list.begin, (int32_t)(list.end - list.begin)));
+    QN_TRY(
+        sp_cut_leaf(&c->cutter, box, c->lists.data + list.begin, (int32_t)(list.end - list.begin)));
     leaf->kind = SP_CELL_CUT;
     leaf->first_piece = (int32_t)tree->piece_count;
     leaf->pieces = c->cutter.piece_count;
@@ -89,7 +90,8 @@ static qn_status cut_leaf(cutting *c, sp_tree_node *leaf, const sp_bounds *box, 
 
 /* The recursion is at most as deep as an id has bits. */
 static qn_status cut_block(cutting *c, const family *f, qn_box block, qn_span list) {
-    const sp_bounds box = sp_children_bounds(&f->box, c->tree->levels[f->level].cells, block.lo, block.hi);
+    const sp_bounds box =
+        sp_children_bounds(&f->box, c->tree->levels[f->level].cells, block.lo, block.hi);
     sp_bounds wider = box;
     int longest = 0;
     for (int axis = 0; axis < c->mesh->dimension; axis++) {
@@ -131,7 +133,8 @@ qn_status sp_tree_cut(sp_cell_tree *tree, const sp_surface *surface) {
         roots.held.hi[axis] = grid->first[axis] + grid->span[axis];
     }
     QN_TRY(sp_cutter_create(surface, &c.cutter));
-    QN_TRY(qn_view_create(tree->exec, &c.lists, "near elements", QN_HOST | QN_UNINITIALIZED, count));
+    QN_TRY(
+        qn_view_create(tree->exec, &c.lists, "near elements", QN_HOST | QN_UNINITIALIZED, count));
     for (int32_t n = 0; n < count; n++) qn_at(c.lists, n) = n;
     const qn_status status = cut_block(&c, &roots, roots.held, (qn_span){0, count});
     qn_view_free(tree->exec, &c.lists);

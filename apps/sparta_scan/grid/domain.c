@@ -113,8 +113,9 @@ static qn_status bisect(const sp_grid_domain *domain, const int64_t *weights,
             qn_at(of_roots, qn_at(grid->tables.info, cell).root) += weights ? weights[cell] : 1;
         weights = of_roots.data;
     }
-    const qn_status status = qn_pruned_weighted(domain->app->comm, domain->partition.whole,
-                                                domain->partition.mine, weights, USUAL_REACH, partition);
+    const qn_status status =
+        qn_pruned_weighted(domain->app->comm, domain->partition.whole, domain->partition.mine,
+                           weights, USUAL_REACH, partition);
     qn_view_free(domain->app->exec, &of_roots);
     return status;
 }

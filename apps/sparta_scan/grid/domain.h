@@ -39,7 +39,8 @@ qn_status sp_domain_create_grid(sp_grid_domain *domain, const qn_script_box *box
 qn_status sp_require_grid(const sp_grid_domain *domain, qn_args *args) QN_MUST_CHECK;
 
 /* Shares the roots out anew, by a weight for each local cell in host memory, or by their cells if
- * that is NULL. Migrating fields follow their cells; *moved counts those of all ranks that changed rank. */
+ * that is NULL. Migrating fields follow their cells; *moved counts those of all ranks that changed
+ * rank. */
 qn_status sp_domain_rebalance(sp_grid_domain *domain, const int64_t *weights,
                               int64_t *moved) QN_MUST_CHECK;
 
@@ -79,7 +80,8 @@ qn_status sp_domain_add_level(sp_grid_domain *domain, const int64_t cells[3]) QN
  * the others zeros. */
 qn_status sp_domain_make_cells(sp_grid_domain *domain, qn_const_i64_1d ids,
                                double leaves) QN_MUST_CHECK;
-qn_status sp_domain_reshape(sp_grid_domain *domain, qn_const_i64_1d ids, double leaves) QN_MUST_CHECK;
+qn_status sp_domain_reshape(sp_grid_domain *domain, qn_const_i64_1d ids,
+                            double leaves) QN_MUST_CHECK;
 
 /* The same with the leaves as they are, after the surface has changed. */
 qn_status sp_domain_cut_again(sp_grid_domain *domain) QN_MUST_CHECK;
@@ -127,8 +129,8 @@ qn_status sp_domain_change_leaves(sp_grid_domain *domain, sp_const_leaf_1d leave
 typedef enum { SP_ONE_CORNER, SP_ALL_CORNERS, SP_CENTRE } sp_region_rule;
 
 /* Local. */
-bool sp_region_holds_cell(const sp_grid_domain *domain, const qn_region *region, sp_region_rule rule,
-                          int64_t id);
+bool sp_region_holds_cell(const sp_grid_domain *domain, const qn_region *region,
+                          sp_region_rule rule, int64_t id);
 
 /* ---- offsets.c: all views are in host memory ---- */
 
@@ -145,7 +147,8 @@ static inline int32_t sp_domain_rows(const sp_grid_domain *domain) {
     return domain->grid.span[0] ? domain->grid.span[1] * domain->grid.span[2] : 0;
 }
 
-/* ---- files.c: a field is a dataset [z, y, x, column] on a plain grid, and else [cell, column] ----
+/* ---- files.c: a field is a dataset [z, y, x, column] on a plain grid, and else [cell, column]
+ * ----
  */
 
 /* The grid's part of a restart file. Reading makes the roots; and once the surface has been read,

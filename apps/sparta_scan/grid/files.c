@@ -66,8 +66,9 @@ qn_status sp_field_write(const sp_grid_domain *domain, qn_file *file, const char
     qn_f64_2d host;
     QN_TRY(qn_view_create(exec, &host, "cell values", QN_HOST | QN_UNINITIALIZED, cells, columns));
     QN_TRY(qn_view_copy(exec, host, field));
-    const qn_status status = write_rows(domain, file, path, QN_F64,
-                                        is_scalar ? QN_DIMS(cells) : QN_DIMS(cells, columns), host.data);
+    const qn_status status =
+        write_rows(domain, file, path, QN_F64, is_scalar ? QN_DIMS(cells) : QN_DIMS(cells, columns),
+                   host.data);
     qn_view_free(exec, &host);
     return status;
 }
@@ -229,7 +230,8 @@ static bool has_these_cells(const sp_cell_grid *grid, qn_const_i64_1d ids) {
     if (grid->local_cells != ids.extent[0]) return false;
     for (int32_t root = 0, place = 0; root < sp_grid_local_roots(grid); root++)
         for (int32_t index = 0; index < sp_grid_cells_in_root(grid, root); index++, place++)
-            if (sp_grid_cell_info(grid, sp_grid_cell_of_root(grid, root, index)).id != qn_at(ids, place))
+            if (sp_grid_cell_info(grid, sp_grid_cell_of_root(grid, root, index)).id !=
+                qn_at(ids, place))
                 return false;
     return true;
 }
@@ -286,8 +288,8 @@ qn_status sp_domain_write_vtk(const sp_grid_domain *domain, qn_file *file, const
         const qn_items cells = {grid->local_cells, 8 + (24 << grid->dimension), (void *)domain,
                                 read_orders, read_corners};
         *fields = "/VTKHDF/grid/CellData/";
-        QN_TRY(qn_vtkhdf_write_block(file, 0, "grid", grid->dimension == 2 ? QN_VTK_QUAD : QN_VTK_HEX8,
-                                     &cells));
+        QN_TRY(qn_vtkhdf_write_block(file, 0, "grid",
+                                     grid->dimension == 2 ? QN_VTK_QUAD : QN_VTK_HEX8, &cells));
         return write_ids(domain, file, "/VTKHDF/grid/CellData/id");
     }
     qn_vtk_image image;
@@ -334,7 +336,8 @@ qn_status sp_domain_write_text(const sp_grid_domain *domain, const char *path) {
                              domain->levels);
         for (int n = 0; n < domain->levels; n++) {
             const int32_t *cells = domain->level[n].cells;
-            qn_text_output_print(output, "%d %d %d level-%d\n", cells[0], cells[1], cells[2], n + 1);
+            qn_text_output_print(output, "%d %d %d level-%d\n", cells[0], cells[1], cells[2],
+                                 n + 1);
         }
         qn_text_output_print(output, "\nCells\n\n");
     }

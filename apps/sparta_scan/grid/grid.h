@@ -135,7 +135,8 @@ QN_INLINE bool sp_grid_owns(const sp_cell_grid *grid, const int32_t plane[3]) {
     bool owns = true;
     QN_UNROLL(3)
     for (int axis = 0; axis < 3; axis++)
-        owns &= plane[axis] >= grid->first[axis] && plane[axis] < grid->first[axis] + grid->span[axis];
+        owns &=
+            plane[axis] >= grid->first[axis] && plane[axis] < grid->first[axis] + grid->span[axis];
     return owns;
 }
 
@@ -307,7 +308,8 @@ QN_INLINE sp_bounds sp_children_bounds(const sp_bounds *parent, const int32_t ce
 }
 
 /* Children count from 0, with x fastest. */
-QN_INLINE sp_bounds sp_child_bounds(const sp_bounds *parent, const int32_t cells[3], int64_t child) {
+QN_INLINE sp_bounds sp_child_bounds(const sp_bounds *parent, const int32_t cells[3],
+                                    int64_t child) {
     int64_t first[3];
     qn_box_cell(qn_box_of_size(cells[0], cells[1], cells[2]), child, first);
     const int64_t end[3] = {first[0] + 1, first[1] + 1, first[2] + 1};

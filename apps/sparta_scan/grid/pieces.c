@@ -1,6 +1,7 @@
-/* Each sheet gives the volume in front of it by a sum over its fragments, so no loops are traced and
- * no leaf depends on its neighbours. Sheets bound the same piece if no other sheet comes between
- * them. A leaf's faces count as outside it, which leaves no position of an element degenerate. */
+/* Each sheet gives the volume in front of it by a sum over its fragments, so no loops are traced
+ * and no leaf depends on its neighbours. Sheets bound the same piece if no other sheet comes
+ * between them. A leaf's faces count as outside it, which leaves no position of an element
+ * degenerate. */
 #include "grid/pieces.h"
 
 #include <stdlib.h>
@@ -53,8 +54,17 @@ static int compare_numbers(const void *a, const void *b) {
     return *(const int32_t *)a - *(const int32_t *)b;
 }
 
+/* The place among the leaf's elements of the one across an edge of its n-th, or NONE. */
+static int32_t neighbour_of(const sp_leaf_cutter *c, int32_t n, int edge) {
+    const int32_t wanted = qn_at(c->surface->neighbours, c->elements[n], edge);
+    const int32_t *found =
+        bsearch(&wanted, c->elements, (size_t)c->fragment_count, sizeof wanted, compare_numbers);
+    return found ? (int32_t)(found - c->elements) : NONE;
+}
+
 /* Until the sheets are numbered, each element has a fragment and a sheet of its own. */
-static void clip_elements(sp_leaf_cutter *c, const int32_t *elements, int32_t count) {
+static void clip_elements(sp_leaf_cutter *c) {
+    const int32_t *elements = c->elements, count = c->fragment_count;
     for (int32_t n = 0; n < count; n++) qn_at(c->leaders, n) = n;
     for (int32_t n = 0; n < count; n++) {
         sp_polygon part;
@@ -63,18 +73,17 @@ static void clip_elements(sp_leaf_cutter *c, const int32_t *elements, int32_t co
         qn_at(c->fragments, n) = (sp_leaf_fragment){
             .element = elements[n], .next = NONE, .area = sp_polygon_area(&part)};
         sp_leaf_sheet *own = &qn_at(c->sheets, n);
-        *own = (sp_leaf_sheet){.is_closed = true,
-                               .volume_term = sp_polygon_volume_term(&part, dimension_of(c), &c->box)};
+        *own =
+            (sp_leaf_sheet){.is_closed = true,
+                            .volume_term = sp_polygon_volume_term(&part, dimension_of(c), &c->box)};
         for (int corner = 0; corner < part.corners; corner++) {
             const int edge = part.edge[corner];
             if (edge >= SP_EDGE_ON_FACE) {
                 own->is_closed &= (edge - SP_EDGE_ON_FACE) / 2 >= dimension_of(c);
                 continue;
             }
-            const int32_t neighbour = qn_at(c->surface->neighbours, elements[n], edge);
-            const int32_t *found =
-                bsearch(&neighbour, elements, (size_t)count, sizeof neighbour, compare_numbers);
-            if (found) sp_join_sets(c->leaders.data, n, (int32_t)(found - elements));
+            const int32_t neighbour = neighbour_of(c, n, edge);
+            if (neighbour != NONE) sp_join_sets(c->leaders.data, n, neighbour);
         }
     }
 }
@@ -96,11 +105,7 @@ static void gather_sheets(sp_leaf_cutter *c) {
         sheet->volume_term += own.volume_term;
         if (fragments[n].area > fragments[sheet->largest].area) sheet->largest = n;
     }
-    const double least_area = thinnest(c) * (dimension_of(c) == 3 ? longest_edge(c) : 1);
-    c->sheet_count = 0;
-    for (int32_t n = 0; n < count; n++)
-        if (qn_at(c->sheets, n).area > least_area)
-            qn_at(c->sheets, c->sheet_count++) = qn_at(c->sheets, n);
+    c->sheet_count = count;
 }
 
 /* A point inside a sheet's largest fragment, which is another for each `variation`. */
@@ -154,24 +159,55 @@ static void some_point(const sp_leaf_cutter *c, int n, double x[3]) {
 }
 
 /* The sign of the sum tells which side it is the volume of. Where it is next to nothing, almost any
- * point is on the other side. */
-static void measure_sheet(const sp_leaf_cutter *c, sp_leaf_sheet *sheet) {
+ * point is on the other side. Gives whether that side is known. */
+static bool measure_sheet(const sp_leaf_cutter *c, sp_leaf_sheet *sheet) {
     const double whole = sp_bounds_volume(&c->box, dimension_of(c));
     const double part = fmin(fabs(sheet->volume_term), whole);
-    bool part_is_back = sheet->volume_term < 0;
+    bool part_is_back = sheet->volume_term < 0, known = part >= 1e-6 * whole;
     find_landmark(c, sheet, 0, sheet->landmark);
-    for (int tries = 0; part < 1e-6 * whole && tries < TRIES; tries++) {
+    for (int tries = 0; !known && tries < TRIES; tries++) {
         double x[3];
         some_point(c, tries, x);
         bool in_front;
-        if (!find_side(c, sheet, x, tries, &in_front)) continue;
-        if (in_front == part_is_back || tries >= 2) {
-            part_is_back = in_front;
-            break;
-        }
+        known = find_side(c, sheet, x, tries, &in_front) && (in_front == part_is_back || tries >= 2);
+        if (known) part_is_back = in_front;
     }
     sheet->front = part_is_back ? whole - part : part;
     sheet->back = part_is_back ? part : whole - part;
+    return known;
+}
+
+/* Whether the middle of a sheet's largest fragment, once rounded, is still off the leaf's faces. */
+static bool is_inside(const sp_leaf_cutter *c, const sp_leaf_sheet *sheet) {
+    sp_polygon part;
+    sp_clip_element(element_of(c, sheet->largest), dimension_of(c), &c->box, NULL, &part);
+    bool inside = true;
+    for (int axis = 0; axis < dimension_of(c); axis++) {
+        double lo = INFINITY, hi = -INFINITY;
+        for (int n = 0; n < part.corners; n++) {
+            lo = fmin(lo, part.corner[n][axis]);
+            hi = fmax(hi, part.corner[n][axis]);
+        }
+        inside &= 0.5 * (lo + hi) > c->box.lo[axis] && 0.5 * (lo + hi) < c->box.hi[axis];
+    }
+    return inside;
+}
+
+/* Drops the sheets that are no larger than rounding error, since their sides cannot be relied on.
+ * Gives how many of them cut off a speck of gas. */
+static int32_t measure_sheets(sp_leaf_cutter *c) {
+    const double least_area = thinnest(c) * (dimension_of(c) == 3 ? longest_edge(c) : 1);
+    int32_t kept = 0, specks = 0;
+    for (int32_t n = 0; n < c->sheet_count; n++) {
+        sp_leaf_sheet sheet = qn_at(c->sheets, n);
+        const bool known = sheet.area > 0 && measure_sheet(c, &sheet);
+        if (sheet.area > least_area)
+            qn_at(c->sheets, kept++) = sheet;
+        else
+            specks += known && sheet.front < sheet.back && is_inside(c, &sheet);
+    }
+    c->sheet_count = kept;
+    return specks;
 }
 
 /* ---- Pieces ---- */
@@ -230,20 +266,59 @@ static void gather_pieces(sp_leaf_cutter *c) {
         else
             qn_at(c->pieces, sheet->piece).volume -= sheet->back;
     }
-
-    /* No particle can be in a piece that is only rounding error. */
-    const double least = thinnest(c) * pow(longest_edge(c), dimension_of(c) - 1);
-    int32_t kept = 0, *renumbered = c->leaders.data;
-    for (int32_t n = 0; n < c->piece_count; n++) {
-        const bool keeps = qn_at(c->pieces, n).volume > least;
-        renumbered[n] = keeps ? kept : 0;
-        if (keeps) qn_at(c->pieces, kept++) = qn_at(c->pieces, n);
-    }
-    c->piece_count = kept;
     for (int32_t n = 0; n < c->fragment_count; n++) qn_at(c->fragments, n).piece = NONE;
     for (const sp_leaf_sheet *s = c->sheets.data; s < c->sheets.data + c->sheet_count; s++)
         for (int32_t n = s->first; n != NONE; n = qn_at(c->fragments, n).next)
-            qn_at(c->fragments, n).piece = renumbered[s->piece];
+            qn_at(c->fragments, n).piece = s->piece;
+}
+
+static bool edge_lies_in_face(const sp_leaf_cutter *c, const sp_element *element, int edge) {
+    const bool is_line = dimension_of(c) == 2;
+    sp_element own;
+    sp_copy(element->vertex[edge], own.vertex[0]);
+    for (int n = 1; n < 3; n++) sp_copy(element->vertex[is_line ? edge : (edge + 1) % 3], own.vertex[n]);
+    bool in_plane = false;
+    for (int axis = 0; axis < dimension_of(c); axis++) {
+        const double x = own.vertex[0][axis];
+        in_plane |= x == own.vertex[1][axis] && (x == c->box.lo[axis] || x == c->box.hi[axis]);
+    }
+    return in_plane && sp_element_touches(&own, dimension_of(c), &c->box);
+}
+
+/* As in SPARTA, a body whose edge only just reaches a face does not part the gas beside it. */
+static void join_touching_pieces(sp_leaf_cutter *c) {
+    for (int32_t n = 0; n < c->piece_count; n++) qn_at(c->leaders, n) = n;
+    for (int32_t n = 0; n < c->fragment_count && c->piece_count > 1; n++) {
+        const int32_t own = qn_at(c->fragments, n).piece;
+        for (int edge = 0; edge < 3 && own != NONE; edge++) {
+            if (!edge_lies_in_face(c, element_of(c, n), edge)) continue;
+            const int32_t neighbour = neighbour_of(c, n, edge);
+            if (neighbour != NONE && qn_at(c->fragments, neighbour).piece != NONE)
+                sp_join_sets(c->leaders.data, own, qn_at(c->fragments, neighbour).piece);
+        }
+    }
+}
+
+/* Numbers the pieces that lead their sets. One that is thinner than rounding error becomes a speck.
+ */
+static void keep_pieces(sp_leaf_cutter *c, int32_t *specks) {
+    const double least = thinnest(c) * pow(longest_edge(c), dimension_of(c) - 1);
+    sp_leaf_piece *pieces = c->pieces.data;
+    int32_t kept = 0, *numbers = c->leaders.data;
+    for (int32_t n = 0; n < c->piece_count; n++) {
+        const int32_t leader = sp_set_of(numbers, n);
+        if (leader != n) pieces[leader].volume += pieces[n].volume;
+        numbers[n] = leader;
+    }
+    for (int32_t n = 0; n < c->piece_count; n++) {
+        const bool leads = numbers[n] == n, keeps = leads && pieces[n].volume > least;
+        *specks += leads && !keeps && is_inside(c, &qn_at(c->sheets, pieces[n].sheet));
+        numbers[n] = keeps ? kept : leads ? NONE : numbers[numbers[n]];
+        if (keeps) pieces[kept++] = pieces[n];
+    }
+    c->piece_count = kept;
+    for (sp_leaf_fragment *f = c->fragments.data; f < c->fragments.data + c->fragment_count; f++)
+        if (f->piece != NONE) f->piece = numbers[f->piece];
 }
 
 /* Elements that only touch the leaf leave it all gas, or all solid. */
@@ -261,17 +336,22 @@ qn_status sp_cut_leaf(sp_leaf_cutter *c, const sp_bounds *box, const int32_t *el
     QN_TRY(qn_view_reserve(exec, &c->sheets, count));
     QN_TRY(qn_view_reserve(exec, &c->leaders, count));
     c->box = *box;
+    c->elements = elements;
     c->fragment_count = count;
     c->piece_count = 0;
-    clip_elements(c, elements, count);
+    clip_elements(c);
     gather_sheets(c);
+    QN_TRY(qn_view_reserve(exec, &c->pieces, c->sheet_count));
+    int32_t specks = measure_sheets(c);
     if (c->sheet_count == 0) {
         take_whole_leaf(c);
         return QN_OK;
     }
-    QN_TRY(qn_view_reserve(exec, &c->pieces, c->sheet_count));
-    for (int32_t n = 0; n < c->sheet_count; n++) measure_sheet(c, &qn_at(c->sheets, n));
     find_sides(c);
     gather_pieces(c);
+    join_touching_pieces(c);
+    keep_pieces(c, &specks);
+    for (; specks > 0 && c->piece_count > 0; specks--)
+        qn_at(c->pieces, c->piece_count++) = (sp_leaf_piece){0};
     return QN_OK;
 }

@@ -36,6 +36,7 @@ QN_DECLARE_VIEWS(sp, leaf_piece, sp_leaf_piece);
 typedef struct {
     const sp_surface *surface;
     sp_bounds box;
+    const int32_t *elements;
     sp_leaf_fragment_1d fragments;
     sp_leaf_sheet_1d sheets;
     sp_leaf_piece_1d pieces;
@@ -48,7 +49,7 @@ qn_status sp_cutter_create(const sp_surface *surface, sp_leaf_cutter *cutter) QN
 void sp_cutter_destroy(sp_leaf_cutter *cutter);
 
 /* `elements` are all those, not transparent, that touch the box, in rising order. Pieces are in the
- * order of their lowest elements, and a leaf without gas has none. */
+ * order of their lowest elements, and a leaf without gas has none. Specks of gas that are only rounding error come last, with no volume and no fragments. */
 qn_status sp_cut_leaf(sp_leaf_cutter *cutter, const sp_bounds *box, const int32_t *elements,
                       int32_t count) QN_MUST_CHECK;
 

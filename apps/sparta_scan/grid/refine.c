@@ -11,7 +11,8 @@ qn_status sp_domain_list_leaves(const sp_grid_domain *domain, sp_leaf_1d *leaves
     count = 0;
     for (int32_t root = 0; root < sp_grid_local_roots(grid); root++) {
         for (int32_t index = 0; index < sp_grid_cells_in_root(grid, root); index++) {
-            const sp_cell_info info = sp_grid_cell_info(grid, sp_grid_cell_of_root(grid, root, index));
+            const sp_cell_info info =
+                sp_grid_cell_info(grid, sp_grid_cell_of_root(grid, root, index));
             if (info.piece > 1)
                 qn_at(*leaves, count - 1).pieces++;
             else
@@ -38,7 +39,8 @@ qn_status sp_domain_change_leaves(sp_grid_domain *domain, sp_const_leaf_1d leave
     int64_t count = 0;
     for (int64_t n = 0; n < leaves.extent[0]; n++) {
         const sp_leaf *leaf = &qn_at(leaves, n);
-        int64_t id = leaf->change == SP_LEAF_COARSENS ? sp_parent_id(domain, &leaf->info) : leaf->info.id;
+        int64_t id =
+            leaf->change == SP_LEAF_COARSENS ? sp_parent_id(domain, &leaf->info) : leaf->info.id;
         if (leaf->change == SP_LEAF_REFINES) {
             const sp_grid_level *below = &domain->level[leaf->info.level + 1];
             id |= INT64_C(1) << below->shift;
@@ -51,8 +53,8 @@ qn_status sp_domain_change_leaves(sp_grid_domain *domain, sp_const_leaf_1d leave
     return status;
 }
 
-bool sp_region_holds_cell(const sp_grid_domain *domain, const qn_region *region, sp_region_rule rule,
-                          int64_t id) {
+bool sp_region_holds_cell(const sp_grid_domain *domain, const qn_region *region,
+                          sp_region_rule rule, int64_t id) {
     const int dimension = domain->host.dimension;
     const sp_bounds box = sp_grid_id_bounds(&domain->host, id);
     double x[3];

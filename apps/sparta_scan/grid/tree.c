@@ -38,7 +38,8 @@ qn_status sp_tree_grow(sp_cell_tree *tree, qn_const_i64_1d ids, double most_node
     QN_TRY(qn_view_create(exec, &tree->pieces, "pieces", QN_HOST, 0));
     QN_TRY(qn_view_create(exec, &tree->tables.splits, "split cells", QN_HOST, 0));
     QN_TRY(qn_view_create(exec, &tree->tables.fragments, "fragments", QN_HOST, 0));
-    for (int64_t n = 0; n < ids.extent[0]; n++) QN_TRY(add_ancestors(tree, qn_at(ids, n), most_nodes));
+    for (int64_t n = 0; n < ids.extent[0]; n++)
+        QN_TRY(add_ancestors(tree, qn_at(ids, n), most_nodes));
     return QN_OK;
 }
 
@@ -60,7 +61,7 @@ static int32_t number_leaf(numbering *n, const sp_tree_node *leaf, int64_t id, i
     const int32_t first = n->cells;
     for (int32_t piece = 0; piece < QN_MAX(leaf->pieces, 1); piece++, n->cells++) {
         const int32_t cell = cell_at(n, n->cells), anchor = leaf->first_piece + piece;
-        qn_at(tables->volume, cell) = leaf->pieces                ? qn_at(n->tree->pieces, anchor).volume
+        qn_at(tables->volume, cell) = leaf->pieces ? qn_at(n->tree->pieces, anchor).volume
                                       : leaf->kind == SP_CELL_GAS ? volume
                                                                   : 0;
         qn_at(tables->info, cell) = (sp_cell_info){.id = id,
@@ -94,8 +95,8 @@ static void number_node(numbering *n, int64_t at, int64_t id, int level, double 
                     volume / (double)children);
 }
 
-/* One sweep of the chessboard distance transform (Rosenfeld and Pfaltz, 1966): each root learns from
- * the neighbours that come before it in the direction `step`. */
+/* One sweep of the chessboard distance transform (Rosenfeld and Pfaltz, 1966): each root learns
+ * from the neighbours that come before it in the direction `step`. */
 static void sweep_clearance(const sp_cell_grid *grid, int32_t *clearance, int step) {
     const int32_t nx = grid->span[0], ny = grid->span[1], rows = ny * grid->span[2];
     for (int32_t row = step > 0 ? 0 : rows - 1; row >= 0 && row < rows; row += step) {
@@ -136,7 +137,8 @@ qn_status sp_tree_number(sp_cell_tree *tree) {
     sp_cell_tables *tables = &tree->tables;
     const int32_t roots = sp_grid_local_roots(tree->grid);
     int64_t cells = 0;
-    for (const sp_tree_node *node = tree->nodes.data; node < tree->nodes.data + tree->node_count; node++)
+    for (const sp_tree_node *node = tree->nodes.data; node < tree->nodes.data + tree->node_count;
+         node++)
         cells += node->first_child ? 0 : QN_MAX(node->pieces, 1);
     if (cells >= NODE_LIMIT) return refuse_size();
     QN_TRY(create_tables(tree, cells));

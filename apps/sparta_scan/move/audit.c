@@ -62,7 +62,8 @@ QN_REDUCE_KERNEL(flight_faults, k, n, faults, qn_sum_i64) {
         right = right &&
                 is_image_of(plan, axis, x[axis], qn_at(plan->particles.v[axis], i), to[axis], v);
     }
-    if (!sp_same_point(from, to) && sp_first_hit(&plan->grid.mesh, from, to).element != SP_NO_ELEMENT)
+    if (!sp_same_point(from, to) &&
+        sp_first_hit(&plan->grid.mesh, from, to).element != SP_NO_ELEMENT)
         right = !sp_same_point(x, to);
     *faults += !right;
 }

@@ -1,5 +1,5 @@
-/* The flight of a particle that may meet a face of the box or the surface, leave the rank, or end in
- * a refined cell. It goes leg by leg, each to the first thing in its way. */
+/* The flight of a particle that may meet a face of the box or the surface, leave the rank, or end
+ * in a refined cell. It goes leg by leg, each to the first thing in its way. */
 #ifndef SPARTA_SCAN_MOVE_DETOUR_H
 #define SPARTA_SCAN_MOVE_DETOUR_H
 
@@ -12,7 +12,7 @@ typedef enum { SP_FLIES_ON, SP_HAS_LANDED, SP_IS_LOST } sp_flight_fate;
 
 typedef struct {
     int64_t i;
-    double x[3], v[3], left; /* of the step */
+    double x[3], v[3], left;                  /* of the step */
     double gained_velocity[3], gained_energy; /* from walls, inlets and outlets */
     uint32_t next_block;                      /* of its random numbers at walls */
 } sp_flight;
@@ -45,7 +45,8 @@ QN_KERNEL_INLINE void sp_tally_gains(const sp_flight_plan *plan, const sp_flight
                      plan->scales.of[SP_CONSERVED_ENERGY]);
 }
 
-/* ---- Walls with a model. These take a copy of the flight, which can then stay in registers. ---- */
+/* ---- Walls with a model. These take a copy of the flight, which can then stay in registers. ----
+ */
 
 /* At an element, or else at a face. */
 QN_OUTLINED sp_flight sp_rebound_from_wall(const sp_flight_plan *plan, sp_flight f, int32_t element,
@@ -61,7 +62,8 @@ QN_OUTLINED sp_flight sp_rebound_from_wall(const sp_flight_plan *plan, sp_flight
     const sp_wall_model *wall = &qn_at(plan->walls, number);
     event.leaves = wall->style != SP_WALL_VANISHING;
     if (event.leaves) {
-        qn_random random = qn_random_start(plan->wall_key, (uint64_t)qn_at(plan->particles.id, f.i));
+        qn_random random =
+            qn_random_start(plan->wall_key, (uint64_t)qn_at(plan->particles.id, f.i));
         random.next_block = f.next_block;
         event.after = sp_scatter(wall, &plan->gas, event.normal, f.x, molecule, &random);
         f.next_block = random.next_block;
@@ -138,7 +140,8 @@ QN_KERNEL_INLINE int sp_next_face(const sp_flight_plan *plan, const sp_flight *f
         const double end = f->x[axis] + f->v[axis] * f->left;
         const bool above = end > plan->grid.hi[axis];
         if (!(above || end < plan->grid.lo[axis]) || plan->folds[axis]) continue;
-        const double until = ((above ? plan->grid.hi : plan->grid.lo)[axis] - f->x[axis]) / f->v[axis];
+        const double until =
+            ((above ? plan->grid.hi : plan->grid.lo)[axis] - f->x[axis]) / f->v[axis];
         if (face >= 0 && until >= *time) continue;
         *time = until < f->left ? until : f->left;
         face = 2 * axis + above;
@@ -194,7 +197,8 @@ QN_OUTLINED sp_leg sp_trace_leg(const sp_flight_plan *plan, sp_flight f, sp_leg 
     for (int32_t n; (n = sp_next_passage(mesh, &search, f.x, leg.end, &share)) != SP_NO_ELEMENT;) {
         leg.passages++;
         if (plan->tallies.extent[0] == 0) continue;
-        for (int axis = 0; axis < 3; axis++) x[axis] = f.x[axis] + share * (leg.end[axis] - f.x[axis]);
+        for (int axis = 0; axis < 3; axis++)
+            x[axis] = f.x[axis] + share * (leg.end[axis] - f.x[axis]);
         const sp_molecule molecule = sp_molecule_in(plan, &f);
         sp_wall_event event = sp_element_event(mesh, n, x, &molecule);
         event.passes = true;
@@ -262,14 +266,16 @@ QN_KERNEL_INLINE void sp_fly_detour(const sp_flight_plan *plan, int64_t i, doubl
                                     sp_flight_tally *sums) {
     const sp_particle_arrays *p = &plan->particles;
     sp_events *tally = &sums->counts;
-    sp_flight f = {i,
-                   {qn_at(p->x[0], i), qn_at(p->x[1], i), plan->grid.dimension == 3 ? qn_at(p->x[2], i) : 0},
-                   {qn_at(p->v[0], i), qn_at(p->v[1], i), qn_at(p->v[2], i)},
-                   left,
-                   {0, 0, 0},
-                   0,
-                   0};
-    const int32_t start = plan->counts.data && !enters ? sp_grid_nearest_cell(&plan->grid, f.x) : -1;
+    sp_flight f = {
+        i,
+        {qn_at(p->x[0], i), qn_at(p->x[1], i), plan->grid.dimension == 3 ? qn_at(p->x[2], i) : 0},
+        {qn_at(p->v[0], i), qn_at(p->v[1], i), qn_at(p->v[2], i)},
+        left,
+        {0, 0, 0},
+        0,
+        0};
+    const int32_t start =
+        plan->counts.data && !enters ? sp_grid_nearest_cell(&plan->grid, f.x) : -1;
     if (enters) sp_gain_particle(plan, &f, 1);
     sp_flight_fate fate = SP_FLIES_ON;
     for (int legs = 0; fate == SP_FLIES_ON; legs++) {

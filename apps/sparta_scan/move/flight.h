@@ -1,6 +1,6 @@
-/* One step of flight. Nearly all particles stay well inside this rank's box and clear of the surface,
- * and take the straight path: an addition for each axis. The others take the detour (detour.h),
- * which gives the same bits as the straight path wherever that applies. */
+/* One step of flight. Nearly all particles stay well inside this rank's box and clear of the
+ * surface, and take the straight path: an addition for each axis. The others take the detour
+ * (detour.h), which gives the same bits as the straight path wherever that applies. */
 #ifndef SPARTA_SCAN_MOVE_FLIGHT_H
 #define SPARTA_SCAN_MOVE_FLIGHT_H
 
@@ -35,7 +35,8 @@ typedef struct {
     int64_t chained_end;
     sp_conserved_scales scales;
     sp_box_face face[6]; /* xlo, xhi, ylo, ... */
-    bool folds[3];       /* the axis only wraps or mirrors, so any number of crossings has a closed form */
+    bool
+        folds[3]; /* the axis only wraps or mirrors, so any number of crossings has a closed form */
     sp_const_wall_1d walls;
     sp_const_wall_tally_1d tallies;
     bool tallies_faces;
@@ -83,7 +84,8 @@ QN_KERNEL_INLINE sp_straight_path sp_fly_straight(const sp_flight_plan *plan, in
         start = sp_grid_local_root(grid, i0, j0, k0);
         if (form.minds_clearance) {
             const int32_t clearance = qn_fetch(grid->tables.clearance, start);
-            safe &= (abs(i1 - i0) < clearance) & (abs(j1 - j0) < clearance) & (abs(k1 - k0) < clearance);
+            safe &= (abs(i1 - i0) < clearance) & (abs(j1 - j0) < clearance) &
+                    (abs(k1 - k0) < clearance);
         }
     }
     qn_at(p->x[0], i) = safe ? x : x0;

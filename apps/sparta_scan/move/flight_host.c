@@ -56,8 +56,8 @@ QN_INLINE void fly_span(const sp_flight_plan *shared, qn_span span, sp_flight_fo
     }
 }
 
-QN_INLINE void fly_listing(const sp_flight_plan *plan, qn_span span, bool flat, bool minds_clearance,
-                           bool alone, sp_flight_tally *tally) {
+QN_INLINE void fly_listing(const sp_flight_plan *plan, qn_span span, bool flat,
+                           bool minds_clearance, bool alone, sp_flight_tally *tally) {
     if (plan->counts.data)
         fly_span(plan, span, (sp_flight_form){flat, true, true, minds_clearance}, alone, tally);
     else if (plan->cell.data)

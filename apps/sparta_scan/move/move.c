@@ -4,7 +4,8 @@
 
 enum { MOST_DETOUR_WORKERS = 65536, PARTICLES_PER_DETOUR_WORKER = 16 };
 
-qn_status sp_mover_create(sp_particle_store *particles, const sp_box_walls *walls, qn_run *run, sp_particle_mover *mover) {
+qn_status sp_mover_create(sp_particle_store *particles, const sp_box_walls *walls, qn_run *run,
+                          sp_particle_mover *mover) {
     *mover = (sp_particle_mover){.particles = particles, .walls = walls, .run = run};
     return qn_view_create(particles->exec, &mover->cursors, "cursors", QN_DEVICE, SP_CURSORS);
 }
@@ -46,10 +47,10 @@ static void describe_walls(const sp_particle_mover *mover, sp_flight_plan *plan)
     const sp_particle_store *p = mover->particles;
     memcpy(plan->face, mover->face, sizeof plan->face);
     for (int axis = 0; axis < 3; axis++)
-        plan->folds[axis] = axis == plan->grid.dimension ||
-                            (sp_surface_count(p->domain->surface) == 0 &&
-                             plan->face[2 * axis].kind <= SP_FACE_MIRROR &&
-                             plan->face[2 * axis + 1].kind <= SP_FACE_MIRROR);
+        plan->folds[axis] =
+            axis == plan->grid.dimension || (sp_surface_count(p->domain->surface) == 0 &&
+                                             plan->face[2 * axis].kind <= SP_FACE_MIRROR &&
+                                             plan->face[2 * axis + 1].kind <= SP_FACE_MIRROR);
     plan->walls = mover->walls->device.ro;
     plan->tallies = p->tallies.device.ro;
     for (const sp_listed_tally *listed = p->tallies.first; listed; listed = listed->next)
@@ -84,9 +85,8 @@ qn_status sp_move_particles(sp_particle_mover *mover) {
     QN_TRY(departure_lists(mover, count, &plan.leaving, &plan.destination));
 
     sp_events_count(p, SP_COUNT_MOVES, count);
-    QN_TRY(sp_audit_is_due(p, mover->run)
-               ? sp_audit_flight(mover, &plan, first_new, fly_old)
-               : fly_old(mover, &plan, first_new));
+    QN_TRY(sp_audit_is_due(p, mover->run) ? sp_audit_flight(mover, &plan, first_new, fly_old)
+                                          : fly_old(mover, &plan, first_new));
     qn_columns_return(&p->set, &plan.detours);
     if (first_new == count) return QN_OK;
     sp_flight_tally *tally;

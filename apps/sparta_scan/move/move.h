@@ -14,7 +14,7 @@ typedef struct {
     qn_i32_1d cursors;
     int32_t parity;
     qn_i32_2d departures;  /* scratch, from a flight to its migration: a particle, and its rank */
-    int64_t layout;     /* the domain's count of them, when it last gave the neighbours */
+    int64_t layout;        /* the domain's count of them, when it last gave the neighbours */
     int64_t flight_faults; /* that the audited steps of this run have shown on this rank */
 } sp_particle_mover;
 

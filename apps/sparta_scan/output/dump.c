@@ -41,7 +41,8 @@ static double particle_attribute(void *state, const void *record, QN_UNUSED int6
     return energy ? qn_field_value(energy, record, 0) : 0;
 }
 
-static bool is_in_mixture(void *state, int mixture_index, const void *record, QN_UNUSED int64_t slot) {
+static bool is_in_mixture(void *state, int mixture_index, const void *record,
+                          QN_UNUSED int64_t slot) {
     const sp_mixture *mix = &((sp_state *)state)->gas.mixtures[mixture_index];
     for (int member = 0; member < mix->members; member++)
         if (mix->species[member] == ((const sp_particle_record *)record)->species) return true;
@@ -69,7 +70,8 @@ static bool spell_id(void *state, int which, int64_t id, char *to, size_t size) 
     const sp_grid_domain *domain = &((sp_state *)state)->domain;
     if (which != ID_TEXT) return false;
     for (int n = 0; n < domain->levels && id >> domain->level[n].shift; n++) {
-        const int length = snprintf(to, size, n ? "-%" PRId64 : "%" PRId64, sp_id_child(id, &domain->level[n]) + 1);
+        const int length = snprintf(to, size, n ? "-%" PRId64 : "%" PRId64,
+                                    sp_id_child(id, &domain->level[n]) + 1);
         to += length;
         size -= (size_t)length;
     }
@@ -80,12 +82,14 @@ static const sp_element *element_in(const sp_state *sim, int64_t slot) {
     return &qn_at(sim->surface.host.elements, sim->surface.share.begin + slot);
 }
 
-static double element_attribute(void *state, QN_UNUSED const void *record, int64_t slot, int which) {
+static double element_attribute(void *state, QN_UNUSED const void *record, int64_t slot,
+                                int which) {
     const sp_state *sim = state;
     const sp_element *element = element_in(sim, slot);
     if (which == ID) return (double)(sim->surface.share.begin + slot + 1);
     if (which == TYPE) return element->type;
-    return which == AREA ? element->area : element->vertex[(which - VERTICES) / 3][(which - VERTICES) % 3];
+    return which == AREA ? element->area
+                         : element->vertex[(which - VERTICES) / 3][(which - VERTICES) % 3];
 }
 
 static bool is_in_group(void *state, int group, QN_UNUSED const void *record, int64_t slot) {
@@ -101,26 +105,26 @@ void sp_describe_scopes(sp_state *sim) {
                                      .integers = FIRST_FOUR,
                                      .attribute = particle_attribute,
                                      .selects = is_in_mixture,
-.coded = 1 << CELL_ID,
-.spell = spell_id};
+                                     .coded = 1 << CELL_ID,
+                                     .spell = spell_id};
     sim->cell_scope = (qn_scope){.noun = "cell",
                                  .heading = "CELLS",
                                  .set = &sim->domain.set,
                                  .attributes = CELL_ATTRIBUTES,
                                  .integers = FIRST_FOUR,
                                  .attribute = cell_attribute,
-.order = cell_order,
-.coded = FIRST_TWO,
-.spell = spell_id};
+                                 .order = cell_order,
+                                 .coded = FIRST_TWO,
+                                 .spell = spell_id};
     sim->element_scope = (qn_scope){.noun = "element",
-.heading = "SURFS",
-.set = &sim->surface.set,
-.attributes = ELEMENT_ATTRIBUTES,
-.integers = FIRST_TWO,
-.attribute = element_attribute,
-.selects = is_in_group,
-.subsets = &sim->surface.groups,
-.areas = &sim->surface.areas};
+                                    .heading = "SURFS",
+                                    .set = &sim->surface.set,
+                                    .attributes = ELEMENT_ATTRIBUTES,
+                                    .integers = FIRST_TWO,
+                                    .attribute = element_attribute,
+                                    .selects = is_in_group,
+                                    .subsets = &sim->surface.groups,
+                                    .areas = &sim->surface.areas};
 }
 
 qn_status sp_dump_command(void *state, qn_args *args) {

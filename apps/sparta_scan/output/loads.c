@@ -1,4 +1,5 @@
-/* The loads on the surface that --output holds without the deck's asking: means over the last run. */
+/* The loads on the surface that --output holds without the deck's asking: means over the last run.
+ */
 #include "output/output.h"
 
 static const struct {
@@ -30,7 +31,8 @@ qn_status sp_write_loads(sp_state *sim, qn_file *file) {
     if (!sim->loads.listed.has_step || tally->sums.extent[0] != sp_surface_count(&sim->surface))
         return QN_OK;
     qn_f64_2d values, part;
-    QN_TRY(qn_view_create(p->exec, &values, "loads", QN_HOST, sim->surface.set.count, tally->value_count));
+    QN_TRY(qn_view_create(p->exec, &values, "loads", QN_HOST, sim->surface.set.count,
+                          tally->value_count));
     QN_TRY(sp_tally_gather(p, tally, true, steps, values));
     for (int n = 0, column = 0; n < QN_COUNT_OF(loads); column += loads[n++].components) {
         QN_TRY(qn_subview(&part, values, QN_ALL, QN_RANGE(column, column + loads[n].components)));

@@ -207,9 +207,11 @@ qn_status sp_read_restart_command(void *state, qn_args *args) {
     const bool balances = qn_arg_is(args, "balance");
     if (balances) QN_TRY(sp_arg_balance_style(sim->script.app, args, &by_particles));
     QN_TRY(qn_args_end(args));
-    if (sim->script.box.exists || sim->gas.species_count || sim->gas.mixture_count > 2 || sim->surface.groups.count > 1) {
-        return qn_args_fail(args, "read_restart brings its own box, groups, species and mixtures, and "
-                                  "cannot follow commands that define them");
+    if (sim->script.box.exists || sim->gas.species_count || sim->gas.mixture_count > 2 ||
+        sim->surface.groups.count > 1) {
+        return qn_args_fail(args,
+                            "read_restart brings its own box, groups, species and mixtures, and "
+                            "cannot follow commands that define them");
     }
     QN_TRY(qn_restart_read(&sim->script, name));
     int64_t moved;

@@ -1,4 +1,5 @@
-/* The results of --output: the particles, and the gas's and the deck's fields on the grid and the surface. */
+/* The results of --output: the particles, and the gas's and the deck's fields on the grid and the
+ * surface. */
 #include "computes/styles.h"
 #include "output/output.h"
 
@@ -70,7 +71,8 @@ static qn_status write_gas_fields(sp_state *sim, const char *cell_fields) {
 }
 
 static bool has_items(const sp_state *sim, const qn_source *source) {
-    return source->scope == &sim->cell_scope || (source->scope && sp_surface_count(&sim->surface) > 0);
+    return source->scope == &sim->cell_scope ||
+           (source->scope && sp_surface_count(&sim->surface) > 0);
 }
 
 qn_status sp_write_results(void *state) {
@@ -84,14 +86,16 @@ qn_status sp_write_results(void *state) {
     QN_TRY(sp_domain_write_vtk(&sim->domain, app->fields, &cell_fields));
     QN_TRY(write_volumes(sim, cell_fields));
     QN_TRY(write_gas_fields(sim, cell_fields));
-    if (sp_surface_count(&sim->surface) > 0) QN_TRY(sp_surface_write_vtk(&sim->surface, app->fields));
+    if (sp_surface_count(&sim->surface) > 0)
+        QN_TRY(sp_surface_write_vtk(&sim->surface, app->fields));
     QN_TRY(sp_write_loads(sim, app->fields));
     QN_EACH(qn_source, compute, sim->script.computes) {
         /* One that was never used may lack its inputs, which is no reason to lose the run. */
         if (!has_items(sim, compute) || (compute->inputs.count && !compute->version)) continue;
         QN_TRY(qn_compute_update(compute));
         if (compute->averages != QN_AVERAGES_FORMED) continue;
-        QN_TRY(write_field(sim, cell_fields, compute->scope, "c_", compute->id.name, compute->values));
+        QN_TRY(
+            write_field(sim, cell_fields, compute->scope, "c_", compute->id.name, compute->values));
     }
     QN_EACH(qn_source, fix, sim->script.fixes) {
         if (!has_items(sim, fix)) continue;

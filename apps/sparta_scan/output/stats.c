@@ -1,7 +1,19 @@
 /* SPARTA's stats keywords beyond those of the clock and the box, and the rows of its table. */
 #include "output/output.h"
 
-enum { ELAPSED_LONG, PARTICLES, COUNT, MEAN, LEAVES, SPLITS, LEVELS, ZERO, STEP_RATE, TIME_RATE, WALL };
+enum {
+    ELAPSED_LONG,
+    PARTICLES,
+    COUNT,
+    MEAN,
+    LEAVES,
+    SPLITS,
+    LEVELS,
+    ZERO,
+    STEP_RATE,
+    TIME_RATE,
+    WALL
+};
 enum { INTEGER = QN_KEYWORD_INTEGER };
 
 /* The zeros count what sparta_scan does not have. */
@@ -83,7 +95,8 @@ qn_status sp_stats_begin_run(sp_state *sim) {
     const sp_surface_mesh *mesh = &sim->surface.device;
     const double surface =
         (double)mesh->elements.extent[0] * (sizeof(sp_element) + sizeof(int32_t)) +
-        (double)(mesh->opaque.nodes.extent[0] + mesh->transparent.nodes.extent[0]) * sizeof(sp_search_node);
+        (double)(mesh->opaque.nodes.extent[0] + mesh->transparent.nodes.extent[0]) *
+            sizeof(sp_search_node);
     const double bytes[] = {particles, fmax(total - particles - surface, 0), surface, total};
     qn_print(app, "Memory usage per proc in Mbytes:\n");
     for (int n = 0; n < QN_COUNT_OF(bytes); n++) {

@@ -23,7 +23,8 @@ static void print_totals(qn_app *app, const int64_t *counts) {
     print_total(app, "Collide attempts", counts[SP_COUNT_ATTEMPTS]);
     print_total(app, "Collide occurs", counts[SP_COUNT_COLLISIONS]);
     print_total(app, "Gas reactions", 0);
-    qn_print(app, "Particles stuck   = %" PRId64 "\nAxisymm bad moves = 0\n\n", counts[SP_COUNT_STUCK]);
+    qn_print(app, "Particles stuck   = %" PRId64 "\nAxisymm bad moves = 0\n\n",
+             counts[SP_COUNT_STUCK]);
 }
 
 static void print_ratios(qn_app *app, const int64_t *counts, double steps, double seconds) {
@@ -38,7 +39,8 @@ static void print_ratios(qn_app *app, const int64_t *counts, double steps, doubl
     qn_print(app, "Particle fraction exiting boundary: %g\n",
              (double)counts[SP_COUNT_EXITS] * per_move);
     const double hits = (double)counts[SP_COUNT_HITS] * per_move;
-    qn_print(app, "Surface-checks/particle/step: %g\nSurface-collisions/particle/step: %g\n", hits, hits);
+    qn_print(app, "Surface-checks/particle/step: %g\nSurface-collisions/particle/step: %g\n", hits,
+             hits);
     qn_print(app, "Surface-reactions/particle/step: 0\n");
     qn_print(app, "Collision-attempts/particle/step: %g\n",
              (double)counts[SP_COUNT_ATTEMPTS] * per_move);

@@ -57,13 +57,15 @@ qn_status sp_remove_buried(sp_particle_store *p, int64_t first_element, int64_t 
     for (int32_t cell = 0; cell < grid->local_cells; cell++) {
         if (qn_at(grid->tables.info, cell).kind != SP_CELL_CUT) continue;
         const sp_bounds box = sp_grid_cell_bounds(grid, cell);
-        qn_at(touched, cell) = sp_surface_touches(p->domain->surface, &box, is_new_body, &first_element);
+        qn_at(touched, cell) =
+            sp_surface_touches(p->domain->surface, &box, is_new_body, &first_element);
     }
     QN_TRY(qn_view_mirror_copy(p->exec, &condemned, touched, QN_DEVICE));
     sp_particles_rearranged(p);
     qn_i32_1d destination;
     QN_TRY(qn_columns_borrow(&p->set, QN_FIELD(&destination), "destinations", 1, 0));
-    QN_TRY(find(p, (find_buried_args){.condemned = condemned.ro, .destination = destination}, removed));
+    QN_TRY(find(p, (find_buried_args){.condemned = condemned.ro, .destination = destination},
+                removed));
     QN_TRY(qn_columns_migrate(&p->set, destination.ro));
     qn_columns_return(&p->set, &destination);
     qn_view_free(p->exec, &condemned);

@@ -11,8 +11,8 @@ typedef struct {
     qn_random_key key;
 } filling;
 
-/* Over local cells: the volume to be filled. Where that has no closed form, it comes from a jittered
- * lattice of points, with `samples` along each axis. */
+/* Over local cells: the volume to be filled. Where that has no closed form, it comes from a
+ * jittered lattice of points, with `samples` along each axis. */
 typedef struct {
     filling space;
     int32_t samples;
@@ -148,14 +148,15 @@ static qn_status measure(fill_job *job, qn_f64_1d on_device) {
     if (bounded == 0 || (grid->dimension == 2 && (region->lo[2] > 0 || region->hi[2] < 0)))
         return QN_OK;
     const double cells = fmax(bounded / grid->cell_volume, 1);
-    const double each = all_samples / cells * (double)sp_grid_total_roots(grid) /
-                        (double)p->domain->total_cells;
-    measure_volumes_args args = {
-        .space = job->space,
-        .samples = (int32_t)lround(pow(fmax(each, 64), 1.0 / grid->dimension)),
-        .volumes = on_device};
+    const double each =
+        all_samples / cells * (double)sp_grid_total_roots(grid) / (double)p->domain->total_cells;
+    measure_volumes_args args = {.space = job->space,
+                                 .samples =
+                                     (int32_t)lround(pow(fmax(each, 64), 1.0 / grid->dimension)),
+                                 .volumes = on_device};
     args.space.key = sp_random_key_now(p, SP_RANDOM_VOLUMES);
-    QN_TRY(qn_launch_with(p->exec, measure_volumes, qn_uneven(qn_range(0, grid->local_cells)), args));
+    QN_TRY(
+        qn_launch_with(p->exec, measure_volumes, qn_uneven(qn_range(0, grid->local_cells)), args));
     QN_TRY(qn_view_mirror_copy(p->exec, &job->volumes, on_device, QN_HOST));
 
     job->unit = 0x1p-61 * bounded;

@@ -15,8 +15,8 @@ typedef struct {
 } inflow_plan, count_inflow_args;
 QN_DECLARE_KERNEL(count_inflow);
 
-/* Over those that are counted: flags those that this rank is to make. Gives how many of its own fall
- * in a body or outside the region. */
+/* Over those that are counted: flags those that this rank is to make. Gives how many of its own
+ * fall in a body or outside the region. */
 typedef struct {
     inflow_plan plan;
     sp_cell_grid grid;
@@ -51,8 +51,9 @@ QN_KERNEL(count_inflow, k, task) {
     const int64_t index = task / k->tasks_an_inlet, first_id = first_id_of(k, task);
     const sp_inlet *inlet = &qn_at(k->inlets, index);
     if (k->quota.particles) {
-        qn_at(k->offsets, task) =
-            k->quota.first_id + sp_quota_before(&k->quota, inlet->before + inlet->weight) - first_id;
+        qn_at(k->offsets, task) = k->quota.first_id +
+                                  sp_quota_before(&k->quota, inlet->before + inlet->weight) -
+                                  first_id;
         return;
     }
     double expected = inlet->expected;
@@ -98,8 +99,9 @@ QN_REDUCE_KERNEL(sift_inflow, k, n, refused, qn_sum_i64) {
     int32_t plane[3];
     sp_grid_planes_at(&k->grid, c.x, plane);
     const bool mine = c.inlet->element == SP_NO_ELEMENT || sp_grid_owns(&k->grid, plane);
-    const bool kept = mine && (!k->has_region || qn_region_contains(&k->region, c.x)) &&
-                      (!c.inlet->is_obstructed || sp_whereabouts_of(&k->grid.mesh, c.x) == SP_IN_GAS);
+    const bool kept =
+        mine && (!k->has_region || qn_region_contains(&k->region, c.x)) &&
+        (!c.inlet->is_obstructed || sp_whereabouts_of(&k->grid.mesh, c.x) == SP_IN_GAS);
     qn_at(k->kept, n) = kept;
     *refused += mine && !kept;
 }
@@ -187,8 +189,9 @@ qn_status sp_inflow_flux(const sp_inflow *inflow, const sp_inlet *inlet, double 
     QN_TRY(sp_mixture_fractions(mix, shares));
     for (int member = 0; member < mix->members; member++) {
         const double given = mix->fraction[member]; /* a shortfall from 1 adds nothing to a flux */
-        const double own = (isnan(given) ? shares[member] : given) *
-                           flux_of(p->gas->species[mix->species[member]].mass, inlet->temp[0], stream);
+        const double own =
+            (isnan(given) ? shares[member] : given) *
+            flux_of(p->gas->species[mix->species[member]].mass, inlet->temp[0], stream);
         if (tasks_an_inlet(inflow) > 1 || own == 0) shares[member] = own;
         flux += own;
         all_shares += shares[member];
@@ -276,7 +279,8 @@ static qn_status sift(const sp_inflow *inflow, const inflow_plan *plan, qn_i32_1
     sift_inflow_args args = {.plan = *plan, .grid = p->domain->grid, .has_region = inflow->region};
     if (inflow->region) args.region = *inflow->region;
     if (*count > QN_ITEM_LIMIT)
-        return qn_fail(QN_BAD_INPUT, "a rank can let in at most %d particles in a step", QN_ITEM_LIMIT);
+        return qn_fail(QN_BAD_INPUT, "a rank can let in at most %d particles in a step",
+                       QN_ITEM_LIMIT);
     QN_TRY(qn_view_reserve(p->exec, &p->kept_flags, *count));
     QN_TRY(qn_view_reserve(p->exec, &p->kept, *count));
     args.kept = qn_view_range(p->kept_flags, 0, *count);
@@ -308,7 +312,8 @@ qn_status sp_inflow_emit(sp_inflow *inflow, int64_t *refused) {
     int64_t count;
     qn_i32_1d kept = {0};
     QN_TRY(qn_launch_with(p->exec, count_inflow, tasks, plan));
-    QN_TRY(qn_offset_scan_i64(p->exec, qn_view_range(plan.offsets, 0, tasks).ro, plan.offsets, &count));
+    QN_TRY(qn_offset_scan_i64(p->exec, qn_view_range(plan.offsets, 0, tasks).ro, plan.offsets,
+                              &count));
     if (inflow->sifts && count > 0) QN_TRY(sift(inflow, &plan, &kept, &count, refused));
     sp_particles_changed(p);
     QN_TRY(qn_columns_extend(&p->set, count));

@@ -7,8 +7,9 @@
 
 /* A rectangle on a face, or an element. In two dimensions its second edge is zero. */
 typedef struct {
-    double expected;         /* particles in a step */
-    int64_t before, weight;  /* its ids, or its share of a quota, after those of all ranks' earlier */
+    double expected; /* particles in a step */
+    int64_t before,
+        weight; /* its ids, or its share of a quota, after those of all ranks' earlier */
     double origin[3], edge[2][3], normal[3];
     double stream[3], temp[3]; /* as sp_draw_molecule takes them */
     double area, pressure;     /* that is 0 unless the inlet is subsonic */
@@ -58,8 +59,8 @@ int64_t sp_inflow_weight(const sp_inflow *inflow, const sp_inlet *inlet, double 
 qn_status sp_inflow_add(sp_inflow *inflow, const sp_inlet *inlet, const sp_mixture *mix,
                         const double *shares, int64_t key) QN_MUST_CHECK;
 
-/* Collective. Ends the list. With a `key_limit` it finds each `before`, and `total_weight`; without,
- * the caller has set them. */
+/* Collective. Ends the list. With a `key_limit` it finds each `before`, and `total_weight`;
+ * without, the caller has set them. */
 qn_status sp_inflow_finish(sp_inflow *inflow, int64_t key_limit) QN_MUST_CHECK;
 
 /* Appends this step's particles, and counts those that were due on this rank but fell in a body or

@@ -220,7 +220,8 @@ static qn_status count_anew(sp_particle_store *p, int64_t particles) {
 qn_status sp_lists_plan_step(sp_particle_store *p, bool migrates) {
     sp_list_store *lists = &p->lists;
     sp_particles_changed(p);
-    lists->is_counting = p->gas->collides && p->tuned && lists->groups == 1 && lists->prefers_counts;
+    lists->is_counting =
+        p->gas->collides && p->tuned && lists->groups == 1 && lists->prefers_counts;
     if (!p->gas->collides) return QN_OK;
     lists->drift += lists->drift_per_second * p->clock->dt;
     lists->steps_since_reordering++;
@@ -321,8 +322,9 @@ static qn_status choose_form(sp_particle_store *p) {
     if (!lists->prefers_counts || lists->state == SP_LISTS_CHAINED) return QN_OK;
     int32_t most;
     const int64_t cells = p->domain->set.count;
-    QN_TRY(lists->is_counting ? qn_reduce(p->exec, largest_count, cells, &most, .indices = lists->counts)
-                              : qn_reduce(p->exec, fullest_cell, cells, &most, .indices = lists->offsets));
+    QN_TRY(lists->is_counting
+               ? qn_reduce(p->exec, largest_count, cells, &most, .indices = lists->counts)
+               : qn_reduce(p->exec, fullest_cell, cells, &most, .indices = lists->offsets));
     lists->prefers_counts = most <= MOST_COUNTED;
     return QN_OK;
 }

@@ -104,7 +104,7 @@ typedef struct sp_listed_tally {
     struct sp_listed_tally *next;
     sp_wall_tally tally;
     bool accumulates; /* over the steps, and is never cleared */
-    bool has_step; /* whether one has been taken since its rows were made */
+    bool has_step;    /* whether one has been taken since its rows were made */
 } sp_listed_tally;
 
 typedef struct {
@@ -171,8 +171,8 @@ void sp_particles_rearranged(sp_particle_store *p);
 /* Reserves ids for all ranks' new particles, and gives the first. */
 qn_status sp_claim_ids(sp_particle_store *p, double count, int64_t *first) QN_MUST_CHECK;
 
-/* fill.c. Collective. Fills the gas in a region, or with NULL in the box, with so many particles, or
- * with 0 at the mixture's density; and gives their number. */
+/* fill.c. Collective. Fills the gas in a region, or with NULL in the box, with so many particles,
+ * or with 0 at the mixture's density; and gives their number. */
 qn_status sp_fill_region(sp_particle_store *p, int mixture_index, const qn_region *within,
                          int64_t wanted, int64_t *created) QN_MUST_CHECK;
 
@@ -258,8 +258,8 @@ static inline double sp_chance_limit(double variance) {
 
 /* ---- wall_tally.c ---- */
 
-/* Collective. Gives a tally, which has all but its scales and views, so many rows, and has the steps
- * fill them from now on. It must stay where it is until it is destroyed. */
+/* Collective. Gives a tally, which has all but its scales and views, so many rows, and has the
+ * steps fill them from now on. It must stay where it is until it is destroyed. */
 qn_status sp_tally_fit(sp_particle_store *p, sp_listed_tally *listed, int64_t rows) QN_MUST_CHECK;
 void sp_tally_destroy(sp_particle_store *p, sp_listed_tally *listed);
 

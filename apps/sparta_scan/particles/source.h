@@ -5,8 +5,8 @@
 
 #include "particles/arrays.h"
 
-/* An exact number of particles that places share by their weights. Particle p lies at a random point
- * of [p, p + 1) along a line on which the places take their expected counts in turn. */
+/* An exact number of particles that places share by their weights. Particle p lies at a random
+ * point of [p, p + 1) along a line on which the places take their expected counts in turn. */
 typedef struct {
     qn_random_key key;
     int64_t first_id, particles, weight;

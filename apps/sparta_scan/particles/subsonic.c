@@ -1,5 +1,5 @@
-/* Subsonic inlets hold a pressure. Their stream, and if need be their temperature, follow the gas in
- * the cell behind them, by the relations along a characteristic (Wang and Li, 2004). */
+/* Subsonic inlets hold a pressure. Their stream, and if need be their temperature, follow the gas
+ * in the cell behind them, by the relations along a characteristic (Wang and Li, 2004). */
 #include "particles/inflow.h"
 
 /* Sums over a cell's particles, and at the end that of their ratios of specific heats. */
@@ -86,7 +86,8 @@ qn_status sp_inflow_follow_cells(sp_inflow *inflow) {
                                  .inlets = inflow->device_inlets.ro,
                                  .end = p->first_new};
     if (!inflow->cell_sums.data)
-        QN_TRY(qn_view_create(p->exec, &inflow->cell_sums, "inlets' cells", QN_PINNED, inflow->count, SUMS));
+        QN_TRY(qn_view_create(p->exec, &inflow->cell_sums, "inlets' cells", QN_PINNED,
+                              inflow->count, SUMS));
     args.sums = inflow->cell_sums;
     QN_TRY(qn_launch_with(p->exec, sum_inlet_cells, inflow->count, args));
     QN_TRY(qn_fence(p->exec));
@@ -94,7 +95,8 @@ qn_status sp_inflow_follow_cells(sp_inflow *inflow) {
     QN_TRY(follow_sums(inflow, args.sums.ro, &most));
     most = qn_comm_reduce_f64(p->comm, QN_OP_MAX, most);
     if (!(most < QN_ITEM_LIMIT))
-        return qn_fail(QN_BAD_INPUT, "a subsonic inlet is due %g particles in a step; raise fnum", most);
+        return qn_fail(QN_BAD_INPUT, "a subsonic inlet is due %g particles in a step; raise fnum",
+                       most);
     inflow->id_stride = (int64_t)most + 1;
     return sp_inflow_upload(inflow);
 }

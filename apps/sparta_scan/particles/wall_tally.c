@@ -86,7 +86,8 @@ qn_status sp_tally_fit(sp_particle_store *p, sp_listed_tally *listed, int64_t ro
     free_rows(p->exec, tally);
     listed->has_step = false;
     QN_TRY(qn_require_memory(p->app, "tallying the walls' hits",
-                             (double)rows * (double)(8 + columns * (int64_t)sizeof(qn_fixed_sum)), 0));
+                             (double)rows * (double)(8 + columns * (int64_t)sizeof(qn_fixed_sum)),
+                             0));
     QN_TRY(qn_view_create(p->exec, &tally->sums, "wall tallies", QN_DEVICE, rows, columns));
     QN_TRY(qn_view_create(p->exec, &tally->was_hit, "walls hit", QN_DEVICE, rows));
     QN_TRY(qn_view_create(p->exec, &tally->hit_rows, "walls hit", QN_DEVICE, rows));
@@ -140,14 +141,16 @@ static qn_status fetch_hit_rows(const sp_particle_store *p, const sp_wall_tally 
                         count, width));
     QN_TRY(qn_launch(p->exec, pack_hit_rows, count, .tally = *tally, .packed = packed));
     QN_TRY(qn_calloc("the walls' tallies", count, (size_t)rows->item_bytes, &rows->items));
-    return qn_copy_bytes(p->exec, rows->items, QN_HOST, memory, QN_DEVICE, count * rows->item_bytes);
+    return qn_copy_bytes(p->exec, rows->items, QN_HOST, memory, QN_DEVICE,
+                         count * rows->item_bytes);
 }
 
 /* The inverse of qn_even_share. */
 static qn_span owner_of_row(const void *context, const void *item) {
     const sp_surface *surface = context;
     const int64_t row = ((const qn_fixed_sum *)item)->high, ranks = surface->app->ranks;
-    const int64_t length = sp_surface_count(surface) / ranks, longer = sp_surface_count(surface) % ranks;
+    const int64_t length = sp_surface_count(surface) / ranks,
+                  longer = sp_surface_count(surface) % ranks;
     const int64_t rank = row < longer * (length + 1) ? row / (length + 1) : (row - longer) / length;
     return (qn_span){rank, rank + 1};
 }
@@ -215,8 +218,10 @@ qn_status sp_tally_gather(const sp_particle_store *p, const sp_wall_tally *tally
         for (int64_t column = 0; column < values.extent[1]; column++) {
             const int value = tally->value[column % tally->value_count];
             const bool is_load = value >= SP_TALLY_FORCE && value < SP_TALLY_PRESSURE;
-            qn_at(values, row, column) *=
-                (value < SP_TALLY_NUMBER ? 1 : is_load ? rate : flux) / (double)steps;
+            qn_at(values, row, column) *= (value < SP_TALLY_NUMBER ? 1
+                                           : is_load               ? rate
+                                                                   : flux) /
+                                          (double)steps;
         }
     }
     return QN_OK;

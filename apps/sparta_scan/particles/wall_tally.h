@@ -49,7 +49,8 @@ typedef struct {
 
 QN_DECLARE_VIEWS(sp, wall_tally, sp_wall_tally);
 
-/* A molecule at a wall. One that is emitted does not arrive, and one that is lost does not leave. */
+/* A molecule at a wall. One that is emitted does not arrive, and one that is lost does not leave.
+ */
 typedef struct {
     int32_t row, times;
     uint32_t groups; /* the element's */

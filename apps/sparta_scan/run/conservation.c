@@ -7,7 +7,8 @@
 static const double gain_headroom = 0x1p24;
 
 static sp_conserved_scales scales_for(const sp_state *sim, double energy) {
-    const double momentum = qn_fixed_sum_scale(2 * sqrt(2 * sp_gas_heaviest_mass(&sim->gas) * energy));
+    const double momentum =
+        qn_fixed_sum_scale(2 * sqrt(2 * sp_gas_heaviest_mass(&sim->gas) * energy));
     return (sp_conserved_scales){{momentum, momentum, momentum, qn_fixed_sum_scale(2 * energy)}};
 }
 
@@ -37,7 +38,8 @@ static qn_status source_energy(sp_state *sim, double *energy) {
     }
     QN_TRY(qn_run_stage(sim->script.fixes, SP_STAGE_BOUND));
     const double speed = hypot(hypot(hottest->stream[0], hottest->stream[1]), hottest->stream[2]);
-    *energy = 2 * SP_BOLTZMANN * hottest->temp + 0.5 * sp_gas_heaviest_mass(&sim->gas) * speed * speed;
+    *energy =
+        2 * SP_BOLTZMANN * hottest->temp + 0.5 * sp_gas_heaviest_mass(&sim->gas) * speed * speed;
     return QN_OK;
 }
 
@@ -76,7 +78,8 @@ static qn_status check_conservation(sp_state *sim, const sp_gas_totals *before,
     QN_TRY(source_energy(sim, &given));
     const double particles = (double)QN_MAX(QN_MAX(before->particles, now->particles), 1);
     const double energy = fmax(fmax(mean_energy(before), mean_energy(now)), fmax(given, 1e-200));
-    const double passages = (double)(counts[SP_COUNT_EMITTED] + counts[SP_COUNT_EXITS] + counts[SP_COUNT_HITS]);
+    const double passages =
+        (double)(counts[SP_COUNT_EMITTED] + counts[SP_COUNT_EXITS] + counts[SP_COUNT_HITS]);
     bool only_mirrors = true; /* which change no energy at all */
     for (int face = 0; face < 6; face++) only_mirrors &= sim->mover.face[face].kind != SP_FACE_WALL;
     const double bounces = (double)counts[SP_COUNT_BOUNCES];
@@ -100,13 +103,14 @@ static qn_status check_conservation(sp_state *sim, const sp_gas_totals *before,
     return QN_OK;
 }
 
-/* The cells' volumes may be off by a layer of rounding error on the elements and on the cells' faces
- * beside them. */
+/* The cells' volumes may be off by a layer of rounding error on the elements and on the cells'
+ * faces beside them. */
 static qn_status check_bodies(sp_state *sim) {
     const sp_surface *surface = &sim->surface;
     const double whole = sp_bounds_volume(&surface->box, surface->host.dimension);
     double area = 0;
-    for (int64_t n = 0; n < sp_surface_count(surface); n++) area += qn_at(surface->host.elements, n).area;
+    for (int64_t n = 0; n < sp_surface_count(surface); n++)
+        area += qn_at(surface->host.elements, n).area;
     for (int axis = 0; axis < surface->host.dimension; axis++)
         area += 2 * whole / (surface->box.hi[axis] - surface->box.lo[axis]);
     qn_check(sim->script.app, "gas_volume",
@@ -123,7 +127,8 @@ qn_status sp_check_run(sp_state *sim, const sp_gas_totals *before) {
     QN_TRY(find_totals(sim, &now));
     QN_TRY(sp_events_share(&sim->particles));
     const int64_t *counts = sim->particles.events.global.run;
-    const int64_t expected = before->particles + counts[SP_COUNT_EMITTED] - counts[SP_COUNT_EXITS] - counts[SP_COUNT_VANISHED];
+    const int64_t expected = before->particles + counts[SP_COUNT_EMITTED] - counts[SP_COUNT_EXITS] -
+                             counts[SP_COUNT_VANISHED];
     qn_check(sim->script.app, "particle_balance", (double)(now.particles - expected), 0);
     int64_t misplaced;
     QN_TRY(sp_count_misplaced(&sim->particles, &misplaced));

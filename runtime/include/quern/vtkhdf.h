@@ -1,7 +1,8 @@
 /* Meshes and grids in the VTKHDF format, which VTK and ParaView open. A file holds one of either
- * in group /VTKHDF, or several meshes as blocks. Each is a single piece, so its layout does not depend on the rank count.
- * Every function is a write in the sense of file.h, and takes host arrays in C's order: the `data`
- * of a host mirror of a whole QN_LAYOUT_RIGHT or QN_LAYOUT_NATIVE view is one. */
+ * in group /VTKHDF, or several meshes as blocks. Each is a single piece, so its layout does not
+ * depend on the rank count. Every function is a write in the sense of file.h, and takes host arrays
+ * in C's order: the `data` of a host mirror of a whole QN_LAYOUT_RIGHT or QN_LAYOUT_NATIVE view is
+ * one. */
 #ifndef QUERN_VTKHDF_H
 #define QUERN_VTKHDF_H
 
@@ -45,8 +46,8 @@ qn_status qn_vtkhdf_write_items(qn_file *file, const qn_items *points, qn_vtk_ce
                                 const qn_items *cells);
 
 /* Block number `index`, from 0 and in that order, of a multi-block file: the group /VTKHDF/`name`,
- * whose fields go to CellData in it. Its cells share no points: a cell's id is followed by the three
- * coordinates of each of its nodes, and nothing else. */
+ * whose fields go to CellData in it. Its cells share no points: a cell's id is followed by the
+ * three coordinates of each of its nodes, and nothing else. */
 qn_status qn_vtkhdf_write_block(qn_file *file, int index, const char *name,
                                 qn_vtk_cell_type cell_type, const qn_items *cells);
 

@@ -52,8 +52,8 @@ enum { QN_REFERENCE_BYTES = QN_NAME_LIMIT + 16, QN_REFERENCE_LIMIT = 4096 };
 
 typedef struct {
     char text[QN_REFERENCE_BYTES], name[QN_NAME_LIMIT];
-    char kind; /* c, f or v; 0 for any other word, which is in `text` */
-    int index; /* from 1; 0 if there is none */
+    char kind;  /* c, f or v; 0 for any other word, which is in `text` */
+    int index;  /* from 1; 0 if there is none */
     int column; /* a second index, of a global array whose row is the first */
 } qn_reference;
 
