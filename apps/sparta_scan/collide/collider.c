@@ -179,7 +179,7 @@ static qn_status fit_due_lists(sp_gas_collider *model) {
     if (model->due.data && model->due.extent[0] == cells) return QN_OK;
     free_due_lists(model);
     QN_TRY(qn_view_create(p->exec, &model->due, "due cells", QN_UNINITIALIZED, cells));
-    QN_TRY(qn_view_create(p->exec, &model->due_cursors, "due cells", QN_UNINITIALIZED, cells));
+    QN_TRY(qn_view_create(p->exec, &model->due_cursors, "due cells", QN_UNINITIALIZED, cells + 1));
     return qn_view_create(p->exec, &model->due_totals, "due cells", QN_DEVICE, 1);
 }
 

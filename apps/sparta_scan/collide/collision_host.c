@@ -104,6 +104,8 @@ static void fill_lanes(const sp_collision_plan *plan, queue *waiting, pool *p, s
         const sp_due_cell *due = waiting->due ? &waiting->due[waiting->next++] : NULL;
         const int32_t cell = due ? due->cell : waiting->cell[waiting->taken];
         const sp_candidates among = due ? sp_due_candidates(*due) : sp_candidates_of(plan, cell);
+        if (due && waiting->next + LANES / 8 < waiting->end)
+            __builtin_prefetch(plan->vremax.data + due[LANES / 8].cell, 1);
         if (plan->nearest_of) sp_forget_partners(plan, among);
         const int lane = p->used++;
         p->cell[lane] = cell;
@@ -127,6 +129,20 @@ QN_INLINE qn_random_block bits_of(const pool *p, int lane) {
     return (qn_random_block){p->first_bits[lane], p->second_bits[lane]};
 }
 
+/* What the search for a lane's nearest partner will read. */
+static void prefetch_near(const sp_collision_plan *plan, const pool *p, int lane) {
+    const sp_particle_arrays *particles = &plan->particles;
+    const int32_t *order = plan->lists.order.data, i = order[p->first_place[lane]];
+    const int32_t start = p->second_start[lane], count = p->second_count[lane];
+    for (int axis = 0; axis < 3; axis++) __builtin_prefetch(particles->v[axis].data + i);
+    for (int32_t n = -1, place = p->second_place[lane]; n < QN_MIN(plan->nearest_of, count); n++) {
+        const int32_t j = n < 0 ? i : order[place];
+        if (n >= 0) place = place + 1 < start + count ? place + 1 : start;
+        for (int axis = 0; axis < plan->grid.dimension; axis++)
+            __builtin_prefetch(particles->x[axis].data + j);
+    }
+}
+
 static void choose_partners(const sp_collision_plan *QN_RESTRICT plan, pool *QN_RESTRICT p) {
     const int lanes = padded(p->used);
     const qn_random_key key = plan->key;
@@ -139,6 +155,7 @@ static void choose_partners(const sp_collision_plan *QN_RESTRICT plan, pool *QN_
         p->second_place[lane] = p->second_start[lane] + drawn.second;
         p->threshold[lane] = drawn.threshold;
     }
+    for (int lane = 0; plan->nearest_of && lane < p->used; lane++) prefetch_near(plan, p, lane);
     for (int lane = 0; plan->nearest_of && lane < p->used; lane++) {
         const sp_candidates among = {p->first_start[lane], p->first_count[lane],
                                      p->second_start[lane], p->second_count[lane]};
@@ -168,6 +185,7 @@ QN_INLINE void prefetch_velocities(const sp_particle_arrays *particles, const in
     for (int n = 0; n < count; n++) {
         for (int axis = 0; axis < 3; axis++)
             __builtin_prefetch(particles->v[axis].data + indices[n]);
+        if (particles->erot.data) __builtin_prefetch(particles->erot.data + indices[n]);
     }
 }
 

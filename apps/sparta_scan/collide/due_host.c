@@ -1,67 +1,121 @@
 /* The due cells on CPU threads. Each loop first packs what is due without a branch, and then works
- * on that. */
+ * on that. In place of a cursor for every cell there is a bit, so that the table stays in the cache
+ * while the particles stream through it. */
 #include <quern/native.h>
 
 #include "collide/due.h"
 
-enum { BLOCK = 256 };
+enum { BLOCK = 256, WORD = 32, AHEAD = 48 };
 
-static void find_cells(const sp_due_lists *lists, int32_t first, int length, sp_events *tally) {
-    const int32_t *counts = lists->counts.data + first;
-    int32_t attempts[BLOCK], picked[BLOCK], *cursors = lists->cursors.data + first;
-    sp_take_many_attempts(&lists->plan, first, length, counts, counts, attempts);
-    int32_t cells = 0, particles = 0;
-    for (int n = 0; n < length; n++) {
-        cursors[n] = SP_NOT_DUE;
-        particles += attempts[n] > 0 ? counts[n] : 0;
-        tally->runaways += attempts[n] < 0;
-    }
-    if (particles == 0) return;
-    for (int n = 0; n < length; n++) {
-        picked[cells] = n;
-        cells += attempts[n] > 0;
-    }
-    const int64_t before =
-        qn_atomic_add(&qn_at(lists->totals, 0), (int64_t)particles << 32 | cells);
-    int32_t start = (int32_t)(before >> 32);
-    for (int32_t d = 0; d < cells; d++) {
-        const int32_t n = picked[d];
-        qn_at(lists->cells, (int32_t)before + d) =
-            (sp_due_cell){first + n, attempts[n], start, counts[n]};
-        cursors[n] = start;
-        start += counts[n];
-        tally->attempts += attempts[n];
-    }
-    tally->candidates += particles;
+/* For each WORD cells: which are due, and the place of the first of those among the due cells. */
+typedef struct {
+    uint32_t bits;
+    int32_t first;
+} due_word;
+
+static due_word *words_of(const sp_due_lists *lists) {
+    return (due_word *)lists->cursors.data;
 }
 
-static void gather_members(const sp_due_lists *lists, int64_t first, int length, bool alone) {
-    const int32_t *bins = lists->bins.data + first;
-    const int64_t *ids = lists->plan.particles.id.data + first;
-    int32_t *cursors = lists->cursors.data, picked[BLOCK];
-    int count = 0;
-    QN_UNROLL(4)
+QN_OUTLINED void find_cells(const sp_due_lists *lists, int32_t first, int length, sp_events *tally) {
+    const int32_t *counts = lists->counts.data + first;
+    due_word *words = words_of(lists) + first / WORD;
+    int32_t attempts[BLOCK];
+    int32_t all_counts = 0;
+    for (int n = 0; n < length; n++) all_counts |= counts[n];
+    if (all_counts < 2) { /* as within a body */
+        memset(words, 0, (size_t)qn_ceil_div(length, WORD) * sizeof *words);
+        return;
+    }
+    sp_take_many_attempts(&lists->plan, first, length, counts, counts, attempts);
+    int32_t cells = 0, particles = 0, runaways = 0;
+    for (int n = 0; n < length; n++) {
+        cells += attempts[n] > 0;
+        particles += counts[n] & -(attempts[n] > 0);
+        runaways += attempts[n] < 0;
+    }
+    for (int n = length; n < BLOCK; n++) attempts[n] = 0;
+    tally->runaways += runaways;
+    tally->candidates += particles;
+    const int64_t before =
+        cells ? qn_atomic_add(&qn_at(lists->totals, 0), (int64_t)particles << 32 | cells) : 0;
+    int32_t place = (int32_t)before, start = (int32_t)(before >> 32);
+    for (int word = 0; word * WORD < length; word++) {
+        uint32_t bits = 0;
+        for (uint32_t n = 0; n < WORD; n++) bits |= (uint32_t)(attempts[word * WORD + n] > 0) << n;
+        words[word] = (due_word){bits, place};
+        for (; bits; bits &= bits - 1) {
+            const int n = word * WORD + __builtin_ctz(bits);
+            start += counts[n];
+            qn_at(lists->cells, place++) = (sp_due_cell){first + n, attempts[n], start, counts[n]};
+            tally->attempts += attempts[n];
+        }
+    }
+}
+
+/* A due cell's `start` is at first the end of its list, and counts down. */
+QN_OUTLINED void gather_members(const sp_due_lists *lists, int64_t first, int length, bool alone) {
+    const uint32_t *bins = (const uint32_t *)lists->bins.data + first;
+    const due_word *words = words_of(lists);
+    int32_t picked[BLOCK];
+    int64_t count = 0;
+    QN_UNROLL(8)
     for (int n = 0; n < length; n++) {
         picked[count] = n;
-        count += qn_atomic_load(&cursors[bins[n]]) != SP_NOT_DUE;
+        count += words[bins[n] / WORD].bits >> bins[n] % WORD & 1;
     }
     for (int d = 0; d < count; d++) {
-        int32_t *cursor = &cursors[bins[picked[d]]];
-        const int32_t place = alone ? (*cursor)++ : qn_atomic_add(cursor, 1);
+        const uint32_t cell = bins[picked[d]];
+        const due_word word = words[cell / WORD];
+        const int32_t due = word.first + __builtin_popcount(word.bits & ((1U << cell % WORD) - 1));
+        int32_t *start = &qn_at(lists->cells, due).start;
+        const int32_t place = alone ? --*start : qn_atomic_add(start, -1) - 1;
         qn_at(lists->members, place) = (int32_t)first + picked[d];
-        qn_at(lists->ids, place) = ids[picked[d]];
+    }
+}
+
+/* The comparisons are in whole vectors, over ids that are padded with the largest there is. */
+QN_OUTLINED void sort_members(const sp_due_lists *lists, sp_due_cell due, int32_t listed) {
+    enum { WIDTH = 16, MOST = 128 };
+    const int64_t *id = lists->plan.particles.id.data;
+    const int32_t *members = lists->members.data + due.start;
+    int64_t *ids = lists->ids.data + due.start;
+    _Alignas(64) int64_t padded[MOST + WIDTH], places[WIDTH];
+    if (due.count <= MOST) ids = padded;
+    for (int32_t n = 0; n < due.count; n++) {
+        QN_STAY_SCALAR();
+        if (due.start + n + AHEAD < listed) __builtin_prefetch(id + members[n + AHEAD]);
+        ids[n] = id[members[n]];
+    }
+    if (due.count > MOST) {
+        for (int32_t n = 0; n < due.count; n++) sp_place_due_member(lists, due, n);
+        return;
+    }
+    for (int n = 0; n < WIDTH; n++) padded[due.count + n] = INT64_MAX;
+    for (int32_t first = 0; first < due.count; first += WIDTH) {
+        for (int n = 0; n < WIDTH; n++) places[n] = due.start;
+        for (int32_t other = 0; other < due.count; other++) {
+            QN_SIMD
+            for (int n = 0; n < WIDTH; n++) places[n] += padded[other] < padded[first + n];
+        }
+        for (int32_t n = first; n < QN_MIN(first + WIDTH, due.count); n++) {
+            QN_STAY_SCALAR();
+            qn_at(lists->bins, places[n - first]) = members[n];
+        }
     }
 }
 
 static void list_share(void *context, qn_team *team) {
     const sp_due_lists *lists = context;
+    const int64_t cells = lists->plan.grid.local_cells;
     sp_events tally = {0};
-    const qn_span cells = qn_even_share(lists->plan.grid.local_cells, team->rank, team->size);
-    for (int64_t first = cells.begin; first < cells.end; first += BLOCK)
-        find_cells(lists, (int32_t)first, (int)QN_MIN(cells.end - first, BLOCK), &tally);
+    const qn_span blocks = qn_even_share(qn_ceil_div(cells, BLOCK), team->rank, team->size);
+    for (int64_t first = blocks.begin * BLOCK; first < blocks.end * BLOCK; first += BLOCK)
+        find_cells(lists, (int32_t)first, (int)QN_MIN(cells - first, BLOCK), &tally);
     qn_team_reduce(team, sp_events, &tally);
     if (team->rank == 0) *lists->tally = tally;
     qn_team_barrier(team);
+    if (tally.candidates == 0) return;
 
     const qn_span particles = qn_even_share(lists->bins.extent[0], team->rank, team->size);
     for (int64_t first = particles.begin; first < particles.end; first += BLOCK)
@@ -69,11 +123,8 @@ static void list_share(void *context, qn_team *team) {
     qn_team_barrier(team);
 
     const qn_span due = qn_even_share(sp_due_cell_count(lists), team->rank, team->size);
-    for (int64_t n = due.begin; n < due.end; n++) {
-        const sp_due_cell cell = qn_at(lists->cells, n);
-        for (int32_t member = 0; member < cell.count; member++)
-            sp_place_due_member(lists, cell, member);
-    }
+    for (int64_t n = due.begin; n < due.end; n++)
+        sort_members(lists, qn_at(lists->cells, n), (int32_t)tally.candidates);
 }
 
 qn_status sp_collide_due_on_host(qn_exec *exec, const sp_due_lists *lists) {

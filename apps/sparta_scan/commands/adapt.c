@@ -150,7 +150,7 @@ static bool is_due(const adaptation *a, int action, int64_t id, const sp_leaf *l
         due = qn_random_uniform(&random) < a->threshold[action];
     } else if (a->style == SURF) {
         if (sp_grid_is_plain(&domain->host) ||
-            qn_at(domain->host.tables.clearance, leaves->info.root))
+            sp_grid_clearance(&domain->host, leaves->info.root))
             return false;
         const sp_bounds box = sp_grid_id_bounds(&domain->host, id);
         due = sp_surface_touches(domain->surface, &box,

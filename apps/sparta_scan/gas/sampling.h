@@ -54,14 +54,20 @@ QN_INLINE sp_molecule sp_draw_molecule(const sp_gas_model *gas, int species, con
 }
 
 /* The speed away from a plane of a particle that crosses it, in units of the most probable thermal
- * speed. The stream has the speed `s` in those units, above -3. */
+ * speed. The stream has the speed `s` in those units, above -3. With z the speed less s, the density
+ * goes as (z + s) exp(-z^2), and z is drawn from under a normal density and a Rayleigh one (Garcia and Wagner, 2006). */
 QN_INLINE double sp_draw_crossing_speed(qn_random *random, double s) {
-    const double slowest = QN_MAX(-s, -3.0), mode = (sqrt(s * s + 2) - s) / 2;
-    const double likeliest = QN_MIN(mode, 3.0);
+    const double normal_weight = 1.772453850905516 * QN_MAX(s, 0.0);
     for (;;) {
-        const double z = slowest + (3 - slowest) * qn_random_uniform(random);
-        const double height = (z + s) * qn_exp(likeliest * likeliest - z * z);
-        if (!(qn_random_uniform(random) * (likeliest + s) > height)) return z + s;
+        const double choice = qn_random_uniform(random) * (normal_weight + 0.5);
+        const double threshold = qn_random_uniform(random);
+        if (choice < normal_weight) {
+            const double z = sqrt(0.5) * qn_random_normal(random);
+            if (z + s > threshold * s) return z + s;
+        } else {
+            const double z = sqrt((s < 0 ? s * s : 0) - qn_log(qn_random_uniform(random)));
+            if (z + s > threshold * z) return z + s;
+        }
     }
 }
 

@@ -88,6 +88,26 @@ static qn_status cut_leaf(cutting *c, sp_tree_node *leaf, const sp_bounds *box, 
     return leaf->pieces > 1 ? keep_split(tree, &c->cutter, leaf) : QN_OK;
 }
 
+/* Across the elements' mean normal, which leaves nearly all the gas beside a smooth body in front. */
+static qn_status add_shield(const cutting *c, sp_tree_node *node, qn_span list) {
+    sp_cell_tree *tree = c->tree;
+    sp_shield shield = {.height = -INFINITY};
+    for (int64_t n = list.begin; n < list.end; n++)
+        for (int axis = 0; axis < 3; axis++)
+            shield.normal[axis] += qn_at(c->mesh->elements, qn_at(c->lists, n)).normal[axis] /
+                                   (double)(list.end - list.begin);
+    for (int64_t n = list.begin; n < list.end; n++) {
+        for (int v = 0; v < 3; v++) {
+            const double *x = qn_at(c->mesh->elements, qn_at(c->lists, n)).vertex[v];
+            shield.height = QN_MAX(shield.height, sp_dot(shield.normal, x) + 4 * c->mesh->skin);
+        }
+    }
+    QN_TRY(qn_view_reserve(tree->exec, &tree->tables.shields, tree->shield_count + 1));
+    qn_at(tree->tables.shields, tree->shield_count) = shield;
+    node->shield = (int32_t)++tree->shield_count;
+    return QN_OK;
+}
+
 /* The recursion is at most as deep as an id has bits. */
 static qn_status cut_block(cutting *c, const family *f, qn_box block, qn_span list) {
     const sp_bounds box =
@@ -108,7 +128,7 @@ static qn_status cut_block(cutting *c, const family *f, qn_box block, qn_span li
     }
     if (list.end > list.begin) {
         sp_tree_node *node = node_at(c, f, block.lo);
-        node->is_near = true;
+        QN_TRY(add_shield(c, node, list));
         if (node->first_child) {
             const int32_t *cells = c->tree->levels[f->level + 1].cells;
             const family children = {box, f->level + 1, node->first_child,

@@ -42,6 +42,12 @@ typedef struct {
     double goal[3];
 } sp_split_leaf;
 
+/* A plane that has all the elements near a leaf or a parent behind it. */
+typedef struct {
+    double normal[3], height;
+} sp_shield;
+
+QN_DECLARE_VIEWS(sp, shield, sp_shield);
 QN_DECLARE_VIEWS(sp, level, sp_grid_level);
 QN_DECLARE_VIEWS(sp, cell_info, sp_cell_info);
 QN_DECLARE_VIEWS(sp, fragment, sp_fragment);
@@ -51,7 +57,9 @@ QN_DECLARE_VIEWS(sp, split, sp_split_leaf);
 typedef struct {
     qn_i32_1d nodes;     /* the roots, and then children: a cell, or a code below */
     qn_i32_1d later;     /* root r's cells after its first are from later[r] to later[r + 1] */
-    qn_i32_1d clearance; /* in roots, to the nearest one that is refined or has an element */
+    qn_u32_1d clearances; /* packed, so that they stay in the cache while the particles go by */
+    qn_i32_1d shield_of; /* each node, from 1; 0 if no element is near it */
+    sp_shield_1d shields;
     qn_f64_1d volume;
     sp_cell_info_1d info;
     sp_level_1d levels;
@@ -103,7 +111,7 @@ QN_INLINE double sp_grid_gas_volume(const sp_cell_grid *grid, int32_t cell) {
 
 /* An amount for each unit of a gas volume; 0 where there is none. */
 QN_INLINE double sp_per_volume(double amount, double volume) {
-    return (volume > 0 ? amount : 0) / (volume > 0 ? volume : 1);
+    return amount / (volume > 0 ? volume : INFINITY);
 }
 
 /* ---- Roots, where three planes meet ---- */
@@ -167,6 +175,15 @@ QN_INLINE int32_t sp_grid_root_numbered(const sp_cell_grid *grid, int64_t number
     return number >= 0 && layer < grid->cells[2] && sp_grid_owns(grid, plane)
                ? sp_grid_local_root(grid, plane[0], plane[1], plane[2])
                : -1;
+}
+
+enum { SP_CLEARANCE_BITS = 4, SP_CLEARANCES_IN_WORD = 8, SP_MOST_CLEARANCE = 15 };
+
+/* The planes from a root to the nearest one that is refined or has an element, up to a limit. Not for
+ * a plain grid. */
+QN_INLINE int32_t sp_grid_clearance(const sp_cell_grid *grid, int32_t root) {
+    const uint32_t word = qn_at(grid->tables.clearances, root >> 3);
+    return (int32_t)(word >> (root & (SP_CLEARANCES_IN_WORD - 1)) * SP_CLEARANCE_BITS) & SP_MOST_CLEARANCE;
 }
 
 /* ---- Cells by their numbers ---- */
@@ -233,30 +250,51 @@ QN_INLINE int32_t sp_grid_piece_at(const sp_cell_grid *grid, const sp_split_leaf
     return cell;
 }
 
+/* A point on its way down a root's tree. */
+typedef struct {
+    int32_t node, level;
+    double place[3]; /* within the node, from 0 to 1 */
+} sp_descent;
+
+QN_INLINE sp_descent sp_descent_from(const sp_cell_grid *grid, const int32_t plane[3],
+                                     const double x[3]) {
+    sp_descent d;
+    d.node = sp_grid_local_root(grid, plane[0], plane[1], plane[2]);
+    d.level = 0;
+    QN_UNROLL(3)
+    for (int axis = 0; axis < 3; axis++)
+        d.place[axis] = sp_clamp((x[axis] - grid->lo[axis]) * grid->per_length[axis] - plane[axis], 0, 1);
+    return d;
+}
+
+/* From a parent to its child. */
+QN_INLINE void sp_descend(const sp_cell_grid *grid, sp_descent *d) {
+    d->level++;
+    const int32_t *cells = qn_at(grid->tables.levels, d->level).cells;
+    int32_t child = 0;
+    QN_UNROLL(3)
+    for (int axis = 2; axis >= 0; axis--) {
+        if (axis == grid->dimension) continue;
+        d->place[axis] *= cells[axis];
+        const int32_t whole = (int32_t)d->place[axis], along = QN_MIN(whole, cells[axis] - 1);
+        d->place[axis] -= along;
+        child = child * cells[axis] + along;
+    }
+    d->node = sp_node_target(qn_at(grid->tables.nodes, d->node)) + child;
+}
+
+QN_INLINE int32_t sp_descend_to_cell(const sp_cell_grid *grid, sp_descent d, const double x[3]) {
+    while (sp_node_is_parent(qn_at(grid->tables.nodes, d.node))) sp_descend(grid, &d);
+    const int32_t leaf = qn_at(grid->tables.nodes, d.node);
+    return leaf >= 0 ? leaf
+                     : sp_grid_piece_at(grid, &qn_at(grid->tables.splits, sp_node_target(leaf)), x);
+}
+
 /* The cell of a point in one of this rank's roots, or next to it. */
 QN_INLINE int32_t sp_grid_cell_in_root(const sp_cell_grid *grid, const int32_t plane[3],
                                        const double x[3]) {
-    const int32_t root = sp_grid_local_root(grid, plane[0], plane[1], plane[2]);
-    int32_t node = sp_grid_is_plain(grid) ? root : qn_at(grid->tables.nodes, root);
-    if (node >= 0) return node;
-    double place[3];
-    QN_UNROLL(3)
-    for (int axis = 0; axis < 3; axis++)
-        place[axis] = (x[axis] - grid->lo[axis]) * grid->per_length[axis] - plane[axis];
-    for (int level = 1; sp_node_is_parent(node); level++) {
-        const int32_t *cells = qn_at(grid->tables.levels, level).cells;
-        int32_t child = 0;
-        QN_UNROLL(3)
-        for (int axis = 2; axis >= 0; axis--) {
-            place[axis] *= cells[axis];
-            const int32_t along = (int32_t)sp_clamp(place[axis], 0, cells[axis] - 1);
-            place[axis] -= along;
-            child = child * cells[axis] + along;
-        }
-        node = qn_at(grid->tables.nodes, sp_node_target(node) + child);
-    }
-    return node >= 0 ? node
-                     : sp_grid_piece_at(grid, &qn_at(grid->tables.splits, sp_node_target(node)), x);
+    if (sp_grid_is_plain(grid)) return sp_grid_local_root(grid, plane[0], plane[1], plane[2]);
+    return sp_descend_to_cell(grid, sp_descent_from(grid, plane, x), x);
 }
 
 /* The local cell of any point, or SP_GRID_ELSEWHERE if another rank has it. */

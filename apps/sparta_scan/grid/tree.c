@@ -36,6 +36,7 @@ qn_status sp_tree_grow(sp_cell_tree *tree, qn_const_i64_1d ids, double most_node
     if (tree->node_count >= NODE_LIMIT) return refuse_size();
     QN_TRY(qn_view_create(exec, &tree->nodes, "cell tree", QN_HOST, tree->node_count));
     QN_TRY(qn_view_create(exec, &tree->pieces, "pieces", QN_HOST, 0));
+    QN_TRY(qn_view_create(exec, &tree->tables.shields, "shields", QN_HOST, 0));
     QN_TRY(qn_view_create(exec, &tree->tables.splits, "split cells", QN_HOST, 0));
     QN_TRY(qn_view_create(exec, &tree->tables.fragments, "fragments", QN_HOST, 0));
     for (int64_t n = 0; n < ids.extent[0]; n++)
@@ -83,6 +84,7 @@ static int32_t number_leaf(numbering *n, const sp_tree_node *leaf, int64_t id, i
 static void number_node(numbering *n, int64_t at, int64_t id, int level, double volume) {
     const sp_tree_node *node = &qn_at(n->tree->nodes, at);
     int32_t *entry = &qn_at(n->tree->tables.nodes, at);
+    qn_at(n->tree->tables.shield_of, at) = node->shield;
     if (!node->first_child) {
         *entry = number_leaf(n, node, id, level, volume);
         return;
@@ -97,22 +99,41 @@ static void number_node(numbering *n, int64_t at, int64_t id, int level, double 
 
 /* One sweep of the chessboard distance transform (Rosenfeld and Pfaltz, 1966): each root learns
  * from the neighbours that come before it in the direction `step`. */
-static void sweep_clearance(const sp_cell_grid *grid, int32_t *clearance, int step) {
+static void sweep_clearance(const sp_cell_grid *grid, uint8_t *clearance, int step) {
     const int32_t nx = grid->span[0], ny = grid->span[1], rows = ny * grid->span[2];
     for (int32_t row = step > 0 ? 0 : rows - 1; row >= 0 && row < rows; row += step) {
-        int32_t *here = clearance + (int64_t)row * nx;
+        uint8_t *here = clearance + (int64_t)row * nx;
         for (int n = 0; n < 4; n++) {
             const int32_t j = row % ny + (n < 3 ? n - 1 : -step), k = row / ny - (n < 3 ? step : 0);
             if (j < 0 || j >= ny || k < 0 || k >= grid->span[2]) continue;
-            const int32_t *there = clearance + ((int64_t)k * ny + j) * nx;
+            const uint8_t *there = clearance + ((int64_t)k * ny + j) * nx;
             for (int32_t i = 0; i < nx; i++) {
                 const int32_t beside = QN_MIN(there[i - (i > 0)], there[i + (i + 1 < nx)]);
-                here[i] = QN_MIN(here[i], 1 + QN_MIN(there[i], beside));
+                here[i] = (uint8_t)QN_MIN(here[i], 1 + QN_MIN(there[i], beside));
             }
         }
         for (int32_t i = step > 0 ? 1 : nx - 2; i >= 0 && i < nx; i += step)
-            here[i] = QN_MIN(here[i], 1 + here[i - step]);
+            here[i] = (uint8_t)QN_MIN(here[i], 1 + here[i - step]);
     }
+}
+
+static qn_status find_clearances(sp_cell_tree *tree) {
+    const int32_t roots = sp_grid_local_roots(tree->grid);
+    qn_u32_1d *words = &tree->tables.clearances;
+    qn_u8_1d own;
+    QN_TRY(qn_view_create(tree->exec, &own, "clearances", QN_HOST | QN_UNINITIALIZED, roots));
+    QN_TRY(qn_view_create(tree->exec, words, "clearances", QN_HOST, roots / SP_CLEARANCES_IN_WORD + 1));
+    for (int32_t root = 0; root < roots; root++) {
+        const sp_tree_node *node = &qn_at(tree->nodes, root);
+        qn_at(own, root) = node->shield || node->first_child ? 0 : SP_MOST_CLEARANCE;
+    }
+    sweep_clearance(tree->grid, own.data, 1);
+    sweep_clearance(tree->grid, own.data, -1);
+    for (int32_t root = 0; root < roots; root++)
+        qn_at(*words, root / SP_CLEARANCES_IN_WORD) |= (uint32_t)qn_at(own, root)
+                                                       << root % SP_CLEARANCES_IN_WORD * SP_CLEARANCE_BITS;
+    qn_view_free(tree->exec, &own);
+    return QN_OK;
 }
 
 static qn_status create_tables(sp_cell_tree *tree, int64_t cells) {
@@ -121,8 +142,8 @@ static qn_status create_tables(sp_cell_tree *tree, int64_t cells) {
     sp_cell_tables *tables = &tree->tables;
     const int64_t roots = sp_grid_local_roots(tree->grid);
     QN_TRY(qn_view_create(exec, &tables->nodes, "cell tree", FLAGS, tree->node_count));
+    QN_TRY(qn_view_create(exec, &tables->shield_of, "cell tree", FLAGS, tree->node_count));
     QN_TRY(qn_view_create(exec, &tables->later, "roots' cells", FLAGS, roots + 1));
-    QN_TRY(qn_view_create(exec, &tables->clearance, "clearances", FLAGS, roots));
     QN_TRY(qn_view_create(exec, &tables->volume, "gas volumes", FLAGS, cells));
     QN_TRY(qn_view_create(exec, &tables->info, "cells", FLAGS, cells));
     QN_TRY(qn_view_create(exec, &tables->levels, "levels", FLAGS, tree->level_count));
@@ -146,14 +167,11 @@ qn_status sp_tree_number(sp_cell_tree *tree) {
     sp_grid_cursor cursor = {0};
     for (int32_t root = 0; root < roots; root++) {
         numbering n = {tree, root, 0};
-        const sp_tree_node *node = &qn_at(tree->nodes, root);
         number_node(&n, root, sp_grid_next_global_cell(tree->grid, &cursor, root) + 1, 0,
                     tree->grid->cell_volume);
         qn_at(tables->later, root + 1) = qn_at(tables->later, root) + n.cells - 1;
-        qn_at(tables->clearance, root) = node->is_near || node->first_child ? 0 : NODE_LIMIT;
     }
-    sweep_clearance(tree->grid, tables->clearance.data, 1);
-    sweep_clearance(tree->grid, tables->clearance.data, -1);
+    QN_TRY(find_clearances(tree));
     qn_view_free(tree->exec, &tree->nodes);
     qn_view_free(tree->exec, &tree->pieces);
     return QN_OK;

@@ -10,8 +10,8 @@ typedef struct {
     int32_t first_child;         /* 0 for a leaf */
     int32_t first_piece, pieces; /* of a cut leaf */
     int32_t split;               /* of one with several pieces */
+    int32_t shield; /* as in the tables */
     uint8_t kind;
-    bool is_near; /* to an element, for a root */
 } sp_tree_node;
 
 QN_DECLARE_VIEWS(sp, tree_node, sp_tree_node);
@@ -24,7 +24,7 @@ typedef struct {
     sp_tree_node_1d nodes;
     sp_leaf_piece_1d pieces;
     sp_cell_tables tables; /* in host memory; a fragment names a piece until cells are numbered */
-    int64_t node_count, piece_count, split_count, fragment_count;
+    int64_t node_count, piece_count, split_count, fragment_count, shield_count;
 } sp_cell_tree;
 
 static inline int64_t sp_level_children(const sp_grid_level *level) {

@@ -262,6 +262,50 @@ QN_KERNEL_INLINE int32_t sp_end_flight(const sp_flight_plan *plan, const sp_flig
     return cell;
 }
 
+/* A short cut for most flights near a body, or in refined cells: those that stay within one root,
+ * and in front of the shield of the smallest cell that holds them. Gives whether it has moved the
+ * particle. */
+QN_KERNEL_INLINE bool sp_fly_shielded(const sp_flight_plan *plan, int64_t i) {
+    const sp_particle_arrays *p = &plan->particles;
+    const sp_cell_grid *grid = &plan->grid;
+    if (sp_grid_is_plain(grid)) return false;
+    double from[3] = {0, 0, 0}, to[3] = {0, 0, 0};
+    int32_t plane[3] = {0, 0, 0};
+    bool stays = true;
+    QN_UNROLL(3)
+    for (int axis = 0; axis < 3; axis++) {
+        if (axis == grid->dimension) continue;
+        from[axis] = qn_at(p->x[axis], i);
+        to[axis] = from[axis] + qn_at(p->v[axis], i) * plan->dt;
+        plane[axis] = sp_grid_inner_plane(grid, axis, from[axis]);
+        const bool safe = (to[axis] > plan->safe_lo[axis]) & (to[axis] < plan->safe_hi[axis]);
+        stays &= safe & (sp_grid_inner_plane(grid, axis, safe ? to[axis] : from[axis]) == plane[axis]);
+    }
+    if (!stays) return false;
+
+    sp_descent start = sp_descent_from(grid, plane, from), end = sp_descent_from(grid, plane, to);
+    int32_t common = end.node;
+    while (start.node == end.node && sp_node_is_parent(qn_at(grid->tables.nodes, common))) {
+        sp_descend(grid, &start);
+        sp_descend(grid, &end);
+        if (start.node == end.node) common = end.node;
+    }
+    const int32_t number = qn_at(grid->tables.shield_of, common);
+    if (number) {
+        const sp_shield *shield = &qn_at(grid->tables.shields, number - 1);
+        if (!(sp_dot(shield->normal, from) > shield->height && sp_dot(shield->normal, to) > shield->height))
+            return false;
+    }
+    QN_UNROLL(3)
+    for (int axis = 0; axis < 3; axis++)
+        if (axis < grid->dimension) qn_at(p->x[axis], i) = to[axis];
+    const int32_t cell = sp_descend_to_cell(grid, end, to);
+    sp_note_cell(plan, i, cell);
+    if (plan->counts.data && qn_at(grid->tables.nodes, common) < 0)
+        sp_count_move(plan, sp_descend_to_cell(grid, start, from), cell);
+    return true;
+}
+
 QN_KERNEL_INLINE void sp_fly_detour(const sp_flight_plan *plan, int64_t i, double left, bool enters,
                                     sp_flight_tally *sums) {
     const sp_particle_arrays *p = &plan->particles;

@@ -20,7 +20,8 @@ QN_REDUCE_KERNEL(sp_fly_detours, k, worker, tally, sp_flight_tally) {
     const int32_t listed = qn_at(plan->cursors, plan->parity);
     if (worker == 0) qn_at(plan->cursors, 1 - plan->parity) = 0;
     for (int64_t place = worker; place < listed; place += k->workers) {
-        sp_fly_detour(plan, qn_at(plan->detours, place), plan->dt, false, tally);
+        const int32_t i = qn_at(plan->detours, place);
+        if (!sp_fly_shielded(plan, i)) sp_fly_detour(plan, i, plan->dt, false, tally);
     }
 }
 

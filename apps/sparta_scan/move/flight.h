@@ -83,7 +83,7 @@ QN_KERNEL_INLINE sp_straight_path sp_fly_straight(const sp_flight_plan *plan, in
         const int32_t k0 = flat ? 0 : sp_grid_own_plane(grid, 2, sp_grid_inner_plane(grid, 2, z0));
         start = sp_grid_local_root(grid, i0, j0, k0);
         if (form.minds_clearance) {
-            const int32_t clearance = qn_fetch(grid->tables.clearance, start);
+            const int32_t clearance = sp_grid_clearance(grid, start);
             safe &= (abs(i1 - i0) < clearance) & (abs(j1 - j0) < clearance) &
                     (abs(k1 - k0) < clearance);
         }

@@ -16,6 +16,10 @@ QN_OUTLINED void detour(const sp_flight_plan *plan, int64_t i, sp_flight_tally *
     sp_fly_detour(plan, i, plan->dt, false, tally);
 }
 
+QN_OUTLINED bool flies_shielded(const sp_flight_plan *plan, int64_t i) {
+    return sp_fly_shielded(plan, i);
+}
+
 /* A bit for each of a word's particles whose two numbers differ. */
 QN_INLINE uint64_t differences(const int32_t *a, const int32_t *b) {
     uint32_t halves[2] = {0, 0};
@@ -23,6 +27,14 @@ QN_INLINE uint64_t differences(const int32_t *a, const int32_t *b) {
         for (uint32_t n = 0; n < 32; n++)
             halves[half] |= (uint32_t)(a[32 * half + n] != b[32 * half + n]) << n;
     return halves[0] | (uint64_t)halves[1] << 32;
+}
+
+/* Particles are nearly in the order of their cells, so the counts that later blocks will change are a
+ * few planes ahead of this block's. */
+QN_INLINE void prefetch_counts(const sp_flight_plan *plan, bool flat, int32_t cell) {
+    const int64_t ahead = (int64_t)plan->grid.span[0] * (flat ? 6 : 2 * plan->grid.span[1]);
+    for (int line = 0; line < 3; line++)
+        __builtin_prefetch(plan->counts.data + QN_MIN(cell + ahead + 16 * line, plan->counts.extent[0]), 1);
 }
 
 /* Only the particles that take a detour, or whose move has to be counted, are looked at again. */
@@ -40,11 +52,13 @@ QN_INLINE void fly_span(const sp_flight_plan *shared, qn_span span, sp_flight_fo
             to[n] = form.finds_start ? path.end : QN_MIN(path.end, 0);
         }
         for (int64_t n = length; n < BLOCK; n++) from[n] = to[n] = 0;
+        if (form.finds_start) prefetch_counts(&plan, form.flat, from[0]);
         for (int64_t word = 0; word < length; word += FLAGS_IN_WORD) {
             for (uint64_t bits = differences(from + word, to + word); bits; bits &= bits - 1) {
                 const int64_t n = word + __builtin_ctzll(bits);
                 if (!form.finds_start || to[n] == SP_NEEDS_DETOUR) {
-                    detour(shared, first + n, tally);
+                    if (!form.minds_clearance || !flies_shielded(shared, first + n))
+                        detour(shared, first + n, tally);
                 } else if (alone) {
                     qn_at(plan.counts, from[n])--;
                     qn_at(plan.counts, to[n])++;
