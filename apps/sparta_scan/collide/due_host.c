@@ -17,7 +17,8 @@ static due_word *words_of(const sp_due_lists *lists) {
     return (due_word *)lists->cursors.data;
 }
 
-QN_OUTLINED void find_cells(const sp_due_lists *lists, int32_t first, int length, sp_events *tally) {
+QN_OUTLINED void find_cells(const sp_due_lists *lists, int32_t first, int length,
+                            sp_events *tally) {
     const int32_t *counts = lists->counts.data + first;
     due_word *words = words_of(lists) + first / WORD;
     int32_t attempts[BLOCK];

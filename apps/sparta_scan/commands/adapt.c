@@ -149,8 +149,7 @@ static bool is_due(const adaptation *a, int action, int64_t id, const sp_leaf *l
         qn_random random = qn_random_start(a->key, (uint64_t)id);
         due = qn_random_uniform(&random) < a->threshold[action];
     } else if (a->style == SURF) {
-        if (sp_grid_is_plain(&domain->host) ||
-            sp_grid_clearance(&domain->host, leaves->info.root))
+        if (sp_grid_is_plain(&domain->host) || sp_grid_clearance(&domain->host, leaves->info.root))
             return false;
         const sp_bounds box = sp_grid_id_bounds(&domain->host, id);
         due = sp_surface_touches(domain->surface, &box,

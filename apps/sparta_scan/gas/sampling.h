@@ -54,8 +54,9 @@ QN_INLINE sp_molecule sp_draw_molecule(const sp_gas_model *gas, int species, con
 }
 
 /* The speed away from a plane of a particle that crosses it, in units of the most probable thermal
- * speed. The stream has the speed `s` in those units, above -3. With z the speed less s, the density
- * goes as (z + s) exp(-z^2), and z is drawn from under a normal density and a Rayleigh one (Garcia and Wagner, 2006). */
+ * speed. The stream has the speed `s` in those units, above -3. With z the speed less s, the
+ * density goes as (z + s) exp(-z^2), and z is drawn from under a normal density and a Rayleigh one
+ * (Garcia and Wagner, 2006). */
 QN_INLINE double sp_draw_crossing_speed(qn_random *random, double s) {
     const double normal_weight = 1.772453850905516 * QN_MAX(s, 0.0);
     for (;;) {

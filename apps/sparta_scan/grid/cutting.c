@@ -88,7 +88,8 @@ static qn_status cut_leaf(cutting *c, sp_tree_node *leaf, const sp_bounds *box, 
     return leaf->pieces > 1 ? keep_split(tree, &c->cutter, leaf) : QN_OK;
 }
 
-/* Across the elements' mean normal, which leaves nearly all the gas beside a smooth body in front. */
+/* Across the elements' mean normal, which leaves nearly all the gas beside a smooth body in front.
+ */
 static qn_status add_shield(const cutting *c, sp_tree_node *node, qn_span list) {
     sp_cell_tree *tree = c->tree;
     sp_shield shield = {.height = -INFINITY};

@@ -55,10 +55,10 @@ QN_DECLARE_VIEWS(sp, split, sp_split_leaf);
 
 /* All without data in a plain grid. */
 typedef struct {
-    qn_i32_1d nodes;     /* the roots, and then children: a cell, or a code below */
-    qn_i32_1d later;     /* root r's cells after its first are from later[r] to later[r + 1] */
+    qn_i32_1d nodes;      /* the roots, and then children: a cell, or a code below */
+    qn_i32_1d later;      /* root r's cells after its first are from later[r] to later[r + 1] */
     qn_u32_1d clearances; /* packed, so that they stay in the cache while the particles go by */
-    qn_i32_1d shield_of; /* each node, from 1; 0 if no element is near it */
+    qn_i32_1d shield_of;  /* each node, from 1; 0 if no element is near it */
     sp_shield_1d shields;
     qn_f64_1d volume;
     sp_cell_info_1d info;
@@ -179,11 +179,12 @@ QN_INLINE int32_t sp_grid_root_numbered(const sp_cell_grid *grid, int64_t number
 
 enum { SP_CLEARANCE_BITS = 4, SP_CLEARANCES_IN_WORD = 8, SP_MOST_CLEARANCE = 15 };
 
-/* The planes from a root to the nearest one that is refined or has an element, up to a limit. Not for
- * a plain grid. */
+/* The planes from a root to the nearest one that is refined or has an element, up to a limit. Not
+ * for a plain grid. */
 QN_INLINE int32_t sp_grid_clearance(const sp_cell_grid *grid, int32_t root) {
     const uint32_t word = qn_at(grid->tables.clearances, root >> 3);
-    return (int32_t)(word >> (root & (SP_CLEARANCES_IN_WORD - 1)) * SP_CLEARANCE_BITS) & SP_MOST_CLEARANCE;
+    return (int32_t)(word >> (root & (SP_CLEARANCES_IN_WORD - 1)) * SP_CLEARANCE_BITS) &
+           SP_MOST_CLEARANCE;
 }
 
 /* ---- Cells by their numbers ---- */
@@ -263,7 +264,8 @@ QN_INLINE sp_descent sp_descent_from(const sp_cell_grid *grid, const int32_t pla
     d.level = 0;
     QN_UNROLL(3)
     for (int axis = 0; axis < 3; axis++)
-        d.place[axis] = sp_clamp((x[axis] - grid->lo[axis]) * grid->per_length[axis] - plane[axis], 0, 1);
+        d.place[axis] =
+            sp_clamp((x[axis] - grid->lo[axis]) * grid->per_length[axis] - plane[axis], 0, 1);
     return d;
 }
 

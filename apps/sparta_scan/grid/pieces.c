@@ -169,7 +169,8 @@ static bool measure_sheet(const sp_leaf_cutter *c, sp_leaf_sheet *sheet) {
         double x[3];
         some_point(c, tries, x);
         bool in_front;
-        known = find_side(c, sheet, x, tries, &in_front) && (in_front == part_is_back || tries >= 2);
+        known =
+            find_side(c, sheet, x, tries, &in_front) && (in_front == part_is_back || tries >= 2);
         if (known) part_is_back = in_front;
     }
     sheet->front = part_is_back ? whole - part : part;
@@ -276,7 +277,8 @@ static bool edge_lies_in_face(const sp_leaf_cutter *c, const sp_element *element
     const bool is_line = dimension_of(c) == 2;
     sp_element own;
     sp_copy(element->vertex[edge], own.vertex[0]);
-    for (int n = 1; n < 3; n++) sp_copy(element->vertex[is_line ? edge : (edge + 1) % 3], own.vertex[n]);
+    for (int n = 1; n < 3; n++)
+        sp_copy(element->vertex[is_line ? edge : (edge + 1) % 3], own.vertex[n]);
     bool in_plane = false;
     for (int axis = 0; axis < dimension_of(c); axis++) {
         const double x = own.vertex[0][axis];

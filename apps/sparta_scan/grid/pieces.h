@@ -49,7 +49,8 @@ qn_status sp_cutter_create(const sp_surface *surface, sp_leaf_cutter *cutter) QN
 void sp_cutter_destroy(sp_leaf_cutter *cutter);
 
 /* `elements` are all those, not transparent, that touch the box, in rising order. Pieces are in the
- * order of their lowest elements, and a leaf without gas has none. Specks of gas that are only rounding error come last, with no volume and no fragments. */
+ * order of their lowest elements, and a leaf without gas has none. Specks of gas that are only
+ * rounding error come last, with no volume and no fragments. */
 qn_status sp_cut_leaf(sp_leaf_cutter *cutter, const sp_bounds *box, const int32_t *elements,
                       int32_t count) QN_MUST_CHECK;
 

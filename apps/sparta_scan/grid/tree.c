@@ -122,7 +122,8 @@ static qn_status find_clearances(sp_cell_tree *tree) {
     qn_u32_1d *words = &tree->tables.clearances;
     qn_u8_1d own;
     QN_TRY(qn_view_create(tree->exec, &own, "clearances", QN_HOST | QN_UNINITIALIZED, roots));
-    QN_TRY(qn_view_create(tree->exec, words, "clearances", QN_HOST, roots / SP_CLEARANCES_IN_WORD + 1));
+    QN_TRY(qn_view_create(tree->exec, words, "clearances", QN_HOST,
+                          roots / SP_CLEARANCES_IN_WORD + 1));
     for (int32_t root = 0; root < roots; root++) {
         const sp_tree_node *node = &qn_at(tree->nodes, root);
         qn_at(own, root) = node->shield || node->first_child ? 0 : SP_MOST_CLEARANCE;
@@ -130,8 +131,8 @@ static qn_status find_clearances(sp_cell_tree *tree) {
     sweep_clearance(tree->grid, own.data, 1);
     sweep_clearance(tree->grid, own.data, -1);
     for (int32_t root = 0; root < roots; root++)
-        qn_at(*words, root / SP_CLEARANCES_IN_WORD) |= (uint32_t)qn_at(own, root)
-                                                       << root % SP_CLEARANCES_IN_WORD * SP_CLEARANCE_BITS;
+        qn_at(*words, root / SP_CLEARANCES_IN_WORD) |=
+            (uint32_t)qn_at(own, root) << root % SP_CLEARANCES_IN_WORD * SP_CLEARANCE_BITS;
     qn_view_free(tree->exec, &own);
     return QN_OK;
 }

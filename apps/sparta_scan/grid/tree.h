@@ -10,7 +10,7 @@ typedef struct {
     int32_t first_child;         /* 0 for a leaf */
     int32_t first_piece, pieces; /* of a cut leaf */
     int32_t split;               /* of one with several pieces */
-    int32_t shield; /* as in the tables */
+    int32_t shield;              /* as in the tables */
     uint8_t kind;
 } sp_tree_node;
 

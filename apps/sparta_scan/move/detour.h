@@ -279,7 +279,8 @@ QN_KERNEL_INLINE bool sp_fly_shielded(const sp_flight_plan *plan, int64_t i) {
         to[axis] = from[axis] + qn_at(p->v[axis], i) * plan->dt;
         plane[axis] = sp_grid_inner_plane(grid, axis, from[axis]);
         const bool safe = (to[axis] > plan->safe_lo[axis]) & (to[axis] < plan->safe_hi[axis]);
-        stays &= safe & (sp_grid_inner_plane(grid, axis, safe ? to[axis] : from[axis]) == plane[axis]);
+        stays &=
+            safe & (sp_grid_inner_plane(grid, axis, safe ? to[axis] : from[axis]) == plane[axis]);
     }
     if (!stays) return false;
 
@@ -293,7 +294,8 @@ QN_KERNEL_INLINE bool sp_fly_shielded(const sp_flight_plan *plan, int64_t i) {
     const int32_t number = qn_at(grid->tables.shield_of, common);
     if (number) {
         const sp_shield *shield = &qn_at(grid->tables.shields, number - 1);
-        if (!(sp_dot(shield->normal, from) > shield->height && sp_dot(shield->normal, to) > shield->height))
+        if (!(sp_dot(shield->normal, from) > shield->height &&
+              sp_dot(shield->normal, to) > shield->height))
             return false;
     }
     QN_UNROLL(3)

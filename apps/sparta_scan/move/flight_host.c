@@ -29,12 +29,13 @@ QN_INLINE uint64_t differences(const int32_t *a, const int32_t *b) {
     return halves[0] | (uint64_t)halves[1] << 32;
 }
 
-/* Particles are nearly in the order of their cells, so the counts that later blocks will change are a
- * few planes ahead of this block's. */
+/* Particles are nearly in the order of their cells, so the counts that later blocks will change are
+ * a few planes ahead of this block's. */
 QN_INLINE void prefetch_counts(const sp_flight_plan *plan, bool flat, int32_t cell) {
     const int64_t ahead = (int64_t)plan->grid.span[0] * (flat ? 6 : 2 * plan->grid.span[1]);
     for (int line = 0; line < 3; line++)
-        __builtin_prefetch(plan->counts.data + QN_MIN(cell + ahead + 16 * line, plan->counts.extent[0]), 1);
+        __builtin_prefetch(
+            plan->counts.data + QN_MIN(cell + ahead + 16 * line, plan->counts.extent[0]), 1);
 }
 
 /* Only the particles that take a detour, or whose move has to be counted, are looked at again. */
