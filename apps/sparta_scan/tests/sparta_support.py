@@ -1,12 +1,13 @@
 """What the tests of sparta_scan share: the shipped gases, and small decks of them."""
 
+import math
 import shutil
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import h5py
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from runtime.testing.programs import Result, Runner
 
@@ -54,6 +55,63 @@ def box(
         species gas.species {species}
         timestep 7e-9
         """
+
+
+def write_surface(path: Path, elements: ArrayLike) -> None:
+    """Takes the vertices of each line or triangle."""
+    rows = np.asarray(elements, dtype=float)
+    kind = "lines" if rows.shape[1] == 2 else "triangles"
+    text = [f"A body\n\n{len(rows)} {kind}\n\n{kind.title()}\n"]
+    text += [" ".join(map(repr, [n + 1, *row.ravel().tolist()])) for n, row in enumerate(rows)]
+    path.write_text("\n".join(text) + "\n")
+
+
+def outline(*points: ArrayLike) -> NDArray[np.float64]:
+    """The lines of a polygon, which is solid if its points run clockwise."""
+    return np.stack([np.array(points, dtype=float), np.roll(points, -1, axis=0)], axis=1)
+
+
+def disc(lines: int) -> NDArray[np.float64]:
+    """About the origin, with its vertices at radius 1."""
+    angles = -2 * np.pi * (np.arange(lines) + 0.3) / lines
+    return outline(*np.transpose([np.cos(angles), np.sin(angles)]))
+
+
+def ball(halvings: int) -> NDArray[np.float64]:
+    """An octahedron whose edges are halved so often, with its vertices at radius 1."""
+    faces = np.eye(3)[None]
+    for axis in range(3):
+        faces = np.concatenate([faces, faces[:, ::-1] * (1 - 2 * np.eye(3)[axis])]) + 0.0
+    for _ in range(halvings):
+        middles = faces + np.roll(faces, -1, axis=1)
+        middles /= np.linalg.norm(middles, axis=2, keepdims=True)
+        corners = [np.stack([faces[:, n], middles[:, n], middles[:, n - 1]], 1) for n in range(3)]
+        faces = np.concatenate([middles, *corners])
+    return faces
+
+
+def normals_and_areas(elements: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The normals point into the gas, and have three components."""
+    edges = elements[:, 1:] - elements[:, :1]
+    if elements.shape[1] == 2:
+        vectors = np.cross([0, 0, 1], np.pad(edges[:, 0], ((0, 0), (0, 1))))
+    else:
+        vectors = np.cross(edges[:, 0], edges[:, 1]) / 2
+    areas = np.linalg.norm(vectors, axis=1)
+    return vectors / areas[:, None], areas
+
+
+def flux(gas: Gas, stream: float, temp: float) -> float:
+    """Through a unit area, at unit density."""
+    beta = math.sqrt(2 * BOLTZMANN * temp / gas.mass)
+    s = stream / beta
+    return beta * (math.exp(-s * s) / math.sqrt(math.pi) + s * math.erfc(-s)) / 2
+
+
+def dump_frames(path: Path) -> dict[int, NDArray[np.float64]]:
+    """The rows of a dump, by step."""
+    parts = [part.splitlines() for part in path.read_text().split("ITEM: TIMESTEP\n")[1:]]
+    return {int(lines[0]): np.loadtxt(lines[8:], ndmin=2) for lines in parts}
 
 
 def datasets(path: Path, *groups: str) -> dict[str, NDArray[Any]]:

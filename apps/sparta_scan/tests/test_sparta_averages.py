@@ -6,7 +6,13 @@ import h5py
 import numpy as np
 import pytest
 
-from apps.sparta_scan.tests.sparta_support import assert_same_bits, box, datasets, simulate
+from apps.sparta_scan.tests.sparta_support import (
+    assert_same_bits,
+    box,
+    datasets,
+    dump_frames,
+    simulate,
+)
 
 START = box((5, 3, 2), "r p r", "Ar N2")
 COLLIDE = "collide vss all gas.vss\n"
@@ -25,12 +31,6 @@ FIXES = """
 
 def fields(result):
     return datasets(result.output, "VTKHDF/CellData")
-
-
-def frames(path):
-    """A grid dump of one column, by step."""
-    parts = [part.splitlines() for part in path.read_text().split("ITEM: TIMESTEP\n")[1:]]
-    return {int(lines[0]): np.loadtxt(lines[8:]) for lines in parts}
 
 
 @pytest.mark.parametrize(("step", "writers", "readers"), [(14, 3, 2), (20, 1, 5)])
@@ -97,7 +97,7 @@ def test_another_fix_starts_afresh_and_passes_off_no_zeros(run, commands, cause)
     assert cause in afresh
     assert "f_a is left out" in left_out
     assert "f_a" not in fields(result)
-    assert np.isnan(list(frames(run.folder / "cells").values())).sum() == 2 * 30
+    assert np.isnan(list(dump_frames(run.folder / "cells").values())).sum() == 2 * 30
 
 
 def test_sums_that_no_fix_takes_up_are_mentioned(run):
@@ -129,7 +129,7 @@ def test_zeros_stand_only_on_the_step_of_the_definition(run, backend):
     np.testing.assert_allclose(first["c_r[1]"], [0, 300, 300])
     np.testing.assert_allclose(first["c_r[2]"], [0, 300, 300])
     np.testing.assert_allclose(second["c_r[1]"], [300, np.nan, 300])
-    sums = [values.sum() for values in frames(run.folder / "cells").values()]
+    sums = [values.sum() for values in dump_frames(run.folder / "cells").values()]
     np.testing.assert_allclose(sums, [0, 300, np.nan, 300], rtol=1e-5)
 
 

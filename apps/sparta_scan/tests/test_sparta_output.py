@@ -5,7 +5,18 @@ import re
 import numpy as np
 import pytest
 
-from apps.sparta_scan.tests.sparta_support import DECKS, box, datasets, particles, simulate
+from apps.sparta_scan.tests.sparta_support import (
+    DECKS,
+    ball,
+    box,
+    datasets,
+    disc,
+    dump_frames,
+    normals_and_areas,
+    particles,
+    simulate,
+    write_surface,
+)
 
 GAS = "collide vss all gas.vss\ncreate_particles all n 0\n"
 
@@ -154,3 +165,79 @@ def test_vtk_reads_the_grid(run, dimension):
     cells = (particles(result.output)["x"] // 1e-5).astype(int) @ [1, 4, 12]
     got = [counts.GetValue(cell) for cell in range(image.GetNumberOfCells())]
     assert got == np.bincount(cells).tolist()
+
+
+def read_blocks(path):
+    """The size of each cell as VTK measures it, its centre and its fields, for each block."""
+    reader = pytest.importorskip("vtkmodules.vtkIOHDF").vtkHDFReader()
+    sizes = pytest.importorskip("vtkmodules.vtkFiltersVerdict").vtkCellSizeFilter()
+    as_array = pytest.importorskip("vtkmodules.util.numpy_support").vtk_to_numpy
+    reader.SetFileName(str(path))
+    reader.Update()
+    whole, blocks = reader.GetOutputDataObject(0), {}
+    for number in range(whole.GetNumberOfBlocks()):
+        sizes.SetInputData(whole.GetBlock(number))
+        sizes.Update()
+        block = sizes.GetOutput()
+        data = block.GetCellData()
+        arrays = map(data.GetArray, range(data.GetNumberOfArrays()))
+        fields = {array.GetName(): as_array(array).copy() for array in arrays}
+        nodes = as_array(block.GetCells().GetConnectivityArray())
+        points = as_array(block.GetPoints().GetData())[nodes]
+        fields["corners"] = points.reshape(block.GetNumberOfCells(), -1, 3)
+        blocks[whole.GetMetaData(number).Get(whole.NAME())] = fields
+    return blocks
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(("dimension", "ranks"), [(2, 3), (3, 1)])
+def test_vtk_reads_a_refined_grid_and_the_surface_with_its_loads(run, tmp_path, dimension, ranks):
+    solid = dimension == 3
+    body = 1.3e-5 * (ball(1) if solid else disc(9)) + 2.1e-5
+    write_surface(tmp_path / "body", body)
+    deck = box((5, 4, 4 if solid else 1), "r r p", dimension=dimension)
+    deck += f"""read_surf body
+        surf_collide wall diffuse 900 1
+        surf_modify all collide wall
+        adapt_grid all refine surf all 0
+        {GAS}run 3
+        compute s surf all all press shx shy shz etot
+        fix mean ave/surf all 1 20 23 c_s[*]
+        dump c grid all 23 cells id xc yc vol
+        dump_modify c format float %.17g
+        run 20"""
+    result = simulate(run, deck, ranks=ranks, output=True)
+    blocks = read_blocks(result.output)
+    assert list(blocks) == ["grid", "surface"]
+    grid, surface = blocks.values()
+
+    listed = dump_frames(tmp_path / "cells")[23]
+    np.testing.assert_array_equal(grid["id"], listed[:, 0])
+    np.testing.assert_allclose(grid["corners"].mean(axis=1)[:, :2], listed[:, 1:3], rtol=1e-14)
+    np.testing.assert_array_equal(grid["volume"], listed[:, 3])
+    whole = 80e-15 if solid else 20e-10
+    normals, areas = normals_and_areas(body)
+    enclosed = areas @ (normals[:, :dimension] * body[:, 0]).sum(axis=1) / dimension
+    # Each piece of a split cell is drawn as the whole cell.
+    _, leaves, leaf_of = np.unique(grid["id"], return_index=True, return_inverse=True)
+    np.testing.assert_allclose(grid["Volume" if solid else "Area"][leaves].sum(), whole, rtol=1e-12)
+    np.testing.assert_allclose(grid["volume"].sum(), whole - enclosed, rtol=1e-12)
+    x = particles(result.output)["x"][:, None]
+    inside = (x >= grid["corners"].min(axis=1)) & (x <= grid["corners"].max(axis=1))
+    np.testing.assert_array_equal(
+        np.bincount(leaf_of, grid["n"]), inside.all(axis=2).sum(axis=0)[leaves]
+    )
+
+    np.testing.assert_array_equal(surface["corners"][:, :, :dimension], body)
+    np.testing.assert_allclose(surface["Area" if solid else "Length"], areas, rtol=1e-12)
+    loads = np.column_stack([surface["press"], surface["shear"], surface["heat"]])
+    np.testing.assert_allclose(loads, surface["f_mean"], rtol=1e-9, atol=1e-9)
+    assert surface["press"].mean() > 0 > surface["heat"].mean()
+
+
+def test_vtk_reads_a_refined_grid_without_a_surface(run):
+    deck = box((2, 2, 1)).replace("2 2 1", "2 2 1 levels 2 subset 2 1 2 1 3 1 2") + GAS
+    blocks = read_blocks(simulate(run, deck + "run 1", ranks=2, output=True).output)
+    assert list(blocks) == ["grid"]
+    assert sorted(blocks["grid"]["id"]) == [1, 2, 4, *(3 + 8 * n for n in range(1, 7))]
+    np.testing.assert_allclose(blocks["grid"]["Volume"], blocks["grid"]["volume"], rtol=1e-12)

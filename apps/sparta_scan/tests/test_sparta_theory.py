@@ -14,6 +14,7 @@ from apps.sparta_scan.tests.sparta_support import (
     TREF,
     box,
     datasets,
+    flux,
     particles,
     simulate,
     totals,
@@ -32,13 +33,6 @@ def collision_frequency(gas, other, density, temp):
     reduced = gas.mass * other.mass / (gas.mass + other.mass)
     speed = math.sqrt(2 * math.pi * BOLTZMANN * TREF / reduced)
     return 2 * diameter**2 * density * speed * (temp / TREF) ** (1 - omega)
-
-
-def flux(gas, stream, temp):
-    """Through a unit area, at unit density."""
-    beta = math.sqrt(2 * BOLTZMANN * temp / gas.mass)
-    s = stream / beta
-    return beta * (math.exp(-s * s) / math.sqrt(math.pi) + s * math.erfc(-s)) / 2
 
 
 def assert_count(count, expected, bias=0.0):
