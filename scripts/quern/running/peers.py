@@ -37,6 +37,7 @@ PEERS = {
     "lammps-opt": Peer("lammps", flags=("-sf", "opt")),
     "sparta": Peer("sparta"),
     "sparta-tuned": Peer("sparta", preamble="global optmove yes particle/reorder 10\n"),
+    "sparta-reordered": Peer("sparta", preamble="global particle/reorder 10\n"),
     "minife": Peer("minife"),
 }
 
