@@ -56,6 +56,10 @@ static void print_memory(sp_state *sim) {
     qn_print(sim->script.app,
              "Memory: %.6g MB in use, %.6g MB at peak, %.1f bytes a particle at peak\n",
              bytes[0] / 1e6, bytes[1] / 1e6, bytes[1] / particles);
+    double left = (double)qn_memory_available(sim->particles.exec, QN_DEVICE);
+    qn_comm_reduce(sim->particles.comm, QN_OP_MIN, QN_F64, &left, 1);
+    qn_print(sim->script.app, "Memory left: %.6g MB on the fullest %s\n", left / 1e6,
+             qn_exec_backend(sim->particles.exec) == QN_BACKEND_CUDA ? "GPU" : "node");
 }
 
 /* A flight reads a position and a velocity and writes the position; an attempt reads two
