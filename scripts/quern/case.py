@@ -39,6 +39,7 @@ class Case:
     pattern: str = ""  # finds that program's figure,
     unit: str = "s"  # which has this unit
     verify: str = ""  # what that program must print
+    rules: str = ""  # the benchmark whose rules edit the deck and give the figure
 
     @property
     def cores(self) -> int:

@@ -162,6 +162,7 @@ def conclude(results: Results, began: str) -> int:
     warn_of_losses(results)
     failed = failure_lines(results)
     verdict = f"{len(failed)} did not pass" if failed else "All passed"
-    lines = [*failed, *earlier_launches(results, began)]
+    ruled = [f"{m.name}: {m.message}" for m in results.everything if m.case.rules and m.runs]
+    lines = [*ruled, *failed, *earlier_launches(results, began)]
     print(printable("\n".join(["", *lines, f"{verdict}. The results are in {results.path}"])))
     return 1 if failed else 0

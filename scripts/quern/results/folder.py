@@ -48,7 +48,7 @@ class Launch:
     work: int = 0  # steps times particles
     started: str = ""
     checksum: str = ""  # of its record
-    figures: dict[str, float] = field(default_factory=dict)  # of a suite's `command`
+    figures: dict[str, float] = field(default_factory=dict)  # of a suite's `command` or `rules`
     units: dict[str, str] = field(default_factory=dict)
 
 

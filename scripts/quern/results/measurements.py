@@ -90,6 +90,8 @@ class Measurement:
     @cached_property
     def main_phase(self) -> str:
         """The one that the suite names, or that its figure is named after, or else the longest."""
+        if self.case.rules in self.phases:
+            return self.case.rules
         for name in (self.case.phase, self.case.figure, self.case.figure.removesuffix("_time")):
             if name in self.phases:
                 return name
@@ -118,7 +120,7 @@ class Measurement:
     def figure(self) -> tuple[str, Figure]:
         if self.case.figure in self.foms:
             return self.case.figure, self.foms[self.case.figure]
-        if self.case.command:
+        if self.case.command or self.case.rules:
             return self.main_phase, self.foms[self.main_phase]
         if len(self.foms) == 1:
             return next(iter(self.foms.items()))

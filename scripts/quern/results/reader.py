@@ -58,6 +58,16 @@ def _run_without_record(launch: Launch) -> Run:
     return Run({name: Phase(np.array([max(t, SHORTEST_TIME)])) for name, t in times.items()}, foms)
 
 
+def _with_figures(record: Record, launch: Launch) -> Record:
+    """Adds to the last run what the driver worked out from the log."""
+    if not launch.figures:
+        return record
+    *earlier, last = record.runs
+    added = _run_without_record(launch)
+    last = replace(last, phases=last.phases | added.phases, foms=last.foms | added.foms)
+    return replace(record, runs=[*earlier, last])
+
+
 class Reader:
     """Reads each record once, however often a growing folder is looked at."""
 
@@ -100,7 +110,10 @@ class Reader:
         for path, fault in faults.items():
             losses.append(Loss(fault, case.name, numbers[path]))
             launches[numbers[path]] = Launch(Outcome.PENDING, fault)
-        return _measure(case, launches, [one for p, one in records.items() if p not in faults])
+        kept = [p for p in records if p not in faults]
+        return _measure(
+            case, launches, [_with_figures(records[p], launches[numbers[p]]) for p in kept]
+        )
 
     def results(self, folder: Folder) -> Results:
         losses = [Loss(folder.damage)] if folder.damage else []

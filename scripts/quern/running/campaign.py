@@ -16,7 +16,7 @@ from quern.results.guard import checksum
 from quern.results.measurements import Results
 from quern.results.reader import Reader
 from quern.results.record import Record, Unusable
-from quern.running import endings, foreign, inspection, peers, setting
+from quern.running import ats5, endings, foreign, inspection, peers, setting
 from quern.running.install import Install
 from quern.running.launcher import Launcher
 from quern.running.process import Ending, Task, execute
@@ -31,6 +31,10 @@ def _ends(log: Path) -> str:
         start = file.read(LOG_END_BYTES)
         file.seek(max(len(start), log.stat().st_size - LOG_END_BYTES))
         return (start + file.read()).decode(errors="replace")
+
+
+class _FailedTrial(Exception):
+    """Holds the outcome and the message."""
 
 
 @dataclass
@@ -55,9 +59,13 @@ class Campaign:
         words = [*self.launcher.prefix(case), *self._program(case)]
         if case.peer:
             return words + peers.arguments(case)
-        words += ["-in", case.deck, "-log", "none"]
-        for name, values in case.variables.items():
-            words += ["-var", name, *map(case.in_full, values)]
+        if case.rules:
+            ats5.given_edits(case)
+            words += ["-in", ats5.copy_name(case), "-log", f"{number}.sparta"]
+        else:
+            words += ["-in", case.deck, "-log", "none"]
+            for name, values in case.variables.items():
+                words += ["-var", name, *map(case.in_full, values)]
         words += ["--backend", case.backend]
         words += ["--threads", str(case.threads)] * (case.backend != "serial")
         if 0 < case.gpus_per_node < case.ranks_per_node:
@@ -115,8 +123,40 @@ class Campaign:
         wanting = len(outcomes) < launches or Outcome.PENDING in outcomes
         return wanting and set(outcomes) <= {Outcome.PASS, Outcome.PENDING}
 
+    def _edit_deck(self, case: Case) -> bool:
+        """Once for all the case's launches. A trial that fails is recorded as the launch."""
+        number = self.folder.next_number(case)
+        log = self.folder.file(case, number, ".log")
+        passed = any(one.outcome == Outcome.PASS for one in self.folder.launches(case))
+        if passed and (log.parent / ats5.copy_name(case)).is_file():
+            return True
+        log.parent.mkdir(parents=True, exist_ok=True)
+        command, added = self.command(case, number), self.launcher.environment(case)
+
+        def trial(edits: ats5.Edits) -> ats5.Log:
+            ats5.write_copy(case, edits, log.parent)
+            (ending,) = execute([Task(command, added, log.parent, log, case.time_limit)])
+            if ending.status != 0:
+                raise _FailedTrial(*endings.failure(case, ending.status, _ends(log)))
+            return ats5.Log.read(_ends(log))
+
+        try:
+            ats5.write_copy(case, ats5.chosen_edits(case, trial), log.parent)
+        except _FailedTrial as failure:
+            outcome, message = failure.args
+            self.folder.put(case, number, Launch(outcome, f"in a trial: {message}", started=now()))
+            self.made += 1
+            tell(f"{outcome} {case.name}: {message} (see {os.path.relpath(log)})")
+            return False
+        return True
+
     def launch(self, *cases: Case) -> None:
         """One launch of each, all at once."""
+        if ready := [case for case in cases if not case.rules or self._edit_deck(case)]:
+            self._launch(ready)
+        self.folder.save()
+
+    def _launch(self, cases: Sequence[Case]) -> None:
         numbers = [self.folder.next_number(case) for case in cases]
         started = now()
         with ExitStack() as workspaces:
@@ -143,7 +183,6 @@ class Campaign:
                     warnings = re.findall(r"^WARNING: .*", _ends(task.log), re.MULTILINE)
                     for warning in dict.fromkeys(warnings):
                         tell(f"{case.name}: {warning}")
-        self.folder.save()
 
     def _read(self, case: Case, task: Task, ending: Ending) -> Launch:
         printed = _ends(task.log)
@@ -169,6 +208,8 @@ class Campaign:
         if fault := fault or inspection.content_fault(case, record):
             return _error(fault)
         self._hold_to_earlier_records(case, record, path)
+        if case.rules:
+            return ats5.judged(case, launch, task.log.read_text(errors="replace"))
         return launch
 
     def _hold_to_earlier_records(self, case: Case, record: Record, path: Path) -> None:

@@ -102,6 +102,15 @@ class Suite:
                 return folder / name
         raise QuernError(f"no deck '{name}' beside the suite, nor in {self.inputs}")
 
+    def _users_deck(self, settings: Table, given: list[str]) -> str:
+        """The one that --var names, else the entry's. A case without one can still be listed."""
+        if not given:
+            return str(self._deck(settings["deck"])) if "deck" in settings else ""
+        path = Path(given[0]).expanduser()
+        if not path.is_file():
+            raise QuernError(f"the deck '{given[0]}' is not a file")
+        return str(path.absolute())
+
     def _users_program(self, name: str) -> str:
         found = shutil.which(self.path.parent / name if "/" in name else name)
         if not found:
@@ -115,6 +124,13 @@ class Suite:
         case = Case(settings["name"], "", "", settings.get("variables", {}), backend, **given)
         if command := settings.get("command"):
             program, deck = command[0], ""
+        elif rules := settings.get("rules"):
+            variables = dict(case.variables)
+            program, deck = (
+                settings["program"],
+                self._users_deck(settings, variables.pop("deck", [])),
+            )
+            case = replace(case, rules=rules, variables=variables)
         else:
             deck = str(self._deck(settings["deck"]))
             program = settings.get("program", Path(deck).parent.name)

@@ -129,6 +129,7 @@ READERS: Readers = {
     "name": one_line,
     "deck": one_line,
     "program": one_line,
+    "rules": _choice("ats5"),
     "command": _command,
     "pattern": _expression(groups=1),
     "unit": _unit,
@@ -169,6 +170,10 @@ def merged(under: Table, over: Table) -> Table:
 
 
 def _named(entry: Table) -> Table:
+    if "rules" in entry:
+        if stray := entry.keys() & {"command", "pattern", "unit", "verify", "peers", "grow"}:
+            raise QuernError(f"'{min(stray)}' does not go with rules")
+        return {"name": entry["rules"], "program": "sparta_scan"} | entry
     if ("deck" in entry) == ("command" in entry):
         raise QuernError("it needs a deck, or else a command")
     if "deck" in entry and (stray := entry.keys() & {"pattern", "unit", "verify"}):
