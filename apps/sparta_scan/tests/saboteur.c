@@ -3,7 +3,7 @@
 #include "commands/commands.h"
 #include "run/scan_trial.h"
 
-enum { LOSE, MISPLACE, HEAT, KICK, POISON };
+enum { LOSE, MISPLACE, HEAT, KICK, POISON, BURY, HIDE, SHRINK };
 
 typedef struct {
     qn_source source;
@@ -11,8 +11,21 @@ typedef struct {
 } saboteur;
 
 static qn_status define(QN_UNUSED qn_context *context, void *self, qn_args *args) {
-    ((saboteur *)self)->harm = qn_arg_choice(args, "harm", "lose|misplace|heat|kick|poison");
+    ((saboteur *)self)->harm =
+        qn_arg_choice(args, "harm", "lose|misplace|heat|kick|poison|bury|hide|shrink");
     return QN_OK;
+}
+
+/* Puts a particle in the middle of the box, where the tests have a body. To hide it there is to say
+ * that its cell is all gas. */
+static void bury(sp_particle_store *p, bool hides) {
+    const sp_cell_grid *grid = &p->domain->grid;
+    const sp_bounds box = sp_grid_box(grid);
+    double x[3];
+    sp_bounds_centre(&box, grid->dimension, x);
+    for (int axis = 0; axis < grid->dimension; axis++) qn_at(p->arrays.x[axis], 0) = x[axis];
+    if (hides) qn_at(grid->tables.info, sp_grid_nearest_cell(grid, x)).kind = SP_CELL_GAS;
+    sp_particles_rearranged(p);
 }
 
 static qn_status do_harm(qn_context *context, void *self) {
@@ -24,6 +37,9 @@ static qn_status do_harm(qn_context *context, void *self) {
     case MISPLACE: qn_at(p->arrays.x[0], 0) = 2 * context->script->box.hi[0]; break;
     case HEAT: qn_at(p->arrays.v[0], 0) *= 1 + 1e-6; break;
     case KICK: qn_at(p->arrays.v[0], 0) *= -1; break;
+    case BURY: bury(p, false); break;
+    case HIDE: bury(p, true); break;
+    case SHRINK: qn_at(p->domain->host.tables.volume, 0) *= 1 - 1e-6; break;
     default: qn_at(p->arrays.v[0], 0) = NAN;
     }
     return QN_OK;

@@ -4,9 +4,15 @@ import re
 
 import pytest
 
+from apps.sparta_scan.tests.sparta_shapes import cuboid, surface_text
 from apps.sparta_scan.tests.sparta_support import DECKS, box, simulate, totals
 
 GAS = "collide vss all gas.vss\ncreate_particles all n 0\n"
+
+
+@pytest.fixture(autouse=True)
+def cube(tmp_path):
+    (tmp_path / "cube.surf").write_text(surface_text(cuboid([0.7, 0.9, 0.8], [3.2, 3.1, 3.4])))
 
 
 def failed_checks(result):
@@ -35,7 +41,14 @@ WALLS = """surf_collide w diffuse 600 0.7 translate 0 300 0
     bound_modify xlo xhi collide w
 """
 INLET = "mixture all vstream 400 0 0\nfix in emit/face all xlo\n"
+BODY = """read_surf cube.surf scale 1e-5 1e-5 1e-5
+    surf_collide skin diffuse 600 0.7
+    surf_modify all collide skin
+"""
 OPEN = {
+    "body": box(species="N2 Ar") + BODY + GAS,
+    "emitting body": box(boundary="o o o") + BODY + "fix out emit/surf all all\n" + GAS,
+    "absorbing body": box() + BODY.replace("diffuse 600 0.7", "vanish") + GAS,
     "mirrors": box(species="N2 Ar") + GAS,
     "walls": box(boundary="s r p", species="N2 He") + WALLS + GAS,
     "inflow": box(boundary="o r p", species="N2 Ar") + INLET + GAS,
@@ -67,7 +80,8 @@ def test_no_deck_hides_a_spoiled_particle(run, name, harm, check):
         ("mirrors", "tuned", "idle sp_collide", "collision_attempts"),
         ("mirrors", "portable", "short sp_collide", "collision_faults"),
         ("walls", "portable", "short sp_fly", "flight_faults"),
-        ("inflow", "tuned", "idle count_new", "inflow_count"),
+        ("body", "tuned", "idle sp_fly", "flight_faults"),
+        ("inflow", "tuned", "idle count_inflow", "inflow_count"),
         ("inflow", "tuned", "idle sp_fly_in", "energy_drift"),
         ("thermostat", "tuned", "idle rescale_velocities", "energy_drift"),
         ("sparse thermostat", "tuned", "short rescale_velocities", "momentum_drift"),
@@ -75,10 +89,53 @@ def test_no_deck_hides_a_spoiled_particle(run, name, harm, check):
 )
 def test_a_spoiled_kernel_fails_the_run(run, name, variant, fault, check):
     deck = OPEN[name] + "run 4"
-    if fault == "idle count_new":
+    if fault == "idle count_inflow":
         deck = deck.replace("create_particles", "#").replace("7e22", "7e23")
     options = {"program": "sparta_saboteur", "env": {"QUERN_SPOIL": fault}, "status": 2}
     assert check in failed_checks(simulate(run, deck, "--variant", variant, **options))
+
+
+@pytest.mark.parametrize(
+    ("harm", "check", "ranks"),
+    [
+        ("bury", "particles_in_bodies", 1),
+        ("bury", "particles_in_bodies", 3),
+        ("hide", "particles_in_bodies", 1),
+        ("shrink", "gas_volume", 1),
+        ("shrink", "gas_volume", 2),
+        ("lose", "particle_balance", 1),
+    ],
+)
+def test_a_spoiled_run_with_a_body_fails_its_check(run, harm, check, ranks):
+    deck = OPEN["absorbing body"] + f"sabotage {harm}\nrun 3"
+    result = simulate(run, deck, program="sparta_saboteur", ranks=ranks, status=2)
+    assert check in failed_checks(result)
+
+
+@pytest.mark.parametrize(
+    ("harm", "response", "finding"),
+    [
+        ("bury", "error", "0 particles are in the wrong cell and 1 in a body"),
+        ("misplace", "error", "1 particles are in the wrong cell and 0 in a body"),
+        ("hide", "error outside yes", "1 in a body"),
+        ("bury", "warn", "1 in a body"),
+        ("bury", "silent", ""),
+    ],
+)
+def test_fix_grid_check_finds_a_spoiled_particle(run, harm, response, finding):
+    deck = f"""sabotage {harm}
+        fix look grid/check 2 {response}
+        stats 2
+        stats_style step f_look
+        run 4
+    """
+    result = simulate(run, OPEN["body"] + deck, program="sparta_saboteur", status=2)
+    if response.startswith("error"):
+        assert "on step 4" in result.error
+        assert finding in result.error
+    else:
+        assert list(result.printed_tables()[0]["f_look"]) == [0, 0, 1]
+        assert [finding in line for line in result.warnings] == [True] * (response == "warn")
 
 
 def test_idle_collisions_fail_on_every_back_end(run, backend):

@@ -2,7 +2,7 @@
 #ifndef SPARTA_SCAN_TESTS_LAYERS_ARGON_H
 #define SPARTA_SCAN_TESTS_LAYERS_ARGON_H
 
-#include "particles/source.h"
+#include "particles/particles.h"
 #include "testing/apps.h"
 #include "testing/arrays.h"
 
@@ -14,6 +14,7 @@ enum { CELLS = 60, PARTICLES = 600 };
 typedef struct {
     qn_script script;
     sp_gas_description gas;
+    sp_surface surface;
     sp_grid_domain domain;
     sp_particle_store particles;
 } argon;
@@ -34,7 +35,8 @@ static inline int fill_box(void **state) {
     a.gas.global.nrho = DENSITY;
     a.gas.global.temp = TEMPERATURE;
     a.gas.fnum = DENSITY * 1e-9 / 10;
-    assert_ok(sp_domain_create(app, &a.domain));
+    assert_ok(sp_surface_create(app, &a.surface));
+    assert_ok(sp_domain_create(app, &a.surface, &a.domain));
     assert_ok(sp_particles_create(&a.script.clock, &a.gas, &a.domain, &a.particles));
     assert_ok(sp_domain_create_grid(&a.domain, &a.script.box, (int64_t[]){5, 4, 3}));
     assert_ok(sp_particles_match_gas(&a.particles));
@@ -52,6 +54,7 @@ static inline int empty_box(void **state) {
     qn_script_destroy(&a->script);
     sp_particles_destroy(&a->particles);
     sp_domain_destroy(&a->domain);
+    sp_surface_destroy(&a->surface);
     qn_view_free(a->script.app->exec, &a->gas.device);
     return 0;
 }

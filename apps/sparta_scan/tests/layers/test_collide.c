@@ -43,7 +43,8 @@ static void collisions_keep_the_totals_and_come_at_their_rate(void **state) {
     for (int n = 0; n < PARTICLES; n++) {
         momentum += after[n][4] - before[n][4];
         for (int v = 3; v < 6; v++) energy += pow(after[n][v], 2) - pow(before[n][v], 2);
-        pairs += in_cell[sp_grid_global_cell_at(&a->domain.grid, before[n])]++;
+        const double *x = before[n];
+        pairs += in_cell[(int)(x[0] * 1e3) + 5 * ((int)(x[1] * 1e3) + 4 * (int)(x[2] * 1e3))]++;
     }
     assert_near(momentum, 0, 1e-9);
     assert_near(energy, 0, 1e-6);

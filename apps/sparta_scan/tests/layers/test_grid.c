@@ -4,9 +4,12 @@
 
 enum { CELLS = 7 * 3 * 2 };
 
+static sp_surface surface;
+
 static void create(qn_app *app, sp_grid_domain *domain) {
     const qn_script_box box = {.exists = true, .dimension = 3, .lo = {-1}, .hi = {6, 6, 1}};
-    assert_ok(sp_domain_create(app, domain));
+    assert_ok(sp_surface_create(app, &surface));
+    assert_ok(sp_domain_create(app, &surface, domain));
     assert_ok(sp_domain_create_grid(domain, &box, (int64_t[]){7, 3, 2}));
 }
 
@@ -19,7 +22,8 @@ static void each_cell_has_one_owner_and_holds_its_centre(void **state) {
     for (int32_t cell = 0; cell < domain.set.count; cell++) {
         const int64_t number = sp_grid_global_cell(grid, cell);
         double centre[3];
-        sp_grid_cell_point(grid, cell, 0.5, centre);
+        const sp_bounds bounds = sp_grid_cell_bounds(grid, cell);
+        sp_bounds_centre(&bounds, 3, centre);
         assert_near(centre[0], (double)(number % 7) - 0.5, 1e-15);
         assert_int_equal(sp_grid_cell_at(grid, centre), cell);
         assert_int_equal(sp_grid_next_global_cell(grid, &cursor, cell), number);
@@ -28,8 +32,11 @@ static void each_cell_has_one_owner_and_holds_its_centre(void **state) {
     }
     qn_comm_reduce(world, QN_OP_SUM, QN_I64, owners, CELLS);
     for (int number = 0; number < CELLS; number++) assert_int_equal(owners[number], 1);
-    assert_int_equal(sp_grid_global_cell_at(grid, grid->hi), CELLS - 1);
+    const int32_t last = sp_grid_cell_at(grid, grid->hi);
+    const bool has_last = last != SP_GRID_ELSEWHERE && sp_grid_global_cell(grid, last) == CELLS - 1;
+    assert_true(qn_comm_any(world, has_last));
     sp_domain_destroy(&domain);
+    sp_surface_destroy(&surface);
 }
 
 static void fields_follow_their_cells(void **state) {
@@ -52,25 +59,12 @@ static void fields_follow_their_cells(void **state) {
     for (int32_t cell = 0; cell < domain.set.count; cell++)
         assert_int_equal(numbers[cell], sp_grid_global_cell(&domain.grid, cell));
     sp_domain_destroy(&domain);
-}
-
-static void the_ranks_parts_of_a_patch_add_up(void **state) {
-    sp_grid_domain domain;
-    create(*state, &domain);
-    sp_source_patch patch;
-    const qn_region block = {.lo = {0.25, -9, 0.1}, .hi = {4.5, 3, 0.8}};
-    assert_true(sp_find_patch(&domain, &block, SP_NO_FACE, &patch));
-    double volume = sp_patch_local_weight(&patch) * sp_patch_unit(&domain.grid, &patch);
-    qn_comm_reduce(world, QN_OP_SUM, QN_F64, &volume, 1);
-    assert_near(volume, 4.25 * 3 * 0.7, 1e-13);
-    assert_false(sp_find_patch(&domain, &block, 0, &patch));
-    sp_domain_destroy(&domain);
+    sp_surface_destroy(&surface);
 }
 
 int run_tests_on_ranks(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_cell_has_one_owner_and_holds_its_centre),
-        cmocka_unit_test(fields_follow_their_cells),
-        cmocka_unit_test(the_ranks_parts_of_a_patch_add_up)};
+        cmocka_unit_test(fields_follow_their_cells)};
     return qn_test_each_app(tests);
 }

@@ -2,8 +2,9 @@
 #include "tests/layers/argon.h"
 
 static void begin_flights(argon *a, sp_particle_mover *mover) {
-    assert_ok(sp_mover_create(&a->particles, &a->script.run, mover));
-    assert_ok(sp_box_faces(&a->script.box, &(sp_box_walls){0}, mover->face));
+    static const sp_box_walls walls;
+    assert_ok(sp_mover_create(&a->particles, &walls, &a->script.run, mover));
+    assert_ok(sp_box_faces(&a->script.box, &walls, &a->surface, mover->face));
     begin_run(a);
 }
 
@@ -11,7 +12,7 @@ static void fly_and_migrate(sp_particle_mover *mover) {
     sp_particle_store *p = mover->particles;
     qn_clock_tick(p->clock);
     sp_events_begin_step(p);
-    assert_ok(sp_move_particles(mover, p->set.count, p->next_id));
+    assert_ok(sp_move_particles(mover));
     assert_ok(sp_migrate_particles(mover));
 }
 
