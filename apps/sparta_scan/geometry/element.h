@@ -111,6 +111,13 @@ QN_INLINE sp_line_fate sp_line_meets(const sp_element *element, int dimension, c
                                       : SP_LINE_PIERCES;
 }
 
+/* A rounded point of an element is just off it, so a line that comes to that at a very low angle
+ * may pass the element by. */
+QN_INLINE bool sp_line_pierces(const sp_element *element, int dimension, const double from[3],
+                               const double to[3]) {
+    return sp_line_meets(element, dimension, from, to) == SP_LINE_PIERCES;
+}
+
 /* Whether a path may go through the element from its front. If so, it gives the heights of its
  * ends. */
 QN_INLINE bool sp_path_may_enter(const sp_element *element, int dimension, const double from[3],

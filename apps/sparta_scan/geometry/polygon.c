@@ -11,7 +11,7 @@ static sp_bounds with_depth(const sp_bounds *box, int dimension) {
 static void add_corner(sp_polygon *part, const double x[3], int edge) {
     if (part->corners == SP_POLYGON_LIMIT) return;
     sp_copy(x, part->corner[part->corners]);
-    part->edge[part->corners++] = (int8_t)edge;
+    part->edge[part->corners++] = (uint8_t)edge;
 }
 
 static void take_element(const sp_element *element, int dimension, sp_polygon *part) {

@@ -16,7 +16,7 @@ enum { SP_EDGE_ON_FACE = 4 };
 typedef struct {
     int corners;
     double corner[SP_POLYGON_LIMIT][3];
-    int8_t edge[SP_POLYGON_LIMIT];
+    uint8_t edge[SP_POLYGON_LIMIT];
 } sp_polygon;
 
 /* The part that is strictly inside, so that nothing is left of an element which only touches the

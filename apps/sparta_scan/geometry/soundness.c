@@ -154,7 +154,8 @@ static bool faces_same_gas(const sp_surface *surface, int32_t number, int32_t la
         sp_element_landmark(&qn_at(mesh->elements, landmark), tries, to);
         const int side = sp_sure_sign(sp_height_above(element, mesh->dimension, to));
         int depth;
-        if (side && sp_depth_of(mesh, from, number, landmark, tries, &depth))
+        if (side && sp_line_pierces(element, mesh->dimension, to, from) &&
+            sp_depth_of(mesh, from, number, landmark, tries, &depth))
             return depth == (side < 0);
 
         /* The two may lie in one plane, so each moves on over its shell. */
@@ -210,7 +211,7 @@ qn_status sp_surface_require_periodic(const sp_surface *surface, int axis) {
         double centre[3];
         sp_element_point(element, 1.0 / mesh->dimension, mesh->dimension == 3 ? 1.0 / 3 : 0,
                          centre);
-        for (int m = 0; m < mesh->dimension; m++)
+        for (int m = 0; m < (mesh->dimension == 2 ? 2 : 3); m++)
             moments[m] += element->area * element->normal[axis] *
                           (m == axis ? 1 : (centre[m] - box->lo[m]) / (box->hi[m] - box->lo[m]));
         size += element->area;

@@ -92,6 +92,7 @@ QN_INLINE bool sp_depth_of(const sp_surface_mesh *mesh, const double x[3], int32
     if (side == 0) return false;
     double to[3];
     sp_element_landmark(goal, variation, to);
+    if (!sp_line_pierces(goal, mesh->dimension, x, to)) return false;
     *depth = side < 0;
     sp_search search = sp_search_along(x, to);
     for (int32_t n; (n = sp_search_next(&mesh->opaque, &search)) != SP_NO_ELEMENT;) {

@@ -143,7 +143,7 @@ static bool find_side(const sp_leaf_cutter *c, const sp_leaf_sheet *sheet, const
     }
     const int side = sp_sure_sign(sp_height_above(element_of(c, goal), dimension_of(c), x));
     int depth = side < 0;
-    bool sure = side != 0;
+    bool sure = side != 0 && sp_line_pierces(element_of(c, goal), dimension_of(c), x, to);
     for (int32_t n = sheet->first; n != NONE && sure; n = qn_at(c->fragments, n).next)
         sure = n == goal || sp_count_crossing(element_of(c, n), dimension_of(c), x, to, &depth);
     *in_front = depth <= 0;
