@@ -113,6 +113,8 @@ static qn_status list_inlets(qn_context *context, void *self) {
     emit_face *fix = self;
     const sp_cell_grid *grid = &context->domain->host;
     sp_mixture mix = context->particles->gas->mixtures[fix->emitter.inflow.mixture];
+    /* The internal modes keep the mixture's temperatures, whatever a profile makes of `temp`. */
+    mix.state = sp_mixture_state(context->particles->gas, &mix);
     if (fix->temp > 0) mix.state.temp = fix->temp;
     int64_t keys = 0;
     qn_status status = QN_OK;
