@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import h5py
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import stats
 
 from runtime.testing.programs import Result, Runner
 
@@ -128,6 +129,14 @@ def assert_same_bits(got: dict[str, NDArray[Any]], wanted: dict[str, NDArray[Any
     assert got.keys() == wanted.keys()
     for name, values in wanted.items():
         np.testing.assert_array_equal(got[name], values, err_msg=name, strict=True)
+
+
+def assert_count(count: float, expected: float, bias: float = 0.0) -> None:
+    assert abs(count - expected) <= 4 * math.sqrt(expected) + bias * expected
+
+
+def assert_drawn_from(values: ArrayLike, distribution: Any) -> None:
+    assert stats.kstest(values, distribution.cdf).pvalue > 1e-4
 
 
 def totals(result: Result, label: str) -> list[int]:

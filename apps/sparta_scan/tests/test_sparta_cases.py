@@ -4,6 +4,7 @@ import csv
 import math
 import re
 import shutil
+import statistics
 
 import pytest
 
@@ -21,11 +22,10 @@ QUICK_BODIES = {"bench/in.sphere": 2, "step/in.step": 1, "emit/in.emit.surf.norm
 BODIES = {
     "circle/in.circle": 1,
     "circle/in.circle.distributed": 3,
-    "circle/in.circle.transparent": 2,
     "cylinder/in.cylinder.small": 2,
     "emit/in.emit.face": 1,
     "emit/in.emit.face.region": 2,
-    "flowfile/in.flowfile": 2,
+    "flowfile/in.flowfile": 1,  # It prints the most particles on a rank.
     "sphere/in.sphere": 1,
     "spiky/in.spiky": 3,
     **{f"emit/in.emit.surf.{name}": 1 + n % 2 for n, name in enumerate(EMITTERS)},
@@ -33,16 +33,18 @@ BODIES = {
 } | QUICK_BODIES
 
 
-def run_case(run, cases, deck, setting="-", shorten=None, *, empty=False, **options):
+def run_case(run, cases, deck, setting="-", shorten=None, *, empty=False, seed=None, **options):
     source = cases / "sparta" / deck
     shutil.copytree(source.parent, run.folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
     run.folder.chmod(0o700)
     text = source.read_text()
     if shorten:
         text = text[: text.rindex("\nrun")] + f"\nrun {shorten}\n"
+    if seed:
+        text = re.sub(r"\nseed\s+\d+", f"\nseed {seed}", text)
     if empty:
-        text = re.split(r"\n(?:run|fix|collide)\s", text)[0]
-        text = re.sub(r"\ncreate_particles.*", "", text)
+        text = re.split(r"\nrun\s", text)[0]
+        text = re.sub(r"\n(?:create_particles|fix\s+in\s).*", "", text)
     variables = dict(pair.split("=") for pair in setting.split(",") if pair != "-")
     return run("sparta_scan", text, vars=variables, timeout=900, **options)
 
@@ -81,7 +83,16 @@ def assert_same_geometry(result, cases, deck, setting="-"):
     return len(rows)
 
 
-def assert_agrees(result, cases, deck, setting="-", last_step=math.inf):
+def printed_value(result, row):
+    number = int(row["run"]) - 1
+    if row["step"] == "total":
+        return totals(result, row["column"].replace("_", " "))[number]
+    table = result.printed_tables()[number]
+    (value,) = table[row["column"]][table["Step"] == int(row["step"])]
+    return value
+
+
+def assert_agrees(result, cases, deck, setting="-", last_step=math.inf, repeats=()):
     compared = assert_same_geometry(result, cases, deck, setting)
     rows = [
         row
@@ -91,16 +102,11 @@ def assert_agrees(result, cases, deck, setting="-", last_step=math.inf):
         and (math.inf if row["step"] == "total" else int(row["step"])) <= last_step
     ]
     assert compared + len(rows) >= 10
-    tables = result.printed_tables()
     for row in rows:
-        mean, number = float(row["mean"]), int(row["run"]) - 1
+        mean = float(row["mean"])
         allowed = 4 * float(row["std_dev"]) + 0.01 * abs(mean)
-        if row["step"] == "total":
-            value = totals(result, row["column"].replace("_", " "))[number]
-        else:
-            table = tables[number]
-            (value,) = table[row["column"]][table["Step"] == int(row["step"])]
-            allowed += 4 * math.sqrt(mean + 1) if row["column"] in ONE_STEP_COUNTS else 0
+        allowed += 4 * math.sqrt(mean + 1) if row["column"] in ONE_STEP_COUNTS else 0
+        value = statistics.fmean(printed_value(each, row) for each in (result, *repeats))
         assert abs(value - mean) <= allowed, (row, value)
 
 
@@ -157,6 +163,18 @@ def test_a_deck_with_walls_agrees_with_sparta(run, cases, backend_for_cases, dec
     result = run_case(run, cases, deck, setting, ranks=ranks, threads=1, backend=backend_for_cases)
     assert_agrees(result, cases, deck, setting)
     assert not any(totals(result, "Particles stuck"))
+
+
+@pytest.mark.slow
+def test_the_deck_with_transparent_planes_agrees_with_sparta(run, cases, backend_for_cases):
+    """By the mean of three seeds. SPARTA's three for the last row lie 1.7 % above the mean of its
+    next twelve, and vary less than counts of that size do."""
+    deck = "circle/in.circle.transparent"
+    first, *repeats = (
+        run_case(run, cases, deck, seed=seed, ranks=2, threads=1, backend=backend_for_cases)
+        for seed in (None, 1, 2)
+    )
+    assert_agrees(first, cases, deck, repeats=repeats)
 
 
 @pytest.mark.slow

@@ -12,6 +12,8 @@ from apps.sparta_scan.tests.sparta_support import (
     HELIUM,
     NITROGEN,
     TREF,
+    assert_count,
+    assert_drawn_from,
     box,
     datasets,
     flux,
@@ -33,14 +35,6 @@ def collision_frequency(gas, other, density, temp):
     reduced = gas.mass * other.mass / (gas.mass + other.mass)
     speed = math.sqrt(2 * math.pi * BOLTZMANN * TREF / reduced)
     return 2 * diameter**2 * density * speed * (temp / TREF) ** (1 - omega)
-
-
-def assert_count(count, expected, bias=0.0):
-    assert abs(count - expected) <= 4 * math.sqrt(expected) + bias * expected
-
-
-def assert_drawn_from(values, distribution):
-    assert stats.kstest(values, distribution.cdf).pvalue > 1e-4
 
 
 def test_collision_rate_and_wall_hits(run, backend):
