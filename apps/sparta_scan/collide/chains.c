@@ -1,5 +1,7 @@
 #include "collide/chains.h"
 
+#include "collide/outcomes.h"
+
 typedef sp_collide_atom_chains_args chain_work;
 
 /* Puts a word among the `count` sorted ones that lie `stride` apart. */
@@ -44,22 +46,8 @@ QN_KERNEL_INLINE int64_t *sort_long_chain(const chain_work *k, int32_t link, int
     return words;
 }
 
-typedef struct {
-    int64_t attempts, collisions, candidates;
-} outcomes;
-
-QN_INLINE void outcomes_init(outcomes *sum) {
-    sum->attempts = sum->collisions = sum->candidates = 0;
-}
-
-QN_INLINE void outcomes_join(outcomes *sum, const outcomes *other) {
-    sum->attempts += other->attempts;
-    sum->collisions += other->collisions;
-    sum->candidates += other->candidates;
-}
-
 QN_KERNEL_INLINE void collide_chain(const chain_work *k, int32_t cell, int64_t *words,
-                                    int32_t stride, bool relaxes, outcomes *sum) {
+                                    int32_t stride, bool relaxes, sp_outcomes *sum) {
     const sp_collision_plan *plan = &k->plan;
     const int32_t head = qn_at(k->chains.heads, cell);
     double vremax = qn_at(plan->vremax, cell);
@@ -91,16 +79,11 @@ QN_KERNEL_INLINE void collide_chains(const chain_work *k, qn_team *team, bool re
     const int64_t tile =
         k->backwards ? team->league_size - 1 - team->league_rank : team->league_rank;
     const int64_t end = QN_MIN((tile + 1) * SP_CHAIN_TEAM, (int64_t)k->plan.grid.local_cells);
-    outcomes sum = {0, 0, 0};
+    sp_outcomes sum = {0, 0, 0};
     QN_TEAM_FOR(team, cell, tile * SP_CHAIN_TEAM, end) {
         collide_chain(k, (int32_t)cell, words + team->rank, team->size, relaxes, &sum);
     }
-    qn_team_reduce(team, outcomes, &sum);
-    QN_ONCE_PER_TEAM(team) {
-        qn_atomic_add(&k->tally->attempts, sum.attempts);
-        qn_atomic_add(&k->tally->collisions, sum.collisions);
-        qn_atomic_add(&k->tally->candidates, sum.candidates);
-    }
+    sp_tally_outcomes(team, sum, k->tally);
 }
 
 /* Two kernels, so that atoms do not pay in registers for the internal modes of molecules. */

@@ -7,7 +7,8 @@ QN_REDUCE_KERNEL(sp_collide, k, index, tally, sp_events) {
                                               among.first_count, among.second_count);
     tally->runaways += attempts < 0;
     if (attempts <= 0) return;
-    tally->collisions += sp_collide_cell(k, cell, among, attempts);
+    if (k->nearest_of) sp_forget_partners(k, among);
+    tally->collisions += sp_collide_cell(k, cell, among, attempts, false);
     tally->attempts += attempts;
     tally->candidates += among.first_count;
 }

@@ -152,6 +152,16 @@ QN_INLINE void sp_note_partners(const sp_collision_plan *plan, int32_t first, in
     qn_at(plan->last_partner, second) = first;
 }
 
+QN_INLINE double sp_distance_squared(const sp_collision_plan *plan, int32_t i, int32_t j) {
+    const qn_f64_1d *x = plan->particles.x;
+    const double dx = qn_at(x[0], j) - qn_at(x[0], i), dy = qn_at(x[1], j) - qn_at(x[1], i);
+    const double dz = plan->grid.dimension == 3 ? qn_at(x[2], j) - qn_at(x[2], i) : 0;
+    return dx * dx + dy * dy + dz * dz;
+}
+
+/* Candidates whose positions are on their way from memory together. */
+enum { SP_NEAREST_BATCH = 5 };
+
 /* Goes round the candidates from the `drawn` one, for a partner of the particle in place `first` of
  * the lists: the first within its flight of a step, or else the nearest. Gives that one's place.
  * Two that last met each other do not meet again. */
@@ -162,34 +172,36 @@ QN_INLINE int32_t sp_nearest_partner(const sp_collision_plan *plan, sp_candidate
     const int32_t tries = QN_MIN(plan->nearest_of, among.second_count - alike);
     const int32_t last = plan->last_partner.data ? qn_at(plan->last_partner, first) : SP_NO_PARTNER;
     const double reach = sp_norm_squared(sp_velocity_of(&plan->particles, i)) * plan->dt * plan->dt;
-    const int axes = plan->grid.dimension;
     int32_t nearest = among.second_start + drawn;
     double least = INFINITY;
-    for (int32_t n = 0; n < tries && least > reach; n++) {
-        const int32_t second = among.second_start + drawn + n -
-                               (drawn + n < among.second_count ? 0 : among.second_count);
-        if (second == last && qn_at(plan->last_partner, second) == first) continue;
-        const int32_t j = qn_at(plan->lists.order, second);
-        double squared = 0;
-        for (int axis = 0; axis < axes; axis++) {
-            const double offset =
-                qn_at(plan->particles.x[axis], j) - qn_at(plan->particles.x[axis], i);
-            squared += offset * offset;
+    for (int32_t n = 0; n < tries && least > reach; n += SP_NEAREST_BATCH) {
+        int32_t second[SP_NEAREST_BATCH];
+        double squared[SP_NEAREST_BATCH];
+        QN_UNROLL(5)
+        for (int b = 0; b < SP_NEAREST_BATCH; b++) {
+            const int32_t place = drawn + QN_MIN(n + b, tries - 1);
+            second[b] =
+                among.second_start + place - (place < among.second_count ? 0 : among.second_count);
+            squared[b] = sp_distance_squared(plan, i, qn_at(plan->lists.order, second[b]));
         }
-        if (!(squared > 0 && squared < least)) continue;
-        least = squared;
-        nearest = second;
+        QN_UNROLL(5)
+        for (int b = 0; b < SP_NEAREST_BATCH; b++) {
+            if (!(least > reach && squared[b] > 0 && squared[b] < least)) continue;
+            if (second[b] == last && qn_at(plan->last_partner, last) == first) continue;
+            least = squared[b];
+            nearest = second[b];
+        }
     }
     return nearest;
 }
 
 /* An attempt's partners, as places in the lists. */
 QN_INLINE sp_partners sp_choose_partners(const sp_collision_plan *plan, int64_t global_cell,
-                                         int32_t attempt, sp_candidates among) {
+                                         int32_t attempt, sp_candidates among, bool nearest) {
     sp_partners chosen =
         sp_draw_partners(plan, global_cell, attempt, among.first_count, among.second_count);
     chosen.first += among.first_start;
-    chosen.second = plan->nearest_of ? sp_nearest_partner(plan, among, chosen.first, chosen.second)
+    chosen.second = nearest ? sp_nearest_partner(plan, among, chosen.first, chosen.second)
                                      : among.second_start + chosen.second;
     return chosen;
 }
@@ -336,21 +348,22 @@ QN_INLINE bool sp_attempt_collision(const sp_collision_plan *plan, int64_t globa
     return true;
 }
 
-/* All the attempts of a cell. Gives the collisions. */
+/* All the attempts of a cell, whose last partners have been forgotten. Gives the collisions. With a
+ * constant `simple`, for atoms whose partners are random, the rest is compiled out. */
 QN_INLINE int32_t sp_collide_cell(const sp_collision_plan *plan, int32_t cell, sp_candidates among,
-                                  int32_t attempts) {
+                                  int32_t attempts, bool simple) {
     const int64_t global_cell = sp_grid_global_cell(&plan->grid, cell);
+    const bool nearest = !simple && plan->nearest_of, relaxes = !simple && plan->relaxes;
     double vremax = qn_at(plan->vremax, cell);
     int32_t collisions = 0;
-    if (plan->nearest_of) sp_forget_partners(plan, among);
     for (int32_t attempt = 0; attempt < attempts; attempt++) {
-        const sp_partners chosen = sp_choose_partners(plan, global_cell, attempt, among);
+        const sp_partners chosen = sp_choose_partners(plan, global_cell, attempt, among, nearest);
         if (!sp_attempt_collision(
                 plan, global_cell, attempt, qn_at(plan->lists.order, chosen.first),
-                qn_at(plan->lists.order, chosen.second), chosen.threshold, plan->relaxes, &vremax))
+                qn_at(plan->lists.order, chosen.second), chosen.threshold, relaxes, &vremax))
             continue;
         collisions++;
-        if (plan->nearest_of) sp_note_partners(plan, chosen.first, chosen.second);
+        if (nearest) sp_note_partners(plan, chosen.first, chosen.second);
     }
     qn_at(plan->vremax, cell) = vremax;
     return collisions;

@@ -1,13 +1,17 @@
 /* The due cells on a GPU, in four kernels that the host need not wait for. */
 #include "collide/due.h"
 
-enum { TILE = 256, SORTING_LANES = 16 };
+#include "collide/outcomes.h"
 
-typedef sp_due_lists find_due_cells_args, gather_due_args, sort_due_args, collide_due_args;
-QN_DECLARE_KERNEL(find_due_cells);         /* a team for every TILE cells */
-QN_DECLARE_KERNEL(gather_due);             /* over particles */
-QN_DECLARE_KERNEL(sort_due);               /* a thread of several lanes for each worker */
-QN_DECLARE_REDUCE(collide_due, sp_events); /* over workers */
+enum { TILE = 256, SORTING_LANES = 16, GATHERED_AT_ONCE = 4, COLLIDING_TEAM = 64 };
+
+typedef sp_due_lists find_due_cells_args, gather_due_args, sort_due_args, collide_due_args,
+    collide_due_atoms_args;
+QN_DECLARE_KERNEL(find_due_cells); /* a team for every TILE cells */
+QN_DECLARE_KERNEL(gather_due);     /* TILE items for every GATHERED_AT_ONCE tiles of particles */
+QN_DECLARE_KERNEL(sort_due);       /* a thread of several lanes for each worker */
+QN_DECLARE_KERNEL(collide_due);    /* a thread for each worker */
+QN_DECLARE_KERNEL(collide_due_atoms); /* the same, for atoms whose partners are random */
 
 /* A team claims the places of all its cells and their particles at once. */
 QN_TEAM_KERNEL(find_due_cells, k, team) {
@@ -27,12 +31,31 @@ QN_TEAM_KERNEL(find_due_cells, k, team) {
     }
 }
 
-QN_KERNEL(gather_due, k, i) {
-    int32_t *cursor = &qn_at(k->cursors, qn_at(k->bins, i));
-    if (*cursor == SP_NOT_DUE) return;
-    const int32_t place = qn_atomic_add(cursor, 1);
-    qn_at(k->members, place) = (int32_t)i;
-    qn_at(k->ids, place) = qn_at(k->plan.particles.id, i);
+/* Each stage waits for the memory that the last one named, so a thread takes several particles
+ * through them together. */
+QN_KERNEL(gather_due, k, n) {
+    const int64_t first = n / TILE * TILE * GATHERED_AT_ONCE + n % TILE;
+    const int32_t nowhere = k->plan.grid.local_cells;
+    int32_t cell[GATHERED_AT_ONCE], place[GATHERED_AT_ONCE];
+    int64_t id[GATHERED_AT_ONCE];
+    QN_UNROLL(4)
+    for (int64_t w = 0, i = first; w < GATHERED_AT_ONCE; w++, i += TILE)
+        cell[w] = i < k->bins.extent[0] ? qn_at(k->bins, i) : nowhere;
+    QN_UNROLL(4)
+    for (int w = 0; w < GATHERED_AT_ONCE; w++)
+        place[w] = cell[w] == nowhere ? SP_NOT_DUE : qn_at(k->cursors, cell[w]);
+    QN_UNROLL(4)
+    for (int64_t w = 0; w < GATHERED_AT_ONCE; w++) {
+        const bool is_due = place[w] != SP_NOT_DUE;
+        id[w] = is_due ? qn_at(k->plan.particles.id, first + w * TILE) : 0;
+        if (is_due) place[w] = qn_atomic_add(&qn_at(k->cursors, cell[w]), 1);
+    }
+    QN_UNROLL(4)
+    for (int64_t w = 0; w < GATHERED_AT_ONCE; w++) {
+        if (place[w] == SP_NOT_DUE) continue;
+        qn_at(k->members, place[w]) = (int32_t)(first + w * TILE);
+        qn_at(k->ids, place[w]) = id[w];
+    }
 }
 
 QN_TEAM_KERNEL(sort_due, k, team) {
@@ -40,19 +63,34 @@ QN_TEAM_KERNEL(sort_due, k, team) {
     for (int64_t n = team->league_rank * team->size + team->rank; n < cells;
          n += team->league_size * team->size) {
         const sp_due_cell due = qn_at(k->cells, n);
-        QN_VECTOR_FOR(team, member, 0, due.count) sp_place_due_member(k, due, (int32_t)member);
+        QN_VECTOR_FOR(team, member, 0, due.count) {
+            sp_place_due_member(k, due, (int32_t)member);
+            if (k->plan.nearest_of) qn_at(k->plan.last_partner, due.start + member) = SP_NO_PARTNER;
+        }
     }
 }
 
-QN_REDUCE_KERNEL(collide_due, k, worker, tally, sp_events) {
-    for (int64_t n = worker; n < sp_due_cell_count(k); n += k->workers) {
+QN_KERNEL_INLINE void collide_due_cells(const sp_due_lists *k, qn_team *team, bool simple) {
+    const int64_t cells = sp_due_cell_count(k), first = team->league_rank * team->size;
+    if (first >= cells) return;
+    sp_outcomes sum = {0, 0, 0};
+    for (int64_t n = first + team->rank; n < cells; n += team->league_size * team->size) {
         const sp_due_cell due = qn_at(k->cells, n);
-        tally->runaways += due.attempts < 0;
-        tally->attempts += QN_MAX(due.attempts, 0);
-        tally->candidates += due.count;
-        tally->collisions +=
-            sp_collide_cell(&k->plan, due.cell, sp_due_candidates(due), due.attempts);
+        if (due.attempts < 0) qn_atomic_add(&k->tally->runaways, 1);
+        sum.attempts += QN_MAX(due.attempts, 0);
+        sum.candidates += due.count;
+        sum.collisions +=
+            sp_collide_cell(&k->plan, due.cell, sp_due_candidates(due), due.attempts, simple);
     }
+    sp_tally_outcomes(team, sum, k->tally);
+}
+
+QN_TEAM_KERNEL(collide_due, k, team) {
+    collide_due_cells(k, team, false);
+}
+
+QN_TEAM_KERNEL(collide_due_atoms, k, team) {
+    collide_due_cells(k, team, true);
 }
 
 #if QN_PASS_HOST
@@ -61,10 +99,14 @@ qn_status sp_collide_due_on_device(qn_exec *exec, const sp_due_lists *lists) {
     const qn_shape tiles = qn_league(qn_ceil_div(lists->plan.grid.local_cells, TILE),
                                      QN_MIN(qn_team_size(exec, 1), TILE), 1, 0);
     QN_TRY(qn_launch_with(exec, find_due_cells, tiles, *lists));
-    QN_TRY(qn_launch_with(exec, gather_due, lists->bins.extent[0], *lists));
+    QN_TRY(qn_launch_with(exec, gather_due, qn_ceil_div(lists->bins.extent[0], (int64_t)TILE * GATHERED_AT_ONCE) * TILE, *lists));
     QN_TRY(qn_launch_with(
         exec, sort_due, qn_league(qn_ceil_div(lists->workers, threads), threads, SORTING_LANES, 0),
         *lists));
-    return qn_reduce_with(exec, collide_due, lists->workers, lists->tally, QN_DEVICE, *lists);
+    const int colliders = QN_MIN(qn_team_size(exec, 1), COLLIDING_TEAM);
+    const qn_shape league = qn_league(qn_ceil_div(lists->workers, colliders), colliders, 1, 0);
+    return lists->plan.relaxes || lists->plan.nearest_of
+               ? qn_launch_with(exec, collide_due, league, *lists)
+               : qn_launch_with(exec, collide_due_atoms, league, *lists);
 }
 #endif

@@ -310,6 +310,12 @@ QN_INLINE int32_t sp_grid_nearest_plane(const sp_cell_grid *grid, int axis, doub
     return sp_grid_own_plane(grid, axis, sp_grid_plane(grid, axis, x));
 }
 
+QN_INLINE int32_t sp_grid_nearest_root(const sp_cell_grid *grid, const double x[3]) {
+    return sp_grid_local_root(grid, sp_grid_nearest_plane(grid, 0, x[0]),
+                              sp_grid_nearest_plane(grid, 1, x[1]),
+                              sp_grid_nearest_plane(grid, 2, x[2]));
+}
+
 /* The local cell that is nearest to a point. */
 QN_INLINE int32_t sp_grid_nearest_cell(const sp_cell_grid *grid, const double x[3]) {
     const int32_t plane[3] = {sp_grid_nearest_plane(grid, 0, x[0]),

@@ -105,7 +105,7 @@ QN_OUTLINED void sp_tally_face(const sp_flight_plan *plan, sp_flight f, int face
 
 /* Advances one coordinate by `time`, and leaves it in the box. */
 QN_KERNEL_INLINE void sp_advance_axis(const sp_flight_plan *plan, int axis, double time,
-                                      sp_flight *f, sp_events *tally) {
+                                      bool tallies_faces, sp_flight *f, sp_events *tally) {
     const double lo = plan->grid.lo[axis], hi = plan->grid.hi[axis];
     double end = f->x[axis] + f->v[axis] * time;
     if (!(end >= lo && end <= hi) && plan->folds[axis]) {
@@ -117,7 +117,7 @@ QN_KERNEL_INLINE void sp_advance_axis(const sp_flight_plan *plan, int axis, doub
         end -= laps * (hi - lo);
         const bool mirrors = plan->face[2 * axis].kind == SP_FACE_MIRROR;
         const int32_t crossings = (int32_t)fabs(laps), returns = mirrors ? crossings / 2 : 0;
-        if (plan->tallies_faces) {
+        if (tallies_faces) {
             sp_tally_face(plan, *f, 2 * axis + (laps > 0), crossings - returns);
             sp_tally_face(plan, *f, 2 * axis + (laps < 0), returns);
         }
@@ -129,6 +129,13 @@ QN_KERNEL_INLINE void sp_advance_axis(const sp_flight_plan *plan, int axis, doub
         }
     }
     f->x[axis] = sp_clamp(end, lo, hi);
+}
+
+QN_KERNEL_INLINE void sp_advance(const sp_flight_plan *plan, double time, bool tallies_faces,
+                                 sp_flight *f, sp_events *tally) {
+    sp_advance_axis(plan, 0, time, tallies_faces, f, tally);
+    sp_advance_axis(plan, 1, time, tallies_faces, f, tally);
+    if (plan->grid.dimension == 3) sp_advance_axis(plan, 2, time, tallies_faces, f, tally);
 }
 
 /* The first face that needs handling in the time left, and the time until then; or -1. */
@@ -211,9 +218,7 @@ QN_OUTLINED sp_leg sp_trace_leg(const sp_flight_plan *plan, sp_flight f, sp_leg 
 QN_KERNEL_INLINE int32_t sp_fly_leg(const sp_flight_plan *plan, sp_flight *f, double time,
                                     sp_events *tally) {
     sp_flight ahead = *f;
-    sp_advance_axis(plan, 0, time, &ahead, tally);
-    sp_advance_axis(plan, 1, time, &ahead, tally);
-    if (plan->grid.dimension == 3) sp_advance_axis(plan, 2, time, &ahead, tally);
+    sp_advance(plan, time, plan->tallies_faces, &ahead, tally);
     sp_leg leg = {{ahead.x[0], ahead.x[1], ahead.x[2]}, {SP_NO_ELEMENT, 1}, 0};
     if (plan->grid.mesh.elements.extent[0]) leg = sp_trace_leg(plan, *f, leg);
     *f = ahead;
@@ -243,23 +248,21 @@ QN_KERNEL_INLINE void sp_list_as_leaving(const sp_flight_plan *plan, int64_t i, 
     if (plan->cell.data) qn_at(plan->cell, i) = SP_GRID_ELSEWHERE;
 }
 
-/* Stores where the particle has come to, and notes and gives its cell; or notes its new rank. */
-QN_KERNEL_INLINE int32_t sp_end_flight(const sp_flight_plan *plan, const sp_flight *f,
-                                       sp_events *tally) {
+/* Stores where the particle has come to, and notes its cell or its new rank. */
+QN_KERNEL_INLINE void sp_end_flight(const sp_flight_plan *plan, const sp_flight *f,
+                                       int32_t cell, sp_events *tally) {
     const sp_particle_arrays *p = &plan->particles;
     QN_UNROLL(3)
     for (int axis = 0; axis < 3; axis++) {
         if (axis < plan->grid.dimension) qn_at(p->x[axis], f->i) = f->x[axis];
         if (qn_at(p->v[axis], f->i) != f->v[axis]) qn_at(p->v[axis], f->i) = f->v[axis];
     }
-    const int32_t cell = sp_grid_cell_at(&plan->grid, f->x);
     if (cell == SP_GRID_ELSEWHERE) {
         tally->sent++;
         sp_list_as_leaving(plan, f->i, sp_grid_owner_at(&plan->grid, plan->cuts, f->x));
     } else {
         sp_note_cell(plan, f->i, cell);
     }
-    return cell;
 }
 
 /* A short cut for most flights near a body, or in refined cells: those that stay within one root,
@@ -308,11 +311,9 @@ QN_KERNEL_INLINE bool sp_fly_shielded(const sp_flight_plan *plan, int64_t i) {
     return true;
 }
 
-QN_KERNEL_INLINE void sp_fly_detour(const sp_flight_plan *plan, int64_t i, double left, bool enters,
-                                    sp_flight_tally *sums) {
+QN_KERNEL_INLINE sp_flight sp_begin_flight(const sp_flight_plan *plan, int64_t i, double left) {
     const sp_particle_arrays *p = &plan->particles;
-    sp_events *tally = &sums->counts;
-    sp_flight f = {
+    const sp_flight f = {
         i,
         {qn_at(p->x[0], i), qn_at(p->x[1], i), plan->grid.dimension == 3 ? qn_at(p->x[2], i) : 0},
         {qn_at(p->v[0], i), qn_at(p->v[1], i), qn_at(p->v[2], i)},
@@ -320,6 +321,28 @@ QN_KERNEL_INLINE void sp_fly_detour(const sp_flight_plan *plan, int64_t i, doubl
         {0, 0, 0},
         0,
         0};
+    return f;
+}
+
+/* What is left of sp_fly_detour for the plans of sp_only_folds. */
+QN_KERNEL_INLINE void sp_fly_folded(const sp_flight_plan *plan, int64_t i, sp_flight_tally *sums) {
+    sp_flight f = sp_begin_flight(plan, i, plan->dt);
+    const int32_t start = plan->counts.data ? sp_grid_nearest_root(&plan->grid, f.x) : -1;
+    sp_advance(plan, plan->dt, false, &f, &sums->counts);
+    int32_t plane[3];
+    sp_grid_planes_at(&plan->grid, f.x, plane);
+    const int32_t end = sp_grid_owns(&plan->grid, plane)
+                            ? sp_grid_local_root(&plan->grid, plane[0], plane[1], plane[2])
+                            : SP_GRID_ELSEWHERE;
+    sp_end_flight(plan, &f, end, &sums->counts);
+    sp_count_move(plan, start, end);
+    sp_tally_gains(plan, &f, &sums->gains);
+}
+
+QN_KERNEL_INLINE void sp_fly_detour(const sp_flight_plan *plan, int64_t i, double left, bool enters,
+                                    sp_flight_tally *sums) {
+    sp_events *tally = &sums->counts;
+    sp_flight f = sp_begin_flight(plan, i, left);
     const int32_t start =
         plan->counts.data && !enters ? sp_grid_nearest_cell(&plan->grid, f.x) : -1;
     if (enters) sp_gain_particle(plan, &f, 1);
@@ -337,11 +360,14 @@ QN_KERNEL_INLINE void sp_fly_detour(const sp_flight_plan *plan, int64_t i, doubl
         fate = element != SP_NO_ELEMENT ? sp_meet_element(plan, &f, element, tally)
                                         : sp_meet_face(plan, &f, face, tally);
     }
+    const int32_t end = fate == SP_IS_LOST ? -1 : sp_grid_cell_at(&plan->grid, f.x);
     if (fate == SP_IS_LOST) {
         sp_gain_particle(plan, &f, -1);
         sp_list_as_leaving(plan, i, QN_NO_RANK);
+    } else {
+        sp_end_flight(plan, &f, end, tally);
     }
-    sp_count_move(plan, start, fate == SP_IS_LOST ? -1 : sp_end_flight(plan, &f, tally));
+    sp_count_move(plan, start, end);
     sp_tally_gains(plan, &f, &sums->gains);
 }
 

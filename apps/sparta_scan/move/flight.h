@@ -108,25 +108,32 @@ QN_KERNEL_INLINE void sp_count_move(const sp_flight_plan *plan, int32_t from, in
 }
 
 /* Over `count` particles, rounded up to whole blocks: flies those that can go straight, and lists
- * the others. */
+ * the others. The first is for a plain grid. */
 typedef struct {
     sp_flight_plan plan;
     int64_t count;
-} sp_fly_args;
+} sp_fly_args, sp_fly_among_bodies_args;
 QN_DECLARE_KERNEL(sp_fly);
+QN_DECLARE_KERNEL(sp_fly_among_bodies);
 
-/* Over `workers`, who share the list without the host having to know its length. */
+/* Over `workers`, who share the list without the host having to know its length. The first is for
+ * the plans of sp_only_folds. The second also takes the new particles, which fly for a random part
+ * of the step. */
 typedef struct {
     sp_flight_plan plan;
     int32_t workers;
-} sp_fly_detours_args;
+    qn_span entrants;
+} sp_fly_folds_args, sp_fly_detours_args;
+QN_DECLARE_REDUCE(sp_fly_folds, sp_flight_tally);
 QN_DECLARE_REDUCE(sp_fly_detours, sp_flight_tally);
 
-/* Over new particles, which fly for a random part of the step. */
-typedef sp_flight_plan sp_fly_in_args;
-QN_DECLARE_REDUCE(sp_fly_in, sp_flight_tally);
+QN_INLINE bool sp_only_folds(const sp_flight_plan *plan) {
+    return plan->folds[0] && plan->folds[1] && plan->folds[2] && !plan->tallies_faces &&
+           sp_grid_is_plain(&plan->grid);
+}
 
-/* Both of the first two in one pass, for serial and openmp. */
+/* The straight paths and the detours of the first `count` particles in one pass, for serial and
+ * openmp. */
 QN_BEGIN_C
 qn_status sp_fly_on_host(qn_exec *exec, const sp_flight_plan *plan, int64_t count,
                          sp_flight_tally *tally) QN_MUST_CHECK;

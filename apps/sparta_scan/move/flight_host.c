@@ -13,7 +13,10 @@ typedef struct {
 } flight_work;
 
 QN_OUTLINED void detour(const sp_flight_plan *plan, int64_t i, sp_flight_tally *tally) {
-    sp_fly_detour(plan, i, plan->dt, false, tally);
+    if (sp_only_folds(plan))
+        sp_fly_folded(plan, i, tally);
+    else
+        sp_fly_detour(plan, i, plan->dt, false, tally);
 }
 
 QN_OUTLINED bool flies_shielded(const sp_flight_plan *plan, int64_t i) {

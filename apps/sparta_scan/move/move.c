@@ -25,21 +25,34 @@ static qn_status departure_lists(const sp_particle_mover *mover, int64_t count, 
     return qn_subview(destination, mover->departures, QN_RANGE(0, count), QN_INDEX(1));
 }
 
-static qn_status fly_old(sp_particle_mover *mover, const sp_flight_plan *plan, int64_t count) {
+/* Those after the first `count` are new. */
+static qn_status fly_all(sp_particle_mover *mover, const sp_flight_plan *plan, int64_t count) {
     sp_particle_store *p = mover->particles;
+    const int64_t entrants = p->set.count - count;
+    int64_t workers = entrants;
     sp_flight_tally *tally;
+    if (sp_runs_tuned_host(p)) {
+        QN_TRY(sp_events_claim(p, &tally));
+        QN_TRY(sp_fly_on_host(p->exec, plan, count, tally));
+        if (entrants == 0) return QN_OK;
+    } else {
+        const sp_fly_args args = {.plan = *plan, .count = count};
+        const int64_t padded = qn_round_up(count, SP_FLIGHT_BLOCK);
+        mover->parity = 1 - plan->parity;
+        if (count == 0)
+            QN_TRY(qn_view_fill(p->exec,
+                                qn_view_range(plan->cursors, SP_CURSOR_LEAVING, SP_CURSORS), 0));
+        QN_TRY(sp_grid_is_plain(&plan->grid)
+                   ? qn_launch_with(p->exec, sp_fly, padded, args)
+                   : qn_launch_with(p->exec, sp_fly_among_bodies, padded, args));
+        workers += QN_MIN(count / PARTICLES_PER_DETOUR_WORKER + 1, (int64_t)MOST_DETOUR_WORKERS);
+    }
+    const sp_fly_detours_args args = {
+        .plan = *plan, .workers = (int32_t)workers, .entrants = {count, p->set.count}};
     QN_TRY(sp_events_claim(p, &tally));
-    if (sp_runs_tuned_host(p)) return sp_fly_on_host(p->exec, plan, count, tally);
-    const int32_t workers =
-        (int32_t)QN_MIN(count / PARTICLES_PER_DETOUR_WORKER + 1, (int64_t)MOST_DETOUR_WORKERS);
-    mover->parity = 1 - plan->parity;
-    if (count == 0)
-        QN_TRY(
-            qn_view_fill(p->exec, qn_view_range(plan->cursors, SP_CURSOR_LEAVING, SP_CURSORS), 0));
-    QN_TRY(qn_launch(p->exec, sp_fly, qn_round_up(count, SP_FLIGHT_BLOCK), .plan = *plan,
-                     .count = count));
-    return qn_reduce_device(p->exec, sp_fly_detours, workers, tally, .plan = *plan,
-                            .workers = workers);
+    return entrants == 0 && sp_only_folds(plan)
+               ? qn_reduce_with(p->exec, sp_fly_folds, workers, tally, QN_DEVICE, args)
+               : qn_reduce_with(p->exec, sp_fly_detours, workers, tally, QN_DEVICE, args);
 }
 
 /* A surface must be sought along each straight leg, so with one no axis folds. */
@@ -85,14 +98,11 @@ qn_status sp_move_particles(sp_particle_mover *mover) {
     QN_TRY(departure_lists(mover, count, &plan.leaving, &plan.destination));
 
     sp_events_count(p, SP_COUNT_MOVES, count);
-    QN_TRY(sp_audit_is_due(p, mover->run) ? sp_audit_flight(mover, &plan, first_new, fly_old)
-                                          : fly_old(mover, &plan, first_new));
-    qn_columns_return(&p->set, &plan.detours);
-    if (first_new == count) return QN_OK;
-    sp_flight_tally *tally;
-    QN_TRY(sp_events_claim(p, &tally));
     sp_events_count(p, SP_COUNT_EMITTED, count - first_new);
-    return qn_reduce_with(p->exec, sp_fly_in, qn_range(first_new, count), tally, QN_DEVICE, plan);
+    QN_TRY(sp_audit_is_due(p, mover->run) ? sp_audit_flight(mover, &plan, first_new, fly_all)
+                                          : fly_all(mover, &plan, first_new));
+    qn_columns_return(&p->set, &plan.detours);
+    return QN_OK;
 }
 
 static qn_status find_neighbours(sp_particle_mover *mover) {

@@ -35,13 +35,9 @@ QN_INLINE int32_t bin_of(const find_bins_args *k, int64_t i) {
 }
 
 QN_SIMD_KERNEL(find_root_bins, k, i) {
-    const sp_cell_grid *grid = &k->grid;
-    const qn_f64_1d *x = k->particles.x;
-    qn_at(k->bins, i) =
-        bin_in_cell(k, i,
-                    sp_grid_local_root(grid, sp_grid_nearest_plane(grid, 0, qn_at(x[0], i)),
-                                       sp_grid_nearest_plane(grid, 1, qn_at(x[1], i)),
-                                       sp_grid_nearest_plane(grid, 2, qn_at(x[2], i))));
+    const qn_f64_1d *at = k->particles.x;
+    const double x[3] = {qn_at(at[0], i), qn_at(at[1], i), qn_at(at[2], i)};
+    qn_at(k->bins, i) = bin_in_cell(k, i, sp_grid_nearest_root(&k->grid, x));
 }
 
 QN_KERNEL(find_bins, k, i) {
