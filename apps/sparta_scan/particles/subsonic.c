@@ -45,7 +45,7 @@ static double follow_cell(const sp_particle_store *p, const double sum[SUMS], do
     const double volume = sp_grid_gas_volume(&p->domain->host, inlet->cell);
     const double density = sp_per_volume(count * p->gas->fnum, volume);
     if (inlet->finds_temp) inlet->temp[0] = usual_temp;
-    if (inlet->finds_temp && density > 0) {
+    if (inlet->finds_temp && density > 0 && inlet->pressure > 0) {
         const double thermal = sum[MOTION] - sum[MASS] * sp_dot(inlet->stream, inlet->stream);
         const double temp = count > 1 && thermal > 1e-9 * sum[MOTION]
                                 ? thermal / (3 * SP_BOLTZMANN * (count - 1))

@@ -12,6 +12,7 @@ from apps.sparta_scan.tests.sparta_support import (
     NITROGEN,
     assert_count,
     assert_drawn_from,
+    assert_same_bits,
     ball,
     box,
     disc,
@@ -142,6 +143,15 @@ def test_subsonic_faces_bring_a_gas_to_their_pressure(run, temp):
     assert pressure.mean() == pytest.approx(200, rel=0.02)
     if temp != "NULL":
         assert found.mean() == pytest.approx(350, rel=0.02)
+
+
+def test_a_subsonic_face_without_pressure_is_a_vacuum(run):
+    deck = box((2, 2, 2), "o p p") + "create_particles all n 0\n{}\nrun 5"
+    vacuum, open_face = (
+        particles(simulate(run, deck.format(fix), output=True).output)
+        for fix in ("fix in emit/face all xlo subsonic 0 NULL", "")
+    )
+    assert_same_bits(vacuum, open_face)
 
 
 def test_a_subsonic_face_takes_the_stream_of_its_cell(run):
