@@ -39,8 +39,7 @@ typedef struct {
 typedef struct {
     sp_time_sums gathered;
     bool running;
-    int group;      /* of elements */
-    int64_t layout; /* the version of the cells or the elements that the sums are for */
+    int group; /* of elements */
     averaged *columns;
 } item_average;
 
@@ -50,11 +49,6 @@ static const qn_references *inputs_of(const item_average *average) {
 
 static qn_columns *set_of(const item_average *average) {
     return average->gathered.source.scope->set;
-}
-
-static int64_t layout_of(const qn_context *context, const item_average *average) {
-    return average->gathered.source.scope == context->cells ? context->domain->shapes
-                                                            : context->domain->surface->version;
 }
 
 /* Gives input n its place among the `*sums` columns so far. */
@@ -154,11 +148,10 @@ static qn_status start_afresh(qn_context *context, item_average *average, int su
     sp_time_sums *gathered = &average->gathered;
     gathered->samples = gathered->samples_in_window = 0;
     gathered->sampled_age = -1;
-    average->layout = layout_of(context, average);
     const int count = inputs_of(average)->count;
     QN_TRY(qn_require_memory(context->script->app, "storing the averages",
                              8.0 * (sums + count) * (double)set_of(average)->count, 0));
-    QN_TRY(sp_fit_time_sums(gathered, sums, count));
+    QN_TRY(sp_fit_time_sums(context, gathered, sums, count));
     return mark_unformed(context, &gathered->source, state);
 }
 
@@ -177,12 +170,11 @@ static qn_status define(qn_context *context, void *self, qn_args *args) {
 
     const int count = item->columns = item->inputs.count;
     item->scope = of_cells ? context->cells : context->elements;
-    average->layout = layout_of(context, average);
     QN_TRY(qn_calloc("a fix", count, sizeof(averaged), &average->columns));
     int sums;
     QN_TRY(plan_sums(context, average, &sums, &average->gathered.definition));
     if (sp_restart_claim_averages(context, &average->gathered, sums, count))
-        return sp_fit_time_sums(&average->gathered, sums, count);
+        return sp_fit_time_sums(context, &average->gathered, sums, count);
     /* A continued job's first frame follows true averages, among which zeros would pass. */
     return start_afresh(context, average, sums,
                         context->saved_averages.just_read ? QN_AVERAGES_MISSING : QN_AVERAGES_ZERO);
@@ -277,7 +269,7 @@ static qn_status setup(qn_context *context, void *self) {
     const bool same = strcmp(definition, gathered->definition) == 0;
     free(gathered->definition);
     gathered->definition = definition;
-    if (!same || average->layout != layout_of(context, average)) {
+    if (!same || sp_items_have_changed(context, gathered)) {
         const bool loses = average->running || gathered->samples_in_window < gathered->repeat;
         if (gathered->samples && (!same || loses)) {
             qn_warn(context->script->app, "fix %s starts afresh: its %ss have changed",

@@ -71,7 +71,17 @@ static qn_status fit_field(const sp_time_sums *item, sp_cell_field *field, const
     return qn_columns_add(set, QN_FIELD(field), name_of(item, what).text, columns, QN_MIGRATES);
 }
 
-qn_status sp_fit_time_sums(sp_time_sums *item, int sums, int values) {
+static int64_t layout_of(const qn_context *context, const sp_time_sums *item) {
+    return item->source.scope == context->cells ? context->domain->shapes
+                                                : context->domain->surface->version;
+}
+
+bool sp_items_have_changed(const qn_context *context, const sp_time_sums *item) {
+    return item->source.scope && item->layout != layout_of(context, item);
+}
+
+qn_status sp_fit_time_sums(const qn_context *context, sp_time_sums *item, int sums, int values) {
+    item->layout = layout_of(context, item);
     QN_TRY(fit_field(item, &item->sums, "sums", sums));
     return fit_field(item, &item->source.values, "values", values);
 }
@@ -112,7 +122,8 @@ static bool are_outdated(const qn_context *context) {
 qn_status sp_restart_write_averages(qn_context *context, qn_file *file) {
     int index = 0;
     QN_EACH(qn_source, item, context->script->fixes) {
-        if (item->frequency) QN_TRY(write_one(context, file, index++, (sp_time_sums *)item));
+        if (item->frequency && !sp_items_have_changed(context, (sp_time_sums *)item))
+            QN_TRY(write_one(context, file, index++, (sp_time_sums *)item));
     }
     if (are_outdated(context)) return QN_OK;
     QN_EACH(sp_time_sums, item, context->saved_averages.list) {

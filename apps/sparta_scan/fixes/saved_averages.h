@@ -18,6 +18,7 @@ typedef struct {
     int64_t global_count;
     char *definition; /* owned; two fixes may share sums only if these are equal */
     int64_t samples, samples_in_window, sampled_age;
+    int64_t layout; /* the version of the cells or the elements that the sums are for */
 } sp_time_sums;
 
 /* Local. Takes Nevery, Nrepeat, Nfreq and the inputs. */
@@ -32,8 +33,12 @@ void sp_count_sample(const qn_clock *clock, sp_time_sums *item);
 /* Local. Whether this step ends a window that has given no average. */
 bool sp_window_is_lost(const qn_clock *clock, const sp_time_sums *item);
 
+/* Local. Whether a fix's cells or elements have changed since its sums were fitted to them. */
+bool sp_items_have_changed(const qn_context *context, const sp_time_sums *item);
+
 /* Local. Gives them fields of so many columns, or takes over the saved ones of that shape. */
-qn_status sp_fit_time_sums(sp_time_sums *item, int sums, int values) QN_MUST_CHECK;
+qn_status sp_fit_time_sums(const qn_context *context, sp_time_sums *item, int sums,
+                           int values) QN_MUST_CHECK;
 
 /* Local. Frees all but the source's own. */
 void sp_free_time_sums(sp_time_sums *item);

@@ -10,8 +10,11 @@ from apps.sparta_scan.tests.sparta_support import (
     assert_same_bits,
     box,
     datasets,
+    disc,
     dump_frames,
     simulate,
+    totals,
+    write_surface,
 )
 
 START = box((5, 3, 2), "r p r", "Ar N2")
@@ -162,3 +165,131 @@ def test_damaged_counts_are_refused(run, tmp_path):
         with h5py.File(tmp_path / "bad", "r+") as file:
             file["averages/0"].attrs["counts"] = counts
         assert "bad is damaged" in run("sparta_scan", "read_restart bad", status=1).error
+
+
+BODY = f"""{box((5, 4, 1), "r r p", "Ar N2", dimension=2)}
+    read_surf body scale 1.2e-5 1.2e-5 1 trans 1.9e-5 2e-5 0
+    surf_collide wall diffuse 600 1
+    surf_modify all collide wall
+    group some surf id 2:4
+    create_particles all n 2000
+    compute s surf all all n press
+    """
+
+
+@pytest.mark.quick
+def test_an_average_over_elements_is_the_mean_of_its_samples(run, tmp_path, backend):
+    write_surface(tmp_path / "body", disc(7))
+    deck = f"""{BODY}fix one ave/surf some 2 3 10 c_s[*]
+        fix running ave/surf all 2 3 10 c_s[2] ave running
+        compute force reduce sum-area f_running
+        compute mean reduce ave-area f_running subset some
+        stats_style step c_force c_mean
+        stats 10
+        dump each surf all 1 each area c_s[*]
+        dump mean surf all 10 mean f_one[*] f_running
+        dump_modify each format float %.17g
+        dump_modify mean format float %.17g
+        run 20"""
+    table = simulate(run, deck, ranks=3, backend=backend, output=True).tables("stats")[0]
+    each, mean = dump_frames(tmp_path / "each"), dump_frames(tmp_path / "mean")[20]
+    samples = np.array([each[step] for step in (6, 8, 10, 16, 18, 20)])
+    chosen = np.isin(np.arange(7), [1, 2, 3])
+    assert samples[:, :, 1].sum(axis=0).all()
+    np.testing.assert_allclose(mean[:, :2], chosen[:, None] * samples[3:, :, 1:].mean(axis=0))
+    areas, _, pressures = samples.mean(axis=0).T
+    np.testing.assert_allclose(mean[:, 2], pressures)
+    np.testing.assert_allclose(table["c_force"][-1], areas @ pressures)
+    np.testing.assert_allclose(table["c_mean"][-1], np.average(pressures, weights=areas * chosen))
+
+
+@pytest.mark.quick
+def test_averages_of_global_values_and_their_files(run, tmp_path):
+    deck = f"""{GAS}variable square equal step*step
+        variable step equal step
+        compute b boundary all n press
+        fix one ave/time 2 3 10 v_square v_step off 2 file one
+        fix running ave/time 2 3 10 v_square ave running start 11 file running title1 "# Mine"
+        fix window ave/time 2 3 10 v_square ave window 2
+        fix faces ave/time 1 10 10 c_b[*] mode vector file faces
+        stats_style step f_one[1] f_running f_window f_faces[2][1]
+        stats 10
+        run 30"""
+    result = simulate(run, deck, ranks=2, output=True)
+    table = result.tables("stats")[0]
+    means = (np.array([[6, 8, 10], [16, 18, 20], [26, 28, 30]]) ** 2).mean(axis=1)
+    np.testing.assert_allclose(table["f_one[1]"][1:], means)
+    np.testing.assert_allclose(table["f_running"][2:], [means[1], means[1:].mean()])
+    np.testing.assert_allclose(table["f_window"][1:], [means[0], *(means[1:] + means[:-1]) / 2])
+    assert (tmp_path / "one").read_text().splitlines() == [
+        "# Time-averaged data for fix one",
+        "# TimeStep v_square v_step",
+        *(f"{step} {mean:g} {step}" for step, mean in zip((10, 20, 30), means, strict=True)),
+    ]
+    assert (tmp_path / "running").read_text().startswith("# Mine\n# TimeStep v_square\n20 ")
+    lines = (tmp_path / "faces").read_text().splitlines()
+    assert lines[1:3] == ["# TimeStep Number-of-rows", "# Row c_b[1] c_b[2]"]
+    assert lines[3::7] == ["10 6", "20 6", "30 6"]
+    hits = np.loadtxt([line for line in lines[3:] if len(line.split()) == 3])[:, 1].reshape(3, 6)
+    np.testing.assert_allclose(hits[:, 1], table["f_faces[2][1]"][1:])
+    np.testing.assert_allclose(
+        10 * hits[:, [0, 1, 4, 5]].sum(), totals(result, "Boundary collides")
+    )
+
+
+def test_a_continued_job_adds_to_the_file_of_averages(run, tmp_path):
+    fix = "compute T temp\nfix t ave/time 1 4 5 c_T ave running file means\n"
+    simulate(run, f"{GAS}{fix}restart 13 state\nrun 25")
+    whole = np.loadtxt(tmp_path / "means")
+    simulate(run, f"{GAS}{fix}run 13")
+    simulate(run, f"read_restart state.13\n{COLLIDE}{fix}run 25 upto", ranks=2)
+    assert whole[:, 0].tolist() == [5, 10, 15, 20, 25]
+    np.testing.assert_array_equal(np.loadtxt(tmp_path / "means"), whole)
+
+
+@pytest.mark.quick
+def test_averages_start_afresh_on_new_cells_and_elements(run, tmp_path, backend):
+    write_surface(tmp_path / "body", disc(7))
+    deck = f"""{BODY}{COUNT}fix s ave/surf all 1 5 5 c_s[1] ave running
+        fix g ave/grid all 1 5 5 c_g[1] ave running
+        compute hits reduce sum f_s
+        compute held reduce sum f_g
+        stats_style step np c_hits c_held
+        stats 5
+        run 5
+        read_surf body scale 0.4e-5 0.4e-5 1 trans 4.2e-5 2e-5 0 particle check
+        surf_modify all collide wall
+        run 5
+        adapt_grid all refine surf all 0
+        balance_grid rcb part
+        run 5"""
+    result = simulate(run, deck, ranks=3, backend=backend, output=True)
+    assert [warning.split(maxsplit=1)[1].split(" (")[0] for warning in result.warnings] == [
+        "fix s starts afresh: its elements have changed",
+        "fix g starts afresh: its cells have changed",
+        "fix g starts afresh: its cells have changed",
+    ]
+    tables, hits = result.tables("stats"), np.array(totals(result, "SurfColl occurs")) / 5
+    np.testing.assert_allclose([t["c_hits"][-1] for t in tables], [*hits[:2], hits[1:].mean()])
+    np.testing.assert_allclose([t["c_held"][-1] for t in tables], [t["Np"][-1] for t in tables])
+
+
+def test_averages_of_other_cells_and_elements_are_neither_written_nor_continued(run, tmp_path):
+    write_surface(tmp_path / "body", disc(7))
+    fixes = f"""{COUNT}fix s ave/surf all 1 2 2 c_s[1] ave running
+        fix g ave/grid all 1 2 2 c_g[1] ave running
+        """
+    deck = f"""{BODY}{fixes}run 2
+        read_surf body scale 0.4e-5 0.4e-5 1 trans 4.2e-5 2e-5 0 particle check
+        surf_modify all collide wall
+        adapt_grid all refine surf all 0
+        write_restart state
+        """
+    stopped = simulate(run, deck, output=True)
+    assert ["is left out" in warning for warning in stopped.warnings] == [True, True]
+    whole = simulate(run, deck + "run 2", output=True)
+    deck = "read_restart state\nsurf_collide wall diffuse 600 1\nsurf_modify all collide wall\n"
+    rest = simulate(run, f"{deck}compute s surf all all n press\n{fixes}run 2", output=True)
+    for path in ("VTKHDF/grid/CellData/f_g", "VTKHDF/surface/CellData/f_s"):
+        assert whole.dataset(path).any()
+        np.testing.assert_array_equal(rest.dataset(path), whole.dataset(path))
