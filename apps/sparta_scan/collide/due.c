@@ -3,7 +3,7 @@
 
 #include "collide/outcomes.h"
 
-enum { TILE = 256, SORTING_LANES = 16, GATHERED_AT_ONCE = 4, COLLIDING_TEAM = 64 };
+enum { TILE = 256, SORTING_LANES = 16, PLACED_AT_ONCE = 4, GATHERED_AT_ONCE = 4, COLLIDING_TEAM = 64 };
 
 typedef sp_due_lists find_due_cells_args, gather_due_args, sort_due_args, collide_due_args,
     collide_due_atoms_args;
@@ -58,14 +58,44 @@ QN_KERNEL(gather_due, k, n) {
     }
 }
 
+/* A member's place is the number of lower ids. This finds those of several, SORTING_LANES apart, in
+ * one pass over the cell. */
+QN_KERNEL_INLINE void place_members(const sp_due_lists *k, sp_due_cell due, int32_t first, int members) {
+    const int32_t end = due.start + due.count;
+    int64_t id[PLACED_AT_ONCE];
+    int32_t place[PLACED_AT_ONCE];
+    QN_UNROLL(4)
+    for (int w = 0; w < members; w++) {
+        id[w] = qn_at(k->ids, QN_MIN(first + w * SORTING_LANES, end - 1));
+        place[w] = due.start;
+    }
+    QN_UNROLL(4)
+    for (int32_t other = due.start; other < end; other++) {
+        QN_UNROLL(4)
+        for (int w = 0; w < members; w++) place[w] += qn_at(k->ids, other) < id[w];
+    }
+    QN_UNROLL(4)
+    for (int w = 0; w < members; w++) {
+        const int32_t member = first + w * SORTING_LANES;
+        if (member >= end) continue;
+        qn_at(k->bins, place[w]) = qn_at(k->members, member);
+        if (k->plan.nearest_of) qn_at(k->plan.last_partner, member) = SP_NO_PARTNER;
+    }
+}
+
 QN_TEAM_KERNEL(sort_due, k, team) {
     const int32_t cells = sp_due_cell_count(k);
     for (int64_t n = team->league_rank * team->size + team->rank; n < cells;
          n += team->league_size * team->size) {
         const sp_due_cell due = qn_at(k->cells, n);
-        QN_VECTOR_FOR(team, member, 0, due.count) {
-            sp_place_due_member(k, due, (int32_t)member);
-            if (k->plan.nearest_of) qn_at(k->plan.last_partner, due.start + member) = SP_NO_PARTNER;
+        QN_VECTOR_FOR(team, lane, 0, QN_MIN(due.count, (int32_t)SORTING_LANES)) {
+            const int32_t first = due.start + (int32_t)lane;
+            if (due.count <= SORTING_LANES) {
+                place_members(k, due, first, 1);
+                continue;
+            }
+            for (int32_t done = 0; done < due.count; done += SORTING_LANES * PLACED_AT_ONCE)
+                place_members(k, due, first + done, PLACED_AT_ONCE);
         }
     }
 }

@@ -24,15 +24,6 @@ QN_INLINE int32_t sp_due_cell_count(const sp_due_lists *lists) {
     return (int32_t)(qn_at(lists->totals, 0) & INT32_MAX);
 }
 
-/* Puts the n-th member of a due cell in its place, which is the number of lower ids. */
-QN_INLINE void sp_place_due_member(const sp_due_lists *lists, sp_due_cell due, int32_t n) {
-    const int64_t id = qn_at(lists->ids, due.start + n);
-    int32_t place = due.start;
-    for (int32_t other = due.start; other < due.start + due.count; other++)
-        place += qn_at(lists->ids, other) < id;
-    qn_at(lists->bins, place) = qn_at(lists->members, due.start + n);
-}
-
 /* On a CPU: sp_take_attempts for consecutive cells, in a vector loop. */
 QN_INLINE void sp_take_many_attempts(const sp_collision_plan *shared, int32_t first, int length,
                                      const int32_t *first_count, const int32_t *second_count,

@@ -75,6 +75,15 @@ QN_OUTLINED void gather_members(const sp_due_lists *lists, int64_t first, int le
     }
 }
 
+/* Puts the n-th member of a due cell in its place, which is the number of lower ids. */
+QN_INLINE void place_member(const sp_due_lists *lists, sp_due_cell due, int32_t n) {
+    const int64_t id = qn_at(lists->ids, due.start + n);
+    int32_t place = due.start;
+    for (int32_t other = due.start; other < due.start + due.count; other++)
+        place += qn_at(lists->ids, other) < id;
+    qn_at(lists->bins, place) = qn_at(lists->members, due.start + n);
+}
+
 /* The comparisons are in whole vectors, over ids that are padded with the largest there is. */
 QN_OUTLINED void sort_members(const sp_due_lists *lists, sp_due_cell due, int32_t listed) {
     enum { WIDTH = 16, MOST = 128 };
@@ -89,7 +98,7 @@ QN_OUTLINED void sort_members(const sp_due_lists *lists, sp_due_cell due, int32_
         ids[n] = id[members[n]];
     }
     if (due.count > MOST) {
-        for (int32_t n = 0; n < due.count; n++) sp_place_due_member(lists, due, n);
+        for (int32_t n = 0; n < due.count; n++) place_member(lists, due, n);
         return;
     }
     for (int n = 0; n < WIDTH; n++) padded[due.count + n] = INT64_MAX;

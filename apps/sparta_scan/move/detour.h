@@ -265,48 +265,59 @@ QN_KERNEL_INLINE void sp_end_flight(const sp_flight_plan *plan, const sp_flight 
     }
 }
 
-/* A short cut for most flights near a body, or in refined cells: those that stay within one root,
- * and in front of the shield of the smallest cell that holds them. Gives whether it has moved the
- * particle. */
+QN_KERNEL_INLINE bool sp_is_shielded(const sp_cell_grid *grid, int32_t node, const double from[3],
+                                     const double to[3]) {
+    const int32_t number = qn_at(grid->tables.shield_of, node);
+    if (number == 0) return true;
+    const sp_shield *shield = &qn_at(grid->tables.shields, number - 1);
+    return sp_dot(shield->normal, from) > shield->height &&
+           sp_dot(shield->normal, to) > shield->height;
+}
+
+/* A short cut for most flights near a body, or in refined cells: those that stay in front of the
+ * shield of the smallest cell that holds them, or else of the shields of all the roots between
+ * their ends, if those are neighbours. Gives whether it has moved the particle. */
 QN_KERNEL_INLINE bool sp_fly_shielded(const sp_flight_plan *plan, int64_t i) {
     const sp_particle_arrays *p = &plan->particles;
     const sp_cell_grid *grid = &plan->grid;
     if (sp_grid_is_plain(grid)) return false;
     double from[3] = {0, 0, 0}, to[3] = {0, 0, 0};
-    int32_t plane[3] = {0, 0, 0};
-    bool stays = true;
+    int32_t first[3] = {0, 0, 0}, last[3] = {0, 0, 0};
+    bool near = true;
+    unsigned crossed = 0; /* a bit for each axis */
     QN_UNROLL(3)
     for (int axis = 0; axis < 3; axis++) {
         if (axis == grid->dimension) continue;
         from[axis] = qn_at(p->x[axis], i);
         to[axis] = from[axis] + qn_at(p->v[axis], i) * plan->dt;
-        plane[axis] = sp_grid_inner_plane(grid, axis, from[axis]);
         const bool safe = (to[axis] > plan->safe_lo[axis]) & (to[axis] < plan->safe_hi[axis]);
-        stays &=
-            safe & (sp_grid_inner_plane(grid, axis, safe ? to[axis] : from[axis]) == plane[axis]);
+        first[axis] = sp_grid_own_plane(grid, axis, sp_grid_inner_plane(grid, axis, from[axis]));
+        last[axis] = sp_grid_inner_plane(grid, axis, safe ? to[axis] : from[axis]);
+        near &= safe & (abs(last[axis] - first[axis]) <= 1);
+        crossed |= (unsigned)(last[axis] != first[axis]) << axis;
     }
-    if (!stays) return false;
+    if (!near) return false;
 
-    sp_descent start = sp_descent_from(grid, plane, from), end = sp_descent_from(grid, plane, to);
-    int32_t common = end.node;
+    sp_descent start = sp_descent_from(grid, first, from), end = sp_descent_from(grid, last, to);
+    int32_t common = start.node;
     while (start.node == end.node && sp_node_is_parent(qn_at(grid->tables.nodes, common))) {
         sp_descend(grid, &start);
         sp_descend(grid, &end);
         if (start.node == end.node) common = end.node;
     }
-    const int32_t number = qn_at(grid->tables.shield_of, common);
-    if (number) {
-        const sp_shield *shield = &qn_at(grid->tables.shields, number - 1);
-        if (!(sp_dot(shield->normal, from) > shield->height &&
-              sp_dot(shield->normal, to) > shield->height))
-            return false;
+    if (!sp_is_shielded(grid, common, from, to)) return false;
+    for (unsigned axes = crossed; axes; axes = (axes - 1) & crossed) {
+        const int32_t root =
+            sp_grid_local_root(grid, axes & 1 ? last[0] : first[0], axes & 2 ? last[1] : first[1],
+                               axes & 4 ? last[2] : first[2]);
+        if (!sp_is_shielded(grid, root, from, to)) return false;
     }
     QN_UNROLL(3)
     for (int axis = 0; axis < 3; axis++)
         if (axis < grid->dimension) qn_at(p->x[axis], i) = to[axis];
     const int32_t cell = sp_descend_to_cell(grid, end, to);
     sp_note_cell(plan, i, cell);
-    if (plan->counts.data && qn_at(grid->tables.nodes, common) < 0)
+    if (plan->counts.data && (crossed || qn_at(grid->tables.nodes, common) < 0))
         sp_count_move(plan, sp_descend_to_cell(grid, start, from), cell);
     return true;
 }
