@@ -97,6 +97,9 @@ qn_status sp_draft_clip(sp_surface_draft *draft, const sp_bounds *box, double fr
         const double reach = fmax(snap[axis], fraction * (hi - lo));
         for (int64_t n = 0; n < 3 * draft->count; n++) {
             double *x = &vertex_at(draft, n)[axis];
+            if (!(fabs(*x) <= 1e30))
+                return qn_fail(QN_BAD_INPUT, "the transforms take element %d beyond 1e30 m",
+                               (int)(n / 3 + 1));
             *x = fabs(*x - lo) < reach ? lo : fabs(*x - hi) < reach ? hi : *x;
         }
     }
