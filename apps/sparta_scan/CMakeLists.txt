@@ -30,7 +30,7 @@ target_compile_options(sparta_scan_parts PRIVATE
 quern_add_program(sparta_scan main.c)
 target_link_libraries(sparta_scan PRIVATE sparta_scan_parts)
 
-foreach(layer gas geometry)
+foreach(layer gas geometry trace)
   quern_add_test(sparta_${layer} SOURCES tests/layers/test_${layer}.c LIBRARIES sparta_scan_parts RANKS 1)
 endforeach()
 foreach(layer grid particles move collide styles state)
@@ -39,7 +39,7 @@ foreach(layer grid particles move collide styles state)
 endforeach()
 quern_add_pytest(sparta_scan tests)
 quern_add_test_program(sparta_saboteur SOURCES tests/saboteur.c LIBRARIES sparta_scan_parts SPOILER)
-foreach(parser species vss)
+foreach(parser profile species surface vss)
   quern_add_fuzzer(${parser} SOURCES fuzz/fuzz_${parser}.c SEEDS fuzz/seeds/${parser}
     LIBRARIES sparta_scan_parts)
 endforeach()

@@ -191,7 +191,8 @@ static qn_status require_one_gas(const sp_surface *surface) {
 
 qn_status sp_surface_require_sound(sp_surface *surface) {
     QN_TRY(require_closed(surface));
-    QN_TRY(qn_comm_agree(surface->app->comm, require_apart(surface)));
+    const qn_status apart = require_apart(surface);
+    QN_TRY(surface->app->ranks > 1 ? qn_comm_agree(surface->app->comm, apart) : apart);
     return require_one_gas(surface);
 }
 

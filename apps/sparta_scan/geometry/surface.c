@@ -135,9 +135,9 @@ static double find_gas_volume(const sp_surface *surface) {
     return sp_whereabouts_of(mesh, x) == SP_IN_BODY ? fabs(sum) : whole - fabs(sum);
 }
 
-/* Gives a copy of the surface, which has no mesh yet, the old elements and the new. */
-static qn_status build_mesh(sp_surface *grown, sp_const_element_1d old,
-                            const sp_surface_draft *draft) {
+qn_status sp_surface_build_mesh(sp_surface *grown, const qn_script_box *box,
+                                sp_const_element_1d old, const sp_surface_draft *draft) {
+    take_box(grown, box);
     qn_exec *exec = grown->app->exec;
     sp_surface_mesh *mesh = &grown->host;
     const int64_t before = old.extent[0], count = before + draft->count;
@@ -165,8 +165,7 @@ qn_status sp_surface_add(sp_surface *surface, const qn_script_box *box,
     sp_surface grown = *surface;
     grown.host = grown.device = (sp_surface_mesh){0};
     grown.neighbours = (qn_i32_2d){0};
-    take_box(&grown, box);
-    const qn_status status = build_mesh(&grown, surface->host.elements.ro, draft);
+    const qn_status status = sp_surface_build_mesh(&grown, box, surface->host.elements.ro, draft);
     free_meshes(status == QN_OK ? surface : &grown);
     QN_TRY(status);
 

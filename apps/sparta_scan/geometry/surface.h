@@ -38,6 +38,12 @@ static inline int64_t sp_surface_count(const sp_surface *surface) {
 qn_status sp_surface_add(sp_surface *surface, const qn_script_box *box,
                          const sp_surface_draft *draft) QN_MUST_CHECK;
 
+/* The host's part of that. Gives a surface that has no mesh the old elements and the new, which it
+ * owns even after a fault. With a single rank, the app needs no more than an executor. */
+qn_status sp_surface_build_mesh(sp_surface *grown, const qn_script_box *box,
+                                sp_const_element_1d old,
+                                const sp_surface_draft *draft) QN_MUST_CHECK;
+
 /* Local. To be called when the groups or the wall models of the host's elements have changed. */
 qn_status sp_surface_upload(sp_surface *surface) QN_MUST_CHECK;
 
