@@ -21,7 +21,7 @@ static void map_about_origin(sp_surface_draft *draft, double matrix[3][3]) {
     for (int64_t n = 0; n < 3 * draft->count; n++) {
         double *x = vertex_at(draft, n), offset[3];
         sp_difference(x, draft->origin, offset);
-        for (int axis = 0; axis < draft->dimension; axis++)
+        for (int axis = 0; axis < (draft->dimension == 2 ? 2 : 3); axis++)
             x[axis] = sp_dot(matrix[axis], offset) + draft->origin[axis];
     }
 }

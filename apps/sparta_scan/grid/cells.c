@@ -11,8 +11,9 @@ enum { TABLE_BYTES = 53, BUILDING_BYTES = 88 };
 
 #define EACH_TABLE(X)                                                                              \
     X(nodes)                                                                                       \
-    X(later) X(clearances) X(shield_of) X(shields) X(volume) X(info) X(levels) X(splits)           \
-        X(fragments) X(anchors)
+    X(later)                                                                                       \
+    X(clearances)                                                                                  \
+    X(shield_of) X(shields) X(volume) X(info) X(levels) X(splits) X(fragments) X(anchors)
 
 void sp_tables_free(qn_exec *exec, sp_cell_tables *tables) {
 #define FREE(name) qn_view_free(exec, &tables->name);

@@ -23,7 +23,8 @@ static void bury(sp_particle_store *p, bool hides) {
     const sp_bounds box = sp_grid_box(grid);
     double x[3];
     sp_bounds_centre(&box, grid->dimension, x);
-    for (int axis = 0; axis < grid->dimension; axis++) qn_at(p->arrays.x[axis], 0) = x[axis];
+    for (int axis = 0; axis < (grid->dimension == 2 ? 2 : 3); axis++)
+        qn_at(p->arrays.x[axis], 0) = x[axis];
     if (hides) qn_at(grid->tables.info, sp_grid_nearest_cell(grid, x)).kind = SP_CELL_GAS;
     sp_particles_rearranged(p);
 }

@@ -119,7 +119,7 @@ def test_no_particle_leaks_on_any_back_end(run, backend):
 def test_a_late_body_removes_just_the_particles_in_it(run, tmp_path, dimension, ranks):
     body = SHAPES["spikes"](np.random.default_rng(1), dimension, 1.6) * 1e-5
     (tmp_path / "body").write_text(surface_text(body))
-    deck = f"""create_particles all n 3000
+    deck = """create_particles all n 3000
         dump gas particle all 1 gas.* id x y z
         dump_modify gas format float %.17g
         run 0
