@@ -94,7 +94,7 @@ static void describe_input(FILE *text, qn_context *context, const qn_reference *
     const qn_source *other = qn_reference_source(context->script, input);
     const sp_cell_compute *source = (const sp_cell_compute *)other;
     const bool follows = depth && other && column < other->columns;
-    if (sp_as_moment_compute(other)) {
+    if (other && sp_as_moment_compute(other)) {
         int8_t group_of[SP_SPECIES_LIMIT];
         sp_mixture_groups(&context->particles->gas->mixtures[source->mixture], group_of);
         fprintf(text, " (quantity %d of group %d in", source->wanted[column % source->wanted_count],
