@@ -9,11 +9,11 @@
 /* The tables of a root, and its node and its old tables while they are made. */
 enum { TABLE_BYTES = 53, BUILDING_BYTES = 88 };
 
-#define EACH_TABLE(X)                                                                              \
-    X(nodes)                                                                                       \
-    X(later)                                                                                       \
-    X(clearances)                                                                                  \
-    X(shield_of) X(shields) X(volume) X(info) X(levels) X(splits) X(fragments) X(anchors)
+/* clang-format off */
+#define EACH_TABLE(X) \
+    X(nodes) X(later) X(clearances) X(shield_of) X(shields) X(volume) X(info) X(levels) X(splits) \
+    X(fragments) X(anchors)
+/* clang-format on */
 
 void sp_tables_free(qn_exec *exec, sp_cell_tables *tables) {
 #define FREE(name) qn_view_free(exec, &tables->name);
