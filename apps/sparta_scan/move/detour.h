@@ -358,14 +358,16 @@ QN_KERNEL_INLINE void sp_fly_detour(const sp_flight_plan *plan, int64_t i, doubl
         plan->counts.data && !enters ? sp_grid_nearest_cell(&plan->grid, f.x) : -1;
     if (enters) sp_gain_particle(plan, &f, 1);
     sp_flight_fate fate = SP_FLIES_ON;
-    for (int legs = 0; fate == SP_FLIES_ON; legs++) {
+    for (int legs = 0, hits = 0; fate == SP_FLIES_ON; legs++) {
         double time;
         const int face = sp_next_face(plan, &f, &time);
         const int32_t element = sp_fly_leg(plan, &f, time, tally);
         if (element == SP_NO_ELEMENT && face < 0) break;
+        hits += element != SP_NO_ELEMENT;
         if (legs == SP_WALL_HIT_LIMIT) {
-            tally->stuck += element != SP_NO_ELEMENT;
-            tally->runaways += element == SP_NO_ELEMENT;
+            const bool is_in_crack = hits > legs / 4; /* whose other side may be a face */
+            tally->stuck += is_in_crack;
+            tally->runaways += !is_in_crack;
             break;
         }
         fate = element != SP_NO_ELEMENT ? sp_meet_element(plan, &f, element, tally)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from apps.sparta_scan.tests.sparta_random_bodies import CELLS, SHAPES, scene
-from apps.sparta_scan.tests.sparta_shapes import surface_text, volume_within, winding
+from apps.sparta_scan.tests.sparta_shapes import cuboid, surface_text, volume_within, winding
 from apps.sparta_scan.tests.sparta_support import box, simulate, totals
 
 PARTICLES, STEPS = 1500, 8
@@ -136,6 +136,20 @@ def test_a_late_body_removes_just_the_particles_in_it(run, tmp_path, dimension, 
     outside = gas[winding(body, gas[:, 1 : 1 + dimension]) == 0, 0]
     assert len(outside) < 2900
     np.testing.assert_array_equal(np.loadtxt(tmp_path / "left", skiprows=9), outside)
+
+
+def test_particles_in_a_crack_beside_a_mirror_are_held_up_and_kept(run, tmp_path):
+    body = cuboid([1e-5, 1e-17], [3e-5, 2e-5])
+    (tmp_path / "body").write_text(surface_text(body))
+    deck = """read_surf body
+        surf_collide wall specular
+        surf_modify all collide wall
+        fix out emit/surf all all n 40
+        run 1
+    """
+    result = simulate(run, box((4, 4, 1), "r r p", dimension=2) + deck)
+    assert totals(result, "Particles stuck")[0] > 3
+    assert result.checks["particle_balance"].passed
 
 
 @pytest.mark.slow
