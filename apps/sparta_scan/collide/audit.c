@@ -42,7 +42,8 @@ QN_REDUCE_KERNEL(forecast_collisions, k, index, sum, sp_collision_forecast) {
     cell_fate fate = due * NEARLY < 1 ? CELL_MUST_STAY : CELL_MAY_CHANGE;
     double vremax = qn_at(plan->vremax, cell), hits = 0;
     for (int32_t attempt = 0; attempt < attempts && among.first_count > 0; attempt++) {
-        const sp_partners drawn = sp_choose_partners(plan, global_cell, attempt, among, plan->nearest_of > 0);
+        const sp_partners drawn =
+            sp_choose_partners(plan, global_cell, attempt, among, plan->nearest_of > 0);
         const int32_t i = qn_at(plan->lists.order, drawn.first);
         const int32_t j = qn_at(plan->lists.order, drawn.second);
         const sp_vss_pair *pair = &qn_at(plan->pairs, sp_pair_of(plan, i, j));

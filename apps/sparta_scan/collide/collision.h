@@ -202,7 +202,7 @@ QN_INLINE sp_partners sp_choose_partners(const sp_collision_plan *plan, int64_t 
         sp_draw_partners(plan, global_cell, attempt, among.first_count, among.second_count);
     chosen.first += among.first_start;
     chosen.second = nearest ? sp_nearest_partner(plan, among, chosen.first, chosen.second)
-                                     : among.second_start + chosen.second;
+                            : among.second_start + chosen.second;
     return chosen;
 }
 

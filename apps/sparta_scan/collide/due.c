@@ -3,14 +3,20 @@
 
 #include "collide/outcomes.h"
 
-enum { TILE = 256, SORTING_LANES = 16, PLACED_AT_ONCE = 4, GATHERED_AT_ONCE = 4, COLLIDING_TEAM = 64 };
+enum {
+    TILE = 256,
+    SORTING_LANES = 16,
+    PLACED_AT_ONCE = 4,
+    GATHERED_AT_ONCE = 4,
+    COLLIDING_TEAM = 64
+};
 
 typedef sp_due_lists find_due_cells_args, gather_due_args, sort_due_args, collide_due_args,
     collide_due_atoms_args;
-QN_DECLARE_KERNEL(find_due_cells); /* a team for every TILE cells */
-QN_DECLARE_KERNEL(gather_due);     /* TILE items for every GATHERED_AT_ONCE tiles of particles */
-QN_DECLARE_KERNEL(sort_due);       /* a thread of several lanes for each worker */
-QN_DECLARE_KERNEL(collide_due);    /* a thread for each worker */
+QN_DECLARE_KERNEL(find_due_cells);    /* a team for every TILE cells */
+QN_DECLARE_KERNEL(gather_due);        /* TILE items for every GATHERED_AT_ONCE tiles of particles */
+QN_DECLARE_KERNEL(sort_due);          /* a thread of several lanes for each worker */
+QN_DECLARE_KERNEL(collide_due);       /* a thread for each worker */
 QN_DECLARE_KERNEL(collide_due_atoms); /* the same, for atoms whose partners are random */
 
 /* A team claims the places of all its cells and their particles at once. */
@@ -60,22 +66,22 @@ QN_KERNEL(gather_due, k, n) {
 
 /* A member's place is the number of lower ids. This finds those of several, SORTING_LANES apart, in
  * one pass over the cell. */
-QN_KERNEL_INLINE void place_members(const sp_due_lists *k, sp_due_cell due, int32_t first, int members) {
+QN_KERNEL_INLINE void place_members(const sp_due_lists *k, sp_due_cell due, int32_t first) {
     const int32_t end = due.start + due.count;
     int64_t id[PLACED_AT_ONCE];
     int32_t place[PLACED_AT_ONCE];
     QN_UNROLL(4)
-    for (int w = 0; w < members; w++) {
+    for (int w = 0; w < PLACED_AT_ONCE; w++) {
         id[w] = qn_at(k->ids, QN_MIN(first + w * SORTING_LANES, end - 1));
         place[w] = due.start;
     }
     QN_UNROLL(4)
     for (int32_t other = due.start; other < end; other++) {
         QN_UNROLL(4)
-        for (int w = 0; w < members; w++) place[w] += qn_at(k->ids, other) < id[w];
+        for (int w = 0; w < PLACED_AT_ONCE; w++) place[w] += qn_at(k->ids, other) < id[w];
     }
     QN_UNROLL(4)
-    for (int w = 0; w < members; w++) {
+    for (int w = 0; w < PLACED_AT_ONCE; w++) {
         const int32_t member = first + w * SORTING_LANES;
         if (member >= end) continue;
         qn_at(k->bins, place[w]) = qn_at(k->members, member);
@@ -88,14 +94,10 @@ QN_TEAM_KERNEL(sort_due, k, team) {
     for (int64_t n = team->league_rank * team->size + team->rank; n < cells;
          n += team->league_size * team->size) {
         const sp_due_cell due = qn_at(k->cells, n);
-        QN_VECTOR_FOR(team, lane, 0, QN_MIN(due.count, (int32_t)SORTING_LANES)) {
-            const int32_t first = due.start + (int32_t)lane;
-            if (due.count <= SORTING_LANES) {
-                place_members(k, due, first, 1);
-                continue;
-            }
-            for (int32_t done = 0; done < due.count; done += SORTING_LANES * PLACED_AT_ONCE)
-                place_members(k, due, first + done, PLACED_AT_ONCE);
+        QN_VECTOR_FOR(team, lane, 0, SORTING_LANES) {
+            for (int32_t first = (int32_t)lane; first < due.count;
+                 first += SORTING_LANES * PLACED_AT_ONCE)
+                place_members(k, due, due.start + first);
         }
     }
 }
@@ -129,7 +131,9 @@ qn_status sp_collide_due_on_device(qn_exec *exec, const sp_due_lists *lists) {
     const qn_shape tiles = qn_league(qn_ceil_div(lists->plan.grid.local_cells, TILE),
                                      QN_MIN(qn_team_size(exec, 1), TILE), 1, 0);
     QN_TRY(qn_launch_with(exec, find_due_cells, tiles, *lists));
-    QN_TRY(qn_launch_with(exec, gather_due, qn_ceil_div(lists->bins.extent[0], (int64_t)TILE * GATHERED_AT_ONCE) * TILE, *lists));
+    QN_TRY(qn_launch_with(
+        exec, gather_due,
+        qn_ceil_div(lists->bins.extent[0], (int64_t)TILE * GATHERED_AT_ONCE) * TILE, *lists));
     QN_TRY(qn_launch_with(
         exec, sort_due, qn_league(qn_ceil_div(lists->workers, threads), threads, SORTING_LANES, 0),
         *lists));

@@ -1,4 +1,5 @@
-/* The counts of a team's collisions. Idle teams need not take part, as they would in a reduction. */
+/* The counts of a team's collisions. Idle teams need not take part, as they would in a reduction.
+ */
 #ifndef SPARTA_SCAN_COLLIDE_OUTCOMES_H
 #define SPARTA_SCAN_COLLIDE_OUTCOMES_H
 

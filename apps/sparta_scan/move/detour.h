@@ -249,8 +249,8 @@ QN_KERNEL_INLINE void sp_list_as_leaving(const sp_flight_plan *plan, int64_t i, 
 }
 
 /* Stores where the particle has come to, and notes its cell or its new rank. */
-QN_KERNEL_INLINE void sp_end_flight(const sp_flight_plan *plan, const sp_flight *f,
-                                       int32_t cell, sp_events *tally) {
+QN_KERNEL_INLINE void sp_end_flight(const sp_flight_plan *plan, const sp_flight *f, int32_t cell,
+                                    sp_events *tally) {
     const sp_particle_arrays *p = &plan->particles;
     QN_UNROLL(3)
     for (int axis = 0; axis < 3; axis++) {
