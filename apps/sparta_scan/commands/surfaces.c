@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "commands/commands.h"
+#include "fixes/saved_averages.h"
 
 enum { NO_PARTICLES, CHECK_PARTICLES, KEEP_PARTICLES };
 
@@ -129,6 +130,7 @@ static qn_status add_surface(sp_state *sim, const char *path, qn_args *args,
     const int64_t before = sp_surface_count(&sim->surface);
     QN_TRY(sp_surface_add(&sim->surface, &sim->script.box, &request->draft));
     qn_view_free(app->exec, &request->draft.elements);
+    QN_TRY(sp_void_outdated_averages(&sim->context, &sim->element_scope));
 
     p->torn = true;
     sp_particles_rearranged(p);

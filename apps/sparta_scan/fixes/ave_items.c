@@ -136,13 +136,6 @@ static qn_status plan_sums(qn_context *context, item_average *average, int *sums
     return qn_fail(QN_SYSTEM_FAILED, "out of host memory for a fix");
 }
 
-static qn_status mark_unformed(qn_context *context, qn_source *item, qn_averages state) {
-    item->averages = state;
-    context->script->clock.version++;
-    return qn_view_fill(context->particles->exec, item->values,
-                        state == QN_AVERAGES_ZERO ? 0 : NAN);
-}
-
 static qn_status start_afresh(qn_context *context, item_average *average, int sums,
                               qn_averages state) {
     sp_time_sums *gathered = &average->gathered;
@@ -152,7 +145,7 @@ static qn_status start_afresh(qn_context *context, item_average *average, int su
     QN_TRY(qn_require_memory(context->script->app, "storing the averages",
                              8.0 * (sums + count) * (double)set_of(average)->count, 0));
     QN_TRY(sp_fit_time_sums(context, gathered, sums, count));
-    return mark_unformed(context, &gathered->source, state);
+    return sp_mark_unformed(context, &gathered->source, state);
 }
 
 static qn_status define(qn_context *context, void *self, qn_args *args) {
@@ -289,7 +282,7 @@ static qn_status end_of_step(qn_context *context, void *self) {
     const bool window_lost =
         !average->running && sp_window_is_lost(&context->script->clock, &average->gathered);
     if (item->averages != QN_AVERAGES_ZERO && !window_lost) return QN_OK;
-    return mark_unformed(context, item, QN_AVERAGES_MISSING);
+    return sp_mark_unformed(context, item, QN_AVERAGES_MISSING);
 }
 
 static void destroy(QN_UNUSED qn_context *context, void *self) {

@@ -80,6 +80,23 @@ bool sp_items_have_changed(const qn_context *context, const sp_time_sums *item) 
     return item->source.scope && item->layout != layout_of(context, item);
 }
 
+qn_status sp_mark_unformed(qn_context *context, qn_source *fix, qn_averages state) {
+    fix->averages = state;
+    context->script->clock.version++;
+    return qn_view_fill(context->particles->exec, fix->values, state == QN_AVERAGES_ZERO ? 0 : NAN);
+}
+
+qn_status sp_void_outdated_averages(qn_context *context, const qn_scope *scope) {
+    QN_EACH(qn_source, fix, context->script->fixes) {
+        if (fix->scope != scope || !fix->frequency ||
+            !sp_items_have_changed(context, (sp_time_sums *)fix))
+            continue;
+        const bool is_new = fix->averages == QN_AVERAGES_ZERO;
+        QN_TRY(sp_mark_unformed(context, fix, is_new ? QN_AVERAGES_ZERO : QN_AVERAGES_MISSING));
+    }
+    return QN_OK;
+}
+
 qn_status sp_fit_time_sums(const qn_context *context, sp_time_sums *item, int sums, int values) {
     item->layout = layout_of(context, item);
     QN_TRY(fit_field(item, &item->sums, "sums", sums));

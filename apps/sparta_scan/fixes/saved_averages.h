@@ -36,6 +36,12 @@ bool sp_window_is_lost(const qn_clock *clock, const sp_time_sums *item);
 /* Local. Whether a fix's cells or elements have changed since its sums were fitted to them. */
 bool sp_items_have_changed(const qn_context *context, const sp_time_sums *item);
 
+/* Local. Takes their averages from a scope's fixes whose items have changed. */
+qn_status sp_void_outdated_averages(qn_context *context, const qn_scope *scope) QN_MUST_CHECK;
+
+/* Local. Gives the fix's values as zeros or as NaN. */
+qn_status sp_mark_unformed(qn_context *context, qn_source *fix, qn_averages state) QN_MUST_CHECK;
+
 /* Local. Gives them fields of so many columns, or takes over the saved ones of that shape. */
 qn_status sp_fit_time_sums(const qn_context *context, sp_time_sums *item, int sums,
                            int values) QN_MUST_CHECK;

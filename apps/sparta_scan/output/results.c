@@ -76,22 +76,13 @@ static bool has_items(const sp_state *sim, const qn_source *source) {
            (source->scope && sp_surface_count(&sim->surface) > 0);
 }
 
-/* After the last run the deck may have made cells or elements for which nothing was sampled. */
-static void void_outdated_averages(sp_state *sim) {
-    QN_EACH(qn_source, fix, sim->script.fixes) {
-        if (!fix->frequency || !sp_items_have_changed(&sim->context, (sp_time_sums *)fix)) continue;
-        fix->averages = QN_AVERAGES_MISSING;
-        sim->script.clock.version++;
-    }
-}
-
 qn_status sp_write_results(void *state) {
     sp_state *sim = state;
     qn_app *app = sim->script.app;
     if (!app->fields || qn_comm_any(app->comm, sim->particles.torn || !sim->domain.exists))
         return QN_OK;
     sim->script.run.active = false;
-    void_outdated_averages(sim);
+    QN_TRY(sp_void_outdated_averages(&sim->context, &sim->cell_scope));
     QN_TRY(sp_write_particles(sim, app->fields));
     const char *cell_fields;
     QN_TRY(sp_domain_write_vtk(&sim->domain, app->fields, &cell_fields));

@@ -135,7 +135,7 @@ QN_OUTLINED void sp_tally_wall_event(sp_const_wall_tally_1d tallies, const sp_ga
     const double mass = qn_at(gas->species, event->before.species).mass;
     for (int64_t n = 0; n < tallies.extent[0]; n++) {
         const sp_wall_tally *tally = &qn_at(tallies, n);
-        const int group = tally->group_of[event->before.species];
+        const int8_t group = tally->group_of[event->before.species];
         if (tally->of_faces != event->at_face || !(event->groups >> tally->element_group & 1) ||
             group < 0)
             continue;

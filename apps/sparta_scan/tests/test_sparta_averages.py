@@ -285,6 +285,8 @@ def test_averages_of_other_cells_and_elements_are_neither_written_nor_continued(
         adapt_grid all refine surf all 0
         write_restart state
         """
+    asking = "compute r reduce sum f_s\nvariable r equal c_r\nprint 'Sum $r'"
+    assert "c_r is not finite" in simulate(run, deck + asking, status=2).error
     stopped = simulate(run, deck, output=True)
     assert ["is left out" in warning for warning in stopped.warnings] == [True, True]
     whole = simulate(run, deck + "run 2", output=True)

@@ -258,7 +258,9 @@ FREE_FLOW = """mixture all temp 300 vstream 900 -300 0
 THINNED = 1e-12
 
 
-@pytest.mark.parametrize("shape", ["sphere", "cylinder", "plate"])
+@pytest.mark.parametrize(
+    "shape", ["sphere", "plate", pytest.param("cylinder", marks=pytest.mark.slow)]
+)
 def test_free_molecular_drag_and_heat(run, tmp_path, shape):
     """No element of a convex body sees another, so each has the loads of a flat plate."""
     plate = outline((-1, -0.2), (0.6, 1), (0.61, 0.99), (-0.99, -0.21))
