@@ -246,6 +246,8 @@ qn_status sp_domain_read_cells(sp_grid_domain *domain, const qn_file *file) {
     QN_TRY(qn_file_dims(file, IDS, &dims));
     QN_TRY(qn_view_create(app->exec, &rows, "rows", QN_HOST, sp_domain_rows(domain)));
     QN_TRY(qn_comm_agree(app->comm, count_stored_cells(domain, file, rows, &cells)));
+    if (qn_comm_reduce_i64(app->comm, QN_OP_SUM, cells) != dims.of[0])
+        return qn_fail_damaged(file, COUNTS);
     QN_TRY(qn_require_memory(app, "the grid", 0, 8.0 * (double)cells));
     QN_TRY(qn_view_create(app->exec, &ids, IDS, QN_HOST, cells));
     QN_TRY(read_rows(domain, file, IDS, QN_I64, rows.ro, QN_DIMS(dims.of[0]), ids.data));

@@ -1,7 +1,9 @@
 """Surface files and profiles, right and wrong, and what read_surf does to a body."""
 
 import re
+import shutil
 
+import h5py
 import numpy as np
 import pytest
 
@@ -240,6 +242,23 @@ def test_a_fault_in_a_file_is_named(run, name, old, new, message):
 
 def test_a_fault_in_a_file_gives_one_message_on_many_ranks(run):
     assert "wedge:8:" in flow(run, WEDGE.replace("1.5", "x"), ranks=3, status=1).error
+
+
+def test_damaged_cells_or_elements_in_a_restart_file_are_named(run, tmp_path):
+    (tmp_path / "wedge").write_text(WEDGE)
+    simulate(run, room(2) + "read_surf wedge\nadapt_grid all refine surf all 0\nwrite_restart good")
+    for name, value, message, ranks in (
+        ("cells/in_root", 2**31 - 1, "impossible /cells/in_root", 2),
+        ("cells/levels", 0, "impossible /cells/levels", 1),
+        ("cells/id", 2**62, "no cell with the id", 1),
+        ("surface/vertices", np.nan, "element 3 has the vertex", 1),
+    ):
+        shutil.copy(tmp_path / "good", tmp_path / "bad")
+        with h5py.File(tmp_path / "bad", "r+") as file:
+            file[name][-1] = value
+            del file[name].attrs["crc32"]
+        result = run("sparta_scan", "read_restart bad", ranks=ranks, status=1, timeout=20)
+        assert message in result.error
 
 
 # ---- Transforms ----
