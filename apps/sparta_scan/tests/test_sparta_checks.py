@@ -81,6 +81,7 @@ def test_no_deck_hides_a_spoiled_particle(run, name, harm, check):
         ("mirrors", "portable", "short sp_collide", "collision_faults"),
         ("walls", "portable", "short sp_fly", "flight_faults"),
         ("body", "tuned", "idle sp_fly", "flight_faults"),
+        ("emitting body", "tuned", "idle count_inflow", "inflow_count"),
         ("inflow", "tuned", "idle count_inflow", "inflow_count"),
         ("inflow", "tuned", "idle sp_fly_in", "energy_drift"),
         ("thermostat", "tuned", "idle rescale_velocities", "energy_drift"),

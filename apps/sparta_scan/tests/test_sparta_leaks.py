@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from apps.sparta_scan.tests.sparta_random_bodies import CELLS, SHAPES, scene
+from apps.sparta_scan.tests.sparta_random_bodies import CELLS, SHAPES, scene, turned
 from apps.sparta_scan.tests.sparta_shapes import cuboid, surface_text, volume_within, winding
 from apps.sparta_scan.tests.sparta_support import box, simulate, totals
 
@@ -65,9 +65,10 @@ class Trial:
     def check(self, folder, leaves=12):
         surface, lo, hi, is_cavity, is_clipped, _ = self.scene
         d, whole = self.dimension, np.prod(hi - lo)
-        gas = np.loadtxt(folder / f"{self.name}.gas.{STEPS}", skiprows=9)[:, :d]
+        rows = (folder / f"{self.name}.gas.{STEPS}").read_text().splitlines()[9:]
+        gas = np.array([row.split() for row in rows], dtype=float).reshape(-1, 3)[:, :d]
         assert self.emits or len(gas) == PARTICLES
-        assert set(winding(surface, gas)) == {-1 if is_cavity else 0}
+        assert (winding(surface, gas) == (-1 if is_cavity else 0)).all()
 
         cells = np.loadtxt(folder / f"{self.name}.cells.{STEPS}", skiprows=9)
         ids, volumes, counts = cells[:, 0], cells[:, 7], cells[:, 8]
@@ -136,6 +137,51 @@ def test_a_late_body_removes_just_the_particles_in_it(run, tmp_path, dimension, 
     outside = gas[winding(body, gas[:, 1 : 1 + dimension]) == 0, 0]
     assert len(outside) < 2900
     np.testing.assert_array_equal(np.loadtxt(tmp_path / "left", skiprows=9), outside)
+
+
+@pytest.mark.parametrize("dimension", [2, 3])
+def test_bodies_with_faces_in_one_slanted_plane_are_sound(run, tmp_path, dimension):
+    random, deck, bodies = np.random.default_rng(4), "", 60
+    ends = [([2.5, y, 2.5], [3.5, y + 0.01, 3.5]) for y in (2, 2.5, 3, 3.5)]
+    row = np.concatenate([cuboid(lo[:dimension], hi[:dimension]) for lo, hi in ends])
+    empty = box((CELLS, CELLS, CELLS if dimension == 3 else 1), "r r p", dimension=dimension)
+    for n in range(bodies):
+        (tmp_path / str(n)).write_text(surface_text(turned(random, row) * 1e-5))
+        deck += f"clear\n{empty}read_surf {n}\n"
+    lines = simulate(run, deck, threads=1).stdout.splitlines()
+    volumes = np.array([line.split()[:2] for line in lines if "flow volume" in line], dtype=float)
+    exact = np.full((bodies, 2), (CELLS**dimension - 0.04) * 1e-5**dimension)
+    np.testing.assert_allclose(volumes, exact, rtol=1e-13)
+
+
+@pytest.mark.parametrize("dimension", [2, 3])
+def test_each_piece_of_a_split_cell_keeps_its_own_particles(run, tmp_path, dimension):
+    """Slanted plates, 1e-9 of the cell thick, cut it into slabs of known volume."""
+    levels, slope = np.array([0.15, 0.35, 0.65]), np.array([1, 0.1, 0.2])[:dimension]
+    plates = np.concatenate(
+        [cuboid([x, -1, -1][:dimension], [x + 1e-9, 2, 2][:dimension]) for x in levels]
+    )
+    plates[..., 0] -= (plates[..., 1:] - 0.5) @ slope[1:]
+    (tmp_path / "plates").write_text(surface_text(plates * 1e-5))
+    deck = """read_surf plates clip
+        surf_collide wall diffuse 300 0.5
+        surf_modify all collide wall
+        create_particles all n 2000
+        compute count grid all all n
+        dump cells grid all 30 cells.* vol c_count[1]
+        dump gas particle all 30 gas.* x y z
+        dump_modify gas format float %.17g
+        run 30
+    """
+    simulate(run, box((1, 1, 1), "r r r" if dimension == 3 else "r r p", "Ar", dimension) + deck)
+    slabs = []
+    for step in 0, 30:
+        x = np.loadtxt(tmp_path / f"gas.{step}", skiprows=9)[:, :dimension] * 1e5
+        slabs.append(np.searchsorted(levels, (x - 0.5) @ slope + 0.5))
+    np.testing.assert_array_equal(*slabs)
+    volumes, counts = np.loadtxt(tmp_path / "cells.30", skiprows=9).T
+    np.testing.assert_allclose(volumes * 1e5**dimension, [0.15, 0.2, 0.3, 0.35], rtol=1e-5)
+    np.testing.assert_array_equal(counts, np.bincount(slabs[1]))
 
 
 def test_particles_in_a_crack_beside_a_mirror_are_held_up_and_kept(run, tmp_path):
