@@ -17,6 +17,7 @@ FIGURE, UNIT = "ats5", "Mparticle-step/node/s"
 WINDOW = (300.0, 600.0)  # seconds into the loop
 LEAST_MEMORY = 0.5
 SMALLEST_LENGTH = 0.1  # the box must hold the cylinder, which does not grow with it
+BODY_AREA = math.pi * 0.5**2 / (10.1 * 10.2)  # which holds no gas, as a share of the box at L = 1
 
 # What is chosen for the user has a margin over the rules, since the flow changes as it runs.
 MEMORY_AIM = 1.12
@@ -129,7 +130,7 @@ def chosen_edits(case: Case, trial: Callable[[Edits], Log]) -> Edits:
         log = trial(edits | {"stats": str(math.ceil(steps / 2)), "run": str(steps)})
         step_seconds, share = log.step_seconds, log.memory_share(case)
         if "L" not in given and share < (LEAST_MEMORY + aim) / 2:
-            length *= math.sqrt(aim / share)
+            length = math.sqrt((length**2 - BODY_AREA) * aim / share + BODY_AREA)
         elif "run" not in given and log.seconds < WINDOW[1] / 30:
             steps = math.ceil(WINDOW[1] / 20 / step_seconds)
         else:

@@ -97,7 +97,7 @@ def test_only_four_values_are_edited(end):
 @pytest.mark.parametrize(("memory", "rate"), [(4e3, 1e5), (141e3, 1e8), (512e3, 1e4)])
 def test_the_trials_choose_a_run_that_meets_the_rules(deck, memory, rate):
     def model(edits):
-        used = 300 + 30e3 * float(edits["L"]) ** 2
+        used = 30 + 320 * (103 * float(edits["L"]) ** 2 - 0.785)  # MB, by the area of the gas
         assert used < 0.6 * memory
         return ats5.Log(
             (0.5 + int(edits["run"])) * used / rate, used / rate, [], used, memory - used
