@@ -125,17 +125,20 @@ class Scene(NamedTuple):
     is_periodic: bool  # along y
 
 
-def scene(random: Generator, shape: str, dimension: int, may_be_rough: bool) -> Scene:
+def scene(random: Generator, shape: str, dimension: int, allows_cracks: bool) -> Scene:
     """The shape in a box whose faces of cells are exact in binary, or are not.
 
-    A rough body has its vertices just off their places.
+    Vertices just off their places, or a sliver that rests on the box, can leave a crack in which
+    emitted particles would be stuck.
     """
     body = SHAPES[shape](random, dimension)
-    if may_be_rough and shape not in ("sliver", "plates") and random.random() < 0.4:
+    if allows_cracks and shape not in ("sliver", "plates") and random.random() < 0.4:
         size = 10 ** -random.uniform(9, 16)
         body = mapped(body, lambda x: x + size * random.integers(-1, 2, x.shape))
     axes = random.permutation(dimension)[: random.integers(1, dimension + 1)]
     place = random.choice(["free", "resting", "jutting"], p=[0.5, 0.15, 0.35])
+    if shape == "sliver" and place == "resting" and not allows_cracks:
+        place = "free"
     point = body[random.integers(len(body))].mean(0)
     for axis in axes if place != "free" else []:
         x, low = body[..., axis], random.random() < 0.5

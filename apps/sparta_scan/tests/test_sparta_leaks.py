@@ -17,7 +17,7 @@ class Trial:
         self.name, self.dimension = f"{shape}.{dimension}.{seed}", dimension
         self.random = np.random.default_rng([seed, dimension, list(SHAPES).index(shape)])
         self.emits = seed % 4 == 3
-        self.scene = scene(self.random, shape, dimension, may_be_rough=not self.emits)
+        self.scene = scene(self.random, shape, dimension, allows_cracks=not self.emits)
         self.cells_a_step = [10, 30] if shape in ("sliver", "grains") else [0.05, 0.3, 1, 10]
 
     def deck(self, folder):
