@@ -108,8 +108,8 @@ static qn_status read_join(const qn_script *script, qn_args *args, qn_region_par
 
 static void read_round_shape(const qn_script *script, qn_args *args, qn_region_part *part,
                              qn_region *region) {
-    const int along = part->axis =
-        (int8_t)(part->shape == QN_REGION_CYLINDER ? qn_arg_choice(args, "axis", "x|y|z") : -1);
+    const int along = part->shape == QN_REGION_CYLINDER ? qn_arg_choice(args, "axis", "x|y|z") : -1;
+    part->axis = (int8_t)along;
     for (int axis = 0; axis < 3; axis++)
         if (axis != along) part->point[axis] = qn_arg_real(args, "centre");
     part->radius = qn_arg_positive(args, "radius");
