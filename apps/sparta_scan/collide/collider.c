@@ -253,6 +253,7 @@ qn_status sp_collide_particles(sp_gas_collider *model) {
                               .relaxes = arrays->erot.data || arrays->evib.data,
                               .variable_relaxation = model->variable_relaxation,
                               .dt = p->clock->dt,
+                              .attempt_limit = INT32_MAX,
                               .exposure = p->clock->dt * p->gas->fnum,
                               .nearest_of = model->nearest_of};
     const int groups = plan.lists.groups;

@@ -35,7 +35,8 @@ typedef struct {
     sp_const_pair_1d pairs; /* [first species * species + second species] */
     int32_t first_group, second_group;
     bool relaxes, variable_relaxation;
-    double dt, exposure; /* that is dt times the molecules in a particle */
+    double dt, exposure;  /* that is dt times the molecules in a particle */
+    double attempt_limit; /* INT32_MAX; as a constant, it would keep GCC from vectorising */
     qn_random_key key;
     qn_f64_1d vremax, remain; /* for each cell: the largest sigma g so far, and a part attempt */
 
@@ -69,10 +70,10 @@ QN_INLINE int32_t sp_take_attempts(const sp_collision_plan *plan, int32_t cell, 
     const double pairs = (double)first_count * (second_count - alike) * (alike ? 0.5 : 1.0);
     const double due = pairs * qn_at(plan->vremax, cell) * sp_per_volume(plan->exposure, volume) +
                        qn_at(plan->remain, cell);
-    const double bounded = due < INT32_MAX ? due : -1;
+    const double bounded = due < plan->attempt_limit ? due : plan->attempt_limit;
     const int32_t attempts = (int32_t)bounded;
     qn_at(plan->remain, cell) = bounded - attempts;
-    return attempts;
+    return attempts == INT32_MAX ? -1 : attempts;
 }
 
 /* Blocks of an attempt's random numbers. Relaxation takes as many as it needs. */

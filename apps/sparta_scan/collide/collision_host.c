@@ -130,7 +130,7 @@ QN_INLINE qn_random_block bits_of(const pool *p, int lane) {
 }
 
 /* What the search for a lane's nearest partner will read. */
-static void prefetch_near(const sp_collision_plan *plan, const pool *p, int lane) {
+QN_INLINE void prefetch_near(const sp_collision_plan *plan, const pool *p, int lane) {
     const sp_particle_arrays *particles = &plan->particles;
     const int32_t *order = plan->lists.order.data, i = order[p->first_place[lane]];
     const int32_t start = p->second_start[lane], count = p->second_count[lane];

@@ -5,7 +5,7 @@
 
 #include "collide/due.h"
 
-enum { BLOCK = 256, WORD = 32, AHEAD = 48 };
+enum { BLOCK = 256, WORD = 32, AHEAD = 160 };
 
 /* For each WORD cells: which are due, and the place of the first of those among the due cells. */
 typedef struct {
@@ -15,6 +15,25 @@ typedef struct {
 
 static due_word *words_of(const sp_due_lists *lists) {
     return (due_word *)lists->cursors.data;
+}
+
+/* Most of the finest cells hold no pair, and then their other numbers need not be fetched. */
+QN_INLINE void take_attempts_where_paired(const sp_due_lists *lists, int32_t first, int length,
+                                          int32_t *attempts) {
+    enum { RUN = 16 };
+    const int32_t *counts = lists->counts.data + first;
+    int begin = 0, end = 0;
+    for (; end + RUN <= length; end += RUN) {
+        int32_t all_counts = 0;
+        for (int n = 0; n < RUN; n++) all_counts |= counts[end + n];
+        if (all_counts >= 2) continue;
+        sp_take_many_attempts(&lists->plan, first + begin, end - begin, counts + begin,
+                              counts + begin, attempts + begin);
+        memset(attempts + end, 0, RUN * sizeof *attempts);
+        begin = end + RUN;
+    }
+    sp_take_many_attempts(&lists->plan, first + begin, length - begin, counts + begin,
+                          counts + begin, attempts + begin);
 }
 
 QN_OUTLINED void find_cells(const sp_due_lists *lists, int32_t first, int length,
@@ -28,7 +47,7 @@ QN_OUTLINED void find_cells(const sp_due_lists *lists, int32_t first, int length
         memset(words, 0, (size_t)qn_ceil_div(length, WORD) * sizeof *words);
         return;
     }
-    sp_take_many_attempts(&lists->plan, first, length, counts, counts, attempts);
+    take_attempts_where_paired(lists, first, length, attempts);
     int32_t cells = 0, particles = 0, runaways = 0;
     for (int n = 0; n < length; n++) {
         cells += attempts[n] > 0;

@@ -295,7 +295,8 @@ QN_INLINE int32_t sp_descend_to_cell(const sp_cell_grid *grid, sp_descent d, con
 /* The cell of a point in one of this rank's roots, or next to it. */
 QN_INLINE int32_t sp_grid_cell_in_root(const sp_cell_grid *grid, const int32_t plane[3],
                                        const double x[3]) {
-    if (sp_grid_is_plain(grid)) return sp_grid_local_root(grid, plane[0], plane[1], plane[2]);
+    const int32_t root = sp_grid_local_root(grid, plane[0], plane[1], plane[2]);
+    if (sp_grid_is_plain(grid) || sp_grid_clearance(grid, root) > 0) return root;
     return sp_descend_to_cell(grid, sp_descent_from(grid, plane, x), x);
 }
 

@@ -275,8 +275,8 @@ QN_KERNEL_INLINE bool sp_is_shielded(const sp_cell_grid *grid, int32_t node, con
 }
 
 /* A short cut for most flights near a body, or in refined cells: those that stay in front of the
- * shield of the smallest cell that holds them, or else of the shields of all the roots between
- * their ends, if those are neighbours. Gives whether it has moved the particle. */
+ * shield of their root, or of the smallest cell that holds them, or else of the shields of all the
+ * roots between their ends, if those are neighbours. Gives whether it has moved the particle. */
 QN_KERNEL_INLINE bool sp_fly_shielded(const sp_flight_plan *plan, int64_t i) {
     const sp_particle_arrays *p = &plan->particles;
     const sp_cell_grid *grid = &plan->grid;
@@ -300,12 +300,13 @@ QN_KERNEL_INLINE bool sp_fly_shielded(const sp_flight_plan *plan, int64_t i) {
 
     sp_descent start = sp_descent_from(grid, first, from), end = sp_descent_from(grid, last, to);
     int32_t common = start.node;
+    const bool root_shields = sp_is_shielded(grid, common, from, to);
     while (start.node == end.node && sp_node_is_parent(qn_at(grid->tables.nodes, common))) {
         sp_descend(grid, &start);
         sp_descend(grid, &end);
         if (start.node == end.node) common = end.node;
     }
-    if (!sp_is_shielded(grid, common, from, to)) return false;
+    if (!root_shields && !sp_is_shielded(grid, common, from, to)) return false;
     for (unsigned axes = crossed; axes; axes = (axes - 1) & crossed) {
         const int32_t root =
             sp_grid_local_root(grid, axes & 1 ? last[0] : first[0], axes & 2 ? last[1] : first[1],

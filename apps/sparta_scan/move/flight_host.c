@@ -41,6 +41,36 @@ QN_INLINE void prefetch_counts(const sp_flight_plan *plan, bool flat, int32_t ce
             plan->counts.data + QN_MIN(cell + ahead + 16 * line, plan->counts.extent[0]), 1);
 }
 
+/* The particles that stream by push the grid's tables out of the cache in every step. This asks for
+ * what a block's flights near bodies will read, so that they wait for it together. It must be
+ * inlined, or GCC drops it as having no effect. */
+QN_INLINE void prefetch_roots(const sp_flight_plan *plan, const int32_t *from, int flights) {
+    enum { LINE = 16, MOST_LINES = 12 };
+    const sp_cell_tables *tables = &plan->grid.tables;
+    int32_t roots[BLOCK + 1], count = 0;
+    roots[0] = -1;
+    for (int n = 0; n < flights; n++) {
+        if (from[n] == roots[count] || sp_grid_clearance(&plan->grid, from[n]) > 1) continue;
+        roots[++count] = from[n];
+        __builtin_prefetch(&qn_at(tables->nodes, from[n]));
+        __builtin_prefetch(&qn_at(tables->later, from[n]));
+        __builtin_prefetch(&qn_at(tables->shield_of, from[n]));
+    }
+    for (int n = 1; n <= count; n++) {
+        const int32_t node = qn_at(tables->nodes, roots[n]);
+        const int32_t shield = qn_at(tables->shield_of, roots[n]);
+        if (shield) __builtin_prefetch(&qn_at(tables->shields, shield - 1));
+        if (!sp_node_is_parent(node)) continue;
+        const int32_t first = qn_at(tables->later, roots[n]);
+        const int32_t cells = QN_MIN(qn_at(tables->later, roots[n] + 1) - first, LINE * MOST_LINES);
+        for (int64_t ahead = 0; ahead < cells; ahead += LINE)
+            __builtin_prefetch(plan->counts.data + first + ahead, 1);
+        for (int64_t ahead = 0; ahead < cells + cells / 3; ahead += LINE)
+            __builtin_prefetch(tables->nodes.data +
+                               QN_MIN(sp_node_target(node) + ahead, tables->nodes.extent[0]));
+    }
+}
+
 /* Only the particles that take a detour, or whose move has to be counted, are looked at again. */
 QN_INLINE void fly_span(const sp_flight_plan *shared, qn_span span, sp_flight_form form, bool alone,
                         sp_flight_tally *tally) {
@@ -57,12 +87,13 @@ QN_INLINE void fly_span(const sp_flight_plan *shared, qn_span span, sp_flight_fo
         }
         for (int64_t n = length; n < BLOCK; n++) from[n] = to[n] = 0;
         if (form.finds_start) prefetch_counts(&plan, form.flat, from[0]);
+        int detours = 0; /* which are packed at the start of `from`, with their places in `to` */
         for (int64_t word = 0; word < length; word += FLAGS_IN_WORD) {
             for (uint64_t bits = differences(from + word, to + word); bits; bits &= bits - 1) {
                 const int64_t n = word + __builtin_ctzll(bits);
                 if (!form.finds_start || to[n] == SP_NEEDS_DETOUR) {
-                    if (!form.minds_clearance || !flies_shielded(shared, first + n))
-                        detour(shared, first + n, tally);
+                    from[detours] = from[n];
+                    to[detours++] = (int32_t)n;
                 } else if (alone) {
                     qn_at(plan.counts, from[n])--;
                     qn_at(plan.counts, to[n])++;
@@ -71,6 +102,10 @@ QN_INLINE void fly_span(const sp_flight_plan *shared, qn_span span, sp_flight_fo
                 }
             }
         }
+        if (form.finds_start && form.minds_clearance) prefetch_roots(&plan, from, detours);
+        for (int n = 0; n < detours; n++)
+            if (!form.minds_clearance || !flies_shielded(shared, first + to[n]))
+                detour(shared, first + to[n], tally);
     }
 }
 

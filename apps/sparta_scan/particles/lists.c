@@ -300,9 +300,11 @@ static qn_status reorder(sp_particle_store *p) {
     return qn_launch(p->exec, count_up, set->count, .indices = p->lists.order);
 }
 
+/* More often at first, so that a short run also gets the better form. */
 static bool should_look(const sp_particle_store *p) {
+    const int64_t last = p->lists.looked.age;
     return p->tuned && p->lists.groups == 1 &&
-           p->clock->age >= p->lists.looked.age + STEPS_BETWEEN_LOOKS;
+           p->clock->age >= last + QN_MIN(last + 2, (int64_t)STEPS_BETWEEN_LOOKS);
 }
 
 /* By the steps since the last look. No result depends on the choice, so each rank makes its own. */
