@@ -102,6 +102,7 @@ QN_REDUCE_KERNEL(crossing_rate, k, n, rate, qn_sum_f64) {
 enum {
     SPEED_SAMPLES = 1024,
     STEPS_BETWEEN_LOOKS = 16, /* at a gas that was at rest, and at the share that collides */
+    FIRST_LOOK = 6,           /* by when cells that start without remainders have had attempts */
     MOST_COUNTED = 512,       /* in a cell, as a due cell is sorted in quadratic time */
     LEAST_UNCHAINED = 32,
     MOST_CHAIN_CAPACITY = 128,
@@ -304,7 +305,7 @@ static qn_status reorder(sp_particle_store *p) {
 static bool should_look(const sp_particle_store *p) {
     const int64_t last = p->lists.looked.age;
     return p->tuned && p->lists.groups == 1 &&
-           p->clock->age >= last + QN_MIN(last + 2, (int64_t)STEPS_BETWEEN_LOOKS);
+           p->clock->age >= last + QN_MIN(last + FIRST_LOOK, (int64_t)STEPS_BETWEEN_LOOKS);
 }
 
 /* By the steps since the last look. No result depends on the choice, so each rank makes its own. */
