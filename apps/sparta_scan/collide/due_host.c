@@ -77,7 +77,7 @@ QN_OUTLINED void find_cells(const sp_due_lists *lists, int32_t first, int length
 QN_OUTLINED void gather_members(const sp_due_lists *lists, int64_t first, int length, bool alone) {
     const uint32_t *bins = (const uint32_t *)lists->bins.data + first;
     const due_word *words = words_of(lists);
-    int32_t picked[BLOCK];
+    int32_t picked[BLOCK] = {0};
     int64_t count = 0;
     QN_UNROLL(8)
     for (int n = 0; n < length; n++) {
