@@ -25,6 +25,15 @@ qn_status md_pair_style_command(void *state, qn_args *args) {
     qn_notice_suffix(md->sys.app, word);
     const md_pair_style style =
         MD_STYLE_NONE + 1 + qn_arg_style(args, "pair style", MD_PAIR_STYLE_NAMES);
+    if (style >= MD_STYLE_MODEL) {
+        static const md_model *const models[] = {MD_MODELS(QN_STYLE_ADDRESS)};
+        md_potential_free(&md->pair);
+        potential->style = MD_STYLE_MODEL;
+        potential->model = models[style - MD_STYLE_MODEL];
+        md->sys.forces_current = false;
+        QN_TRY(potential->model->settings(&md->pair, args));
+        return qn_args_end(args);
+    }
     const double cutoff = style < MD_STYLE_EAM ? md_arg_cutoff(args) : 0;
     QN_TRY(qn_args_end(args));
 
@@ -32,7 +41,7 @@ qn_status md_pair_style_command(void *state, qn_args *args) {
     const bool suffixed = md->suffix.on && qn_find_choice(word, MD_PAIR_STYLE_NAMES) >= 0;
     snprintf(spelling, sizeof spelling, "%s%s%s", word, suffixed ? "/" : "",
              suffixed ? md->suffix.name : "");
-    if (!is_in_force(potential, style, word, spelling)) md_potential_free(potential);
+    if (!is_in_force(potential, style, word, spelling)) md_potential_free(&md->pair);
     if (potential->spelling[0] == '\0') memcpy(potential->spelling, spelling, sizeof spelling);
 
     /* Naming the same style again keeps its coefficients, but resets their cutoffs. */
@@ -97,6 +106,10 @@ qn_status md_pair_coeff_command(void *state, qn_args *args) {
         second = larger;
     }
     md->sys.forces_current = false;
+    if (md->pair.potential.model) {
+        QN_TRY(md->pair.potential.model->coeff(&md->pair, first, second, args));
+        return qn_args_end(args);
+    }
     if (md->pair.potential.style < MD_STYLE_EAM) return set_pairwise(md, args, first, second);
     return (md->pair.potential.style == MD_STYLE_EAM ? set_funcfl : set_setfl)(md, args, first,
                                                                                second);

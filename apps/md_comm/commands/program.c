@@ -25,11 +25,15 @@ static qn_status reset(md_state *md) {
     qn_script_destroy(&md->script);
     qn_script_create(sys->app, &dialect, &md->context, &md->script);
     md->script.groups.scope = &md->atoms;
-    md_potential_free(&md->pair.potential);
+    md_potential_free(&md->pair);
     md_clear_atoms(sys);
     qn_columns_drop_unowned(&sys->set);
     sys->types = 0;
-    memset(sys->processors, 0, sizeof sys->processors);
+    md_remove_style_fields(sys);
+    sys->style = MD_ATOMIC;
+    md_reset_box(sys);
+    md_ghosts_reset(&md->ghosts);
+    md->pair.bonds.potential = (md_bond_potential){0};
     memset(sys->mass, 0, sizeof sys->mass);
     memset(&sys->labels, 0, sizeof sys->labels);
     md->trajectory.open = false;
@@ -48,7 +52,7 @@ static qn_status start(void *state, qn_app *app) {
     QN_TRY(md_neighbor_create(&md->ghosts, &md->lists));
     QN_TRY(md_pair_create(&md->lists, strcmp(app->variant_name, "tuned") == 0, &md->pair));
     md->atoms = md_atom_scope(&md->sys);
-    md->context = (qn_context){.sys = &md->sys, .atoms = &md->atoms};
+    md->context = (qn_context){.sys = &md->sys, .atoms = &md->atoms, .pair = &md->pair};
     if (app->suffix != NULL) md_set_suffix(md, app->suffix);
     return reset(md);
 }
@@ -56,7 +60,7 @@ static qn_status start(void *state, qn_app *app) {
 static void destroy(void *state) {
     md_state *md = state;
     qn_script_destroy(&md->script);
-    md_potential_free(&md->pair.potential);
+    md_potential_free(&md->pair);
     qn_halo_destroy(md->ghosts.halo);
     md_system_destroy(&md->sys);
 }
@@ -72,18 +76,31 @@ static const qn_command commands[] = {
     {"atom_modify", "[id yes] [map STYLE] [sort N SIZE]", "accepted; no effect on results",
      md_atom_modify_command},
     {"atom_style", "atomic", "the only style", md_atom_style_command},
+    {"balance", "THRESHOLD rcb|shift ... [weight ...]", "move the cuts between ranks",
+     md_balance_command},
+    {"bond_coeff", "TYPES COEFFICIENT...", "set the bonds' parameters", md_bond_coeff_command},
+    {"bond_style", "fene|harmonic|none", "choose the bonds' potential", md_bond_style_command},
     {"boundary", "p p p", "the box is periodic", md_boundary_command},
     {"clear", "", "forget everything but the variables", clear_command},
+    {"comm_modify", "[cutoff R] [vel yes|no]", "how deep ghosts reach, and what they carry",
+     md_comm_modify_command},
+    {"comm_style", "brick|tiled", "the shape of subdomains", md_comm_style_command},
     {"compute", "ID GROUP STYLE ...", "displace/atom or reduce", qn_compute_command},
     {"create_atoms", "TYPE box|region ID [basis M TYPE]...", "put atoms on the lattice",
      md_create_atoms_command},
+    {"create_bonds", "many GROUP GROUP TYPE RMIN RMAX", "bond atoms that are near",
+     md_create_bonds_command},
     {"create_box", "NTYPES REGION", "make the box", md_create_box_command},
+    {"delete_atoms", "group ID|region ID [compress yes|no]", "remove atoms",
+     md_delete_atoms_command},
     {"dimension", "3", "the only dimension", md_dimension_command},
+    {"displace_atoms", "GROUP move|random|rotate ...", "shift atoms", md_displace_atoms_command},
     {"dump", "ID GROUP atom|custom N FILE [COLUMN]...", "write atoms as text every N steps",
      md_dump_command},
     {"dump_modify", "ID KEYWORD VALUE...",
      "append, every, first, flush, format, image, pad, scale, sort", qn_dump_modify_command},
     {"fix", "ID GROUP nve|viscous ...", "move the atoms, or drag them", qn_fix_command},
+    {"fix_modify", "ID [temp COMPUTE] [energy yes|no]", "options of a fix", md_fix_modify_command},
     {"group", "ID region|type|id|union|intersect|subtract ...", "name some atoms",
      qn_group_command},
     {"halo_benchmark", "N", "time send lists and each exchange alone, N times",
@@ -114,6 +131,10 @@ static const qn_command commands[] = {
      qn_restart_command},
     {"run", "N [upto] [post yes|no]", "take N steps and check the result", md_run_command},
     {"run_style", "verlet", "the only integrator", md_run_style_command},
+    {"set", "group|region|type|atom WHICH KEYWORD VALUE...", "change types, sizes and masses",
+     md_set_command},
+    {"special_bonds", "fene | lj|coul|lj/coul W2 W3 W4", "scale the pairs of bonded atoms",
+     md_special_bonds_command},
     {"suffix", "NAME", "accepted; --backend chooses the hardware", md_suffix_command},
     {"thermo", "N|v_NAME", "print a row every N steps", qn_thermo_interval_command},
     {"thermo_modify", "KEYWORD VALUE...", "flush, format, line, lost, norm",

@@ -10,23 +10,6 @@ void md_arg_only_yes(qn_args *args, const char *what) {
 
 /* ---- Commands that leave one choice ---- */
 
-qn_status md_atom_style_command(void *state, qn_args *args) {
-    qn_arg_style(args, "atom style", "atomic");
-    return qn_require_no_box(state, args);
-}
-
-qn_status md_boundary_command(void *state, qn_args *args) {
-    for (int axis = 0; axis < 3; axis++) qn_arg_choice(args, "boundary", "p|pp");
-    QN_TRY(qn_args_end(args));
-    return qn_require_no_box(state, args);
-}
-
-qn_status md_dimension_command(void *state, qn_args *args) {
-    qn_arg_choice(args, "dimension", "3");
-    QN_TRY(qn_args_end(args));
-    return qn_require_no_box(state, args);
-}
-
 qn_status md_run_style_command(QN_UNUSED void *state, qn_args *args) {
     qn_arg_style(args, "run style", "verlet");
     return qn_args_end(args);
@@ -57,44 +40,6 @@ qn_status md_mass_command(void *state, qn_args *args) {
     return QN_OK;
 }
 
-qn_status md_neighbor_command(void *state, qn_args *args) {
-    md_state *md = state;
-    md->lists.rules.skin = qn_arg_real_in(args, "skin", 0, 1e30);
-    if (qn_arg_choice(args, "list style", "bin|nsq|multi|multi/old") > 0)
-        md_say_no_effect(md, MD_IDLE_BINS);
-    return qn_args_end(args);
-}
-
-/* Zero is the default. */
-static void read_bin_size(md_state *md, qn_args *args) {
-    if (qn_arg_nonnegative(args, "bin size") > 0) md_say_no_effect(md, MD_IDLE_BINS);
-}
-
-qn_status md_neigh_modify_command(void *state, qn_args *args) {
-    md_list_rules *rules = &((md_state *)state)->lists.rules;
-    do {
-        if (qn_arg_is(args, "every"))
-            rules->every = qn_arg_int(args, "every", 1, INT32_MAX);
-        else if (qn_arg_is(args, "delay"))
-            rules->delay = qn_arg_int(args, "delay", 0, INT32_MAX);
-        else if (qn_arg_is(args, "check"))
-            rules->check = qn_arg_yes_no(args, "check");
-        else if (qn_arg_is(args, "once"))
-            rules->once = qn_arg_yes_no(args, "once");
-        else if (qn_arg_is(args, "cluster")) /* it checks bonds, of which there are none */
-            qn_arg_yes_no(args, "cluster");
-        else if (qn_arg_is(args, "exclude"))
-            qn_arg_choice(args, "exclude style", "none");
-        else if (qn_arg_is(args, "one") || qn_arg_is(args, "page"))
-            qn_arg_int(args, "buffer size", 1, INT32_MAX);
-        else if (qn_arg_is(args, "binsize"))
-            read_bin_size(state, args);
-        else
-            qn_arg_unknown(args, "keyword");
-    } while (qn_args_left(args));
-    return qn_args_end(args);
-}
-
 qn_status md_timestep_command(void *state, qn_args *args) {
     md_state *md = state;
     qn_clock *clock = &md->script.clock;
@@ -119,43 +64,6 @@ qn_status md_reset_timestep_command(void *state, qn_args *args) {
     clock->step = step;
     qn_clock_set_time(clock, time);
     return QN_OK;
-}
-
-qn_status md_create_box_command(void *state, qn_args *args) {
-    md_state *md = state;
-    QN_TRY(qn_require_no_box(&md->script, args));
-    const int types = (int)qn_arg_int(args, "number of atom types", 1, MD_TYPE_LIMIT);
-    const qn_region *region = qn_arg_named(args, "region", md->script.regions);
-    QN_TRY(qn_args_end(args));
-    if (region->outside)
-        return qn_fail(QN_BAD_INPUT, "region %s has `side out`, so it has no bounds",
-                       region->id.name);
-    md_restart_clock(&md->script.clock);
-    return md_set_box(&md->sys, types, region->lo, region->hi);
-}
-
-qn_status md_processors_command(void *state, qn_args *args) {
-    md_state *md = state;
-    QN_TRY(qn_require_no_box(&md->script, args));
-    int wanted[3];
-    for (int axis = 0; axis < 3; axis++)
-        wanted[axis] =
-            qn_arg_is(args, "*") ? 0 : (int)qn_arg_int(args, "number of ranks", 1, INT32_MAX);
-
-    /* These only suggest which rank gets which subdomain. */
-    const bool placed = qn_args_left(args) > 0;
-    while (qn_args_left(args)) {
-        if (qn_arg_is(args, "grid"))
-            qn_arg_choice(args, "grid style", "onelevel|numa");
-        else if (qn_arg_is(args, "map"))
-            qn_arg_choice(args, "map style", "cart|cart/reorder|xyz|xzy|yxz|yzx|zxy|zyx");
-        else
-            qn_arg_unknown(args, "keyword");
-    }
-    QN_TRY(qn_args_end(args));
-    if (placed) md_say_no_effect(md, MD_IDLE_PLACEMENT);
-    for (int axis = 0; axis < 3; axis++) md->sys.processors[axis] = wanted[axis];
-    return qn_brick_grid(md->sys.app->ranks, (const double[]){1, 1, 1}, wanted);
 }
 
 qn_status md_labelmap_command(void *state, qn_args *args) {

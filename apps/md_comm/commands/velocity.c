@@ -96,7 +96,7 @@ static void remove_rotation(const md_system *sys, qn_records atoms) {
 qn_status md_scale_temperature(const md_system *sys, qn_records atoms, double temperature) {
     double sum;
     sum_terms(sys, atoms, zero, twice_kinetic, 1, &sum);
-    const double now = md_temperature(&sys->units, sys->natoms, sum);
+    const double now = md_temperature(sys, sys->natoms, sum);
     if (now == 0 && temperature > 0)
         return qn_fail(QN_BAD_INPUT, "a temperature of zero cannot be scaled; it takes two or more "
                                      "atoms in motion");

@@ -40,7 +40,7 @@ static const char other_compute_styles[] =
     "pair|pe|pressure|property|rdf|reduce|slice|sna|stress|temp|torque|vacf|vcm|voronoi";
 
 const qn_style_word md_style_words[] = {
-    {"atom_style", 1, "atom style", "atomic",
+    {"atom_style", 1, "atom style", MD_ATOM_STYLE_NAMES,
      "amoeba|angle|body|bond|bpm|charge|dielectric|dipole|dpd|edpd|electron|ellipsoid|full|hybrid|"
      "line|mdpd|molecular|oxdna|peri|rheo|smd|sph|sphere|spin|tdpd|template|tri|wavepacket"},
     {"compute", 3, "compute style", QN_STYLE_NAMES(MD_COMPUTE_STYLES), other_compute_styles},
@@ -48,23 +48,23 @@ const qn_style_word md_style_words[] = {
     {"dump", 3, "dump style", "atom|custom",
      "atom|cfg|custom|dcd|extxyz|grid|h5md|image|local|molfile|movie|netcdf|vtk|xtc|xyz|yaml"},
     {"fix", 3, "fix style", QN_STYLE_NAMES(MD_FIX_STYLES), other_fix_styles},
-    {"lattice", 1, "lattice style", "none|sc|bcc|fcc|hcp|diamond|custom", "sq|sq2|hex"},
+    {"lattice", 1, "lattice style", "none|sc|bcc|fcc|hcp|diamond|custom|sq|sq2|hex", ""},
     {"pair_style", 1, "pair style", MD_PAIR_STYLE_NAMES, other_pair_styles},
-    {"region", 2, "region style", "block|prism|delete",
+    {"region", 2, "region style", "block|prism|sphere|cylinder|union|intersect|delete",
      "cone|cylinder|ellipsoid|intersect|plane|sphere|union"},
     {"run_style", 1, "run style", "verlet", "respa|verlet"},
     {"thermo_style", 1, "thermo style", "one|multi|custom", "yaml"},
     {"units", 1, "unit style", MD_UNIT_NAMES, "si|cgs|electron|micro|nano"},
-    {"velocity", 2, "velocity style", "create|scale", "set|ramp|zero"},
+    {"velocity", 2, "velocity style", "create|scale|set|ramp|zero", ""},
     {0}};
 
 const char md_refused_commands[] =
-    "angle_coeff|angle_style|angle_write|balance|bond_coeff|bond_style|bond_write|box|change_box|"
-    "comm_modify|comm_style|compute_modify|create_bonds|delete_atoms|delete_bonds|"
-    "dielectric|dihedral_coeff|dihedral_style|dihedral_write|displace_atoms|dynamical_matrix|"
-    "fitpod|fix_modify|geturl|group2ndx|hyper|improper_coeff|improper_style|info|kim|"
+    "angle_coeff|angle_style|angle_write|bond_write|box|change_box|"
+    "compute_modify|delete_bonds|"
+    "dielectric|dihedral_coeff|dihedral_style|dihedral_write|dynamical_matrix|"
+    "fitpod|geturl|group2ndx|hyper|improper_coeff|improper_style|info|kim|"
     "kim_init|kim_interactions|kim_param|kim_property|kim_query|kspace_modify|kspace_style|"
     "mdi|message|min_modify|min_style|minimize|molecule|ndx2group|neb|neb/spin|"
     "pair_write|partition|plugin|prd|python|read_dump|region2vmd|rerun|reset_atom_ids|"
-    "reset_atoms|reset_ids|reset_mol_ids|server|set|shell|special_bonds|tad|temper|"
+    "reset_atoms|reset_ids|reset_mol_ids|server|shell|tad|temper|"
     "temper/grem|temper/npt|third_order|timer|write_coeff|write_dump";

@@ -2,13 +2,14 @@
 #ifndef MD_COMPUTES_CONTEXT_H
 #define MD_COMPUTES_CONTEXT_H
 
-#include "system/system.h"
-#include "system/verlet.h"
+#include "fixes/fusion.h"
+#include "pair/pair.h"
 
 /* As in LAMMPS. Computes have only the first, which comes before a run's first forces. */
 enum {
     MD_SETUP,
-    MD_INITIAL_INTEGRATE, /* then the lists or ghosts are renewed, and the forces found */
+    MD_INITIAL_INTEGRATE,
+    MD_POST_INTEGRATE, /* then the lists or ghosts are renewed, and the forces found */
     MD_POST_FORCE,
     MD_FINAL_INTEGRATE,
     MD_END_OF_STEP,
@@ -24,10 +25,11 @@ struct qn_context {
     md_system *sys;
     const qn_scope *atoms; /* the scope of values for each atom */
 
-    /* A fix whose steps are plain velocity Verlet prepares this and names itself, at MD_SETUP. If
-     * no other fix acts within a step, the run then does its work inside the force kernels. */
-    md_verlet verlet;
-    const qn_source *verlet_fix;
+    md_pair *pair; /* and through it the lists and the ghosts */
+
+    md_verlet verlet; /* made anew before MD_SETUP, at which the fixes fill it in */
+    md_absorbed absorbed;
+    bool unobserved; /* nothing looks at the atoms between this step's last kick and the next */
 
     md_gains gains;
 };

@@ -23,7 +23,7 @@ QN_INLINE void md_added_join(md_added *sum, const md_added *other) {
 QN_KERNEL_INLINE void md_add_force(md_added *sum, const md_atom_arrays *atoms,
                                    const md_verlet *verlet, int64_t i, int axis, double force) {
     const double total = qn_at(atoms->f, i, axis) += force;
-    const double kick = qn_at(verlet->kick, qn_at(atoms->type, i));
+    const double kick = md_kick_of(verlet, atoms, i);
     sum->force[axis] += force;
     sum->power += force * md_kicked(qn_at(atoms->v, i, axis), kick, total, 1);
 }

@@ -15,8 +15,8 @@ static qn_status define(qn_context *context, void *self, QN_UNUSED qn_args *args
 }
 
 static qn_status setup(qn_context *context, void *self) {
-    context->verlet_fix = self;
-    return md_verlet_prepare(context->sys, context->sys->script->clock.dt, &context->verlet);
+    md_absorb(context, self, MD_MOVES_POINTS);
+    return md_claim_atoms(context, self);
 }
 
 static qn_status initial_integrate(qn_context *context, QN_UNUSED void *self) {

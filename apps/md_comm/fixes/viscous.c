@@ -45,7 +45,7 @@ static qn_status post_force(qn_context *context, void *self) {
     const viscous *fix = self;
     md_added added;
     QN_TRY(qn_reduce(sys->exec, md_add_drag, sys->set.count, &added, .atoms = sys->atoms,
-                     .verlet = context->verlet, .mask = sys->script->groups.mask.ro,
+                     .verlet = md_context_verlet(context), .mask = sys->script->groups.mask.ro,
                      .group = fix->source.group, .gamma = fix->gamma.ro));
     md_count_gains(context, &added);
     return QN_OK;

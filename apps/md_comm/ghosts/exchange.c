@@ -78,6 +78,15 @@ static qn_status report_lost(md_ghosts *g, int64_t lost) {
     return QN_OK;
 }
 
+void md_ghosts_reset(md_ghosts *g) {
+    g->least_depth = 0;
+    g->velocities = false;
+}
+
+bool md_rebuild_forced(QN_UNUSED const md_ghosts *g) {
+    return false; /* PLACEHOLDER */
+}
+
 qn_status md_exchange_atoms(md_ghosts *g) {
     md_system *sys = g->sys;
     qn_columns *set = &sys->set;

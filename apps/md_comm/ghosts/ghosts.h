@@ -34,6 +34,10 @@ typedef struct {
     md_strays *strays; /* pinned: of the latest exchange */
     bool travelling;   /* the ghosts' positions have been sent, and not yet awaited */
 
+    double least_depth; /* from comm_modify */
+    bool velocities;    /* from comm_modify */
+    bool reshaped; /* the latest exchange moved the subdomain, so cells must be laid out again */
+
     /* Fixed for a run. Targets are in the order of their ranks, and each rank has one block. */
     double depth; /* the largest cutoff, the skin, and a margin for rounding */
     md_target_1d targets;
@@ -60,6 +64,12 @@ qn_status md_plan_ghosts(md_ghosts *ghosts, double range, bool half);
  * wrap does not bring into the box is lost, which is an error unless the rule allows it. A position
  * that is not finite always is. */
 qn_status md_exchange_atoms(md_ghosts *ghosts);
+
+/* Local. Forgets what the deck has said. */
+void md_ghosts_reset(md_ghosts *ghosts);
+
+/* Local. Whether this step must rebuild the lists, whatever their rules say. */
+bool md_rebuild_forced(const md_ghosts *ghosts);
 
 /* Local. Fills the send list, in an order that does not depend on how teams are scheduled. */
 qn_status md_build_send_list(md_ghosts *ghosts);

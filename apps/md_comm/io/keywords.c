@@ -46,7 +46,7 @@ static double value_of(const md_state *md, int kind, int n) {
     const md_units *units = &md->sys.units;
     const double *kinetic = md->motion.kinetic, *virial = md->tally.virial;
     const double volume = md_box_volume(&md->sys.box), freedom = fmax(3.0 * md->counted - 3, 0);
-    const double temp = md_temperature(units, md->counted, kinetic[0] + kinetic[1] + kinetic[2]);
+    const double temp = md_temperature(&md->sys, md->counted, kinetic[0] + kinetic[1] + kinetic[2]);
     const double ke = 0.5 * freedom * units->boltzmann * temp;
     const double etail = md->pair.potential.tail_energy / volume, pe = md->tally.energy + etail;
     const double ptail = md->pair.potential.tail_virial / volume;

@@ -130,7 +130,7 @@ static qn_status read_pairwise(md_pair *pair, md_pair_style number, const qn_fil
     const name group = style_path(style, "");
     if (!qn_file_has(file, group.text)) return QN_OK;
     int64_t mixing, shift, tail;
-    md_potential_free(potential);
+    md_potential_free(pair);
     QN_TRY(qn_file_get_f64(file, group.text, "cutoff", &potential->cutoff));
     QN_TRY(qn_restart_get_count(file, group.text, "mixing", MD_MIX_SIXTHPOWER, &mixing));
     QN_TRY(qn_restart_get_count(file, group.text, "shift", 1, &shift));

@@ -51,6 +51,14 @@ static qn_status require_memory(md_neighbor *lists) {
     return QN_OK;
 }
 
+static qn_status lay_out(md_neighbor *lists) {
+    const md_list_form *form = lists->form;
+    const double range = lists->request.cutoff + lists->rules.skin;
+    QN_TRY(md_plan_cells(lists->sys, &lists->ghosts->cells, range, form->cluster, form->group));
+    if (form->plan != NULL) form->plan(lists);
+    return QN_OK;
+}
+
 qn_status md_neighbor_plan(md_neighbor *lists, const md_list_form *form, md_list_request request) {
     md_system *sys = lists->sys;
     md_ghosts *ghosts = lists->ghosts;
@@ -62,9 +70,7 @@ qn_status md_neighbor_plan(md_neighbor *lists, const md_list_form *form, md_list
     qn_columns_set_flag(&sys->set, &sys->atoms.type, QN_TO_GHOSTS, request.reads_types);
     QN_TRY(md_plan_ghosts(ghosts, request.cutoff + lists->rules.skin, form->half));
     QN_TRY(require_memory(lists));
-    QN_TRY(md_plan_cells(sys, &ghosts->cells, ghosts->depth, form->cluster, form->group));
-    if (form->plan != NULL) form->plan(lists);
-    return QN_OK;
+    return lay_out(lists);
 }
 
 qn_status md_remember_positions(md_neighbor *lists) {
@@ -75,7 +81,9 @@ qn_status md_remember_positions(md_neighbor *lists) {
 
 qn_status md_reneighbor(md_neighbor *lists) {
     md_system *sys = lists->sys;
+    if (lists->before_exchange) QN_TRY(lists->before_exchange(lists->listener));
     QN_TRY(md_exchange_atoms(lists->ghosts));
+    if (lists->ghosts->reshaped) QN_TRY(lay_out(lists));
     md_lap(sys, MD_COMM);
     QN_TRY(md_sort_atoms(sys, &lists->ghosts->cells));
     md_lap(sys, MD_NEIGH);
@@ -102,14 +110,15 @@ qn_status md_neighbor_update(md_neighbor *lists) {
     const md_system *sys = lists->sys;
     const md_list_rules *rules = &lists->rules;
     lists->age++;
-    bool due = may_rebuild(lists);
+    const bool forced = md_rebuild_forced(lists->ghosts);
+    bool due = forced || may_rebuild(lists);
 
     /* Where the host is about to wait for the device anyway, it is waiting for forces. */
     if (due) {
         QN_TRY(qn_fence(sys->exec));
         md_lap(sys, MD_PAIR);
     }
-    if (due && rules->check) {
+    if (due && !forced && rules->check) {
         qn_sum_i64 moved;
         QN_TRY(qn_reduce(sys->exec, md_count_moved, sys->set.count, &moved, .x = sys->atoms.x,
                          .built_x = lists->built_x, .distance2 = rules->skin * rules->skin / 4));
@@ -119,6 +128,7 @@ qn_status md_neighbor_update(md_neighbor *lists) {
     }
     lists->builds += due;
     if (due) return md_reneighbor(lists);
+    if (lists->request.sends_itself) return QN_OK;
     QN_TRY((lists->overlaps ? md_send_positions : md_forward_positions)(lists->ghosts));
     md_lap(sys, MD_COMM);
     return QN_OK;

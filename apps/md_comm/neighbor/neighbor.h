@@ -20,6 +20,7 @@ typedef struct {
     qn_const_f64_2d by_type; /* the same for each pair of types; without data if all are alike */
     bool reads_types;        /* the force kernels read their neighbours' types */
     bool reads_values;       /* and one more number of each */
+    bool sends_itself;       /* the engine brings the ghosts up to date between builds */
 } md_list_request;
 
 typedef struct md_neighbor md_neighbor;
@@ -93,6 +94,11 @@ struct md_neighbor {
     md_list_rules rules;
     const md_list_form *form;
     md_list_request request;
+
+    /* Optional, for a model that keeps something for each listed pair. It is called before every
+     * rebuilding, while the atoms still have their slots. */
+    qn_status (*before_exchange)(void *listener);
+    void *listener;
 
     md_atom_list atoms;
     md_cluster_list clusters;

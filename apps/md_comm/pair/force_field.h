@@ -11,7 +11,8 @@ typedef enum {
     MD_STYLE_NONE,
     MD_PAIRWISE_STYLES(MD_STYLE_NUMBER) MD_STYLE_EAM,
     MD_STYLE_ALLOY,
-    MD_STYLE_FS
+    MD_STYLE_FS,
+    MD_STYLE_MODEL /* model.h */
 } md_pair_style;
 
 typedef struct {
@@ -28,18 +29,20 @@ typedef struct {
 typedef struct {
     double energy, virial[6];
     double beyond_table; /* EAM: atoms whose density is above the limit */
+    double bond_energy;  /* apart from `energy`; the virial includes the bonds' */
 } md_tally;
 
 QN_DECLARE_VIEWS(md, tally, md_tally);
 
 QN_INLINE void md_tally_init(md_tally *tally) {
-    tally->energy = tally->beyond_table = 0;
+    tally->energy = tally->beyond_table = tally->bond_energy = 0;
     for (int n = 0; n < 6; n++) tally->virial[n] = 0;
 }
 
 QN_INLINE void md_tally_join(md_tally *tally, const md_tally *other) {
     tally->energy += other->energy;
     tally->beyond_table += other->beyond_table;
+    tally->bond_energy += other->bond_energy;
     for (int n = 0; n < 6; n++) tally->virial[n] += other->virial[n];
 }
 

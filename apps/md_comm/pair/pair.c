@@ -5,24 +5,27 @@
 
 qn_status md_pair_create(md_neighbor *lists, bool tuned, md_pair *pair) {
     qn_exec *exec = lists->sys->exec;
-    *pair = (md_pair){.sys = lists->sys, .lists = lists, .engine = &md_atom_engine};
-    if (tuned && qn_exec_is_host(exec)) pair->engine = &md_cluster_engine;
+    *pair = (md_pair){
+        .sys = lists->sys, .lists = lists, .tuned = tuned, .usual_engine = &md_atom_engine};
+    if (tuned && qn_exec_is_host(exec)) pair->usual_engine = &md_cluster_engine;
 #if QN_HAVE_CUDA
-    if (tuned && qn_exec_backend(exec) == QN_BACKEND_CUDA) pair->engine = &md_tile_engine;
+    if (tuned && qn_exec_backend(exec) == QN_BACKEND_CUDA) pair->usual_engine = &md_tile_engine;
 #endif
     QN_TRY(qn_view_create(exec, &pair->order, "block order", QN_HOST, 0));
     QN_TRY(qn_view_create(exec, &pair->done, "blocks done", QN_HOST, 0));
     return qn_view_create(exec, &pair->tallies, "tallies", QN_PINNED, 1);
 }
 
-void md_potential_free(md_potential *potential) {
+void md_potential_free(md_pair *pair) {
+    md_potential *potential = &pair->potential;
+    if (potential->model) potential->model->destroy(pair);
     for (int n = 0; n < potential->file_count; n++) md_eam_file_free(&potential->files[n]);
     free(potential->files);
     free(potential->coeffs);
     memset(potential, 0, sizeof *potential);
 }
 
-qn_status md_pair_prepare(md_pair *pair) {
+qn_status md_pair_prepare(md_pair *pair, md_list_request *request) {
     md_system *sys = pair->sys;
     md_force_field *field = &pair->field;
     const bool eam = pair->potential.style >= MD_STYLE_EAM;
@@ -31,19 +34,26 @@ qn_status md_pair_prepare(md_pair *pair) {
     qn_view_free(sys->exec, &field->by_type);
     for (int n = 0; n < QN_COUNT_OF(pair->splines); n++) qn_view_free(sys->exec, &pair->splines[n]);
     qn_columns_remove(&sys->set, &pair->slope);
+    if (pair->potential.model) {
+        *field = (md_force_field){.style = MD_STYLE_MODEL};
+        *request = (md_list_request){0};
+        QN_TRY(md_prepare_masses(sys));
+        return pair->potential.model->prepare(pair, request);
+    }
+    pair->flops_a_pair = eam ? 57 : md_pairwise_style_of(pair->potential.style)->flops;
     *field = (md_force_field){.style = eam ? MD_STYLE_EAM : pair->potential.style};
     QN_TRY(eam ? md_prepare_eam(pair) : md_prepare_pairwise(pair));
     QN_TRY(md_prepare_masses(sys));
 
-    md_list_request request = {.cutoff = field->cutoff,
-                               .list2 = field->alike[MD_LIST2],
-                               .reads_types = field->mixed,
-                               .reads_values = eam};
+    *request = (md_list_request){.cutoff = field->cutoff,
+                                 .list2 = field->alike[MD_LIST2],
+                                 .reads_types = field->mixed,
+                                 .reads_values = eam};
     if (eam) QN_TRY(qn_columns_add(&sys->set, QN_FIELD(&pair->slope), "slope", 1, QN_GHOST_ROOM));
     if (!eam && field->mixed)
-        QN_TRY(qn_subview(&request.by_type, field->by_type, QN_INDEX(MD_LIST2), QN_ALL, QN_ALL));
+        QN_TRY(qn_subview(&request->by_type, field->by_type, QN_INDEX(MD_LIST2), QN_ALL, QN_ALL));
     pair->cleared_at_age = -1;
-    return md_neighbor_plan(pair->lists, pair->engine->form, request);
+    return QN_OK;
 }
 
 qn_status md_borrow_next_positions(md_pair *pair) {

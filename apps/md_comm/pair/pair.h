@@ -4,20 +4,23 @@
 #ifndef MD_PAIR_PAIR_H
 #define MD_PAIR_PAIR_H
 
-#include "neighbor/neighbor.h"
+#include "bond/bond.h"
 #include "pair/eam_file.h"
-#include "pair/force_field.h"
-#include "system/system.h"
-#include "system/verlet.h"
+#include "pair/model.h"
 
 /* In the order of md_pair_style, from 1. */
-#define MD_PAIR_STYLE_NAMES (&(MD_PAIRWISE_STYLES(QN_STYLE_NAME) "|eam|eam/alloy|eam/fs")[1])
+#define MD_PAIR_STYLE_NAMES                                                                        \
+    (&(MD_PAIRWISE_STYLES(QN_STYLE_NAME) "|eam|eam/alloy|eam/fs" MD_MODELS(QN_STYLE_NAME))[1])
 
 typedef enum { MD_MIX_GEOMETRIC, MD_MIX_ARITHMETIC, MD_MIX_SIXTHPOWER } md_mixing;
 
 typedef struct {
     md_pair_style style;
     char spelling[QN_NAME_LIMIT]; /* with its accelerator suffix; "" if a file set the style */
+
+    /* With MD_STYLE_MODEL. The model owns the state. */
+    const md_model *model;
+    void *state;
 
     /* Pairwise styles. */
     double cutoff;
@@ -35,27 +38,22 @@ typedef struct {
     bool warned_beyond_table; /* in this run */
 } md_potential;
 
-typedef struct md_pair md_pair;
-
-typedef struct {
-    const md_list_form *form;
-
-    /* Stores the forces and, unless `tally` is NULL, this rank's sums. */
-    qn_status (*forces)(md_pair *pair, md_tally *tally);
-
-    /* Uses the forces to finish this step and begin the next, and need not store them. */
-    qn_status (*advance)(md_pair *pair, const md_verlet *verlet);
-} md_engine;
-
 extern const md_engine md_atom_engine, md_cluster_engine, md_tile_engine;
 
 struct md_pair {
     md_system *sys;
     md_neighbor *lists;
-    const md_engine *engine;
+    bool tuned;
+    const md_engine *usual_engine; /* for pairwise styles and EAM, on this back end */
     md_potential potential;
+    md_bonds bonds;
+    bool each_atom; /* a compute needs md_tally_each_atom in the next run */
 
     /* For a run. */
+    const md_engine *engine;
+    bool stepping;         /* these forces are a step's own, and not those of a set-up or a check */
+    const md_verlet *step; /* what the fixes will do, for md_pair_prepare; NULL outside a run */
+    double flops_a_pair;
     md_force_field field;
     qn_f64_3d splines[3];
     qn_f64_1d slope; /* EAM: of each atom's embedding energy, ghosts included */
@@ -69,10 +67,11 @@ struct md_pair {
 
 /* All local. The pair borrows the lists, and must stay where it is. Freeing leaves no potential. */
 qn_status md_pair_create(md_neighbor *lists, bool tuned, md_pair *pair);
-void md_potential_free(md_potential *potential);
+void md_potential_free(md_pair *pair);
 
-/* Makes the field and plans the lists of a run, or names what the deck has not set. */
-qn_status md_pair_prepare(md_pair *pair);
+/* Makes the field of a run and says what it needs of the lists, or names what the deck has not set.
+ */
+qn_status md_pair_prepare(md_pair *pair, md_list_request *request);
 
 /* Local. For engines whose kernels write `next_x`: before the launch, and after it. */
 qn_status md_borrow_next_positions(md_pair *pair);

@@ -1,7 +1,7 @@
 /* What a run must conserve. */
 #include <float.h>
 
-#include "run/verify.h"
+#include "run/conservation.h"
 
 /* A run has broken down if its energy changes by this share of what it began with, plus the second
  * for each step, up to all of it. */
@@ -11,10 +11,10 @@ static const double sudden_share = 0.1, share_a_step = 1e-3;
 static const double noticeable_share = 0.01;
 
 qn_status md_tally_conserved(md_state *md, md_tally *tally) {
-    const bool jumps = md->pair.field.style != MD_STYLE_EAM && !md->pair.potential.shift;
+    const bool jumps = md->pair.field.style < MD_STYLE_EAM && !md->pair.potential.shift;
     if (jumps) QN_TRY(md_load_constants(&md->pair, true));
     QN_TRY(qn_view_fill(md->sys.exec, md->sys.atoms.f, 0));
-    QN_TRY(md->pair.engine->forces(&md->pair, tally));
+    QN_TRY(md_find_forces(&md->pair, tally));
     qn_comm_reduce(md->sys.comm, QN_OP_SUM, QN_F64, tally, sizeof *tally / sizeof(double));
     return jumps ? md_load_constants(&md->pair, false) : QN_OK;
 }
@@ -66,7 +66,14 @@ static void check_energy(md_state *md, const md_audit *audit, double potential_e
         drift, steps_of(md), 100 * share);
 }
 
-void md_check_conservation(md_state *md, const md_audit *audit, double potential_energy) {
+qn_status md_note_conserved(md_state *md, md_audit *audit, const md_tally *tally) {
+    audit->motion = md->motion;
+    audit->potential_energy = tally->energy + tally->bond_energy;
+    return QN_OK;
+}
+
+qn_status md_check_conservation(md_state *md, const md_audit *audit, const md_tally *tally) {
+    const double potential_energy = tally->energy + tally->bond_energy;
     md_gains *gains = &md->context.gains;
     qn_comm_reduce(md->sys.comm, QN_OP_SUM, QN_F64, gains, sizeof *gains / sizeof(double));
     qn_check(md->sys.app, "atom_count", md->motion.atoms + (double)(md->ghosts.lost - audit->atoms),
@@ -75,4 +82,5 @@ void md_check_conservation(md_state *md, const md_audit *audit, double potential
              DBL_MAX);
     if (audit->atoms > 0) check_energy(md, audit, potential_energy);
     if (md->ghosts.lost == 0) check_momentum(md, audit);
+    return QN_OK;
 }

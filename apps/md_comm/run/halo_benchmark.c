@@ -204,7 +204,7 @@ static qn_status time_forward(benchmark *b) {
     QN_TRY(change_rows(md, md->sys.atoms.x, ghosts, false, MD_FAR));
     QN_TRY(measure(b, "halo", NULL, forward));
     md_force_error forces = {0};
-    QN_TRY(md->pair.engine->forces(&md->pair, NULL));
+    QN_TRY(md_find_forces(&md->pair, NULL));
     QN_TRY(md_compare_forces(md, &forces));
     qn_check(md->sys.app, "force_error", forces.error, forces.limit);
     return QN_OK;
@@ -243,7 +243,7 @@ static qn_status time_all(benchmark *b) {
                                  {"Atoms", "%12.0f"},
                                  {"Bytes", "%12.0f"},
                                  {"Messages", "%8.0f"}};
-    QN_TRY(md_pair_prepare(&md->pair));
+    QN_TRY(md_prepare_forces(&md->pair));
     QN_TRY(md_reneighbor(&md->lists));
     QN_TRY(qn_table_open(md->sys.app, "halo", QN_TABLE_ALIGNED, columns, QN_COUNT_OF(columns),
                          &b->table));
@@ -263,13 +263,13 @@ qn_status md_halo_benchmark_command(void *state, qn_args *args) {
 
     /* Full lists need the whole shell of ghosts, so every variant moves the same data. */
     md_system *sys = &md->sys;
-    const md_engine *engine = md->pair.engine;
+    const md_engine *engine = md->pair.usual_engine;
     qn_records saved;
     QN_TRY(md_mirror_atoms(sys, &saved));
-    md->pair.engine = &md_atom_engine;
+    md->pair.usual_engine = &md_atom_engine;
     const qn_status status = time_all(&b);
     if (status != QN_OK && status != QN_STOPPED) return status;
-    md->pair.engine = engine;
+    md->pair.usual_engine = engine;
     md_clear_atoms(sys);
     QN_TRY(md_add_atoms(sys, saved.data, saved.extent[0], saved.extent[1]));
     qn_view_free(sys->exec, &saved);

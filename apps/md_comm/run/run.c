@@ -6,24 +6,13 @@
 #include <stdio.h>
 
 #include "io/io.h"
+#include "pair/forces.h"
 #include "run/verify.h"
 
 static qn_status run_fixes(md_state *md, int stage) {
     QN_TRY(qn_run_stage(md->script.fixes, stage));
     md_lap(&md->sys, MD_MODIFY);
     return QN_OK;
-}
-
-/* Completes the sums that output needs, from this rank's tally. */
-static qn_status measure(md_state *md) {
-    md_system *sys = &md->sys;
-    qn_comm_reduce(sys->comm, QN_OP_SUM, QN_F64, &md->tally, sizeof md->tally / sizeof(double));
-    QN_TRY(md_sum_motion(sys, &md->motion));
-    sys->forces_current = true;
-    md_warn_beyond_table(&md->pair, &md->tally);
-    double sum = md->tally.energy;
-    for (int axis = 0; axis < 3; axis++) sum += md->tally.virial[axis] + md->motion.kinetic[axis];
-    return isfinite(sum) ? QN_OK : md_require_finite_atoms(sys);
 }
 
 static bool output_due(const md_state *md) {
@@ -44,52 +33,70 @@ static qn_status take_step(md_state *md, bool *begun, bool *stop) {
     md_pair *pair = &md->pair;
     qn_clock_tick(&script->clock);
     if (!*begun) QN_TRY(run_fixes(md, MD_INITIAL_INTEGRATE));
+    if (!*begun) QN_TRY(run_fixes(md, MD_POST_INTEGRATE));
     QN_TRY(md_neighbor_update(&md->lists));
     QN_TRY(qn_stop_requested(script->app, stop));
     script->run.ending = *stop || script->clock.step == script->run.last;
     const bool output = output_due(md);
     *begun = md->fused && !output;
-    if (*begun) return pair->engine->advance(pair, &md->context.verlet);
+    if (*begun) {
+        const md_verlet verlet = md_context_verlet(&md->context);
+        return pair->engine->advance(pair, &verlet);
+    }
 
-    QN_TRY(pair->engine->forces(pair, output ? &md->tally : NULL));
+    QN_TRY(md_find_forces(pair, output ? &md->tally : NULL));
     QN_TRY(run_fixes(md, MD_POST_FORCE));
     QN_TRY(run_fixes(md, MD_FINAL_INTEGRATE));
     QN_TRY(run_fixes(md, MD_END_OF_STEP));
     if (!output) return QN_OK;
-    QN_TRY(measure(md));
+    QN_TRY(md_measure(md));
     QN_TRY(write_output(md));
     if (!*stop) QN_TRY(qn_restart_if_due(script));
     md_lap(&md->sys, MD_OUTPUT);
     return QN_OK;
 }
 
-static qn_status set_up_fixes(md_state *md) {
-    qn_context *context = &md->context;
-    context->verlet_fix = NULL;
-    context->gains = (md_gains){0};
-    QN_TRY(md_verlet_prepare(&md->sys, 0, &context->verlet));
-    QN_TRY(qn_run_stage(md->script.computes, MD_SETUP));
-    QN_TRY(qn_run_stage(md->script.fixes, MD_SETUP));
-    bool moves = false;
-    md->fused = true;
+static bool is_absorbed(const md_state *md, const qn_source *fix) {
+    const md_absorbed *absorbed = &md->context.absorbed;
+    for (int n = 0; n < absorbed->count; n++)
+        if (absorbed->fix[n] == fix && absorbed->mover[n] == md->pair.engine->mover) return true;
+    return false;
+}
+
+static void choose_fusion(md_state *md) {
+    const bool moves = md->context.verlet.moved != 0;
+    md->fused = moves && md->pair.engine->advance != NULL;
     QN_EACH(qn_source, fix, md->script.fixes) {
-        moves |= fix->style->at[MD_INITIAL_INTEGRATE] != NULL;
         for (int stage = MD_INITIAL_INTEGRATE; stage < MD_STAGES; stage++)
-            md->fused &= fix == context->verlet_fix || fix->style->at[stage] == NULL;
+            md->fused &= fix->style->at[stage] == NULL || is_absorbed(md, fix);
     }
     if (!moves && !md->script.run.ending)
         qn_warn(md->script.app, "No fixes with time integration, atoms won't move");
+}
+
+/* Fixes come before the potential, which needs to know what they and the computes ask of it. */
+static qn_status set_up_styles(md_state *md) {
+    qn_context *context = &md->context;
+    context->absorbed.count = 0;
+    context->gains = (md_gains){0};
+    context->unobserved = md->pair.each_atom = md->pair.stepping = false;
+    QN_TRY(md_prepare_masses(&md->sys));
+    QN_TRY(md_verlet_prepare(&md->sys, md->script.clock.dt, &context->verlet));
+    QN_TRY(qn_run_stage(md->script.computes, MD_SETUP));
+    QN_TRY(qn_run_stage(md->script.fixes, MD_SETUP));
+    md->pair.step = &context->verlet;
+    QN_TRY(md_prepare_forces(&md->pair));
+    choose_fusion(md);
     return QN_OK;
 }
 
 static qn_status set_up(md_state *md, md_audit *audit) {
-    qn_columns_drop_unowned(&md->sys.set);
     md->ghosts.lost = md->lists.builds = md->lists.dangerous_builds = 0;
-    QN_TRY(md_pair_prepare(&md->pair));
-    QN_TRY(set_up_fixes(md));
+    QN_TRY(set_up_styles(md));
+    qn_columns_drop_unowned(&md->sys.set);
     QN_TRY(md_reneighbor(&md->lists));
-    QN_TRY(md->pair.engine->forces(&md->pair, &md->tally));
-    QN_TRY(measure(md));
+    QN_TRY(md_find_forces(&md->pair, &md->tally));
+    QN_TRY(md_measure(md));
     QN_TRY(md_begin_audit(md, audit));
     QN_TRY(run_fixes(md, MD_POST_FORCE));
     QN_TRY(qn_dumps_open(&md->script));
@@ -119,7 +126,9 @@ qn_status md_run(md_state *md, qn_run planned) {
 
     bool begun = false, stop = false;
     QN_TRY(qn_stopwatch_start(app, &run->watch));
+    md->pair.stepping = true;
     while (!run->ending) QN_TRY(take_step(md, &begun, &stop));
+    md->pair.stepping = false;
     QN_TRY(qn_stopwatch_stop(app, &run->watch));
     if (stop) return stop_for_signal(md);
     run->active = false;

@@ -8,6 +8,9 @@
  */
 qn_status md_run(md_state *md, qn_run planned);
 
+/* measure.c: completes the sums that output needs, from this rank's tally. */
+qn_status md_measure(md_state *md);
+
 qn_status md_run_command(void *state, qn_args *args);
 
 /* summary.c: LAMMPS's lines after a run, all or only the first; and the figures of merit. */

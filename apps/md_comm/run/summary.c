@@ -56,13 +56,18 @@ qn_status md_report_run(md_state *md) {
     const double steps = (double)(md->script.run.last - md->script.run.first);
     const double atoms = (double)md->sys.natoms;
     const double pairs = qn_comm_reduce_f64(md->sys.comm, QN_OP_SUM, md->pairs);
+    const md_model *model = md->pair.potential.model;
     const md_pairwise_style *style = md_pairwise_style_of(md->pair.field.style);
 
     /* Any method reads and writes positions and velocities, and works once on each listed pair. */
-    const double bytes_an_atom = 4 * 3 * sizeof(double), flops_a_pair = style ? style->flops : 57;
+    const double bytes_an_atom = 4 * 3 * sizeof(double), flops_a_pair = md->pair.flops_a_pair;
     qn_phase_model(md->sys.app, "loop", steps * atoms * bytes_an_atom,
                    steps * pairs * flops_a_pair);
-    qn_note(md->sys.app, "case", "%s %" PRId64, style ? style->short_name : "eam", md->sys.natoms);
+    qn_note(md->sys.app, "case", "%s %" PRId64,
+            model   ? model->short_name
+            : style ? style->short_name
+                    : "eam",
+            md->sys.natoms);
     qn_note(md->sys.app, "precision", "double");
     qn_note(md->sys.app, "steps", "%.0f", steps);
     qn_note(md->sys.app, "lists", "%s", md->lists.form->name);

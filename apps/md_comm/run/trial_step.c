@@ -69,7 +69,7 @@ static void report(const md_system *sys, double worst) {
 static qn_status try_and_undo(md_state *md, int stage, qn_f64_2d *tried_v) {
     md_system *sys = &md->sys;
     const qn_f64_2d before = md->lists.built_x;
-    md_verlet verlet = md->context.verlet;
+    md_verlet verlet = md_context_verlet(&md->context);
     double worst;
     QN_TRY(copy(sys, *tried_v, sys->atoms.v));
     QN_TRY(stage == MD_STAGES ? md->pair.engine->advance(&md->pair, &verlet)
@@ -104,7 +104,8 @@ static qn_status try_step(md_state *md, qn_f64_2d *tried_v, md_force_error *forc
                           md_tally *tally) {
     md_system *sys = &md->sys;
     QN_TRY(md_remember_positions(&md->lists));
-    if (md->fused) QN_TRY(try_and_undo(md, MD_STAGES, tried_v));
+    const bool tried = md->fused && md->pair.engine->mover == MD_MOVES_POINTS;
+    if (tried) QN_TRY(try_and_undo(md, MD_STAGES, tried_v));
 
     /* Ghosts that have been sent away give right forces only if the halo brings them back. */
     QN_TRY(qn_launch(sys->exec, md_copy_rows,
@@ -113,7 +114,7 @@ static qn_status try_step(md_state *md, qn_f64_2d *tried_v, md_force_error *forc
     QN_TRY(md_forward_positions(&md->ghosts));
     QN_TRY(md_tally_conserved(md, tally));
     QN_TRY(md_compare_forces(md, forces));
-    if (!md->fused) return QN_OK;
+    if (!tried) return QN_OK;
     QN_TRY(check_kick(md, *tried_v, 2, forces->mean_limit + error_of_mean_pair(md, tally)));
     QN_TRY(try_and_undo(md, MD_FINAL_INTEGRATE, tried_v));
     QN_TRY(check_kick(md, *tried_v, 1, 0));
@@ -123,7 +124,7 @@ static qn_status try_step(md_state *md, qn_f64_2d *tried_v, md_force_error *forc
 
 qn_status md_try_step(md_state *md, md_force_error *forces, md_tally *tally) {
     qn_f64_2d tried_v;
-    QN_TRY(qn_columns_borrow(&md->sys.set, QN_FIELD(&tried_v), "tried v", 3, 0));
+    QN_TRY(qn_columns_borrow(&md->sys.set, QN_FIELD(&tried_v), "tried v", 3, QN_GHOST_ROOM));
     const qn_status status = try_step(md, &tried_v, forces, tally);
     qn_columns_return(&md->sys.set, &tried_v);
     return status;

@@ -15,7 +15,15 @@ typedef struct {
     qn_f64_2d x, v, f; /* (slot, axis), with slots contiguous */
     qn_i32_2d image;
     qn_i32_1d type;
+    qn_f64_1d type_mass; /* by type, after md_prepare_masses */
+    qn_f64_1d mass;      /* of each sphere; without data in other atom styles */
 } md_atom_arrays;
+
+/* Zero for a hole. */
+QN_INLINE double md_mass_of(const md_atom_arrays *atoms, int64_t i) {
+    return atoms->mass.data ? qn_at(atoms->mass, i)
+                            : qn_at(atoms->type_mass, qn_at(atoms->type, i));
+}
 
 /* The start of an atom's record. */
 typedef struct {

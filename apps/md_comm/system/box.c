@@ -4,6 +4,11 @@
 /* Holes (atoms.h) must stay far outside, and squares and volumes finite and normal. */
 static const double largest_coordinate = 1e30, shortest_side = 1e-30;
 
+void md_reset_box(md_system *sys) {
+    sys->box = (md_box){.dimension = 3, .periodic = {true, true, true}};
+    for (int axis = 0; axis < 3; axis++) sys->processors[axis] = 0;
+}
+
 qn_status md_set_box(md_system *sys, int types, const double lo[3], const double hi[3]) {
     md_box *box = &sys->box;
     for (int axis = 0; axis < 3; axis++) {

@@ -9,6 +9,8 @@
 
 typedef struct {
     double lo[3], hi[3], length[3];
+    int dimension;
+    bool periodic[3]; /* whether atoms have images along an axis; so never z in two dimensions */
     int planes[3];
     qn_box mine;
 } md_box;
@@ -45,8 +47,9 @@ QN_INLINE double md_subdomain_length(const md_box *box, int axis) {
     return box->length[axis] / box->planes[axis] * (double)qn_box_length(box->mine, axis);
 }
 
+/* An area in two dimensions. */
 QN_INLINE double md_box_volume(const md_box *box) {
-    return box->length[0] * box->length[1] * box->length[2];
+    return box->length[0] * box->length[1] * (box->dimension == 2 ? 1 : box->length[2]);
 }
 
 /* The largest coordinate, which sets the rounding error of a position. */

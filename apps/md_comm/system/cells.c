@@ -103,7 +103,7 @@ qn_status md_plan_cells(const md_system *sys, md_cells *cells, double range, int
                         int group) {
     md_grid *grid = &cells->grid;
     const double atoms = (double)sys->natoms;
-    grid->range = range * (1 + 1e-9);
+    grid->range = (range + 1e-14 * md_box_extent(&sys->box)) * (1 + 1e-9);
     cells->cluster = cluster;
 
     /* The atoms that a kernel takes together should fill a cube. */

@@ -16,7 +16,6 @@ QN_INLINE void md_motion_join(md_motion *sum, const md_motion *other) {
 
 typedef struct {
     md_atom_arrays atoms;
-    qn_const_f64_1d mass;
 } md_add_motion_args, md_lowest_broken_id_args;
 QN_DECLARE_REDUCE(md_add_motion, md_motion);
 QN_DECLARE_REDUCE(md_lowest_broken_id, qn_min_i64);
@@ -24,7 +23,7 @@ QN_DECLARE_REDUCE(md_lowest_broken_id, qn_min_i64);
 QN_REDUCE_KERNEL(md_add_motion, k, i, sum, md_motion) {
     const int type = qn_at(k->atoms.type, i);
     if (type == 0) return;
-    const double m = qn_at(k->mass, type);
+    const double m = md_mass_of(&k->atoms, i);
     const double x = qn_at(k->atoms.v, i, 0), y = qn_at(k->atoms.v, i, 1),
                  z = qn_at(k->atoms.v, i, 2);
     const md_motion atom = {{m * x * x, m * y * y, m * z * z, m * x * y, m * x * z, m * y * z},
@@ -49,8 +48,7 @@ QN_REDUCE_KERNEL(md_lowest_broken_id, k, i, lowest, qn_min_i64) {
 #include "system/system.h"
 
 qn_status md_sum_motion(const md_system *sys, md_motion *motion) {
-    QN_TRY(qn_reduce(sys->exec, md_add_motion, sys->set.count, motion, .atoms = sys->atoms,
-                     .mass = sys->device_mass.ro));
+    QN_TRY(qn_reduce(sys->exec, md_add_motion, sys->set.count, motion, .atoms = sys->atoms));
     qn_comm_reduce(sys->comm, QN_OP_SUM, QN_F64, motion, sizeof *motion / sizeof(double));
     return QN_OK;
 }

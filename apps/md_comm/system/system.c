@@ -8,6 +8,7 @@ enum { SORT_BYTES = 12 }; /* for each atom, beside its fields */
 qn_status md_system_create(qn_script *script, md_system *sys) {
     qn_app *app = script->app;
     *sys = (md_system){.app = app, .exec = app->exec, .comm = app->comm, .script = script};
+    md_reset_box(sys);
     qn_columns *set = &sys->set;
     md_atom_arrays *atoms = &sys->atoms;
     const int kept = QN_MIGRATES | QN_STORED;
@@ -15,31 +16,32 @@ qn_status md_system_create(qn_script *script, md_system *sys) {
                              set));
 
     /* In the order of md_atom. Ghosts' positions travel apart, as they are shifted on the way. */
-    QN_TRY(qn_columns_add(set, QN_FIELD(&atoms->id), "id", 1, kept));
+    QN_TRY(qn_columns_add(set, QN_FIELD(&atoms->id), "id", 1, kept | QN_GHOST_ROOM));
     QN_TRY(qn_columns_add(set, QN_FIELD(&atoms->x), "x", 3, kept | QN_GHOST_ROOM));
-    QN_TRY(qn_columns_add(set, QN_FIELD(&atoms->v), "v", 3, kept));
+    QN_TRY(qn_columns_add(set, QN_FIELD(&atoms->v), "v", 3, kept | QN_GHOST_ROOM));
     QN_TRY(qn_columns_add(set, QN_FIELD(&atoms->f), "f", 3, QN_MIRRORED | QN_GHOST_ROOM));
     QN_TRY(qn_columns_add(set, QN_FIELD(&atoms->image), "image", 3, kept));
     QN_TRY(qn_columns_add(set, QN_FIELD(&atoms->type), "type", 1, kept | QN_GHOST_ROOM));
-    return qn_view_create(sys->exec, &sys->device_mass, "masses", QN_DEVICE, MD_TYPE_LIMIT + 1);
+    return qn_view_create(sys->exec, &sys->atoms.type_mass, "masses", QN_DEVICE, MD_TYPE_LIMIT + 1);
 }
 
 void md_system_destroy(md_system *sys) {
     qn_columns_destroy(&sys->set);
-    qn_view_free(sys->exec, &sys->device_mass);
+    qn_view_free(sys->exec, &sys->atoms.type_mass);
 }
 
 qn_status md_prepare_masses(md_system *sys) {
-    for (int type = 1; type <= sys->types; type++)
+    for (int type = 1; type <= sys->types && sys->style != MD_SPHERES; type++)
         if (sys->mass[type] == 0)
             return qn_fail(QN_BAD_INPUT,
                            "Not all per-type masses are set; add `mass %d VALUE` above", type);
-    return qn_copy_bytes(sys->exec, sys->device_mass.data, QN_DEVICE, sys->mass, QN_HOST,
+    return qn_copy_bytes(sys->exec, sys->atoms.type_mass.data, QN_DEVICE, sys->mass, QN_HOST,
                          sizeof sys->mass);
 }
 
-double md_temperature(const md_units *units, int64_t atoms, double twice_kinetic) {
-    const double freedom = 3 * (double)atoms - 3;
+double md_temperature(const md_system *sys, int64_t atoms, double twice_kinetic) {
+    const md_units *units = &sys->units;
+    const double freedom = sys->box.dimension * ((double)atoms - 1);
     return freedom > 0 ? twice_kinetic * (units->mvv2e / (freedom * units->boltzmann)) : 0;
 }
 

@@ -4,7 +4,7 @@
 
 #include <quern/script.h>
 
-#include "system/atoms.h"
+#include "system/atom_style.h"
 #include "system/box.h"
 #include "system/labels.h"
 
@@ -35,11 +35,13 @@ struct md_system {
 
     int types; /* 0 until there is a box */
     double mass[MD_TYPE_LIMIT + 1];
-    qn_f64_1d device_mass;
     md_labels labels;
 
     qn_columns set; /* its counts are of slots, holes included */
     md_atom_arrays atoms;
+    md_atom_style style;
+    md_sphere_arrays spheres;
+    md_topology bonds;
     int64_t natoms, nlocal; /* on all ranks and on this one, without holes */
     bool forces_current;    /* neither atoms nor potential have changed since the last run */
 };
@@ -53,6 +55,9 @@ static inline void md_lap(const md_system *sys, md_section section) {
     qn_stopwatch_lap(&sys->script->run.watch, (int)section);
 }
 
+/* Local. No box yet: three periodic dimensions, and any grid of ranks. */
+void md_reset_box(md_system *sys);
+
 /* Makes the box, or moves its walls, and divides it among the ranks. */
 qn_status md_set_box(md_system *sys, int types, const double lo[3], const double hi[3]);
 
@@ -60,7 +65,7 @@ qn_status md_set_box(md_system *sys, int types, const double lo[3], const double
 qn_status md_prepare_masses(md_system *sys);
 
 /* Local. From the sum of m v^2 over so many atoms. */
-double md_temperature(const md_units *units, int64_t atoms, double twice_kinetic);
+double md_temperature(const md_system *sys, int64_t atoms, double twice_kinetic);
 
 /* Refuses a system of this many more atoms if the ranks cannot hold it. */
 qn_status md_require_room(md_system *sys, double atoms);

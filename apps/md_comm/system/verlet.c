@@ -37,9 +37,9 @@ QN_SIMD_KERNEL(md_kick_twice_and_drift, k, i) {
 
 qn_status md_verlet_prepare(const md_system *sys, double dt, md_verlet *verlet) {
     double kick[MD_TYPE_LIMIT + 1] = {0};
-    for (int type = 1; type <= sys->types; type++)
+    for (int type = 1; type <= sys->types && sys->style != MD_SPHERES; type++)
         kick[type] = 0.5 * dt / sys->units.mvv2e / sys->mass[type];
-    verlet->dt = dt;
+    *verlet = (md_verlet){.kick = verlet->kick, .impulse = 0.5 * dt / sys->units.mvv2e, .dt = dt};
     if (!verlet->kick.data)
         QN_TRY(qn_view_create(sys->exec, &verlet->kick, "kicks", QN_DEVICE, QN_COUNT_OF(kick)));
     return qn_copy_bytes(sys->exec, verlet->kick.data, QN_DEVICE, kick, QN_HOST, sizeof kick);

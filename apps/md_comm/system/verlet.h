@@ -4,12 +4,28 @@
 #ifndef MD_SYSTEM_VERLET_H
 #define MD_SYSTEM_VERLET_H
 
-#include "system/atoms.h"
+#include "system/sphere_step.h"
 
 typedef struct {
     qn_f64_1d kick; /* by type: half a step's change of velocity for unit force */
+    double impulse; /* the same for unit mass */
     double dt;
+    qn_const_i32_1d mask; /* of the atoms' groups; md_context_verlet has the present one */
+    uint32_t moved;       /* a bit for each group that a fix integrates */
+    md_sphere_step spheres;
 } md_verlet;
+
+/* Whether an atom is in any of a set of groups. */
+QN_INLINE bool md_in_groups(qn_const_i32_1d mask, uint32_t groups, int64_t i) {
+    return groups & 1 || (groups != 0 && ((uint32_t)qn_at(mask, i) & groups) != 0);
+}
+
+/* Zero for a hole, and for an atom that no fix moves. */
+QN_INLINE double md_kick_of(const md_verlet *verlet, const md_atom_arrays *atoms, int64_t i) {
+    const int type = qn_at(atoms->type, i);
+    if (type == 0 || !md_in_groups(verlet->mask, verlet->moved, i)) return 0;
+    return atoms->mass.data ? verlet->impulse / qn_at(atoms->mass, i) : qn_at(verlet->kick, type);
+}
 
 /* Two half kicks round as they would in separate kernels, so output does not change a run. */
 QN_INLINE double md_kicked(double v, double kick, double f, int halves) {

@@ -51,11 +51,11 @@ qn_status __wrap_md_pair_create(md_neighbor *lists, bool tuned, md_pair *pair) {
     static md_list_form form;
     static md_engine spoiled;
     QN_TRY(__real_md_pair_create(lists, tuned, pair));
-    sound = pair->engine;
+    sound = pair->usual_engine;
     form = *sound->form;
     form.build = spoiled_build;
     spoiled = (md_engine){.form = &form, .forces = sound->forces, .advance = spoiled_advance};
-    pair->engine = &spoiled;
+    pair->usual_engine = &spoiled;
     return QN_OK;
 }
 

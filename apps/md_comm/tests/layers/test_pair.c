@@ -1,5 +1,5 @@
 /* Every engine, against the textbook's formulas summed over all pairs. */
-#include "pair/pair.h"
+#include "pair/forces.h"
 #include "tests/layers/crystal.h"
 
 typedef double energy_function(const double *coeffs, double r);
@@ -49,10 +49,10 @@ static void check_engine(qn_app *app, md_pair_style style, energy_function *ener
     pair.potential.cutoff = 2.5;
     for (int i = 1; i <= 2; i++)
         for (int j = i; j <= 2; j++) assert_ok(md_set_coeffs(&pair, i, j, coeffs_of(i + j, mixed)));
-    assert_ok(md_pair_prepare(&pair));
+    assert_ok(md_prepare_forces(&pair));
     assert_ok(md_reneighbor(&lists));
     md_tally tally;
-    assert_ok(pair.engine->forces(&pair, &tally));
+    assert_ok(md_find_forces(&pair, &tally));
 
     const md_atom *atoms;
     double excess = tally.energy;
@@ -63,7 +63,7 @@ static void check_engine(qn_app *app, md_pair_style style, energy_function *ener
     }
     qn_comm_reduce(sys->comm, QN_OP_SUM, QN_F64, &excess, 1);
     assert_near(excess, 0, 1e-10);
-    md_potential_free(&pair.potential);
+    md_potential_free(&pair);
     qn_halo_destroy(ghosts.halo);
     free_crystal(&made);
 }

@@ -17,7 +17,7 @@ static void free_atoms_are_displaced_by_their_velocities(void **state) {
     assert_ok(qn_source_create(script, &script->computes, "d", 0, &md_compute_displace_atom,
                                qn_test_args("")));
     assert_ok(qn_run_stage(script->fixes, MD_SETUP));
-    assert_ptr_equal(context.verlet_fix, script->fixes);
+    assert_ptr_equal(context.absorbed.fix[0], script->fixes);
     for (int step = 0; step < 6; step++) {
         qn_clock_tick(&script->clock);
         for (int stage = MD_INITIAL_INTEGRATE; stage < MD_STAGES; stage++)

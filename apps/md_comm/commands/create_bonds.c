@@ -1,0 +1,6 @@
+/* The create_bonds command. */
+#include "commands/commands.h"
+
+qn_status md_create_bonds_command(QN_UNUSED void *state, qn_args *args) {
+    return qn_args_end(args); /* PLACEHOLDER */
+}

@@ -1,0 +1,55 @@
+/* The commands that shape the box and divide it among the ranks. */
+#include "commands/commands.h"
+
+qn_status md_boundary_command(void *state, qn_args *args) {
+    for (int axis = 0; axis < 3; axis++) qn_arg_choice(args, "boundary", "p|pp");
+    QN_TRY(qn_args_end(args));
+    return qn_require_no_box(state, args);
+}
+
+qn_status md_dimension_command(void *state, qn_args *args) {
+    qn_arg_choice(args, "dimension", "3");
+    QN_TRY(qn_args_end(args));
+    return qn_require_no_box(state, args);
+}
+
+qn_status md_processors_command(void *state, qn_args *args) {
+    md_state *md = state;
+    QN_TRY(qn_require_no_box(&md->script, args));
+    int wanted[3];
+    for (int axis = 0; axis < 3; axis++)
+        wanted[axis] =
+            qn_arg_is(args, "*") ? 0 : (int)qn_arg_int(args, "number of ranks", 1, INT32_MAX);
+
+    /* These only suggest which rank gets which subdomain. */
+    const bool placed = qn_args_left(args) > 0;
+    while (qn_args_left(args)) {
+        if (qn_arg_is(args, "grid"))
+            qn_arg_choice(args, "grid style", "onelevel|numa");
+        else if (qn_arg_is(args, "map"))
+            qn_arg_choice(args, "map style", "cart|cart/reorder|xyz|xzy|yxz|yzx|zxy|zyx");
+        else
+            qn_arg_unknown(args, "keyword");
+    }
+    QN_TRY(qn_args_end(args));
+    if (placed) md_say_no_effect(md, MD_IDLE_PLACEMENT);
+    for (int axis = 0; axis < 3; axis++) md->sys.processors[axis] = wanted[axis];
+    return qn_brick_grid(md->sys.app->ranks, (const double[]){1, 1, 1}, wanted);
+}
+
+qn_status md_comm_style_command(QN_UNUSED void *state, qn_args *args) {
+    return qn_args_end(args); /* PLACEHOLDER */
+}
+
+qn_status md_comm_modify_command(void *state, qn_args *args) {
+    md_ghosts *ghosts = &((md_state *)state)->ghosts;
+    do {
+        if (qn_arg_is(args, "vel"))
+            ghosts->velocities = qn_arg_yes_no(args, "vel");
+        else if (qn_arg_is(args, "cutoff"))
+            ghosts->least_depth = qn_arg_real_in(args, "cutoff", 0, 1e30);
+        else
+            qn_arg_unknown(args, "keyword");
+    } while (qn_args_left(args));
+    return qn_args_end(args);
+}

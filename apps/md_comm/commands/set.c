@@ -1,0 +1,6 @@
+/* The set command. */
+#include "commands/commands.h"
+
+qn_status md_set_command(QN_UNUSED void *state, qn_args *args) {
+    return qn_args_end(args); /* PLACEHOLDER */
+}

@@ -1,0 +1,28 @@
+/* How fixes tell a run what they do, so that it can do that inside the force kernels. */
+#ifndef MD_FIXES_FUSION_H
+#define MD_FIXES_FUSION_H
+
+#include "pair/model.h"
+
+enum { MD_ABSORBED_LIMIT = 8 };
+
+typedef struct {
+    const qn_source *fix[MD_ABSORBED_LIMIT];
+    md_mover mover[MD_ABSORBED_LIMIT];
+    int count;
+} md_absorbed;
+
+#if QN_PASS_HOST
+/* At MD_SETUP, local. The fix has described all that it does within a step in the context's
+ * md_verlet. If every such fix has, for the engine's kind of mover, steps without output call none
+ * of their hooks. */
+void md_absorb(qn_context *context, const qn_source *fix, md_mover mover);
+
+/* At MD_SETUP, for a fix that integrates its group. Refuses atoms that another moves already. */
+qn_status md_claim_atoms(qn_context *context, const qn_source *fix);
+
+/* Local. The context's md_verlet, for a kernel that is launched now. */
+md_verlet md_context_verlet(const qn_context *context);
+#endif
+
+#endif

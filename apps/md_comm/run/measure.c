@@ -1,0 +1,13 @@
+/* The sums that output needs. */
+#include "run/run.h"
+
+qn_status md_measure(md_state *md) {
+    md_system *sys = &md->sys;
+    qn_comm_reduce(sys->comm, QN_OP_SUM, QN_F64, &md->tally, sizeof md->tally / sizeof(double));
+    QN_TRY(md_sum_motion(sys, &md->motion));
+    sys->forces_current = true;
+    md_warn_beyond_table(&md->pair, &md->tally);
+    double sum = md->tally.energy;
+    for (int axis = 0; axis < 3; axis++) sum += md->tally.virial[axis] + md->motion.kinetic[axis];
+    return isfinite(sum) ? QN_OK : md_require_finite_atoms(sys);
+}
