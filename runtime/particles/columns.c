@@ -117,14 +117,31 @@ static bool has_twin(const qn_columns *set, const qn_field *field) {
     return set->options.double_buffered && field->flags & QN_MIGRATES;
 }
 
-static void remove_field(qn_columns *set, qn_field **link) {
+static void remove_twin(qn_columns *set, const qn_field *field) {
     const qn_field *twin =
-        has_twin(set, *link) ? qn_idle_scratch(set, (*link)->item_bytes, (*link)->flags) : NULL;
+        has_twin(set, field) ? qn_idle_scratch(set, field->item_bytes, field->flags) : NULL;
+    qn_field **link = &set->scratch;
+    while (*link && *link != twin) link = &(*link)->next;
+    if (*link) free_field(set, link);
+}
+
+static void remove_field(qn_columns *set, qn_field **link) {
+    remove_twin(set, *link);
     disown(set, *link);
     free_field(set, link);
-    for (link = &set->scratch; *link && *link != twin;) link = &(*link)->next;
-    if (*link) free_field(set, link);
     lay_out_record(set);
+}
+
+/* Zeroes the components from `first` on, and finds the field its place in a record and its twin. */
+static qn_status complete_field(qn_columns *set, const qn_field *field, int first) {
+    lay_out_record(set);
+
+    /* Component by component, so that each thread is the first to touch its own items. */
+    const int64_t bytes = room_of(set, field) * qn_type_bytes(field->view.type);
+    for (int component = first; component < field->width; component++)
+        QN_TRY(qn_zero_bytes(set->app->exec, (char *)field->block + component * bytes, QN_DEVICE,
+                             bytes));
+    return has_twin(set, field) ? add_scratch(set, field->item_bytes, field->flags) : QN_OK;
 }
 
 /* Takes over a field that has no owner if it has this shape, and drops it if not. */
@@ -155,14 +172,29 @@ qn_status qn_columns_add(qn_columns *set, qn_field_view view, const char *name, 
     if (take_over(set, view, name, width, flags)) return QN_OK;
     qn_field *field;
     QN_TRY(append_field(set, &set->fields, model, &field));
-    lay_out_record(set);
+    return complete_field(set, field, 0);
+}
 
-    /* Component by component, so that each thread is the first to touch its own items. */
-    const int64_t bytes = room_of(set, field) * qn_type_bytes(view.type);
-    for (int component = 0; component < width; component++)
-        QN_TRY(qn_zero_bytes(set->app->exec, (char *)field->block + component * bytes, QN_DEVICE,
-                             bytes));
-    return has_twin(set, field) ? add_scratch(set, field->item_bytes, flags) : QN_OK;
+qn_status qn_columns_set_width(qn_columns *set, const void *view, int width) {
+    qn_field *field = *link_to(&set->fields, view);
+    if (!field || width < 1 || field->view.slot.rank != 2)
+        return qn_fail(QN_BAD_INPUT, "only a field of rank 2 can get a new width, of 1 or more");
+    if (width == field->width) return QN_OK;
+    qn_exec *exec = set->app->exec;
+    const int kept = QN_MIN(width, field->width);
+    const int64_t element_bytes = qn_type_bytes(field->view.type);
+    void *before = field->block;
+    qn_field after = *field;
+    after.width = width;
+    after.item_bytes = width * element_bytes;
+    remove_twin(set, field);
+    QN_TRY(allocate_field(set, &after, &after.block));
+    *field = after;
+    qn_field_point(set, field);
+    const qn_status status = qn_copy_bytes(exec, field->block, QN_DEVICE, before, QN_DEVICE,
+                                           kept * room_of(set, field) * element_bytes);
+    qn_free(exec, before);
+    return status == QN_OK ? complete_field(set, field, kept) : status;
 }
 
 void qn_columns_remove(qn_columns *set, void *view) {
@@ -182,6 +214,11 @@ void qn_columns_drop_unowned(qn_columns *set) {
 void qn_columns_set_flag(qn_columns *set, const void *view, int flag, bool on) {
     qn_field *field = *link_to(&set->fields, view);
     if (field) field->flags = on ? field->flags | flag : field->flags & ~flag;
+}
+
+void qn_columns_set_initial(qn_columns *set, const void *view, double value) {
+    qn_field *field = *link_to(&set->fields, view);
+    if (field) field->initial = value;
 }
 
 const qn_field *qn_columns_find(const qn_columns *set, const char *name) {
@@ -338,14 +375,18 @@ qn_status qn_columns_reserve(qn_columns *set, int64_t count, int64_t ghosts) {
     return QN_OK;
 }
 
+qn_status qn_field_initialise(const qn_columns *set, qn_field *field, qn_span items) {
+    qn_any_view added = qn_field_any(field);
+    added.data += items.begin * added.element_bytes;
+    added.extent[0] = items.end - items.begin;
+    return qn_any_fill(set->app->exec, added, &field->initial); /* zero has no bit set */
+}
+
 qn_status qn_columns_extend(qn_columns *set, int64_t more) {
     QN_TRY(qn_columns_reserve(set, set->count + more, 0));
     QN_EACH_FIELD(field, set->fields) {
-        if (!(field->flags & QN_OPTIONAL)) continue;
-        qn_any_view added = qn_field_any(field);
-        added.data += set->count * added.element_bytes;
-        added.extent[0] = more;
-        QN_TRY(qn_any_fill(set->app->exec, added, &(int64_t){0}));
+        if (field->flags & QN_OPTIONAL)
+            QN_TRY(qn_field_initialise(set, field, (qn_span){set->count, set->count + more}));
     }
     set->count += more;
     set->ghosts = 0;

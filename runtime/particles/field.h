@@ -24,6 +24,9 @@ static inline bool qn_field_in_record(const qn_field *field) {
 /* Points the field's views at its block. */
 void qn_field_point(const qn_columns *set, qn_field *field);
 
+/* Gives these items the field's initial value. */
+qn_status qn_field_initialise(const qn_columns *set, qn_field *field, qn_span items);
+
 /* Exchanges the memory of two fields of one shape. */
 void qn_field_swap(const qn_columns *set, qn_field *a, qn_field *b);
 

@@ -78,6 +78,11 @@ qn_status qn_columns_put(qn_columns *set, int64_t first, const void *records, in
 
 qn_status qn_columns_append(qn_columns *set, const void *records, int64_t count, int64_t bytes) {
     QN_TRY(qn_columns_extend(set, count));
+    QN_EACH_FIELD(field, set->fields) {
+        if (qn_field_in_record(field) && !(field->flags & QN_OPTIONAL) &&
+            field->offset + field->item_bytes > bytes)
+            QN_TRY(qn_field_initialise(set, field, (qn_span){set->count - count, set->count}));
+    }
     return qn_columns_put(set, set->count - count, records, count, bytes);
 }
 

@@ -7,7 +7,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     qn_text *text = qn_fuzz_text(data, size);
     md_data file = {.style = md_pairwise_style_of(MD_STYLE_lj_cut)};
     int64_t order;
-    if (md_parse_data(&file, text) == QN_OK && md_join_velocities(&file, "fuzz", &order) == QN_OK) {
+    int most_bonds;
+    if (md_parse_data(&file, text) == QN_OK &&
+        md_join_rows(&file, "fuzz", &most_bonds, &order) == QN_OK) {
         QN_FUZZ_REQUIRE(file.atoms.count == file.total);
         for (int64_t n = 0; n < file.atoms.count; n++) {
             const md_atom *atom = (const md_atom *)file.atoms.items + n;

@@ -71,7 +71,7 @@ qn_status md_complete_data_box(md_data_box *box, qn_text *text) {
     return qn_text_fail(text, "%s", qn_error_message());
 }
 
-void md_turn_with_box(const md_data_box *box, md_atom *atom) {
+void md_turn_with_box(const md_data_box *box, md_atom *atom, md_atom_style style) {
     if (!box->by_vectors) return;
     double r[3], v[3];
     for (int axis = 0; axis < 3; axis++) {
@@ -81,4 +81,8 @@ void md_turn_with_box(const md_data_box *box, md_atom *atom) {
     md_multiply(box->edges, r, atom->x);
     md_multiply(box->edges, v, atom->v);
     for (int axis = 0; axis < 3; axis++) atom->x[axis] += box->lo[axis];
+    if (style != MD_SPHERES) return;
+    md_sphere *sphere = (md_sphere *)atom;
+    memcpy(v, sphere->omega, sizeof v);
+    md_multiply(box->edges, v, sphere->omega);
 }

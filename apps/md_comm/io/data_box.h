@@ -4,7 +4,7 @@
 
 #include <quern/text.h>
 
-#include "system/atoms.h"
+#include "system/atom_style.h"
 
 typedef struct {
     double lo[3], hi[3];
@@ -23,6 +23,6 @@ bool md_take_box_row(md_data_box *box, qn_args *row);
 qn_status md_complete_data_box(md_data_box *box, qn_text *text);
 
 /* Turns an atom with the box, whose edges are to lie along x, y and z. */
-void md_turn_with_box(const md_data_box *box, md_atom *atom);
+void md_turn_with_box(const md_data_box *box, md_atom *atom, md_atom_style style);
 
 #endif

@@ -40,7 +40,11 @@ qn_status md_write_frame(md_state *md);
 
 qn_status md_trajectory_command(void *state, qn_args *args);
 
-/* ---- data_file.c: LAMMPS's data files ---- */
+/* ---- read_data.c and write_data.c: LAMMPS's data files ---- */
+
+/* Local. Takes a keyword such as extra/bond/per/atom and its number, if one comes next. Rows of
+ * bonds widen when they must, so nothing is reserved. */
+bool md_arg_reserve(qn_args *args);
 
 qn_status md_read_data(md_state *md, const char *name, bool coefficients);
 qn_status md_read_data_command(void *state, qn_args *args);

@@ -1,4 +1,4 @@
-/* Type labels: names that may stand wherever an atom type's number may. All local. */
+/* Type labels: names that may stand wherever a type's number may. All local. */
 #ifndef MD_LABELS_H
 #define MD_LABELS_H
 
@@ -6,6 +6,7 @@
 
 typedef struct {
     char of[MD_TYPE_LIMIT + 1][QN_NAME_LIMIT]; /* by type; "" for none */
+    bool of_bonds;                             /* and not of atoms; the messages say which */
 } md_labels;
 
 /* Refuses a label that is malformed, or that another of the `types` has. */

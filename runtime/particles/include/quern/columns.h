@@ -54,6 +54,7 @@ typedef struct qn_field {
     qn_field_view view; /* the owner's or borrower's; without a slot if there is none */
     int width, flags;
     int64_t item_bytes, offset; /* in a record */
+    double initial;
     void *block;
     qn_const_u8_2d untyped;
 } qn_field;
@@ -96,6 +97,13 @@ qn_status qn_columns_add(qn_columns *set, qn_field_view view, const char *name, 
 void qn_columns_remove(qn_columns *set, void *view);
 void qn_columns_release(qn_columns *set, void *view);
 void qn_columns_set_flag(qn_columns *set, const void *view, int flag, bool on);
+
+/* For a field of doubles: what it holds in items that are appended without it, in place of zero. */
+void qn_columns_set_initial(qn_columns *set, const void *view, double value);
+
+/* Adds components of zeros to a field of rank 2, or drops its last ones. It keeps its place among
+ * the fields. */
+qn_status qn_columns_set_width(qn_columns *set, const void *view, int width) QN_MUST_CHECK;
 
 /* NULL if there is none. */
 const qn_field *qn_columns_find(const qn_columns *set, const char *name);
@@ -186,7 +194,7 @@ qn_status qn_columns_mirror_listed(qn_columns *set, const int32_t *listed, int64
                                    qn_records *records) QN_MUST_CHECK;
 
 /* Copy records of `bytes` bytes to the items from `first` on, or to new ones. Fields that lie
- * beyond those bytes stay as they are, or as qn_columns_extend leaves them. */
+ * beyond those bytes stay as they are, or in new items get their initial values. */
 qn_status qn_columns_put(qn_columns *set, int64_t first, const void *records, int64_t count,
                          int64_t bytes) QN_MUST_CHECK;
 qn_status qn_columns_append(qn_columns *set, const void *records, int64_t count,

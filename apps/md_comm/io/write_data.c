@@ -1,95 +1,9 @@
-/* LAMMPS data files, as the commands read and write them. */
+/* Writing LAMMPS data files. */
 #include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include <quern/text_output.h>
 
-#include "io/data_parser.h"
 #include "io/io.h"
-
-/* ---- Reading ---- */
-
-static qn_status take_coefficients(md_state *md, const md_data *data, const char *name) {
-    if (!data->has_coefficients) return QN_OK;
-    if (data->style == NULL)
-        return qn_fail(
-            QN_BAD_INPUT,
-            "%s has pair coefficients; put `pair_style %s` before read_data, or add `nocoeff`",
-            name, *data->pair_style ? data->pair_style : "lj/cut");
-    const char *own = md_pairwise_name(md->pair.potential.style),
-               *rest = data->pair_style + strlen(own);
-    const bool same = strncmp(data->pair_style, own, strlen(own)) == 0 &&
-                      (*rest == '\0' || qn_find_choice(rest, "/gpu|/intel|/kk|/omp|/opt") >= 0);
-    if (*data->pair_style && !same)
-        qn_warn(md->sys.app,
-                "Pair style %s in data file differs from currently defined pair style %s",
-                data->pair_style, own);
-    for (int64_t n = 0; n < data->pair_count; n++)
-        QN_TRY(md_set_coeffs(&md->pair, data->pairs[n].i, data->pairs[n].j, data->pairs[n].coeffs));
-    return QN_OK;
-}
-
-static qn_status place_atoms(const md_state *md, md_data *data, const char *name, int64_t *order) {
-    QN_TRY(md_join_velocities(data, name, order));
-    for (int64_t n = 0; n < data->atoms.count; n++) {
-        md_atom *atom = (md_atom *)data->atoms.items + n;
-        md_turn_with_box(&data->box, atom);
-        if (md_remap(&md->sys.box, atom->x, atom->image)) continue;
-        *order = md_fault_order(3, atom->id);
-        return qn_fail(QN_BAD_INPUT, "atom %" PRId64 " of %s is over 2^30 box lengths away",
-                       atom->id, name);
-    }
-    return QN_OK;
-}
-
-static qn_status add_atoms(md_state *md, md_data *data, const char *name) {
-    qn_comm *comm = md->sys.comm;
-    QN_TRY(qn_comm_scatter(comm, &data->atoms));
-    QN_TRY(qn_comm_scatter(comm, &data->velocities));
-    int64_t order = INT64_MAX;
-    const qn_status status = place_atoms(md, data, name, &order);
-    const bool first = qn_comm_reduce_i64(comm, QN_OP_MIN, order) == order;
-    QN_TRY(qn_comm_agree(comm, first ? status : QN_OK));
-    return md_add_atoms_to_owners(&md->sys, data->atoms.items, data->atoms.count, sizeof(md_atom));
-}
-
-static qn_status load(md_state *md, md_data *data, const char *name, bool coefficients) {
-    QN_TRY(qn_deck_read(md->sys.app->deck, name, md_parse_data, data));
-    if (*data->units && strcmp(data->units, md->sys.units.name) != 0)
-        qn_warn(md->sys.app, "Inconsistent units in data file: current = %s, data file = %s",
-                md->sys.units.name, data->units);
-    qn_print(md->sys.app, "Reading data file ...\n");
-    md_restart_clock(&md->script.clock);
-    QN_TRY(md_set_box(&md->sys, data->types, data->box.lo, data->box.hi));
-    md->sys.labels = data->labels;
-    memcpy(md->sys.mass, data->mass, sizeof md->sys.mass);
-    if (coefficients) QN_TRY(take_coefficients(md, data, name));
-    QN_TRY(add_atoms(md, data, name));
-    qn_print(md->sys.app, "  reading atoms ...\n  %" PRId64 " atoms\n", md->sys.natoms);
-    return QN_OK;
-}
-
-qn_status md_read_data(md_state *md, const char *name, bool coefficients) {
-    md_data data = {.admit = md_require_room,
-                    .sys = &md->sys,
-                    .style = coefficients ? md_pairwise_style_of(md->pair.potential.style) : NULL};
-    const qn_status status = load(md, &data, name, coefficients);
-    md_data_free(&data);
-    return status;
-}
-
-qn_status md_read_data_command(void *state, qn_args *args) {
-    const char *name = qn_arg_word(args, "data file");
-    const bool coefficients = !qn_arg_is(args, "nocoeff");
-    if (qn_args_left(args)) qn_arg_unknown(args, "keyword");
-    QN_TRY(qn_args_end(args));
-    QN_TRY(qn_require_no_box(state, args));
-    return md_read_data(state, name, coefficients);
-}
-
-/* ---- Writing ---- */
 
 typedef enum { OWN_PAIRS, ALL_PAIRS, NO_PAIRS, NEEDED_PAIRS } pair_choice;
 
