@@ -40,4 +40,10 @@ md_verlet md_context_verlet(const qn_context *context) {
     verlet.mask = context->sys->script->groups.mask.ro;
     return verlet;
 }
+
+md_verlet md_verlet_of(const qn_context *context, const qn_source *fix) {
+    md_verlet verlet = md_context_verlet(context);
+    verlet.moved = UINT32_C(1) << fix->group;
+    return verlet;
+}
 #endif

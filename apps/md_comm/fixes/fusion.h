@@ -23,6 +23,9 @@ qn_status md_claim_atoms(qn_context *context, const qn_source *fix);
 
 /* Local. The context's md_verlet, for a kernel that is launched now. */
 md_verlet md_context_verlet(const qn_context *context);
+
+/* Local. The same, moving only one fix's group. */
+md_verlet md_verlet_of(const qn_context *context, const qn_source *fix);
 #endif
 
 #endif

@@ -97,6 +97,30 @@ QN_INLINE int32_t list_atom(const md_neighbor *lists, bool mixed, int32_t i,
     return (int32_t)count;
 }
 
+/* Takes the pairs that must be left out from an atom's entries, and counts the entries left. */
+static int32_t strike_out(const md_neighbor *lists, int32_t i, int32_t count,
+                          int32_t *restrict cluster, uint8_t *restrict mask) {
+    for (int entry = 0; entry < lists->partners.width; entry++) {
+        const int32_t j = md_unlisted_partner(&lists->partners, i, entry);
+        for (int32_t n = 0; n < count; n++) {
+            QN_STAY_SCALAR();
+            mask[n] &= (uint8_t) ~((cluster[n] == j - j % QN_PACK) << j % QN_PACK);
+        }
+    }
+    const md_exclusions *exclusions = &lists->request.exclusions;
+    int32_t kept = 0;
+    for (int32_t n = 0; n < count; n++) {
+        unsigned near = mask[n];
+        for (int lane = 0; exclusions->word.data && lane < QN_PACK; lane++)
+            if (near >> lane & 1 && md_excluded(exclusions, i, cluster[n] + lane))
+                near ^= 1U << lane;
+        cluster[kept] = cluster[n];
+        mask[kept] = (uint8_t)near;
+        kept += near != 0;
+    }
+    return kept;
+}
+
 /* Rows of a thread's scratch during a build: the candidates, and entries that may not fit. */
 enum { BUILD_ROWS = 3 };
 
@@ -124,9 +148,10 @@ static void list_column(build_job *job, int cx, int cy, double *scratch) {
             const bool roomy = entry + found.count < limit;
             int32_t *cluster = roomy ? list->cluster.data + entry : spare_cluster;
             uint8_t *mask = roomy ? list->mask.data + entry : spare_mask;
-            const int32_t count = lists->request.by_type.data
-                                      ? list_atom(lists, true, i, &found, cluster, mask)
-                                      : list_atom(lists, false, i, &found, cluster, mask);
+            int32_t count = lists->request.by_type.data
+                                ? list_atom(lists, true, i, &found, cluster, mask)
+                                : list_atom(lists, false, i, &found, cluster, mask);
+            if (md_lists_skip_pairs(lists)) count = strike_out(lists, i, count, cluster, mask);
             if (!roomy && count > 0 && entry + count <= limit) {
                 memcpy(list->cluster.data + entry, cluster, count * sizeof *cluster);
                 memcpy(list->mask.data + entry, mask, count);

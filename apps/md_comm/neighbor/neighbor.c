@@ -30,6 +30,13 @@ qn_status md_neighbor_create(md_ghosts *ghosts, md_neighbor *lists) {
     QN_TRY(qn_view_create(sys->exec, &lists->atoms.count, "neighbour counts", QN_UNINITIALIZED, 0));
     QN_TRY(
         qn_view_create(sys->exec, &lists->clusters.count, "cluster counts", QN_UNINITIALIZED, 0));
+    QN_TRY(
+        qn_alloc(sys->exec, "moves seen", QN_DEVICE, sizeof(int64_t), (void **)&lists->watch.seen));
+    QN_TRY(
+        qn_alloc(sys->exec, "moves told", QN_PINNED, sizeof(int64_t), (void **)&lists->watch.told));
+    QN_TRY(qn_zero_bytes(sys->exec, lists->watch.seen, QN_DEVICE, sizeof(int64_t)));
+    *lists->watch.told = 0;
+    QN_TRY(md_partners_create(sys, &lists->partners));
     return qn_columns_add(&sys->set, QN_FIELD(&lists->built_x), "x at the build", 3, 0);
 }
 
@@ -66,7 +73,10 @@ qn_status md_neighbor_plan(md_neighbor *lists, const md_list_form *form, md_list
         return qn_fail(QN_BAD_INPUT, "neigh_modify delay must be 0 or a multiple of every");
     lists->form = form;
     lists->overlaps = false;
+    QN_TRY(md_plan_exclusions(sys, &lists->rules.exclude, &lists->request.exclusions));
+    request.exclusions = lists->request.exclusions;
     lists->request = request;
+    md_plan_partners(sys, &lists->partners, form->half);
     qn_columns_set_flag(&sys->set, &sys->atoms.type, QN_TO_GHOSTS, request.reads_types);
     QN_TRY(md_plan_ghosts(ghosts, request.cutoff + lists->rules.skin, form->half));
     QN_TRY(require_memory(lists));
@@ -87,23 +97,45 @@ qn_status md_reneighbor(md_neighbor *lists) {
     md_lap(sys, MD_COMM);
     QN_TRY(md_sort_atoms(sys, &lists->ghosts->cells));
     md_lap(sys, MD_NEIGH);
+    QN_TRY(md_mark_exclusions(sys, &lists->rules.exclude, &lists->request.exclusions));
     QN_TRY(md_build_borders(lists->ghosts));
     md_lap(sys, MD_COMM);
     if (lists->rules.check) QN_TRY(md_remember_positions(lists));
+    QN_TRY(md_find_partners(sys, &lists->partners));
     QN_TRY(lists->form->build(lists));
+    QN_TRY(md_require_partners(lists->ghosts, &lists->partners));
     md_lap(sys, MD_NEIGH);
-    lists->age = 0;
+    lists->age = lists->watched_age = 0;
     sys->script->clock.version++;
     return QN_OK;
 }
 
-static bool may_rebuild(const md_neighbor *lists) {
+static bool may_rebuild(const md_neighbor *lists, int64_t age) {
     const md_list_rules *rules = &lists->rules;
-    return !rules->once && lists->age >= rules->delay && lists->age % rules->every == 0;
+    return !rules->once && age >= rules->delay && age % rules->every == 0;
 }
 
 bool md_lists_are_current(const md_neighbor *lists) {
-    return lists->age == 0 || (lists->rules.check && may_rebuild(lists));
+    return lists->age == 0 || (lists->rules.check && may_rebuild(lists, lists->age));
+}
+
+md_watch md_watch_next_step(md_neighbor *lists) {
+    if (!lists->rules.check || !may_rebuild(lists, lists->age + 1)) return (md_watch){0};
+    lists->watched_age = lists->age + 1;
+    lists->watch.built_x = lists->built_x;
+    lists->watch.distance2 = lists->rules.skin * lists->rules.skin / 4;
+    lists->watch.stamp++;
+    return lists->watch;
+}
+
+/* Whether an atom of this rank has moved half the skin. The device has no work left. */
+static qn_status find_moves(const md_neighbor *lists, qn_sum_i64 *moved) {
+    const md_system *sys = lists->sys;
+    *moved = *lists->watch.told == lists->watch.stamp;
+    if (lists->watched_age == lists->age) return QN_OK;
+    return qn_reduce(sys->exec, md_count_moved, sys->set.count, moved, .x = sys->atoms.x,
+                     .built_x = lists->built_x,
+                     .distance2 = lists->rules.skin * lists->rules.skin / 4);
 }
 
 qn_status md_neighbor_update(md_neighbor *lists) {
@@ -111,7 +143,7 @@ qn_status md_neighbor_update(md_neighbor *lists) {
     const md_list_rules *rules = &lists->rules;
     lists->age++;
     const bool forced = md_rebuild_forced(lists->ghosts);
-    bool due = forced || may_rebuild(lists);
+    bool due = forced || may_rebuild(lists, lists->age);
 
     /* Where the host is about to wait for the device anyway, it is waiting for forces. */
     if (due) {
@@ -120,8 +152,7 @@ qn_status md_neighbor_update(md_neighbor *lists) {
     }
     if (due && !forced && rules->check) {
         qn_sum_i64 moved;
-        QN_TRY(qn_reduce(sys->exec, md_count_moved, sys->set.count, &moved, .x = sys->atoms.x,
-                         .built_x = lists->built_x, .distance2 = rules->skin * rules->skin / 4));
+        QN_TRY(find_moves(lists, &moved));
         due = qn_comm_any(sys->comm, moved > 0);
         md_lap(sys, MD_NEIGH);
         lists->dangerous_builds += due && lists->age == QN_MAX(rules->every, rules->delay);

@@ -6,11 +6,15 @@
 #define MD_NEIGHBOR_NEIGHBOR_H
 
 #include "ghosts/ghosts.h"
+#include "neighbor/exclusions.h"
+#include "neighbor/partners.h"
+#include "system/watch.h"
 
 typedef struct {
     double skin;
     int64_t every, delay;
     bool check, once;
+    md_exclusion_rules exclude;
 } md_list_rules;
 
 /* What the potential asks of the lists. */
@@ -21,6 +25,9 @@ typedef struct {
     bool reads_types;        /* the force kernels read their neighbours' types */
     bool reads_values;       /* and one more number of each */
     bool sends_itself;       /* the engine brings the ghosts up to date between builds */
+
+    /* Set by the lists themselves. */
+    md_exclusions exclusions;
 } md_list_request;
 
 typedef struct md_neighbor md_neighbor;
@@ -100,11 +107,14 @@ struct md_neighbor {
     qn_status (*before_exchange)(void *listener);
     void *listener;
 
+    md_partner_slots partners;
     md_atom_list atoms;
     md_cluster_list clusters;
     md_tile_list tiles;
-    bool overlaps;     /* the engine works on the interior while ghosts travel, and awaits them */
-    qn_f64_2d built_x; /* positions at the last build, if the rules check them */
+    bool overlaps;       /* the engine works on the interior while ghosts travel, and awaits them */
+    qn_f64_2d built_x;   /* positions at the last build, if the rules check them */
+    md_watch watch;      /* the latest that md_watch_next_step has given */
+    int64_t watched_age; /* at which its finding is due; 0 for none */
     double admitted_bytes;            /* the most that a run has been found room for */
     int64_t age;                      /* steps since the last build */
     int64_t builds, dangerous_builds; /* in this run, after its first step */
@@ -122,6 +132,14 @@ qn_status md_reneighbor(md_neighbor *lists);
 /* After the atoms have moved: new lists if the rules say so, and else new ghost positions,
  * which are still travelling if the lists say `overlaps`. */
 qn_status md_neighbor_update(md_neighbor *lists);
+
+/* Local. For a kernel that is about to give all atoms their positions of the next step. */
+md_watch md_watch_next_step(md_neighbor *lists);
+
+/* Local. Whether some pairs that are in range must be left out. */
+static inline bool md_lists_skip_pairs(const md_neighbor *lists) {
+    return lists->rules.exclude.count > 0 || lists->partners.unlisted != 0;
+}
 
 /* Local. Whether the rules promise that the lists now lack no pair. */
 bool md_lists_are_current(const md_neighbor *lists);

@@ -53,7 +53,7 @@ QN_REDUCE_KERNEL(md_embed_atoms, k, i, tally, md_tally) {
     qn_at(k->slope, i) = md_embed_atom(&k->field.eam, of.type_i, qn_pack_sum(density), tally);
 }
 
-/* Stores atom i's force and adds to the tally, or with no tally moves the atom on. */
+/* Stores atom i's force and adds to any tally; or, if there is a `next_x`, moves the atom on. */
 QN_KERNEL_INLINE void sum_force(const md_pair_args *k, md_pair_style style, bool mixed, int64_t i,
                                 md_tally *tally) {
     const md_variant variant = {style, mixed, true};
@@ -76,11 +76,15 @@ QN_KERNEL_INLINE void sum_force(const md_pair_args *k, md_pair_style style, bool
         if (tally) md_tally_pairs(&lanes, terms, d);
     }
     const double unit = md_force_unit(&k->field, variant);
-    const double f[3] = {unit * qn_pack_sum(sum.x), unit * qn_pack_sum(sum.y),
-                         unit * qn_pack_sum(sum.z)};
-    if (!tally) md_verlet_fused(&k->verlet, &k->atoms, i, x, f, &k->next_x);
+    const md_vectors f = {qn_pack_of(unit * qn_pack_sum(sum.x)),
+                          qn_pack_of(unit * qn_pack_sum(sum.y)),
+                          qn_pack_of(unit * qn_pack_sum(sum.z))};
+    const md_vectors at = {qn_pack_of(x[0]), qn_pack_of(x[1]), qn_pack_of(x[2])};
     if (tally) md_tally_lanes(tally, &lanes, 0.5, unit);
-    for (int axis = 0; tally && axis < 3; axis++) qn_at(k->atoms.f, i, axis) = f[axis];
+    if (!tally && k->next_x.data)
+        md_verlet_fused(&k->verlet, &k->atoms, md_one_slot(i), at, f, &k->next_x);
+    else
+        md_store_vectors(&k->atoms.f, md_one_slot(i), f);
 }
 
 QN_REDUCE_KERNEL(md_tally_forces, k, i, tally, md_tally) {
@@ -120,32 +124,34 @@ static qn_status begin(md_pair *pair, md_pair_args *args) {
     return QN_OK;
 }
 
-static qn_status forces(md_pair *pair, md_tally *tally) {
-    const md_system *sys = pair->sys;
-    md_pair_args args;
-    QN_TRY(begin(pair, &args));
-    /* A tally that nobody wants stays in pinned memory, so that the host need not wait. */
-    QN_TRY(qn_reduce_with(sys->exec, md_tally_forces, sys->set.count,
-                          tally ? tally : pair->tallies.data, tally ? QN_HOST : QN_DEVICE, args));
-    if (tally && pair->field.style == MD_STYLE_EAM) md_tally_join(tally, pair->tallies.data);
-    md_lap(sys, MD_PAIR);
-    return QN_OK;
-}
-
-static qn_status advance(md_pair *pair, const md_verlet *verlet) {
-    qn_exec *exec = pair->sys->exec;
-    const int64_t atoms = pair->sys->set.count;
-    md_pair_args args;
-    QN_TRY(begin(pair, &args));
-    QN_TRY(md_borrow_next_positions(pair));
-    args.verlet = *verlet;
-    args.next_x = pair->next_x;
+static qn_status launch_untallied(qn_exec *exec, int64_t atoms, md_pair_args args) {
 #define LAUNCH_AS(name) qn_launch_with(exec, name, atoms, args)
 #define LAUNCH(function, name)                                                                     \
     if (args.field.style == MD_STYLE_##function)                                                   \
         QN_TRY(args.field.mixed ? LAUNCH_AS(md_advance_mixed_##function)                           \
                                 : LAUNCH_AS(md_advance_##function));
     EACH_STYLE(LAUNCH)
+    return QN_OK;
+}
+
+static qn_status forces(md_pair *pair, md_tally *tally) {
+    const md_system *sys = pair->sys;
+    md_pair_args args;
+    QN_TRY(begin(pair, &args));
+    QN_TRY(tally ? qn_reduce_with(sys->exec, md_tally_forces, sys->set.count, tally, QN_HOST, args)
+                 : launch_untallied(sys->exec, sys->set.count, args));
+    if (tally && pair->field.style == MD_STYLE_EAM) md_tally_join(tally, pair->tallies.data);
+    md_lap(sys, MD_PAIR);
+    return QN_OK;
+}
+
+static qn_status advance(md_pair *pair, const md_verlet *verlet) {
+    md_pair_args args;
+    QN_TRY(begin(pair, &args));
+    QN_TRY(md_borrow_next_positions(pair));
+    args.verlet = *verlet;
+    args.next_x = pair->next_x;
+    QN_TRY(launch_untallied(pair->sys->exec, pair->sys->set.count, args));
     md_take_next_positions(pair);
     return QN_OK;
 }

@@ -9,6 +9,8 @@ typedef struct {
     md_atom_arrays atoms;
     qn_const_f64_1d slope;
     md_atom sample;
+    md_exclusions exclusions;
+    uint64_t sample_word;
     double distance_error; /* by rounding */
     bool of_density;
     md_direct density; /* the sample's, when summing EAM forces */
@@ -63,6 +65,8 @@ QN_OUTLINED void add_pair(const md_sum_directly_args *k, int64_t j, const double
 /* Every periodic image of every owned atom, with no use of cells, ghosts or lists. */
 QN_REDUCE_KERNEL(md_sum_directly, k, j, sum, md_direct) {
     if (qn_at(k->atoms.type, j) == 0) return;
+    if (k->exclusions.word.data && md_words_exclude(k->sample_word, qn_at(k->exclusions.word, j)))
+        return;
     const double range = k->field.cutoff + k->distance_error;
     double offset[3];
     int first[3], last[3];
@@ -98,14 +102,16 @@ static qn_status sum_directly(const md_system *sys, md_sum_directly_args args, m
 
 qn_status md_sum_force_directly(md_pair *pair, const md_atom *sample, md_direct *force) {
     const md_system *sys = pair->sys;
-    md_sum_directly_args args = {.field = pair->field,
-                                 .box = sys->box,
-                                 .atoms = sys->atoms,
-                                 .slope = pair->slope.ro,
-                                 .sample = *sample,
-                                 .distance_error =
-                                     ROUNDING * (md_box_extent(&sys->box) + pair->field.cutoff),
-                                 .of_density = true};
+    md_sum_directly_args args = {
+        .field = pair->field,
+        .box = sys->box,
+        .atoms = sys->atoms,
+        .slope = pair->slope.ro,
+        .sample = *sample,
+        .exclusions = pair->lists->request.exclusions,
+        .sample_word = md_record_exclusions(sys, &pair->lists->rules.exclude, sample),
+        .distance_error = ROUNDING * (md_box_extent(&sys->box) + pair->field.cutoff),
+        .of_density = true};
     if (pair->field.style == MD_STYLE_EAM) QN_TRY(sum_directly(sys, args, &args.density));
     args.of_density = false;
     return sum_directly(sys, args, force);

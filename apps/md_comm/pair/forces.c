@@ -2,7 +2,9 @@
 
 qn_status md_prepare_forces(md_pair *pair) {
     md_list_request request;
-    pair->engine = pair->each_atom ? &md_atom_engine : pair->usual_engine;
+    const bool skips = pair->lists->rules.exclude.count > 0 || pair->sys->bonds.count > 0;
+    const bool tiles = pair->usual_engine->form->cluster == 1;
+    pair->engine = pair->each_atom || (skips && tiles) ? &md_atom_engine : pair->usual_engine;
     QN_TRY(md_pair_prepare(pair, &request));
     return md_neighbor_plan(pair->lists, pair->engine->form, request);
 }

@@ -10,9 +10,9 @@ static qn_status launch_part(tile_pass *pass, qn_exec *exec, md_tile_force_args 
     return begin < end ? pass(exec, &args, tallied) : QN_OK;
 }
 
-/* Without a way to move the atoms, it stores forces and tallies. Interior tiles go first, while the
+/* Without a way to move the atoms, it stores the forces. Interior tiles go first, while the
  * ghosts' positions, and then their slopes, travel. */
-static qn_status launch(md_pair *pair, const md_verlet *verlet) {
+static qn_status launch(md_pair *pair, const md_verlet *verlet, bool tallied) {
     qn_exec *exec = pair->sys->exec;
     md_tile_force_args args = {.tiles = md_tile_arguments(pair->lists),
                                .field = pair->field,
@@ -21,7 +21,7 @@ static qn_status launch(md_pair *pair, const md_verlet *verlet) {
     args.tiles.values = pair->slope;
     if (verlet) args.verlet = *verlet;
     md_ghosts *ghosts = pair->lists->ghosts;
-    const bool eam = pair->field.style == MD_STYLE_EAM, tallied = !verlet;
+    const bool eam = pair->field.style == MD_STYLE_EAM;
     const int64_t interior = pair->lists->overlaps ? pair->lists->tiles.interior : 0;
 
     tile_pass *first_pass = eam ? md_launch_tile_embedding : md_launch_tile_forces;
@@ -42,7 +42,7 @@ static qn_status forces(md_pair *pair, md_tally *tally) {
     if (!list->in_use) return md_atom_engine.forces(pair, tally);
     const int64_t count = list->staged.extent[0] * (pair->field.style == MD_STYLE_EAM ? 2 : 1);
     QN_TRY(qn_view_reserve(pair->sys->exec, &pair->tallies, count));
-    QN_TRY(launch(pair, NULL));
+    QN_TRY(launch(pair, NULL, tally != NULL));
     if (tally == NULL) return QN_OK;
     QN_TRY(qn_fence(pair->sys->exec));
     md_tally_init(tally);
@@ -54,7 +54,7 @@ static qn_status forces(md_pair *pair, md_tally *tally) {
 static qn_status advance(md_pair *pair, const md_verlet *verlet) {
     if (!pair->lists->tiles.in_use) return md_atom_engine.advance(pair, verlet);
     QN_TRY(md_borrow_next_positions(pair));
-    QN_TRY(launch(pair, verlet));
+    QN_TRY(launch(pair, verlet, false));
     md_take_next_positions(pair);
     return QN_OK;
 }

@@ -128,11 +128,13 @@ __global__ void __launch_bounds__(MD_TILE_THREADS, Tallied ? 1 : 2)
             if (Tallied) md_tally_pairs(&sums, terms, d);
         });
         const double unit = md_force_unit(&k.field, variant);
-        const double f[3] = {unit * sum.x, unit * sum.y, unit * sum.z};
-        if (Tallied)
-            for (int axis = 0; axis < 3; axis++) qn_at(k.tiles.atoms.f, atom.slot, axis) = f[axis];
+        const md_vectors f = {__dmul_rn(unit, sum.x), __dmul_rn(unit, sum.y),
+                              __dmul_rn(unit, sum.z)};
+        if (Tallied || !k.next_x.data)
+            md_store_vectors(&k.tiles.atoms.f, md_one_slot(atom.slot), f);
         else
-            md_verlet_fused(&k.verlet, &k.tiles.atoms, atom.slot, x, f, &k.next_x);
+            md_verlet_fused(&k.verlet, &k.tiles.atoms, md_one_slot(atom.slot), {x[0], x[1], x[2]},
+                            f, &k.next_x);
     }
     if (!Tallied) return;
     md_tally tally = {};

@@ -20,7 +20,7 @@ typedef struct {
 /* EAM: stores the slopes of the owned atoms, and perhaps tallies of their energies. */
 qn_status md_launch_tile_embedding(qn_exec *exec, const md_tile_force_args *args, bool tallied);
 
-/* Stores forces and tallies, or else moves the atoms on. */
+/* Moves the atoms on if there is a `next_x`, and else stores the forces and perhaps tallies. */
 qn_status md_launch_tile_forces(qn_exec *exec, const md_tile_force_args *args, bool tallied);
 
 QN_END_C

@@ -40,7 +40,8 @@ static qn_status take_step(md_state *md, bool *begun, bool *stop) {
     const bool output = output_due(md);
     *begun = md->fused && !output;
     if (*begun) {
-        const md_verlet verlet = md_context_verlet(&md->context);
+        md_verlet verlet = md_context_verlet(&md->context);
+        verlet.watch = md_watch_next_step(&md->lists);
         return pair->engine->advance(pair, &verlet);
     }
 

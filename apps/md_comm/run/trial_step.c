@@ -25,9 +25,8 @@ QN_KERNEL_INLINE double change_error(const md_kick_error_args *k, int64_t i, int
 }
 
 QN_REDUCE_KERNEL(md_kick_error, k, i, worst, qn_max_f64) {
-    const int type = qn_at(k->atoms.type, i);
-    if (type == 0) return;
-    const double kick = k->halves * qn_at(k->verlet.kick, type);
+    if (qn_at(k->atoms.type, i) == 0) return;
+    const double kick = k->halves * md_kick_of(&k->verlet, &k->atoms, i);
     double uncertainty = k->force_error;
     for (int axis = 0; axis < 3; axis++) uncertainty += SUM_ERROR * fabs(qn_at(k->cause, i, axis));
     for (int axis = 0; axis < 3; axis++)
@@ -37,8 +36,9 @@ QN_REDUCE_KERNEL(md_kick_error, k, i, worst, qn_max_f64) {
 
 QN_REDUCE_KERNEL(md_drift_error, k, i, worst, qn_max_f64) {
     if (qn_at(k->atoms.type, i) == 0) return;
+    const double dt = md_in_groups(k->verlet.mask, k->verlet.moved, i) ? k->verlet.dt : 0;
     for (int axis = 0; axis < 3; axis++)
-        qn_max_f64_add(worst, change_error(k, i, axis, k->verlet.dt * qn_at(k->cause, i, axis), 0));
+        qn_max_f64_add(worst, change_error(k, i, axis, dt * qn_at(k->cause, i, axis), 0));
 }
 
 /* Without a source, it sends the rows far away. */
@@ -87,8 +87,9 @@ static qn_status check_kick(md_state *md, qn_f64_2d tried_v, int halves, double 
     const md_system *sys = &md->sys;
     double worst;
     QN_TRY(qn_reduce(sys->exec, md_kick_error, sys->set.count, &worst, .atoms = sys->atoms,
-                     .verlet = md->context.verlet, .before = sys->atoms.v.ro, .after = tried_v.ro,
-                     .cause = sys->atoms.f.ro, .halves = halves, .force_error = force_error));
+                     .verlet = md_context_verlet(&md->context), .before = sys->atoms.v.ro,
+                     .after = tried_v.ro, .cause = sys->atoms.f.ro, .halves = halves,
+                     .force_error = force_error));
     report(sys, worst);
     return QN_OK;
 }

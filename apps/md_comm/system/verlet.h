@@ -4,7 +4,9 @@
 #ifndef MD_SYSTEM_VERLET_H
 #define MD_SYSTEM_VERLET_H
 
+#include "system/langevin.h"
 #include "system/sphere_step.h"
+#include "system/watch.h"
 
 typedef struct {
     qn_f64_1d kick; /* by type: half a step's change of velocity for unit force */
@@ -12,13 +14,12 @@ typedef struct {
     double dt;
     qn_const_i32_1d mask; /* of the atoms' groups; md_context_verlet has the present one */
     uint32_t moved;       /* a bit for each group that a fix integrates */
+
+    /* For fused steps alone. */
+    md_watch watch;
+    md_langevin langevin;
     md_sphere_step spheres;
 } md_verlet;
-
-/* Whether an atom is in any of a set of groups. */
-QN_INLINE bool md_in_groups(qn_const_i32_1d mask, uint32_t groups, int64_t i) {
-    return groups & 1 || (groups != 0 && ((uint32_t)qn_at(mask, i) & groups) != 0);
-}
 
 /* Zero for a hole, and for an atom that no fix moves. */
 QN_INLINE double md_kick_of(const md_verlet *verlet, const md_atom_arrays *atoms, int64_t i) {
@@ -27,32 +28,64 @@ QN_INLINE double md_kick_of(const md_verlet *verlet, const md_atom_arrays *atoms
     return atoms->mass.data ? verlet->impulse / qn_at(atoms->mass, i) : qn_at(verlet->kick, type);
 }
 
-/* Two half kicks round as they would in separate kernels, so output does not change a run. */
 QN_INLINE double md_kicked(double v, double kick, double f, int halves) {
     v += kick * f;
     return halves == 2 ? v + kick * f : v;
 }
 
-/* Finishes a step and begins the next for atom i, which is at x. Other threads are still reading
- * the positions, so the new one goes to `next_x`. */
-QN_KERNEL_INLINE void md_verlet_fused(const md_verlet *verlet, const md_atom_arrays *atoms,
-                                      int64_t i, const double x[3], const double f[3],
-                                      const qn_f64_2d *next_x) {
-    const double kick = qn_fetch(verlet->kick, qn_fetch(atoms->type, i));
-    double v[3];
-    for (int axis = 0; axis < 3; axis++)
-        v[axis] = md_kicked(qn_at(atoms->v, i, axis), kick, f[axis], 2);
-    for (int axis = 0; axis < 3; axis++) {
-        qn_at(atoms->v, i, axis) = v[axis];
-        qn_at(*next_x, i, axis) = x[axis] + verlet->dt * v[axis];
+/* The kicks and the timesteps of a pack of slots, which are zero where no fix moves the atom. */
+typedef struct {
+    qn_pack kick, dt;
+} md_paces;
+
+QN_KERNEL_INLINE md_paces md_paces_of(const md_verlet *verlet, const md_atom_arrays *atoms,
+                                      md_slots slots) {
+    const qn_mask moved = md_members(verlet->mask, verlet->moved, slots);
+    qn_pack kick;
+    if (atoms->mass.data) {
+        const qn_pack mass = md_load(&qn_at(atoms->mass, slots.first), slots);
+        kick = qn_pack_reciprocal(qn_pack_less(qn_pack_of(0), mass), mass) * verlet->impulse;
+    } else {
+        kick = qn_pack_gather_row(verlet->kick.data, verlet->kick.extent[0],
+                                  md_load_indices(&qn_at(atoms->type, slots.first), slots));
     }
+    const md_paces paces = {qn_pack_keep(moved, kick), qn_pack_keep(moved, qn_pack_of(verlet->dt))};
+    return paces;
 }
 
-/* All local. Preparing makes the kicks, which the caller frees; with a `dt` of 0, atoms stay as
- * they are. The last also sets the forces to zero while it has them in cache. */
+/* Finishes a step and begins the next for atoms that are at x. Other threads may still be reading
+ * the positions, so the new ones go to `next_x`. All rounds as it would in separate kernels, so
+ * that output does not change a run. */
+QN_KERNEL_INLINE void md_verlet_fused(const md_verlet *verlet, const md_atom_arrays *atoms,
+                                      md_slots slots, md_vectors x, md_vectors f,
+                                      const qn_f64_2d *next_x) {
+    const md_paces paces = md_paces_of(verlet, atoms, slots);
+    const md_langevin *langevin = &verlet->langevin;
+    md_vectors v = md_load_vectors(&atoms->v, slots);
+    if (langevin->groups) {
+        double *work = &qn_at(langevin->work, slots.first);
+        const qn_pack before = md_load(work, slots);
+        const md_vectors added = md_langevin_force(langevin, atoms, verlet->mask, slots, v);
+        f = md_add_scaled(f, qn_pack_of(1), added);
+        v = md_add_scaled(v, paces.kick, f);
+        md_store(work, slots, qn_pack_fma(paces.dt, md_inner(added, v), before));
+    } else {
+        v = md_add_scaled(v, paces.kick, f);
+    }
+    v = md_add_scaled(v, paces.kick, f);
+    x = md_add_scaled(x, paces.dt, v);
+    md_watch_moves(&verlet->watch, slots, x);
+    md_store_vectors(&atoms->v, slots, v);
+    md_store_vectors(next_x, slots, x);
+}
+
+#if QN_PASS_HOST
+/* All local. Preparing starts an md_verlet that moves nothing, and makes the kicks, which the
+ * caller frees. The last also sets the forces to zero while it has them in cache. */
 qn_status md_verlet_prepare(const md_system *sys, double dt, md_verlet *verlet);
 qn_status md_verlet_begin(const md_system *sys, const md_verlet *verlet);
 qn_status md_verlet_finish(const md_system *sys, const md_verlet *verlet);
 qn_status md_verlet_finish_and_begin(const md_system *sys, const md_verlet *verlet);
+#endif
 
 #endif
