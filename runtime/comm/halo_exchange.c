@@ -245,11 +245,24 @@ qn_status qn_halo_forward_begin_any(qn_halo *halo, qn_any_view field) {
     return begin(halo, &field, 1, QN_HALO_FORWARD, (qn_const_f64_2d){0});
 }
 
-qn_status qn_halo_forward_shifted_begin(qn_halo *halo, qn_f64_2d field, qn_const_f64_2d shift) {
+static qn_status begin_shifted(qn_halo *halo, const qn_any_view *fields, int count,
+                               qn_const_f64_2d shift) {
     if (shift.extent[0] < halo->send.items)
         return qn_fail(QN_BAD_INPUT, "a halo needs a shift for each item that it sends");
+    if (count < 1 || fields[0].element_bytes != sizeof(double))
+        return qn_fail(QN_BAD_INPUT, "a halo can only shift a field of doubles");
+    return begin(halo, fields, count, QN_HALO_FORWARD, shift);
+}
+
+qn_status qn_halo_forward_shifted_begin(qn_halo *halo, qn_f64_2d field, qn_const_f64_2d shift) {
     const qn_any_view any = QN_VIEW_ANY(field);
-    return begin(halo, &any, 1, QN_HALO_FORWARD, shift);
+    return begin_shifted(halo, &any, 1, shift);
+}
+
+qn_status qn_halo_forward_shifted_fields(qn_halo *halo, const qn_any_view *fields, int count,
+                                         qn_const_f64_2d shift) {
+    QN_TRY(begin_shifted(halo, fields, count, shift));
+    return qn_halo_forward_end(halo);
 }
 
 qn_status qn_halo_forward_end(qn_halo *halo) {

@@ -100,7 +100,7 @@ QN_TEAM_KERNEL(qn_pack_messages, k, team) {
         const qn_rows from = qn_listed_rows(field, k->list, piece->first);
         const qn_rows to = message ? in_message(field, message, piece->pitch)
                                    : qn_listed_rows(field, k->other_list, piece->other_first);
-        if (k->shift.data)
+        if (k->shift.data && f == 0)
             move_shifted(k, to, from, mine);
         else
             move(field, to, from, mine);

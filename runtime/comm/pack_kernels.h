@@ -39,7 +39,7 @@ typedef struct {
     int32_t team_items;  /* the most that a team takes */
     bool waits, signals; /* at its ports */
     qn_item_list list, other_list;
-    qn_const_f64_2d shift;             /* if not empty, packing adds shift(entry, component) */
+    qn_const_f64_2d shift;             /* if not empty, packing adds it to the first field */
     int32_t teams_end[QN_MOST_PIECES]; /* a piece has at least one team */
     qn_packed_field fields[QN_MOST_FIELDS];
     qn_watch watch;

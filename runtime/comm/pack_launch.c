@@ -70,16 +70,19 @@ static qn_status launch_fields(qn_pack_launch *launch, bool first, bool last) {
 
 static qn_status flush(qn_pack_launch *launch) {
     qn_packing *args = &launch->args;
+    const qn_const_f64_2d shift = args->shift;
     for (int f = 0; f < launch->field_count && args->piece_count > 0; f += QN_MOST_FIELDS) {
         args->field_count = QN_MIN(launch->field_count - f, QN_MOST_FIELDS);
         memcpy(args->fields, launch->fields + f, (size_t)args->field_count * sizeof *args->fields);
         QN_TRY(launch_fields(launch, f == 0, f + args->field_count == launch->field_count));
+        args->shift = (qn_const_f64_2d){0};
         for (qn_piece_of_list *piece = args->pieces; piece < args->pieces + args->piece_count;
              piece++)
             if (piece->port.data)
                 piece->port.data += qn_piece_bytes(args->fields, args->field_count, piece->count);
     }
     args->piece_count = 0;
+    args->shift = shift;
     return QN_OK;
 }
 

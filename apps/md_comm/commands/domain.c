@@ -1,16 +1,32 @@
 /* The commands that shape the box and divide it among the ranks. */
+#include <string.h>
+
 #include "commands/commands.h"
 
 qn_status md_boundary_command(void *state, qn_args *args) {
-    for (int axis = 0; axis < 3; axis++) qn_arg_choice(args, "boundary", "p|pp");
+    md_system *sys = &((md_state *)state)->sys;
+    QN_TRY(qn_require_no_box(state, args));
+    char faces[6];
+    for (int face = 0; face < 6; face += 2) {
+        const char *word = qn_arg_word(args, "boundary");
+        QN_TRY(qn_args_status(args));
+        const size_t letters = strlen(word);
+        if (letters < 1 || letters > 2 || strspn(word, "pfsm") != letters)
+            return qn_fail(QN_BAD_INPUT, "a boundary is one or two of p, f, s and m, not `%s`",
+                           word);
+        faces[face] = word[0];
+        faces[face + 1] = word[letters - 1];
+    }
     QN_TRY(qn_args_end(args));
-    return qn_require_no_box(state, args);
+    return md_set_boundary(sys, sys->box.dimension, faces);
 }
 
 qn_status md_dimension_command(void *state, qn_args *args) {
-    qn_arg_choice(args, "dimension", "3");
+    md_system *sys = &((md_state *)state)->sys;
+    const int dimension = 2 + qn_arg_choice(args, "dimension", "2|3");
     QN_TRY(qn_args_end(args));
-    return qn_require_no_box(state, args);
+    QN_TRY(qn_require_no_box(state, args));
+    return md_set_boundary(sys, dimension, sys->script->box.boundary);
 }
 
 qn_status md_processors_command(void *state, qn_args *args) {

@@ -82,6 +82,8 @@ qn_status md_build_send_list(md_ghosts *g) {
     const md_system *sys = g->sys;
     const int64_t targets = g->targets.extent[0], chunks = sys->set.count / CHUNK + 1;
     const int64_t teams = targets * chunks;
+    g->sent = 0;
+    if (targets == 0) return QN_OK;
     QN_TRY(qn_view_reserve(sys->exec, &g->counts, teams + 1));
     const qn_i32_1d counts = qn_view_range(g->counts, 0, teams);
     md_count_border_args args = {.x = sys->atoms.x.ro,
@@ -154,6 +156,14 @@ qn_status md_await_positions(md_ghosts *g) {
     if (!g->travelling) return QN_OK;
     g->travelling = false;
     return qn_halo_forward_end(g->halo);
+}
+
+qn_status md_forward_motion(md_ghosts *g) {
+    const md_system *sys = g->sys;
+    const qn_any_view fields[] = {QN_VIEW_ANY(sys->atoms.x), QN_VIEW_ANY(sys->atoms.v),
+                                  QN_VIEW_ANY(sys->spheres.omega)};
+    return qn_halo_forward_shifted_fields(g->halo, fields, sys->style == MD_SPHERES ? 3 : 2,
+                                          g->shift.ro);
 }
 
 qn_status md_return_sums(md_ghosts *g, qn_any_view sums) {

@@ -18,6 +18,7 @@ typedef struct {
     md_atom_arrays atoms;
     md_box box;
     int rank, ranks;
+    bool loses;          /* atoms beyond a face that is not periodic */
     double lo[3], hi[3]; /* inside the subdomain, by more than rounding can move its faces */
     qn_i32_1d destination;
 } md_wrap_atoms_args;
@@ -40,7 +41,9 @@ QN_REDUCE_KERNEL(md_wrap_atoms, k, i, strays, md_strays) {
         if (x[axis] >= k->box.lo[axis] && x[axis] < k->box.hi[axis]) continue;
         md_wrap(&k->box, axis, &x[axis], &qn_at(k->atoms.image, i, axis));
         qn_at(k->atoms.x, i, axis) = x[axis];
-        inside &= x[axis] >= k->box.lo[axis] && x[axis] < k->box.hi[axis];
+        const bool bounded = k->box.periodic[axis] || (k->loses && axis < k->box.dimension);
+        inside &= bounded ? x[axis] >= k->box.lo[axis] && x[axis] < k->box.hi[axis]
+                          : fabs(x[axis]) < MD_UNBOUNDED;
         finite &= fabs(x[axis]) < INFINITY;
     }
 
@@ -54,6 +57,7 @@ QN_REDUCE_KERNEL(md_wrap_atoms, k, i, strays, md_strays) {
 
 #if QN_PASS_HOST
 #include <inttypes.h>
+#include <string.h>
 
 #include "system/system.h"
 
@@ -65,11 +69,14 @@ static qn_status report_lost(md_ghosts *g, int64_t lost) {
     if (broken_id != INT64_MAX) return md_fail_not_finite(sys, broken_id);
 
     const int64_t id = qn_comm_reduce_i64(sys->comm, QN_OP_MIN, strays.lost_id);
+    const bool walled = memchr(sys->script->box.boundary, 'f', 6) != NULL;
     qn_fail(QN_CHECK_FAILED,
             "Lost atoms: original %" PRId64 " current %" PRId64 "; atom %" PRId64
-            " is more than a box length outside the box at step %" PRId64
-            ". Shorten the timestep or rebuild the lists more often",
-            sys->natoms, sys->natoms - lost, id, sys->script->clock.step);
+            " is %s the box at step %" PRId64 ". %s",
+            sys->natoms, sys->natoms - lost, id,
+            walled ? "outside" : "more than a box length outside", sys->script->clock.step,
+            walled ? "Put walls at the fixed faces, or allow it with `thermo_modify lost`"
+                   : "Shorten the timestep or rebuild the lists more often");
     if (g->lost_rule == MD_LOST_ERROR) return QN_CHECK_FAILED;
     if (g->lost_rule == MD_LOST_WARN && g->lost == 0) qn_warn(sys->app, "%s", qn_error_message());
     g->lost += lost;
@@ -90,12 +97,19 @@ bool md_rebuild_forced(QN_UNUSED const md_ghosts *g) {
 qn_status md_exchange_atoms(md_ghosts *g) {
     md_system *sys = g->sys;
     qn_columns *set = &sys->set;
+    const bool running = sys->script->run.active;
+    g->reshaped = running && md_box_shrinks(sys);
+    if (g->reshaped) {
+        QN_TRY(md_shrink_wrap(sys));
+        QN_TRY(md_find_targets(g));
+    }
     qn_i32_1d destination;
     QN_TRY(qn_columns_borrow(set, QN_FIELD(&destination), "destinations", 1, QN_GHOST_ROOM));
     md_wrap_atoms_args args = {.atoms = sys->atoms,
                                .box = sys->box,
                                .rank = sys->app->rank,
                                .ranks = sys->app->ranks,
+                               .loses = running,
                                .destination = destination};
     const double margin = 1e-14 * md_box_extent(&sys->box);
     for (int axis = 0; axis < 3; axis++) {

@@ -39,7 +39,9 @@ typedef struct {
     bool reshaped; /* the latest exchange moved the subdomain, so cells must be laid out again */
 
     /* Fixed for a run. Targets are in the order of their ranks, and each rank has one block. */
-    double depth; /* the largest cutoff, the skin, and a margin for rounding */
+    double range; /* of the lists */
+    bool half;
+    double depth; /* that or the least depth, and a margin for rounding */
     md_target_1d targets;
     md_target interior; /* atoms strictly inside go nowhere */
     qn_i32_1d target_block;
@@ -60,9 +62,13 @@ qn_status md_ghosts_create(md_system *sys, md_ghosts *ghosts);
  * one of two opposite subdomains is the other's target. */
 qn_status md_plan_ghosts(md_ghosts *ghosts, double range, bool half);
 
+/* Local. The same again, after the box has changed. */
+qn_status md_find_targets(md_ghosts *ghosts);
+
 /* Wraps the atoms into the box, and moves them to the ranks that now own them. An atom that one
  * wrap does not bring into the box is lost, which is an error unless the rule allows it. A position
- * that is not finite always is. */
+ * that is not finite always is. Only within a run do faces shrink-wrap, and fixed ones lose atoms.
+ */
 qn_status md_exchange_atoms(md_ghosts *ghosts);
 
 /* Local. Forgets what the deck has said. */
@@ -84,6 +90,9 @@ qn_status md_forward_positions(md_ghosts *ghosts);
  * second does nothing unless positions are travelling. */
 qn_status md_send_positions(md_ghosts *ghosts);
 qn_status md_await_positions(md_ghosts *ghosts);
+
+/* Ghosts get their owners' positions, velocities and, of spheres, spins, in one message. */
+qn_status md_forward_motion(md_ghosts *ghosts);
 
 /* Owners get what has been added to their ghosts, in a field of doubles; also in two halves. */
 qn_status md_return_sums(md_ghosts *ghosts, qn_any_view sums);

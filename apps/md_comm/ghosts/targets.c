@@ -25,8 +25,9 @@ static qn_status find_near_ranks(search *s) {
     qn_box reached;
     for (int axis = 0; axis < 3; axis++) {
         reached.lo[axis] = box->mine.lo[axis] - s->reach[axis];
-        reached.hi[axis] =
-            QN_MIN(box->mine.hi[axis] + s->reach[axis], reached.lo[axis] + box->planes[axis]);
+        if (!box->periodic[axis]) reached.lo[axis] = QN_MAX(reached.lo[axis], 0);
+        reached.hi[axis] = QN_MIN(box->mine.hi[axis] + s->reach[axis],
+                                  box->planes[axis] + (box->periodic[axis] ? reached.lo[axis] : 0));
     }
     s->near_count = (int)qn_box_volume(reached);
     void *near;
@@ -78,9 +79,9 @@ static qn_status find_partners(md_ghosts *g, const search *s, int direction, md_
             QN_TRY(qn_view_reserve(sys->exec, &g->target_block, count + 1));
             for (int axis = 0; axis < 3; axis++) {
                 targets->data[count].lo[axis] =
-                    md_plane_at(s->box, axis, other.lo[axis]) - g->depth;
+                    md_subdomain_face(s->box, axis, other.lo[axis]) - g->depth;
                 targets->data[count].hi[axis] =
-                    md_plane_at(s->box, axis, other.hi[axis]) + g->depth;
+                    md_subdomain_face(s->box, axis, other.hi[axis]) + g->depth;
                 targets->data[count].shift[axis] = (double)-image[axis] * s->box->length[axis];
             }
             g->target_block.data[count++] = (int32_t)block_count - 1;
@@ -105,21 +106,31 @@ static qn_status find_targets(md_ghosts *g, const search *s) {
 }
 
 qn_status md_plan_ghosts(md_ghosts *g, double range, bool half) {
+    g->range = range;
+    g->half = half;
+    return md_find_targets(g);
+}
+
+qn_status md_find_targets(md_ghosts *g) {
     const md_box *box = &g->sys->box;
-    search s = {.box = box, .half = half};
-    g->depth = range + 1e-14 * (range + md_box_extent(box));
+    search s = {.box = box, .half = g->half};
+    const double depth = fmax(g->range, g->least_depth);
+    g->depth = depth + 1e-14 * (depth + md_box_extent(box));
     for (int axis = 0; axis < 3; axis++) {
         const double spacing = box->length[axis] / box->planes[axis];
-        if (g->depth >= PLANE_REACH_LIMIT * spacing)
+        if (box->periodic[axis] && g->depth >= PLANE_REACH_LIMIT * spacing)
             return qn_fail(QN_BAD_INPUT,
                            "the cutoff and skin (%g) span %d or more subdomains along %c, which "
                            "are %g long; enlarge the box or use fewer ranks",
                            g->depth, PLANE_REACH_LIMIT, "xyz"[axis], spacing);
-        s.reach[axis] = (int64_t)(g->depth / spacing) + 1;
-        s.images.lo[axis] = -qn_ceil_div(s.reach[axis], box->planes[axis]);
+        const double planes = g->depth / spacing;
+        s.reach[axis] =
+            (int64_t)(box->periodic[axis] ? planes : fmin(planes, box->planes[axis])) + 1;
+        s.images.lo[axis] =
+            box->periodic[axis] ? -qn_ceil_div(s.reach[axis], box->planes[axis]) : 0;
         s.images.hi[axis] = 1 - s.images.lo[axis];
-        g->interior.lo[axis] = md_plane_at(box, axis, box->mine.lo[axis]) + 1.001 * g->depth;
-        g->interior.hi[axis] = md_plane_at(box, axis, box->mine.hi[axis]) - 1.001 * g->depth;
+        g->interior.lo[axis] = md_subdomain_face(box, axis, box->mine.lo[axis]) + 1.001 * g->depth;
+        g->interior.hi[axis] = md_subdomain_face(box, axis, box->mine.hi[axis]) - 1.001 * g->depth;
     }
 
     QN_TRY(find_near_ranks(&s));

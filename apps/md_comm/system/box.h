@@ -1,16 +1,22 @@
-/* The periodic box. Equally spaced planes cut it along each axis, into a grid of bricks. Each
- * rank has one, its subdomain, so owners and neighbours follow by arithmetic. */
+/* The box. Equally spaced planes cut it along each axis, into a grid of bricks. Each rank has one,
+ * its subdomain, so owners and neighbours follow by arithmetic. */
 #ifndef MD_SYSTEM_BOX_H
 #define MD_SYSTEM_BOX_H
 
 #include <quern/boxes.h>
+#include <quern/file.h>
 
 #include "system/common.h"
+
+/* Beyond every atom, and short of the holes (atoms.h). */
+#define MD_UNBOUNDED 1e90
 
 typedef struct {
     double lo[3], hi[3], length[3];
     int dimension;
-    bool periodic[3]; /* whether atoms have images along an axis; so never z in two dimensions */
+    bool periodic[3];    /* whether atoms have images along an axis; so never z in two dimensions */
+    double clearance[3]; /* that a shrink-wrapped face keeps from the outermost atom */
+    double first_lo[3], first_hi[3]; /* inside which a face of style m never comes */
     int planes[3];
     qn_box mine;
 } md_box;
@@ -20,13 +26,21 @@ QN_INLINE double md_plane_at(const md_box *box, int axis, int64_t plane) {
     return box->lo[axis] + box->length[axis] * ((double)plane / box->planes[axis]);
 }
 
-/* The last plane at or below a coordinate that is inside the box. */
+/* The last plane at or below a coordinate; outside the box, that of the nearest place inside. */
 QN_INLINE int md_plane_below(const md_box *box, int axis, double x) {
-    const int plane = (int)((x - box->lo[axis]) * (box->planes[axis] / box->length[axis]));
-    return QN_MIN(plane, box->planes[axis] - 1);
+    const double plane = (x - box->lo[axis]) * (box->planes[axis] / box->length[axis]);
+    return plane > 0 ? (int)QN_MIN(plane, box->planes[axis] - 1.0) : 0;
 }
 
-/* The rank whose subdomain holds a position that is inside the box. */
+/* Where a subdomain ends that reaches to a plane. It goes on through a face that is not periodic.
+ */
+QN_INLINE double md_subdomain_face(const md_box *box, int axis, int64_t plane) {
+    if (box->periodic[axis] || (plane > 0 && plane < box->planes[axis]))
+        return md_plane_at(box, axis, plane);
+    return plane > 0 ? MD_UNBOUNDED : -MD_UNBOUNDED;
+}
+
+/* The rank whose subdomain holds a position that has been wrapped. */
 QN_INLINE int md_owner_at(const md_box *box, const double x[3]) {
     return qn_brick_rank(box->planes, md_plane_below(box, 0, x[0]), md_plane_below(box, 1, x[1]),
                          md_plane_below(box, 2, x[2]));
@@ -60,8 +74,17 @@ QN_INLINE double md_box_extent(const md_box *box) {
     return extent;
 }
 
-/* Moves a coordinate by at most one box length towards [lo, hi), with LAMMPS's rounding. */
+QN_INLINE bool md_box_holds(const md_box *box, const double x[3]) {
+    bool inside = true;
+    for (int axis = 0; axis < box->dimension; axis++)
+        inside &= x[axis] >= box->lo[axis] && x[axis] < box->hi[axis];
+    return inside;
+}
+
+/* Moves a periodic coordinate by at most one box length towards [lo, hi), with LAMMPS's rounding.
+ */
 QN_INLINE void md_wrap(const md_box *box, int axis, double *x, int32_t *image) {
+    if (!box->periodic[axis]) return;
     if (*x < box->lo[axis]) {
         *x += box->length[axis];
         --*image;
@@ -72,7 +95,21 @@ QN_INLINE void md_wrap(const md_box *box, int axis, double *x, int32_t *image) {
     }
 }
 
-/* Local. Brings a position into the box from any distance. False if its image would overflow. */
+/* Local. Brings a position into the box from any distance, along the periodic axes. False if it is
+ * not finite, or its image would overflow. */
 bool md_remap(const md_box *box, double x[3], int32_t image[3]);
+
+/* Local. Before there is a box: its dimension, and a letter of pfsm for each face. */
+qn_status md_set_boundary(md_system *sys, int dimension, const char faces[6]);
+
+/* Local. Whether any face is shrink-wrapped. */
+bool md_box_shrinks(const md_system *sys);
+
+/* Collective. Moves the shrink-wrapped faces, if there are any, to the outermost atoms. */
+qn_status md_shrink_wrap(md_system *sys);
+
+/* Collective. The box in a restart file's group /system. Reading stands for md_set_box. */
+void md_write_box(const md_system *sys, qn_file *file);
+qn_status md_read_box(md_system *sys, const qn_file *file, int types);
 
 #endif

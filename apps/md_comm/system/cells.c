@@ -107,7 +107,8 @@ qn_status md_plan_cells(const md_system *sys, md_cells *cells, double range, int
     cells->cluster = cluster;
 
     /* The atoms that a kernel takes together should fill a cube. */
-    const double side = cbrt(group * md_box_volume(&sys->box) / fmax(atoms, 1));
+    const double side =
+        pow(group * md_box_volume(&sys->box) / fmax(atoms, 1), 1.0 / sys->box.dimension);
     grid->reach = (int)fmin(fmax(round(grid->range / side), 1), REACH_LIMIT);
 
     /* A thin gas gets wider cells, so that memory follows the atoms and not the volume. */

@@ -37,11 +37,14 @@ QN_INLINE int md_column_cell(const md_grid *grid, int cx, int cy) {
     return (cx * grid->size[1] + cy) * (grid->size[2] + 1);
 }
 
-/* The distance, along x or y, from an interval of coordinates to the columns at a place. */
+/* The distance, along x or y, from an interval of coordinates to the columns at a place. The
+ * outermost owned columns also hold the atoms beyond them. */
 QN_INLINE double md_gap(const md_grid *grid, int axis, int place, double lo, double hi) {
     const double edge = grid->origin[axis] + place * grid->width[axis];
-    const double gap = QN_MAX(edge - hi, lo - (edge + grid->width[axis]));
-    return QN_MAX(gap, 0.0);
+    const double below = place > grid->reach ? edge - hi : 0;
+    const double above =
+        place < grid->size[axis] - 1 - grid->reach ? lo - (edge + grid->width[axis]) : 0;
+    return QN_MAX(QN_MAX(below, above), 0.0);
 }
 
 /* Cells [below, above) of a column. */

@@ -11,9 +11,7 @@
 static qn_span owner_of(const void *context, const void *record) {
     const md_system *sys = context;
     const md_atom *atom = record;
-    double x[3];
-    for (int axis = 0; axis < 3; axis++) x[axis] = fmax(atom->x[axis], sys->box.lo[axis]);
-    const int owner = md_owner_at(&sys->box, x);
+    const int owner = md_owner_at(&sys->box, atom->x);
     return (qn_span){owner, owner + 1};
 }
 

@@ -119,6 +119,10 @@ qn_status qn_halo_forward_shifted(qn_halo *halo, qn_f64_2d field,
 qn_status qn_halo_forward_shifted_begin(qn_halo *halo, qn_f64_2d field,
                                         qn_const_f64_2d shift) QN_MUST_CHECK;
 
+/* Both at once: the first of the fields is of f64 and is shifted, and the others go as they are. */
+qn_status qn_halo_forward_shifted_fields(qn_halo *halo, const qn_any_view *fields, int count,
+                                         qn_const_f64_2d shift) QN_MUST_CHECK;
+
 /* Adds received items of an f64 field back onto the items that they are copies of, in the order of
  * the send list, so the result is repeatable. Between begin and end, kernels may write any item
  * but the received ones. */
