@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "parts.h"
+#include "dump.h"
 
 static const char mask_name[] = "mask";
 
@@ -15,22 +15,37 @@ qn_status qn_groups_add_mask(qn_script *script) {
                           QN_MIGRATES | QN_STORED | QN_OPTIONAL);
 }
 
+/* A deleted group leaves its number free, under an empty name. */
 int qn_arg_group_of(const qn_groups *groups, qn_args *args) {
     const char *names[QN_GROUP_LIMIT];
-    for (int n = 0; n < groups->count; n++) names[n] = groups->name[n];
-    return qn_arg_choice_of(args, "group", names, groups->count);
+    int numbers[QN_GROUP_LIMIT] = {0}, count = 0;
+    for (int n = 0; n < groups->count; n++) {
+        names[count] = groups->name[n];
+        numbers[count] = n;
+        count += groups->name[n][0] != '\0';
+    }
+    return numbers[qn_arg_choice_of(args, "group", names, count)];
 }
 
 int qn_arg_group(const qn_script *script, qn_args *args) {
     return qn_arg_group_of(&script->groups, args);
 }
 
+/* The count of the groups if there is none of this name. */
+static int find_group(const qn_groups *groups, const char *name) {
+    int group = 0;
+    while (group < groups->count && strcmp(groups->name[group], name) != 0) group++;
+    return group;
+}
+
 qn_status qn_group_called(qn_groups *groups, const char *name, int *group) {
-    *group = 0;
-    while (*group < groups->count && strcmp(groups->name[*group], name) != 0) ++*group;
+    *group = find_group(groups, name);
+    if (*group < groups->count) return QN_OK;
+    *group = find_group(groups, "");
     if (*group == QN_GROUP_LIMIT)
         return qn_fail(QN_BAD_INPUT, "there can be at most %d groups", QN_GROUP_LIMIT);
-    if (*group == groups->count) snprintf(groups->name[groups->count++], QN_NAME_LIMIT, "%s", name);
+    snprintf(groups->name[*group], QN_NAME_LIMIT, "%s", name);
+    groups->count = QN_MAX(groups->count, *group + 1);
     return QN_OK;
 }
 
@@ -95,7 +110,9 @@ bool qn_number_list_has(const qn_number_list *list, int64_t number) {
     return false;
 }
 
-enum { REGION, TYPE, ID, UNION, INTERSECT, SUBTRACT, EMPTY };
+enum { REGION, TYPE, ID, MOLECULE, UNION, INTERSECT, SUBTRACT, EMPTY, CLEAR, DELETE };
+
+static const char *const field_of_style[] = {[TYPE] = "type", [ID] = "id", [MOLECULE] = "molecule"};
 
 /* The members that a command adds. The operations on groups have the first and the others as masks.
  */
@@ -107,12 +124,15 @@ typedef struct {
 } rule;
 
 static qn_status read_rule(qn_script *script, qn_args *args, rule *members) {
-    const int style = members->style =
-        qn_arg_choice(args, "group style", "region|type|id|union|intersect|subtract|empty");
-    if (style == TYPE || style == ID) return qn_number_list_take(args, &members->numbers);
+    const int style = members->style = qn_arg_choice(
+        args, "group style", "region|type|id|molecule|union|intersect|subtract|empty|clear|delete");
     if (style == REGION) {
         members->region = qn_arg_named(args, "region", script->regions);
-    } else if (style != EMPTY) {
+    } else if (style <= MOLECULE) {
+        if (!qn_columns_find(script->groups.scope->set, field_of_style[style]))
+            return qn_args_fail(args, "these atoms have no molecule IDs; use `atom_style bond`");
+        return qn_number_list_take(args, &members->numbers);
+    } else if (style < EMPTY) {
         members->first = UINT32_C(1) << qn_arg_group(script, args);
         while (qn_args_left(args)) members->others |= UINT32_C(1) << qn_arg_group(script, args);
     }
@@ -125,8 +145,8 @@ static bool matches(const qn_script *script, const rule *members, const void *re
         const char *x = (const char *)record + qn_columns_find(set, "x")->offset;
         return qn_region_contains(members->region, (const double *)x);
     }
-    if (members->style <= ID) {
-        const qn_field *field = qn_columns_find(set, members->style == TYPE ? "type" : "id");
+    if (members->style <= MOLECULE) {
+        const qn_field *field = qn_columns_find(set, field_of_style[members->style]);
         return qn_number_list_has(&members->numbers, (int64_t)qn_field_value(field, record, 0));
     }
     const uint32_t mask = *mask_in(script, record) | 1, all = members->first | members->others;
@@ -134,7 +154,7 @@ static bool matches(const qn_script *script, const rule *members, const void *re
     return members->style == INTERSECT ? (mask & all) == all : (mask & all) != 0;
 }
 
-static qn_status add_members(qn_script *script, const char *name, const rule *members) {
+static qn_status change_members(qn_script *script, const char *name, const rule *members) {
     qn_groups *groups = &script->groups;
     qn_columns *set = groups->scope->set;
     int group;
@@ -146,15 +166,41 @@ static qn_status add_members(qn_script *script, const char *name, const rule *me
     QN_TRY(qn_columns_mirror(set, (qn_span){0, set->count}, &records));
     for (int64_t n = 0; n < set->count; n++) {
         void *record = qn_record(records, n);
-        if (qn_group_has(script, 0, record) && matches(script, members, record))
+        if (members->style >= CLEAR)
+            *mask_in(script, record) &= ~(UINT32_C(1) << group);
+        else if (qn_group_has(script, 0, record) && matches(script, members, record))
             *mask_in(script, record) |= UINT32_C(1) << group;
         size += qn_group_has(script, group, record);
     }
     QN_TRY(qn_columns_put(set, 0, records.data, set->count, set->record_bytes));
     qn_view_free(script->app->exec, &records);
     script->clock.version++;
+    if (members->style == DELETE) groups->name[group][0] = '\0';
+    if (members->style >= CLEAR) return QN_OK;
     qn_print(script->app, "%" PRId64 " %ss in group %s\n",
              qn_comm_reduce_i64(script->app->comm, QN_OP_SUM, size), groups->scope->noun, name);
+    return QN_OK;
+}
+
+static qn_status refuse_user(const char *group, const char *kind, const qn_named *user) {
+    return qn_fail(QN_BAD_INPUT, "group %s cannot be deleted while %s %s uses it", group, kind,
+                   user->name);
+}
+
+static qn_status require_removable(const qn_script *script, const char *name, bool deleting) {
+    const int group = find_group(&script->groups, name);
+    if (group == script->groups.count) return qn_fail(QN_BAD_INPUT, "there is no group '%s'", name);
+    if (group == 0) return qn_fail(QN_BAD_INPUT, "the group all cannot be cleared or deleted");
+    if (!deleting) return QN_OK;
+    QN_EACH(const qn_source, fix, script->fixes) {
+        if (fix->group == group) return refuse_user(name, "fix", &fix->id);
+    }
+    QN_EACH(const qn_source, compute, script->computes) {
+        if (compute->group == group) return refuse_user(name, "compute", &compute->id);
+    }
+    QN_EACH(const qn_dump, dump, script->dumps) {
+        if (dump->selection == group) return refuse_user(name, "dump", &dump->id);
+    }
     return QN_OK;
 }
 
@@ -165,7 +211,9 @@ qn_status qn_group_command(void *state, qn_args *args) {
     rule members = {0};
     qn_arg_new_id(args, "group ID", false, name);
     qn_status status = read_rule(script, args, &members);
-    if (status == QN_OK) status = add_members(script, name, &members);
+    if (status == QN_OK && members.style >= CLEAR)
+        status = require_removable(script, name, members.style == DELETE);
+    if (status == QN_OK) status = change_members(script, name, &members);
     free(members.numbers.of);
     return status;
 }

@@ -44,9 +44,12 @@ void md_set_suffix(md_state *md, const char *name);
 /* Local. Takes a setting that must be `yes`, in the manner of args.h. */
 void md_arg_only_yes(qn_args *args, const char *what);
 
-/* velocity.c. Each rank gives its share of all `natoms` atoms. */
+/* velocity.c. Each rank gives its share of the atoms. */
 void md_remove_momentum(const md_system *sys, qn_records atoms);
 qn_status md_scale_temperature(const md_system *sys, qn_records atoms, double temperature);
+
+#define MD_VELOCITY_STYLES "create|scale|set|ramp|zero"
+#define MD_CREATE_ATOMS_STYLES "box|region|single|random"
 
 /* create_atoms.c. Local. Refuses new atoms whose largest ID would be this. */
 qn_status md_require_ids(double largest);

@@ -56,19 +56,19 @@ static uint32_t hash_bytes(uint32_t hash, uint64_t bits, int bytes) {
     return hash;
 }
 
-static int64_t seed_of_position(int64_t seed, const double x[3]) {
+int64_t md_stream_at_position(int64_t seed, const double x[3]) {
     uint32_t hash = hash_bytes(0, (uint64_t)seed, 4);
     for (int axis = 0; axis < 3; axis++) hash = hash_bytes(hash, qn_bits_of_f64(x[axis]), 8);
     hash += hash << 3;
     hash ^= hash >> 11;
     hash += hash << 15;
-    return QN_MAX(hash & 0x7ffffff, 1);
+    return md_park_miller_ahead(QN_MAX(hash & 0x7ffffff, 1), 5);
 }
 
 static void draw_by_position(md_drawing drawing, qn_records atoms) {
     for (int64_t n = 0; n < atoms.extent[0]; n++) {
         md_atom *atom = md_atom_at(atoms, n);
-        const int64_t state = md_park_miller_ahead(seed_of_position(drawing.seed, atom->x), 5);
+        const int64_t state = md_stream_at_position(drawing.seed, atom->x);
         draw_three(&(stream){.state = state, .gaussian = drawing.gaussian}, atom->v);
     }
 }
@@ -116,8 +116,8 @@ static void sort_tickets(const qn_parcels *tickets) {
 /* Nothing tells where in the stream an ID's Gaussian numbers lie but the count of failed tries
  * before them. So the ranks share the stream, count their good tries, and each draws for the IDs
  * whose first number is in its part. */
-static qn_status draw_for_part(const md_system *sys, stream s, qn_parcels *drawn) {
-    const int64_t wanted = qn_ceil_div(3 * sys->natoms, 2), origin = s.state;
+static qn_status draw_for_part(const md_system *sys, stream s, int64_t atoms, qn_parcels *drawn) {
+    const int64_t wanted = qn_ceil_div(3 * atoms, 2), origin = s.state;
     int64_t tries = (int64_t)ceil((double)wanted * 4 / M_PI / sys->app->ranks), good, before, total;
     do {
         int64_t state = s.state = md_park_miller_ahead(origin, 2 * tries * sys->app->rank);
@@ -129,7 +129,7 @@ static qn_status draw_for_part(const md_system *sys, stream s, qn_parcels *drawn
     } while (total < wanted);
 
     const int64_t first = qn_ceil_div(2 * before, 3);
-    const int64_t end = QN_MIN(qn_ceil_div(2 * (before + good), 3), sys->natoms);
+    const int64_t end = QN_MIN(qn_ceil_div(2 * (before + good), 3), atoms);
     drawn->count = QN_MAX(end - first, 0);
     QN_TRY(qn_calloc("velocities", drawn->count, sizeof(ticket), &drawn->items));
     ticket *tickets = drawn->items;
@@ -149,7 +149,8 @@ static qn_span holder_of(QN_UNUSED const void *context, const void *item) {
 /* Tickets meet their numbers on a third rank, and come back. */
 static qn_status fill_tickets(const md_system *sys, stream s, qn_parcels *tickets) {
     qn_parcels drawn = {.item_bytes = sizeof(ticket)};
-    qn_status status = draw_for_part(sys, s, &drawn);
+    const int64_t atoms = qn_comm_reduce_i64(sys->comm, QN_OP_SUM, tickets->count);
+    qn_status status = draw_for_part(sys, s, atoms, &drawn);
     if (status == QN_OK) status = qn_comm_scatter(sys->comm, &drawn);
     if (status == QN_OK) status = qn_comm_scatter(sys->comm, tickets);
     if (status == QN_OK) {

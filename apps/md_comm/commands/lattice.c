@@ -4,7 +4,7 @@
 #include "commands/commands.h"
 #include "system/matrix.h"
 
-typedef enum { NONE, SC, BCC, FCC, HCP, DIAMOND, CUSTOM } lattice_style;
+typedef enum { NONE, SC, BCC, FCC, HCP, DIAMOND, SQ, SQ2, HEX, CUSTOM } lattice_style;
 
 static const struct {
     int sites;
@@ -22,7 +22,10 @@ static const struct {
                   {0.25, 0.25, 0.25},
                   {0.25, 0.75, 0.75},
                   {0.75, 0.25, 0.75},
-                  {0.75, 0.75, 0.25}}}};
+                  {0.75, 0.75, 0.25}}},
+    [SQ] = {1, {{0, 0, 0}}},
+    [SQ2] = {2, {{0, 0, 0}, {0.5, 0.5, 0}}},
+    [HEX] = {2, {{0, 0, 0}, {0.5, 0.5, 0}}}};
 
 static void read_fractions(qn_args *args, const char *what, double fraction[3]) {
     for (int axis = 0; axis < 3; axis++) {
@@ -65,7 +68,17 @@ static void read_keyword(qn_args *args, bool custom, md_lattice *lattice, double
     }
 }
 
-static qn_status complete(md_lattice *lattice, bool reduced, const double spacing[3]) {
+/* Whether the sites of the cells at z = 0 lie in that plane, and no others do. */
+static bool is_flat(const md_lattice *lattice) {
+    bool flat = lattice->origin[2] == 0;
+    for (int n = 0; n < 2; n++)
+        flat &= lattice->cell[6 + n] == 0 && lattice->cell[3 * n + 2] == 0 &&
+                lattice->rotation[6 + n] == 0;
+    for (int site = 0; site < lattice->sites; site++) flat &= lattice->basis[site][2] == 0;
+    return flat;
+}
+
+static qn_status complete(const md_system *sys, md_lattice *lattice, const double spacing[3]) {
     double *x = lattice->rotation, *y = x + 3, *z = x + 6;
     const double volume = fabs(md_determinant(lattice->cell));
     if (lattice->sites == 0) return qn_fail(QN_BAD_INPUT, "a custom lattice needs a basis");
@@ -76,7 +89,10 @@ static qn_status complete(md_lattice *lattice, bool reduced, const double spacin
         const double length = sqrt(md_dot(row, row));
         for (int n = 0; n < 3; n++) row[n] /= length;
     }
-    if (reduced) lattice->scale = pow(lattice->sites / volume / lattice->scale, 1.0 / 3);
+    if (sys->box.dimension == 2 && !is_flat(lattice))
+        return qn_fail(QN_BAD_INPUT, "in two dimensions a lattice must lie in the plane z = 0");
+    if (sys->units.style == MD_UNITS_LJ)
+        lattice->scale = pow(lattice->sites / volume / lattice->scale, 1.0 / sys->box.dimension);
 
     double lo[3] = {0, 0, 0}, hi[3] = {1, 1, 1};
     md_map_block(lattice, md_lattice_to_box, lo, hi);
@@ -91,17 +107,17 @@ static qn_status complete(md_lattice *lattice, bool reduced, const double spacin
 
 qn_status md_lattice_command(void *state, qn_args *args) {
     md_state *md = state;
-    const lattice_style style =
-        qn_arg_choice(args, "lattice style", "none|sc|bcc|fcc|hcp|diamond|custom");
+    const lattice_style style = qn_arg_choice(args, "lattice style", MD_LATTICE_NAMES);
+    const int dimension = style >= SQ ? 2 : 3;
+    if (style != NONE && style != CUSTOM && dimension != md->sys.box.dimension)
+        qn_args_fail(args, "this lattice style needs `dimension %d`", dimension);
     md_lattice lattice = {.sites = standard[style].sites,
                           .cell = {1, 0, 0, 0, 1, 0, 0, 0, 1},
                           .rotation = {1, 0, 0, 0, 1, 0, 0, 0, 1},
                           .scale = qn_arg_positive(args, "lattice scale")};
     memcpy(lattice.basis, standard[style].basis, sizeof standard[style].basis);
-    if (style == HCP) {
-        lattice.cell[4] = sqrt(3.0);
-        lattice.cell[8] = sqrt(8.0 / 3);
-    }
+    if (style == HCP || style == HEX) lattice.cell[4] = sqrt(3.0);
+    if (style == HCP) lattice.cell[8] = sqrt(8.0 / 3);
     double spacing[3] = {0, 0, 0};
     while (style != NONE && qn_args_left(args))
         read_keyword(args, style == CUSTOM, &lattice, spacing);
@@ -110,7 +126,7 @@ qn_status md_lattice_command(void *state, qn_args *args) {
     if (style == NONE)
         lattice.spacing[0] = lattice.spacing[1] = lattice.spacing[2] = lattice.scale;
     else
-        QN_TRY(complete(&lattice, md->sys.units.style == MD_UNITS_LJ, spacing));
+        QN_TRY(complete(&md->sys, &lattice, spacing));
     md->lattice = lattice;
     memcpy(md->script.lattice_spacing, lattice.spacing, sizeof lattice.spacing);
     qn_print(md->sys.app, "Lattice spacing in x,y,z = %.8g %.8g %.8g\n", lattice.spacing[0],

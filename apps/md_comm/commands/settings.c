@@ -69,11 +69,18 @@ qn_status md_reset_timestep_command(void *state, qn_args *args) {
 qn_status md_labelmap_command(void *state, qn_args *args) {
     md_state *md = state;
     QN_TRY(qn_require_box(&md->script, args));
-    if (qn_arg_choice(args, "keyword", "atom|clear") == 1) {
-        memset(&md->sys.labels, 0, sizeof md->sys.labels);
+    enum { ATOM, BOND, CLEAR };
+    md_system *sys = &md->sys;
+    const int kind = qn_arg_choice(args, "keyword", "atom|bond|clear");
+    if (kind == CLEAR) {
+        memset(&sys->labels, 0, sizeof sys->labels);
+        memset(&sys->bonds.labels, 0, sizeof sys->bonds.labels);
         return qn_args_end(args);
     }
-    do md_arg_new_label(args, &md->sys.labels, md->sys.types);
+    if (kind == BOND && sys->bonds.types == 0) return qn_args_fail(args, "there are no bond types");
+    do
+        md_arg_new_label(args, kind == BOND ? &sys->bonds.labels : &sys->labels,
+                         kind == BOND ? sys->bonds.types : sys->types);
     while (qn_args_left(args));
     return qn_args_end(args);
 }

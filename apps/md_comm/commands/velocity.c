@@ -3,14 +3,23 @@
 
 #include <quern/sum.h>
 
-#include "commands/commands.h"
+#include "commands/directory.h"
 #include "commands/draws.h"
+#include "commands/edit.h"
 #include "system/matrix.h"
 
+typedef enum { CREATE, SCALE, SET, RAMP, ZERO } velocity_style;
+
 typedef struct {
+    velocity_style style;
+    int group;
     double temperature;
+    qn_source *thermometer; /* NULL for the group's own temperature */
     md_drawing drawing;
     bool no_momentum, no_rotation, add;
+    double v[3]; /* of `set`; NaN keeps a component */
+    md_ramp ramp;
+    const double *unit;
 } request;
 
 /* ---- Sums over all atoms, which are exact so that the rank count leaves no trace ---- */
@@ -32,7 +41,7 @@ static void sum_terms(const md_system *sys, qn_records atoms, const double centr
     for (int64_t n = 0; n < atoms.extent[0]; n++) {
         double r[3], terms[TERM_LIMIT];
         position_from(sys, md_atom_at(atoms, n), centre, r);
-        terms_of(sys->mass[md_atom_at(atoms, n)->type], r, md_atom_at(atoms, n)->v, terms);
+        terms_of(md_record_mass(sys, md_atom_at(atoms, n)), r, md_atom_at(atoms, n)->v, terms);
         for (int t = 0; t < count; t++) qn_exact_sum_add(&sums[t], terms[t]);
     }
     qn_comm_sum_exact(sys->comm, sums, count);
@@ -93,10 +102,7 @@ static void remove_rotation(const md_system *sys, qn_records atoms) {
     }
 }
 
-qn_status md_scale_temperature(const md_system *sys, qn_records atoms, double temperature) {
-    double sum;
-    sum_terms(sys, atoms, zero, twice_kinetic, 1, &sum);
-    const double now = md_temperature(sys, sys->natoms, sum);
+static qn_status rescale(qn_records atoms, double now, double temperature) {
     if (now == 0 && temperature > 0)
         return qn_fail(QN_BAD_INPUT, "a temperature of zero cannot be scaled; it takes two or more "
                                      "atoms in motion");
@@ -106,54 +112,134 @@ qn_status md_scale_temperature(const md_system *sys, qn_records atoms, double te
     return QN_OK;
 }
 
-/* ---- The command ---- */
+qn_status md_scale_temperature(const md_system *sys, qn_records atoms, double temperature) {
+    double sum;
+    sum_terms(sys, atoms, zero, twice_kinetic, 1, &sum);
+    const int64_t count = qn_comm_reduce_i64(sys->comm, QN_OP_SUM, atoms.extent[0]);
+    return rescale(atoms, md_temperature(sys, count, sum), temperature);
+}
 
-static qn_status create(md_system *sys, const request *want, qn_records atoms) {
-    if (want->drawing.loop != MD_LOOP_GEOM) {
-        int64_t largest;
-        QN_TRY(md_largest_id(sys, &largest));
-        if (largest != sys->natoms)
-            return qn_fail(QN_BAD_INPUT, "`loop all` and `loop local` need atom IDs without gaps; "
-                                         "use `loop geom`");
-    }
+/* ---- The styles. Each gets this rank's atoms, of which the group's members come first. ---- */
 
+static qn_status scale(md_state *md, const request *want, qn_records atoms, qn_records members) {
+    if (want->thermometer == NULL)
+        return md_scale_temperature(&md->sys, members, want->temperature);
+    double now;
+    QN_TRY(md_replace_atoms(&md->sys, atoms));
+    QN_TRY(qn_compute_update(want->thermometer));
+    now = want->thermometer->scalar;
+    return rescale(members, now, want->temperature);
+}
+
+/* `loop local` draws for the members alone, so for a while they are numbered among themselves. */
+static qn_status draw_for_members(md_system *sys, md_drawing drawing, qn_records members) {
+    qn_i64_1d ids, places;
+    QN_TRY(md_copy_ids(sys, members, &ids));
+    QN_TRY(md_copy_ids(sys, members, &places));
+    QN_TRY(md_place_in_order(sys, places));
+    for (int64_t n = 0; n < members.extent[0]; n++) md_atom_at(members, n)->id = places.data[n];
+    QN_TRY(md_draw_for_atoms(sys, drawing, members));
+    for (int64_t n = 0; n < members.extent[0]; n++) md_atom_at(members, n)->id = ids.data[n];
+    qn_view_free(sys->exec, &ids);
+    qn_view_free(sys->exec, &places);
+    return QN_OK;
+}
+
+/* This may also overwrite the velocities of the other atoms. */
+static qn_status draw(md_system *sys, const request *want, qn_records atoms, qn_records members) {
+    if (want->drawing.loop == MD_LOOP_GEOM) return md_draw_for_atoms(sys, want->drawing, members);
+    int64_t largest;
+    QN_TRY(md_largest_id(sys, &largest));
+    const bool gaps = largest != sys->natoms;
+    if (want->drawing.loop == MD_LOOP_LOCAL && (gaps || want->group != 0))
+        return draw_for_members(sys, want->drawing, members);
+    if (gaps)
+        return qn_fail(QN_BAD_INPUT, "`loop all` needs atom IDs without gaps; use `loop geom`");
+    return md_draw_for_atoms(sys, want->drawing, atoms);
+}
+
+static qn_status create(md_state *md, const request *want, qn_records atoms, qn_records members) {
+    md_system *sys = &md->sys;
     qn_f64_2d before;
-    const int64_t kept = want->add ? atoms.extent[0] : 0;
+    const int64_t kept = want->add || want->group != 0 ? atoms.extent[0] : 0;
     QN_TRY(qn_view_create(sys->exec, &before, "earlier velocities", QN_HOST, kept, 3));
     for (int64_t n = 0; n < kept; n++)
         memcpy(&qn_at(before, n, 0), md_atom_at(atoms, n)->v, sizeof zero);
+    QN_TRY(draw(sys, want, atoms, members));
+    for (int64_t n = members.extent[0]; n < kept; n++)
+        memcpy(md_atom_at(atoms, n)->v, &qn_at(before, n, 0), sizeof zero);
 
-    QN_TRY(md_draw_for_atoms(sys, want->drawing, atoms));
-    for (int64_t n = 0; n < atoms.extent[0]; n++) {
-        const double factor = 1 / sqrt(sys->mass[md_atom_at(atoms, n)->type]);
-        for (int axis = 0; axis < 3; axis++) md_atom_at(atoms, n)->v[axis] *= factor;
-    }
-    if (want->no_momentum) md_remove_momentum(sys, atoms);
-    if (want->no_rotation) remove_rotation(sys, atoms);
-    QN_TRY(md_scale_temperature(sys, atoms, want->temperature));
-    for (int64_t n = 0; n < kept; n++)
+    for (int64_t n = 0; n < members.extent[0]; n++) {
+        md_atom *atom = md_atom_at(members, n);
+        const double factor = 1 / sqrt(md_record_mass(sys, atom));
         for (int axis = 0; axis < 3; axis++)
-            md_atom_at(atoms, n)->v[axis] += qn_at(before, n, axis);
+            atom->v[axis] = axis < sys->box.dimension ? atom->v[axis] * factor : 0;
+    }
+    if (want->no_momentum) md_remove_momentum(sys, members);
+    if (want->no_rotation) remove_rotation(sys, members);
+    QN_TRY(scale(md, want, atoms, members));
+    for (int64_t n = 0; want->add && n < members.extent[0]; n++)
+        for (int axis = 0; axis < 3; axis++)
+            md_atom_at(members, n)->v[axis] += qn_at(before, n, axis);
     qn_view_free(sys->exec, &before);
     return QN_OK;
 }
 
-static void read_keywords(qn_args *args, request *want) {
+static void assign(const request *want, md_atom *atom) {
+    for (int axis = 0; axis < 3; axis++) {
+        double v = want->v[axis] * want->unit[axis];
+        if (want->style == RAMP && axis == want->ramp.axis)
+            v = md_ramp_at(&want->ramp, want->unit, atom->x);
+        if (!isnan(v)) atom->v[axis] = want->add ? atom->v[axis] + v : v;
+    }
+}
+
+static qn_status apply(md_state *md, const request *want, qn_records atoms, qn_records members) {
+    if (want->style == SET || want->style == RAMP) {
+        for (int64_t n = 0; n < members.extent[0]; n++) assign(want, md_atom_at(members, n));
+        return QN_OK;
+    }
+    QN_TRY(md_prepare_masses(&md->sys));
+    if (want->style == CREATE) return create(md, want, atoms, members);
+    if (want->style == SCALE) return scale(md, want, atoms, members);
+    (want->no_rotation ? remove_rotation : md_remove_momentum)(&md->sys, members);
+    return QN_OK;
+}
+
+/* ---- The command ---- */
+
+static qn_status read_style(md_state *md, qn_args *args, request *want) {
+    want->style = qn_arg_choice(args, "velocity style", MD_VELOCITY_STYLES);
+    if (want->style <= SCALE) want->temperature = qn_arg_nonnegative(args, "temperature");
+    if (want->style == CREATE) want->drawing.seed = md_arg_seed(args);
+    for (int axis = 0; axis < 3 && want->style == SET; axis++)
+        if (!qn_arg_is(args, "NULL")) QN_TRY(md_arg_value(md, args, "velocity", &want->v[axis]));
+    if (want->style == RAMP) want->ramp = md_arg_ramp(args, "vx|vy|vz");
+    if (want->style == ZERO)
+        want->no_rotation = qn_arg_choice(args, "momentum", "linear|angular") == 1;
+    if (md->sys.box.dimension == 2 && (fabs(want->v[2]) > 0 || want->ramp.axis == 2))
+        qn_args_fail(args, "in two dimensions vz must be 0");
+    return QN_OK;
+}
+
+static void read_keywords(md_state *md, qn_args *args, request *want) {
     while (qn_args_left(args)) {
         if (qn_arg_is(args, "dist"))
             want->drawing.gaussian = qn_arg_choice(args, "distribution", "uniform|gaussian") == 1;
-        else if (qn_arg_is(args, "mom"))
+        else if (want->style != ZERO && qn_arg_is(args, "mom"))
             want->no_momentum = qn_arg_yes_no(args, "mom");
-        else if (qn_arg_is(args, "rot"))
+        else if (want->style != ZERO && qn_arg_is(args, "rot"))
             want->no_rotation = qn_arg_yes_no(args, "rot");
         else if (qn_arg_is(args, "sum"))
             want->add = qn_arg_yes_no(args, "sum");
         else if (qn_arg_is(args, "loop"))
             want->drawing.loop = qn_arg_choice(args, "loop style", "all|local|geom");
+        else if (qn_arg_is(args, "temp"))
+            want->thermometer = qn_arg_named(args, "compute", md->script.computes);
         else if (qn_arg_is(args, "bias"))
             qn_arg_choice(args, "bias", "no|off|false");
-        else if (qn_arg_is(args, "units")) /* only other styles have lengths */
-            qn_arg_choice(args, "units", "lattice|box");
+        else if (qn_arg_is(args, "units"))
+            want->unit = md_arg_units(md, args);
         else
             qn_arg_unknown(args, "keyword");
     }
@@ -161,26 +247,22 @@ static void read_keywords(qn_args *args, request *want) {
 
 qn_status md_velocity_command(void *state, qn_args *args) {
     md_state *md = state;
-    QN_TRY(qn_require_box(&md->script, args));
-    if (qn_arg_group(&md->script, args) != 0)
-        qn_args_fail(args, "velocity supports only the group all");
-    const bool creating = qn_arg_choice(args, "velocity style", "create|scale") == 0;
-    request want = {.temperature = qn_arg_nonnegative(args, "temperature"), .no_momentum = true};
-    if (creating) want.drawing.seed = qn_arg_int(args, "seed", 1, INT32_MAX - 1);
-    read_keywords(args, &want);
-    QN_TRY(qn_args_end(args));
-    if (md->sys.natoms == 0)
-        return qn_fail(QN_BAD_INPUT, "velocity needs atoms; create them first");
-    QN_TRY(md_prepare_masses(&md->sys));
-
     md_system *sys = &md->sys;
+    QN_TRY(qn_require_box(&md->script, args));
+    request want = {.group = qn_arg_group(&md->script, args),
+                    .no_momentum = true,
+                    .v = {NAN, NAN, NAN},
+                    .unit = md->script.lattice_spacing};
+    QN_TRY(read_style(md, args, &want));
+    read_keywords(md, args, &want);
+    QN_TRY(qn_args_end(args));
+    if (sys->natoms == 0) return qn_fail(QN_BAD_INPUT, "velocity needs atoms; create them first");
+
     const bool forces_current = sys->forces_current; /* the positions stay */
-    qn_records atoms;
-    QN_TRY(md_mirror_atoms(sys, &atoms));
-    QN_TRY(creating ? create(sys, &want, atoms)
-                    : md_scale_temperature(sys, atoms, want.temperature));
-    md_clear_atoms(sys);
-    QN_TRY(md_add_atoms(sys, atoms.data, atoms.extent[0], atoms.extent[1]));
+    qn_records atoms, members;
+    QN_TRY(md_mirror_selection(sys, &(md_selection){.group = want.group}, &atoms, &members));
+    QN_TRY(apply(md, &want, atoms, members));
+    QN_TRY(md_replace_atoms(sys, atoms));
     qn_view_free(sys->exec, &atoms);
     sys->forces_current = forces_current;
     md->counted = sys->natoms;

@@ -44,18 +44,18 @@ const qn_style_word md_style_words[] = {
      "amoeba|angle|body|bond|bpm|charge|dielectric|dipole|dpd|edpd|electron|ellipsoid|full|hybrid|"
      "line|mdpd|molecular|oxdna|peri|rheo|smd|sph|sphere|spin|tdpd|template|tri|wavepacket"},
     {"compute", 3, "compute style", QN_STYLE_NAMES(MD_COMPUTE_STYLES), other_compute_styles},
-    {"create_atoms", 2, "create_atoms style", "box|region", "single|mesh|random"},
+    {"create_atoms", 2, "create_atoms style", MD_CREATE_ATOMS_STYLES, "mesh"},
+    {"delete_atoms", 1, "delete_atoms style", "group|region", "overlap|porosity|random|variable"},
     {"dump", 3, "dump style", "atom|custom",
      "atom|cfg|custom|dcd|extxyz|grid|h5md|image|local|molfile|movie|netcdf|vtk|xtc|xyz|yaml"},
     {"fix", 3, "fix style", QN_STYLE_NAMES(MD_FIX_STYLES), other_fix_styles},
-    {"lattice", 1, "lattice style", "none|sc|bcc|fcc|hcp|diamond|custom|sq|sq2|hex", ""},
+    {"lattice", 1, "lattice style", MD_LATTICE_NAMES, ""},
     {"pair_style", 1, "pair style", MD_PAIR_STYLE_NAMES, other_pair_styles},
-    {"region", 2, "region style", "block|prism|sphere|cylinder|union|intersect|delete",
-     "cone|cylinder|ellipsoid|intersect|plane|sphere|union"},
+    {"region", 2, "region style", QN_REGION_SHAPES "|prism|delete", "cone|ellipsoid"},
     {"run_style", 1, "run style", "verlet", "respa|verlet"},
     {"thermo_style", 1, "thermo style", "one|multi|custom", "yaml"},
     {"units", 1, "unit style", MD_UNIT_NAMES, "si|cgs|electron|micro|nano"},
-    {"velocity", 2, "velocity style", "create|scale|set|ramp|zero", ""},
+    {"velocity", 2, "velocity style", MD_VELOCITY_STYLES, ""},
     {0}};
 
 const char md_refused_commands[] =

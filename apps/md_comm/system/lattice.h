@@ -5,6 +5,8 @@
 
 #include "system/common.h"
 
+#define MD_LATTICE_NAMES "none|sc|bcc|fcc|hcp|diamond|sq|sq2|hex|custom"
+
 enum { MD_BASIS_LIMIT = 256 };
 
 typedef struct {

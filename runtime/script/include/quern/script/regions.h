@@ -2,6 +2,8 @@
 #ifndef QUERN_SCRIPT_REGIONS_H
 #define QUERN_SCRIPT_REGIONS_H
 
+#include <math.h>
+
 #include <quern/script/names.h>
 
 enum { QN_REGION_PART_LIMIT = 16 };
@@ -14,6 +16,7 @@ typedef enum {
     QN_REGION_UNION,
     QN_REGION_INTERSECT
 } qn_region_shape;
+#define QN_REGION_SHAPES "block|cylinder|sphere|plane|union|intersect"
 
 /* A block reaches from `point` to `far`, and so does a cylinder along its axis. A plane has `far`
  * as its normal. A union or an intersection joins the `joined` regions before it. */
@@ -21,7 +24,7 @@ typedef struct {
     qn_region_shape shape;
     bool outside;
     int8_t axis, joined;
-    double point[3], far[3], radius;
+    double point[3], far[3], radius_squared;
 } qn_region_part;
 
 /* A block, or all that is outside it; or else its parts in postfix order, which that block bounds.
@@ -48,11 +51,12 @@ QN_INLINE bool qn_shape_contains(const qn_region_part *part, const double x[3]) 
         if (part->shape == QN_REGION_CYLINDER && axis == part->axis) {
             if (x[axis] < part->point[axis] || x[axis] > part->far[axis]) return false;
         } else {
-            squared += offset * offset;
-            ahead += offset * part->far[axis];
+            /* Lattice sites lie on surfaces, so no compiler may fuse a product with its sum. */
+            squared += fma(offset, offset, 0.0);
+            ahead += fma(offset, part->far[axis], 0.0);
         }
     }
-    return part->shape == QN_REGION_PLANE ? ahead >= 0 : squared <= part->radius * part->radius;
+    return part->shape == QN_REGION_PLANE ? ahead >= 0 : squared <= part->radius_squared;
 }
 
 QN_INLINE bool qn_region_contains(const qn_region *region, const double x[3]) {
