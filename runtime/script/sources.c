@@ -16,7 +16,7 @@ static void free_source(qn_source *source) {
 
 static qn_status define(qn_source *source, qn_args *args) {
     if (source->style->define) QN_TRY(source->style->define(source->script->context, source, args));
-    QN_TRY(qn_args_end(args));
+    if (args) QN_TRY(qn_args_end(args));
     return qn_calloc("values", (int64_t)source->columns * QN_MAX(source->rows, 1), sizeof(double),
                      &source->vector);
 }
@@ -45,7 +45,7 @@ qn_status qn_source_create(qn_script *script, qn_named **list, const char *name,
                        "fix %s has another style; choose another ID, or unfix it first", name);
     qn_source *source;
     QN_TRY(qn_calloc(name, 1, QN_MAX(style->bytes, sizeof *source), &source));
-    *source = (qn_source){.style = style, .script = script, .group = group};
+    *source = (qn_source){.style = style, .script = script, .group = group, .implied = !args};
     snprintf(source->id.name, sizeof source->id.name, "%s", name);
     const qn_status status = define(source, args);
     if (status == QN_OK)

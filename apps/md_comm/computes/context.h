@@ -3,6 +3,7 @@
 #define MD_COMPUTES_CONTEXT_H
 
 #include "fixes/fusion.h"
+#include "fixes/ledger.h"
 #include "pair/pair.h"
 
 /* As in LAMMPS. Computes have only the first, which comes before a run's first forces. */
@@ -13,13 +14,20 @@ enum {
     MD_POST_FORCE,
     MD_FINAL_INTEGRATE,
     MD_END_OF_STEP,
-    MD_STAGES
+    MD_STAGES,
+
+    /* After a run's last step. A fix adds to the gains what it has not yet counted. */
+    MD_AUDIT = MD_STAGES
 };
 
-/* What the fixes have given the atoms in this run: this rank's share, until the run has ended. */
-typedef struct {
-    double energy, momentum[3];
-} md_gains;
+/* The traits of sources. A fix that has any starts with an md_fix. */
+enum {
+    MD_ADDS_FORCES = 1,       /* it calls md_begin_forcing in every step, at MD_POST_FORCE */
+    MD_HAS_ENERGY = 2,        /* its scalar is a potential energy */
+    MD_COUPLES = 4,           /* its scalar is the energy that has gone to a reservoir */
+    MD_TAKES_TEMPERATURE = 8, /* from the compute that its md_fix names */
+    MD_IS_TEMPERATURE = 16    /* it is an md_temperature_compute */
+};
 
 struct qn_context {
     md_system *sys;
@@ -32,6 +40,10 @@ struct qn_context {
     bool unobserved; /* nothing looks at the atoms between this step's last kick and the next */
 
     md_gains gains;
+    md_ledger ledger;
+
+    md_tally tally; /* over all ranks, at the latest step with output */
+    int64_t tally_age;
 };
 
 #endif

@@ -1,43 +1,61 @@
-/* For fixes that add forces. They count the work and the impulse, so that the run can still check
- * that energy and momentum balance. */
+/* For fixes that change forces or velocities. They count the work and the impulse, so that the run
+ * can still check that energy and momentum balance. viscous.c is the plainest example. */
 #ifndef MD_FIXES_GAINS_H
 #define MD_FIXES_GAINS_H
 
-#include "computes/context.h"
+#include "fixes/fix.h"
 
-/* Sums of the added forces, and of their power. */
+/* The atoms of a fix's group. */
 typedef struct {
-    double force[3], power;
-} md_added;
+    md_atom_arrays atoms;
+    md_verlet verlet;
+    int group;
 
-QN_INLINE void md_added_init(md_added *sum) {
-    sum->force[0] = sum->force[1] = sum->force[2] = sum->power = 0;
+    /* For md_add_force. */
+    double share;                /* of a step, for which this step's forces act */
+    qn_const_f64_2d potential_f; /* without data if no fix has changed the forces yet */
+} md_subjects;
+
+QN_INLINE bool md_is_subject(const md_subjects *of, int64_t i) {
+    return qn_at(of->atoms.type, i) != 0 && qn_in_group(of->verlet.mask, of->group, i);
 }
 
-QN_INLINE void md_added_join(md_added *sum, const md_added *other) {
-    for (int axis = 0; axis < 3; axis++) sum->force[axis] += other->force[axis];
-    sum->power += other->power;
+/* At MD_POST_FORCE. Added forces work at the velocity that the atom has halfway through its kick.
+ * This force alters that velocity, and so the work of those that earlier fixes added. */
+QN_KERNEL_INLINE void md_add_force(md_entry *sum, const md_subjects *of, int64_t i, int axis,
+                                   double force) {
+    const double before = qn_at(of->atoms.f, i, axis), total = before + force;
+    const double kick = of->share * md_kick_of(&of->verlet, &of->atoms, i);
+    qn_at(of->atoms.f, i, axis) = total;
+    if (kick == 0) return;
+    const double earlier = of->potential_f.data ? before - qn_at(of->potential_f, i, axis) : 0;
+    sum->added.force[axis] += force;
+    sum->added.power += force * (qn_at(of->atoms.v, i, axis) + kick * (total + earlier));
 }
 
-/* At MD_POST_FORCE. The force works at the velocity that the atom has when the step ends. */
-QN_KERNEL_INLINE void md_add_force(md_added *sum, const md_atom_arrays *atoms,
-                                   const md_verlet *verlet, int64_t i, int axis, double force) {
-    const double total = qn_at(atoms->f, i, axis) += force;
-    const double kick = md_kick_of(verlet, atoms, i);
-    sum->force[axis] += force;
-    sum->power += force * md_kicked(qn_at(atoms->v, i, axis), kick, total, 1);
+QN_KERNEL_INLINE void md_set_velocity(md_entry *sum, const md_subjects *of, int64_t i, int axis,
+                                      double v) {
+    const double before = qn_at(of->atoms.v, i, axis);
+    const double impulse = md_mass_of(&of->atoms, i) * (v - before);
+    qn_at(of->atoms.v, i, axis) = v;
+    sum->added.force[axis] += impulse;
+    sum->added.power += impulse * 0.5 * (v + before);
 }
 
 #if QN_PASS_HOST
-/* Local. A force acts for half a step on each side of its own, so half as long at a run's ends. */
-static inline void md_count_gains(qn_context *context, const md_added *added) {
-    const qn_script *script = context->sys->script;
-    const int halves = (script->clock.step != script->run.first) + !script->run.ending;
-    const double time = 0.5 * halves * context->verlet.dt;
-    context->gains.energy += time * added->power;
-    for (int axis = 0; axis < 3; axis++)
-        context->gains.momentum[axis] += time * added->force[axis] / context->sys->units.mvv2e;
-}
+/* Both local. They give the subjects, and the address for qn_reduce_device, of one kernel that
+ * calls md_add_force, or one that calls md_set_velocity. */
+qn_status md_begin_forcing(qn_context *context, md_fix *fix, md_subjects *of, md_entry **entry);
+qn_status md_begin_setting(qn_context *context, md_fix *fix, md_subjects *of, md_entry **entry);
+
+/* Local. For a kernel that only looks. */
+md_subjects md_subjects_of(const qn_context *context, const qn_source *source);
+
+/* Local. Waits for the entries, and brings the gains and the fixes' `latest` up to date. */
+qn_status md_settle_ledger(qn_context *context);
+
+/* A fix's `update`: its scalar and vector are those of its latest entries on all ranks. */
+qn_status md_update_from_ledger(qn_context *context, void *self);
 #endif
 
 #endif

@@ -3,31 +3,28 @@
 #include "fixes/styles.h"
 
 typedef struct {
-    md_atom_arrays atoms;
-    md_verlet verlet;
-    qn_const_i32_1d mask;
-    int group;
+    md_subjects of;
     qn_const_f64_1d gamma;
 } md_add_drag_args;
-QN_DECLARE_REDUCE(md_add_drag, md_added);
+QN_DECLARE_REDUCE(md_add_drag, md_entry);
 
-QN_REDUCE_KERNEL(md_add_drag, k, i, sum, md_added) {
-    const int type = qn_at(k->atoms.type, i);
-    if (type == 0 || !qn_in_group(k->mask, k->group, i)) return;
+QN_REDUCE_KERNEL(md_add_drag, k, i, sum, md_entry) {
+    if (!md_is_subject(&k->of, i)) return;
+    const double gamma = qn_at(k->gamma, qn_at(k->of.atoms.type, i));
     for (int axis = 0; axis < 3; axis++)
-        md_add_force(sum, &k->atoms, &k->verlet, i, axis,
-                     -qn_at(k->gamma, type) * qn_at(k->atoms.v, i, axis));
+        md_add_force(sum, &k->of, i, axis, -gamma * qn_at(k->of.atoms.v, i, axis));
 }
 
 #if QN_PASS_HOST
 typedef struct {
-    qn_source source;
+    md_fix base;
     qn_f64_1d gamma; /* by type */
 } viscous;
 
 static qn_status define(qn_context *context, void *self, qn_args *args) {
     const md_system *sys = context->sys;
     viscous *fix = self;
+    fix->base.source.traits = MD_ADDS_FORCES;
     const double gamma = qn_arg_real(args, "gamma");
     double by_type[MD_TYPE_LIMIT + 1];
     for (int type = 0; type <= MD_TYPE_LIMIT; type++) by_type[type] = gamma;
@@ -42,13 +39,12 @@ static qn_status define(qn_context *context, void *self, qn_args *args) {
 
 static qn_status post_force(qn_context *context, void *self) {
     const md_system *sys = context->sys;
-    const viscous *fix = self;
-    md_added added;
-    QN_TRY(qn_reduce(sys->exec, md_add_drag, sys->set.count, &added, .atoms = sys->atoms,
-                     .verlet = md_context_verlet(context), .mask = sys->script->groups.mask.ro,
-                     .group = fix->source.group, .gamma = fix->gamma.ro));
-    md_count_gains(context, &added);
-    return QN_OK;
+    viscous *fix = self;
+    md_subjects of;
+    md_entry *entry;
+    QN_TRY(md_begin_forcing(context, &fix->base, &of, &entry));
+    return qn_reduce_device(sys->exec, md_add_drag, sys->set.count, entry, .of = of,
+                            .gamma = fix->gamma.ro);
 }
 
 static void destroy(qn_context *context, void *self) {

@@ -1,6 +1,7 @@
 /* What a run must conserve. */
 #include <float.h>
 
+#include "fixes/gains.h"
 #include "run/conservation.h"
 
 /* A run has broken down if its energy changes by this share of what it began with, plus the second
@@ -48,8 +49,9 @@ static void check_energy(md_state *md, const md_audit *audit, double potential_e
     const double atoms = (double)audit->atoms;
     const double first = kinetic_energy(md, &audit->motion) / atoms;
     const double last = kinetic_energy(md, &md->motion) / atoms;
-    const double available =
-        first + fmax(audit->potential_energy / atoms, 0) + md->pair.field.well_depth;
+    const double available = first + fmax(audit->potential_energy / atoms, 0) +
+                             md->pair.field.well_depth +
+                             fmax(md->context.gains.peak_energy, md->context.gains.energy) / atoms;
     const double limit = available * fmin(sudden_share + share_a_step * steps_of(md), 1);
     const double gained = md->context.gains.energy;
     double drift = last - first + (potential_energy - audit->potential_energy - gained) / atoms;
@@ -75,12 +77,16 @@ qn_status md_note_conserved(md_state *md, md_audit *audit, const md_tally *tally
 qn_status md_check_conservation(md_state *md, const md_audit *audit, const md_tally *tally) {
     const double potential_energy = tally->energy + tally->bond_energy;
     md_gains *gains = &md->context.gains;
-    qn_comm_reduce(md->sys.comm, QN_OP_SUM, QN_F64, gains, sizeof *gains / sizeof(double));
+    QN_TRY(qn_run_stage(md->script.fixes, MD_AUDIT));
+    QN_TRY(md_settle_ledger(&md->context));
+    qn_columns_remove(&md->sys.set, &md->context.ledger.potential_f);
+    qn_comm_reduce(md->sys.comm, QN_OP_SUM, QN_F64, gains,
+                   offsetof(md_gains, momentum_unknown) / sizeof(double));
     qn_check(md->sys.app, "atom_count", md->motion.atoms + (double)(md->ghosts.lost - audit->atoms),
              0);
     qn_check(md->sys.app, "finite_energy", md->tally.energy + kinetic_energy(md, &md->motion),
              DBL_MAX);
     if (audit->atoms > 0) check_energy(md, audit, potential_energy);
-    if (md->ghosts.lost == 0) check_momentum(md, audit);
+    if (md->ghosts.lost == 0 && !gains->momentum_unknown) check_momentum(md, audit);
     return QN_OK;
 }

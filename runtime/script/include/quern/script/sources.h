@@ -127,16 +127,19 @@ typedef struct {
     qn_named id;
     const qn_style *style;
     qn_script *script;
-    int group; /* 0 for all, as always in SPARTA's dialect */
+    int group;    /* 0 for all, as always in SPARTA's dialect */
+    bool implied; /* no command defined it */
 
     /* Set by `define`. */
     const qn_scope *scope; /* NULL for global values */
     int columns;           /* for each item, or of the global vector */
     int rows;              /* unless 0, `vector` is an array with so many rows of `columns` */
     bool has_scalar;
-    bool extensive;       /* it grows with the number of items */
-    int64_t frequency;    /* unless 0, the values are formed only on multiples of it */
-    qn_references inputs; /* freed with the source */
+    bool extensive;        /* it grows with the number of items */
+    bool intensive_scalar; /* but only the vector does */
+    int traits;            /* the app's own flags */
+    int64_t frequency;     /* unless 0, the values are formed only on multiples of it */
+    qn_references inputs;  /* freed with the source */
 
     /* The values. Those of a scope are a field of its set, which a fix must add itself. */
     double scalar, *vector;

@@ -1,3 +1,0 @@
-#include "computes/styles.h"
-
-const qn_style md_compute_temp = {0}; /* PLACEHOLDER */

@@ -1,0 +1,80 @@
+#include "fixes/fix.h"
+
+#include <stdio.h>
+#include <string.h>
+
+qn_status md_take_temperature(qn_context *context, md_fix *fix) {
+    fix->source.traits |= MD_TAKES_TEMPERATURE;
+    const int length =
+        snprintf(fix->temperature, sizeof fix->temperature, "%s_temp", fix->source.id.name);
+    if (length >= QN_NAME_LIMIT) return qn_fail(QN_BAD_INPUT, "the fix's ID is too long");
+    return md_provide_temperature(context, fix->temperature, fix->source.group);
+}
+
+md_number md_arg_number(qn_args *args, const char *what, double scale) {
+    md_number number = {0};
+    if (strncmp(qn_arg_peek(args, 0), "v_", 2) != 0) {
+        number.value = scale * qn_arg_real(args, what);
+        return number;
+    }
+    char word[QN_NAME_LIMIT + 2] = "v_";
+    qn_arg_copy(args, what, word, sizeof word);
+    memcpy(number.variable, word + 2, sizeof number.variable);
+    if (!number.variable[0]) qn_args_fail(args, "the %s needs a name after v_", what);
+    return number;
+}
+
+qn_status md_number_now(const qn_context *context, const md_number *number, double *value) {
+    *value = number->value;
+    if (!number->variable[0]) return QN_OK;
+    context->sys->script->clock.version++; /* the atoms change between a step's stages */
+    return qn_deck_variable(context->sys->app->deck, number->variable, value);
+}
+
+/* Goes evenly from one value to the other over the run, or between its start and stop. */
+static double ramped(const qn_script *script, double from, double to) {
+    const int64_t done = script->clock.step - script->run.ramp_first;
+    const int64_t all = script->run.ramp_last - script->run.ramp_first;
+    return all == 0 ? from : from + (double)done / (double)all * (to - from);
+}
+
+md_target_temperature md_arg_target(qn_args *args) {
+    md_target_temperature target = {.from = md_arg_number(args, "temperature", 1)};
+    if (target.from.value < 0) qn_args_fail(args, "a temperature cannot be negative");
+    target.to = qn_arg_nonnegative(args, "final temperature");
+    return target;
+}
+
+qn_status md_target_now(const qn_context *context, const md_target_temperature *target,
+                        double *temperature) {
+    QN_TRY(md_number_now(context, &target->from, temperature));
+    if (!target->from.variable[0])
+        *temperature = ramped(context->sys->script, *temperature, target->to);
+    else if (*temperature < 0)
+        return qn_fail(QN_BAD_INPUT, "variable %s gives the negative temperature %g",
+                       target->from.variable, *temperature);
+    return QN_OK;
+}
+
+static qn_status add_scalar(qn_context *context, qn_source *fix, double *sum) {
+    if (fix->style->update) QN_TRY(fix->style->update(context, fix));
+    *sum += fix->scalar;
+    return QN_OK;
+}
+
+qn_status md_fix_energy(qn_context *context, double *energy) {
+    *energy = 0;
+    QN_EACH(qn_source, fix, context->sys->script->fixes) {
+        if (fix->traits & MD_HAS_ENERGY && ((md_fix *)fix)->energy_counts)
+            QN_TRY(add_scalar(context, fix, energy));
+    }
+    return QN_OK;
+}
+
+qn_status md_coupled_energy(qn_context *context, double *energy) {
+    *energy = 0;
+    QN_EACH(qn_source, fix, context->sys->script->fixes) {
+        if (fix->traits & MD_COUPLES) QN_TRY(add_scalar(context, fix, energy));
+    }
+    return QN_OK;
+}

@@ -1,0 +1,92 @@
+#include "fixes/gains.h"
+
+typedef struct {
+    qn_f64_2d to;
+    qn_const_f64_2d f;
+} md_keep_forces_args;
+QN_DECLARE_KERNEL(md_keep_forces);
+
+QN_SIMD_KERNEL(md_keep_forces, k, i) {
+    for (int axis = 0; axis < 3; axis++) MD_AT(k->to, i, axis) = MD_AT(k->f, i, axis);
+}
+
+#if QN_PASS_HOST
+qn_status md_settle_ledger(qn_context *context) {
+    md_ledger *ledger = &context->ledger;
+    md_gains *gains = &context->gains;
+    if (ledger->used > 0) QN_TRY(qn_fence(context->sys->exec));
+    for (int n = 0; n < ledger->used; n++) {
+        const md_entry *entry = &ledger->entries.data[n];
+        *ledger->line[n].copy = *entry;
+        gains->energy += ledger->line[n].time * entry->added.power;
+        gains->peak_energy = fmax(gains->peak_energy, gains->energy);
+        for (int axis = 0; axis < 3; axis++) {
+            const double impulse =
+                ledger->line[n].time * entry->added.force[axis] / context->sys->units.mvv2e;
+            gains->momentum[axis] += impulse;
+            gains->momentum_size += fabs(impulse);
+        }
+    }
+    ledger->used = 0;
+    return QN_OK;
+}
+
+static qn_status next_entry(qn_context *context, md_fix *fix, double time, md_entry **entry) {
+    md_ledger *ledger = &context->ledger;
+    if (!ledger->entries.data)
+        QN_TRY(qn_view_create(context->sys->exec, &ledger->entries, "the fixes' ledger", QN_PINNED,
+                              MD_LEDGER_LINES));
+    if (ledger->used == MD_LEDGER_LINES) QN_TRY(md_settle_ledger(context));
+    ledger->line[ledger->used].time = time;
+    ledger->line[ledger->used].copy = &fix->latest;
+    *entry = &ledger->entries.data[ledger->used++];
+    return QN_OK;
+}
+
+md_subjects md_subjects_of(const qn_context *context, const qn_source *source) {
+    return (md_subjects){
+        .atoms = context->sys->atoms, .verlet = md_context_verlet(context), .group = source->group};
+}
+
+/* The first fix that adds forces keeps those of the potential, if there are more to come. */
+static qn_status share_potential_forces(qn_context *context, const md_fix *fix, bool *first) {
+    md_system *sys = context->sys;
+    qn_f64_2d *kept = &context->ledger.potential_f;
+    int forcing = 0;
+    QN_EACH(qn_source, other, sys->script->fixes) {
+        if (other == &fix->source) *first = forcing == 0;
+        forcing += (other->traits & MD_ADDS_FORCES) != 0;
+    }
+    if (!*first || forcing <= 1) return QN_OK;
+    if (!qn_columns_find(&sys->set, "potential's forces"))
+        QN_TRY(qn_columns_add(&sys->set, QN_FIELD(kept), "potential's forces", 3, 0));
+    return qn_launch(sys->exec, md_keep_forces, sys->set.count, .to = *kept, .f = sys->atoms.f.ro);
+}
+
+/* A force acts for half a step on each side of its own, so half as long at a run's ends. */
+qn_status md_begin_forcing(qn_context *context, md_fix *fix, md_subjects *of, md_entry **entry) {
+    const qn_script *script = context->sys->script;
+    bool first = true;
+    QN_TRY(share_potential_forces(context, fix, &first));
+    *of = md_subjects_of(context, &fix->source);
+    of->share = 0.5 * ((script->clock.step != script->run.first) + !script->run.ending);
+    if (!first) of->potential_f = context->ledger.potential_f.ro;
+    return next_entry(context, fix, of->share * context->verlet.dt, entry);
+}
+
+/* The kernel sums m v and m v^2 / 2, which are the force and the power of so short a time. */
+qn_status md_begin_setting(qn_context *context, md_fix *fix, md_subjects *of, md_entry **entry) {
+    *of = md_subjects_of(context, &fix->source);
+    return next_entry(context, fix, context->sys->units.mvv2e, entry);
+}
+
+qn_status md_update_from_ledger(qn_context *context, void *self) {
+    md_fix *fix = self;
+    QN_TRY(md_settle_ledger(context));
+    md_entry sum = fix->latest;
+    qn_comm_reduce(context->sys->comm, QN_OP_SUM, QN_F64, &sum, sizeof sum / sizeof(double));
+    fix->source.scalar = sum.scalar;
+    for (int n = 0; n < fix->source.columns; n++) fix->source.vector[n] = sum.vector[n];
+    return QN_OK;
+}
+#endif
