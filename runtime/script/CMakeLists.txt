@@ -1,7 +1,7 @@
 # For the apps; it is not installed.
 add_library(quern_script STATIC
-  dump_commands.c dump_frames.c formats.c groups.c keywords.c names.c references.c regions.c
-  restarts.c script.c sources.c thermo.c)
+  dump_commands.c dump_frames.c formats.c groups.c kept_numbers.c keywords.c names.c references.c
+  regions.c restarts.c script.c sources.c thermo.c)
 target_include_directories(quern_script PUBLIC include PRIVATE ..)
 target_link_libraries(quern_script PUBLIC quern_particles)
 quern_add_kernels(quern_script reduce.c)

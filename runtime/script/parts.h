@@ -14,6 +14,12 @@ const qn_keyword *qn_find_keyword(const qn_script *script, const char *name);
 void qn_sources_clear(qn_script *script);
 void qn_dumps_clear(qn_script *script);
 
+/* The fixes' `kept` numbers. Writing is collective, and a failure sticks to the file. Those that
+ * were read wait in the script until the next run, for a fix of the same ID and style. */
+void qn_kept_numbers_write(const qn_script *script, qn_file *file);
+qn_status qn_kept_numbers_read(qn_script *script, const qn_file *file) QN_MUST_CHECK;
+void qn_kept_numbers_give_back(qn_source *fix);
+
 /* Makes the field of masks, unless there is one. */
 qn_status qn_groups_add_mask(qn_script *script) QN_MUST_CHECK;
 

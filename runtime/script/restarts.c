@@ -27,6 +27,7 @@ static qn_status write_restart(void *state, const char *path) {
                              script->dialect->restart_version, &file));
     for (int group = 1; group < script->groups.count; group++)
         qn_file_set_text(file, "/restart", group_attribute(group).text, script->groups.name[group]);
+    qn_kept_numbers_write(script, file);
     const qn_status status = script->dialect->write_restart(state, file);
     if (status == QN_OK || qn_file_status(file) != QN_OK) return qn_file_commit(file);
     qn_file_close(file);
@@ -75,7 +76,7 @@ static qn_status read_contents(qn_script *script, const qn_file *file) {
                                    QN_NAME_LIMIT));
         QN_TRY(qn_groups_add_mask(script));
     }
-    return QN_OK;
+    return qn_kept_numbers_read(script, file);
 }
 
 qn_status qn_restart_read(qn_script *script, const char *name) {

@@ -20,6 +20,7 @@ void qn_script_destroy(qn_script *script) {
     qn_dumps_clear(script);
     qn_sources_clear(script);
     qn_named_clear(&script->regions);
+    qn_named_clear(&script->kept_numbers);
     free(script->thermo.columns.of);
     script->thermo.columns = (qn_references){0};
     if (script->groups.scope) qn_columns_remove(script->groups.scope->set, &script->groups.mask);
@@ -48,6 +49,7 @@ int64_t qn_arg_steps(const qn_script *script, qn_args *args, const char *what, i
 }
 
 qn_status qn_run_read(qn_script *script, qn_args *args, const qn_run *interrupted, qn_run *run) {
+    qn_named_clear(&script->kept_numbers);
     const int64_t now = script->clock.step, steps = qn_arg_steps(script, args, "step count", 0);
     int64_t start = -1, stop = -1;
     *run = (qn_run){.pre = true,

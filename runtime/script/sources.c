@@ -48,6 +48,7 @@ qn_status qn_source_create(qn_script *script, qn_named **list, const char *name,
     *source = (qn_source){.style = style, .script = script, .group = group, .implied = !args};
     snprintf(source->id.name, sizeof source->id.name, "%s", name);
     const qn_status status = define(source, args);
+    if (status == QN_OK) qn_kept_numbers_give_back(source);
     if (status == QN_OK)
         replace(link_to(list, earlier), source);
     else

@@ -92,7 +92,8 @@ struct qn_script {
     qn_groups groups;
     qn_thermo thermo;
     qn_checkpoints checkpoints;
-    bool restarted; /* the state came from a restart file */
+    bool restarted;         /* the state came from a restart file */
+    qn_named *kept_numbers; /* that file's, for fixes that are yet to be defined */
 };
 
 /* Both local. The script borrows the arguments; destroy it before the sets of its scopes. */

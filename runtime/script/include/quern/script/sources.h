@@ -76,7 +76,7 @@ qn_status qn_references_take_all(qn_script *script, qn_args *args,
 
 /* ---- Styles ---- */
 
-enum { QN_STAGE_LIMIT = 8 };
+enum { QN_STAGE_LIMIT = 8, QN_KEPT_LIMIT = 256 };
 
 /* `self` is the source, as a struct that starts with a qn_source. */
 typedef qn_status qn_hook(qn_context *context, void *self);
@@ -140,6 +140,8 @@ typedef struct {
     int traits;            /* the app's own flags */
     int64_t frequency;     /* unless 0, the values are formed only on multiples of it */
     qn_references inputs;  /* freed with the source */
+    double *kept;          /* numbers of a fix's own that restart files keep, and give back */
+    int kept_count;        /* up to QN_KEPT_LIMIT */
 
     /* The values. Those of a scope are a field of its set, which a fix must add itself. */
     double scalar, *vector;
