@@ -103,7 +103,6 @@ void md_plan_partners(md_system *sys, md_partner_slots *partners, bool half_list
     partners->bonds = any ? (int)bonds->partner.extent[1] : 0;
     partners->width =
         partners->bonds + (any && bonds->far_partner.data ? (int)bonds->far_partner.extent[1] : 0);
-    if (!any) partners->unlisted = 0;
     qn_view_free(sys->exec, &partners->slot);
     if (any) qn_columns_set_flag(&sys->set, &sys->atoms.id, QN_TO_GHOSTS, true);
     qn_columns_set_flag(&sys->set, &bonds->partner, QN_TO_GHOSTS, partners->of_ghosts);
@@ -130,6 +129,9 @@ qn_status md_find_partners(md_system *sys, md_partner_slots *partners) {
         QN_TRY(qn_view_create(sys->exec, &partners->slot, "partners' slots",
                               QN_LAYOUT_LEFT | QN_UNINITIALIZED,
                               qn_round_up(slots + slots / 8 + 1, 32), partners->width));
+        qn_view_free(sys->exec, &partners->listed);
+        QN_TRY(qn_view_create(sys->exec, &partners->listed, "weighted pairs", QN_LAYOUT_NATIVE,
+                              partners->slot.extent[0], partners->weighted ? partners->width : 0));
     }
     partners->far_distance = sys->bonds.arrays.far_distance.ro;
 
@@ -169,7 +171,7 @@ static qn_status name_missing_bond(md_ghosts *ghosts, md_note_found_args *args) 
 
 qn_status md_require_partners(md_ghosts *ghosts, const md_partner_slots *partners) {
     md_system *sys = ghosts->sys;
-    if (partners->width == 0) return QN_OK;
+    if (!partners->required) return QN_OK;
     QN_TRY(qn_fence(sys->exec));
     if (qn_comm_reduce_i64(sys->comm, QN_OP_SUM, *partners->found) == 2 * sys->bonds.count)
         return QN_OK;

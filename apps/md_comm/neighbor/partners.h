@@ -10,6 +10,8 @@
 typedef struct {
     /* Set before a run: bit d says that pairs which are d bonds apart stay out of the lists. */
     int unlisted;
+    bool weighted; /* some of those pairs still count, and need `listed` */
+    bool required; /* bonds have forces, so a partner must not be missing */
 
     bool of_ghosts;
     int bonds, width; /* entries of an atom: its bonds, and those with its far partners */
@@ -17,6 +19,7 @@ typedef struct {
     /* (slot, entry): the partner's nearest image; the slot itself if there is none. */
     qn_i32_2d slot;
     qn_const_i32_2d far_distance;
+    qn_u8_2d listed; /* for weighted_pairs.h to fill */
 
     qn_i32_1d head, next; /* chains of the slots whose IDs have one hash */
     int64_t *found;       /* pinned: ends of bonds */

@@ -1,5 +1,6 @@
 /* The portable engine. A thread sums the force on one atom over its full list, a pack of neighbours
  * at a time, so there are no atomics, and the same kernel can move the atom. */
+#include "bond/bond.h"
 #include "neighbor/neighbor.h"
 #include "pair/force_field.h"
 #include "system/verlet.h"
@@ -11,9 +12,12 @@ typedef struct {
     qn_f64_1d slope;
     md_verlet verlet;
     qn_f64_2d next_x;
-} md_pair_args, md_embed_atoms_args, md_tally_forces_args;
+    md_bond_field bonds; /* which only a kernel that moves the atoms adds */
+    qn_f64_2d values;
+} md_pair_args, md_tally_own_pairs_args, md_embed_atoms_args, md_tally_forces_args;
 QN_DECLARE_REDUCE(md_embed_atoms, md_tally);
 QN_DECLARE_REDUCE(md_tally_forces, md_tally);
+QN_DECLARE_KERNEL(md_tally_own_pairs);
 
 /* Finds the partners from entry n of atom i's list on, and their offsets. The lanes beyond the
  * list's end repeat its last entry. */
@@ -40,7 +44,8 @@ QN_KERNEL_INLINE md_vectors gather(const md_pair_args *k, int64_t i, const doubl
     return d;
 }
 
-QN_REDUCE_KERNEL(md_embed_atoms, k, i, tally, md_tally) {
+/* Gives the slope. */
+QN_KERNEL_INLINE double embed(const md_pair_args *k, int64_t i, md_tally *tally) {
     const double x[3] = {qn_at(k->atoms.x, i, 0), qn_at(k->atoms.x, i, 1), qn_at(k->atoms.x, i, 2)};
     const int32_t count = qn_at(k->list.count, i);
     md_partners of = {0};
@@ -50,12 +55,16 @@ QN_REDUCE_KERNEL(md_embed_atoms, k, i, tally, md_tally) {
         const md_vectors d = gather(k, i, x, n, count, k->field.mixed, false, &of);
         density += md_density_at(&k->field, &k->field.eam, &of, md_square(d));
     }
-    qn_at(k->slope, i) = md_embed_atom(&k->field.eam, of.type_i, qn_pack_sum(density), tally);
+    return md_embed_atom(&k->field.eam, of.type_i, qn_pack_sum(density), tally);
 }
 
-/* Stores atom i's force and adds to any tally; or, if there is a `next_x`, moves the atom on. */
-QN_KERNEL_INLINE void sum_force(const md_pair_args *k, md_pair_style style, bool mixed, int64_t i,
-                                md_tally *tally) {
+QN_REDUCE_KERNEL(md_embed_atoms, k, i, tally, md_tally) {
+    qn_at(k->slope, i) = embed(k, i, tally);
+}
+
+/* Gives atom i's force in every lane, and adds to the tally, unless NULL. */
+QN_KERNEL_INLINE md_vectors sum_force(const md_pair_args *k, md_pair_style style, bool mixed,
+                                      int64_t i, md_tally *tally) {
     const md_variant variant = {style, mixed, true};
     const double x[3] = {qn_at(k->atoms.x, i, 0), qn_at(k->atoms.x, i, 1), qn_at(k->atoms.x, i, 2)};
     const int32_t count = qn_at(k->list.count, i);
@@ -79,16 +88,33 @@ QN_KERNEL_INLINE void sum_force(const md_pair_args *k, md_pair_style style, bool
     const md_vectors f = {qn_pack_of(unit * qn_pack_sum(sum.x)),
                           qn_pack_of(unit * qn_pack_sum(sum.y)),
                           qn_pack_of(unit * qn_pack_sum(sum.z))};
-    const md_vectors at = {qn_pack_of(x[0]), qn_pack_of(x[1]), qn_pack_of(x[2])};
     if (tally) md_tally_lanes(tally, &lanes, 0.5, unit);
-    if (!tally && k->next_x.data)
-        md_verlet_fused(&k->verlet, &k->atoms, md_one_slot(i), at, f, &k->next_x);
-    else
-        md_store_vectors(&k->atoms.f, md_one_slot(i), f);
+    return f;
 }
 
 QN_REDUCE_KERNEL(md_tally_forces, k, i, tally, md_tally) {
-    sum_force(k, k->field.style, k->field.mixed, i, tally);
+    md_store_vectors(&k->atoms.f, md_one_slot(i),
+                     sum_force(k, k->field.style, k->field.mixed, i, tally));
+}
+
+QN_KERNEL(md_tally_own_pairs, k, i) {
+    md_tally own;
+    md_tally_init(&own);
+    if (k->field.style == MD_STYLE_EAM) embed(k, i, &own);
+    sum_force(k, k->field.style, k->field.mixed, i, &own);
+    qn_at(k->values, i, 0) += own.energy;
+    for (int n = 0; n < 6; n++) qn_at(k->values, i, 1 + n) += own.virial[n];
+}
+
+/* Moves the atom on if there is a `next_x`, and else stores its force. */
+QN_KERNEL_INLINE void use_force(const md_pair_args *k, md_slots slot, md_vectors f) {
+    if (k->next_x.data) {
+        const md_vectors x = md_load_vectors(&k->atoms.x, slot);
+        f = md_add_bonds(&k->bonds, &k->atoms, slot, x, f, NULL, NULL);
+        md_verlet_fused(&k->verlet, &k->atoms, slot, x, f, &k->next_x);
+    } else {
+        md_store_vectors(&k->atoms.f, slot, f);
+    }
 }
 
 /* Two kernels for each style, so that none pays in registers for another. */
@@ -98,7 +124,7 @@ QN_REDUCE_KERNEL(md_tally_forces, k, i, tally, md_tally) {
     typedef md_pair_args name##_args;                                                              \
     QN_DECLARE_KERNEL(name);                                                                       \
     QN_KERNEL(name, k, i) {                                                                        \
-        sum_force(k, style, mixed, i, NULL);                                                       \
+        use_force(k, md_one_slot(i), sum_force(k, style, mixed, i, NULL));                         \
     }
 #define DEFINE_KERNELS(style, name)                                                                \
     DEFINE_KERNEL(md_advance_##style, MD_STYLE_##style, false)                                     \
@@ -106,15 +132,25 @@ QN_REDUCE_KERNEL(md_tally_forces, k, i, tally, md_tally) {
 EACH_STYLE(DEFINE_KERNELS)
 
 #if QN_PASS_HOST
-#include "pair/pair.h"
+#include "pair/forces.h"
+
+static md_pair_args arguments_of(const md_pair *pair) {
+    return (md_pair_args){.field = pair->field,
+                          .list = pair->lists->atoms,
+                          .atoms = pair->sys->atoms,
+                          .slope = pair->slope};
+}
+
+qn_status md_tally_each_atoms_pairs(md_pair *pair, qn_f64_2d values) {
+    md_pair_args args = arguments_of(pair);
+    args.values = values;
+    return qn_launch_with(pair->sys->exec, md_tally_own_pairs, pair->sys->set.count, args);
+}
 
 /* Does EAM's first pass, which leaves its tally in pinned memory, and fills the arguments. */
 static qn_status begin(md_pair *pair, md_pair_args *args) {
     const md_system *sys = pair->sys;
-    *args = (md_pair_args){.field = pair->field,
-                           .list = pair->lists->atoms,
-                           .atoms = sys->atoms,
-                           .slope = pair->slope};
+    *args = arguments_of(pair);
     if (pair->field.style != MD_STYLE_EAM) return QN_OK;
     QN_TRY(qn_reduce_with(sys->exec, md_embed_atoms, sys->set.count, pair->tallies.data, QN_DEVICE,
                           *args));
@@ -151,6 +187,7 @@ static qn_status advance(md_pair *pair, const md_verlet *verlet) {
     QN_TRY(md_borrow_next_positions(pair));
     args.verlet = *verlet;
     args.next_x = pair->next_x;
+    args.bonds = md_bond_field_of(&pair->bonds, pair->lists);
     QN_TRY(launch_untallied(pair->sys->exec, pair->sys->set.count, args));
     md_take_next_positions(pair);
     return QN_OK;

@@ -4,6 +4,7 @@
 #include <quern/native.h>
 
 #include "pair/cluster_sweep.h"
+#include "pair/forces.h"
 
 /* ---- What all styles share ---- */
 
@@ -304,6 +305,7 @@ typedef struct {
     md_column_work *work;
     qn_status (*await)(md_ghosts *ghosts);
     qn_any_view sums;
+    bool of_forces;
 } pass;
 
 static qn_status sweep_part(md_pair *pair, const pass *p, md_part part, md_tally *tally) {
@@ -320,6 +322,7 @@ static qn_status run_pass(md_pair *pair, pass p, md_tally *tally) {
     if (overlaps) QN_TRY(sweep_part(pair, &p, MD_EARLY_INTERIOR, tally));
     QN_TRY(p.await(ghosts));
     QN_TRY(sweep_part(pair, &p, overlaps ? MD_BORDER : MD_ALL_CLUSTERS, tally));
+    if (p.of_forces) QN_TRY(md_add_bonded_forces(pair, tally));
     QN_TRY(md_return_sums(ghosts, p.sums));
     if (overlaps) QN_TRY(sweep_part(pair, &p, MD_LATE_INTERIOR, tally));
     QN_TRY(md_await_sums(ghosts));
@@ -353,7 +356,8 @@ static qn_status forces(md_pair *pair, md_tally *tally) {
     const bool eam = pair->field.style == MD_STYLE_EAM;
     if (eam) QN_TRY(embed(pair, tally));
     const pass pairs = {"md_cluster_forces", work[pair->field.mixed][tally != NULL],
-                        eam ? await_slopes : md_await_positions, QN_VIEW_ANY(pair->sys->atoms.f)};
+                        eam ? await_slopes : md_await_positions, QN_VIEW_ANY(pair->sys->atoms.f),
+                        true};
     return run_pass(pair, pairs, tally);
 }
 

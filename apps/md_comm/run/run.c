@@ -50,6 +50,7 @@ static qn_status take_step(md_state *md, bool *begun, bool *stop) {
     QN_TRY(run_fixes(md, MD_FINAL_INTEGRATE));
     QN_TRY(run_fixes(md, MD_END_OF_STEP));
     if (!output) return QN_OK;
+    QN_TRY(md_require_sound_bonds(&md->sys, &pair->bonds));
     QN_TRY(md_measure(md));
     QN_TRY(write_output(md));
     if (!*stop) QN_TRY(qn_restart_if_due(script));
@@ -66,7 +67,7 @@ static bool is_absorbed(const md_state *md, const qn_source *fix) {
 
 static void choose_fusion(md_state *md) {
     const bool moves = md->context.verlet.moved != 0;
-    md->fused = moves && md->pair.engine->advance != NULL;
+    md->fused = moves && md_can_advance(&md->pair);
     QN_EACH(qn_source, fix, md->script.fixes) {
         for (int stage = MD_INITIAL_INTEGRATE; stage < MD_STAGES; stage++)
             md->fused &= fix->style->at[stage] == NULL || is_absorbed(md, fix);
@@ -97,6 +98,7 @@ static qn_status set_up(md_state *md, md_audit *audit) {
     qn_columns_drop_unowned(&md->sys.set);
     QN_TRY(md_reneighbor(&md->lists));
     QN_TRY(md_find_forces(&md->pair, &md->tally));
+    QN_TRY(md_require_sound_bonds(&md->sys, &md->pair.bonds));
     QN_TRY(md_measure(md));
     QN_TRY(md_begin_audit(md, audit));
     QN_TRY(run_fixes(md, MD_POST_FORCE));

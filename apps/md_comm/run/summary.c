@@ -34,8 +34,21 @@ static qn_status print_lists(md_state *md) {
     return QN_OK;
 }
 
+/* Only an atom style with bonds has a row for them. */
+static qn_status print_breakdown(md_state *md) {
+    static const char *const names[] = {"Pair", "Bond", "Neigh", "Comm", "Output", "Modify"};
+    const char *shown[MD_SECTIONS];
+    qn_stopwatch watch = md->script.run.watch;
+    int rows = 0;
+    for (int section = 0; section < MD_SECTIONS; section++) {
+        if (section == MD_BOND && md->sys.style != MD_BONDED) continue;
+        shown[rows] = names[section];
+        watch.section[rows++] = watch.section[section];
+    }
+    return qn_print_breakdown(md->sys.app, &watch, shown, rows);
+}
+
 qn_status md_print_summary(md_state *md, bool full) {
-    static const char *const sections[] = {"Pair", "Neigh", "Comm", "Output", "Modify"};
     const qn_stopwatch *watch = &md->script.run.watch;
     const int64_t steps = md->script.run.last - md->script.run.first;
     const int ranks = md->sys.app->ranks, threads = qn_exec_threads(md->sys.exec);
@@ -47,7 +60,7 @@ qn_status md_print_summary(md_state *md, bool full) {
     if (steps > 0) print_performance(md, (double)steps / watch->loop);
     qn_print(md->sys.app, "%.1f%% CPU use with %d MPI tasks x %d OpenMP threads\n",
              watch->loop > 0 ? 100 * watch->cpu / watch->loop : 0, ranks, threads);
-    QN_TRY(qn_print_breakdown(md->sys.app, watch, sections, MD_SECTIONS));
+    QN_TRY(print_breakdown(md));
     qn_print(md->sys.app, "\n");
     return print_lists(md);
 }
@@ -63,7 +76,9 @@ qn_status md_report_run(md_state *md) {
     const double bytes_an_atom = 4 * 3 * sizeof(double), flops_a_pair = md->pair.flops_a_pair;
     qn_phase_model(md->sys.app, "loop", steps * atoms * bytes_an_atom,
                    steps * pairs * flops_a_pair);
-    qn_note(md->sys.app, "case", "%s %" PRId64,
+    const md_bond_style bonds = md->pair.bonds.field.style;
+    qn_note(md->sys.app, "case", "%s%s%s %" PRId64, bonds ? md_bond_style_name(bonds) : "",
+            bonds ? "+" : "",
             model   ? model->short_name
             : style ? style->short_name
                     : "eam",

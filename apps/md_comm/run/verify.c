@@ -33,8 +33,10 @@ static qn_status compare_samples(md_pair *pair, md_atom *sample, md_force_error 
         /* From the first slot, which is in a corner, to the last. */
         const int64_t place = samples == 1 ? 0 : (slots - 1) * n / (samples - 1);
         QN_TRY(share_sample(pair->sys, place, my_first, sample));
-        md_direct force;
+        md_direct force, of_bonds;
         QN_TRY((model ? model->direct_force : md_sum_force_directly)(pair, sample, &force));
+        QN_TRY(md_sum_bonds_directly(pair, sample, &of_bonds));
+        md_direct_join(&force, &of_bonds);
 
         const double *f = sample->f;
         const double error =
@@ -82,6 +84,10 @@ qn_status md_finish_audit(md_state *md, md_audit *audit) {
         md->script.run.watch = watch;
     }
     QN_TRY(md_check_conservation(md, audit, &tally));
+    if (md->pair.bonds.field.style != MD_BOND_NONE) {
+        const int64_t ends = qn_comm_reduce_i64(md->sys.comm, QN_OP_SUM, md->pair.bonds.ends);
+        qn_check(md->sys.app, "bond_count", (double)ends / 2 - (double)md->sys.bonds.count, 0);
+    }
     qn_check(md->sys.app, "force_error", audit->forces.error, audit->forces.limit);
     return QN_OK;
 }

@@ -21,7 +21,7 @@ typedef struct {
 } md_units;
 
 /* The rows of the timing breakdown. */
-typedef enum { MD_PAIR, MD_NEIGH, MD_COMM, MD_OUTPUT, MD_MODIFY, MD_SECTIONS } md_section;
+typedef enum { MD_PAIR, MD_BOND, MD_NEIGH, MD_COMM, MD_OUTPUT, MD_MODIFY, MD_SECTIONS } md_section;
 
 struct md_system {
     qn_app *app;
