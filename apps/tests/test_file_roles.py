@@ -154,7 +154,7 @@ def test_what_may_never_run_is_not_refused(run, system, tmp_path, lines):
         ("md_comm", "pair_style meam", "is not supported"),
         ("md_comm", "pair_style eam/cd", "is not supported"),
         ("md_comm", "pair_style lj/cut/coul/long/kk 1", "is not supported"),
-        ("md_comm", "fix 1 all nvt", "is not supported"),
+        ("md_comm", "fix 1 all npt", "is not supported"),
         ("md_comm", "lattice sq 1", "is not supported"),
         ("md_comm", "pair_style lj/cutt 1", "did you mean 'lj/cut'"),
         ("md_comm", "fix 1 all nev", "did you mean 'nve'"),

@@ -14,14 +14,15 @@ extern const char md_refused_commands[];
 /* Each is the `run` of a qn_command. */
 typedef qn_status md_command(void *state, qn_args *args);
 md_command md_balance_command, md_bond_coeff_command, md_bond_style_command, md_comm_modify_command,
-    md_comm_style_command, md_create_bonds_command, md_delete_atoms_command,
-    md_displace_atoms_command, md_fix_modify_command, md_set_command, md_special_bonds_command,
-    md_atom_modify_command, md_atom_style_command, md_boundary_command, md_create_atoms_command,
-    md_create_box_command, md_dimension_command, md_labelmap_command, md_lattice_command,
-    md_mass_command, md_neigh_modify_command, md_neighbor_command, md_newton_command,
-    md_package_command, md_pair_coeff_command, md_pair_modify_command, md_pair_style_command,
-    md_processors_command, md_replicate_command, md_reset_timestep_command, md_run_style_command,
-    md_suffix_command, md_timestep_command, md_units_command, md_velocity_command;
+    md_comm_style_command, md_compute_modify_command, md_create_bonds_command,
+    md_delete_atoms_command, md_displace_atoms_command, md_fix_modify_command, md_set_command,
+    md_special_bonds_command, md_atom_modify_command, md_atom_style_command, md_boundary_command,
+    md_create_atoms_command, md_create_box_command, md_dimension_command, md_labelmap_command,
+    md_lattice_command, md_mass_command, md_neigh_modify_command, md_neighbor_command,
+    md_newton_command, md_package_command, md_pair_coeff_command, md_pair_modify_command,
+    md_pair_style_command, md_processors_command, md_replicate_command, md_reset_timestep_command,
+    md_run_style_command, md_suffix_command, md_timestep_command, md_units_command,
+    md_velocity_command;
 
 /* minimd.c: miniMD's problem, from its input file and with its output. */
 qn_status md_run_minimd(void *state, const char *path);

@@ -132,7 +132,7 @@ static qn_status fill_cells(md_state *md, filling *fill) {
 static qn_status place_one(md_system *sys, const filling *fill, md_atom atom, bool remap) {
     if (sys->box.dimension == 2 && atom.x[2] != 0)
         return qn_fail(QN_BAD_INPUT, "in two dimensions an atom's z must be 0");
-    if (remap && !md_remap(&sys->box, atom.x, atom.image))
+    if (remap && !md_remap(&sys->box, atom.x, (int32_t[3]){0}))
         return qn_fail(QN_BAD_INPUT, "the atom is too far from the box");
     md_atom_1d atoms;
     QN_TRY(make_room(sys, sys->app->rank == 0 && keeps(fill, atom.x), &atoms));

@@ -49,7 +49,8 @@ qn_status md_replace_moved_atoms(md_system *sys, qn_records atoms) {
     if (stray > 0)
         return qn_fail(QN_BAD_INPUT, "atom %" PRId64 " would be too far from the box", stray);
     md_clear_atoms(sys);
-    return md_add_atoms_to_owners(sys, atoms.data, atoms.extent[0], atoms.extent[1]);
+    QN_TRY(md_add_atoms_to_owners(sys, atoms.data, atoms.extent[0], atoms.extent[1]));
+    return md_shrink_wrap(sys);
 }
 
 qn_status md_copy_ids(const md_system *sys, qn_records atoms, qn_i64_1d *ids) {

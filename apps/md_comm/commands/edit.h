@@ -21,7 +21,7 @@ qn_status md_mirror_selection(md_system *sys, const md_selection *selection, qn_
 void md_swap_atoms(qn_records atoms, int64_t a, int64_t b);
 
 /* These become the rank's atoms. The second is for atoms that have moved: it wraps them into the
- * box, and sends them to their owners. */
+ * box, sends them to their owners, and lets shrink-wrapped faces follow. */
 qn_status md_replace_atoms(md_system *sys, qn_records atoms);
 qn_status md_replace_moved_atoms(md_system *sys, qn_records atoms);
 

@@ -6,6 +6,7 @@
 #include "commands/directory.h"
 #include "commands/draws.h"
 #include "commands/edit.h"
+#include "computes/temperature.h"
 #include "system/matrix.h"
 
 typedef enum { CREATE, SCALE, SET, RAMP, ZERO } velocity_style;
@@ -14,7 +15,7 @@ typedef struct {
     velocity_style style;
     int group;
     double temperature;
-    qn_source *thermometer; /* NULL for the group's own temperature */
+    md_thermometer thermometer;
     md_drawing drawing;
     bool no_momentum, no_rotation, add;
     double v[3]; /* of `set`; NaN keeps a component */
@@ -26,8 +27,14 @@ typedef struct {
 
 enum { TERM_LIMIT = 12 };
 
-/* An atom's terms, given its mass and its unwrapped position from some centre. */
+/* An atom's terms, given its mass, and its unwrapped position and velocity in some frame. */
 typedef void atom_terms(double m, const double r[3], const double v[3], double terms[]);
+
+/* Which atoms count, and the position and the velocity from which theirs are taken. */
+typedef struct {
+    int group;
+    double centre[3], drift[3];
+} frame;
 
 static void position_from(const md_system *sys, const md_atom *atom, const double centre[3],
                           double r[3]) {
@@ -35,20 +42,21 @@ static void position_from(const md_system *sys, const md_atom *atom, const doubl
         r[axis] = atom->x[axis] + atom->image[axis] * sys->box.length[axis] - centre[axis];
 }
 
-static void sum_terms(const md_system *sys, qn_records atoms, const double centre[3],
+static void sum_terms(const md_system *sys, qn_records atoms, const frame *from,
                       atom_terms *terms_of, int count, double totals[]) {
     qn_exact_sum sums[TERM_LIMIT] = {0};
     for (int64_t n = 0; n < atoms.extent[0]; n++) {
-        double r[3], terms[TERM_LIMIT];
-        position_from(sys, md_atom_at(atoms, n), centre, r);
-        terms_of(md_record_mass(sys, md_atom_at(atoms, n)), r, md_atom_at(atoms, n)->v, terms);
+        const md_atom *atom = md_atom_at(atoms, n);
+        if (!qn_group_has(sys->script, from->group, atom)) continue;
+        double r[3], v[3], terms[TERM_LIMIT];
+        position_from(sys, atom, from->centre, r);
+        for (int axis = 0; axis < 3; axis++) v[axis] = atom->v[axis] - from->drift[axis];
+        terms_of(md_record_mass(sys, atom), r, v, terms);
         for (int t = 0; t < count; t++) qn_exact_sum_add(&sums[t], terms[t]);
     }
     qn_comm_sum_exact(sys->comm, sums, count);
     for (int t = 0; t < count; t++) totals[t] = qn_exact_sum_value(&sums[t]);
 }
-
-static const double zero[3] = {0, 0, 0};
 
 static void mass_momentum_and_moment(double m, const double r[3], const double v[3],
                                      double terms[]) {
@@ -68,24 +76,26 @@ static void spin_and_inertia(double m, const double r[3], const double v[3], dou
     }
 }
 
-static void twice_kinetic(double m, QN_UNUSED const double r[3], const double v[3],
-                          double terms[]) {
-    terms[0] = m * md_dot(v, v);
+static void twice_kinetic_and_one(double m, QN_UNUSED const double r[3], const double v[3],
+                                  double terms[]) {
+    for (int axis = 0; axis < 3; axis++) terms[axis] = m * v[axis] * v[axis];
+    terms[3] = 1;
 }
 
 void md_remove_momentum(const md_system *sys, qn_records atoms) {
     double sum[4];
-    sum_terms(sys, atoms, zero, mass_momentum_and_moment, 4, sum);
+    sum_terms(sys, atoms, &(frame){0}, mass_momentum_and_moment, 4, sum);
     for (int64_t n = 0; n < atoms.extent[0]; n++)
         for (int axis = 0; axis < 3; axis++)
             md_atom_at(atoms, n)->v[axis] -= sum[1 + axis] / sum[0];
 }
 
 static void remove_rotation(const md_system *sys, qn_records atoms) {
-    double sum[TERM_LIMIT], centre[3], omega[3];
-    sum_terms(sys, atoms, zero, mass_momentum_and_moment, 7, sum);
-    for (int axis = 0; axis < 3; axis++) centre[axis] = sum[4 + axis] / sum[0];
-    sum_terms(sys, atoms, centre, spin_and_inertia, 12, sum);
+    double sum[TERM_LIMIT], omega[3];
+    frame from = {0};
+    sum_terms(sys, atoms, &from, mass_momentum_and_moment, 7, sum);
+    for (int axis = 0; axis < 3; axis++) from.centre[axis] = sum[4 + axis] / sum[0];
+    sum_terms(sys, atoms, &from, spin_and_inertia, 12, sum);
 
     /* Atoms on a line have the same inertia about every axis across it, and none about it. */
     const double *inertia = sum + 3, across = (inertia[0] + inertia[4] + inertia[8]) / 2;
@@ -96,10 +106,24 @@ static void remove_rotation(const md_system *sys, qn_records atoms) {
 
     for (int64_t n = 0; n < atoms.extent[0]; n++) {
         double r[3], turning[3];
-        position_from(sys, md_atom_at(atoms, n), centre, r);
+        position_from(sys, md_atom_at(atoms, n), from.centre, r);
         md_cross(omega, r, turning);
         for (int axis = 0; axis < 3; axis++) md_atom_at(atoms, n)->v[axis] -= turning[axis];
     }
+}
+
+static double measure(const md_system *sys, const md_thermometer *thermometer, qn_records atoms) {
+    frame from = {.group = thermometer->group};
+    double sum[4], twice_kinetic = 0;
+    if (thermometer->follows_drift) {
+        sum_terms(sys, atoms, &from, mass_momentum_and_moment, 4, sum);
+        for (int axis = 0; axis < 3; axis++) from.drift[axis] = sum[1 + axis] / sum[0];
+    }
+    sum_terms(sys, atoms, &from, twice_kinetic_and_one, 4, sum);
+    for (int axis = 0; axis < 3; axis++)
+        twice_kinetic += thermometer->ignores[axis] ? 0 : sum[axis];
+    const double freedom = md_freedom(sys, thermometer, sum[3]);
+    return freedom > 0 ? twice_kinetic * (sys->units.mvv2e / (freedom * sys->units.boltzmann)) : 0;
 }
 
 static qn_status rescale(qn_records atoms, double now, double temperature) {
@@ -113,22 +137,13 @@ static qn_status rescale(qn_records atoms, double now, double temperature) {
 }
 
 qn_status md_scale_temperature(const md_system *sys, qn_records atoms, double temperature) {
-    double sum;
-    sum_terms(sys, atoms, zero, twice_kinetic, 1, &sum);
-    const int64_t count = qn_comm_reduce_i64(sys->comm, QN_OP_SUM, atoms.extent[0]);
-    return rescale(atoms, md_temperature(sys, count, sum), temperature);
+    return rescale(atoms, measure(sys, &(md_thermometer){0}, atoms), temperature);
 }
 
 /* ---- The styles. Each gets this rank's atoms, of which the group's members come first. ---- */
 
 static qn_status scale(md_state *md, const request *want, qn_records atoms, qn_records members) {
-    if (want->thermometer == NULL)
-        return md_scale_temperature(&md->sys, members, want->temperature);
-    double now;
-    QN_TRY(md_replace_atoms(&md->sys, atoms));
-    QN_TRY(qn_compute_update(want->thermometer));
-    now = want->thermometer->scalar;
-    return rescale(members, now, want->temperature);
+    return rescale(members, measure(&md->sys, &want->thermometer, atoms), want->temperature);
 }
 
 /* `loop local` draws for the members alone, so for a while they are numbered among themselves. */
@@ -164,10 +179,10 @@ static qn_status create(md_state *md, const request *want, qn_records atoms, qn_
     const int64_t kept = want->add || want->group != 0 ? atoms.extent[0] : 0;
     QN_TRY(qn_view_create(sys->exec, &before, "earlier velocities", QN_HOST, kept, 3));
     for (int64_t n = 0; n < kept; n++)
-        memcpy(&qn_at(before, n, 0), md_atom_at(atoms, n)->v, sizeof zero);
+        memcpy(&qn_at(before, n, 0), md_atom_at(atoms, n)->v, sizeof(double[3]));
     QN_TRY(draw(sys, want, atoms, members));
     for (int64_t n = members.extent[0]; n < kept; n++)
-        memcpy(md_atom_at(atoms, n)->v, &qn_at(before, n, 0), sizeof zero);
+        memcpy(md_atom_at(atoms, n)->v, &qn_at(before, n, 0), sizeof(double[3]));
 
     for (int64_t n = 0; n < members.extent[0]; n++) {
         md_atom *atom = md_atom_at(members, n);
@@ -222,6 +237,14 @@ static qn_status read_style(md_state *md, qn_args *args, request *want) {
     return QN_OK;
 }
 
+static void read_thermometer(const md_state *md, qn_args *args, md_thermometer *thermometer) {
+    md_temperature_compute *compute;
+    if (md_find_temperature(&md->context, qn_arg_word(args, "compute"), &compute) == QN_OK)
+        *thermometer = compute->thermometer;
+    else
+        qn_args_fail(args, "%s", qn_error_message());
+}
+
 static void read_keywords(md_state *md, qn_args *args, request *want) {
     while (qn_args_left(args)) {
         if (qn_arg_is(args, "dist"))
@@ -235,7 +258,7 @@ static void read_keywords(md_state *md, qn_args *args, request *want) {
         else if (qn_arg_is(args, "loop"))
             want->drawing.loop = qn_arg_choice(args, "loop style", "all|local|geom");
         else if (qn_arg_is(args, "temp"))
-            want->thermometer = qn_arg_named(args, "compute", md->script.computes);
+            read_thermometer(md, args, &want->thermometer);
         else if (qn_arg_is(args, "bias"))
             qn_arg_choice(args, "bias", "no|off|false");
         else if (qn_arg_is(args, "units"))
@@ -253,6 +276,7 @@ qn_status md_velocity_command(void *state, qn_args *args) {
                     .no_momentum = true,
                     .v = {NAN, NAN, NAN},
                     .unit = md->script.lattice_spacing};
+    want.thermometer.group = want.group;
     QN_TRY(read_style(md, args, &want));
     read_keywords(md, args, &want);
     QN_TRY(qn_args_end(args));
@@ -265,6 +289,5 @@ qn_status md_velocity_command(void *state, qn_args *args) {
     QN_TRY(md_replace_atoms(sys, atoms));
     qn_view_free(sys->exec, &atoms);
     sys->forces_current = forces_current;
-    md->counted = sys->natoms;
     return QN_OK;
 }

@@ -5,6 +5,8 @@
 
 const qn_file_word md_file_words[] = {{"dump", 5, QN_WRITES, QN_DUMP_ROLE},
                                       {"pair_coeff", 3, QN_READS, "potential file"},
+                                      {"pair_coeff", 4, QN_READS, "potential file"},
+                                      {"pair_coeff", 5, QN_READS, "potential file"},
                                       {"read_data", 1, QN_READS, "data file"},
                                       {"read_restart", 1, QN_READS, QN_RESTART_ROLE},
                                       {"restart", 2, QN_WRITES_SERIES, QN_RESTART_ROLE},
@@ -43,6 +45,9 @@ const qn_style_word md_style_words[] = {
     {"atom_style", 1, "atom style", MD_ATOM_STYLE_NAMES,
      "amoeba|angle|body|bond|bpm|charge|dielectric|dipole|dpd|edpd|electron|ellipsoid|full|hybrid|"
      "line|mdpd|molecular|oxdna|peri|rheo|smd|sph|sphere|spin|tdpd|template|tri|wavepacket"},
+    {"bond_style", 1, "bond style", "fene|harmonic|none",
+     "bpm|class2|fene|gaussian|gromos|harmonic|hybrid|lepton|mesocnt|mm3|morse|nonlinear|oxdna|"
+     "oxdna2|oxrna2|quartic|rheo|special|table|zero"},
     {"compute", 3, "compute style", QN_STYLE_NAMES(MD_COMPUTE_STYLES), other_compute_styles},
     {"create_atoms", 2, "create_atoms style", MD_CREATE_ATOMS_STYLES, "mesh"},
     {"delete_atoms", 1, "delete_atoms style", "group|region", "overlap|porosity|random|variable"},
@@ -60,7 +65,7 @@ const qn_style_word md_style_words[] = {
 
 const char md_refused_commands[] =
     "angle_coeff|angle_style|angle_write|bond_write|box|change_box|"
-    "compute_modify|delete_bonds|"
+    "delete_bonds|"
     "dielectric|dihedral_coeff|dihedral_style|dihedral_write|dynamical_matrix|"
     "fitpod|geturl|group2ndx|hyper|improper_coeff|improper_style|info|kim|"
     "kim_init|kim_interactions|kim_param|kim_property|kim_query|kspace_modify|kspace_style|"
