@@ -33,7 +33,7 @@ qn_status md_create_box_command(void *state, qn_args *args) {
         return qn_fail(QN_BAD_INPUT, "region %s has `side out`, so it has no bounds",
                        region->id.name);
     md_restart_clock(&md->script.clock);
-    QN_TRY(md_add_style_fields(&md->sys));
+    QN_TRY(md_fix_atom_style(md));
     md->sys.bonds.types = bond_types;
     return md_set_box(&md->sys, types, region->lo, region->hi);
 }

@@ -11,7 +11,7 @@
 typedef struct {
     md_box before;
     qn_box tiles;
-    int64_t id_step, copies, total;
+    int64_t id_step, molecule_step, copies, total;
     int ranks;
 } tiling;
 
@@ -72,6 +72,14 @@ static bool move_to_tile(const tiling *plan, const md_box *after, int64_t copy, 
     return md_remap(after, atom->x, atom->image);
 }
 
+/* Atoms are unwrapped before they are copied, so a molecule stays within its copy. */
+static void renumber_bonds(const md_system *sys, const tiling *plan, int64_t copy,
+                           md_bonded_atom *atom) {
+    const md_bond_row row = md_bonds_in(sys, atom);
+    for (int n = 0; n < row.count; n++) row.partner[n] += copy * plan->id_step;
+    if (atom->molecule > 0) atom->molecule += copy * plan->molecule_step;
+}
+
 /* One rank goes copy by copy, which leaves neighbours close in memory for the first sort. */
 static bool make_atom(const md_system *sys, const tiling *plan, const qn_parcels *originals,
                       int64_t number, md_atom *atom) {
@@ -80,6 +88,7 @@ static bool make_atom(const md_system *sys, const tiling *plan, const qn_parcels
     const int64_t copy = by_copy ? number / originals->count : number % plan->copies;
     memcpy(atom, original_at(originals, old - *original_at(originals, 0)) + 1,
            (size_t)sys->set.record_bytes);
+    if (sys->style == MD_BONDED) renumber_bonds(sys, plan, copy, (md_bonded_atom *)atom);
     return move_to_tile(plan, &sys->box, copy, atom);
 }
 
@@ -115,6 +124,31 @@ static qn_status tile(md_system *sys, tiling *plan) {
     return status;
 }
 
+static qn_status find_largest_molecule(md_system *sys, int64_t *largest) {
+    qn_i64_1d molecules;
+    QN_TRY(qn_view_mirror_copy(sys->exec, &molecules,
+                               qn_view_range(sys->bonds.arrays.molecule, 0, sys->set.count),
+                               QN_HOST));
+    int64_t own = 0;
+    for (int64_t i = 0; i < molecules.extent[0]; i++) own = QN_MAX(own, molecules.data[i]);
+    qn_view_free(sys->exec, &molecules);
+    *largest = qn_comm_reduce_i64(sys->comm, QN_OP_MAX, own);
+    return QN_OK;
+}
+
+/* Group masks, and the history of contacts between grains, are right in every copy. */
+static qn_status require_copyable_fields(const md_state *md) {
+    static const char contact[] = "contact_";
+    for (const qn_field *field = md->sys.set.fields; field != NULL; field = field->next)
+        if (field->flags & QN_OPTIONAL && field->block != md->script.groups.mask.data &&
+            strncmp(field->name, contact, strlen(contact)) != 0)
+            return qn_fail(QN_BAD_INPUT,
+                           "atoms cannot be replicated while a fix or compute keeps `%s` for "
+                           "each; put replicate first",
+                           field->name);
+    return QN_OK;
+}
+
 qn_status md_replicate_command(void *state, qn_args *args) {
     md_state *md = state;
     QN_TRY(qn_require_box(&md->script, args));
@@ -126,18 +160,24 @@ qn_status md_replicate_command(void *state, qn_args *args) {
         hi[axis] = md->sys.box.lo[axis] + (double)plan.tiles.hi[axis] * md->sys.box.length[axis];
     }
     qn_arg_is(args, "bbox"); /* another way to the same atoms */
+    if (qn_args_left(args)) qn_arg_unknown(args, "keyword");
     QN_TRY(qn_args_end(args));
-    for (const qn_field *field = md->sys.set.fields; field != NULL; field = field->next)
-        if (field->flags & QN_OPTIONAL && field->block != md->script.groups.mask.data)
-            return qn_fail(QN_BAD_INPUT,
-                           "atoms cannot be replicated while a fix or compute keeps `%s` for "
-                           "each; put replicate first",
-                           field->name);
-    QN_TRY(md_require_room(&md->sys, copies * (double)md->sys.natoms));
-    QN_TRY(md_largest_id(&md->sys, &plan.id_step));
-    QN_TRY(md_require_ids(copies * (double)plan.id_step));
-    QN_TRY(md_set_box(&md->sys, md->sys.types, plan.before.lo, hi));
-    QN_TRY(tile(&md->sys, &plan));
-    qn_print(md->sys.app, "  %" PRId64 " atoms\n", md->sys.natoms);
+    md_system *sys = &md->sys;
+    if (sys->box.dimension == 2 && plan.tiles.hi[2] > 1)
+        return qn_fail(QN_BAD_INPUT, "in two dimensions there can be only 1 copy along z");
+    QN_TRY(require_copyable_fields(md));
+    md_forget_far_partners(sys);
+    QN_TRY(md_require_room(sys, copies * (double)sys->natoms));
+    QN_TRY(md_largest_id(sys, &plan.id_step));
+    if (sys->style == MD_BONDED) QN_TRY(find_largest_molecule(sys, &plan.molecule_step));
+    QN_TRY(md_require_ids(copies * (double)QN_MAX(plan.id_step, plan.molecule_step)));
+    for (int axis = 0; axis < 3; axis++)
+        if (plan.tiles.hi[axis] > 1 && !sys->box.periodic[axis])
+            qn_warn(sys->app, "Replicating along %c, which is not periodic", "xyz"[axis]);
+    QN_TRY(md_set_box(sys, sys->types, plan.before.lo, hi));
+    QN_TRY(tile(sys, &plan));
+    sys->bonds.count *= plan.copies;
+    qn_print(sys->app, "  %" PRId64 " atoms\n", sys->natoms);
+    if (sys->bonds.count > 0) qn_print(sys->app, "  %" PRId64 " bonds\n", sys->bonds.count);
     return QN_OK;
 }

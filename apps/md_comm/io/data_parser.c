@@ -23,17 +23,6 @@ static const char *const section_names[] = {
     "Atoms",         "Velocities",       "Bonds",      "Atom Type Labels", "Masses", "Pair Coeffs",
     "PairIJ Coeffs", "Bond Type Labels", "Bond Coeffs"};
 
-/* Makes room for one more item. Arrays double whenever their count is a power of two. */
-static qn_status grow(void *array, int64_t count, size_t item_bytes) {
-    if ((count & (count - 1)) != 0) return QN_OK;
-    void *items;
-    memcpy(&items, array, sizeof items);
-    items = realloc(items, (size_t)QN_MAX(2 * count, 1) * item_bytes);
-    if (items == NULL) return qn_fail(QN_SYSTEM_FAILED, "out of memory for the data file");
-    memcpy(array, &items, sizeof items);
-    return QN_OK;
-}
-
 /* The rest of a row's words, with one blank between them. */
 static void read_phrase(qn_args *row, char phrase[QN_NAME_LIMIT]) {
     phrase[0] = '\0';
@@ -117,12 +106,6 @@ static qn_status read_header(md_data *data, qn_text *text) {
 
 /* ---- Sections ---- */
 
-static qn_status keep(qn_parcels *kept, const void *item) {
-    QN_TRY(grow(&kept->items, kept->count, (size_t)kept->item_bytes));
-    memcpy((char *)kept->items + kept->count++ * kept->item_bytes, item, (size_t)kept->item_bytes);
-    return QN_OK;
-}
-
 static const struct {
     const char *layout;
     int words;
@@ -162,7 +145,7 @@ static qn_status read_atom(md_data *data, qn_args *row) {
     for (int axis = 0; images && axis < 3; axis++)
         atom->image[axis] = (int32_t)qn_arg_int(row, "image flag", -1000000000, 1000000000);
     QN_TRY(qn_args_end(row));
-    return keep(&data->atoms, &record);
+    return md_push(&data->atoms, &record);
 }
 
 static qn_status read_velocity(md_data *data, qn_args *row) {
@@ -171,7 +154,7 @@ static qn_status read_velocity(md_data *data, qn_args *row) {
     for (int axis = 0; data->atom_style == MD_SPHERES && axis < 3; axis++)
         atom.omega[axis] = qn_arg_real(row, "angular velocity");
     QN_TRY(qn_args_end(row));
-    return keep(&data->velocities, &atom);
+    return md_push(&data->velocities, &atom);
 }
 
 static qn_status read_bond(md_data *data, qn_args *row) {
@@ -181,8 +164,7 @@ static qn_status read_bond(md_data *data, qn_args *row) {
     const int64_t second = qn_arg_int(row, "atom ID", 1, MD_COUNT_LIMIT);
     QN_TRY(qn_args_end(row));
     if (first == second) return qn_args_fail(row, "atom %" PRId64 " is bonded to itself", first);
-    QN_TRY(keep(&data->bonds, &(md_data_bond){first, second, type}));
-    return keep(&data->bonds, &(md_data_bond){second, first, type});
+    return md_push_bond(&data->bonds, first, second, type);
 }
 
 static qn_status read_label(qn_args *row, md_labels *labels, int types) {
@@ -211,9 +193,7 @@ static qn_status read_pair(md_data *data, qn_args *row, bool two_types) {
     if (data->style == NULL) return qn_args_status(row);
     md_data_pair pair = {QN_MIN(i, j), QN_MAX(i, j), md_arg_coeffs(data->style, row)};
     QN_TRY(qn_args_end(row));
-    QN_TRY(grow(&data->pairs, data->pair_count, sizeof pair));
-    data->pairs[data->pair_count++] = pair;
-    return QN_OK;
+    return md_push(&data->pairs, &pair);
 }
 
 typedef struct {
@@ -321,7 +301,8 @@ qn_status md_parse_data(void *context, qn_text *text) {
     data->velocities.item_bytes = data->atom_style == MD_SPHERES
                                       ? sizeof(md_data_velocity)
                                       : offsetof(md_data_velocity, omega);
-    data->bonds.item_bytes = sizeof(md_data_bond);
+    data->bonds.item_bytes = sizeof(md_link);
+    data->pairs.item_bytes = sizeof(md_data_pair);
     data->bond_labels.of_bonds = true;
     QN_TRY(read_header(data, text));
     while (qn_text_more(text)) QN_TRY(read_section(data, text, seen));
@@ -335,5 +316,5 @@ void md_data_free(md_data *data) {
     free(data->atoms.items);
     free(data->velocities.items);
     free(data->bonds.items);
-    free(data->pairs);
+    free(data->pairs.items);
 }

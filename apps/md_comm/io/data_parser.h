@@ -8,7 +8,7 @@
 #include "bond/potential.h"
 #include "io/data_box.h"
 #include "pair/pair.h"
-#include "system/atom_style.h"
+#include "system/topology.h"
 
 typedef struct {
     int i, j;
@@ -19,11 +19,6 @@ typedef struct {
     int64_t id;
     double v[3], omega[3]; /* only spheres' rows have room for the second */
 } md_data_velocity;
-
-/* A bond as one of its atoms sees it. */
-typedef struct {
-    int64_t id, partner, type;
-} md_data_bond;
 
 typedef struct {
     /* Set by the caller. `admit`, unless NULL, may refuse the number of atoms before any is read.
@@ -46,22 +41,20 @@ typedef struct {
 
     /* Arrays that grow as rows arrive. A rank has only its share of the first three. */
     qn_parcels atoms;             /* of md_atom, md_bonded_atom or md_sphere */
-    qn_parcels velocities, bonds; /* of md_data_velocity, and of two md_data_bond for each bond */
-    md_data_pair *pairs;
-    int64_t pair_count;
+    qn_parcels velocities, bonds; /* of md_data_velocity, and of two md_link for each bond */
+    qn_parcels pairs;             /* of md_data_pair */
 } md_data;
 
 /* A reader for qn_deck_read, into an md_data that the caller frees even on failure. */
 qn_status md_parse_data(void *context, qn_text *text);
 
-/* Local, once all rows of an ID are on one rank. Sorts the rows by ID, gives the atoms their
- * velocities, finds the most bonds that any has, and refuses IDs that repeat or do not match. Among
- * the faults of several ranks, that with the least *order is the one that a single rank would have
- * found. */
-qn_status md_join_rows(md_data *data, const char *name, int *most_bonds, int64_t *order);
+/* Local, once all rows of an ID are on one rank. Sorts the atoms by ID, gives them their
+ * velocities, and refuses IDs that repeat or do not match. Among the faults of several ranks, that
+ * with the least *order is the one that a single rank would have found. */
+qn_status md_join_velocities(md_data *data, const char *name, int64_t *order);
 
 /* The order of a fault that the `stage`-th pass over the IDs finds; the join has the first few. */
-enum { MD_JOIN_STAGES = 4 };
+enum { MD_JOIN_STAGES = 3 };
 static inline int64_t md_fault_order(int stage, int64_t id) {
     return 2 * MD_COUNT_LIMIT * stage + id;
 }

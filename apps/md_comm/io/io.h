@@ -28,6 +28,9 @@ qn_status md_thermo_modify_command(void *state, qn_args *args);
 /* Local. The atoms as dumps and computes see them. */
 qn_scope md_atom_scope(md_system *sys);
 
+/* Local. As the box is made: gives the atoms and their scope what the atom style has. */
+qn_status md_fix_atom_style(md_state *md);
+
 qn_status md_dump_command(void *state, qn_args *args);
 
 /* ---- trajectory.c: H5MD in the --output file, at each run's ends and every so many steps ---- */
@@ -55,6 +58,11 @@ qn_status md_write_data_command(void *state, qn_args *args);
 qn_status md_write_restart(void *state, qn_file *file);
 qn_status md_read_restart(void *state, const qn_file *file);
 qn_status md_read_restart_command(void *state, qn_args *args);
+
+/* ---- restart_potential.c: after the types, and before the atoms ---- */
+
+qn_status md_write_potentials(md_pair *pair, qn_file *file);
+qn_status md_read_potentials(md_pair *pair, const qn_file *file);
 
 /* ---- units.c; both local ---- */
 

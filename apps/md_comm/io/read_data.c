@@ -2,7 +2,6 @@
  * chooses, and the whole atom then goes to its owner. */
 #include <ctype.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "io/data_parser.h"
@@ -39,8 +38,9 @@ static qn_status take_coefficients(md_state *md, const md_data *data, const char
             "%s has pair coefficients; put `pair_style %s` before read_data, or add `nocoeff`",
             name, *data->pair_hint ? data->pair_hint : "lj/cut");
     compare_hint(md, "Pair", data->pair_hint, md_pairwise_name(md->pair.potential.style));
-    for (int64_t n = 0; n < data->pair_count; n++)
-        QN_TRY(md_set_coeffs(&md->pair, data->pairs[n].i, data->pairs[n].j, data->pairs[n].coeffs));
+    const md_data_pair *pairs = data->pairs.items;
+    for (int64_t n = 0; n < data->pairs.count; n++)
+        QN_TRY(md_set_coeffs(&md->pair, pairs[n].i, pairs[n].j, pairs[n].coeffs));
     return QN_OK;
 }
 
@@ -63,9 +63,8 @@ static const char *place_atom(const md_box *box, md_atom *atom, bool *dropped_im
 
 static qn_status place_atoms(md_system *sys, md_data *data, const char *name) {
     int64_t order = INT64_MAX;
-    int most_bonds = 0;
     bool dropped_image = false;
-    qn_status status = md_join_rows(data, name, &most_bonds, &order);
+    qn_status status = md_join_velocities(data, name, &order);
     for (int64_t n = 0; status == QN_OK && n < data->atoms.count; n++) {
         md_atom *atom = md_data_row(&data->atoms, n);
         md_turn_with_box(&data->box, atom, sys->style);
@@ -79,47 +78,23 @@ static qn_status place_atoms(md_system *sys, md_data *data, const char *name) {
     if (qn_comm_any(sys->comm, dropped_image))
         qn_warn(sys->app, "%s has image flags along an axis that is not periodic; they are now 0",
                 name);
-    return sys->style == MD_BONDED ? md_set_bond_width(sys, most_bonds) : QN_OK;
-}
-
-/* Replaces the atoms by whole records that have their bonds. Both are in the order of IDs. */
-static qn_status attach_bonds(const md_system *sys, md_data *data) {
-    qn_parcels whole = {.count = data->atoms.count, .item_bytes = sys->set.record_bytes};
-    QN_TRY(
-        qn_calloc("atoms with their bonds", whole.count, (size_t)whole.item_bytes, &whole.items));
-    const md_data_bond *bonds = data->bonds.items;
-    for (int64_t n = 0, next = 0; n < whole.count; n++) {
-        md_atom *atom = md_data_row(&whole, n);
-        memcpy(atom, md_data_row(&data->atoms, n), (size_t)data->atoms.item_bytes);
-        md_bond_row row = md_bonds_in(sys, atom);
-        for (; next < data->bonds.count && bonds[next].id == atom->id; next++) {
-            row.partner[row.count] = bonds[next].partner;
-            row.type[row.count++] = (int32_t)bonds[next].type;
-        }
-    }
-    free(data->atoms.items);
-    data->atoms = whole;
     return QN_OK;
 }
 
 static qn_status add_atoms(md_system *sys, md_data *data, const char *name) {
     QN_TRY(qn_comm_scatter(sys->comm, &data->atoms));
     QN_TRY(qn_comm_scatter(sys->comm, &data->velocities));
-    QN_TRY(qn_comm_scatter(sys->comm, &data->bonds));
     QN_TRY(place_atoms(sys, data, name));
-    if (sys->style == MD_BONDED) {
-        QN_TRY(md_require_room(sys, (double)data->total)); /* the rows have widened */
-        QN_TRY(attach_bonds(sys, data));
-        sys->bonds.types = data->bond_types;
-        sys->bonds.labels = data->bond_labels;
-        sys->bonds.count = data->total_bonds;
-    }
-    return md_add_atoms_to_owners(sys, data->atoms.items, data->atoms.count,
-                                  data->atoms.item_bytes);
+    QN_TRY(
+        md_add_atoms_to_owners(sys, data->atoms.items, data->atoms.count, data->atoms.item_bytes));
+    sys->bonds.types = data->bond_types;
+    sys->bonds.labels = data->bond_labels;
+    QN_TRY(md_make_bonds(sys, &data->bonds, name));
+    return md_shrink_wrap(sys);
 }
 
 static qn_status load(md_state *md, md_data *data, const char *name, bool coefficients) {
-    QN_TRY(md_add_style_fields(&md->sys));
+    QN_TRY(md_fix_atom_style(md));
     QN_TRY(qn_deck_read(md->sys.app->deck, name, md_parse_data, data));
     if (*data->units && strcmp(data->units, md->sys.units.name) != 0)
         qn_warn(md->sys.app, "Inconsistent units in data file: current = %s, data file = %s",

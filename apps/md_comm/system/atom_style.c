@@ -36,8 +36,14 @@ void md_remove_style_fields(md_system *sys) {
     memset(&sys->bonds, 0, sizeof sys->bonds);
 }
 
-qn_status md_set_bond_width(md_system *sys, int bonds_an_atom) {
-    const int width = (int)qn_comm_reduce_i64(sys->comm, QN_OP_MAX, QN_MAX(bonds_an_atom, 1));
+qn_status md_require_partner_room(md_system *sys, int64_t entries) {
+    const double bytes = (double)entries * (double)sys->natoms / sys->app->ranks *
+                         (sizeof(int64_t) + sizeof(int32_t));
+    return qn_require_memory(sys->app, "storing the atoms' partners", 2 * bytes,
+                             2 * bytes); /* on each side, two copies */
+}
+
+qn_status md_set_bond_width(md_system *sys, int width) {
     md_forget_far_partners(sys);
     QN_TRY(qn_columns_set_width(&sys->set, &sys->bonds.arrays.partner, width));
     return qn_columns_set_width(&sys->set, &sys->bonds.arrays.type, width);

@@ -73,9 +73,12 @@ const char *md_atom_style_name(md_atom_style style);
 qn_status md_add_style_fields(md_system *sys);
 void md_remove_style_fields(md_system *sys);
 
-/* Makes the rows of bonds as wide as the most that any rank asks for, which changes the records'
- * layout; and forgets the far partners. Call it before any change of bonds. */
-qn_status md_set_bond_width(md_system *sys, int bonds_an_atom);
+/* Local, and for all ranks to call alike. Sets the width of the rows of bonds, which changes the
+ * records' layout, and forgets the far partners. */
+qn_status md_set_bond_width(md_system *sys, int width);
+
+/* Refuses so many more entries in each atom's rows if the ranks cannot hold them. */
+qn_status md_require_partner_room(md_system *sys, int64_t entries);
 
 /* Local. A field of an atom's whole record, or NULL if there is none of that name. */
 void *md_field_in(const md_system *sys, const void *record, const char *name);
@@ -85,10 +88,11 @@ double md_record_mass(const md_system *sys, const md_atom *atom);
 
 /* ---- far_partners.c ---- */
 
-/* Before a run. Lists the partners that are from 2 to `distance` bonds away, which may be none. */
+/* Before a run. Lists the partners that are from 2 to `distance` bonds away, which may be none.
+ * Unless it has that list already, atoms may change their slots and ranks. */
 qn_status md_find_far_partners(md_system *sys, int distance);
 
-/* Local, and for all ranks to call. Removes their fields. */
+/* Local, and for all ranks to call whenever bonds change. Removes their fields. */
 void md_forget_far_partners(md_system *sys);
 #endif
 

@@ -7,18 +7,7 @@
 #include "system/atom_style.h"
 #include "system/box.h"
 #include "system/labels.h"
-
-typedef enum { MD_UNITS_LJ, MD_UNITS_METAL, MD_UNITS_REAL } md_unit_style;
-#define MD_UNIT_NAMES "lj|metal|real"
-
-typedef struct {
-    md_unit_style style;
-    const char *name;
-    double boltzmann;
-    double mvv2e, nktv2p, mv2d; /* m v^2 to energy, energy / volume to pressure, and to density */
-    double nanosecond;          /* in the unit of time; 0 if that is reduced */
-    double dt, skin;            /* defaults */
-} md_units;
+#include "system/units.h"
 
 /* The rows of the timing breakdown. */
 typedef enum { MD_PAIR, MD_BOND, MD_NEIGH, MD_COMM, MD_OUTPUT, MD_MODIFY, MD_SECTIONS } md_section;

@@ -144,8 +144,8 @@ def test_damaged_restart_files_are_named(run, tmp_path):
     with h5py.File(tmp_path / "type", "r+") as file:
         file["atoms/type"][-1] = 77
     with h5py.File(tmp_path / "newer", "r+") as file:
-        file["restart"].attrs["format_version"] = 2
-    for name, cause in ("cut", "truncated"), ("text", "HDF5"), ("newer", "format 2"):
+        file["restart"].attrs["format_version"] = 3
+    for name, cause in ("cut", "truncated"), ("text", "HDF5"), ("newer", "format 3"):
         error = run("md_comm", RESUME.format(name), status=1).error
         assert name in error
         assert cause in error
