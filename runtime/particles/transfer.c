@@ -53,8 +53,15 @@ qn_status qn_columns_migrate_unordered(qn_columns *set, qn_const_i32_1d leaving,
 }
 
 qn_status qn_columns_forward(qn_columns *set, qn_halo *halo) {
+    int count = 0;
+    QN_EACH_FIELD(field, set->fields) count++;
+    qn_any_view *views = malloc((size_t)(count + 1) * sizeof *views);
+    if (!views) return qn_fail(QN_SYSTEM_FAILED, "out of host memory for the ghosts' fields");
+    count = 0;
     QN_EACH_FIELD(field, set->fields) {
-        if (field->flags & QN_TO_GHOSTS) QN_TRY(qn_halo_forward_any(halo, qn_field_any(field)));
+        if (field->flags & QN_TO_GHOSTS) views[count++] = qn_field_any(field);
     }
-    return QN_OK;
+    const qn_status status = qn_halo_forward_fields(halo, views, count);
+    free(views);
+    return status;
 }

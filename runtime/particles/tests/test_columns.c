@@ -200,10 +200,35 @@ static void a_file_keeps_a_field_until_its_owner_comes(void **state) {
     if (app->rank == 0) remove(path);
 }
 
+static void a_field_changes_its_width_and_fills_short_records(void **state) {
+    items it;
+    create(*state, true, true, &it);
+    append(&it, 1, 65);
+    const double bytes = qn_columns_item_bytes(&it.set);
+    assert_fails(qn_columns_set_width(&it.set, &it.id, 2), QN_BAD_INPUT, "rank 2");
+    assert_ok(qn_columns_set_width(&it.set, &it.x, 4));
+    assert_near(qn_columns_item_bytes(&it.set), bytes + 2 * sizeof(double), 0);
+    qn_columns_set_initial(&it.set, &it.x, 0.5);
+    assert_ok(qn_columns_append(&it.set, &(int64_t){66}, 1, sizeof(int64_t)));
+
+    qn_records records;
+    const qn_field *x = qn_columns_find(&it.set, "x");
+    assert_ok(qn_columns_mirror(&it.set, (qn_span){64, 66}, &records));
+    assert_near(qn_field_value(x, qn_record(records, 0), 3), 0, 0);
+    assert_near(qn_field_value(x, qn_record(records, 1), 3), 0.5, 0);
+    qn_view_free(it.set.app->exec, &records);
+    it.set.count = 65;
+    assert_ok(qn_columns_set_width(&it.set, &it.x, 3));
+    assert_whole(&it);
+    qn_columns_destroy(&it.set);
+}
+
 int run_tests_on_ranks(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(permuting_moves_every_field), cmocka_unit_test(migrating_loses_nothing),
+        cmocka_unit_test(permuting_moves_every_field),
+        cmocka_unit_test(migrating_loses_nothing),
         cmocka_unit_test(a_late_field_is_zero_and_counts_in_the_budget),
+        cmocka_unit_test(a_field_changes_its_width_and_fills_short_records),
         cmocka_unit_test(scratch_has_one_borrower),
         cmocka_unit_test(a_file_keeps_a_field_until_its_owner_comes)};
     return qn_test_each_app(tests);
