@@ -88,8 +88,7 @@ static qn_status begin_group(md_state *md, uint64_t identity) {
     *trajectory = (md_trajectory){.every = trajectory->every,
                                   .groups = trajectory->groups + 1,
                                   .open = true,
-                                  .atoms = md->sys.natoms,
-                                  .identity = identity,
+                                  .atoms = (int64_t)identity,
                                   .last_step = -1};
     const group_name group = name_of_group(trajectory->groups);
     QN_TRY(write_style_constants(&md->sys, &group));
@@ -104,12 +103,10 @@ qn_status md_write_frame(md_state *md) {
     qn_file *file = md->sys.app->fields;
     if (file == NULL || md->sys.natoms == 0) return QN_OK;
 
-    /* Within a run atoms can only be lost. */
-    const bool goes_on = trajectory->open && trajectory->atoms == md->sys.natoms;
-    uint64_t identity = trajectory->identity;
-    if (!goes_on || md->script.clock.step == md->script.run.first)
-        QN_TRY(hash_constants(&md->sys, &identity));
-    if (!goes_on || identity != trajectory->identity) QN_TRY(begin_group(md, identity));
+    uint64_t identity;
+    QN_TRY(hash_constants(&md->sys, &identity));
+    if (!trajectory->open || trajectory->atoms != (int64_t)identity)
+        QN_TRY(begin_group(md, identity));
     const int64_t step = md->script.clock.step + trajectory->step_shift;
     if (step == trajectory->last_step) return QN_OK;
     trajectory->last_step = step;
