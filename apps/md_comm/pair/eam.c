@@ -23,7 +23,7 @@ static bool is_on_shelf(const char *name, char path[QN_PATH_LIMIT]) {
 }
 
 /* Only rank 0 reads files, and only its environment counts. */
-static qn_status find_file(md_pair *pair, const char *name, char path[QN_PATH_LIMIT]) {
+qn_status md_find_potential_file(md_pair *pair, const char *name, char path[QN_PATH_LIMIT]) {
     memset(path, 0, QN_PATH_LIMIT);
     if (qn_deck_locate(pair->sys->app->deck, name, path)) return QN_OK;
     if (!qn_comm_any(pair->sys->comm, pair->sys->app->rank == 0 && is_on_shelf(name, path)))
@@ -35,6 +35,15 @@ static qn_status find_file(md_pair *pair, const char *name, char path[QN_PATH_LI
     return QN_OK;
 }
 
+qn_status md_fail_units(const md_pair *pair, const char *name, const char *units) {
+    return qn_fail(QN_BAD_INPUT, "%s is in %s units and the deck in %s; use `units %s`", name,
+                   units, pair->sys->units.name, units);
+}
+
+double md_electronvolt(const md_pair *pair) {
+    return pair->sys->units.style == MD_UNITS_REAL ? kcal_per_mol_an_ev : 1;
+}
+
 static void scale(double *values, int count, double factor) {
     for (int n = 0; n < count; n++) values[n] *= factor;
 }
@@ -43,8 +52,7 @@ static void scale(double *values, int count, double factor) {
 static qn_status convert_units(md_pair *pair, md_eam_file *file, const char *name) {
     if (file->units[0] == '\0' || strcmp(file->units, pair->sys->units.name) == 0) return QN_OK;
     if (qn_find_choice(file->units, "metal|real") < 0 || pair->sys->units.style == MD_UNITS_LJ)
-        return qn_fail(QN_BAD_INPUT, "%s is in %s units and the deck in %s; use `units %s`", name,
-                       file->units, pair->sys->units.name, file->units);
+        return md_fail_units(pair, name, file->units);
     qn_warn(pair->sys->app, "Converting the potential in %s from %s units to %s units", name,
             file->units, pair->sys->units.name);
     const double factor =
@@ -61,7 +69,7 @@ static qn_status convert_units(md_pair *pair, md_eam_file *file, const char *nam
 qn_status md_load_eam_file(md_pair *pair, const char *name) {
     md_potential *potential = &pair->potential;
     char path[QN_PATH_LIMIT];
-    QN_TRY(find_file(pair, name, path));
+    QN_TRY(md_find_potential_file(pair, name, path));
     md_eam_file *files = realloc(potential->files, (potential->file_count + 1) * sizeof *files);
     if (files == NULL) return qn_fail(QN_SYSTEM_FAILED, "out of memory for %s", name);
     potential->files = files;
@@ -76,13 +84,16 @@ qn_status md_load_eam_file(md_pair *pair, const char *name) {
 
 void md_set_element(md_pair *pair, int type, int element) {
     md_potential *potential = &pair->potential;
-    potential->source[type].file = potential->file_count;
+    potential->source[type].file = element < 0 ? 0 : potential->file_count;
     potential->source[type].element = element;
-    pair->sys->mass[type] = potential->files[potential->file_count - 1].element[element].mass;
+    if (element >= 0)
+        pair->sys->mass[type] = potential->files[potential->file_count - 1].element[element].mass;
 }
 
+/* NULL for a type that the potential leaves out, whose functions are zero. */
 static const md_eam_file *file_of(const md_pair *pair, int type) {
-    return &pair->potential.files[pair->potential.source[type].file - 1];
+    const int file = pair->potential.source[type].file;
+    return file == 0 ? NULL : &pair->potential.files[file - 1];
 }
 
 static const md_element *element_of(const md_pair *pair, int type) {
@@ -165,7 +176,9 @@ static qn_status make_splines(md_pair *pair, function_kind kind, axis on, md_spl
     for (int function = first; function < functions; function++) {
         const int i = (function - first) % pair->sys->types + 1,
                   j = (function - first) / pair->sys->types + 1;
-        for (int k = 0; k < on.points; k++) values.data[k] = sample(pair, kind, i, j, on, k);
+        if (file_of(pair, i) == NULL || (of_two && file_of(pair, j) == NULL)) continue;
+        for (int k = 0; k < on.points; k++)
+            values.data[k] = sample(pair, kind, i, of_two ? j : i, on, k);
         fit_hermite_cubics(values.data, on.points, (double(*)[4]) & qn_at(cubic, function, 0, 0));
     }
     QN_TRY(qn_view_create(pair->sys->exec, copy, "EAM splines", QN_UNINITIALIZED, functions,
@@ -186,10 +199,11 @@ qn_status md_prepare_eam(md_pair *pair) {
     axis r = {0}, rho = {0};
     double r_limit = 0;
     for (int type = 1; type <= pair->sys->types; type++) {
-        if (pair->potential.source[type].file == 0)
+        const md_eam_file *file = file_of(pair, type);
+        if (file == NULL && pair->is_part) continue;
+        if (file == NULL)
             return qn_fail(QN_BAD_INPUT,
                            "All pair coeffs are not set; type %d has no potential file", type);
-        const md_eam_file *file = file_of(pair, type);
         r.step = fmax(r.step, file->r_step);
         rho.step = fmax(rho.step, file->rho_step);
         r_limit = fmax(r_limit, (file->r_points - 1) * file->r_step);
@@ -204,7 +218,7 @@ qn_status md_prepare_eam(md_pair *pair) {
 
     const double range = field->cutoff + pair->lists->rules.skin;
     eam->types = pair->sys->types;
-    field->well_depth = pair->sys->units.style == MD_UNITS_REAL ? kcal_per_mol_an_ev : 1;
+    field->well_depth = md_electronvolt(pair);
     field->mixed = pair->sys->types > 1;
     eam->density_stride = pair->potential.style == MD_STYLE_FS ? pair->sys->types : 0;
     pair->potential.warned_beyond_table = false;

@@ -8,13 +8,16 @@
 
 enum { FEWEST_POINTS = 6 }; /* resampling drops one, and a slope takes five */
 
+qn_status md_read_units(void *context, qn_text *text) {
+    char *units = context;
+    const char *title = qn_text_line(text), *tag = title ? strstr(title, "UNITS:") : NULL;
+    if (tag == NULL || sscanf(tag, "UNITS: %63s", units) != 1) units[0] = '\0';
+    return title ? QN_OK : qn_text_fail(text, "the file ends before its header does");
+}
+
 static qn_status read_titles(md_eam_file *file, qn_text *text, int lines) {
-    for (int n = 0; n < lines; n++) {
-        const char *title = qn_text_line(text);
-        if (title == NULL) return qn_text_fail(text, "the file ends before its header does");
-        const char *tag = n == 0 ? strstr(title, "UNITS:") : NULL;
-        if (tag != NULL && sscanf(tag, "UNITS: %63s", file->units) != 1) file->units[0] = '\0';
-    }
+    char unused[QN_NAME_LIMIT];
+    for (int n = 0; n < lines; n++) QN_TRY(md_read_units(n == 0 ? file->units : unused, text));
     return QN_OK;
 }
 

@@ -33,6 +33,9 @@ typedef struct {
     md_element element[MD_ELEMENT_LIMIT];
 } md_eam_file;
 
+/* A reader for qn_deck_read, into QN_NAME_LIMIT bytes: the units that a line names, or "". */
+qn_status md_read_units(void *context, qn_text *text);
+
 /* Readers for qn_deck_read, into an empty md_eam_file, which the caller frees even on failure. */
 qn_status md_read_funcfl(void *context, qn_text *text);
 qn_status md_read_setfl(void *context, qn_text *text);

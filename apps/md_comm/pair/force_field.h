@@ -111,7 +111,7 @@ QN_KERNEL_INLINE md_pair_terms md_pair_at(const md_force_field *field, const md_
                                           md_variant variant, const md_partners *of, qn_pack r2) {
     const bool by_type = variant.mixed && variant.style != MD_STYLE_EAM;
     qn_pack c[MD_CONSTANTS];
-    QN_UNROLL(8)
+    QN_UNROLL(9)
     for (int n = 0; n < MD_CONSTANTS; n++)
         c[n] = by_type ? qn_pack_gather_row(&qn_at(field->by_type, n, of->type_i, 0),
                                             field->by_type.extent[2], of->type_j)

@@ -15,8 +15,8 @@ QN_KERNEL_INLINE md_pair_terms md_lj_cut(const qn_pack *c, qn_pack r2, qn_mask n
 }
 
 #if QN_PASS_HOST
-static inline void md_lj_cut_constants(const double *coeffs, double *c) {
-    const double epsilon = coeffs[0], sigma = coeffs[1];
+static inline void md_lj_cut_constants(const md_pair_setting *setting, double *c) {
+    const double epsilon = setting->coeffs.of[0], sigma = setting->coeffs.of[1];
     c[MD_SCALE] = 48 * epsilon * pow(sigma, 12);
     c[MD_LJ_MINIMUM] = c[MD_SCALE] != 0 ? 0.5 / pow(sigma, 6) : 0;
     c[MD_LJ_ENERGY12] = 4 * epsilon * pow(sigma, 12);

@@ -67,6 +67,8 @@ typedef struct {
 #define MD_MODELS(X)                                                                               \
     X(md_snap_model, "snap")                                                                       \
     X(md_overlay_model, "hybrid/overlay")                                                          \
+    X(md_hybrid_model, "hybrid")                                                                   \
+    X(md_zero_model, "zero")                                                                       \
     X(md_hooke_model, "gran/hooke/history")
 
 #define MD_MODEL_DECLARATION(model, name) extern const md_model model;

@@ -18,7 +18,8 @@ QN_KERNEL_INLINE md_pair_terms md_morse(const qn_pack *c, qn_pack r2, qn_mask ne
 }
 
 #if QN_PASS_HOST
-static inline void md_morse_constants(const double *coeffs, double *c) {
+static inline void md_morse_constants(const md_pair_setting *setting, double *c) {
+    const double *coeffs = setting->coeffs.of;
     c[MD_SCALE] = 2 * coeffs[0] * coeffs[1];
     c[MD_MORSE_D0] = coeffs[0];
     c[MD_MORSE_ALPHA] = coeffs[1];

@@ -25,15 +25,26 @@ void md_potential_free(md_pair *pair) {
     memset(potential, 0, sizeof *potential);
 }
 
+void md_free_field(md_pair *pair) {
+    md_system *sys = pair->sys;
+    qn_view_free(sys->exec, &pair->field.by_type);
+    for (int n = 0; n < QN_COUNT_OF(pair->splines); n++) qn_view_free(sys->exec, &pair->splines[n]);
+    qn_columns_remove(&sys->set, &pair->slope);
+}
+
+void md_request_cutoff(const md_pair *pair, md_list_request *request) {
+    const double range = pair->field.cutoff + pair->lists->rules.skin;
+    request->cutoff = pair->field.cutoff;
+    request->list2 = range * range;
+}
+
 qn_status md_pair_prepare(md_pair *pair, md_list_request *request) {
     md_system *sys = pair->sys;
     md_force_field *field = &pair->field;
     const bool eam = pair->potential.style >= MD_STYLE_EAM;
     if (pair->potential.style == MD_STYLE_NONE)
         return qn_fail(QN_BAD_INPUT, "a run needs a potential; put pair_style first");
-    qn_view_free(sys->exec, &field->by_type);
-    for (int n = 0; n < QN_COUNT_OF(pair->splines); n++) qn_view_free(sys->exec, &pair->splines[n]);
-    qn_columns_remove(&sys->set, &pair->slope);
+    md_free_field(pair);
     if (pair->potential.model) {
         *field = (md_force_field){.style = MD_STYLE_MODEL};
         *request = (md_list_request){0};

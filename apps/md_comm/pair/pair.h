@@ -23,7 +23,7 @@ typedef struct {
     void *state;
 
     /* Pairwise styles. */
-    double cutoff;
+    double cutoff, inner;
     md_mixing mixing;
     bool shift, tail;
     md_coeffs *coeffs;               /* for each pair of types, once one is set */
@@ -33,7 +33,7 @@ typedef struct {
     md_eam_file *files;
     int file_count;
     struct {
-        int file, element; /* `file` counts from 1 */
+        int file, element; /* `file` counts from 1, and is 0 for none; SNAP uses these too */
     } source[MD_TYPE_LIMIT + 1];
     bool warned_beyond_table; /* in this run */
 } md_potential;
@@ -44,6 +44,7 @@ struct md_pair {
     md_system *sys;
     md_neighbor *lists;
     bool tuned;
+    bool is_part;                  /* of a hybrid potential, which may leave types out */
     const md_engine *usual_engine; /* for pairwise styles and EAM, on this back end */
     md_potential potential;
     md_bonds bonds;
@@ -73,9 +74,35 @@ void md_potential_free(md_pair *pair);
  */
 qn_status md_pair_prepare(md_pair *pair, md_list_request *request);
 
+/* All local. The first frees what the one above made. The second asks for lists as far as the
+ * field's cutoff, for all types. The third is that energy in the deck's units, or 1. */
+void md_free_field(md_pair *pair);
+void md_request_cutoff(const md_pair *pair, md_list_request *request);
+double md_electronvolt(const md_pair *pair);
+
+/* Local. Shifts the prepared energies that jump at a cutoff, or shifts them back. */
+qn_status md_remove_jumps(md_pair *pair, bool remove);
+
 /* Local. For engines whose kernels write `next_x`: before the launch, and after it. */
 qn_status md_borrow_next_positions(md_pair *pair);
 void md_take_next_positions(md_pair *pair);
+
+/* ---- settings.c ---- */
+
+/* Models have the numbers from MD_STYLE_MODEL on, and other styles have no model. */
+md_pair_style md_arg_pair_style(qn_args *args);
+const md_model *md_model_of(md_pair_style style);
+
+/* Take a style's own words of pair_style, for a potential that is empty or is of that style and has
+ * no model; and the rest of pair_coeff. */
+qn_status md_take_settings(md_pair *pair, md_pair_style style, qn_args *args);
+qn_status md_take_coeffs(md_pair *pair, qn_span first, qn_span second, qn_args *args);
+
+/* Local. For a pair_coeff that must be of all types, and must have an element left for each. An
+ * element is its place among the names, or -1 for a part's NULL. */
+qn_status md_require_elements(const md_pair *pair, qn_span first, qn_span second,
+                              const qn_args *args, const char *files);
+int md_arg_element(const md_pair *pair, qn_args *args, const char *const *names, int count);
 
 /* ---- pairwise.c; all local but md_prepare_pairwise ---- */
 
@@ -101,6 +128,7 @@ md_coeffs md_mixed_coeffs(const md_pair *pair, int i, int j);
 
 /* QN_BAD_INPUT unless there are coefficients for every pair. */
 qn_status md_require_coeffs(const md_pair *pair);
+qn_status md_fail_unset(int i, int j);
 
 qn_status md_prepare_pairwise(md_pair *pair);
 
@@ -109,7 +137,13 @@ qn_status md_load_constants(md_pair *pair, bool shift);
 
 /* ---- eam.c ---- */
 
-/* Reads a file as the potential's last, and gives a type one of its elements. */
+/* Looks in the working directory, beside the open decks, and in LAMMPS_POTENTIALS. */
+qn_status md_find_potential_file(md_pair *pair, const char *name, char path[QN_PATH_LIMIT]);
+
+/* Local. QN_BAD_INPUT, for a file whose units are not the deck's. */
+qn_status md_fail_units(const md_pair *pair, const char *name, const char *units);
+
+/* Reads a file as the potential's last, and gives a type one of its elements, or with -1 none. */
 qn_status md_load_eam_file(md_pair *pair, const char *name);
 void md_set_element(md_pair *pair, int type, int element);
 

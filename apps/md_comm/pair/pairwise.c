@@ -21,16 +21,20 @@ double md_arg_cutoff(qn_args *args) {
 }
 
 md_coeffs md_arg_coeffs(const md_pairwise_style *style, qn_args *args) {
-    md_coeffs coeffs = {.of = {qn_arg_real(args, style->coeffs[0])}};
+    md_coeffs coeffs = {
+        .of = {(style->of_nuclei ? qn_arg_nonnegative : qn_arg_real)(args, style->coeffs[0])}};
     for (int n = 1; n < style->count; n++)
         coeffs.of[n] = qn_arg_nonnegative(args, style->coeffs[n]);
-    coeffs.cutoff = qn_args_left(args) ? md_given_cutoff(md_arg_cutoff(args)) : 0;
+    if (qn_args_left(args) && !style->of_nuclei)
+        coeffs.cutoff = md_given_cutoff(md_arg_cutoff(args));
     return coeffs;
 }
 
 qn_status md_set_coeffs(md_pair *pair, int i, int j, md_coeffs coeffs) {
     md_potential *potential = &pair->potential;
     const int64_t types = pair->sys->types;
+    if (md_pairwise_style_of(potential->style)->of_nuclei && i == j && coeffs.of[0] != coeffs.of[1])
+        return qn_fail(QN_BAD_INPUT, "type %d cannot have two atomic numbers", i);
     if (potential->coeffs == NULL)
         QN_TRY(qn_calloc("pair_coeff", types * types, sizeof coeffs, &potential->coeffs));
     if (coeffs.cutoff == 0) coeffs.cutoff = md_given_cutoff(potential->cutoff);
@@ -57,6 +61,8 @@ md_coeffs md_mixed_coeffs(const md_pair *pair, int i, int j) {
         given.cutoff = fmax(given.cutoff, 0);
         return given;
     }
+    if (md_pairwise_style_of(pair->potential.style)->of_nuclei)
+        return (md_coeffs){{a.of[0], b.of[0]}, a.cutoff};
     md_coeffs mixed = {.of = {sqrt(a.of[0] * b.of[0]), mix_lengths(mixing, a.of[1], b.of[1])},
                        .cutoff = mix_lengths(mixing, fmax(a.cutoff, 0), fmax(b.cutoff, 0))};
     if (mixing == MD_MIX_SIXTHPOWER && mixed.of[1] > 0)
@@ -64,14 +70,16 @@ md_coeffs md_mixed_coeffs(const md_pair *pair, int i, int j) {
     return mixed;
 }
 
+qn_status md_fail_unset(int i, int j) {
+    return qn_fail(QN_BAD_INPUT, "All pair coeffs are not set; add pair_coeff %d %d", i, j);
+}
+
 qn_status md_require_coeffs(const md_pair *pair) {
     const md_pairwise_style *style = md_pairwise_style_of(pair->potential.style);
     const int types = pair->sys->types;
     for (int i = 1; i <= types; i++)
         for (int j = i; j <= (style && style->mixes ? i : types); j++)
-            if (md_given_coeffs(pair, i, j).cutoff == 0)
-                return qn_fail(QN_BAD_INPUT, "All pair coeffs are not set; add pair_coeff %d %d", i,
-                               j);
+            if (md_given_coeffs(pair, i, j).cutoff == 0) return md_fail_unset(i, j);
     return QN_OK;
 }
 
@@ -81,13 +89,18 @@ static void find_constants(const md_pair *pair, int i, int j, bool shift, double
     md_force_field uncut = {.alike[MD_CUT2] = INFINITY};
     memset(c, 0, sizeof uncut.alike);
     if (coeffs.cutoff == 0) return;
-    md_pairwise_style_of(pair->potential.style)->constants(coeffs.of, uncut.alike);
+    static const double coulomb[] = {
+        [MD_UNITS_LJ] = 1, [MD_UNITS_METAL] = 14.399645, [MD_UNITS_REAL] = 332.06371};
+    const md_pair_setting setting = {coeffs, pair->potential.inner,
+                                     coulomb[pair->sys->units.style]};
+    const md_pairwise_style *style = md_pairwise_style_of(pair->potential.style);
+    style->constants(&setting, uncut.alike);
     memcpy(c, uncut.alike, sizeof uncut.alike);
     c[MD_CUT2] = coeffs.cutoff * coeffs.cutoff;
     c[MD_LIST2] = range * range;
     const md_partners any = {.listed = qn_pack_first(1)};
     const md_variant variant = {.style = pair->potential.style};
-    if (shift)
+    if (shift && !style->of_nuclei)
         c[MD_OFFSET] = md_pair_at(&uncut, NULL, variant, &any, qn_pack_of(c[MD_CUT2])).energy[0];
 }
 
@@ -151,7 +164,8 @@ qn_status md_prepare_pairwise(md_pair *pair) {
                 return qn_fail(QN_BAD_INPUT,
                                "epsilons of opposite signs do not mix; add pair_coeff %d %d", i, j);
             field->cutoff = fmax(field->cutoff, coeffs.cutoff);
-            if (coeffs.cutoff > 0) field->well_depth = fmax(field->well_depth, fabs(coeffs.of[0]));
+            if (coeffs.cutoff > 0 && !style->of_nuclei)
+                field->well_depth = fmax(field->well_depth, fabs(coeffs.of[0]));
         }
     }
     QN_TRY(qn_view_create(pair->sys->exec, &field->by_type, "pair constants", QN_DEVICE,

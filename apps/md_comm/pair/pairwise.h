@@ -16,7 +16,7 @@
 /* The constants of a pair of types. A style's fpair is proportional to MD_SCALE, and its energy
  * does not use it, so that an engine can apply it once for each atom. The engines subtract
  * MD_OFFSET. */
-enum { MD_CUT2, MD_LIST2, MD_OFFSET, MD_SCALE, MD_OWN_CONSTANTS, MD_CONSTANTS = 8 };
+enum { MD_CUT2, MD_LIST2, MD_OFFSET, MD_SCALE, MD_OWN_CONSTANTS, MD_CONSTANTS = 9 };
 
 /* The force on atom i is `fpair` times its offset from j. */
 typedef struct {
@@ -32,6 +32,13 @@ typedef struct {
     double of[MD_COEFF_LIMIT], cutoff;
 } md_coeffs;
 
+/* All that a pair's constants come from. */
+typedef struct {
+    md_coeffs coeffs;
+    double inner;   /* cutoff */
+    double coulomb; /* the energy of two elementary charges at a distance of 1 */
+} md_pair_setting;
+
 typedef struct {
     const char *short_name; /* of its group in restart files, and of its cases */
     int count;
@@ -41,8 +48,12 @@ typedef struct {
     bool mixes;   /* they are an energy and a length, to which the mixing rules apply */
     double flops; /* of a pair, for the run's model and to choose the CPU's schedule */
 
-    /* Sets MD_SCALE and the style's own. */
-    void (*constants)(const double *coeffs, double *c);
+    /* The coefficients are instead the two atomic numbers. The style has an inner cutoff too, and a
+     * pair has none of its own. */
+    bool of_nuclei;
+
+    /* Sets MD_SCALE, the style's own, and any MD_OFFSET that is part of the potential. */
+    void (*constants)(const md_pair_setting *setting, double *c);
 
     /* Optional. The integrals beyond the cutoff of r^2 times the energy, and of r^3 / 3 times the
      * force. */

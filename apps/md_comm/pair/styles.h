@@ -4,7 +4,8 @@
 
 #include "pair/lj_cut.h"
 #include "pair/morse.h"
+#include "pair/zbl.h"
 
-#define MD_PAIRWISE_STYLES(X) X(lj_cut, "lj/cut") X(morse, "morse")
+#define MD_PAIRWISE_STYLES(X) X(lj_cut, "lj/cut") X(morse, "morse") X(zbl, "zbl")
 
 #endif
