@@ -2,6 +2,8 @@
  *
  * A team has an atom in each lane of its packs, and keeps their matrices in scratch memory. Its
  * threads share out the neighbours, or the families. So all lanes follow the same tables. */
+#define QN_LARGEST_TEAM 512
+
 #include "snap/complex.h"
 #include "snap/snap.h"
 
@@ -432,7 +434,7 @@ QN_TEAM_KERNEL(md_snap_gradients, k, team) {
 
 #if QN_PASS_HOST
 qn_status md_find_snap_gradients(qn_exec *exec, const md_snap *snap, int64_t atoms) {
-    enum { LEAST_BATCH = 7, GPU_THREADS = 512 };
+    enum { LEAST_BATCH = 7 };
     const int twojmax = snap->tables.parameters.twojmax;
     const md_snap_gradients_args args = {.tables = snap->tables,
                                          .atoms = snap->atoms,
@@ -446,8 +448,8 @@ qn_status md_find_snap_gradients(qn_exec *exec, const md_snap *snap, int64_t ato
     int width = gpu ? MD_SNAP_BLOCK : QN_PACK;
     while (gpu && qn_scratch_bytes(double, scratch_doubles(&args, width)) > most) width /= 2;
     const int64_t bytes = qn_scratch_bytes(double, scratch_doubles(&args, width));
-    const int threads =
-        gpu ? GPU_THREADS / width / (2 * bytes <= most ? 2 : 1) : QN_MIN(qn_team_size(exec, 1), 2);
+    const int threads = gpu ? QN_LARGEST_TEAM / width / (2 * bytes <= most ? 2 : 1)
+                            : QN_MIN(qn_team_size(exec, 1), 2);
     const qn_shape league = qn_league(qn_ceil_div(atoms, width), threads, gpu ? width : 1, bytes);
     return qn_launch_with(exec, md_snap_gradients, qn_uneven(league), args);
 }

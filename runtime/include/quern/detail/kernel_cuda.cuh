@@ -140,6 +140,14 @@ __device__ __forceinline__ void reduce_league(const qn_cuda_grid &grid, Body bod
                                                 const __grid_constant__ qn_cuda_grid grid)
 #define QN_RANGE_GLOBAL(name) QN_GLOBAL(name, __launch_bounds__(QN_CUDA_BLOCK))
 
+/* A kernel file may define QN_LARGEST_TEAM, in threads times lanes, before it includes anything.
+ * Its team kernels then use few enough registers for a team of that size. */
+#ifdef QN_LARGEST_TEAM
+#define QN_TEAM_GLOBAL(name) QN_GLOBAL(name, __launch_bounds__(QN_LARGEST_TEAM))
+#else
+#define QN_TEAM_GLOBAL(name) QN_GLOBAL(name, )
+#endif
+
 #define QN_CUDA_FORM(name, symbol, pattern, rank, vectorised, value_bytes)                         \
     QN_EXPORT const qn_kernel_form qn_cuda_form_##symbol = {#name,                                 \
                                                             pattern,                               \
@@ -179,14 +187,14 @@ __device__ __forceinline__ void reduce_league(const qn_cuda_grid &grid, Body bod
     QN_CUDA_FORM(name, name##_scan_by_##reducer, QN_PATTERN_SCAN, 1, false, sizeof(reducer))
 
 #define QN_WRAP_TEAM(name)                                                                         \
-    QN_GLOBAL(name, ) {                                                                            \
+    QN_TEAM_GLOBAL(name) {                                                                         \
         qn_team team = quern::team_of(grid, blockIdx.x);                                           \
         name##_body(&args, &team);                                                                 \
     }                                                                                              \
     QN_CUDA_FORM(name, name, QN_PATTERN_FOR, QN_TEAM_RANK, false, 0)
 
 #define QN_WRAP_TEAM_REDUCE(name, reducer)                                                         \
-    QN_GLOBAL(name, ) {                                                                            \
+    QN_TEAM_GLOBAL(name) {                                                                         \
         quern::reduce_league<QN_CUDA_REDUCER(reducer)>(                                            \
             grid, [&](qn_team *team, reducer *value) { name##_body(&args, team, value); });        \
     }                                                                                              \
