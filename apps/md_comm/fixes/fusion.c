@@ -12,11 +12,24 @@ QN_REDUCE_KERNEL(md_count_claimed, k, i, count, qn_sum_i64) {
 }
 
 #if QN_PASS_HOST
-void md_absorb(qn_context *context, const qn_source *fix, md_mover mover) {
+void md_absorb(qn_context *context, qn_source *fix, md_mover mover) {
+    md_absorb_changing(context, fix, mover, NULL);
+}
+
+void md_absorb_changing(qn_context *context, qn_source *fix, md_mover mover, qn_hook *before_step) {
     md_absorbed *absorbed = &context->absorbed;
     if (absorbed->count == MD_ABSORBED_LIMIT) return;
     absorbed->fix[absorbed->count] = fix;
+    absorbed->before_step[absorbed->count] = before_step;
     absorbed->mover[absorbed->count++] = mover;
+}
+
+qn_status md_plan_fused_step(qn_context *context, md_verlet *verlet) {
+    const md_absorbed *absorbed = &context->absorbed;
+    for (int n = 0; n < absorbed->count; n++)
+        if (absorbed->before_step[n]) QN_TRY(absorbed->before_step[n](context, absorbed->fix[n]));
+    *verlet = md_context_verlet(context);
+    return QN_OK;
 }
 
 qn_status md_claim_atoms(qn_context *context, const qn_source *fix) {

@@ -13,7 +13,7 @@ static qn_status plan_special_pairs(md_pair *pair) {
     partners->required = pair->bonds.field.style != MD_BOND_NONE;
     for (int apart = 1; apart <= 3 && pair->sys->bonds.count > 0; apart++) {
         const double weight = potential->weight[apart - 1];
-        if (weight == 1) continue;
+        if (weight == 1 || pair->potential.model == &md_zero_model) continue;
         if (pair->potential.model)
             return qn_fail(QN_BAD_INPUT, "this pair style needs `special_bonds lj 1 1 1`");
         if (!pairwise && (weight != 0 || potential->coulomb_weight[apart - 1] != 0)) continue;

@@ -1,6 +1,6 @@
-/* A run, in the stages of LAMMPS's Verlet integrator. Where fix nve is the only fix that acts
- * within a step and there is no output, the engine does that step's last stages and the next step's
- * first as it finds the forces. */
+/* A run, in the stages of LAMMPS's Verlet integrator. Where the engine can do the work of all the
+ * fixes (fixes/fusion.h) and there is no output, it does that step's last stages and the next
+ * step's first as it finds the forces. */
 #include "run/run.h"
 
 #include <stdio.h>
@@ -27,6 +27,16 @@ static qn_status write_output(md_state *md) {
     return md_trajectory_due(md) ? md_write_frame(md) : QN_OK;
 }
 
+/* Whether a single fix acts between one step's forces and the next step's drift. */
+static bool has_one_mover(const md_state *md) {
+    int count = 0;
+    QN_EACH(qn_source, fix, md->script.fixes) {
+        qn_hook *const *at = fix->style->at;
+        count += at[MD_INITIAL_INTEGRATE] || at[MD_FINAL_INTEGRATE] || at[MD_END_OF_STEP];
+    }
+    return count == 1;
+}
+
 /* *begun says that the step before has done this one's first stage. */
 static qn_status take_step(md_state *md, bool *begun, bool *stop) {
     qn_script *script = &md->script;
@@ -40,11 +50,13 @@ static qn_status take_step(md_state *md, bool *begun, bool *stop) {
     const bool output = output_due(md);
     *begun = md->fused && !output;
     if (*begun) {
-        md_verlet verlet = md_context_verlet(&md->context);
+        md_verlet verlet;
+        QN_TRY(md_plan_fused_step(&md->context, &verlet));
         verlet.watch = md_watch_next_step(&md->lists);
         return pair->engine->advance(pair, &verlet);
     }
 
+    md->context.unobserved = !output && has_one_mover(md);
     QN_TRY(md_find_forces(pair, output ? &md->tally : NULL));
     QN_TRY(run_fixes(md, MD_POST_FORCE));
     QN_TRY(run_fixes(md, MD_FINAL_INTEGRATE));

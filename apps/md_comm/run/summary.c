@@ -73,7 +73,8 @@ qn_status md_report_run(md_state *md) {
     const md_pairwise_style *style = md_pairwise_style_of(md->pair.field.style);
 
     /* Any method reads and writes positions and velocities, and works once on each listed pair. */
-    const double bytes_an_atom = 4 * 3 * sizeof(double), flops_a_pair = md->pair.flops_a_pair;
+    const double bytes_an_atom = (md->sys.style == MD_SPHERES ? 20 : 12) * sizeof(double),
+                 flops_a_pair = md->pair.flops_a_pair;
     qn_phase_model(md->sys.app, "loop", steps * atoms * bytes_an_atom,
                    steps * pairs * flops_a_pair);
     const md_bond_style bonds = md->pair.bonds.field.style;

@@ -53,6 +53,21 @@ QN_KERNEL(md_copy_rows, k, i) {
         qn_at(k->to, i, axis) = k->from.data ? qn_at(k->from, i, axis) : MD_FAR;
 }
 
+typedef struct {
+    md_atom_arrays atoms;
+    md_verlet verlet;
+} md_try_bath_args;
+QN_DECLARE_KERNEL(md_try_bath);
+
+QN_KERNEL(md_try_bath, k, i) {
+    const md_atom_arrays *atoms = &k->atoms;
+    const md_slots slot = md_one_slot(i);
+    const md_vectors added = md_langevin_force(&k->verlet.langevin, atoms, k->verlet.mask, slot,
+                                               md_load_vectors(&atoms->v, slot));
+    md_store_vectors(&atoms->f, slot,
+                     md_add_scaled(md_load_vectors(&atoms->f, slot), qn_pack_of(1), added));
+}
+
 #if QN_PASS_HOST
 #include "run/verify.h"
 
@@ -64,6 +79,18 @@ static void report(const md_system *sys, double worst) {
     qn_check(sys->app, "step_error", sys->set.count > 0 ? worst : 0, 1);
 }
 
+/* A heat bath's work in this step is no part of the run. */
+static qn_status try_fused_step(md_state *md) {
+    md_system *sys = &md->sys;
+    md_verlet verlet;
+    QN_TRY(md_plan_fused_step(&md->context, &verlet));
+    QN_TRY(qn_view_create(sys->exec, &verlet.langevin.work, "tried work", QN_DEVICE,
+                          verlet.langevin.groups ? sys->set.count : 0));
+    const qn_status status = md->pair.engine->advance(&md->pair, &verlet);
+    qn_view_free(sys->exec, &verlet.langevin.work);
+    return status;
+}
+
 /* Runs the fixes of a stage, or with MD_STAGES the fused step, and checks the drift. It leaves the
  * atoms as they were, and the new velocities in `tried_v`. */
 static qn_status try_and_undo(md_state *md, int stage, qn_f64_2d *tried_v) {
@@ -72,8 +99,7 @@ static qn_status try_and_undo(md_state *md, int stage, qn_f64_2d *tried_v) {
     md_verlet verlet = md_context_verlet(&md->context);
     double worst;
     QN_TRY(copy(sys, *tried_v, sys->atoms.v));
-    QN_TRY(stage == MD_STAGES ? md->pair.engine->advance(&md->pair, &verlet)
-                              : qn_run_stage(md->script.fixes, stage));
+    QN_TRY(stage == MD_STAGES ? try_fused_step(md) : qn_run_stage(md->script.fixes, stage));
     if (stage == MD_FINAL_INTEGRATE) verlet.dt = 0;
     QN_TRY(qn_reduce(sys->exec, md_drift_error, sys->set.count, &worst, .atoms = sys->atoms,
                      .verlet = verlet, .before = before.ro, .after = sys->atoms.x.ro,
@@ -116,6 +142,9 @@ static qn_status try_step(md_state *md, qn_f64_2d *tried_v, md_force_error *forc
     QN_TRY(md_tally_conserved(md, tally));
     QN_TRY(md_compare_forces(md, forces));
     if (!tried) return QN_OK;
+    if (md->context.verlet.langevin.groups)
+        QN_TRY(qn_launch(sys->exec, md_try_bath, sys->set.count, .atoms = sys->atoms,
+                         .verlet = md_context_verlet(&md->context)));
     QN_TRY(check_kick(md, *tried_v, 2, forces->mean_limit + error_of_mean_pair(md, tally)));
     QN_TRY(try_and_undo(md, MD_FINAL_INTEGRATE, tried_v));
     QN_TRY(check_kick(md, *tried_v, 1, 0));

@@ -4,6 +4,8 @@
 #include <float.h>
 #include <stdlib.h>
 
+#include "run/trial_spheres.h"
+
 enum { SAMPLES = 16 };
 
 /* Gives all ranks the record of the atom that is `place`-th among all slots, or the last before it.
@@ -64,6 +66,13 @@ static bool takes_steps(const md_state *md) {
     return md->script.run.last > md->script.run.first;
 }
 
+static bool fixes_change_forces(const md_state *md) {
+    QN_EACH(qn_source, fix, md->script.fixes) {
+        if (fix->style->at[MD_POST_FORCE]) return true;
+    }
+    return false;
+}
+
 qn_status md_begin_audit(md_state *md, md_audit *audit) {
     md_tally tally = md->tally;
     QN_TRY(md_compare_forces(md, &audit->forces));
@@ -75,12 +84,12 @@ qn_status md_finish_audit(md_state *md, md_audit *audit) {
     md_tally tally = md->tally;
     if (takes_steps(md)) {
         const qn_stopwatch watch = md->script.run.watch;
-        /* Where steps are not fused, a fix may have changed the last step's forces. */
-        if (md->fused && md->pair.engine->mover == MD_MOVES_POINTS &&
+        if (!fixes_change_forces(md) && md->pair.engine->mover == MD_MOVES_POINTS &&
             md_lists_are_current(&md->lists))
             QN_TRY(md_compare_forces(md, &audit->forces));
         QN_TRY(md_reneighbor(&md->lists));
         QN_TRY(md_try_step(md, &audit->forces, &tally));
+        QN_TRY(md_try_sphere_step(md, &audit->forces));
         md->script.run.watch = watch;
     }
     QN_TRY(md_check_conservation(md, audit, &tally));

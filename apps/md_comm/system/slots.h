@@ -63,10 +63,14 @@ QN_INLINE bool md_in_groups(qn_const_i32_1d mask, uint32_t groups, int64_t i) {
 
 QN_INLINE qn_mask md_members(qn_const_i32_1d mask, uint32_t groups, md_slots slots) {
     if (groups & 1) return qn_pack_first(slots.count);
-    unsigned bits = 0;
-    for (int lane = 0; lane < slots.count; lane++)
-        bits |= (unsigned)md_in_groups(mask, groups, slots.first + lane) << lane;
-    return qn_mask_of_bits(bits);
+    if (groups == 0) return qn_pack_first(0);
+    const qn_pack_index shared =
+        md_load_indices(&qn_at(mask, slots.first), slots) & (int32_t)groups;
+#if QN_PASS_CUDA
+    return shared != 0;
+#else
+    return qn_pack_less(qn_pack_of_index(shared != 0), qn_pack_of(0)); /* true is -1 */
+#endif
 }
 
 #if QN_PASS_HOST
