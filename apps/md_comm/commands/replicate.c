@@ -6,6 +6,8 @@
 #include <quern/route.h>
 
 #include "commands/commands.h"
+#include "commands/directory.h"
+#include "commands/edit.h"
 
 /* The new atoms are numbered by old atom and then by copy, and each rank makes an even share. */
 typedef struct {
@@ -13,7 +15,71 @@ typedef struct {
     qn_box tiles;
     int64_t id_step, molecule_step, copies, total;
     int ranks;
+    bool periodic_bonds;
 } tiling;
+
+/* With bond/periodic a bond joins the nearest images, whatever the flags say. While the old atoms
+ * are copied, each of their bonds' types has above it the faces that the bond crosses: two bits for
+ * each axis, for the upper and the lower one. */
+enum { TYPE_BITS = 16, PLACE_BITS = 20, PLACES = 1 << PLACE_BITS };
+
+/* A rough position that fits in one number, and is never 0. */
+static int64_t place_of(const md_box *box, const md_atom *atom) {
+    int64_t place = 1;
+    for (int axis = 2; axis >= 0; axis--) {
+        const double scaled =
+            box->periodic[axis] ? (atom->x[axis] - box->lo[axis]) / box->length[axis] : 0;
+        place = place * PLACES + (int64_t)fmin(fmax(scaled * PLACES, 0), PLACES - 1);
+    }
+    return place;
+}
+
+static int faces_between(int64_t own, int64_t partner) {
+    int faces = 0;
+    for (int axis = 0; axis < 3; axis++, own /= PLACES, partner /= PLACES) {
+        const int64_t ahead = partner % PLACES - own % PLACES;
+        faces |= ((ahead < -PLACES / 2) | (ahead > PLACES / 2) << 1) << 2 * axis;
+    }
+    return faces;
+}
+
+static qn_status mark_crossings(md_system *sys, const md_box *box, qn_records atoms) {
+    const int64_t count = atoms.extent[0], width = sys->bonds.arrays.partner.extent[1];
+    qn_i64_1d ids, places, partners;
+    QN_TRY(md_copy_ids(sys, atoms, &ids));
+    QN_TRY(qn_view_create(sys->exec, &places, "places", QN_HOST, count));
+    QN_TRY(qn_view_create(sys->exec, &partners, "partners' places", QN_HOST, count * width));
+    for (int64_t n = 0; n < count; n++) {
+        md_atom *atom = md_atom_at(atoms, n);
+        md_remap(box, atom->x, atom->image);
+        memset(atom->image, 0, sizeof atom->image);
+        places.data[n] = place_of(box, atom);
+        memcpy(&partners.data[n * width], md_bonds_in(sys, atom).partner,
+               (size_t)width * sizeof(int64_t));
+    }
+    QN_TRY(md_look_up(sys, ids, places, partners));
+    for (int64_t n = 0; n < count; n++) {
+        const md_bond_row row = md_bonds_in(sys, qn_record(atoms, n));
+        for (int k = 0; k < row.count; k++)
+            row.type[k] |= faces_between(places.data[n], partners.data[n * width + k]) << TYPE_BITS;
+    }
+    qn_view_free(sys->exec, &ids);
+    qn_view_free(sys->exec, &places);
+    qn_view_free(sys->exec, &partners);
+    return QN_OK;
+}
+
+static int64_t copy_beyond(const tiling *plan, int64_t copy, int faces) {
+    if (faces == 0) return copy;
+    int64_t tile[3], beyond = 0;
+    qn_box_cell(plan->tiles, copy, tile);
+    for (int axis = 2; axis >= 0; axis--) {
+        const int64_t tiles = plan->tiles.hi[axis];
+        const int step = (faces >> 2 * axis & 1) - (faces >> (2 * axis + 1) & 1);
+        beyond = beyond * tiles + (tile[axis] + tiles + step) % tiles;
+    }
+    return beyond;
+}
 
 /* An old atom on its way to the ranks that copy it: its number among all, and then its record. */
 static int64_t *original_at(const qn_parcels *originals, int64_t n) {
@@ -41,6 +107,7 @@ static int compare_numbers(const void *a, const void *b) {
 static qn_status fetch_originals(md_system *sys, const tiling *plan, qn_parcels *originals) {
     qn_records own;
     QN_TRY(md_mirror_atoms(sys, &own));
+    if (plan->periodic_bonds) QN_TRY(mark_crossings(sys, &plan->before, own));
     const int64_t before = qn_comm_offset(sys->comm, own.extent[0], NULL);
     *originals = (qn_parcels){NULL, own.extent[0], (int64_t)sizeof before + own.extent[1]};
     const qn_status status = qn_calloc("atoms to replicate", originals->count,
@@ -72,11 +139,14 @@ static bool move_to_tile(const tiling *plan, const md_box *after, int64_t copy, 
     return md_remap(after, atom->x, atom->image);
 }
 
-/* Atoms are unwrapped before they are copied, so a molecule stays within its copy. */
+/* Atoms are unwrapped before they are copied, so only a marked bond leaves its copy. */
 static void renumber_bonds(const md_system *sys, const tiling *plan, int64_t copy,
                            md_bonded_atom *atom) {
     const md_bond_row row = md_bonds_in(sys, atom);
-    for (int n = 0; n < row.count; n++) row.partner[n] += copy * plan->id_step;
+    for (int n = 0; n < row.count; n++) {
+        row.partner[n] += copy_beyond(plan, copy, row.type[n] >> TYPE_BITS) * plan->id_step;
+        row.type[n] &= (1 << TYPE_BITS) - 1;
+    }
     if (atom->molecule > 0) atom->molecule += copy * plan->molecule_step;
 }
 
@@ -159,10 +229,12 @@ qn_status md_replicate_command(void *state, qn_args *args) {
         copies *= (double)plan.tiles.hi[axis];
         hi[axis] = md->sys.box.lo[axis] + (double)plan.tiles.hi[axis] * md->sys.box.length[axis];
     }
-    qn_arg_is(args, "bbox"); /* another way to the same atoms */
-    if (qn_args_left(args)) qn_arg_unknown(args, "keyword");
+    while (qn_args_left(args))
+        plan.periodic_bonds |= qn_arg_choice(args, "keyword", "bbox|bond/periodic") == 1;
     QN_TRY(qn_args_end(args));
     md_system *sys = &md->sys;
+    if (plan.periodic_bonds && sys->style != MD_BONDED)
+        return qn_fail(QN_BAD_INPUT, "bond/periodic needs `atom_style bond`");
     if (sys->box.dimension == 2 && plan.tiles.hi[2] > 1)
         return qn_fail(QN_BAD_INPUT, "in two dimensions there can be only 1 copy along z");
     QN_TRY(require_copyable_fields(md));

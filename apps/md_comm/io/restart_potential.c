@@ -31,6 +31,7 @@ static qn_status write_pairwise(md_pair *pair, const md_pairwise_style *style, q
     const int64_t types = pair->sys->types;
     const name group = style_path(style->short_name, "");
     qn_file_set_f64(file, group.text, "cutoff", potential->cutoff);
+    if (style->of_nuclei) qn_file_set_f64(file, group.text, "inner", potential->inner);
     qn_file_set_i64(file, group.text, "mixing", potential->mixing);
     qn_file_set_i64(file, group.text, "shift", potential->shift);
     qn_file_set_i64(file, group.text, "tail", potential->tail);
@@ -76,6 +77,11 @@ static qn_status read_pairwise(md_pair *pair, md_pair_style number, const qn_fil
     QN_TRY(qn_restart_get_count(file, group.text, "shift", 1, &shift));
     QN_TRY(qn_restart_get_count(file, group.text, "tail", 1, &tail));
     if (!(potential->cutoff >= 0)) return qn_fail_damaged(file, "cutoff");
+    if (style->of_nuclei) {
+        QN_TRY(qn_file_get_f64(file, group.text, "inner", &potential->inner));
+        if (!(potential->inner > 0 && potential->inner <= potential->cutoff))
+            return qn_fail_damaged(file, "inner cutoff");
+    }
     potential->style = number;
     potential->mixing = (md_mixing)mixing;
     potential->shift = shift;

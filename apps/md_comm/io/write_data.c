@@ -37,7 +37,7 @@ static void print_coefficients(const md_pair *pair, qn_text_output *out, pair_ch
             qn_text_output_print(out, all ? "%d %d" : "%d", i, j);
             for (int n = 0; n < style->count; n++)
                 qn_text_output_print(out, " %.17g", coeffs.of[n]);
-            qn_text_output_print(out, all ? " %.17g\n" : "\n", coeffs.cutoff);
+            qn_text_output_print(out, all && !style->of_nuclei ? " %.17g\n" : "\n", coeffs.cutoff);
         }
     }
 }

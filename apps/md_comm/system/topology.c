@@ -26,23 +26,48 @@ static int compare(int64_t a, int64_t b) {
     return (a > b) - (a < b);
 }
 
+/* Of one atom. */
 static int compare_links(const void *first, const void *second) {
     const md_link *a = first, *b = second;
-    if (a->id != b->id) return compare(a->id, b->id);
     return a->partner != b->partner ? compare(a->partner, b->partner) : compare(a->value, b->value);
 }
 
-void md_sort_links(qn_parcels *links) {
-    if (links->count > 0) qsort(links->items, (size_t)links->count, sizeof(md_link), compare_links);
+/* A radix sort, as there may be many millions. It leaves each atom's links in any order. */
+static qn_status sort_by_id(qn_parcels *links) {
+    enum { BITS = 11, DIGITS = 1 << BITS };
+    md_link *from = links->items, *to;
+    int64_t largest = 0;
+    for (int64_t n = 0; n < links->count; n++) largest = QN_MAX(largest, from[n].id);
+    QN_TRY(qn_calloc("links", links->count, sizeof *to, &to));
+    for (int shift = 0; largest >> shift != 0; shift += BITS) {
+        int64_t first[DIGITS + 1] = {0};
+        for (int64_t n = 0; n < links->count; n++) first[(from[n].id >> shift) % DIGITS + 1]++;
+        for (int digit = 1; digit < DIGITS; digit++) first[digit] += first[digit - 1];
+        for (int64_t n = 0; n < links->count; n++)
+            to[first[(from[n].id >> shift) % DIGITS]++] = from[n];
+        links->items = to;
+        to = from;
+        from = links->items;
+    }
+    free(to);
+    return QN_OK;
 }
 
 qn_status md_gather_links(const md_system *sys, qn_parcels *links) {
     QN_TRY(qn_comm_scatter(sys->comm, links));
-    md_sort_links(links);
+    QN_TRY(sort_by_id(links));
+    md_link *link = links->items;
+    for (int64_t begin = 0, end = 1; begin < links->count; begin = end++) {
+        bool sorted = true;
+        for (; end < links->count && link[end].id == link[begin].id; end++)
+            sorted &= compare_links(&link[end - 1], &link[end]) <= 0;
+        if (!sorted) qsort(link + begin, (size_t)(end - begin), sizeof *link, compare_links);
+    }
     return QN_OK;
 }
 
-qn_span md_links_of(const qn_parcels *links, int64_t id) {
+/* Where the links of an atom are among gathered ones. */
+static qn_span links_of(const qn_parcels *links, int64_t id) {
     const md_link *link = links->items;
     int64_t begin = 0, end = links->count;
     while (begin < end) {
@@ -75,7 +100,7 @@ qn_status md_deliver_links(md_system *sys, const qn_parcels *links, md_link_take
     if (status == QN_OK) status = qn_comm_scatter(sys->comm, &atoms);
     for (int64_t n = 0; status == QN_OK && n < atoms.count; n++) {
         md_atom *atom = (md_atom *)((char *)atoms.items + n * atoms.item_bytes);
-        const qn_span own = md_links_of(links, atom->id);
+        const qn_span own = links_of(links, atom->id);
         if (own.end > own.begin)
             take(sys, atom, (const md_link *)links->items + own.begin, (int)(own.end - own.begin));
     }

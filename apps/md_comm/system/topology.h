@@ -22,12 +22,8 @@ qn_status md_push_bond(qn_parcels *ends, int64_t first, int64_t second, int type
  * caller still frees `ends`. Refusals start with `source`. */
 qn_status md_make_bonds(md_system *sys, qn_parcels *ends, const char *source);
 
-/* Sends links to the ranks that their IDs choose; and, locally, sorts them by all three members. */
+/* Sends links to the ranks that their IDs choose, and sorts them by all three members. */
 qn_status md_gather_links(const md_system *sys, qn_parcels *links);
-void md_sort_links(qn_parcels *links);
-
-/* Local. Where the links of an atom are among sorted ones. */
-qn_span md_links_of(const qn_parcels *links, int64_t id);
 
 /* Lets `take` write each atom's gathered links into its whole record. */
 typedef void md_link_taker(const md_system *sys, void *record, const md_link *links, int count);

@@ -58,7 +58,7 @@ static void bad_commands_are_named(void **state) {
         {BEADS PAIRS "special_bonds lj 1 1 1\n create_bonds many all all 1 0 1", "weights of 0"},
         {BEADS PAIRS "replicate 1 7 7\n neighbor 1.6 bin\n create_bonds many all all 1 0 2.7",
          "atom 1 more than the limit of 64"},
-        {CHAIN "replicate 2 1 1 bond/periodic", "bond/periodic"},
+        {LINE("") "replicate 2 1 1 bond/periodic", "needs `atom_style bond`"},
         {BEADS "dump 1 all custom 1 never radius", "radius"},
         {SPHERES LINE("") "dump 1 all custom 1 never mol", "mol"},
         {"dimension 2\n region box block 0 9 0 9 -1 1\n create_box 1 box\n replicate 1 1 2",
