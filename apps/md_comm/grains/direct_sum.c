@@ -154,7 +154,7 @@ QN_REDUCE_KERNEL(md_sum_hidden_energy, k, i, energy, qn_sum_f64) {
         double d[3];
         md_find_offset(g, i, j, d);
         const double r = sqrt(d[0] * d[0] + d[1] * d[1] + d[2] * d[2]);
-        const double overlap = fmax(radius + qn_at(g->spheres.radius, j) - r, 0);
+        const double overlap = fmax(radius + qn_at(g->spheres.radius, j) - r, 0.0);
         *energy += g->law.kn / 4 * overlap * overlap;
     }
 }

@@ -79,7 +79,7 @@ QN_INLINE int64_t md_partner_key(int64_t tag, const double d[3]) {
     const double scale = 3 / sqrt(fmax(d[0] * d[0] + d[1] * d[1] + d[2] * d[2], DBL_MIN));
     int64_t key = tag;
     for (int axis = 0; axis < 3; axis++)
-        key = 8 * key + (int)(3 + fmin(fmax(rint(scale * d[axis]), -3), 3));
+        key = 8 * key + (int)(3 + fmin(fmax(rint(scale * d[axis]), -3.0), 3.0));
     return key;
 }
 
