@@ -22,12 +22,12 @@ typedef struct {
     qn_pack_index element;
 
     /* Scratch memory, in which lanes alternate. The moments become the energy's derivatives. */
-    md_complex *matrices, *moments;
-    int lanes;
+    char *matrices, *moments;
+    uint32_t stride;
 } group;
 
-#define MATRICES(g, place) (g)->matrices[(place) * (g)->lanes]
-#define MOMENTS(g, place) (g)->moments[(place) * (g)->lanes]
+#define MATRICES(g, place) (*(md_complex *)((g)->matrices + (size_t)(place) * (g)->stride))
+#define MOMENTS(g, place) (*(md_complex *)((g)->moments + (size_t)(place) * (g)->stride))
 
 /* Loops over a task's members and lines, which stay in registers if `count` and `lines` are
  * constants. */
@@ -172,6 +172,11 @@ QN_KERNEL_INLINE void find_moments(const qn_team *team, const group *g, int neig
     }
 }
 
+QN_KERNEL_INLINE int place_of(md_family family, int k, int line) {
+    const int j = family.alpha + family.beta + 2 * k;
+    return md_element_place(j, k + line * family.beta, k + (1 - line) * family.beta);
+}
+
 QN_KERNEL_INLINE void make_elements(const group *g, md_family family) {
     const int beta = family.beta, lines = 1 + md_is_paired(family.alpha, beta);
     const qn_pack sign = qn_pack_of(beta % 2 ? -1 : 1);
@@ -182,10 +187,11 @@ QN_KERNEL_INLINE void make_elements(const group *g, md_family family) {
             for (int t = 0; t <= k; t++)
                 sum = md_plus_scaled(sum, qn_pack_of(d[t]),
                                      MOMENTS(g, family.place + lines * t + line));
-            const int j = family.alpha + beta + 2 * k, m = k + line * beta, n = 2 * k + beta - m;
+            const int j = family.alpha + beta + 2 * k, place = place_of(family, k, line);
+            const int opposite = md_element_place(j, 0, 0) + md_element_place(j, j, j) - place;
             const md_complex with_sign = md_scaled(sign, sum);
-            MATRICES(g, md_element_place(j, j - m, j - n)) = md_conjugate(line ? sum : with_sign);
-            MATRICES(g, md_element_place(j, m, n)) = line ? with_sign : sum;
+            MATRICES(g, opposite) = md_conjugate(line ? sum : with_sign);
+            MATRICES(g, place) = line ? with_sign : sum;
         }
     }
 }
@@ -206,8 +212,10 @@ QN_KERNEL_INLINE const uint64_t *add_run(const group *g, const uint64_t *word, i
     md_complex z[MD_TASK_MEMBERS][2];
     EACH_MEMBER(c, count)
     EACH_LINE(line, lines) z[c][line] = md_real(0);
+    uint64_t next = QN_LOAD_READ_ONLY(word); /* fetched a turn ahead, to hide the wait */
     do {
-        const uint64_t places = QN_LOAD_READ_ONLY(word);
+        const uint64_t places = next;
+        next = QN_LOAD_READ_ONLY(word + 1 + count);
         md_complex product[2];
         EACH_LINE(line, lines) {
             const uint32_t two = (uint32_t)(places >> 32 * line);
@@ -238,12 +246,10 @@ QN_KERNEL_INLINE qn_pack couple(md_family task, int count, int lines, const grou
     const qn_pack corners = qn_pack_of(task.alpha + task.beta > 0 ? 2 : 1);
     qn_pack sum = qn_pack_of(0);
     EACH_MEMBER(c, count) {
-        const int k = task.first + c, j = task.alpha + task.beta + 2 * k;
         EACH_LINE(line, lines) {
             const md_complex both = md_scaled(corners, y[c][line]);
-            const int m = k + line * task.beta, n = 2 * k + task.beta - m;
-            sum = md_plus_dot(sum, both, MATRICES(g, md_element_place(j, m, n)));
             if (stores) MOMENTS(g, task.place + lines * c + line) = both;
+            sum = md_plus_dot(sum, both, MATRICES(g, place_of(task, task.first + c, line)));
         }
     }
     return sum;
@@ -276,17 +282,24 @@ QN_KERNEL_INLINE qn_pack find_slopes(const qn_team *team, const group *g) {
     return energy;
 }
 
-/* Stores Y, and gives this thread's share of Y . U. Tasks are dealt out to and fro. */
-QN_KERNEL_INLINE qn_pack find_derivatives(const qn_team *team, const group *g) {
-    qn_pack sum = qn_pack_of(0);
-    const int tasks = (int)g->tables->tasks.extent[0];
-    for (int round = 0; round * team->size < tasks; round++) {
-        const int n = round * team->size + (round % 2 ? team->size - 1 - team->rank : team->rank);
-        if (n >= tasks) break;
+/* Stores Y. Each thread takes the next task as it becomes free. */
+QN_KERNEL_INLINE void find_derivatives(const qn_team *team, const group *g, int32_t *next_task) {
+    for (int32_t n = team->rank; n < g->tables->tasks.extent[0];) {
         const md_family task = qn_at(g->tables->tasks, n);
-        sum += CALL_FOR_SHAPE(couple, task, g, true);
+        (void)CALL_FOR_SHAPE(couple, task, g, true);
+        QN_ONCE_PER_THREAD_BROADCAST(team, n) n = qn_atomic_add(next_task, 1);
     }
-    return sum;
+}
+
+/* A linear potential's energy is cubic in U, and so is a third of Y . U. */
+QN_KERNEL_INLINE qn_pack cubic_energy(const group *g, md_family family) {
+    const int lines = 1 + md_is_paired(family.alpha, family.beta);
+    qn_pack sum = qn_pack_of(0);
+    for (int k = 0; k < family.count; k++)
+        for (int line = 0; line < lines; line++)
+            sum = md_plus_dot(sum, MOMENTS(g, family.place + lines * k + line),
+                              MATRICES(g, place_of(family, k, line)));
+    return sum * (1.0 / 3);
 }
 
 /* ---- Back to the neighbours ---- */
@@ -393,46 +406,52 @@ QN_KERNEL_INLINE group group_of(const md_snap_gradients_args *k, qn_team *team) 
     const int lanes = QN_LANES(team);
     char *scratch = (char *)qn_team_scratch(team, double, scratch_doubles(k, lanes * QN_PACK));
     if (!QN_PASS_CUDA) scratch += -(uintptr_t)scratch % sizeof(qn_pack);
-    md_complex *mine = (md_complex *)scratch + QN_LANE(team);
+    char *mine = scratch + QN_LANE(team) * sizeof(md_complex);
+    const uint32_t stride = lanes * sizeof(md_complex);
     const int64_t first = (team->league_rank * lanes + QN_LANE(team)) * QN_PACK;
-    const group g = {&k->tables, &k->atoms,
-                     first,      qn_pack_index_load(&qn_at(k->atoms.element, first)),
-                     mine,       mine + k->room * lanes,
-                     lanes};
+    const qn_pack_index element = qn_pack_index_load(&qn_at(k->atoms.element, first));
+    const group g = {&k->tables, &k->atoms, first, element, mine, mine + k->room * stride, stride};
     return g;
 }
 
 QN_TEAM_KERNEL(md_snap_gradients, k, team) {
     const md_snap_tables *tables = &k->tables;
     const group g = group_of(k, team);
-    const int atoms = g.lanes * QN_PACK;
+    int32_t *next_task = qn_team_scratch(team, int32_t, 1);
+    QN_ONCE_PER_TEAM(team) *next_task = team->size;
+    const int atoms = QN_LANES(team) * QN_PACK, families = (int)tables->families.extent[0];
     int neighbors = 0;
     for (int n = 0; n < atoms; n++)
         neighbors = QN_MAX(neighbors, qn_at(k->atoms.count, team->league_rank * atoms + n));
 
     find_moments(team, &g, neighbors, k->room);
-    QN_TEAM_FOR(team, n, 0, tables->families.extent[0])
-        make_elements(&g, qn_at(tables->families, n));
+    QN_TEAM_FOR(team, n, 0, families) make_elements(&g, qn_at(tables->families, n));
     qn_team_barrier(team);
 
-    /* A linear potential's energy is cubic in U. */
     const bool quadratic = tables->parameters.quadratic;
-    const qn_pack energy = quadratic ? find_slopes(team, &g) : qn_pack_of(0);
-    const qn_pack cubic = find_derivatives(team, &g) / 3;
+    qn_pack energy = quadratic ? find_slopes(team, &g) : qn_pack_of(0);
+    find_derivatives(team, &g, next_task);
     qn_team_barrier(team);
-    MATRICES(&g, team->rank).re = quadratic ? energy : cubic;
-    QN_TEAM_FOR(team, n, 0, tables->families.extent[0])
+    QN_TEAM_FOR(team, n, 0, families) {
+        if (!quadratic) energy += cubic_energy(&g, qn_at(tables->families, n));
         make_moment_slopes(&g, qn_at(tables->families, n));
+    }
     qn_team_barrier(team);
 
+    MATRICES(&g, team->rank).re = energy;
     QN_TEAM_FOR(team, n, 0, neighbors) store_gradient(&g, (int)n);
-    if (team->rank != team->size - 1) return;
+    qn_team_barrier(team);
+    if (team->rank != 0) return;
     qn_pack total = linear_row(&g, tables->components + 1);
     for (int rank = 0; rank < team->size; rank++) total += MATRICES(&g, rank).re;
     qn_pack_store(&qn_at(k->atoms.energy, g.first), total);
 }
 
 #if QN_PASS_HOST
+static int64_t scratch_bytes(const md_snap_gradients_args *args, int atoms) {
+    return qn_scratch_bytes(double, scratch_doubles(args, atoms)) + qn_scratch_bytes(int32_t, 1);
+}
+
 qn_status md_find_snap_gradients(qn_exec *exec, const md_snap *snap, int64_t atoms) {
     enum { LEAST_BATCH = 7 };
     const int twojmax = snap->tables.parameters.twojmax;
@@ -446,8 +465,8 @@ qn_status md_find_snap_gradients(qn_exec *exec, const md_snap *snap, int64_t ato
     const bool gpu = qn_exec_backend(exec) == QN_BACKEND_CUDA;
     const int64_t most = qn_scratch_bytes_max(exec);
     int width = gpu ? MD_SNAP_BLOCK : QN_PACK;
-    while (gpu && qn_scratch_bytes(double, scratch_doubles(&args, width)) > most) width /= 2;
-    const int64_t bytes = qn_scratch_bytes(double, scratch_doubles(&args, width));
+    while (gpu && scratch_bytes(&args, width) > most) width /= 2;
+    const int64_t bytes = scratch_bytes(&args, width);
     const int threads = gpu ? QN_LARGEST_TEAM / width / (2 * bytes <= most ? 2 : 1)
                             : QN_MIN(qn_team_size(exec, 1), 2);
     const qn_shape league = qn_league(qn_ceil_div(atoms, width), threads, gpu ? width : 1, bytes);

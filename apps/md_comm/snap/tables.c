@@ -85,7 +85,7 @@ static qn_status add_run(builder *b, md_family *task, int j1, int j2, const mult
     const int lowest = task->alpha + task->beta, m_sum = (j1 + j2 - lowest) / 2;
     if (j1 + j2 < lowest || (j1 + j2 - lowest) % 2 != 0) return QN_OK;
     QN_TRY(qn_view_reserve(b->exec, &b->host.products,
-                           b->words + 1 + SIDE * SIDE * (1 + MD_TASK_MEMBERS)));
+                           b->words + 2 + SIDE * SIDE * (1 + MD_TASK_MEMBERS)));
     const int n_sum = m_sum + task->beta;
     double of_row[MD_TASK_MEMBERS][SIDE], of_column[MD_TASK_MEMBERS][SIDE];
     uint64_t *head = b->host.products.data + b->words, *word = head + 1;
@@ -137,8 +137,8 @@ static qn_status add_runs(builder *b, md_family *task) {
 }
 
 static int cost_of(const md_family *task) {
-    return (task->end - task->begin) / (1 + task->count) *
-           (1 + md_is_paired(task->alpha, task->beta));
+    const int lines = 1 + md_is_paired(task->alpha, task->beta);
+    return (task->end - task->begin) / (1 + task->count) * (2 + lines * (4 + task->count));
 }
 
 static int longest_first(const void *left, const void *right) {
@@ -220,8 +220,9 @@ static qn_status list_elements(builder *b, const md_snap_files *files) {
 
 #define EACH_VECTOR(X)                                                                             \
     X(families)                                                                                    \
-    X(polynomials) X(tasks) X(products) X(element_of) X(radius) X(weight) X(lone_value)            \
-        X(component_tasks) X(first_task)
+    X(polynomials)                                                                                 \
+    X(tasks) X(products) X(element_of) X(radius) X(weight) X(lone_value) X(component_tasks)        \
+        X(first_task)
 
 static qn_status copy_to_device(qn_exec *exec, const md_snap_tables *host, md_snap_tables *to) {
 #define COPY(name, ...)                                                                            \

@@ -50,7 +50,7 @@ typedef struct {
     /* A task's words are runs, one for each pair of spins j1 and j2. A run's first word has a byte
      * for each member, which is its row of `linear`, and above them the number of products. A
      * product is a word with the places of its factors and of their transposes, in 16 bits each,
-     * and then a double for each member. */
+     * and then a double for each member. There is a word to spare at the end. */
     qn_u64_1d products;
 
     /* Rows by element, counted from 1; 0 has no energy and no weight. `linear` has a row for each
