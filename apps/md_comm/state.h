@@ -11,11 +11,19 @@
 typedef enum { MD_NORM_BY_UNITS, MD_NORM_YES, MD_NORM_NO } md_norm_rule;
 typedef enum { MD_LAYOUT_ONE, MD_LAYOUT_MULTI, MD_LAYOUT_MINIMD } md_thermo_layout;
 
+/* The computes that every deck has. */
+#define MD_THERMO_TEMP "thermo_temp"
+#define MD_THERMO_PRESS "thermo_press"
+#define MD_THERMO_PE "thermo_pe"
+
 /* What thermo_modify sets beside the formats. */
 typedef struct {
     bool modified;
     md_thermo_layout layout;
     md_norm_rule norm;
+    char temperature[QN_NAME_LIMIT], pressure[QN_NAME_LIMIT]; /* IDs of computes */
+    int usual_columns; /* of the style, which Volume may follow; 0 if they are the deck's own */
+    bool tolerates_lost_bonds;
 } md_thermo;
 
 /* H5MD's steps and times never go back, so they run on where reset_timestep turns the deck's back.
@@ -25,6 +33,7 @@ typedef struct {
     int groups;
     bool open; /* the latest group can go on */
     int64_t atoms, last_step, step_shift;
+    uint64_t identity; /* a hash of what only the group's first frame stores */
     double time_shift;
 } md_trajectory;
 
@@ -48,9 +57,8 @@ typedef struct {
     md_trajectory trajectory;
 
     /* Of the present run, or else the last. */
-    bool fused;      /* steps without output finish and begin inside the force kernels */
-    int64_t counted; /* atoms, for the degrees of freedom: lost ones stay in it for a run */
-    md_tally tally;  /* over all ranks, at the latest step with output */
+    bool fused;     /* steps without output finish and begin inside the force kernels */
+    md_tally tally; /* over all ranks, at the latest step with output */
     md_motion motion;
     double nlocal, nghost, pairs; /* on this rank, in the lists of the last step */
     bool said_pre_no, said_drift;

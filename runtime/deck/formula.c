@@ -5,6 +5,8 @@
 #include "advice.h"
 #include "words.h"
 
+#include <quern/deck.h>
+
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
@@ -107,7 +109,38 @@ static qn_status parse_ternary(parser *p, double *number) {
     return QN_OK;
 }
 
+enum { CALL_LIMIT = 256 };
+
+/* This function and the next leave the value to the program, which gets the call as text. */
+static qn_status parse_group_call(parser *p, const char *name, double *number) {
+    char call[CALL_LIMIT];
+    int length = snprintf(call, sizeof call, "%s(", name);
+    for (; call[length - 1] != ')'; p->at++) {
+        skip_blanks(p);
+        if (*p->at == '\0') return fail_expecting(p, "')'");
+        if (length == CALL_LIMIT - 1) return fail_in(p, "a name is too long");
+        call[length++] = *p->at;
+    }
+    call[length] = '\0';
+    return p->scope->look_up(p->scope->context, call, number);
+}
+
+static qn_status parse_progress_call(parser *p, const char *name, int count, double *number) {
+    char call[CALL_LIMIT];
+    size_t length = (size_t)snprintf(call, sizeof call, "%s(", name);
+    for (int n = 1; n <= count; n++) {
+        const char closing = n < count ? ',' : ')';
+        QN_TRY(parse_number_before(p, closing, number));
+        length +=
+            (size_t)snprintf(call + length, sizeof call - length, "%.17g%c", *number, closing);
+    }
+    return p->scope->look_up(p->scope->context, call, number);
+}
+
 static qn_status parse_call(parser *p, const char *name, double *number) {
+    const int progress = qn_find_choice(name, "ramp|vdisplace|swiggle|cwiggle");
+    if (progress >= 0) return parse_progress_call(p, name, progress < 2 ? 2 : 3, number);
+    if (qn_find_choice(name, QN_GROUP_FUNCTIONS) >= 0) return parse_group_call(p, name, number);
     if (strcmp(name, "ternary") == 0) return parse_ternary(p, number);
     for (int f = 0; f < QN_COUNT_OF(functions); f++) {
         if (strcmp(name, functions[f].name) != 0) continue;

@@ -155,8 +155,9 @@ void qn_preview_command(qn_deck *deck, qn_args *args, bool expanded) {
     qn_preview *preview = deck->preview;
     preview->lost |= ++preview->commands > COMMAND_LIMIT || strchr(args->command, '$');
     deck->quit |= preview->commands > 2 * COMMAND_LIMIT;
-    const qn_file_word *input = qn_input_word(deck, args);
-    if (input) note_input(deck, args, input->word, input->role);
+    for (const qn_file_word *row = deck->language->files; row && row->command; row++)
+        if (row->use == QN_READS && is_command(args, row->command))
+            note_input(deck, args, row->word, row->role);
     if (is_sure(preview)) note_fault(preview, args, check_command(deck, args));
 
     if (is_command(args, "variable"))

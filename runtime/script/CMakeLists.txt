@@ -1,6 +1,6 @@
 # For the apps; it is not installed.
 add_library(quern_script STATIC
-  dump_commands.c dump_frames.c formats.c groups.c kept_numbers.c keywords.c names.c references.c
+  dump_commands.c dump_frames.c formats.c functions.c groups.c kept_numbers.c keywords.c names.c references.c
   regions.c restarts.c script.c sources.c thermo.c)
 target_include_directories(quern_script PUBLIC include PRIVATE ..)
 target_link_libraries(quern_script PUBLIC quern_particles)

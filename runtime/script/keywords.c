@@ -61,6 +61,7 @@ static double shared_value(const qn_script *script, const qn_keyword *key) {
 
 qn_status qn_keyword_value(void *state, const char *name, double *value) {
     qn_script *script = state;
+    if (strchr(name, '(')) return qn_function_value(script, name, value);
     if (qn_is_reference(name)) {
         qn_reference wanted;
         QN_TRY(qn_reference_parse(name, &wanted));

@@ -23,4 +23,7 @@ void qn_kept_numbers_give_back(qn_source *fix);
 /* Makes the field of masks, unless there is one. */
 qn_status qn_groups_add_mask(qn_script *script) QN_MUST_CHECK;
 
+/* functions.c. `call` is as "xcm(all,x)". */
+qn_status qn_function_value(qn_script *script, const char *call, double *value);
+
 #endif

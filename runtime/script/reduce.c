@@ -97,9 +97,32 @@ static qn_status reduce_items(qn_app *app, selection items, int mode, double *re
     return QN_OK;
 }
 
+/* In LAMMPS's dialect, an input may be a component of the atoms' field x, v or f. NULL if not. */
+static const qn_field *field_of(const qn_script *script, const qn_reference *input, int *axis) {
+    static const char *const fields[] = {"x", "v", "f"};
+    const int which = qn_find_choice(input->text, "x|y|z|vx|vy|vz|fx|fy|fz");
+    if (which < 0 || !qn_speaks_lammps(script) || !script->groups.scope) return NULL;
+    *axis = which % 3;
+    return qn_columns_find(script->groups.scope->set, fields[which / 3]);
+}
+
+static const qn_scope *scope_of(const qn_script *script, const qn_reference *input) {
+    return input->kind ? qn_reference_source(script, input)->scope : script->groups.scope;
+}
+
+static qn_status read_input(qn_script *script, const qn_reference *input, qn_const_f64_1d *values,
+                            qn_averages *averages) {
+    int axis;
+    const qn_field *field = field_of(script, input, &axis);
+    if (!field) return qn_reference_items(script, input, values, averages);
+    const qn_f64_2d *view = field->view.slot.view;
+    *values = qn_field_column(script->groups.scope->set, *view, axis).ro;
+    return QN_OK;
+}
+
 /* An input may have been defined anew since the compute was. */
 static qn_status require_kind(const reduce *compute, const qn_reference *input) {
-    const qn_scope *scope = qn_reference_source(compute->source.script, input)->scope;
+    const qn_scope *scope = scope_of(compute->source.script, input);
     if ((compute->mode < SUM_AREA || scope->areas) && (!compute->subset || scope->subsets))
         return QN_OK;
     return qn_fail(QN_BAD_INPUT, "sum-area, ave-area and subset are for surface elements, not %s",
@@ -113,8 +136,8 @@ static qn_status update(QN_UNUSED qn_context *context, void *self) {
         const qn_reference *input = &source->inputs.of[n];
         qn_averages averages = QN_AVERAGES_FORMED;
         selection items = {.mask = script->groups.mask.ro, .group = source->group};
-        QN_TRY(qn_reference_items(script, input, &items.values, &averages));
-        const qn_scope *scope = qn_reference_source(script, input)->scope;
+        QN_TRY(read_input(script, input, &items.values, &averages));
+        const qn_scope *scope = scope_of(script, input);
         const reduce *compute = self;
         QN_TRY(require_kind(compute, input));
         if (compute->mode >= SUM_AREA)
@@ -146,10 +169,13 @@ static qn_status define(QN_UNUSED qn_context *context, void *self, qn_args *args
     while (qn_args_left(args) && strcmp(qn_arg_peek(args, 0), "subset") != 0);
     source->columns = source->inputs.count;
     source->extensive = mode == SUM || mode == SUMSQ;
-    for (int n = 0; n < source->columns; n++)
-        QN_TRY(qn_reference_require_items(script, &source->inputs.of[n], NULL));
+    for (int n = 0; n < source->columns; n++) {
+        int axis;
+        if (!field_of(script, &source->inputs.of[n], &axis))
+            QN_TRY(qn_reference_require_items(script, &source->inputs.of[n], NULL));
+    }
     if (qn_arg_is(args, "subset")) {
-        const qn_groups *subsets = qn_reference_source(script, source->inputs.of)->scope->subsets;
+        const qn_groups *subsets = scope_of(script, source->inputs.of)->subsets;
         if (!subsets) return qn_args_fail(args, "a subset must be one of surface elements");
         compute->subset = qn_arg_group_of(subsets, args);
     }

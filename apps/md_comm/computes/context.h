@@ -22,7 +22,7 @@ enum {
 
 /* The traits of sources. A fix that has any starts with an md_fix. */
 enum {
-    MD_ADDS_FORCES = 1,       /* it calls md_begin_forcing in every step, at MD_POST_FORCE */
+    MD_ADDS_FORCES = 1,       /* it calls md_begin_forcing at MD_POST_FORCE */
     MD_HAS_ENERGY = 2,        /* its scalar is a potential energy */
     MD_COUPLES = 4,           /* its scalar is the energy that has gone to a reservoir */
     MD_TAKES_TEMPERATURE = 8, /* from the compute that its md_fix names */
@@ -42,8 +42,19 @@ struct qn_context {
     md_gains gains;
     md_ledger ledger;
 
-    md_tally tally; /* over all ranks, at the latest step with output */
+    const md_tally *tally; /* over all ranks, at the latest step with output */
     int64_t tally_age;
 };
+
+#if QN_PASS_HOST
+/* Local. Before a sum that takes masses, which a run has prepared already. */
+static inline qn_status md_need_masses(const qn_context *context) {
+    return context->sys->script->run.active ? QN_OK : md_prepare_masses(context->sys);
+}
+
+/* group_functions.c. For the script's dialect. */
+qn_status md_group_function(qn_context *context, qn_group_function function, int group,
+                            double values[3]);
+#endif
 
 #endif

@@ -1,8 +1,7 @@
 /* compute displace/atom: how far each atom has moved along x, y and z and in all, through any
  * periodic faces, since the compute or the atom was made. */
+#include "computes/origins.h"
 #include "computes/styles.h"
-
-enum { KNOWN = 3 }; /* the origin's last component, which is zero for a new atom */
 
 typedef struct {
     md_atom_arrays atoms;
@@ -15,21 +14,14 @@ QN_DECLARE_KERNEL(md_displace_atoms);
 
 QN_KERNEL(md_displace_atoms, k, i) {
     const bool member = qn_at(k->atoms.type, i) != 0 && qn_in_group(k->mask, k->group, i);
-    double d[4] = {0, 0, 0, 0};
-    for (int axis = 0; axis < 3; axis++) {
-        const double x =
-            qn_at(k->atoms.x, i, axis) + qn_at(k->atoms.image, i, axis) * k->box.length[axis];
-        if (qn_at(k->origin, i, KNOWN) == 0) qn_at(k->origin, i, axis) = x;
-        d[axis] = member ? x - qn_at(k->origin, i, axis) : 0;
-    }
-    qn_at(k->origin, i, KNOWN) = 1;
+    double d[4];
+    for (int axis = 0; axis < 3; axis++) d[axis] = md_unwrapped(&k->atoms, &k->box, i, axis);
+    md_subtract_origin(&k->origin, i, d);
     d[3] = sqrt(d[0] * d[0] + d[1] * d[1] + d[2] * d[2]);
-    for (int n = 0; k->values.data && n < 4; n++) qn_at(k->values, i, n) = d[n];
+    for (int n = 0; k->values.data && n < 4; n++) qn_at(k->values, i, n) = member ? d[n] : 0;
 }
 
 #if QN_PASS_HOST
-#include <stdio.h>
-
 typedef struct {
     qn_source source;
     qn_f64_2d origin;
@@ -48,10 +40,7 @@ static qn_status define(qn_context *context, void *self, QN_UNUSED qn_args *args
     displace *compute = self;
     compute->source.scope = context->atoms;
     compute->source.columns = 4;
-    char name[QN_FIELD_NAME_LIMIT];
-    snprintf(name, sizeof name, "origin_of_%s", compute->source.id.name);
-    QN_TRY(qn_columns_add(&context->sys->set, QN_FIELD(&compute->origin), name, 4,
-                          QN_MIGRATES | QN_STORED | QN_OPTIONAL));
+    QN_TRY(md_add_origins(context->sys, self, &compute->origin));
     return update(context, self);
 }
 

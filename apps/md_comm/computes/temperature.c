@@ -16,7 +16,7 @@ static qn_status measure(qn_context *context, const md_temperature_compute *comp
     const md_thermometer *thermometer = &compute->thermometer;
     md_motion motion;
     *reading = (md_reading){0};
-    if (!sys->script->run.active) QN_TRY(md_prepare_masses(sys));
+    QN_TRY(md_need_masses(context));
     if (thermometer->follows_drift) {
         QN_TRY(md_sum_group_motion(sys, thermometer->group, reading->bias, &motion));
         for (int axis = 0; axis < 3 && motion.mass > 0; axis++)
@@ -29,9 +29,8 @@ static qn_status measure(qn_context *context, const md_temperature_compute *comp
                             compute->members > motion.atoms;
     reading->freedom = md_freedom(sys, thermometer, as_counted ? compute->members : motion.atoms);
     for (int n = 0; n < 6; n++) reading->kinetic[n] = sys->units.mvv2e * motion.kinetic[n];
-    const double twice_kinetic = reading->kinetic[0] + reading->kinetic[1] + reading->kinetic[2];
     if (reading->freedom > 0)
-        reading->value = twice_kinetic / (reading->freedom * sys->units.boltzmann);
+        reading->value = md_trace(reading->kinetic) / (reading->freedom * sys->units.boltzmann);
     return QN_OK;
 }
 
@@ -92,6 +91,14 @@ qn_status md_read_temperature(qn_context *context, const char *id, md_reading *r
     md_temperature_compute *compute;
     QN_TRY(md_find_temperature(context, id, &compute));
     return measure(context, compute, reading);
+}
+
+qn_status md_recall_temperature(qn_context *context, const char *id, md_reading *reading) {
+    md_temperature_compute *compute;
+    QN_TRY(md_find_temperature(context, id, &compute));
+    QN_TRY(qn_compute_update(&compute->source));
+    *reading = compute->last;
+    return QN_OK;
 }
 
 qn_status md_provide_temperature(qn_context *context, const char *id, int group) {

@@ -36,8 +36,10 @@ double md_freedom(const md_system *sys, const md_thermometer *thermometer, doubl
 qn_status md_find_temperature(const qn_context *context, const char *id,
                               md_temperature_compute **compute);
 
-/* Measures the velocities as they are now, by the compute of this ID. */
+/* Measures the velocities as they are now, by the compute of this ID. The second is for output: it
+ * measures once for each version of the clock. */
 qn_status md_read_temperature(qn_context *context, const char *id, md_reading *reading);
+qn_status md_recall_temperature(qn_context *context, const char *id, md_reading *reading);
 
 /* Local. Defines a compute temp that no command has named, or resets one of that ID. */
 qn_status md_provide_temperature(qn_context *context, const char *id, int group);

@@ -65,8 +65,7 @@ static qn_status add_scalar(qn_context *context, qn_source *fix, double *sum) {
 qn_status md_fix_energy(qn_context *context, double *energy) {
     *energy = 0;
     QN_EACH(qn_source, fix, context->sys->script->fixes) {
-        if (fix->traits & MD_HAS_ENERGY && ((md_fix *)fix)->energy_counts)
-            QN_TRY(add_scalar(context, fix, energy));
+        if (md_energy_counts(fix)) QN_TRY(add_scalar(context, fix, energy));
     }
     return QN_OK;
 }

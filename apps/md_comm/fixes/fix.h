@@ -12,6 +12,10 @@ typedef struct {
     md_entry latest;                 /* as of the last md_settle_ledger */
 } md_fix;
 
+static inline bool md_energy_counts(const qn_source *fix) {
+    return fix->traits & MD_HAS_ENERGY && ((const md_fix *)fix)->energy_counts;
+}
+
 /* A number, or an equal-style variable that is evaluated at each use. */
 typedef struct {
     double value;

@@ -10,6 +10,16 @@ QN_SIMD_KERNEL(md_keep_forces, k, i) {
     for (int axis = 0; axis < 3; axis++) MD_AT(k->to, i, axis) = MD_AT(k->f, i, axis);
 }
 
+typedef struct {
+    qn_const_i32_1d type, mask;
+    uint32_t moved;
+} md_count_integrated_args;
+QN_DECLARE_REDUCE(md_count_integrated, qn_sum_i64);
+
+QN_REDUCE_KERNEL(md_count_integrated, k, i, count, qn_sum_i64) {
+    *count += qn_at(k->type, i) != 0 && md_in_groups(k->mask, k->moved, i);
+}
+
 #if QN_PASS_HOST
 qn_status md_settle_ledger(qn_context *context) {
     md_ledger *ledger = &context->ledger;
@@ -48,29 +58,67 @@ md_subjects md_subjects_of(const qn_context *context, const qn_source *source) {
         .atoms = context->sys->atoms, .verlet = md_context_verlet(context), .group = source->group};
 }
 
-/* The first fix that adds forces keeps those of the potential, if there are more to come. */
-static qn_status share_potential_forces(qn_context *context, const md_fix *fix, bool *first) {
+static int count_forcing_fixes(const qn_script *script) {
+    int count = 0;
+    QN_EACH(const qn_source, fix, script->fixes) count += (fix->traits & MD_ADDS_FORCES) != 0;
+    return count;
+}
+
+static qn_status copy_forces(const md_system *sys, qn_f64_2d to, qn_f64_2d from) {
+    return qn_launch(sys->exec, md_keep_forces, sys->set.count, .to = to, .f = from.ro);
+}
+
+static qn_status keep_potential_forces(qn_context *context) {
     md_system *sys = context->sys;
-    qn_f64_2d *kept = &context->ledger.potential_f;
-    int forcing = 0;
-    QN_EACH(qn_source, other, sys->script->fixes) {
-        if (other == &fix->source) *first = forcing == 0;
-        forcing += (other->traits & MD_ADDS_FORCES) != 0;
-    }
-    if (!*first || forcing <= 1) return QN_OK;
+    md_ledger *ledger = &context->ledger;
     if (!qn_columns_find(&sys->set, "potential's forces"))
-        QN_TRY(qn_columns_add(&sys->set, QN_FIELD(kept), "potential's forces", 3, 0));
-    return qn_launch(sys->exec, md_keep_forces, sys->set.count, .to = *kept, .f = sys->atoms.f.ro);
+        QN_TRY(
+            qn_columns_add(&sys->set, QN_FIELD(&ledger->potential_f), "potential's forces", 3, 0));
+    ledger->potential_age = sys->script->clock.age;
+    return copy_forces(sys, ledger->potential_f, sys->atoms.f);
+}
+
+qn_status md_keep_last_forces(qn_context *context) {
+    md_system *sys = context->sys;
+    qn_f64_2d *kept = &context->ledger.last_f;
+    if (count_forcing_fixes(sys->script) == 0) return QN_OK;
+    QN_TRY(qn_columns_add(&sys->set, QN_FIELD(kept), "last forces", 3, QN_MIGRATES));
+    return copy_forces(sys, *kept, sys->atoms.f);
+}
+
+qn_status md_close_ledger(qn_context *context) {
+    md_system *sys = context->sys;
+    md_ledger *ledger = &context->ledger;
+    if (ledger->last_f.data) QN_TRY(copy_forces(sys, sys->atoms.f, ledger->last_f));
+    QN_TRY(md_settle_ledger(context));
+    qn_columns_remove(&sys->set, &ledger->last_f);
+    qn_columns_remove(&sys->set, &ledger->potential_f);
+    return QN_OK;
+}
+
+qn_status md_moves_only_some(const qn_context *context, bool *some) {
+    const md_system *sys = context->sys;
+    const uint32_t groups = context->verlet.moved;
+    *some = false;
+    if (groups == 0 || groups & 1) return QN_OK;
+    qn_sum_i64 moved;
+    QN_TRY(qn_reduce(sys->exec, md_count_integrated, sys->set.count, &moved,
+                     .type = sys->atoms.type.ro, .mask = sys->script->groups.mask.ro,
+                     .moved = groups));
+    moved = qn_comm_reduce_i64(sys->comm, QN_OP_SUM, moved);
+    *some = moved > 0 && moved < sys->natoms;
+    return QN_OK;
 }
 
 /* A force acts for half a step on each side of its own, so half as long at a run's ends. */
 qn_status md_begin_forcing(qn_context *context, md_fix *fix, md_subjects *of, md_entry **entry) {
     const qn_script *script = context->sys->script;
-    bool first = true;
-    QN_TRY(share_potential_forces(context, fix, &first));
+    const md_ledger *ledger = &context->ledger;
+    const bool first = !ledger->potential_f.data || ledger->potential_age != script->clock.age;
+    if (first && count_forcing_fixes(script) > 1) QN_TRY(keep_potential_forces(context));
     *of = md_subjects_of(context, &fix->source);
     of->share = 0.5 * ((script->clock.step != script->run.first) + !script->run.ending);
-    if (!first) of->potential_f = context->ledger.potential_f.ro;
+    if (!first) of->potential_f = ledger->potential_f.ro;
     return next_entry(context, fix, of->share * context->verlet.dt, entry);
 }
 

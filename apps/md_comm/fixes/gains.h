@@ -22,15 +22,20 @@ QN_INLINE bool md_is_subject(const md_subjects *of, int64_t i) {
 
 /* At MD_POST_FORCE. Added forces work at the velocity that the atom has halfway through its kick.
  * This force alters that velocity, and so the work of those that earlier fixes added. */
-QN_KERNEL_INLINE void md_add_force(md_entry *sum, const md_subjects *of, int64_t i, int axis,
-                                   double force) {
-    const double before = qn_at(of->atoms.f, i, axis), total = before + force;
+QN_KERNEL_INLINE void md_set_force(md_entry *sum, const md_subjects *of, int64_t i, int axis,
+                                   double total) {
+    const double before = qn_at(of->atoms.f, i, axis), force = total - before;
     const double kick = of->share * md_kick_of(&of->verlet, &of->atoms, i);
     qn_at(of->atoms.f, i, axis) = total;
     if (kick == 0) return;
     const double earlier = of->potential_f.data ? before - qn_at(of->potential_f, i, axis) : 0;
     sum->added.force[axis] += force;
     sum->added.power += force * (qn_at(of->atoms.v, i, axis) + kick * (total + earlier));
+}
+
+QN_KERNEL_INLINE void md_add_force(md_entry *sum, const md_subjects *of, int64_t i, int axis,
+                                   double force) {
+    md_set_force(sum, of, i, axis, qn_at(of->atoms.f, i, axis) + force);
 }
 
 QN_KERNEL_INLINE void md_set_velocity(md_entry *sum, const md_subjects *of, int64_t i, int axis,
@@ -53,6 +58,14 @@ md_subjects md_subjects_of(const qn_context *context, const qn_source *source);
 
 /* Local. Waits for the entries, and brings the gains and the fixes' `latest` up to date. */
 qn_status md_settle_ledger(qn_context *context);
+
+/* Local. A run's checks find the potential's forces anew. The first keeps those of its last step if
+ * a fix has changed them, and the second puts them back and frees what the run has borrowed. */
+qn_status md_keep_last_forces(qn_context *context);
+qn_status md_close_ledger(qn_context *context);
+
+/* Whether the fixes move some atoms, but not all. */
+qn_status md_moves_only_some(const qn_context *context, bool *some);
 
 /* A fix's `update`: its scalar and vector are those of its latest entries on all ranks. */
 qn_status md_update_from_ledger(qn_context *context, void *self);

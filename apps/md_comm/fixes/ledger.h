@@ -35,6 +35,8 @@ typedef struct {
     } line[MD_LEDGER_LINES];
     int used;
     qn_f64_2d potential_f; /* this step's forces before any fix, if several change them */
+    int64_t potential_age;
+    qn_f64_2d last_f;
 } md_ledger;
 
 /* What the fixes have given the atoms in this run: this rank's share, until the run has ended. */

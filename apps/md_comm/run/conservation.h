@@ -11,10 +11,15 @@ typedef struct {
     double mean_limit; /* over the samples */
 } md_force_error;
 
+/* The last is a model's hidden_energy. */
+typedef struct {
+    double pairs, bonds, hidden;
+} md_energies;
+
 typedef struct {
     int64_t atoms;
     md_motion motion;
-    double potential_energy;
+    md_energies energies;
     md_force_error forces;
 } md_audit;
 

@@ -35,4 +35,14 @@ static inline void md_solve(const double m[9], const double b[3], double x[3]) {
                   md_determinant(m);
 }
 
+/* Atoms on a line have the same inertia about every axis across it, and none about it. */
+static inline void md_angular_velocity(const double inertia[9], const double spin[3],
+                                       double omega[3]) {
+    const double across = (inertia[0] + inertia[4] + inertia[8]) / 2;
+    if (md_determinant(inertia) > 1e-12 * across * across * across)
+        md_solve(inertia, spin, omega);
+    else
+        for (int axis = 0; axis < 3; axis++) omega[axis] = across > 0 ? spin[axis] / across : 0;
+}
+
 #endif

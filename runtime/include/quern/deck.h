@@ -50,14 +50,18 @@ typedef struct {
     const char *refused; /* the peer's others, each up to its first /, as "lj|eam|morse" */
 } qn_style_word;
 
+/* Functions whose arguments are words, of which the first names a group. */
+#define QN_GROUP_FUNCTIONS "count|mass|gyration|xcm|vcm|fcm"
+
 typedef struct {
     qn_dialect dialect;
     const qn_command *commands; /* ends with {0} */
     const char *refused; /* a peer's commands that this app lacks, as "minimize|fix_modify" */
 
-    /* Optional. The value of a name in a formula that is no function, constant or v_ variable:
-     * "temp", "c_ID", or "f_ID[2]" with the index already evaluated. It is called on every rank, so
-     * it may be collective. For a name it does not know it returns qn_fail_unknown(...). */
+    /* Optional. The value in a formula of what only a simulation knows: "temp", "c_ID",
+     * "xcm(all,x)", or "f_ID[2]" and "ramp(1,2)" with their numbers already evaluated. It is called
+     * on every rank, so it may be collective. For a name it does not know it returns
+     * qn_fail_unknown(...). */
     qn_status (*keyword)(void *state, const char *name, double *value);
 
     /* Both are optional, and end with {0}. */

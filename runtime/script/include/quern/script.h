@@ -24,6 +24,16 @@ typedef struct {
     int flags;
 } qn_keyword;
 
+/* In the order of QN_GROUP_FUNCTIONS. The last three have a value for each axis. */
+typedef enum {
+    QN_GROUP_COUNT,
+    QN_GROUP_MASS,
+    QN_GROUP_GYRATION,
+    QN_GROUP_XCM,
+    QN_GROUP_VCM,
+    QN_GROUP_FCM
+} qn_group_function;
+
 typedef struct {
     qn_dialect language;
     int64_t step_limit;
@@ -33,6 +43,10 @@ typedef struct {
     /* Those beside step, elapsed, dt, time, cpu and the box's. The table ends with {0}. */
     const qn_keyword *keywords;
     qn_status (*evaluate)(void *state, const qn_keyword *keyword, double *value);
+
+    /* Optional. For count(G), xcm(G,x) and the like in formulas. */
+    qn_status (*group_function)(qn_context *context, qn_group_function function, int group,
+                                double values[3]);
 
     /* The contents of a restart file. Writing must give all ranks the same status. */
     int restart_version;
