@@ -182,7 +182,7 @@ static qn_status find_gradients(md_pair *pair) {
         if (longest <= snap->atoms.vector.extent[1]) break;
         QN_TRY(make_room(sys->exec, snap, atoms, (int64_t)longest + longest / 8));
     }
-    return md_find_snap_gradients(sys->exec, snap, atoms);
+    return md_find_snap_gradients(sys->exec, &snap->tables, &snap->atoms, atoms);
 }
 
 /* Stores each owned atom's sum in a field that has room for ghosts. The largest share has 50 bits,

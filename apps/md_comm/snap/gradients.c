@@ -1,11 +1,12 @@
-/* Each atom's SNAP energy, and its gradient by the offset of each neighbour; see tables.h.
- *
- * A team has an atom in each lane of its packs, and keeps their matrices in scratch memory. Its
- * threads share out the neighbours, or the families. So all lanes follow the same tables. */
+/* A team has an atom in each lane of its packs, and keeps their matrices in scratch memory. Its
+ * threads share out the neighbours, or the families of tables.h. So all lanes follow the same
+ * tables. */
 #define QN_LARGEST_TEAM 512
 
+#include "snap/gradients.h"
+
 #include "snap/complex.h"
-#include "snap/snap.h"
+#include "system/vectors.h"
 
 typedef struct {
     md_snap_tables tables;
@@ -452,11 +453,12 @@ static int64_t scratch_bytes(const md_snap_gradients_args *args, int atoms) {
     return qn_scratch_bytes(double, scratch_doubles(args, atoms)) + qn_scratch_bytes(int32_t, 1);
 }
 
-qn_status md_find_snap_gradients(qn_exec *exec, const md_snap *snap, int64_t atoms) {
+qn_status md_find_snap_gradients(qn_exec *exec, const md_snap_tables *tables,
+                                 const md_snap_atoms *atoms, int64_t count) {
     enum { LEAST_BATCH = 7 };
-    const int twojmax = snap->tables.parameters.twojmax;
-    const md_snap_gradients_args args = {.tables = snap->tables,
-                                         .atoms = snap->atoms,
+    const int twojmax = tables->parameters.twojmax;
+    const md_snap_gradients_args args = {.tables = *tables,
+                                         .atoms = *atoms,
                                          .room =
                                              QN_MAX(md_element_place(twojmax + 1, 0, 0),
                                                     LEAST_BATCH * powers_of_a_neighbor(twojmax))};
@@ -469,7 +471,7 @@ qn_status md_find_snap_gradients(qn_exec *exec, const md_snap *snap, int64_t ato
     const int64_t bytes = scratch_bytes(&args, width);
     const int threads = gpu ? QN_LARGEST_TEAM / width / (2 * bytes <= most ? 2 : 1)
                             : QN_MIN(qn_team_size(exec, 1), 2);
-    const qn_shape league = qn_league(qn_ceil_div(atoms, width), threads, gpu ? width : 1, bytes);
+    const qn_shape league = qn_league(qn_ceil_div(count, width), threads, gpu ? width : 1, bytes);
     return qn_launch_with(exec, md_snap_gradients, qn_uneven(league), args);
 }
 #endif

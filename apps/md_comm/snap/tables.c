@@ -221,8 +221,8 @@ static qn_status list_elements(builder *b, const md_snap_files *files) {
 #define EACH_VECTOR(X)                                                                             \
     X(families)                                                                                    \
     X(polynomials)                                                                                 \
-    X(tasks) X(products) X(element_of) X(radius) X(weight) X(lone_value) X(component_tasks)        \
-        X(first_task)
+    X(tasks)                                                                                       \
+    X(products) X(element_of) X(radius) X(weight) X(lone_value) X(component_tasks) X(first_task)
 
 static qn_status copy_to_device(qn_exec *exec, const md_snap_tables *host, md_snap_tables *to) {
 #define COPY(name, ...)                                                                            \
