@@ -59,7 +59,7 @@ const qn_style_word md_style_words[] = {
     {"region", 2, "region style", QN_REGION_SHAPES "|prism|delete", "cone|ellipsoid"},
     {"run_style", 1, "run style", "verlet", "respa|verlet"},
     {"thermo_style", 1, "thermo style", "one|multi|custom", "yaml"},
-    {"units", 1, "unit style", MD_UNIT_NAMES, "si|cgs|electron|micro|nano"},
+    {"units", 1, "unit style", MD_UNIT_NAMES, "electron|micro|nano"},
     {"velocity", 2, "velocity style", MD_VELOCITY_STYLES, ""},
     {0}};
 

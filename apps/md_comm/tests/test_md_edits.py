@@ -70,6 +70,17 @@ def test_a_deleted_groups_number_is_free_also_after_a_restart(run):
     assert "at most 32 groups" in result.error
 
 
+def test_grains_keep_their_contacts_under_new_ids(run, inputs):
+    deck = f"clear\ninclude {inputs}/md_comm/in.grains\nregion hole sphere 2 2 2 1.2\n"
+    deck += "delete_atoms region hole compress {}\nrun 20\n"
+    sizes = {"nx": 5, "ny": 4, "nz": 4, "steps": 40}
+    result = run("md_comm", deck.format("yes") + deck.format("no"), vars=sizes, ranks=2)
+    _, compressed, _, kept = result.printed_tables()
+    assert kept["Atoms"][0] < 160
+    for name, column in kept.items():
+        assert compressed[name] == pytest.approx(column, 1e-7), name
+
+
 REFUSED = [
     (space() + "group all clear", "all cannot"),
     (space() + "group g type 1\ncompute t g temp\ngroup g delete", "compute t uses it"),

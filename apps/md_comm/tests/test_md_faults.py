@@ -37,7 +37,7 @@ REFUSED = [
     (crystal("0 0 0 1 0 1"), "positive length"),
     (crystal("0 nan 0 1 0 1"), "nan"),
     ("atom_style charge", "charge"),
-    ("units si", "si"),
+    ("units nano", "nano"),
     ("lattice fcc -1", "-1"),
     ("region r cone z 0 0 1 2 0 1", "cone"),
     ("processors 2 * *", "rank"),
