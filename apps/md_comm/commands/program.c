@@ -15,6 +15,7 @@ static const qn_script_dialect dialect = {.language = QN_DIALECT_LAMMPS,
                                           .computes = QN_STYLES(MD_COMPUTE_STYLES),
                                           .keywords = md_keywords,
                                           .evaluate = md_evaluate_keyword,
+                                          .group_function = md_group_function,
                                           .restart_version = 2,
                                           .write_restart = md_write_restart,
                                           .read_restart = md_read_restart};

@@ -96,14 +96,7 @@ static void remove_rotation(const md_system *sys, qn_records atoms) {
     sum_terms(sys, atoms, &from, mass_momentum_and_moment, 7, sum);
     for (int axis = 0; axis < 3; axis++) from.centre[axis] = sum[4 + axis] / sum[0];
     sum_terms(sys, atoms, &from, spin_and_inertia, 12, sum);
-
-    /* Atoms on a line have the same inertia about every axis across it, and none about it. */
-    const double *inertia = sum + 3, across = (inertia[0] + inertia[4] + inertia[8]) / 2;
-    if (md_determinant(inertia) > 1e-12 * across * across * across)
-        md_solve(inertia, sum, omega);
-    else
-        for (int axis = 0; axis < 3; axis++) omega[axis] = across > 0 ? sum[axis] / across : 0;
-
+    md_angular_velocity(sum + 3, sum, omega);
     for (int64_t n = 0; n < atoms.extent[0]; n++) {
         double r[3], turning[3];
         position_from(sys, md_atom_at(atoms, n), from.centre, r);
