@@ -44,6 +44,7 @@ struct qn_context {
 
     const md_tally *tally; /* over all ranks, at the latest step with output */
     int64_t tally_age;
+    int64_t listed_version; /* of the clock as the last run ended, whose lists last no longer */
 };
 
 #if QN_PASS_HOST

@@ -1,6 +1,5 @@
 /* The functions of a group in formulas: count(G), xcm(G,x) and the like. */
-#include "computes/context.h"
-#include "system/motion.h"
+#include "computes/tallied.h"
 
 static qn_status sum_over(const md_system *sys, qn_group_function function, int group,
                           double values[3]) {
@@ -31,6 +30,8 @@ static qn_status sum_over(const md_system *sys, qn_group_function function, int 
 
 qn_status md_group_function(qn_context *context, qn_group_function function, int group,
                             double values[3]) {
-    if (function != QN_GROUP_COUNT && function != QN_GROUP_FCM) QN_TRY(md_need_masses(context));
+    if (function != QN_GROUP_COUNT) QN_TRY(md_need_masses(context));
+    if (function == QN_GROUP_FCM && !context->sys->script->run.active)
+        QN_TRY(md_require_tally(context, "fcm()"));
     return sum_over(context->sys, function, group, values);
 }

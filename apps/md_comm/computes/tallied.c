@@ -52,9 +52,10 @@ qn_status md_find_shares(qn_context *context, const md_tallied_compute *compute,
     bool counts;
     QN_TRY(md_require_tally(context, name));
     QN_TRY(md_counts_potential(context, compute, &counts));
-    if (!compute->prepared)
-        return qn_fail(QN_BAD_INPUT, "compute %s is newer than the forces; put `run 0` first",
-                       name);
+    const bool listed =
+        sys->script->run.active || context->listed_version == sys->script->clock.version;
+    if (!compute->prepared || !listed)
+        return qn_fail(QN_BAD_INPUT, "compute %s is not current; put `run 0` first", name);
     QN_TRY(qn_columns_add(&sys->set, QN_FIELD(shares), "atoms' shares", MD_SHARE_WIDTH, 0));
     return counts ? md_tally_each_atom(context->pair, *shares) : QN_OK;
 }

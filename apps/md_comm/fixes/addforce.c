@@ -5,14 +5,13 @@
 typedef struct {
     md_subjects of;
     md_force_rule rule;
-    md_box box;
 } md_add_forces_args;
 QN_DECLARE_REDUCE(md_add_forces, md_entry);
 
 QN_REDUCE_KERNEL(md_add_forces, k, i, sum, md_entry) {
     if (!md_rule_applies(&k->rule, &k->of, i)) return;
     for (int axis = 0; axis < 3; axis++) {
-        sum->scalar -= k->rule.force[axis] * md_unwrapped(&k->of.atoms, &k->box, i, axis);
+        sum->scalar -= k->rule.force[axis] * md_unwrapped(&k->of.atoms, &k->rule.box, i, axis);
         sum->vector[axis] += qn_at(k->of.atoms.f, i, axis);
         md_add_force(sum, &k->of, i, axis, k->rule.force[axis]);
     }
@@ -45,7 +44,7 @@ static qn_status define(qn_context *context, void *self, qn_args *args) {
 static qn_status post_force(qn_context *context, void *self) {
     const md_system *sys = context->sys;
     if (sys->script->clock.step % ((addforce *)self)->every != 0) return QN_OK;
-    md_add_forces_args args = {.box = sys->box};
+    md_add_forces_args args;
     md_entry *entry;
     QN_TRY(md_force_rule_now(context, self, &args.rule));
     QN_TRY(md_begin_forcing(context, self, &args.of, &entry));

@@ -24,7 +24,7 @@ qn_status md_define_given_force(QN_UNUSED qn_context *context, void *self, qn_ar
 
 qn_status md_force_rule_now(const qn_context *context, const md_given_force *fix,
                             md_force_rule *rule) {
-    *rule = (md_force_rule){.confined = fix->region[0] != '\0'};
+    *rule = (md_force_rule){.confined = fix->region[0] != '\0', .box = context->sys->box};
     for (int axis = 0; axis < 3; axis++) {
         rule->given[axis] = fix->given[axis];
         QN_TRY(md_number_now(context, &fix->force[axis], &rule->force[axis]));

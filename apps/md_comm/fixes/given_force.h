@@ -16,13 +16,18 @@ typedef struct {
     bool given[3], confined;
     double force[3];
     qn_region region;
+    md_box box;
 } md_force_rule;
 
 QN_INLINE bool md_rule_applies(const md_force_rule *rule, const md_subjects *of, int64_t i) {
     if (!md_is_subject(of, i)) return false;
     if (!rule->confined) return true;
-    const double x[3] = {qn_at(of->atoms.x, i, 0), qn_at(of->atoms.x, i, 1),
-                         qn_at(of->atoms.x, i, 2)};
+    double x[3];
+    for (int axis = 0; axis < 3; axis++) {
+        int32_t image = 0;
+        x[axis] = qn_at(of->atoms.x, i, axis);
+        md_wrap(&rule->box, axis, &x[axis], &image); /* as the next rebuild will */
+    }
     return qn_region_contains(&rule->region, x);
 }
 

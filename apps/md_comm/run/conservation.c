@@ -115,7 +115,7 @@ static qn_status collect_gains(md_state *md) {
     QN_TRY(qn_run_stage(md->script.fixes, MD_AUDIT));
     qn_comm_reduce(md->sys.comm, QN_OP_SUM, QN_F64, &context->gains,
                    offsetof(md_gains, momentum_unknown) / sizeof(double));
-    md->script.clock.version++;
+    context->listed_version = ++md->script.clock.version;
 
     /* A fix may have changed the velocities as the run was set up. */
     return steps_of(md) == 0 ? md_sum_motion(&md->sys, &md->motion) : QN_OK;

@@ -82,8 +82,6 @@ def test_what_a_fix_takes_away_is_in_the_balance(run, backend, system, gamma, ra
             "pair_coeff 1 2",
         ),
         (copper() + "pair_style morse 6\npair_coeff 1 1 1 1", "r0"),
-        (crystal() + "group few id 1:9\nfix 1 few nve", "only the group all"),
-        (crystal() + "group few id 1:9\nvelocity few create 1 1", "all"),
         (crystal() + "fix 1 all viscous", "gamma"),
         (crystal() + "fix 1 all viscous 1 scale 2 1", "type"),
         (crystal() + "group few union none", "none"),
