@@ -108,7 +108,9 @@ qn_status qn_run_stage(qn_named *sources, int stage) {
 
 qn_status qn_compute_update(qn_source *compute) {
     const qn_clock *clock = &compute->script->clock;
-    if (compute->version == clock->version || !compute->style->update) return QN_OK;
+    /* Between LAMMPS's runs, any command may have changed what a compute sees. */
+    const bool kept = compute->script->run.active || !qn_speaks_lammps(compute->script);
+    if ((kept && compute->version == clock->version) || !compute->style->update) return QN_OK;
     if (compute->busy)
         return qn_fail(QN_BAD_INPUT, "compute %s depends on itself", compute->id.name);
     if (compute->scope && !compute->values.data)

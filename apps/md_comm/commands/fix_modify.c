@@ -37,7 +37,6 @@ qn_status md_fix_modify_command(void *state, qn_args *args) {
     md_state *md = state;
     qn_source *fix = qn_arg_named(args, "fix", md->script.fixes);
     QN_TRY(qn_args_status(args));
-    md->script.clock.version++;
     do QN_TRY(take_keyword(md, fix, args));
     while (qn_args_left(args));
     return QN_OK;
@@ -49,7 +48,6 @@ qn_status md_compute_modify_command(void *state, qn_args *args) {
     const char *id = qn_arg_word(args, "compute ID");
     QN_TRY(qn_args_status(args));
     QN_TRY(md_find_temperature(&md->context, id, &compute));
-    md->script.clock.version++;
     do {
         if (qn_arg_is(args, "extra/dof") || qn_arg_is(args, "extra"))
             compute->thermometer.more_fixed =

@@ -108,7 +108,6 @@ qn_status md_provide_temperature(qn_context *context, const char *id, int group)
         earlier->source.group = group;
         earlier->thermometer = (md_thermometer){.group = group};
         earlier->members = 0;
-        script->clock.version++;
         return QN_OK;
     }
     return qn_source_create(script, &script->computes, id, group, &md_compute_temp, NULL);

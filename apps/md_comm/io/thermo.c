@@ -22,7 +22,6 @@ static qn_status share_temperature(md_state *md) {
     md_tallied_compute *pressure;
     QN_TRY(find_pressure(md, &pressure));
     memcpy(pressure->temperature, md->thermo.temperature, sizeof pressure->temperature);
-    md->script.clock.version++;
     return QN_OK;
 }
 
