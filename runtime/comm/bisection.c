@@ -129,5 +129,5 @@ int64_t qn_choose_cut(qn_comm *comm, qn_branch branch, const qn_owned_term *sums
     int chosen = qn_longest_axis(branch.box);
     for (int axis = 0; axis < 3; axis++)
         if (all.best[axis].heaviest < CLEARLY_LIGHTER * all.best[chosen].heaviest) chosen = axis;
-    return chosen + 3 * (all.best[chosen].at - branch.box.lo[chosen]);
+    return qn_cut_code(branch, chosen, all.best[chosen].at);
 }

@@ -3,8 +3,7 @@
 #ifndef QUERN_COMM_BISECTION_H
 #define QUERN_COMM_BISECTION_H
 
-#include "cut_tree.h"
-#include "sparse.h"
+#include "cut_levels.h"
 
 typedef struct {
     qn_box box;
@@ -16,8 +15,7 @@ typedef struct {
 int64_t qn_profile_terms(qn_weighted_cells cells, qn_branch branch, qn_owned_term *terms);
 
 /* Collective among a branch's ranks, each with its sums of those terms. The first rank alone gets
- * the cut that parts the lower half of the ranks from the rest, as one number: its axis, and three
- * times its distance into the box. */
+ * the cut that parts the lower half of the ranks from the rest, as qn_cut_code gives it. */
 int64_t qn_choose_cut(qn_comm *comm, qn_branch branch, const qn_owned_term *sums, int64_t count);
 
 #endif

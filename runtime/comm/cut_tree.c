@@ -43,9 +43,10 @@ static qn_box side_of(qn_box box, qn_cut cut, bool above) {
 
 static qn_box within_reach(const qn_pruned_partition *tree) {
     qn_box box = tree->mine;
-    if (qn_box_volume(box) == 0) return box;
+    for (int axis = 0; axis < 3; axis++) /* the volume of a box of fine cells could overflow */
+        if (qn_box_length(box, axis) == 0) return box;
     for (int axis = 0; axis < 3; axis++) {
-        const int64_t reach = QN_MIN(tree->reach, qn_box_length(tree->whole, axis));
+        const int64_t reach = QN_MIN(tree->reach[axis], qn_box_length(tree->whole, axis));
         box.lo[axis] -= reach;
         box.hi[axis] += reach;
     }
@@ -65,22 +66,26 @@ static int root_of(int cut_count) {
     return cut_count > 0 ? 0 : -1;
 }
 
-qn_status qn_cut_tree_begin(qn_box whole, int ranks, int rank, int64_t reach,
+qn_status qn_cut_tree_begin(qn_box whole, int ranks, int rank, const int64_t reach[3],
                             qn_pruned_partition *tree, qn_branch *root) {
     *tree = (qn_pruned_partition){0};
     if (ranks < 1) return qn_fail(QN_BAD_INPUT, "cannot divide a box among %d ranks", ranks);
     if (rank < 0 || rank >= ranks)
         return qn_fail(QN_BAD_INPUT, "a partition among %d ranks has no rank %d", ranks, rank);
-    if (reach < 0) return qn_fail(QN_BAD_INPUT, "a partition's reach cannot be negative");
+    if (reach[0] < 0 || reach[1] < 0 || reach[2] < 0)
+        return qn_fail(QN_BAD_INPUT, "a partition's reach cannot be negative");
     whole = qn_box_intersection(whole, whole);
-    *tree = (qn_pruned_partition){
-        .ranks = ranks, .rank = rank, .reach = reach, .whole = whole, .mine = whole};
+    *tree = (qn_pruned_partition){.ranks = ranks,
+                                  .rank = rank,
+                                  .reach = {reach[0], reach[1], reach[2]},
+                                  .whole = whole,
+                                  .mine = whole};
     *root = (qn_branch){.ranks = ranks, .box = whole, .parent = -1};
     return QN_OK;
 }
 
 bool qn_cut_tree_keeps(const qn_pruned_partition *tree, qn_branch branch) {
-    return tree->reach == QN_UNPRUNED || qn_branch_has(branch, tree->rank) ||
+    return tree->reach[0] == QN_UNPRUNED || qn_branch_has(branch, tree->rank) ||
            meets(tree->whole, within_reach(tree), (const bool[]){true, true, true}, branch.box);
 }
 
@@ -147,10 +152,32 @@ void qn_pruned_free(qn_pruned_partition *partition) {
 
 /* ---- Looking up ---- */
 
-int qn_partition_owner(const qn_partition *partition, int64_t i, int64_t j, int64_t k) {
-    int node = root_of(partition->ranks - 1);
-    while (node >= 0) node = qn_cut_child(partition->cuts[node], i, j, k);
+static int owner_of(const qn_cut *cuts, int count, int64_t i, int64_t j, int64_t k) {
+    int node = root_of(count);
+    while (node >= 0) node = qn_cut_child(cuts[node], i, j, k);
     return -1 - node;
+}
+
+int qn_partition_owner(const qn_partition *partition, int64_t i, int64_t j, int64_t k) {
+    return owner_of(partition->cuts, partition->ranks - 1, i, j, k);
+}
+
+int qn_pruned_owner(const qn_pruned_partition *partition, const int64_t cell[3]) {
+    return owner_of(partition->cuts, partition->cut_count, cell[0], cell[1], cell[2]);
+}
+
+/* Lower ranks lie below every cut, so the lowest leaf above a cut says on which side a rank is. */
+qn_box qn_pruned_box(const qn_pruned_partition *partition, int rank) {
+    qn_box box = partition->whole;
+    for (int node = root_of(partition->cut_count); node >= 0;) {
+        const qn_cut cut = partition->cuts[node];
+        int lowest = cut.above;
+        while (lowest >= 0) lowest = partition->cuts[lowest].below;
+        const bool above = rank >= -1 - lowest;
+        box = side_of(box, cut, above);
+        node = above ? cut.above : cut.below;
+    }
+    return box;
 }
 
 typedef struct {

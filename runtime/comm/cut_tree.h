@@ -9,6 +9,8 @@
 /* The reach of a tree that keeps every branch. */
 #define QN_UNPRUNED INT64_MAX
 
+#define QN_SAME_REACH(reach) ((const int64_t[3]){reach, reach, reach})
+
 /* Consecutive ranks, and the box that they share. */
 typedef struct {
     int first, ranks;
@@ -19,7 +21,7 @@ typedef struct {
 
 /* Makes a tree without cuts, whose `mine` is the whole, and gives the branch of all ranks. The
  * partitioner narrows `mine` down. */
-qn_status qn_cut_tree_begin(qn_box whole, int ranks, int rank, int64_t reach,
+qn_status qn_cut_tree_begin(qn_box whole, int ranks, int rank, const int64_t reach[3],
                             qn_pruned_partition *tree, qn_branch *root) QN_MUST_CHECK;
 
 static inline bool qn_branch_has(qn_branch branch, int rank) {

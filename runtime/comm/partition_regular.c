@@ -20,7 +20,7 @@ qn_status qn_partition_slabs(qn_box whole, int ranks, int axis, qn_partition *pa
     if (axis < 0 || axis > 2) return qn_fail(QN_BAD_INPUT, "a box has no axis %d", axis);
     qn_pruned_partition tree;
     qn_branch root;
-    QN_TRY(qn_cut_tree_begin(whole, ranks, 0, QN_UNPRUNED, &tree, &root));
+    QN_TRY(qn_cut_tree_begin(whole, ranks, 0, QN_SAME_REACH(QN_UNPRUNED), &tree, &root));
     return qn_cut_tree_tabulate(&tree, cut_slabs(&tree, root, axis), partition);
 }
 
@@ -64,7 +64,7 @@ static qn_status cut_recursively(qn_pruned_partition *tree, qn_branch branch) {
 qn_status qn_pruned_recursive(qn_box whole, int ranks, int rank, int64_t reach,
                               qn_pruned_partition *partition) {
     qn_branch root;
-    QN_TRY(qn_cut_tree_begin(whole, ranks, rank, reach, partition, &root));
+    QN_TRY(qn_cut_tree_begin(whole, ranks, rank, QN_SAME_REACH(reach), partition, &root));
     partition->mine = box_in_group((qn_rank_group){0, ranks, root.box}, rank);
     const qn_status status = cut_recursively(partition, root);
     if (status != QN_OK) qn_pruned_free(partition);
@@ -77,29 +77,61 @@ qn_status qn_partition_recursive(qn_box whole, int ranks, qn_partition *partitio
     return qn_cut_tree_tabulate(&tree, built, partition);
 }
 
-static qn_status cut_bricks(qn_pruned_partition *tree, qn_branch branch, const int grid[3]) {
-    if (branch.ranks == 1) return QN_OK;
+/* Without `planes` the bricks are as even as can be. */
+static qn_status cut_bricks(qn_pruned_partition *tree, qn_branch branch, const int grid[3],
+                            const int64_t *const planes[3]) {
+    if (branch.ranks == 1 || !qn_cut_tree_keeps(tree, branch)) return QN_OK;
     const int ranks_in_layer[3] = {grid[1] * grid[2], grid[2], 1};
     int axis = 0;
     while (axis < 2 && branch.ranks <= ranks_in_layer[axis]) axis++;
     const int half = branch.ranks / ranks_in_layer[axis] / 2 * ranks_in_layer[axis];
     const int brick = (branch.first + half) / ranks_in_layer[axis] % grid[axis];
-    const int64_t at = qn_plane_at(tree->whole, axis, brick, grid[axis]);
+    const int64_t at =
+        planes ? planes[axis][brick] : qn_plane_at(tree->whole, axis, brick, grid[axis]);
     qn_branch below, above;
     QN_TRY(qn_cut_branch(tree, branch, half, axis, at, &below, &above));
-    QN_TRY(cut_bricks(tree, below, grid));
-    return cut_bricks(tree, above, grid);
+    QN_TRY(cut_bricks(tree, below, grid, planes));
+    return cut_bricks(tree, above, grid, planes);
+}
+
+static qn_status require_grid(const int grid[3]) {
+    if (grid[0] < 1 || grid[1] < 1 || grid[2] < 1 ||
+        (double)grid[0] * grid[1] * grid[2] > INT32_MAX)
+        return qn_fail(QN_BAD_INPUT, "%d x %d x %d is no grid of ranks", grid[0], grid[1], grid[2]);
+    return QN_OK;
 }
 
 qn_status qn_partition_bricks(qn_box whole, const int grid[3], qn_partition *partition) {
     *partition = (qn_partition){0};
-    if (grid[0] < 1 || grid[1] < 1 || grid[2] < 1 ||
-        (double)grid[0] * grid[1] * grid[2] > INT32_MAX)
-        return qn_fail(QN_BAD_INPUT, "%d x %d x %d is no grid of ranks", grid[0], grid[1], grid[2]);
+    QN_TRY(require_grid(grid));
     qn_pruned_partition tree;
     qn_branch root;
-    QN_TRY(qn_cut_tree_begin(whole, grid[0] * grid[1] * grid[2], 0, QN_UNPRUNED, &tree, &root));
-    return qn_cut_tree_tabulate(&tree, cut_bricks(&tree, root, grid), partition);
+    QN_TRY(qn_cut_tree_begin(whole, grid[0] * grid[1] * grid[2], 0, QN_SAME_REACH(QN_UNPRUNED),
+                             &tree, &root));
+    return qn_cut_tree_tabulate(&tree, cut_bricks(&tree, root, grid, NULL), partition);
+}
+
+qn_status qn_pruned_bricks(const int grid[3], const int64_t *const planes[3], int rank,
+                           const int64_t reach[3], qn_pruned_partition *partition) {
+    *partition = (qn_pruned_partition){0};
+    QN_TRY(require_grid(grid));
+    qn_box whole;
+    for (int axis = 0; axis < 3; axis++) {
+        for (int brick = 0; brick < grid[axis]; brick++)
+            if (planes[axis][brick] > planes[axis][brick + 1])
+                return qn_fail(QN_BAD_INPUT, "the planes between bricks must not fall");
+        whole.lo[axis] = planes[axis][0];
+        whole.hi[axis] = planes[axis][grid[axis]];
+    }
+    qn_branch root;
+    QN_TRY(qn_cut_tree_begin(whole, grid[0] * grid[1] * grid[2], rank, reach, partition, &root));
+    for (int axis = 2, rest = rank; axis >= 0; rest /= grid[axis--]) {
+        partition->mine.lo[axis] = planes[axis][rest % grid[axis]];
+        partition->mine.hi[axis] = planes[axis][rest % grid[axis] + 1];
+    }
+    const qn_status status = cut_bricks(partition, root, grid, planes);
+    if (status != QN_OK) qn_pruned_free(partition);
+    return status;
 }
 
 static bool allows(int wanted, int factor) {

@@ -41,7 +41,7 @@ static int assert_agrees(const qn_pruned_partition *known, const qn_partition *t
         const bool periodic[3] = {axes > 0, axes > 1, axes > 2};
         free(found);
         assert_ok(qn_pruned_neighbours(known, periodic, &found, &count));
-        assert_ok(qn_partition_neighbours(table, grown(known->mine, known->reach), periodic,
+        assert_ok(qn_partition_neighbours(table, grown(known->mine, known->reach[0]), periodic,
                                           &expected, &expected_count));
         assert_int_equal(count, expected_count);
         assert_memory_equal(found, expected, (size_t)count * sizeof *found);

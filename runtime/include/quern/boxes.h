@@ -1,4 +1,4 @@
-/* Boxes of cells, and partitions: which box each rank has. All is local but the weighted ones.
+/* Boxes of cells, and partitions: which box each rank has. All is local that takes no `comm`.
  *
  * Every partitioner fills the same table, whose boxes tile the whole and may be empty. A pruned
  * partition has the same boxes without a table. A plain count of items is split by qn_even_share
@@ -143,7 +143,7 @@ QN_INLINE int qn_owner_of(qn_const_cut_1d cuts, int64_t i, int64_t j, int64_t k)
  * The caller owns a filled one, and frees it. All zeros is an empty one. */
 typedef struct {
     int ranks, rank;
-    int64_t reach;
+    int64_t reach[3];
     qn_box whole, mine;
     int cut_count; /* ranks - 1 if none is pruned */
     qn_cut *cuts;
@@ -159,6 +159,40 @@ qn_status qn_pruned_recursive(qn_box whole, int ranks, int rank, int64_t reach,
  * it has weighed, so it can send those directly. */
 qn_status qn_pruned_weighted(qn_comm *comm, qn_box whole, qn_box weighed, const int64_t *weights,
                              int64_t reach, qn_pruned_partition *partition) QN_MUST_CHECK;
+
+/* A grid of bricks, placed as qn_brick_rank says. Brick b along an axis has the cells from
+ * planes[axis][b] to planes[axis][b + 1], which never fall. */
+qn_status qn_pruned_bricks(const int grid[3], const int64_t *const planes[3], int rank,
+                           const int64_t reach[3], qn_pruned_partition *partition) QN_MUST_CHECK;
+
+/* A cell of the whole, and a weight of 0 or more. */
+typedef struct {
+    int64_t cell[3], weight;
+} qn_point;
+
+/* This rank's, in host memory. Any rank may have any point. */
+typedef struct {
+    const qn_point *of;
+    int64_t count;
+} qn_points;
+
+/* Collective. Recursive bisection of weighted points, whose cost does not follow the number of
+ * cells: so these can be fine enough to part any two points. `cell_size` has a cell's sides, with
+ * which cuts go across the axis along which the points spread most. The result has no reach, and
+ * does not depend on which rank gave which point. A rank learns the owners of its points. */
+qn_status qn_pruned_points(qn_comm *comm, qn_box whole, const double cell_size[3], qn_points points,
+                           qn_pruned_partition *partition) QN_MUST_CHECK;
+
+/* Collective, for a partition that qn_pruned_points or qn_pruned_weighted made. The boxes stay, and
+ * each rank now knows the cuts that lead to these points and to the cells within this reach. */
+qn_status qn_pruned_revisit(qn_comm *comm, const int64_t reach[3], qn_points points,
+                            qn_pruned_partition *partition) QN_MUST_CHECK;
+
+/* qn_owner_of on the host. */
+int qn_pruned_owner(const qn_pruned_partition *partition, const int64_t cell[3]);
+
+/* The box of this rank or of one of its neighbours. */
+qn_box qn_pruned_box(const qn_pruned_partition *partition, int rank);
 
 /* As qn_partition_neighbours, for the cells within reach of `mine`; none if that is empty. */
 qn_status qn_pruned_neighbours(const qn_pruned_partition *partition, const bool periodic[3],
