@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "commands/commands.h"
+#include "system/division.h"
 
 qn_status md_boundary_command(void *state, qn_args *args) {
     md_system *sys = &((md_state *)state)->sys;
@@ -53,8 +54,13 @@ qn_status md_processors_command(void *state, qn_args *args) {
     return qn_brick_grid(md->sys.app->ranks, (const double[]){1, 1, 1}, wanted);
 }
 
-qn_status md_comm_style_command(QN_UNUSED void *state, qn_args *args) {
-    return qn_args_end(args); /* PLACEHOLDER */
+qn_status md_comm_style_command(void *state, qn_args *args) {
+    md_state *md = state;
+    const bool tiled = qn_arg_choice(args, "comm_style", "brick|tiled") == 1;
+    QN_TRY(qn_args_end(args));
+    md->ghosts.tiled = tiled;
+    if (!tiled) md_return_to_bricks(&md->sys.box, md->sys.app->rank);
+    return QN_OK;
 }
 
 qn_status md_comm_modify_command(void *state, qn_args *args) {
@@ -62,6 +68,8 @@ qn_status md_comm_modify_command(void *state, qn_args *args) {
     do {
         if (qn_arg_is(args, "vel"))
             ghosts->velocities = qn_arg_yes_no(args, "vel");
+        else if (qn_arg_is(args, "mode"))
+            qn_arg_choice(args, "mode", "single");
         else if (qn_arg_is(args, "cutoff"))
             ghosts->least_depth = qn_arg_real_in(args, "cutoff", 0, 1e30);
         else

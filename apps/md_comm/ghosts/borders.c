@@ -8,7 +8,7 @@ typedef struct {
     int64_t atoms, chunks;
     md_const_target_1d targets;
     md_target interior;
-    qn_i32_1d counts, first, list;
+    qn_i32_1d counts, offsets, first, list;
     qn_f64_2d shift;
 } md_count_border_args, md_fill_send_list_args;
 QN_DECLARE_KERNEL(md_count_border);
@@ -33,9 +33,10 @@ QN_KERNEL(md_count_border, k, i) {
 QN_TEAM_KERNEL(md_fill_send_list, k, team) {
     const int64_t t = (int32_t)team->league_rank / (int32_t)k->chunks;
     const int64_t chunk = team->league_rank - t * k->chunks;
-    const int32_t begin = qn_at(k->counts, team->league_rank);
-    const int32_t end = qn_at(k->counts, team->league_rank + 1);
+    const int32_t begin = qn_at(k->offsets, team->league_rank);
+    const int32_t end = qn_at(k->offsets, team->league_rank + 1);
     QN_ONCE_PER_TEAM(team) {
+        qn_at(k->counts, team->league_rank) = 0;
         if (chunk == 0) qn_at(k->first, t) = begin;
         if (team->league_rank + 1 == team->league_size) qn_at(k->first, t + 1) = end;
     }
@@ -70,7 +71,9 @@ qn_status md_ghosts_create(md_system *sys, md_ghosts *g) {
     QN_TRY(qn_alloc(sys->exec, "strays", QN_PINNED, sizeof *g->strays, (void **)&g->strays));
     QN_TRY(md_cells_create(sys->exec, &g->cells));
     QN_TRY(qn_view_create(sys->exec, &g->target_block, "target blocks", QN_HOST, 0));
-    QN_TRY(qn_view_create(sys->exec, &g->counts, "send counts", QN_UNINITIALIZED, 0));
+    QN_TRY(qn_view_create(sys->exec, &g->targets, "targets", QN_UNINITIALIZED, 0));
+    QN_TRY(qn_view_create(sys->exec, &g->counts, "send counts", QN_DEVICE, 0));
+    QN_TRY(qn_view_create(sys->exec, &g->offsets, "send places", QN_UNINITIALIZED, 0));
     QN_TRY(qn_view_create(sys->exec, &g->first, "send offsets", QN_PINNED, 0));
     QN_TRY(qn_view_create(sys->exec, &g->list, "send list", QN_UNINITIALIZED, 0));
     QN_TRY(qn_view_create(sys->exec, &g->slot, "ghost slots", QN_UNINITIALIZED, 0));
@@ -78,24 +81,23 @@ qn_status md_ghosts_create(md_system *sys, md_ghosts *g) {
                           3);
 }
 
-qn_status md_build_send_list(md_ghosts *g) {
+static qn_status fill_send_list(md_ghosts *g) {
     const md_system *sys = g->sys;
-    const int64_t targets = g->targets.extent[0], chunks = sys->set.count / CHUNK + 1;
+    const int64_t targets = g->target_count, chunks = sys->set.count / CHUNK + 1;
     const int64_t teams = targets * chunks;
-    g->sent = 0;
-    if (targets == 0) return QN_OK;
-    QN_TRY(qn_view_reserve(sys->exec, &g->counts, teams + 1));
+    QN_TRY(qn_view_reserve(sys->exec, &g->counts, teams));
+    QN_TRY(qn_view_reserve(sys->exec, &g->offsets, teams + 1));
     const qn_i32_1d counts = qn_view_range(g->counts, 0, teams);
     md_count_border_args args = {.x = sys->atoms.x.ro,
                                  .atoms = sys->set.count,
                                  .chunks = chunks,
-                                 .targets = g->targets.ro,
+                                 .targets = qn_view_range(g->targets, 0, targets).ro,
                                  .interior = g->interior,
                                  .counts = g->counts,
+                                 .offsets = g->offsets,
                                  .first = g->first};
-    QN_TRY(qn_zero_bytes(sys->exec, counts.data, QN_DEVICE, teams * (int64_t)sizeof(int32_t)));
     QN_TRY(qn_launch_with(sys->exec, md_count_border, sys->set.count, args));
-    QN_TRY(qn_offset_scan_i32(sys->exec, counts.ro, g->counts, NULL));
+    QN_TRY(qn_offset_scan_i32(sys->exec, counts.ro, g->offsets, NULL));
 
     const int team_size = QN_MIN(qn_team_size(sys->exec, 1), 128);
     while (true) {
@@ -117,6 +119,12 @@ qn_status md_build_send_list(md_ghosts *g) {
     return QN_OK;
 }
 
+qn_status md_build_send_list(md_ghosts *g) {
+    g->sent = 0;
+    QN_TRY(g->target_count > 0 ? fill_send_list(g) : qn_fence(g->sys->exec));
+    return md_check_strays(g);
+}
+
 qn_status md_build_borders(md_ghosts *g) {
     md_system *sys = g->sys;
     QN_TRY(md_build_send_list(g));
@@ -133,13 +141,17 @@ qn_status md_build_borders(md_ghosts *g) {
     QN_TRY(qn_columns_reserve(&sys->set, sys->set.count, g->received));
     QN_TRY(qn_view_reserve(sys->exec, &g->slot, g->received));
 
-    /* Ghosts first arrive in any order, and from then on straight into their cells. */
-    QN_TRY(qn_halo_set(g->halo, &lists));
-    QN_TRY(md_forward_positions(g));
-    QN_TRY(md_place_ghosts(sys, &g->cells, g->received, g->slot));
+    /* Ghosts first arrive in any order, and from then on straight into their cells. One rank has
+     * their positions already. */
+    md_arrivals arrivals = {g->received, g->list.ro, g->shift.ro};
+    if (sys->app->ranks > 1) {
+        arrivals = (md_arrivals){.count = g->received};
+        QN_TRY(qn_halo_set(g->halo, &lists));
+        QN_TRY(md_forward_positions(g));
+    }
+    QN_TRY(md_place_ghosts(sys, &g->cells, arrivals, g->slot));
     lists.receive_index = g->slot.ro;
     QN_TRY(qn_halo_set(g->halo, &lists));
-    QN_TRY(md_forward_positions(g));
     return qn_columns_forward(&sys->set, g->halo);
 }
 

@@ -1,5 +1,8 @@
 /* The halo_benchmark command: times the building of send lists, and each exchange, on their own. */
+#include <quern/elementary.h>
+
 #include "system/atoms.h"
+#include "system/box.h"
 
 /* One face's send list in the form that Kokkos codes use: teams claim ranges of the list from a
  * counter, so their order varies from run to run. */
@@ -46,6 +49,50 @@ QN_REDUCE_KERNEL(md_sum_rows, k, i, sum, qn_sum_f64) {
     for (int axis = 0; axis < 3; axis++) *sum += qn_at(k->rows, i, axis);
 }
 
+/* The atoms that a list names: those sent, with their shifts, or the ghosts. Fields without data
+ * are left out. */
+typedef struct {
+    qn_const_i32_1d list;
+    qn_const_f64_2d shift;
+    qn_const_i64_1d id;
+    qn_f64_2d fields[3];
+} md_spoil_listed_args, md_digest_listed_args;
+QN_DECLARE_KERNEL(md_spoil_listed);
+QN_DECLARE_REDUCE(md_digest_listed, qn_sum_i64);
+
+QN_KERNEL(md_spoil_listed, k, n) {
+    for (int f = 0; f < 3 && k->fields[f].data; f++)
+        for (int axis = 0; axis < 3; axis++) qn_at(k->fields[f], qn_at(k->list, n), axis) = MD_FAR;
+}
+
+/* Any wrong bit, or a value that has gone to another atom, changes the sum. */
+QN_REDUCE_KERNEL(md_digest_listed, k, n, sum, qn_sum_i64) {
+    const int32_t i = qn_at(k->list, n);
+    uint64_t digest = (uint64_t)qn_at(k->id, i);
+    for (int f = 0; f < 3 && k->fields[f].data; f++) {
+        for (int axis = 0; axis < 3; axis++) {
+            const double shift = f == 0 && k->shift.data ? qn_at(k->shift, n, axis) : 0;
+            digest ^= qn_bits_of_f64(qn_at(k->fields[f], i, axis) + shift);
+            digest = (digest ^ digest >> 32) * 0x9e3779b97f4a7c15U;
+        }
+    }
+    *sum += (int64_t)(digest >> 36);
+}
+
+typedef struct {
+    md_atom_arrays atoms;
+    double lo[3], hi[3];
+} md_count_misplaced_args;
+QN_DECLARE_REDUCE(md_count_misplaced, qn_sum_i64);
+
+QN_REDUCE_KERNEL(md_count_misplaced, k, i, misplaced, qn_sum_i64) {
+    bool inside = true;
+    for (int axis = 0; axis < 3; axis++)
+        inside &=
+            qn_at(k->atoms.x, i, axis) >= k->lo[axis] && qn_at(k->atoms.x, i, axis) <= k->hi[axis];
+    *misplaced += !inside && qn_at(k->atoms.type, i) != 0;
+}
+
 #if QN_PASS_HOST
 #include <inttypes.h>
 #include <stdio.h>
@@ -61,9 +108,11 @@ typedef struct {
     md_state *md;
     int64_t repeats;
     qn_table *table;
-    md_scan_slab_args slab; /* the atoms near the subdomain's lower face along z */
+    md_scan_slab_args
+        slab; /* the atoms near the subdomain's lower face along z, or in two dimensions y */
     qn_i32_1d selected;
     int64_t scanned_count, selected_count;
+    double drift;
     int64_t items; /* that the latest operation listed or sent */
 } benchmark;
 
@@ -106,6 +155,10 @@ static qn_status forward(benchmark *b) {
     return md_forward_positions(&b->md->ghosts);
 }
 
+static qn_status motion(benchmark *b) {
+    return md_forward_motion(&b->md->ghosts);
+}
+
 static qn_status reverse(benchmark *b) {
     QN_TRY(md_return_sums(&b->md->ghosts, QN_VIEW_ANY(b->md->sys.atoms.f)));
     return md_await_sums(&b->md->ghosts);
@@ -116,13 +169,12 @@ static qn_status change_rows(md_state *md, qn_f64_2d rows, qn_span slots, bool k
                      .keep = keep, .add = add);
 }
 
-/* Gives an exchange work to do: about as many atoms cross each face as between two builds. */
+/* Gives an exchange work to do: about as many atoms cross each face as between two builds. They go
+ * to and fro, so that they stay on their tiles. */
 static qn_status drift(benchmark *b) {
-    md_state *md = b->md;
-    const double *length = md->sys.box.length;
-    const double step =
-        fmin(0.1 * md->pair.field.cutoff, 0.5 * fmin(fmin(length[0], length[1]), length[2]));
-    return change_rows(md, md->sys.atoms.x, (qn_span){0, md->sys.set.count}, true, step);
+    b->drift = -b->drift;
+    return change_rows(b->md, b->md->sys.atoms.x, (qn_span){0, b->md->sys.set.count}, true,
+                       b->drift);
 }
 
 static qn_status exchange(benchmark *b) {
@@ -181,8 +233,9 @@ static qn_status check_slab_lists(benchmark *b) {
 
 static qn_status time_slab_lists(benchmark *b) {
     md_state *md = b->md;
-    QN_TRY(qn_subview(&b->slab.x, md->sys.atoms.x, QN_RANGE(0, md->sys.set.count), QN_INDEX(2)));
-    b->slab.lo = md_plane_at(&md->sys.box, 2, md->sys.box.mine.lo[2]);
+    const int axis = md->sys.box.dimension - 1;
+    QN_TRY(qn_subview(&b->slab.x, md->sys.atoms.x, QN_RANGE(0, md->sys.set.count), QN_INDEX(axis)));
+    b->slab.lo = md_plane_at(&md->sys.box, axis, md->sys.box.mine.lo[axis]);
     b->slab.hi = b->slab.lo + md->ghosts.depth;
     QN_TRY(qn_view_create(md->sys.exec, &b->slab.count, "slab count", QN_DEVICE, 1));
     QN_TRY(qn_view_create(md->sys.exec, &b->slab.list, "scanned list", QN_DEVICE, 0));
@@ -196,13 +249,32 @@ static qn_status time_slab_lists(benchmark *b) {
     return QN_OK;
 }
 
-/* Ghosts that have been moved away come back with right forces only if the exchange works. */
+/* Spoils the ghosts' positions, and with `moving` their velocities and spins. The operation must
+ * bring back exactly what the owners have. */
+static qn_status time_ghosts(benchmark *b, const char *name, operation *timed, bool moving) {
+    const md_system *sys = &b->md->sys;
+    const md_ghosts *g = &b->md->ghosts;
+    md_digest_listed_args args = {
+        .list = g->slot.ro, .id = sys->atoms.id.ro, .fields = {sys->atoms.x}};
+    if (moving) args.fields[1] = sys->atoms.v, args.fields[2] = sys->spheres.omega;
+    QN_TRY(qn_halo_forward(g->halo, sys->atoms.id));
+    QN_TRY(qn_launch_with(sys->exec, md_spoil_listed, g->received, args));
+    QN_TRY(measure(b, name, NULL, timed));
+
+    qn_sum_i64 received, sent;
+    QN_TRY(qn_reduce_with(sys->exec, md_digest_listed, g->received, &received, QN_HOST, args));
+    args.list = g->list.ro;
+    args.shift = g->shift.ro;
+    QN_TRY(qn_reduce_with(sys->exec, md_digest_listed, g->sent, &sent, QN_HOST, args));
+    qn_check(sys->app, moving ? "motion_digest" : "position_digest",
+             qn_comm_reduce_i64(sys->comm, QN_OP_SUM, received - sent) != 0, 0);
+    return QN_OK;
+}
+
+/* The forces are right only if the send list has left no atom out. */
 static qn_status time_forward(benchmark *b) {
     md_state *md = b->md;
-    const qn_span ghosts = {md->sys.set.count, md->sys.set.count + md->sys.set.ghosts};
-    QN_TRY(md->lists.form->build(&md->lists));
-    QN_TRY(change_rows(md, md->sys.atoms.x, ghosts, false, MD_FAR));
-    QN_TRY(measure(b, "halo", NULL, forward));
+    QN_TRY(time_ghosts(b, "halo", forward, false));
     md_force_error forces = {0};
     QN_TRY(md_find_forces(&md->pair, NULL));
     QN_TRY(md_compare_forces(md, &forces));
@@ -229,10 +301,25 @@ static qn_status time_reverse(benchmark *b) {
 static qn_status time_exchange(benchmark *b) {
     md_state *md = b->md;
     const double before = (double)md->sys.natoms;
-    md_motion motion;
+    const md_box *box = &md->sys.box;
+    const double margin = 1e-14 * md_box_extent(box);
+    md_count_misplaced_args args;
+    b->drift = 0.1 * md->pair.field.cutoff;
+    for (int axis = 0; axis < 3; axis++) {
+        if (box->periodic[axis]) b->drift = fmin(b->drift, box->length[axis] / 2);
+        args.lo[axis] = md_subdomain_face(box, axis, box->mine.lo[axis]) - margin;
+        args.hi[axis] = md_subdomain_face(box, axis, box->mine.hi[axis]) + margin;
+    }
     QN_TRY(measure(b, "exchange", drift, exchange));
-    QN_TRY(md_sum_motion(&md->sys, &motion));
-    qn_check(md->sys.app, "atom_count", motion.atoms - before, 0);
+
+    md_motion sums;
+    qn_sum_i64 misplaced;
+    args.atoms = md->sys.atoms;
+    QN_TRY(md_sum_motion(&md->sys, &sums));
+    QN_TRY(qn_reduce_with(md->sys.exec, md_count_misplaced, md->sys.set.count, &misplaced, QN_HOST,
+                          args));
+    qn_check(md->sys.app, "atom_count", sums.atoms - before, 0);
+    qn_check(md->sys.app, "misplaced_atoms", (double)misplaced, 0);
     return QN_OK;
 }
 
@@ -243,14 +330,13 @@ static qn_status time_all(benchmark *b) {
                                  {"Atoms", "%12.0f"},
                                  {"Bytes", "%12.0f"},
                                  {"Messages", "%8.0f"}};
-    QN_TRY(md_prepare_forces(&md->pair));
-    QN_TRY(md_reneighbor(&md->lists));
     QN_TRY(qn_table_open(md->sys.app, "halo", QN_TABLE_ALIGNED, columns, QN_COUNT_OF(columns),
                          &b->table));
     QN_TRY(time_slab_lists(b));
     QN_TRY(measure(b, "sendlist", NULL, send_list));
     QN_TRY(measure(b, "borders", NULL, borders));
     QN_TRY(time_forward(b));
+    if (md->ghosts.velocities) QN_TRY(time_ghosts(b, "motion", motion, true));
     QN_TRY(time_reverse(b));
     return time_exchange(b);
 }
@@ -265,8 +351,11 @@ qn_status md_halo_benchmark_command(void *state, qn_args *args) {
     md_system *sys = &md->sys;
     const md_engine *engine = md->pair.usual_engine;
     qn_records saved;
-    QN_TRY(md_mirror_atoms(sys, &saved));
     md->pair.usual_engine = &md_atom_engine;
+    QN_TRY(md_prepare_masses(sys));
+    QN_TRY(md_prepare_forces(&md->pair));
+    QN_TRY(md_reneighbor(&md->lists));
+    QN_TRY(md_mirror_atoms(sys, &saved));
     const qn_status status = time_all(&b);
     if (status != QN_OK && status != QN_STOPPED) return status;
     md->pair.usual_engine = engine;

@@ -42,6 +42,7 @@ QN_REDUCE_KERNEL(md_find_extremes, k, i, extremes, md_extremes) {
 #if QN_PASS_HOST
 #include <string.h>
 
+#include "system/division.h"
 #include "system/system.h"
 
 static const char all_periodic[] = "pppppp";
@@ -55,6 +56,7 @@ static void take_boundary(md_system *sys, int dimension, const char faces[6]) {
 }
 
 void md_reset_box(md_system *sys) {
+    md_division_free(&sys->box.division);
     sys->box = (md_box){0};
     take_boundary(sys, 3, all_periodic);
     for (int axis = 0; axis < 3; axis++) sys->processors[axis] = 0;
@@ -96,7 +98,6 @@ static qn_status make_box(md_system *sys, int types, const double lo[3], const d
         box->clearance[axis] = 1e-4 * box->length[axis];
         box->first_lo[axis] = lo[axis];
         box->first_hi[axis] = hi[axis];
-        box->planes[axis] = axis < box->dimension ? sys->processors[axis] : 1;
         if (!(box->length[axis] >= SHORTEST_SIDE) || fabs(lo[axis]) > LARGEST_COORDINATE ||
             fabs(hi[axis]) > LARGEST_COORDINATE)
             return qn_fail(QN_BAD_INPUT,
@@ -105,9 +106,8 @@ static qn_status make_box(md_system *sys, int types, const double lo[3], const d
                            lo[axis], hi[axis], "xyz"[axis], LARGEST_COORDINATE);
     }
     if (box->dimension == 2) QN_TRY(require_flat(sys));
-    const int *grid = box->planes;
-    QN_TRY(qn_brick_grid(sys->app->ranks, box->length, box->planes));
-    box->mine = md_subdomain_of(box, sys->app->rank);
+    QN_TRY(md_divide_box(sys));
+    const int *grid = box->division.grid;
     sys->types = types;
     sys->script->box.exists = true;
     qn_print(sys->app, "Created orthogonal box = (%.8g %.8g %.8g) to (%.8g %.8g %.8g)\n", lo[0],
@@ -154,6 +154,7 @@ qn_status md_shrink_wrap(md_system *sys) {
         if (above != 's') hi = above == 'm' ? fmax(hi, box->first_hi[axis]) : box->hi[axis];
         if (lowest <= highest && lo < hi) move_faces(sys, axis, lo, hi);
     }
+    sys->script->clock.version++;
     return QN_OK;
 }
 

@@ -1,5 +1,6 @@
-/* The box. Equally spaced planes cut it along each axis, into a grid of bricks. Each rank has one,
- * its subdomain, so owners and neighbours follow by arithmetic. */
+/* The box, and how it is divided. Finely spaced planes cross it along each axis, and move with its
+ * faces. Each rank's subdomain lies between whole planes, so all ranks agree on who is near whom.
+ * The subdomains are a grid of bricks, or the tiles that a recursive bisection has made. */
 #ifndef MD_SYSTEM_BOX_H
 #define MD_SYSTEM_BOX_H
 
@@ -11,6 +12,14 @@
 /* Beyond every atom, and short of the holes (atoms.h). */
 #define MD_UNBOUNDED 1e90
 
+/* In host memory, which the system's box owns. */
+typedef struct {
+    int grid[3];
+    int64_t *brick_planes[3]; /* where each brick begins, and the last ends */
+    bool bisected;            /* then there are tiles in place of the bricks */
+    qn_pruned_partition known;
+} md_division;
+
 typedef struct {
     double lo[3], hi[3], length[3];
     int dimension;
@@ -19,6 +28,7 @@ typedef struct {
     double first_lo[3], first_hi[3]; /* inside which a face of style m never comes */
     int planes[3];
     qn_box mine;
+    md_division division;
 } md_box;
 
 /* Planes beyond the box are those of its periodic images. */
@@ -40,23 +50,6 @@ QN_INLINE double md_subdomain_face(const md_box *box, int axis, int64_t plane) {
     return plane > 0 ? MD_UNBOUNDED : -MD_UNBOUNDED;
 }
 
-/* The rank whose subdomain holds a position that has been wrapped. */
-QN_INLINE int md_owner_at(const md_box *box, const double x[3]) {
-    return qn_brick_rank(box->planes, md_plane_below(box, 0, x[0]), md_plane_below(box, 1, x[1]),
-                         md_plane_below(box, 2, x[2]));
-}
-
-/* In planes. The inverse of qn_brick_rank. */
-QN_INLINE qn_box md_subdomain_of(const md_box *box, int rank) {
-    qn_box brick;
-    for (int axis = 2; axis >= 0; axis--) {
-        brick.lo[axis] = rank % box->planes[axis];
-        brick.hi[axis] = brick.lo[axis] + 1;
-        rank /= box->planes[axis];
-    }
-    return brick;
-}
-
 QN_INLINE double md_subdomain_length(const md_box *box, int axis) {
     return box->length[axis] / box->planes[axis] * (double)qn_box_length(box->mine, axis);
 }
@@ -64,6 +57,11 @@ QN_INLINE double md_subdomain_length(const md_box *box, int axis) {
 /* An area in two dimensions. */
 QN_INLINE double md_box_volume(const md_box *box) {
     return box->length[0] * box->length[1] * (box->dimension == 2 ? 1 : box->length[2]);
+}
+
+/* Of a disc in two dimensions. */
+QN_INLINE double md_ball_volume(const md_box *box, double radius) {
+    return M_PI * radius * radius * (box->dimension == 2 ? 1 : 4 * radius / 3);
 }
 
 /* The largest coordinate, which sets the rounding error of a position. */

@@ -1,17 +1,19 @@
 /* Sending new atoms to their owners. A rank's share of a lattice or a file may have atoms for any
- * number of ranks, so they are routed here, and a run's first exchange is left with neighbours. */
+ * number of ranks, so they are routed here, and a run's first exchange is left with neighbours.
+ * No rank knows all the tiles of a bisection, so among those the exchange must pass them on. */
 #include <stdlib.h>
 #include <string.h>
 
 #include <quern/route.h>
 
+#include "system/division.h"
 #include "system/system.h"
 
 /* An atom that is just outside the box goes to the nearest subdomain. */
 static qn_span owner_of(const void *context, const void *record) {
     const md_system *sys = context;
     const md_atom *atom = record;
-    const int owner = md_owner_at(&sys->box, atom->x);
+    const int owner = md_brick_with(&sys->box, md_point_at(&sys->box, atom->x).cell);
     return (qn_span){owner, owner + 1};
 }
 
@@ -21,7 +23,8 @@ static qn_status add_piece(md_system *sys, const char *records, qn_span piece, i
     QN_TRY(qn_calloc("atoms in transit", count, (size_t)bytes, &atoms.items));
     if (count > 0) memcpy(atoms.items, records + piece.begin * bytes, (size_t)(count * bytes));
     qn_status status = qn_comm_scatter(sys->comm, &atoms);
-    if (status == QN_OK) status = qn_comm_route(sys->comm, &atoms, owner_of, sys);
+    if (status == QN_OK && !sys->box.division.bisected)
+        status = qn_comm_route(sys->comm, &atoms, owner_of, sys);
     if (status == QN_OK) status = qn_columns_append(&sys->set, atoms.items, atoms.count, bytes);
     sys->nlocal += atoms.count;
     free(atoms.items);
