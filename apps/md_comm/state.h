@@ -32,7 +32,7 @@ typedef struct {
     int64_t every;
     int groups;
     bool open; /* the latest group can go on */
-    int64_t atoms, last_step, step_shift;
+    int64_t last_step, step_shift;
     uint64_t identity; /* a hash of what only the group's first frame stores */
     double time_shift;
 } md_trajectory;

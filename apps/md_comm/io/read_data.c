@@ -31,7 +31,13 @@ static qn_status take_bond_coefficients(md_state *md, const md_data *data, const
 }
 
 static qn_status take_coefficients(md_state *md, const md_data *data, const char *name) {
-    if (!data->has_coefficients) return QN_OK;
+    const md_potential *potential = &md->pair.potential;
+    if (!data->has_coefficients || potential->model == &md_zero_model) return QN_OK;
+    if (data->style == NULL && potential->style != MD_STYLE_NONE)
+        return qn_fail(QN_BAD_INPUT,
+                       "%s has pair coefficients, which this pair style cannot take "
+                       "from a data file; add `nocoeff`",
+                       name);
     if (data->style == NULL)
         return qn_fail(
             QN_BAD_INPUT,
@@ -93,6 +99,13 @@ static qn_status add_atoms(md_system *sys, md_data *data, const char *name) {
     return md_shrink_wrap(sys);
 }
 
+/* With bonds in the file, LAMMPS measures the clearance of shrink-wrapped faces by the box's length
+ * once they have moved out. That shows in the pressure's eighth digit. */
+static void widen_clearance(md_box *box) {
+    for (int axis = 0; axis < 3; axis++)
+        box->clearance[axis] *= box->length[axis] / (box->first_hi[axis] - box->first_lo[axis]);
+}
+
 static qn_status load(md_state *md, md_data *data, const char *name, bool coefficients) {
     QN_TRY(md_fix_atom_style(md));
     QN_TRY(qn_deck_read(md->sys.app->deck, name, md_parse_data, data));
@@ -102,6 +115,7 @@ static qn_status load(md_state *md, md_data *data, const char *name, bool coeffi
     qn_print(md->sys.app, "Reading data file ...\n");
     md_restart_clock(&md->script.clock);
     QN_TRY(md_set_box(&md->sys, data->types, data->box.lo, data->box.hi));
+    if (data->total_bonds > 0) widen_clearance(&md->sys.box);
     md->sys.labels = data->labels;
     memcpy(md->sys.mass, data->mass, sizeof md->sys.mass);
     if (coefficients) QN_TRY(take_coefficients(md, data, name));

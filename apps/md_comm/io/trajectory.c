@@ -88,7 +88,7 @@ static qn_status begin_group(md_state *md, uint64_t identity) {
     *trajectory = (md_trajectory){.every = trajectory->every,
                                   .groups = trajectory->groups + 1,
                                   .open = true,
-                                  .atoms = (int64_t)identity,
+                                  .identity = identity,
                                   .last_step = -1};
     const group_name group = name_of_group(trajectory->groups);
     QN_TRY(write_style_constants(&md->sys, &group));
@@ -105,8 +105,7 @@ qn_status md_write_frame(md_state *md) {
 
     uint64_t identity;
     QN_TRY(hash_constants(&md->sys, &identity));
-    if (!trajectory->open || trajectory->atoms != (int64_t)identity)
-        QN_TRY(begin_group(md, identity));
+    if (!trajectory->open || trajectory->identity != identity) QN_TRY(begin_group(md, identity));
     const int64_t step = md->script.clock.step + trajectory->step_shift;
     if (step == trajectory->last_step) return QN_OK;
     trajectory->last_step = step;

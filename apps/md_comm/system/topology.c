@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <quern/sort.h>
+
 /* The array doubles whenever its count is a power of two. */
 qn_status md_push(qn_parcels *parcels, const void *item) {
     const int64_t count = parcels->count, bytes = parcels->item_bytes;
@@ -32,30 +34,39 @@ static int compare_links(const void *first, const void *second) {
     return a->partner != b->partner ? compare(a->partner, b->partner) : compare(a->value, b->value);
 }
 
-/* A radix sort, as there may be many millions. It leaves each atom's links in any order. */
-static qn_status sort_by_id(qn_parcels *links) {
-    enum { BITS = 11, DIGITS = 1 << BITS };
-    md_link *from = links->items, *to;
-    int64_t largest = 0;
-    for (int64_t n = 0; n < links->count; n++) largest = QN_MAX(largest, from[n].id);
-    QN_TRY(qn_calloc("links", links->count, sizeof *to, &to));
-    for (int shift = 0; largest >> shift != 0; shift += BITS) {
-        int64_t first[DIGITS + 1] = {0};
-        for (int64_t n = 0; n < links->count; n++) first[(from[n].id >> shift) % DIGITS + 1]++;
-        for (int digit = 1; digit < DIGITS; digit++) first[digit] += first[digit - 1];
-        for (int64_t n = 0; n < links->count; n++)
-            to[first[(from[n].id >> shift) % DIGITS]++] = from[n];
-        links->items = to;
-        to = from;
-        from = links->items;
+/* It leaves each atom's links in any order. */
+static qn_status sort_by_id(qn_exec *exec, qn_parcels *links) {
+    const md_link *link = links->items;
+    qn_u64_1d ids, keys;
+    qn_i32_1d order, values;
+    QN_TRY(qn_view_create(exec, &ids, "links' IDs", QN_HOST | QN_UNINITIALIZED, links->count));
+    QN_TRY(qn_view_create(exec, &order, "links' order", QN_HOST | QN_UNINITIALIZED, links->count));
+    int bits = 0;
+    for (int64_t n = 0; n < links->count; n++) {
+        ids.data[n] = (uint64_t)link[n].id;
+        order.data[n] = (int32_t)n;
+        while (link[n].id >> bits != 0) bits++;
     }
-    free(to);
+    QN_TRY(qn_view_mirror_copy(exec, &keys, ids, QN_DEVICE));
+    QN_TRY(qn_view_mirror_copy(exec, &values, order, QN_DEVICE));
+    QN_TRY(qn_sort_by_key_u64(exec, keys, values, bits));
+    QN_TRY(qn_view_copy(exec, order, values));
+    qn_view_free(exec, &keys);
+    qn_view_free(exec, &values);
+    qn_view_free(exec, &ids);
+
+    md_link *sorted;
+    QN_TRY(qn_calloc("links", links->count, sizeof *sorted, &sorted));
+    for (int64_t n = 0; n < links->count; n++) sorted[n] = link[order.data[n]];
+    qn_view_free(exec, &order);
+    free(links->items);
+    links->items = sorted;
     return QN_OK;
 }
 
 qn_status md_gather_links(const md_system *sys, qn_parcels *links) {
     QN_TRY(qn_comm_scatter(sys->comm, links));
-    QN_TRY(sort_by_id(links));
+    QN_TRY(sort_by_id(sys->exec, links));
     md_link *link = links->items;
     for (int64_t begin = 0, end = 1; begin < links->count; begin = end++) {
         bool sorted = true;

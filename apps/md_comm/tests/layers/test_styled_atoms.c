@@ -99,6 +99,7 @@ static void bad_data_files_are_named(void **state) {
         {BONDED, HEADER("2 bond types\nBond Type Labels\n1 a\n1 b\n"), "has a type twice"},
         {BONDED, HEADER("1 bond types\nBond Coeffs # fene\n1 30 1.5 1 1\n") TWO_BEADS,
          "put `bond_style fene`"},
+        {BONDED "pair_style eam\n", HEADER("Pair Coeffs\n1 1 1\n") TWO_BEADS, "cannot take"},
         {SPHERES, HEADER("Masses\n1 1\n"), "their own masses"},
         {SPHERES, HEADER(A_SPHERE "2 1 -1 1 0 0 0\n"), "diameter"},
         {SPHERES, HEADER(A_SPHERE "2 1 1 0 0 0 0\n"), "density"},
