@@ -36,4 +36,5 @@ endforeach()
 quern_add_test_program(md_comm_spoiled SOURCES tests/spoiled.c LIBRARIES md_comm_parts SPOILER
   WRAP md_pair_create md_forward_positions md_send_positions md_return_sums md_await_sums
        md_verlet_begin md_verlet_finish
+       md_close_ledger md_add_bond_forces md_find_partners md_watch_next_step
        md_exchange_atoms qn_select_between)

@@ -6,6 +6,7 @@
 #include <quern/select.h>
 
 #include "commands/commands.h"
+#include "fixes/gains.h"
 
 #define WRAPPED(name) __typeof__(name) __real_##name, __wrap_##name
 WRAPPED(md_pair_create);
@@ -16,6 +17,10 @@ WRAPPED(md_await_sums);
 WRAPPED(md_verlet_begin);
 WRAPPED(md_verlet_finish);
 WRAPPED(md_exchange_atoms);
+WRAPPED(md_close_ledger);
+WRAPPED(md_add_bond_forces);
+WRAPPED(md_find_partners);
+WRAPPED(md_watch_next_step);
 WRAPPED(qn_select_between);
 
 static bool fault_is(const char *name) {
@@ -96,6 +101,39 @@ qn_status __wrap_md_exchange_atoms(md_ghosts *ghosts) {
         sys->nlocal--;
     }
     return __real_md_exchange_atoms(ghosts);
+}
+
+qn_status __wrap_md_close_ledger(qn_context *context) {
+    QN_TRY(__real_md_close_ledger(context));
+    if (fault_is("uncounted work")) context->gains.energy = 0;
+    if (fault_is("miscounted impulse")) context->gains.momentum[0] *= 1 + 1e-6;
+    return QN_OK;
+}
+
+qn_status __wrap_md_add_bond_forces(md_bonds *bonds, const md_neighbor *lists, md_tally *tally) {
+    if (fault_is("stiff bonds")) {
+        qn_at(bonds->field.by_type, MD_FENE_K, 1) *= 1 + 1e-9;
+        QN_TRY(__real_md_add_bond_forces(bonds, lists, tally));
+        qn_at(bonds->field.by_type, MD_FENE_K, 1) /= 1 + 1e-9;
+        return QN_OK;
+    }
+    return __real_md_add_bond_forces(bonds, lists, tally);
+}
+
+/* Both atoms of a bond forget it, after they have found each other. */
+qn_status __wrap_md_find_partners(md_system *sys, md_partner_slots *partners) {
+    QN_TRY(__real_md_find_partners(sys, partners));
+    if (!fault_is("dropped bond")) return QN_OK;
+    const int32_t i = 40, j = qn_at(partners->slot, i, 0);
+    qn_at(partners->slot, i, 0) = i;
+    for (int entry = 0; entry < partners->bonds; entry++)
+        if (qn_at(partners->slot, j, entry) == i) qn_at(partners->slot, j, entry) = j;
+    return QN_OK;
+}
+
+md_watch __wrap_md_watch_next_step(md_neighbor *lists) {
+    const md_watch watch = __real_md_watch_next_step(lists);
+    return fault_is("no watch") ? (md_watch){0} : watch;
 }
 
 qn_status __wrap_qn_select_between(qn_exec *exec, qn_const_f64_strided x, double lo, double hi,

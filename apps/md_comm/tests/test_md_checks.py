@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from md_bonded_systems import CHAINS, write_files
 from md_potentials import write_potentials
 from md_systems import CHECKED, HOT, LJ, copper, crystal, moving
 
@@ -63,9 +64,27 @@ def test_a_spoiled_kernel_fails_the_run(run, tmp_path, variant, fault):
     run("md_comm_spoiled", deck, "--variant", variant, env={"QUERN_SPOIL": fault}, status=2)
 
 
+@pytest.mark.parametrize(
+    ("fault", "bath", "check"),
+    [
+        ("stiff bonds", "", "force_error"),
+        ("dropped bond", "", "bond_count"),
+        ("kicked lane", "fix bath all langevin 1 1 1 3", "step_error"),
+        ("uncounted work", "fix bath all langevin 9 9 0.1 3", "energy_drift"),
+        ("uncounted work", "unfix move\nfix bath all nvt temp 0.01 0.01 0.1", "energy_drift"),
+    ],
+)
+def test_faults_of_chains_and_thermostats_are_found(run, fault, bath, check):
+    write_files(run.folder)
+    deck = CHAINS + f"comm_modify cutoff 3\n{bath}\nrun 40\n"
+    deck = deck.replace(CHAINS, READY) if check == "energy_drift" else deck
+    result = run("md_comm_spoiled", deck, status=2, env={"MD_FAULT": fault})
+    assert not result.checks[check].passed
+
+
 def test_lists_that_should_have_been_rebuilt_are_found(run):
     deck = crystal() + LJ + moving(lists=CHECKED) + "run 60\n"
-    result = run("md_comm_spoiled", deck, env={"QUERN_SPOIL": "idle md_count_moved"}, status=2)
+    result = run("md_comm_spoiled", deck, env={"MD_FAULT": "no watch"}, status=2)
     assert not result.checks["force_error"].passed
 
 

@@ -12,12 +12,12 @@ static void free_atoms_are_displaced_by_their_velocities(void **state) {
     script->context = &context;
     script->clock.dt = 0.5;
     assert_ok(qn_source_create(script, &script->fixes, "1", 0, &md_fix_nve, qn_test_args("")));
-    assert_fails(qn_source_create(script, &script->fixes, "2", 0, &md_fix_nve, qn_test_args("")),
-                 QN_BAD_INPUT, "already moves");
+    assert_ok(md_verlet_prepare(&c->sys, script->clock.dt, &context.verlet));
     assert_ok(qn_source_create(script, &script->computes, "d", 0, &md_compute_displace_atom,
                                qn_test_args("")));
     assert_ok(qn_run_stage(script->fixes, MD_SETUP));
     assert_ptr_equal(context.absorbed.fix[0], script->fixes);
+    assert_fails(qn_run_stage(script->fixes, MD_SETUP), QN_BAD_INPUT, "already moves");
     for (int step = 0; step < 6; step++) {
         qn_clock_tick(&script->clock);
         for (int stage = MD_INITIAL_INTEGRATE; stage < MD_STAGES; stage++)
