@@ -40,29 +40,16 @@ qn_status md_neighbor_create(md_ghosts *ghosts, md_neighbor *lists) {
     return qn_columns_add(&sys->set, QN_FIELD(&lists->built_x), "x at the build", 3, 0);
 }
 
-/* Refuses ghosts and lists that will not fit, going by the mean density. */
+/* Refuses ghosts and lists that will not fit. */
 static qn_status require_memory(md_neighbor *lists) {
     const md_system *sys = lists->sys;
-    const double depth = lists->ghosts->depth, atoms = (double)sys->natoms / sys->app->ranks;
-    const double density = (double)sys->natoms / md_box_volume(&sys->box);
-    double with_ghosts = density;
-    for (int axis = 0; axis < 3; axis++)
-        with_ghosts *= md_subdomain_length(&sys->box, axis) + 2 * depth;
-    const double bytes_a_ghost = 130, unit_ball = 4.19;
-    const double neighbors = density * unit_ball * depth * depth * depth;
+    const double atoms = (double)sys->natoms / sys->app->ranks, bytes_a_ghost = 150;
     const double needed =
-        (with_ghosts - atoms) * bytes_a_ghost + atoms * neighbors * lists->form->bytes_a_neighbor;
+        md_expected_ghosts(lists->ghosts) * bytes_a_ghost +
+        atoms * md_expected_neighbors(lists->ghosts) * lists->form->bytes_a_neighbor;
     const double more = fmax(needed - lists->admitted_bytes, 0);
     QN_TRY(qn_require_memory(sys->app, "storing the ghosts and neighbour lists", more, 0));
     lists->admitted_bytes += more;
-    return QN_OK;
-}
-
-static qn_status lay_out(md_neighbor *lists) {
-    const md_list_form *form = lists->form;
-    const double range = lists->request.cutoff + lists->rules.skin;
-    QN_TRY(md_plan_cells(lists->sys, &lists->ghosts->cells, range, form->cluster, form->group));
-    if (form->plan != NULL) form->plan(lists);
     return QN_OK;
 }
 
@@ -78,9 +65,10 @@ qn_status md_neighbor_plan(md_neighbor *lists, const md_list_form *form, md_list
     lists->request = request;
     md_plan_partners(sys, &lists->partners, form->half);
     qn_columns_set_flag(&sys->set, &sys->atoms.type, QN_TO_GHOSTS, request.reads_types);
-    QN_TRY(md_plan_ghosts(ghosts, request.cutoff + lists->rules.skin, form->half));
-    QN_TRY(require_memory(lists));
-    return lay_out(lists);
+    const double range = request.cutoff + lists->rules.skin;
+    QN_TRY(md_plan_ghosts(ghosts, range, form->half));
+    QN_TRY(md_plan_cells(sys, &ghosts->cells, range, form->cluster, form->group));
+    return require_memory(lists);
 }
 
 qn_status md_remember_positions(md_neighbor *lists) {
@@ -93,7 +81,7 @@ qn_status md_reneighbor(md_neighbor *lists) {
     md_system *sys = lists->sys;
     if (lists->before_exchange) QN_TRY(lists->before_exchange(lists->listener));
     QN_TRY(md_exchange_atoms(lists->ghosts));
-    if (lists->ghosts->reshaped) QN_TRY(lay_out(lists));
+    if (lists->ghosts->reshaped && lists->form->plan) lists->form->plan(lists);
     md_lap(sys, MD_COMM);
     QN_TRY(md_sort_atoms(sys, &lists->ghosts->cells));
     md_lap(sys, MD_NEIGH);

@@ -21,12 +21,9 @@ static void plan(md_neighbor *lists) {
     list->in_use = 2 * width * width <= MD_TILE_RUNS;
 
     /* A small system is cut finer, to give each multiprocessor a tile. */
-    double atoms = (double)lists->sys->natoms / lists->sys->app->ranks;
-    for (int axis = 0; axis < 2; axis++) {
-        const double length = md_subdomain_length(&lists->sys->box, axis);
+    const double atoms = md_atoms_in_columns(&lists->ghosts->cells, MD_TILE_SIDE);
+    for (int axis = 0; axis < 2; axis++)
         list->count[axis] = (int)qn_ceil_div(grid->size[axis] - 2 * grid->reach, MD_TILE_SIDE);
-        atoms *= fmin(MD_TILE_SIDE * grid->width[axis] / length, 1);
-    }
     const int to_fill =
         qn_cuda_multiprocessors(lists->sys->exec) / (list->count[0] * list->count[1]);
     const double parts = fmax(ceil(atoms / ATOMS_A_TILE), fmin(to_fill, atoms / WARP));

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "system/division.h"
+
 enum { SORT_BYTES = 12 }; /* for each atom, beside its fields */
 
 qn_status md_system_create(qn_script *script, md_system *sys) {
@@ -26,6 +28,7 @@ qn_status md_system_create(qn_script *script, md_system *sys) {
 }
 
 void md_system_destroy(md_system *sys) {
+    md_division_free(&sys->box.division);
     qn_columns_destroy(&sys->set);
     qn_view_free(sys->exec, &sys->atoms.type_mass);
 }
