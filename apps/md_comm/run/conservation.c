@@ -5,8 +5,11 @@
 #include "run/conservation.h"
 
 /* A run has broken down if its energy changes by this share of what it had to work with, plus the
- * second for each step; up to all of it, unless fixes carry the excess away. */
+ * second for each step, up to all of it. */
 static const double sudden_share = 0.1, share_a_step = 1e-3;
+
+/* Fixes can carry the integrator's error away for ever, so then each step adds this share too. */
+static const double carried_share = 1e-4;
 
 /* A drift of this share of the kinetic energy is worth a warning. */
 static const double noticeable_share = 0.01;
@@ -87,9 +90,10 @@ static void check_energy(md_state *md, const md_audit *audit, const md_energies 
     const double given = fmax(gains->peak_energy, gains->energy) / atoms;
     const double stored = (fmax(then->pairs, 0) + fmax(then->bonds, 0) + then->hidden) / atoms;
     const double available = first + stored + given + md->pair.field.well_depth;
-    const double share = sudden_share + share_a_step * steps_of(md);
+    const double share = fmin(sudden_share + share_a_step * steps_of(md), 1) +
+                         (gains->energy != 0 ? carried_share * steps_of(md) : 0);
     const double rounding = audit->forces.mean_limit * md_box_extent(&md->sys.box);
-    const double limit = available * (gains->energy != 0 ? share : fmin(share, 1)) + rounding;
+    const double limit = available * share + rounding;
     const double drift =
         unexplained(md, audit, last - first + (total(now) - total(then) - gains->energy) / atoms);
     qn_check(md->sys.app, "energy_drift", drift, limit);

@@ -4,6 +4,9 @@
 
 qn_status md_measure(md_state *md) {
     md_system *sys = &md->sys;
+    /* Atoms that a run loses as it is set up do not count in its degrees of freedom. */
+    if (md->ghosts.lost > 0 && md->script.clock.step == md->script.run.first)
+        QN_TRY(qn_run_stage(md->script.computes, MD_SETUP));
     qn_comm_reduce(sys->comm, QN_OP_SUM, QN_F64, &md->tally, sizeof md->tally / sizeof(double));
     QN_TRY(md_sum_motion(sys, &md->motion));
     sys->forces_current = true;
