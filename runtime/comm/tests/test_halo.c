@@ -106,6 +106,20 @@ static void a_ring_learns_its_counts_and_shifts_what_it_sends(void **state) {
     assert_true(qn_at(host, 0, 0) == my_rank);
     for (int64_t item = 1; item <= receive.count; item++)
         assert_true(qn_at(host, item, 0) == before + 0.5 && qn_at(host, item, 1) == before);
+
+    /* Only the first field is shifted, also where they are more than one launch takes. */
+    qn_f64_2d many[14];
+    qn_any_view fields[QN_COUNT_OF(many)];
+    for (int f = 0; f < QN_COUNT_OF(many); f++) {
+        assert_ok(qn_view_create(exec, &many[f], "field", QN_LAYOUT_NATIVE, 1 + receive.count, 2));
+        assert_ok(qn_view_fill(exec, many[f], my_rank + f));
+        fields[f] = QN_VIEW_ANY(many[f]);
+    }
+    assert_ok(qn_halo_forward_shifted_fields(halo, fields, QN_COUNT_OF(many), shift.ro));
+    for (int f = 0; f < QN_COUNT_OF(many); f++) {
+        assert_ok(qn_view_copy(exec, host, many[f]));
+        assert_true(qn_at(host, receive.count, 0) == before + f + (f == 0 ? 0.5 : 0));
+    }
     qn_halo_destroy(halo);
 }
 
