@@ -31,21 +31,22 @@ static void commands_make_the_system_that_they_describe(void **state) {
 
 static int stage_calls;
 
-/* Stages 1 to 4 come in turn, after the forces of the set-up. */
+/* Stages 1 to 5 come in turn, after the forces of the set-up. */
 #define EXPECT_STAGE(name, stage)                                                                  \
     static qn_status name(QN_UNUSED qn_context *context, QN_UNUSED void *self) {                   \
-        assert_int_equal(stage_calls == 0 ? MD_POST_FORCE : 1 + (stage_calls - 1) % 4, stage);     \
+        assert_int_equal(stage_calls == 0 ? MD_POST_FORCE : 1 + (stage_calls - 1) % 5, stage);     \
         stage_calls++;                                                                             \
         return QN_OK;                                                                              \
     }
 EXPECT_STAGE(initial_integrate, MD_INITIAL_INTEGRATE)
+EXPECT_STAGE(post_integrate, MD_POST_INTEGRATE)
 EXPECT_STAGE(post_force, MD_POST_FORCE)
 EXPECT_STAGE(final_integrate, MD_FINAL_INTEGRATE)
 EXPECT_STAGE(end_of_step, MD_END_OF_STEP)
 
 static void a_run_in_stages_equals_a_fused_one(void **state) {
     static const qn_style counter = {
-        .at = {NULL, initial_integrate, post_force, final_integrate, end_of_step}};
+        .at = {NULL, initial_integrate, post_integrate, post_force, final_integrate, end_of_step}};
     double energy[2];
     for (int staged = 0; staged < 2; staged++) {
         md_state *md = melt(*state);
@@ -55,7 +56,7 @@ static void a_run_in_stages_equals_a_fused_one(void **state) {
         stage_calls = 0;
         assert_ok(qn_test_commands(md, "run 30 post no"));
         assert_int_equal(md->fused, !staged);
-        assert_int_equal(stage_calls, (1 + 4 * 30) * staged);
+        assert_int_equal(stage_calls, (1 + 5 * 30) * staged);
         energy[staged] = md->tally.energy;
         qn_test_finish(md);
     }
