@@ -107,6 +107,11 @@ SYSTEMS = {
     + SNAP
     + snap("j2")
     + steps(),
+    "two dimensions": "units metal\ndimension 2\nlattice hex 2.9\nregion box block 0 4 0 3 -0.5 0.5\n"
+    + "create_box 1 box\ncreate_atoms 1 box\nmass 1 90\nvelocity all create 3000 87287 loop geom\n"
+    + "fix move all nve\npair_style snap\n"
+    + snap("j3", "Aa")
+    + steps().replace("c_stress[3]", "").replace("c_stress[5] c_stress[6]", ""),
     "exclusions": metal() + SNAP + snap("j2") + "neigh_modify exclude type 1 3\n" + steps(),
     "zbl": metal() + "pair_style zbl 2.9 4.1\n" + ZBL("") + "pair_coeff 2 3 20 5\n" + steps(),
     "zbl of one kind": metal(units="real") + "pair_style zbl 3 4\npair_coeff * * 9 9\n" + steps(dt=2),
