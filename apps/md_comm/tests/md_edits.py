@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from md_systems import run_lammps
+from md_record import run_lammps
 
 RECORD = Path(__file__).with_name("lammps_edits.tsv")
 
@@ -52,8 +52,10 @@ def chains():
 
 CHAINS = "atom_style bond\nread_data chains.data\nmass * 1\n"
 
-# Many lattice sites lie exactly on these regions' surfaces.
+# Many lattice sites lie on these regions' surfaces. At the density 0.53, comparing the squares of
+# distances would lose 24 of the first sphere's.
 EDITS = {
+    "a sphere": space("sc 0.53", "-6 6 -6 6 -6 6") + painted("sphere 0 0 0 5"),
     "spheres and cylinders": space("sc 0.7", "-6 6 -6 6 -6 6")
     + painted(
         "sphere 0 0 0 5",

@@ -13,7 +13,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from md_systems import run_lammps
+from md_record import run_lammps
 
 from runtime.testing.programs import Result
 

@@ -3,14 +3,11 @@
 After changing a deck, run this file to record lammps_thermo.tsv anew from `lmp`.
 """
 
-import subprocess
-import tempfile
 from pathlib import Path
 
-import numpy as np
 from md_potentials import write_potentials
+from md_record import Record, assert_same_rows, run_lammps, thermo_rows  # noqa: F401
 
-RECORD = Path(__file__).with_name("lammps_thermo.tsv")
 COLUMNS = "step atoms temp pe etotal press pxx pzz pxy pyz nbuild ndanger"
 
 
@@ -218,60 +215,7 @@ run 2
     + run(20),
 }
 
-
-def deck_of(names, preamble=""):
-    return "".join(f'clear\n{preamble}\nprint "SYSTEM {name}"\n{SYSTEMS[name]}' for name in names)
-
-
-def thermo_rows(printed):
-    """Each system's rows, from the output of either program."""
-    systems, inside = {}, False
-    for line in printed.splitlines():
-        if line.startswith("SYSTEM "):
-            rows = systems[line.removeprefix("SYSTEM ")] = []
-        elif line.startswith("Loop time"):
-            inside = False
-        elif inside and not line.startswith("WARNING"):
-            rows.append([float(word) for word in line.split()])
-        inside = inside or line.split()[:1] == ["Step"]
-    return {name: np.array(rows) for name, rows in systems.items()}
-
-
-def run_lammps(deck, folder, env=None):
-    (folder / "in.lammps").write_text(deck)
-    command = ["lmp", "-in", "in.lammps", "-log", "none", "-nocite"]
-    done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stdout[-2000:]
-    return done.stdout
-
-
-def recorded_rows():
-    systems = {}
-    for line in RECORD.read_text().splitlines():
-        name, *values = line.split("\t")
-        systems.setdefault(name, []).append([float(value) for value in values])
-    return {name: np.array(rows) for name, rows in systems.items()}
-
-
-def assert_same_rows(found, wanted):
-    """To 1e-9 of a column's largest value; a shear stress may be zero but for rounding."""
-    assert found
-    for name, rows in found.items():
-        assert rows.shape == wanted[name].shape, name
-        scale = np.abs(wanted[name]).max(axis=0)
-        limit = 1e-9 * scale + 1e-14 * scale.max()
-        error = np.abs(rows - wanted[name])
-        assert (error <= limit).all(), f"{name}:\n{rows}\n{error / limit}"
-
+RECORD = Record(SYSTEMS, Path(__file__).with_name("lammps_thermo.tsv"), write_potentials)
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        write_potentials(Path(scratch))
-        printed = run_lammps(deck_of(SYSTEMS), Path(scratch))
-    RECORD.write_text(
-        "".join(
-            "\t".join([name, *(f"{value:.14g}" for value in row)]) + "\n"
-            for name, rows in thermo_rows(printed).items()
-            for row in rows
-        )
-    )
+    RECORD.renew()

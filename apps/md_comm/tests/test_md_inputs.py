@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from md_edits import section
 from md_potentials import sutton_chen_copper
 
 SMALL = {"nx": 6, "ny": 4, "nz": 4, "steps": 3}
@@ -29,6 +30,22 @@ def test_in_eam_conserves_the_energy_of_its_formula(run, inputs):
     result = run("md_comm", inputs / "md_comm/in.eam", vars={**SMALL, "steps": 100})
     energy = result.printed_tables()[0]["TotEng"]
     assert energy == pytest.approx(energy[0], rel=5e-4)
+
+
+def test_in_chains_has_chains_of_16_beads_and_keeps_its_temperature(run, inputs):
+    deck = f"include {inputs}/md_comm/in.chains\nwrite_data melt\n"
+    result = run("md_comm", deck, vars={"nx": 1, "ny": 1, "nz": 1, "steps": 400}, ranks=2)
+    bonds = section((run.folder / "melt").read_text(), "Bonds", 4)[:, 2:]
+    assert sorted(bonds.tolist()) == [[n, n + 1] for n in range(1, 4096) if n % 16]
+    assert result.printed_tables()[0]["Temp"][-1] == pytest.approx(1, abs=0.06)
+    assert not result.warnings
+
+
+def test_in_droplet_is_shared_evenly(run, inputs):
+    result = run("md_comm", inputs / "md_comm/in.droplet", vars={**SMALL, "steps": 100}, ranks=5)
+    assert int(result.lines("Created ")[-1].split()[1]) == pytest.approx(4 * 96, 0.05)
+    assert all(1 <= load < 1.1 for load in result.printed_tables()[0]["f_even"][1:])
+    assert not result.warnings
 
 
 @pytest.mark.slow

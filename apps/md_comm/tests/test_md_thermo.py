@@ -7,17 +7,8 @@ import shutil
 import numpy as np
 import pytest
 from md_potentials import write_potentials
-from md_systems import (
-    LJ,
-    SYSTEMS,
-    assert_same_rows,
-    crystal,
-    deck_of,
-    moving,
-    recorded_rows,
-    run_lammps,
-    thermo_rows,
-)
+from md_record import assert_same_rows, run_lammps, thermo_rows
+from md_systems import LJ, RECORD, SYSTEMS, crystal, moving
 from md_systems import run as steps
 
 needs_lammps = pytest.mark.skipif(not shutil.which("lmp"), reason="lmp is missing")
@@ -36,31 +27,23 @@ FEW = [
 ]
 
 
-def assert_matches_lammps(run, names, *flags, preamble="", **options):
-    write_potentials(run.folder)
-    result = run("md_comm", deck_of(names, preamble), *flags, **options)
-    found = thermo_rows(result.stdout)
-    assert list(found) == list(names)
-    assert_same_rows(found, recorded_rows())
-
-
 @needs_lammps
 def test_the_record_is_what_lammps_prints(run):
     write_potentials(run.folder)
-    printed = run_lammps(deck_of(SYSTEMS), run.folder, run.environment())
-    assert_same_rows(thermo_rows(printed), recorded_rows())
+    printed = run_lammps(RECORD.deck(SYSTEMS), run.folder, run.environment())
+    assert_same_rows(thermo_rows(printed), RECORD.rows())
 
 
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_systems_match_lammps(run, backend, ranks):
     names = FEW if backend == "check" else SYSTEMS
-    assert_matches_lammps(run, names, backend=backend, ranks=ranks)
+    RECORD.assert_matched(run, names, backend=backend, ranks=ranks)
 
 
 @pytest.mark.quick
 @pytest.mark.parametrize(("variant", "ranks"), [("tuned", 3), ("portable", 1)])
 def test_both_variants_match_lammps(run, variant, ranks):
-    assert_matches_lammps(run, SYSTEMS, "--variant", variant, ranks=ranks)
+    RECORD.assert_matched(run, SYSTEMS, "--variant", variant, ranks=ranks)
 
 
 @pytest.mark.parametrize(
@@ -69,13 +52,13 @@ def test_both_variants_match_lammps(run, variant, ranks):
 )
 def test_lopsided_grids_and_empty_ranks(run, ranks, grid, variant):
     flags = ["--variant", variant]
-    assert_matches_lammps(run, FEW, *flags, preamble=f"processors {grid}", ranks=ranks)
+    RECORD.assert_matched(run, FEW, *flags, preamble=f"processors {grid}", ranks=ranks)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("ranks", [7, 13, 27])
 def test_many_ranks_match_lammps(run, ranks):
-    assert_matches_lammps(run, SYSTEMS, ranks=ranks, timeout=900)
+    RECORD.assert_matched(run, SYSTEMS, ranks=ranks, timeout=900)
 
 
 def random_system(seed):
