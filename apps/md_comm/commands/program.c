@@ -71,15 +71,13 @@ static qn_status clear_command(void *state, qn_args *args) {
     return reset(state);
 }
 
-#define PAIRWISE_USAGE(style, name) name " CUTOFF | "
-
 static const qn_command commands[] = {
     {"atom_modify", "[id yes] [map STYLE] [sort N SIZE]", "accepted; no effect on results",
      md_atom_modify_command},
     {"atom_style", MD_ATOM_STYLE_NAMES, "what an atom has beside its position",
      md_atom_style_command},
-    {"balance", "THRESHOLD rcb|shift ... [weight ...]", "move the cuts between ranks",
-     md_balance_command},
+    {"balance", "THRESHOLD rcb | shift AXES N STOP | x|y|z CUT... [weight ...]",
+     "move the cuts between ranks", md_balance_command},
     {"bond_coeff", "TYPES COEFFICIENT...", "set the bonds' parameters", md_bond_coeff_command},
     {"bond_style", "fene|harmonic|none", "choose the bonds' potential", md_bond_style_command},
     {"boundary", "X Y Z", "p, or f, s or m for both faces or for each", md_boundary_command},
@@ -87,8 +85,7 @@ static const qn_command commands[] = {
     {"comm_modify", "[cutoff R] [vel yes|no]", "how deep ghosts reach, and what they carry",
      md_comm_modify_command},
     {"comm_style", "brick|tiled", "the shape of subdomains", md_comm_style_command},
-    {"compute", "ID GROUP STYLE ...", "measure a temperature, an energy, a stress or a shape",
-     qn_compute_command},
+    {"compute", "ID GROUP STYLE ...", QN_STYLE_NAMES(MD_COMPUTE_STYLES), qn_compute_command},
     {"compute_modify", "ID [extra/dof N] [dynamic/dof yes|no]",
      "a temperature's degrees of freedom", md_compute_modify_command},
     {"create_atoms", "TYPE box|region ID|single X Y Z|random N SEED REGION ...", "add atoms",
@@ -106,8 +103,7 @@ static const qn_command commands[] = {
      md_dump_command},
     {"dump_modify", "ID KEYWORD VALUE...",
      "append, every, first, flush, format, image, pad, scale, sort", qn_dump_modify_command},
-    {"fix", "ID GROUP STYLE ...", "integrate, thermostat, add forces or walls, or balance",
-     qn_fix_command},
+    {"fix", "ID GROUP STYLE ...", QN_STYLE_NAMES(MD_FIX_STYLES), qn_fix_command},
     {"fix_modify", "ID [temp COMPUTE] [energy yes|no]", "options of a fix", md_fix_modify_command},
     {"group", "ID region|type|id|molecule|union|intersect|subtract|clear|delete ...",
      "name some atoms", qn_group_command},
@@ -126,10 +122,7 @@ static const qn_command commands[] = {
      "set the potential's parameters", md_pair_coeff_command},
     {"pair_modify", "[mix RULE] [shift yes|no] [tail yes|no]", "options of pairwise styles",
      md_pair_modify_command},
-    {"pair_style",
-     MD_PAIRWISE_STYLES(PAIRWISE_USAGE) "eam | eam/alloy | eam/fs | snap | zbl INNER OUTER | "
-                                        "hybrid/overlay ... | gran/hooke/history ...",
-     "choose the potential", md_pair_style_command},
+    {"pair_style", "STYLE [SETTING]...", MD_PAIR_STYLE_NAMES, md_pair_style_command},
     {"processors", "PX PY PZ", "the grid of ranks; * is chosen", md_processors_command},
     {"read_data", "FILE [nocoeff]", "read a LAMMPS data file", md_read_data_command},
     {"read_restart", "FILE", "continue from it; * is the largest step", md_read_restart_command},
