@@ -114,7 +114,9 @@ SYSTEMS = {
     + steps().replace("c_stress[3]", "").replace("c_stress[5] c_stress[6]", ""),
     "exclusions": metal() + SNAP + snap("j2") + "neigh_modify exclude type 1 3\n" + steps(),
     "zbl": metal() + "pair_style zbl 2.9 4.1\n" + ZBL("") + "pair_coeff 2 3 20 5\n" + steps(),
-    "zbl of one kind": metal(units="real") + "pair_style zbl 3 4\npair_coeff * * 9 9\n" + steps(dt=2),
+    "zbl of one kind": metal(units="real")
+    + "pair_style zbl 3 4\npair_coeff * * 9 9\n"
+    + steps(dt=2),
     "zbl unswitched": metal(units="lj").replace("bcc 3.2", "bcc 0.06").replace("3000", "0.1")
     + "pair_style zbl 3.9 3.9\npair_modify shift yes\n"
     + ZBL("")

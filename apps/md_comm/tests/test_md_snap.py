@@ -115,7 +115,9 @@ def test_files_are_found_beside_an_included_deck_and_as_people_save_them(run):
         saved = "\ufeff" + text.replace(" ", "\t").strip().replace("\n", "\r\n")
         (shelf / name).write_bytes(saved.encode())
     (shelf / "saved.snap").write_text(SNAP + snap("saved"))
-    deck = f'print "SYSTEM saved"\n{TINY}include shelf/saved.snap\n{steps()}' + deck_of(["twojmax 1"])
+    deck = f'print "SYSTEM saved"\n{TINY}include shelf/saved.snap\n{steps()}' + deck_of(
+        ["twojmax 1"]
+    )
     found = thermo_rows(run("md_comm", deck).stdout)
     assert (found["saved"] == found["twojmax 1"]).all()
 
