@@ -8,6 +8,7 @@ import h5py
 import numpy as np
 import pytest
 from md_potentials import write_potentials
+from md_record import run_lammps
 from md_systems import (
     CHECKED,
     HOT,
@@ -16,7 +17,6 @@ from md_systems import (
     copper,
     crystal,
     moving,
-    run_lammps,
 )
 
 HERE = Path(__file__).parent

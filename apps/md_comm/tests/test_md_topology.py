@@ -7,7 +7,7 @@ import shutil
 import h5py
 import numpy as np
 import pytest
-from md_systems import run_lammps
+from md_record import run_lammps
 from scipy.sparse import coo_matrix, csgraph
 
 RNG = np.random.default_rng(11)
