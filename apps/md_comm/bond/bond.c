@@ -34,7 +34,11 @@ QN_KERNEL_INLINE void add_forces(const md_bond_forces_args *k, md_slots slots, m
 }
 
 QN_KERNEL(md_bond_forces, k, n) {
-    add_forces(k, md_pack_of_slots(n, k->slots), NULL, NULL);
+    const md_slots slots = md_pack_of_slots(n, k->slots), whole = {slots.first, QN_PACK};
+    if (slots.count == QN_PACK)
+        add_forces(k, whole, NULL, NULL);
+    else
+        add_forces(k, slots, NULL, NULL);
 }
 
 QN_REDUCE_KERNEL(md_tally_bonds, k, n, sums, md_bond_sums) {

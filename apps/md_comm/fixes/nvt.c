@@ -77,13 +77,14 @@ QN_DECLARE_KERNEL(md_turn_chain);
 QN_KERNEL(md_turn_chain, k, only) {
     const double before = qn_at(k->numbers, KINETIC + only);
     double kinetic = before;
+    md_chain chain = *k->chain; /* all loads at once, and none that waits for a store */
     for (int half = !k->closes; half < 1 + k->opens; half++) {
         const double kt = half == 0 ? k->closing_kt : k->opening_kt;
-        const double factor =
-            md_advance_chain(&k->settings, k->chain, k->dt, kt, k->mvv2e * kinetic);
+        const double factor = md_advance_chain(&k->settings, &chain, k->dt, kt, k->mvv2e * kinetic);
         qn_at(k->numbers, CLOSING_FACTOR + half) = factor;
         kinetic *= factor * factor;
     }
+    *k->chain = chain;
     qn_at(k->numbers, KINETIC) = kinetic;
     qn_at(k->numbers, GAINED) += kinetic - before;
 }

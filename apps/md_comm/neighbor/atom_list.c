@@ -9,8 +9,8 @@ typedef struct {
     md_atom_list list;
     md_partner_slots partners;
 } md_list_atoms_args, md_list_some_atoms_args;
-QN_DECLARE_REDUCE(md_list_atoms, qn_max_i32);
-QN_DECLARE_REDUCE(md_list_some_atoms, qn_max_i32);
+QN_DECLARE_KERNEL(md_list_atoms);
+QN_DECLARE_KERNEL(md_list_some_atoms);
 
 /* An atom that looks for its neighbours. A chain's two partners are kept at hand. */
 enum { AT_HAND = 2 };
@@ -71,20 +71,20 @@ QN_KERNEL_INLINE int32_t list_atom(const md_list_atoms_args *k, bool mixed, bool
     return count;
 }
 
-QN_KERNEL_INLINE void store_list(const md_list_atoms_args *k, bool skips, int32_t i,
-                                 qn_max_i32 *longest) {
+QN_KERNEL_INLINE void store_list(const md_list_atoms_args *k, bool skips, int32_t i) {
     const int32_t count =
         k->request.by_type.data ? list_atom(k, true, skips, i) : list_atom(k, false, skips, i);
     qn_at(k->list.count, i) = count;
-    qn_max_i32_add(longest, count);
+    if (count <= k->list.neighbor.extent[1] || count <= qn_atomic_load(k->list.longest)) return;
+    if (qn_atomic_max(k->list.longest, count) < count) *k->list.overflowed = true;
 }
 
-QN_REDUCE_KERNEL(md_list_atoms, k, i, longest, qn_max_i32) {
-    store_list(k, false, (int32_t)i, longest);
+QN_KERNEL(md_list_atoms, k, i) {
+    store_list(k, false, (int32_t)i);
 }
 
-QN_REDUCE_KERNEL(md_list_some_atoms, k, i, longest, qn_max_i32) {
-    store_list(k, true, (int32_t)i, longest);
+QN_KERNEL(md_list_some_atoms, k, i) {
+    store_list(k, true, (int32_t)i);
 }
 
 typedef struct {
@@ -98,6 +98,13 @@ QN_SIMD_REDUCE_KERNEL(md_count_neighbors, k, i, sum, qn_sum_i64) {
 
 #if QN_PASS_HOST
 #include "system/system.h"
+
+qn_status md_atom_list_create(qn_exec *exec, md_atom_list *list) {
+    QN_TRY(qn_alloc(exec, "longest list", QN_DEVICE, sizeof(int32_t), (void **)&list->longest));
+    QN_TRY(qn_zero_bytes(exec, list->longest, QN_DEVICE, sizeof(int32_t)));
+    QN_TRY(qn_alloc(exec, "overflow", QN_PINNED, sizeof(bool), (void **)&list->overflowed));
+    return qn_view_create(exec, &list->count, "neighbour counts", QN_UNINITIALIZED, 0);
+}
 
 static qn_status make_room(const md_system *sys, md_atom_list *list, int64_t neighbors) {
     qn_view_free(sys->exec, &list->neighbor);
@@ -113,7 +120,7 @@ static qn_status build(md_neighbor *lists) {
     QN_TRY(qn_view_reserve(sys->exec, &list->count, atoms));
     if (list->neighbor.extent[0] < atoms) QN_TRY(make_room(sys, list, list->neighbor.extent[1]));
     while (true) {
-        qn_max_i32 longest;
+        *list->overflowed = false;
         const md_list_atoms_args args = {.request = lists->request,
                                          .grid = lists->ghosts->cells.grid,
                                          .x = sys->atoms.x.ro,
@@ -121,9 +128,13 @@ static qn_status build(md_neighbor *lists) {
                                          .list = *list,
                                          .partners = lists->partners};
         QN_TRY(md_lists_skip_pairs(lists)
-                   ? qn_reduce_with(sys->exec, md_list_some_atoms, atoms, &longest, QN_HOST, args)
-                   : qn_reduce_with(sys->exec, md_list_atoms, atoms, &longest, QN_HOST, args));
-        if (longest <= list->neighbor.extent[1]) return QN_OK;
+                   ? qn_launch_with(sys->exec, md_list_some_atoms, atoms, args)
+                   : qn_launch_with(sys->exec, md_list_atoms, atoms, args));
+        QN_TRY(qn_fence(sys->exec));
+        if (!*list->overflowed) return QN_OK;
+        int32_t longest;
+        QN_TRY(
+            qn_copy_bytes(sys->exec, &longest, QN_HOST, list->longest, QN_DEVICE, sizeof longest));
         QN_TRY(make_room(sys, list, (int64_t)longest + longest / 4));
     }
 }

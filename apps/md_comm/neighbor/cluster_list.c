@@ -97,21 +97,27 @@ QN_INLINE int32_t list_atom(const md_neighbor *lists, bool mixed, int32_t i,
     return (int32_t)count;
 }
 
-/* Takes the pairs that must be left out from an atom's entries, and counts the entries left. */
+/* The bit of slot j in the mask of a cluster, if it is there. */
+QN_INLINE unsigned bit_in(int32_t cluster, int32_t j) {
+    const uint32_t lane = (uint32_t)(j - cluster);
+    return (unsigned)(lane < QN_PACK) << lane % QN_PACK;
+}
+
+/* Takes the pairs that must be left out from an atom's entries, and counts the entries left. A
+ * chain's two partners are kept at hand. */
 static int32_t strike_out(const md_neighbor *lists, int32_t i, int32_t count,
                           int32_t *restrict cluster, uint8_t *restrict mask) {
-    for (int entry = 0; entry < lists->partners.width; entry++) {
-        const int32_t j = md_unlisted_partner(&lists->partners, i, entry);
-        for (int32_t n = 0; n < count; n++) {
-            QN_STAY_SCALAR();
-            mask[n] &= (uint8_t) ~((cluster[n] == j - j % QN_PACK) << j % QN_PACK);
-        }
-    }
+    const md_partner_slots *partners = &lists->partners;
     const md_exclusions *exclusions = &lists->request.exclusions;
+    const int32_t first = partners->width > 0 ? md_unlisted_partner(partners, i, 0) : i,
+                  second = partners->width > 1 ? md_unlisted_partner(partners, i, 1) : i;
+    const bool more = partners->width > 2 || exclusions->word.data;
     int32_t kept = 0;
     for (int32_t n = 0; n < count; n++) {
-        unsigned near = mask[n];
-        for (int lane = 0; exclusions->word.data && lane < QN_PACK; lane++)
+        unsigned near = mask[n] & ~(bit_in(cluster[n], first) | bit_in(cluster[n], second));
+        for (int entry = 2; more && entry < partners->width; entry++)
+            near &= ~bit_in(cluster[n], md_unlisted_partner(partners, i, entry));
+        for (int lane = 0; more && exclusions->word.data && lane < QN_PACK; lane++)
             if (near >> lane & 1 && md_excluded(exclusions, i, cluster[n] + lane))
                 near ^= 1U << lane;
         cluster[kept] = cluster[n];

@@ -27,7 +27,7 @@ QN_SIMD_REDUCE_KERNEL(md_count_moved, k, i, moved, qn_sum_i64) {
 qn_status md_neighbor_create(md_ghosts *ghosts, md_neighbor *lists) {
     md_system *sys = ghosts->sys;
     *lists = (md_neighbor){.sys = sys, .ghosts = ghosts};
-    QN_TRY(qn_view_create(sys->exec, &lists->atoms.count, "neighbour counts", QN_UNINITIALIZED, 0));
+    QN_TRY(md_atom_list_create(sys->exec, &lists->atoms));
     QN_TRY(
         qn_view_create(sys->exec, &lists->clusters.count, "cluster counts", QN_UNINITIALIZED, 0));
     QN_TRY(

@@ -49,7 +49,10 @@ typedef struct {
 typedef struct {
     qn_i32_1d count;
     qn_i32_2d neighbor;
+    int32_t *longest; /* of the lists that have not fitted */
+    bool *overflowed; /* pinned: in the latest build */
 } md_atom_list;
+qn_status md_atom_list_create(qn_exec *exec, md_atom_list *list); /* local */
 extern const md_list_form md_atom_form;
 
 /* A column's longest run of clusters that list no ghost: its slots, and their entries. */

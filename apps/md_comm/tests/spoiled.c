@@ -124,7 +124,9 @@ qn_status __wrap_md_add_bond_forces(md_bonds *bonds, const md_neighbor *lists, m
 qn_status __wrap_md_find_partners(md_system *sys, md_partner_slots *partners) {
     QN_TRY(__real_md_find_partners(sys, partners));
     if (!fault_is("dropped bond")) return QN_OK;
-    const int32_t i = 40, j = qn_at(partners->slot, i, 0);
+    int32_t i = 0;
+    while (qn_at(partners->slot, i, 0) == i) i++;
+    const int32_t j = qn_at(partners->slot, i, 0);
     qn_at(partners->slot, i, 0) = i;
     for (int entry = 0; entry < partners->bonds; entry++)
         if (qn_at(partners->slot, j, entry) == i) qn_at(partners->slot, j, entry) = j;

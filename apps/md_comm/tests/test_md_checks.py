@@ -70,16 +70,16 @@ def test_a_spoiled_kernel_fails_the_run(run, tmp_path, variant, fault):
         ("stiff bonds", "", "force_error"),
         ("dropped bond", "", "bond_count"),
         ("kicked lane", "fix bath all langevin 1 1 1 3", "step_error"),
-        ("uncounted work", "fix bath all langevin 9 9 0.1 3", "energy_drift"),
-        ("uncounted work", "unfix move\nfix bath all nvt temp 0.01 0.01 0.1", "energy_drift"),
+        ("idle md_sum_work", "fix bath all langevin 9 9 0.1 3", "energy_drift"),
+        ("idle md_kicked_kinetic", "unfix move\nfix bath all nvt temp 9 9 0.1", "energy_drift"),
     ],
 )
 def test_faults_of_chains_and_thermostats_are_found(run, fault, bath, check):
     write_files(run.folder)
     deck = CHAINS + f"comm_modify cutoff 3\n{bath}\nrun 40\n"
     deck = deck.replace(CHAINS, READY) if check == "energy_drift" else deck
-    result = run("md_comm_spoiled", deck, status=2, env={"MD_FAULT": fault})
-    assert not result.checks[check].passed
+    env = {"QUERN_SPOIL" if "md_" in fault else "MD_FAULT": fault}
+    assert not run("md_comm_spoiled", deck, status=2, env=env).checks[check].passed
 
 
 def test_lists_that_should_have_been_rebuilt_are_found(run):

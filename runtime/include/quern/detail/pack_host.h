@@ -92,16 +92,22 @@ QN_INLINE qn_pack qn_pack_exp(qn_pack a) {
     return (qn_pack)((qn_pack_u64)qn_pack_fma(tail, r2, r + 1) + ((qn_pack_u64)rounded << 52));
 }
 
-/* Lane by lane, since AMD's gather instructions are slower than that. */
+/* Through memory, since moving each lane to an integer register would cost a shuffle. */
+#define QN_SPILL_INDEX(array, at)                                                                  \
+    int32_t array[QN_PACK];                                                                        \
+    const qn_pack_index array##_lanes = (at);                                                      \
+    memcpy(array, &array##_lanes, sizeof array);                                                   \
+    __asm__("" : "+m"(array))
+
+/* Lane by lane, since AMD's gather instructions are slower than that, and Intel's no faster. */
 QN_INLINE qn_pack qn_pack_gather(const double *table, qn_pack_index at) {
-#if defined(__AVX512F__) && !defined(__znver4__) && !defined(__znver5__)
-    return _mm512_mask_i32gather_pd(qn_pack_of(0), 0xff, (__m256i)at, table, sizeof(double));
-#elif QN_SVE_BITS
+#if QN_SVE_BITS
     return svld1_gather_s64index_f64(svptrue_b8(), table,
                                      svld1sw_s64(svptrue_b8(), (const int32_t *)&at));
 #else
+    QN_SPILL_INDEX(place, at);
     qn_pack found = {0};
-    QN_EACH_LANE(lane) found[lane] = table[at[lane]];
+    QN_EACH_LANE(lane) found[lane] = table[place[lane]];
     return found;
 #endif
 }
@@ -117,13 +123,6 @@ QN_INLINE qn_pack qn_pack_gather_row(const double *row, QN_UNUSED int64_t length
 #endif
     return qn_pack_gather(row, at);
 }
-
-/* Through memory, since moving each lane to an integer register would cost a shuffle. */
-#define QN_SPILL_INDEX(array, at)                                                                  \
-    int32_t array[QN_PACK];                                                                        \
-    const qn_pack_index array##_lanes = (at);                                                      \
-    memcpy(array, &array##_lanes, sizeof array);                                                   \
-    __asm__("" : "+m"(array))
 
 #if defined(__AVX512F__)
 #include <quern/detail/pack_avx512.h>
