@@ -42,12 +42,6 @@ qn_status md_prepare_masses(md_system *sys) {
                          sizeof sys->mass);
 }
 
-double md_temperature(const md_system *sys, int64_t atoms, double twice_kinetic) {
-    const md_units *units = &sys->units;
-    const double freedom = sys->box.dimension * ((double)atoms - 1);
-    return freedom > 0 ? twice_kinetic * (units->mvv2e / (freedom * units->boltzmann)) : 0;
-}
-
 qn_status md_require_room(md_system *sys, double atoms) {
     const int ranks = sys->app->ranks;
     const double all = (atoms + (double)sys->natoms) / ranks;

@@ -53,9 +53,6 @@ qn_status md_set_box(md_system *sys, int types, const double lo[3], const double
 /* Local. Refuses masses that are not set, and copies them to the device. */
 qn_status md_prepare_masses(md_system *sys);
 
-/* Local. From the sum of m v^2 over so many atoms. */
-double md_temperature(const md_system *sys, int64_t atoms, double twice_kinetic);
-
 /* Refuses a system of this many more atoms if the ranks cannot hold it. */
 qn_status md_require_room(md_system *sys, double atoms);
 

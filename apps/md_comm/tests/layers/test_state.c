@@ -23,7 +23,7 @@ static void commands_make_the_system_that_they_describe(void **state) {
     assert_ok(md_prepare_masses(&md->sys));
     assert_ok(md_sum_motion(&md->sys, &motion));
     const double twice_kinetic = motion.kinetic[0] + motion.kinetic[1] + motion.kinetic[2];
-    assert_near(md_temperature(&md->sys, 144, twice_kinetic), 1.5, 1e-13);
+    assert_near(twice_kinetic / (3 * 143), 1.5, 1e-13);
     assert_near(motion.momentum[0], 0, 1e-12);
     assert_fails(qn_test_commands(md, "units metal"), QN_BAD_INPUT, "box");
     qn_test_finish(md);
