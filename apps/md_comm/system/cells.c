@@ -12,10 +12,7 @@ QN_DECLARE_KERNEL(md_find_cells);
 QN_DECLARE_KERNEL(md_find_uneven_cells);
 
 QN_KERNEL_INLINE int place_of(const md_find_cells_args *k, bool even, int64_t i, int axis) {
-    const int margin = axis < 2 ? k->grid.reach : 0;
-    const double x = MD_AT(k->x, i, axis);
-    return even ? md_clamp_place(&k->grid, axis, md_even_place(&k->grid, axis, x), margin)
-                : md_place(&k->grid, axis, x, margin);
+    return md_place_in(&k->grid, even, axis, MD_AT(k->x, i, axis), axis < 2 ? k->grid.reach : 0);
 }
 
 QN_KERNEL_INLINE void find_cell(const md_find_cells_args *k, bool even, int64_t i) {
@@ -74,15 +71,8 @@ QN_KERNEL(md_count_holes, k, column) {
     qn_at(k->holes, column) = (k->cluster - atoms % k->cluster) % k->cluster;
 }
 
-/* The slot of the item that is so many places into the order, and is in or begins a cell. */
-QN_KERNEL_INLINE int32_t slot_at(const md_sorted *sorted, int64_t place, int32_t cell) {
-    const int32_t holes =
-        sorted->cluster > 1 ? qn_at(sorted->holes, cell / sorted->column_cells) : 0;
-    return sorted->base + (int32_t)place + holes;
-}
-
 /* For owned atoms, `map` gets the atom of each slot. For ghosts it gets the slot of each, and that
- * gets its position. To save a launch, the same iterations find each cell's first slot. */
+ * gets its position. Without clusters, the same iterations find each cell's first slot. */
 typedef struct {
     md_sorted sorted;
     md_atom_arrays atoms;
@@ -93,22 +83,33 @@ typedef struct {
 QN_DECLARE_KERNEL(md_assign_slots);
 QN_DECLARE_KERNEL(md_make_holes);
 
-QN_KERNEL(md_assign_slots, k, n) {
+QN_KERNEL(md_assign_slots, k, place) {
     const md_sorted *sorted = &k->sorted;
-    if (n < sorted->offsets.extent[0])
-        qn_at(sorted->first, n) = slot_at(sorted, qn_at(sorted->offsets, n), (int32_t)n);
-    if (n >= k->items) return;
-    const int32_t item = qn_at(sorted->order, n),
-                  slot = slot_at(sorted, n, qn_at(sorted->cell, item));
+    if (sorted->cluster == 1 && place < sorted->offsets.extent[0])
+        qn_at(sorted->first, place) = sorted->base + qn_at(sorted->offsets, place);
+    if (place >= k->items) return;
+    const int32_t item = qn_at(sorted->order, place);
+    int32_t slot = sorted->base + (int32_t)place;
+    if (sorted->cluster > 1)
+        slot += qn_at(sorted->holes, qn_at(sorted->cell, item) / sorted->column_cells);
     const bool owned = !k->arrived.data;
     qn_at(k->map, owned ? slot : item) = owned ? item : slot;
     for (int axis = 0; axis < 3 && !owned; axis++)
         qn_at(k->atoms.x, slot, axis) = qn_at(k->arrived, item, axis);
 }
 
+/* It also finds the first slots of the column's cells. */
 QN_KERNEL(md_make_holes, k, column) {
-    const int64_t next = (column + 1) * k->sorted.column_cells;
-    for (int32_t i = qn_at(k->sorted.first, next - 1); i < qn_at(k->sorted.first, next); i++) {
+    const md_sorted *sorted = &k->sorted;
+    const int64_t next = (column + 1) * sorted->column_cells;
+    const int32_t before = sorted->base + qn_at(sorted->holes, column);
+    QN_SIMD
+    for (int64_t cell = next - sorted->column_cells; cell < next; cell++)
+        qn_at(sorted->first, cell) = before + qn_at(sorted->offsets, cell);
+    const int32_t end =
+        sorted->base + qn_at(sorted->holes, column + 1) + qn_at(sorted->offsets, next);
+    if (next + 1 == sorted->offsets.extent[0]) qn_at(sorted->first, next) = end;
+    for (int32_t i = qn_at(sorted->first, next - 1); i < end; i++) {
         qn_at(k->atoms.type, i) = 0;
         for (int axis = 0; axis < 3; axis++) qn_at(k->atoms.x, i, axis) = MD_FAR;
     }
@@ -166,9 +167,9 @@ static qn_status sort(qn_exec *exec, const md_sorted *sorted, int64_t *holes) {
 
 static qn_status assign_slots(const md_system *sys, const md_sorted *sorted, int64_t items,
                               qn_i32_1d map, qn_const_f64_2d arrived) {
-    return qn_launch(sys->exec, md_assign_slots, QN_MAX(items, sorted->offsets.extent[0]),
-                     .sorted = *sorted, .atoms = sys->atoms, .items = items, .map = map,
-                     .arrived = arrived);
+    const int64_t cells = sorted->cluster == 1 ? sorted->offsets.extent[0] : 0;
+    return qn_launch(sys->exec, md_assign_slots, QN_MAX(items, cells), .sorted = *sorted,
+                     .atoms = sys->atoms, .items = items, .map = map, .arrived = arrived);
 }
 
 static qn_status make_holes(const md_system *sys, const md_sorted *sorted) {

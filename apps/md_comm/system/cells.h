@@ -43,28 +43,24 @@ typedef struct {
     qn_f64_2d arrived;
 } md_cells;
 
-/* Kept `margin` places from the ends. NaN has one too. */
-QN_INLINE int md_clamp_place(const md_grid *grid, int axis, double place, int margin) {
-    const double first = margin, last = grid->size[axis] - 1 - margin;
-    const double above = place > first ? place : first;
-    return (int)(above < last ? above : last);
-}
-
-/* The place of a coordinate along an axis, where no cell is widened. */
-QN_INLINE double md_even_place(const md_grid *grid, int axis, double x) {
-    return (x - grid->origin[axis]) * grid->per_width[axis];
-}
-
-/* The same in any grid, and clamped. */
-QN_INLINE int md_place(const md_grid *grid, int axis, double x, int margin) {
-    const double even = md_even_place(grid, axis, x);
-    if (!grid->edges.data || (even >= grid->even_from[axis] && even < grid->even_to[axis]))
-        return md_clamp_place(grid, axis, even, margin);
+/* The place of a coordinate along an axis, kept `margin` places from the ends. NaN has one too.
+ * `even` says that no cell is widened: callers test that once, and pass a constant. */
+QN_INLINE int md_place_in(const md_grid *grid, bool even, int axis, double x, int margin) {
+    const double guess = (x - grid->origin[axis]) * grid->per_width[axis];
+    if (even || (guess >= grid->even_from[axis] && guess < grid->even_to[axis])) {
+        const double first = margin, last = grid->size[axis] - 1 - margin;
+        const double above = guess > first ? guess : first;
+        return (int)(above < last ? above : last);
+    }
     int place = margin;
     QN_UNROLL(1)
     for (int left = grid->size[axis] - 2 * margin; left > 1; left -= left / 2)
         place += qn_at(grid->edges, axis, place + left / 2) <= x ? left / 2 : 0;
     return place;
+}
+
+QN_INLINE int md_place(const md_grid *grid, int axis, double x, int margin) {
+    return md_place_in(grid, !grid->edges.data, axis, x, margin);
 }
 
 /* The lowest cell of a column. */
@@ -79,12 +75,10 @@ QN_INLINE int64_t md_column_count(const md_grid *grid) {
 
 /* The distance, along x or y, from an interval of coordinates to the columns at a place. The
  * outermost owned columns also hold the atoms beyond them. */
-QN_INLINE double md_gap(const md_grid *grid, int axis, int place, double lo, double hi) {
-    double begin = grid->origin[axis] + place * grid->width[axis], end = begin + grid->width[axis];
-    if (grid->edges.data) {
-        begin = qn_at(grid->edges, axis, place);
-        end = qn_at(grid->edges, axis, place + 1);
-    }
+QN_INLINE double md_gap(const md_grid *grid, bool even, int axis, int place, double lo, double hi) {
+    const double begin =
+        even ? grid->origin[axis] + place * grid->width[axis] : qn_at(grid->edges, axis, place);
+    const double end = even ? begin + grid->width[axis] : qn_at(grid->edges, axis, place + 1);
     const double below = place > grid->reach ? begin - hi : 0;
     const double above = place < grid->size[axis] - 1 - grid->reach ? lo - end : 0;
     return QN_MAX(QN_MAX(below, above), 0.0);
@@ -95,17 +89,24 @@ typedef struct {
     int below, above;
 } md_heights;
 
-/* The cells of column (cx, cy) that are within range of the block [lo, hi]; perhaps none. */
-QN_INLINE md_heights md_cells_near(const md_grid *grid, int cx, int cy, const double lo[3],
-                                   const double hi[3]) {
-    const double gx = md_gap(grid, 0, cx, lo[0], hi[0]), gy = md_gap(grid, 1, cy, lo[1], hi[1]);
+QN_INLINE md_heights md_cells_near_in(const md_grid *grid, bool even, int cx, int cy,
+                                      const double lo[3], const double hi[3]) {
+    const double gx = md_gap(grid, even, 0, cx, lo[0], hi[0]);
+    const double gy = md_gap(grid, even, 1, cy, lo[1], hi[1]);
     const double chord2 = grid->range * grid->range - gx * gx - gy * gy;
     md_heights near = {0, 0};
     if (chord2 < 0) return near;
     const double chord = sqrt(chord2);
-    near.below = md_place(grid, 2, lo[2] - chord, 0);
-    near.above = md_place(grid, 2, hi[2] + chord, 0) + 1;
+    near.below = md_place_in(grid, even, 2, lo[2] - chord, 0);
+    near.above = md_place_in(grid, even, 2, hi[2] + chord, 0) + 1;
     return near;
+}
+
+/* The cells of column (cx, cy) that are within range of the block [lo, hi]; perhaps none. */
+QN_INLINE md_heights md_cells_near(const md_grid *grid, int cx, int cy, const double lo[3],
+                                   const double hi[3]) {
+    return grid->edges.data ? md_cells_near_in(grid, false, cx, cy, lo, hi)
+                            : md_cells_near_in(grid, true, cx, cy, lo, hi);
 }
 
 /* Local. */
