@@ -231,6 +231,7 @@ static qn_status lay_out(const md_system *sys, md_cells *cells, bool exact, bool
     const double budget =
         fmin(LEAST_CELL_BUDGET + CELLS_AN_ATOM * (double)sys->nlocal, INT32_MAX / 8.0);
     double size[3], range = dimension == 2 ? fmax(grid->range, side) : grid->range;
+    range = fmax(range, 1e-14 * md_box_extent(&sys->box)); /* a wrapped box may have grown far */
     for (;; range *= 1.25) {
         lay_evenly(cells, dimension, range, size);
         if (cell_count(size) * filled <= budget) break;
