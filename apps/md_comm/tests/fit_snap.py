@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from md_systems import run_lammps
+from md_record import run_lammps
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]

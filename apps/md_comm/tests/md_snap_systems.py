@@ -3,14 +3,13 @@
 After changing a deck, run this file to record lammps_snap.tsv anew from an `lmp` that has SNAP.
 """
 
-import tempfile
 from pathlib import Path
 
 import numpy as np
 from md_potentials import write_potentials
-from md_systems import crystal, run_lammps, thermo_rows
+from md_record import Record
+from md_systems import crystal
 
-RECORD = Path(__file__).with_name("lammps_snap.tsv")
 ELEMENTS = {"Aa": (0.5, 1), "Bb": (0.43, 0.7), "Cc": (0.54, -0.4)}
 MANY = {f"E{n}": (0.44 + 0.01 * n, 1 - 0.1 * n) for n in range(9)}
 
@@ -147,27 +146,7 @@ SYSTEMS = {
     "zero": TINY + "pair_style zero 3 nocoeff\npair_coeff * *\n" + steps(),
 }
 
-
-def deck_of(names):
-    return "".join(f'clear\nprint "SYSTEM {name}"\n{SYSTEMS[name]}' for name in names)
-
-
-def recorded_rows():
-    systems = {}
-    for line in RECORD.read_text().splitlines():
-        name, *values = line.split("\t")
-        systems.setdefault(name, []).append([float(value) for value in values])
-    return {name: np.array(rows) for name, rows in systems.items()}
-
+RECORD = Record(SYSTEMS, Path(__file__).with_name("lammps_snap.tsv"), write_files)
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        write_files(Path(scratch))
-        printed = run_lammps(deck_of(SYSTEMS), Path(scratch))
-    RECORD.write_text(
-        "".join(
-            "\t".join([name, *(f"{value:.14g}" for value in row)]) + "\n"
-            for name, rows in thermo_rows(printed).items()
-            for row in rows
-        )
-    )
+    RECORD.renew()

@@ -5,21 +5,21 @@ import re
 import numpy as np
 import pytest
 from fit_snap import EDGE, finnis_sinclair
+from md_record import thermo_rows
 from md_snap_systems import (
     FILES,
     OVERLAY,
+    RECORD,
     SNAP,
     SYSTEMS,
     TINY,
     ZBL,
-    deck_of,
     metal,
-    recorded_rows,
     snap,
     steps,
     write_files,
 )
-from md_systems import crystal, thermo_rows
+from md_systems import crystal
 
 LARGE_SPINS = ["twojmax 7", "twojmax 8", "twojmax 11", "twojmax 14", "quadratic 10"]
 ON_RANKS = ["new lists", "quadratic", "a slab and a lone atom", "snap twice", "eam on zbl"]
@@ -29,8 +29,8 @@ COEFFS, PARAMETERS = FILES["j1"]
 def assert_as_lammps(run, names, *flags, **options):
     """Thermo columns have unlike sizes here, so each is held to its own; the pressures share one."""
     write_files(run.folder)
-    found = thermo_rows(run("md_comm", deck_of(names), *flags, **options).stdout)
-    wanted = recorded_rows()
+    found = thermo_rows(run("md_comm", RECORD.deck(names), *flags, **options).stdout)
+    wanted = RECORD.rows()
     assert list(found) == list(names)
     for name, rows in found.items():
         scale = np.abs(wanted[name]).max(axis=0)
@@ -64,7 +64,7 @@ def test_zbl_is_the_same_in_every_engine_and_file(run, backend):
     deck = f"{start}{plain}write_restart r\nwrite_data d\nclear\nread_restart r\n{plain}"
     deck += f"clear\nunits metal\npair_style zbl 2.9 4.1\nread_data d\n{plain}"
     tables = run("md_comm", deck, backend=backend).printed_tables()
-    _, _, energy, pressure, *_ = recorded_rows()["zbl"][0]
+    _, _, energy, pressure, *_ = RECORD.rows()["zbl"][0]
     assert [table["PotEng"][0] for table in tables] == pytest.approx([energy] * 3, rel=1e-12)
     assert [table["Press"][0] for table in tables] == pytest.approx([pressure] * 3, rel=1e-12)
 
@@ -115,7 +115,7 @@ def test_files_are_found_beside_an_included_deck_and_as_people_save_them(run):
         saved = "\ufeff" + text.replace(" ", "\t").strip().replace("\n", "\r\n")
         (shelf / name).write_bytes(saved.encode())
     (shelf / "saved.snap").write_text(SNAP + snap("saved"))
-    deck = f'print "SYSTEM saved"\n{TINY}include shelf/saved.snap\n{steps()}' + deck_of(
+    deck = f'print "SYSTEM saved"\n{TINY}include shelf/saved.snap\n{steps()}' + RECORD.deck(
         ["twojmax 1"]
     )
     found = thermo_rows(run("md_comm", deck).stdout)
