@@ -4,8 +4,16 @@
 
 #include "parts.h"
 
+static void replace(qn_named **link, qn_source *other);
+
 static void free_source(qn_source *source) {
     qn_script *script = source->script;
+    for (qn_named **link = &script->computes; *link;) {
+        if (((qn_source *)*link)->owner == source)
+            replace(link, NULL);
+        else
+            link = &(*link)->next;
+    }
     if (source->style->destroy) source->style->destroy(script->context, source);
     if (source->scope) qn_columns_remove(source->scope->set, &source->values);
     free(source->inputs.of);
@@ -45,7 +53,7 @@ qn_status qn_source_create(qn_script *script, qn_named **list, const char *name,
                        "fix %s has another style; choose another ID, or unfix it first", name);
     qn_source *source;
     QN_TRY(qn_calloc(name, 1, QN_MAX(style->bytes, sizeof *source), &source));
-    *source = (qn_source){.style = style, .script = script, .group = group, .implied = !args};
+    *source = (qn_source){.style = style, .script = script, .group = group};
     snprintf(source->id.name, sizeof source->id.name, "%s", name);
     const qn_status status = define(source, args);
     if (status == QN_OK) qn_kept_numbers_give_back(source);

@@ -100,15 +100,3 @@ qn_status md_recall_temperature(qn_context *context, const char *id, md_reading 
     *reading = compute->last;
     return QN_OK;
 }
-
-qn_status md_provide_temperature(qn_context *context, const char *id, int group) {
-    qn_script *script = context->sys->script;
-    md_temperature_compute *earlier = qn_named_find(script->computes, id);
-    if (earlier && earlier->source.style == &md_compute_temp && earlier->source.implied) {
-        earlier->source.group = group;
-        earlier->thermometer = (md_thermometer){.group = group};
-        earlier->members = 0;
-        return QN_OK;
-    }
-    return qn_source_create(script, &script->computes, id, group, &md_compute_temp, NULL);
-}

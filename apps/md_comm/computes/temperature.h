@@ -40,9 +40,6 @@ qn_status md_find_temperature(const qn_context *context, const char *id,
  * measures once for each version of the clock. */
 qn_status md_read_temperature(qn_context *context, const char *id, md_reading *reading);
 qn_status md_recall_temperature(qn_context *context, const char *id, md_reading *reading);
-
-/* Local. Defines a compute temp that no command has named, or resets one of that ID. */
-qn_status md_provide_temperature(qn_context *context, const char *id, int group);
 #endif
 
 #endif

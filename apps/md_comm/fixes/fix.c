@@ -3,12 +3,30 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "computes/styles.h"
+
+/* The compute's ID gains underscores until it is free. A fix that is given again frees its own. */
 qn_status md_take_temperature(qn_context *context, md_fix *fix) {
+    qn_script *script = context->sys->script;
+    const char *own_id = fix->source.id.name;
+    const qn_source *replaced = qn_named_find(script->fixes, own_id);
+    char *id = fix->temperature;
     fix->source.traits |= MD_TAKES_TEMPERATURE;
-    const int length =
-        snprintf(fix->temperature, sizeof fix->temperature, "%s_temp", fix->source.id.name);
-    if (length >= QN_NAME_LIMIT) return qn_fail(QN_BAD_INPUT, "the fix's ID is too long");
-    return md_provide_temperature(context, fix->temperature, fix->source.group);
+    int length = snprintf(id, QN_NAME_LIMIT, "%s_temp", own_id);
+    for (; length < QN_NAME_LIMIT - 1; id[length] = '\0') {
+        qn_source *holder = qn_named_find(script->computes, id);
+        if (holder && replaced && holder->owner == replaced) {
+            holder->id.name[0] = '\0';
+        } else if (holder) {
+            id[length++] = '_';
+            continue;
+        }
+        QN_TRY(qn_source_create(script, &script->computes, id, fix->source.group, &md_compute_temp,
+                                NULL));
+        ((qn_source *)qn_named_find(script->computes, id))->owner = fix;
+        return QN_OK;
+    }
+    return qn_fail(QN_BAD_INPUT, "the ID of fix %s is too long", own_id);
 }
 
 md_number md_arg_number(qn_args *args, const char *what, double scale) {

@@ -27,7 +27,7 @@ static qn_status share_temperature(md_state *md) {
 
 static qn_status define_usual_computes(md_state *md) {
     qn_script *script = &md->script;
-    QN_TRY(md_provide_temperature(&md->context, MD_THERMO_TEMP, 0));
+    QN_TRY(qn_source_create(script, &script->computes, MD_THERMO_TEMP, 0, &md_compute_temp, NULL));
     QN_TRY(qn_source_create(script, &script->computes, MD_THERMO_PRESS, 0, &md_compute_pressure,
                             NULL));
     QN_TRY(qn_source_create(script, &script->computes, MD_THERMO_PE, 0, &md_compute_pe, NULL));

@@ -3,13 +3,10 @@
 After changing a deck, run this file to record lammps_fixes.tsv anew from `lmp`.
 """
 
-import tempfile
 from pathlib import Path
 
-import numpy as np
-from md_systems import CHECKED, LJ, MORSE, moving, run, run_lammps, thermo_rows
-
-RECORD = Path(__file__).with_name("lammps_fixes.tsv")
+from md_record import Record
+from md_systems import CHECKED, LJ, MORSE, moving, run
 
 PARTS = """
 region low block INF INF INF 0.6 INF INF
@@ -225,26 +222,7 @@ compute pair all pe pair
     + run(20, STATE + " ebond emol evdwl bonds c_bond c_pair c_sums[*]"),
 }
 
-
-def deck_of(names):
-    return "".join(f'clear\nprint "SYSTEM {name}"\n{SYSTEMS[name]}' for name in names)
-
-
-def recorded_rows():
-    systems = {}
-    for line in RECORD.read_text().splitlines():
-        name, *values = line.split("\t")
-        systems.setdefault(name, []).append([float(value) for value in values])
-    return {name: np.array(rows) for name, rows in systems.items()}
-
+RECORD = Record(SYSTEMS, Path(__file__).with_name("lammps_fixes.tsv"))
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        printed = run_lammps(deck_of(SYSTEMS), Path(scratch))
-    RECORD.write_text(
-        "".join(
-            "\t".join([name, *(f"{value:.13g}" for value in row)]) + "\n"
-            for name, rows in thermo_rows(printed).items()
-            for row in rows
-        )
-    )
+    RECORD.renew()

@@ -192,7 +192,7 @@ qn_status qn_compute_command(void *state, qn_args *args);
 qn_status qn_uncompute_command(void *state, qn_args *args);
 
 /* Makes a source of a style that need not be in the dialect, from the words that are left. A fix
- * replaces one of the same ID and style. With NULL for `args` it is implied, and reads no words. */
+ * replaces one of the same ID and style. With NULL for `args`, the style must read no words. */
 qn_status qn_source_create(qn_script *script, qn_named **list, const char *name, int group,
                            const qn_style *style, qn_args *args) QN_MUST_CHECK;
 

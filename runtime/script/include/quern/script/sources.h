@@ -127,8 +127,8 @@ typedef struct {
     qn_named id;
     const qn_style *style;
     qn_script *script;
-    int group;    /* 0 for all, as always in SPARTA's dialect */
-    bool implied; /* no command defined it */
+    int group;         /* 0 for all, as always in SPARTA's dialect */
+    const void *owner; /* the fix that made this compute and takes it along, or NULL */
 
     /* Set by `define`. */
     const qn_scope *scope; /* NULL for global values */
