@@ -20,7 +20,7 @@ static qn_status take_keyword(md_state *md, qn_source *fix, qn_args *args) {
     } else if (qn_arg_is(args, "energy")) {
         const bool counts = qn_arg_yes_no(args, "energy");
         if (fix->traits & MD_HAS_ENERGY)
-            ((md_fix *)fix)->energy_counts = counts;
+            fix->traits = counts ? fix->traits | MD_ENERGY_COUNTS : fix->traits & ~MD_ENERGY_COUNTS;
         else if (counts)
             qn_args_fail(args, "fix %s has no potential energy; ecouple has that of thermostats",
                          fix->id.name);

@@ -2,8 +2,8 @@
 #ifndef MD_COMPUTES_CONTEXT_H
 #define MD_COMPUTES_CONTEXT_H
 
+#include "computes/ledger.h"
 #include "fixes/fusion.h"
-#include "fixes/ledger.h"
 #include "pair/pair.h"
 
 /* As in LAMMPS. Computes have only the first, which comes before a run's first forces. */
@@ -26,7 +26,8 @@ enum {
     MD_HAS_ENERGY = 2,        /* its scalar is a potential energy */
     MD_COUPLES = 4,           /* its scalar is the energy that has gone to a reservoir */
     MD_TAKES_TEMPERATURE = 8, /* from the compute that its md_fix names */
-    MD_IS_TEMPERATURE = 16    /* it is an md_temperature_compute */
+    MD_ENERGY_COUNTS = 16,    /* in pe, by fix_modify */
+    MD_IS_TEMPERATURE = 32    /* it is an md_temperature_compute */
 };
 
 struct qn_context {

@@ -1,7 +1,6 @@
 /* compute pe: the potential energy of all atoms. */
 #include "computes/styles.h"
 #include "computes/tallied.h"
-#include "fixes/fix.h"
 
 static qn_status define(QN_UNUSED qn_context *context, void *self, qn_args *args) {
     md_tallied_compute *compute = self;
@@ -16,7 +15,8 @@ static qn_status update(qn_context *context, void *self) {
     QN_TRY(md_require_tally(context, compute->source.id.name));
     const double tail = context->pair->potential.tail_energy / md_box_volume(&context->sys->box);
     double energy = 0;
-    if (compute->terms & MD_TERM_FIX) QN_TRY(md_fix_energy(context, &energy));
+    if (compute->terms & MD_TERM_FIX)
+        QN_TRY(md_sum_fix_scalars(context, MD_ENERGY_COUNTS, &energy));
     if (compute->terms & MD_TERM_PAIR) energy += context->tally->energy + tail;
     if (compute->terms & MD_TERM_BOND) energy += context->tally->bond_energy;
     compute->source.scalar = energy;

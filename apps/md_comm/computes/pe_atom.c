@@ -1,7 +1,6 @@
 /* compute pe/atom: each atom's share of the energy of its pairs and bonds. */
 #include "computes/styles.h"
 #include "computes/tallied.h"
-#include "fixes/fix.h"
 
 typedef struct {
     qn_const_i32_1d mask;
@@ -28,7 +27,7 @@ static qn_status define(qn_context *context, void *self, qn_args *args) {
 static qn_status setup(qn_context *context, void *self) {
     const md_tallied_compute *compute = self;
     QN_EACH(const qn_source, fix, context->sys->script->fixes) {
-        if (compute->terms & MD_TERM_FIX && md_energy_counts(fix))
+        if (compute->terms & MD_TERM_FIX && fix->traits & MD_ENERGY_COUNTS)
             return qn_fail(QN_BAD_INPUT,
                            "compute %s cannot share out the energy of fix %s; end it with the "
                            "terms `pair bond`",

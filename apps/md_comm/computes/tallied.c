@@ -10,6 +10,16 @@ qn_status md_require_tally(const qn_context *context, const char *what) {
     return qn_fail(QN_BAD_INPUT, "%s is not current; put `run 0` first", what);
 }
 
+qn_status md_sum_fix_scalars(qn_context *context, int trait, double *sum) {
+    *sum = 0;
+    QN_EACH(qn_source, fix, context->sys->script->fixes) {
+        if (!(fix->traits & trait)) continue;
+        if (fix->style->update) QN_TRY(fix->style->update(context, fix));
+        *sum += fix->scalar;
+    }
+    return QN_OK;
+}
+
 int md_arg_terms(qn_args *args, bool stress) {
     enum { POTENTIAL = MD_TERM_PAIR | MD_TERM_BOND | MD_TERM_FIX };
     static const char *const names[] = {"pair",     "bond",   "fix", "angle", "dihedral",

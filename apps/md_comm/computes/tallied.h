@@ -1,5 +1,5 @@
 /* What the computes of energies and stresses share. They rest on the sums that a run makes at steps
- * with output. All local. */
+ * with output. Functions are local unless they say otherwise. */
 #ifndef MD_COMPUTES_TALLIED_H
 #define MD_COMPUTES_TALLIED_H
 
@@ -20,6 +20,9 @@ enum { MD_SHARE_ENERGY, MD_SHARE_VIRIAL, MD_SHARE_WIDTH = MD_SHARE_VIRIAL + 6 };
 #if QN_PASS_HOST
 /* Refuses a value, which messages call `what`, unless the tally is of the atoms as they are. */
 qn_status md_require_tally(const qn_context *context, const char *what);
+
+/* Collective. The sum of the scalars of the fixes that have a trait. */
+qn_status md_sum_fix_scalars(qn_context *context, int trait, double *sum);
 
 /* Takes the rest of the words, in the manner of args.h. Without any, all terms count. */
 int md_arg_terms(qn_args *args, bool stress);

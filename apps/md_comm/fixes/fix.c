@@ -71,27 +71,7 @@ qn_status md_target_now(const qn_context *context, const md_target_temperature *
     else if (*temperature < 0)
         return qn_fail(QN_BAD_INPUT, "variable %s gives the negative temperature %g",
                        target->from.variable, *temperature);
-    return QN_OK;
-}
-
-static qn_status add_scalar(qn_context *context, qn_source *fix, double *sum) {
-    if (fix->style->update) QN_TRY(fix->style->update(context, fix));
-    *sum += fix->scalar;
-    return QN_OK;
-}
-
-qn_status md_fix_energy(qn_context *context, double *energy) {
-    *energy = 0;
-    QN_EACH(qn_source, fix, context->sys->script->fixes) {
-        if (md_energy_counts(fix)) QN_TRY(add_scalar(context, fix, energy));
-    }
-    return QN_OK;
-}
-
-qn_status md_coupled_energy(qn_context *context, double *energy) {
-    *energy = 0;
-    QN_EACH(qn_source, fix, context->sys->script->fixes) {
-        if (fix->traits & MD_COUPLES) QN_TRY(add_scalar(context, fix, energy));
-    }
+    md_gains *gains = &context->sys->script->context->gains;
+    gains->hottest = fmax(gains->hottest, *temperature);
     return QN_OK;
 }

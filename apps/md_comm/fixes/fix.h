@@ -7,14 +7,9 @@
 /* The start of every fix that has any traits. */
 typedef struct {
     qn_source source;
-    bool energy_counts;              /* in pe */
     char temperature[QN_NAME_LIMIT]; /* the ID of a thermostat's compute */
     md_entry latest;                 /* as of the last md_settle_ledger */
 } md_fix;
-
-static inline bool md_energy_counts(const qn_source *fix) {
-    return fix->traits & MD_HAS_ENERGY && ((const md_fix *)fix)->energy_counts;
-}
 
 /* A number, or an equal-style variable that is evaluated at each use. */
 typedef struct {
@@ -37,12 +32,10 @@ md_number md_arg_number(qn_args *args, const char *what, double scale);
 md_target_temperature md_arg_target(qn_args *args);
 
 qn_status md_number_now(const qn_context *context, const md_number *number, double *value);
+
+/* Also notes the target for the audit, whose limit grows with it. */
 qn_status md_target_now(const qn_context *context, const md_target_temperature *target,
                         double *temperature);
-
-/* The sums of the scalars of the fixes whose energy counts in pe, and of those with MD_COUPLES. */
-qn_status md_fix_energy(qn_context *context, double *energy);
-qn_status md_coupled_energy(qn_context *context, double *energy);
 #endif
 
 #endif

@@ -30,12 +30,10 @@ qn_status md_settle_ledger(qn_context *context) {
         *ledger->line[n].copy = *entry;
         gains->energy += ledger->line[n].time * entry->added.power;
         gains->peak_energy = fmax(gains->peak_energy, gains->energy);
-        for (int axis = 0; axis < 3; axis++) {
-            const double impulse =
-                ledger->line[n].time * entry->added.force[axis] / context->sys->units.mvv2e;
-            gains->momentum[axis] += impulse;
-            gains->momentum_size += fabs(impulse);
-        }
+        const double time = ledger->line[n].time / context->sys->units.mvv2e;
+        gains->momentum_size += time * entry->size;
+        for (int axis = 0; axis < 3; axis++)
+            gains->momentum[axis] += time * entry->added.force[axis];
     }
     ledger->used = 0;
     return QN_OK;

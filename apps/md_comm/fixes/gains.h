@@ -20,8 +20,9 @@ QN_INLINE bool md_is_subject(const md_subjects *of, int64_t i) {
     return qn_at(of->atoms.type, i) != 0 && qn_in_group(of->verlet.mask, of->group, i);
 }
 
-/* At MD_POST_FORCE. Added forces work at the velocity that the atom has halfway through its kick.
- * This force alters that velocity, and so the work of those that earlier fixes added. */
+/* At MD_POST_FORCE, once for each atom and axis. Added forces work at the velocity that the atom
+ * has halfway through its kick. This force alters that velocity, and so the work of those that
+ * earlier fixes added. */
 QN_KERNEL_INLINE void md_set_force(md_entry *sum, const md_subjects *of, int64_t i, int axis,
                                    double total) {
     const double before = qn_at(of->atoms.f, i, axis), force = total - before;
@@ -29,6 +30,7 @@ QN_KERNEL_INLINE void md_set_force(md_entry *sum, const md_subjects *of, int64_t
     qn_at(of->atoms.f, i, axis) = total;
     if (kick == 0) return;
     const double earlier = of->potential_f.data ? before - qn_at(of->potential_f, i, axis) : 0;
+    sum->size += fabs(force);
     sum->added.force[axis] += force;
     sum->added.power += force * (qn_at(of->atoms.v, i, axis) + kick * (total + earlier));
 }
@@ -43,6 +45,7 @@ QN_KERNEL_INLINE void md_set_velocity(md_entry *sum, const md_subjects *of, int6
     const double before = qn_at(of->atoms.v, i, axis);
     const double impulse = md_mass_of(&of->atoms, i) * (v - before);
     qn_at(of->atoms.v, i, axis) = v;
+    sum->size += fabs(impulse);
     sum->added.force[axis] += impulse;
     sum->added.power += impulse * 0.5 * (v + before);
 }

@@ -23,6 +23,7 @@ QN_INLINE double reduced_energy(double s3) {
 
 QN_REDUCE_KERNEL(md_push_from_walls, k, i, sum, md_entry) {
     if (!md_is_subject(&k->of, i)) return;
+    double total[3] = {0, 0, 0};
     for (int n = 0; n < k->count; n++) {
         const double r = md_wall_distance(&k->wall[n], &k->of.atoms, i);
         if (r <= 0) qn_atomic_min(&qn_at(k->trespasser, 0), qn_at(k->of.atoms.id, i));
@@ -31,8 +32,10 @@ QN_REDUCE_KERNEL(md_push_from_walls, k, i, sum, md_entry) {
         const double force = k->wall[n].inwards * k->epsilon[n] * (1.2 * cube(s3) - 3 * s3) / r;
         sum->scalar += k->epsilon[n] * (reduced_energy(s3) - reduced_energy(at_cutoff));
         sum->vector[n] -= force;
-        md_add_force(sum, &k->of, i, k->wall[n].axis, force);
+        total[k->wall[n].axis] += force;
     }
+    for (int axis = 0; axis < 3; axis++)
+        if (total[axis] != 0) md_add_force(sum, &k->of, i, axis, total[axis]);
 }
 
 #if QN_PASS_HOST

@@ -2,7 +2,6 @@
 #include <stdio.h>
 
 #include "computes/tallied.h"
-#include "fixes/fix.h"
 #include "io/io.h"
 
 enum { ATOMS, BONDS, BUILDS, SPACING, TEMP, PRESS, ENERGY, DENSITY, FORCE, ZERO };
@@ -72,7 +71,7 @@ static qn_status add_up_energy(md_state *md, const qn_keyword *keyword, double *
     if (terms & KE) QN_TRY(md_recall_temperature(&md->context, md->thermo.temperature, &motion));
     if (terms & PE) QN_TRY(compute_value(md, MD_THERMO_PE, 0, &pe));
     if (terms & PV) QN_TRY(compute_value(md, md->thermo.pressure, 0, &pressure));
-    if (terms & COUPLED) QN_TRY(md_coupled_energy(&md->context, &coupled));
+    if (terms & COUPLED) QN_TRY(md_sum_fix_scalars(&md->context, MD_COUPLES, &coupled));
     *sum = pe + 0.5 * motion.freedom * sys->units.boltzmann * motion.value + coupled;
     if (terms & PV) *sum += pressure * md_box_volume(&sys->box) / sys->units.nktv2p;
     if (terms & PAIR) *sum += md->tally.energy;

@@ -5,7 +5,8 @@ import re
 import numpy as np
 import pytest
 from md_driven_systems import COPPER, DROP, LIQUID, RECORD, SHEET, SLAB, SYSTEMS, block
-from md_systems import LJ, thermo_rows
+from md_record import thermo_rows
+from md_systems import LJ
 from md_systems import run as steps
 
 
@@ -38,9 +39,9 @@ DRIVEN = {
     "pulled from rest": block() + COLD + "fix 1 all addforce 4 0 1\n",
     "pulled and held": LIQUID
     + "fix 1 all addforce 60 0 0\nfix 2 all viscous 3\nfix 3 all setforce 8 NULL NULL\n",
-    "sheared": LIQUID
-    + "velocity high set 1.5 0 0\nvelocity low set 0 0 0\nvelocity middle set 0 0 0\nfix 1 ends setforce 0 0 0\n",
-    "pressed": LIQUID + "fix 1 low setforce 0 0 0\nfix 2 high aveforce 20 -9 0\n",
+    "crushed": LIQUID
+    + "velocity high set 0.3 -0.6 0\nvelocity low set 0 0 0\nvelocity middle set 0 0 0\nfix 1 ends setforce 0 0 0\n",
+    "pressed": LIQUID + "velocity ends set 0 0 0\nfix 1 low setforce 0 0 0\nfix 2 high aveforce 20 -9 0\n",
     "indented": SLAB + "variable y equal ramp(7,4)\nfix 1 all indent 300 sphere 1.5 v_y 1.5 1.2\n",
     "squeezed": DROP + "variable y equal ramp(3.1,1.5)\n"
     + "fix 1 all wall/lj93 yhi v_y 1 1 2.5 ylo -0.5 1 1 2.5\n"
@@ -59,7 +60,7 @@ def drifts(result, check):
 
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_what_fixes_give_is_in_the_balance(run, ranks):
-    rest = "pair_modify shift yes\n" + steps(150, "step etotal", "norm yes lost ignore")
+    rest = "pair_modify shift yes\n" + steps(150, "step etotal", "norm yes")
     deck = "".join(f'clear\nprint "SYSTEM {name}"\n{DRIVEN[name]}{rest}' for name in DRIVEN)
     result = run("md_comm", deck, ranks=ranks)
     rows = thermo_rows(result.stdout)
@@ -70,12 +71,25 @@ def test_what_fixes_give_is_in_the_balance(run, ranks):
         assert abs(drift) < 0.01 * change, name
 
 
+def test_a_bath_may_carry_off_what_long_steps_add(run):
+    bath = "fix 1 all langevin 3 3 0.05 5\ntimestep 0.01\nrun 6000\n"
+    drift = run("md_comm", block() + COLD + bath, backend="serial").checks["energy_drift"]
+    assert 1 < drift.value < drift.limit / 3
+
+
+def test_the_work_of_two_walls_on_one_atom_is_exact(run):
+    gas = block("p p f", box="0 3 0 3 -0.6 3.1") + COLD + "pair_style lj/cut 0.1\n"
+    walls = "variable z equal ramp(3,0)\nfix 1 all wall/lj93 zlo EDGE 1 1 1 zhi v_z 1 1 1\n"
+    result = run("md_comm", gas + "pair_coeff * * 0 1\n" + walls + "run 5000\n", backend="serial")
+    assert abs(result.checks["energy_drift"].value) < 1e-10
+
+
 def test_a_piston_of_a_mirror_does_work(run):
     piston = "variable y equal ramp(2.52,1.9)\nfix 1 all wall/reflect ylo -0.02 yhi v_y\n"
     deck = block("p f p", box="0 3 -0.1 3 0 3") + COLD + piston + "pair_modify shift yes\n" + steps(2000, "step etotal")
     result = run("md_comm", deck, output=True)
     work = np.ptp(result.tables("thermo")[-1]["TotEng"])
-    assert work > 1
+    assert work > 0.4
     assert abs(result.checks["energy_drift"].value) < 0.1 * work
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from md_record import assert_same_rows, thermo_rows
 from md_systems import (
     CHECKED,
     DISPLACEMENTS,
@@ -11,11 +12,9 @@ from md_systems import (
     MORSE,
     MORSE_ALLOY,
     THREE_TYPES,
-    assert_same_rows,
     copper,
     crystal,
     moving,
-    thermo_rows,
 )
 from md_systems import run as steps
 
