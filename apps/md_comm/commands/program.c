@@ -79,7 +79,7 @@ static const qn_command commands[] = {
     {"balance", "THRESHOLD rcb | shift AXES N STOP | x|y|z CUT... [weight ...]",
      "move the cuts between ranks", md_balance_command},
     {"bond_coeff", "TYPES COEFFICIENT...", "set the bonds' parameters", md_bond_coeff_command},
-    {"bond_style", "fene|harmonic|none", "choose the bonds' potential", md_bond_style_command},
+    {"bond_style", MD_BOND_STYLE_NAMES, "choose the bonds' potential", md_bond_style_command},
     {"boundary", "X Y Z", "p, or f, s or m for both faces or for each", md_boundary_command},
     {"clear", "", "forget everything but the variables", clear_command},
     {"comm_modify", "[cutoff R] [vel yes|no]", "how deep ghosts reach, and what they carry",

@@ -45,7 +45,7 @@ const qn_style_word md_style_words[] = {
     {"atom_style", 1, "atom style", MD_ATOM_STYLE_NAMES,
      "amoeba|angle|body|bond|bpm|charge|dielectric|dipole|dpd|edpd|electron|ellipsoid|full|hybrid|"
      "line|mdpd|molecular|oxdna|peri|rheo|smd|sph|sphere|spin|tdpd|template|tri|wavepacket"},
-    {"bond_style", 1, "bond style", "fene|harmonic|none",
+    {"bond_style", 1, "bond style", MD_BOND_STYLE_NAMES,
      "bpm|class2|fene|gaussian|gromos|harmonic|hybrid|lepton|mesocnt|mm3|morse|nonlinear|oxdna|"
      "oxdna2|oxrna2|quartic|rheo|special|table|zero"},
     {"compute", 3, "compute style", QN_STYLE_NAMES(MD_COMPUTE_STYLES), other_compute_styles},
