@@ -208,7 +208,9 @@ fix 4 all momentum 10 angular
     + run(40, STATE + " atoms c_t c_d", "lost ignore")
     + "run 0\n",
     "bonds": "atom_style bond\n"
-    + block().replace("3 box", "3 box bond/types 1 extra/bond/per/atom 12 extra/special/per/atom 150")
+    + block().replace(
+        "3 box", "3 box bond/types 1 extra/bond/per/atom 12 extra/special/per/atom 150"
+    )
     + WARM
     + """
 special_bonds lj 0 1 1

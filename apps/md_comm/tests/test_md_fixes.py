@@ -41,9 +41,11 @@ DRIVEN = {
     + "fix 1 all addforce 60 0 0\nfix 2 all viscous 3\nfix 3 all setforce 8 NULL NULL\n",
     "crushed": LIQUID
     + "velocity high set 0.3 -0.6 0\nvelocity low set 0 0 0\nvelocity middle set 0 0 0\nfix 1 ends setforce 0 0 0\n",
-    "pressed": LIQUID + "velocity ends set 0 0 0\nfix 1 low setforce 0 0 0\nfix 2 high aveforce 20 -9 0\n",
+    "pressed": LIQUID
+    + "velocity ends set 0 0 0\nfix 1 low setforce 0 0 0\nfix 2 high aveforce 20 -9 0\n",
     "indented": SLAB + "variable y equal ramp(7,4)\nfix 1 all indent 300 sphere 1.5 v_y 1.5 1.2\n",
-    "squeezed": DROP + "variable y equal ramp(3.1,1.5)\n"
+    "squeezed": DROP
+    + "variable y equal ramp(3.1,1.5)\n"
     + "fix 1 all wall/lj93 yhi v_y 1 1 2.5 ylo -0.5 1 1 2.5\n"
     + "fix 2 all wall/reflect xlo EDGE xhi 3 zlo EDGE zhi 3\n",
     "heated in metal units": COPPER + "fix 1 all temp/berendsen 9000 9000 0.1\n",
@@ -86,7 +88,13 @@ def test_the_work_of_two_walls_on_one_atom_is_exact(run):
 
 def test_a_piston_of_a_mirror_does_work(run):
     piston = "variable y equal ramp(2.52,1.9)\nfix 1 all wall/reflect ylo -0.02 yhi v_y\n"
-    deck = block("p f p", box="0 3 -0.1 3 0 3") + COLD + piston + "pair_modify shift yes\n" + steps(2000, "step etotal")
+    deck = (
+        block("p f p", box="0 3 -0.1 3 0 3")
+        + COLD
+        + piston
+        + "pair_modify shift yes\n"
+        + steps(2000, "step etotal")
+    )
     result = run("md_comm", deck, output=True)
     work = np.ptp(result.tables("thermo")[-1]["TotEng"])
     assert work > 0.4
@@ -130,7 +138,17 @@ def test_values_outlast_the_run_and_add_up(run, backend):
         "compute sum all reduce sum c_e c_s[1] fx\ncompute held low reduce max fx\n"
         "thermo_modify norm no\n"
     )
-    values = "c_sum[1] epair -c_sum[2]/vol pxx c_sum[3] fcm(all,x) pe-epair f_2 c_held".split()
+    values = [
+        "c_sum[1]",
+        "epair",
+        "-c_sum[2]/vol",
+        "pxx",
+        "c_sum[3]",
+        "fcm(all,x)",
+        "pe-epair",
+        "f_2",
+        "c_held",
+    ]
     deck = LIQUID + computes + "run 30\n" + show(*values, "count(high)*3-f_1[1]")
     deck += show("temp") + "mass 1 2\nmass 2 5\n" + show("temp/2") + show("c_thermo_temp/2")
     found, *temperatures = printed(run("md_comm", deck, ranks=3, backend=backend))
@@ -199,7 +217,10 @@ def test_origins_and_a_thermostats_energy_outlast_a_restart(run):
         (LIQUID + "variable p equal press\nfix 1 all addforce v_p 0 0\nrun 2", "only for output"),
         (LIQUID + "fix 1 all addforce 1 0 0\nfix_modify 1 virial yes", "virial"),
         (LIQUID + "fix_modify move energy yes", "no potential energy"),
-        (LIQUID + "fix 1 all temp/rescale 1 1 1 0 1\nfix_modify 1 temp thermo_pe", "no temperature"),
+        (
+            LIQUID + "fix 1 all temp/rescale 1 1 1 0 1\nfix_modify 1 temp thermo_pe",
+            "no temperature",
+        ),
         (block() + LJ + "fix 1 all temp/berendsen 1 1 1\nrun 1", "temperature of zero"),
         (LIQUID + "fix 1 all momentum 1", "linear"),
         (LIQUID + "compute p all pressure NULL", "needs a temperature"),
