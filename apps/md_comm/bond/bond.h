@@ -7,7 +7,6 @@
 #include "bond/harmonic.h"
 #include "bond/potential.h"
 #include "neighbor/neighbor.h"
-#include "pair/force_field.h"
 
 /* The lowest IDs among the atoms whose FENE bond has been too long in this run, and broken. */
 enum { MD_OVERSTRETCHED, MD_BROKEN, MD_BOND_TROUBLES };

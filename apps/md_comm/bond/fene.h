@@ -3,7 +3,7 @@
 #ifndef MD_BOND_FENE_H
 #define MD_BOND_FENE_H
 
-#include "pair/pairwise.h"
+#include "system/tally.h"
 
 enum { MD_FENE_K, MD_FENE_PER_R02, MD_FENE_EPSILON, MD_FENE_SIGMA2 };
 

@@ -2,7 +2,7 @@
 #ifndef MD_BOND_HARMONIC_H
 #define MD_BOND_HARMONIC_H
 
-#include "pair/pairwise.h"
+#include "system/tally.h"
 
 enum { MD_HARMONIC_K, MD_HARMONIC_R0 };
 

@@ -2,8 +2,8 @@
 #ifndef MD_COMPUTES_CONTEXT_H
 #define MD_COMPUTES_CONTEXT_H
 
+#include "computes/fusion.h"
 #include "computes/ledger.h"
-#include "fixes/fusion.h"
 #include "pair/pair.h"
 
 /* As in LAMMPS. Computes have only the first, which comes before a run's first forces. */

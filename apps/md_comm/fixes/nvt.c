@@ -2,6 +2,8 @@
  *
  * The chain lives on the device, so the host never waits for a temperature. While nothing looks at
  * the atoms, a step's last kick and scaling are left to the pass that begins the next. */
+#include <float.h>
+
 #include <quern/sum.h>
 
 #include "fixes/bias.h"
@@ -99,6 +101,7 @@ typedef struct {
     bool plain;    /* the temperature is that of the fix's group, with no bias */
     bool unclosed; /* the last step */
     double kt;
+    double measured; /* the sum of m v^2 at the run's last step, apart from the chain's kernels */
     md_bias bias;
 } nvt;
 
@@ -140,14 +143,16 @@ static qn_status aim(const qn_context *context, nvt *fix) {
     return QN_OK;
 }
 
+static double kinetic_of(const md_system *sys, const md_reading *reading) {
+    return (reading->kinetic[0] + reading->kinetic[1] + reading->kinetic[2]) / sys->units.mvv2e;
+}
+
 static qn_status measure(qn_context *context, nvt *fix) {
     md_reading reading;
     QN_TRY(md_read_temperature(context, fix->base.temperature, &reading));
     fix->settings.freedom = reading.freedom;
     fix->bias = reading.bias;
-    const md_units *units = &context->sys->units;
-    const double numbers[NUMBERS] = {reading.value * reading.freedom * units->boltzmann /
-                                     units->mvv2e};
+    const double numbers[NUMBERS] = {fix->measured = kinetic_of(context->sys, &reading)};
     return qn_copy_bytes(context->sys->exec, fix->numbers.data, QN_DEVICE, numbers, QN_HOST,
                          sizeof numbers);
 }
@@ -219,6 +224,11 @@ static qn_status final_integrate(qn_context *context, void *self) {
     fix->unclosed = fix->plain && context->unobserved;
     if (fix->unclosed) return QN_OK;
     QN_TRY(turn_and_scale(context, fix, true, false));
+    if (sys->script->run.ending) {
+        md_reading reading;
+        QN_TRY(md_read_temperature(context, fix->base.temperature, &reading));
+        fix->measured = kinetic_of(sys, &reading);
+    }
     return qn_copy_bytes(sys->exec, &fix->chain, QN_HOST, fix->device_chain, QN_DEVICE,
                          sizeof fix->chain);
 }
@@ -235,8 +245,10 @@ static qn_status audit(qn_context *context, void *self) {
     double numbers[NUMBERS];
     QN_TRY(
         qn_copy_bytes(sys->exec, numbers, QN_HOST, fix->numbers.data, QN_DEVICE, sizeof numbers));
-    if (fix->plain && sys->app->rank == 0)
-        context->gains.energy += sys->units.mvv2e * numbers[GAINED] / 2;
+    if (!fix->plain) return QN_OK;
+    if (sys->app->rank == 0) context->gains.energy += sys->units.mvv2e * numbers[GAINED] / 2;
+    const double rounding = (sqrt((double)sys->natoms) + 64) * DBL_EPSILON * fix->measured;
+    qn_check(sys->app, "thermostat_error", numbers[KINETIC] - fix->measured, rounding);
     return QN_OK;
 }
 

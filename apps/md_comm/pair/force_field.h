@@ -4,7 +4,6 @@
 
 #include "pair/eam_tables.h"
 #include "pair/styles.h"
-#include "system/vectors.h"
 
 #define MD_STYLE_NUMBER(style, name) MD_STYLE_##style,
 typedef enum {
@@ -24,48 +23,6 @@ typedef struct {
     qn_f64_3d by_type; /* (constant, type, type) of a pairwise style, in rows of at least 8 */
     md_eam_tables eam;
 } md_force_field;
-
-/* Sums over pairs: the energy, and the virial's xx, yy, zz, xy, xz and yz. */
-typedef struct {
-    double energy, virial[6];
-    double beyond_table; /* EAM: atoms whose density is above the limit */
-    double bond_energy;  /* apart from `energy`; the virial includes the bonds' */
-} md_tally;
-
-QN_DECLARE_VIEWS(md, tally, md_tally);
-
-QN_INLINE void md_tally_init(md_tally *tally) {
-    tally->energy = tally->beyond_table = tally->bond_energy = 0;
-    for (int n = 0; n < 6; n++) tally->virial[n] = 0;
-}
-
-QN_INLINE void md_tally_join(md_tally *tally, const md_tally *other) {
-    tally->energy += other->energy;
-    tally->beyond_table += other->beyond_table;
-    tally->bond_energy += other->bond_energy;
-    for (int n = 0; n < 6; n++) tally->virial[n] += other->virial[n];
-}
-
-/* The same sums, lane by lane. */
-typedef struct {
-    qn_pack energy, virial[6];
-} md_lane_tally;
-
-QN_INLINE void md_tally_pairs(md_lane_tally *sums, md_pair_terms terms, md_vectors d) {
-    const md_vectors f = {terms.fpair * d.x, terms.fpair * d.y, terms.fpair * d.z};
-    const qn_pack force[6] = {f.x, f.y, f.z, f.x, f.x, f.y},
-                  arm[6] = {d.x, d.y, d.z, d.y, d.z, d.z};
-    sums->energy += terms.energy;
-    QN_UNROLL(6)
-    for (int n = 0; n < 6; n++) sums->virial[n] = qn_pack_fma(force[n], arm[n], sums->virial[n]);
-}
-
-/* Full lists see each pair twice, and so have a `share` of a half. */
-QN_INLINE void md_tally_lanes(md_tally *tally, const md_lane_tally *sums, double share,
-                              double unit) {
-    tally->energy += share * qn_pack_sum(sums->energy);
-    for (int n = 0; n < 6; n++) tally->virial[n] += share * unit * qn_pack_sum(sums->virial[n]);
-}
 
 /* What a kernel is compiled for. Callers pass constants, so that one case is left. */
 typedef struct {

@@ -9,19 +9,12 @@
 #ifndef MD_PAIR_PAIRWISE_H
 #define MD_PAIR_PAIRWISE_H
 
-#include <quern/pack.h>
-
-#include "system/common.h"
+#include "system/tally.h"
 
 /* The constants of a pair of types. A style's fpair is proportional to MD_SCALE, and its energy
  * does not use it, so that an engine can apply it once for each atom. The engines subtract
  * MD_OFFSET. */
 enum { MD_CUT2, MD_LIST2, MD_OFFSET, MD_SCALE, MD_OWN_CONSTANTS, MD_CONSTANTS = 9 };
-
-/* The force on atom i is `fpair` times its offset from j. */
-typedef struct {
-    qn_pack fpair, energy;
-} md_pair_terms;
 
 /* As the deck gave them, a cutoff of zero marks a pair of types that it has not set, and
  * MD_SWITCHED_OFF a pair to which it gave a cutoff of zero. */

@@ -1,5 +1,5 @@
 /* A run, in the stages of LAMMPS's Verlet integrator. Where the engine can do the work of all the
- * fixes (fixes/fusion.h) and there is no output, it does that step's last stages and the next
+ * fixes (computes/fusion.h) and there is no output, it does that step's last stages and the next
  * step's first as it finds the forces. */
 #include "run/run.h"
 

@@ -71,7 +71,7 @@ def test_a_spoiled_kernel_fails_the_run(run, tmp_path, variant, fault):
         ("dropped bond", "", "bond_count"),
         ("kicked lane", "fix bath all langevin 1 1 1 3", "step_error"),
         ("idle md_sum_work", "fix bath all langevin 9 9 0.1 3", "energy_drift"),
-        ("idle md_kicked_kinetic", "unfix move\nfix bath all nvt temp 9 9 0.1", "energy_drift"),
+        ("short md_kicked_kinetic", "unfix move\nfix bath all nvt temp 1 1 1", "thermostat_error"),
     ],
 )
 def test_faults_of_chains_and_thermostats_are_found(run, fault, bath, check):

@@ -93,8 +93,8 @@ QN_INLINE void qn_vector_barrier(const qn_team *team) {
     __extension__({                                                                                \
         if ((members) > 1) {                                                                       \
             const __typeof__(*(value)) qn_shown = *(value);                                        \
-            const void *qn_source = qn_group_share(group, member, &qn_shown)[source];              \
-            if (qn_source) memcpy(value, qn_source, sizeof qn_shown);                              \
+            const void *qn_offered = qn_group_share(group, member, &qn_shown)[source];             \
+            if (qn_offered) memcpy(value, qn_offered, sizeof qn_shown);                            \
             qn_group_barrier(group);                                                               \
         }                                                                                          \
         (void)0;                                                                                   \

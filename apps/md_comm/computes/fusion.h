@@ -1,6 +1,6 @@
 /* How fixes tell a run what they do, so that it can do that inside the force kernels. */
-#ifndef MD_FIXES_FUSION_H
-#define MD_FIXES_FUSION_H
+#ifndef MD_COMPUTES_FUSION_H
+#define MD_COMPUTES_FUSION_H
 
 #include "pair/model.h"
 
