@@ -352,6 +352,7 @@ qn_status md_halo_benchmark_command(void *state, qn_args *args) {
     const md_engine *engine = md->pair.usual_engine;
     qn_records saved;
     md->pair.usual_engine = &md_atom_engine;
+    md->pair.step = &md->context.verlet; /* of the last run, or all zeros */
     QN_TRY(md_prepare_masses(sys));
     QN_TRY(md_prepare_forces(&md->pair));
     QN_TRY(md_reneighbor(&md->lists));

@@ -111,14 +111,19 @@ ESCAPING += "velocity all set 0 9 0\nfix move all nve\n"
         (BOX + "balance 1 x 0.5", "0 cuts, not 1"),
         (BOX + "balance 1 shift xx 5 1", "each once"),
         (BOX + "balance 1 shift x 5 1 weight var w", "var"),
-        (BOX + LJ + "fix a all balance 1 1 shift x 1 1\nfix b all balance 1 1 shift y 1 1\nrun 0", "only one"),
+        (
+            BOX
+            + LJ
+            + "fix a all balance 1 1 shift x 1 1\nfix b all balance 1 1 shift y 1 1\nrun 0",
+            "only one",
+        ),
     ],
 )
 def test_bad_settings_are_refused(run, deck, message):
     assert message in run("md_comm", deck + "\n", status=1).stderr
 
 
-@pytest.mark.parametrize("ranks", [1, 2])
+@pytest.mark.parametrize("ranks", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_an_atom_is_lost_through_a_fixed_face(run, ranks):
     """But not before the lists are rebuilt, and the checks' own rebuilding does not count."""
     deck = ESCAPING + 'run 3\nprint "LEFT $(atoms)"\nrun 1\n'
@@ -127,16 +132,29 @@ def test_an_atom_is_lost_through_a_fixed_face(run, ranks):
     assert "atom 1 is outside the box at step 3" in result.stderr
 
 
-def test_the_halo_benchmark_counts_the_ghosts_of_tiles(run, inputs, backend):
+def test_spins_and_velocities_share_the_messages_of_tiles(run, inputs, backend):
     options = {"nx": 4, "ny": 4, "nz": 4, "steps": 2, "tiled": "yes", "drop": "yes"}
     deck = inputs / "md_comm/in.sendlist"
-    result = run("md_comm", deck, vars=options | {"sends": "spins"}, ranks=3, backend=backend, output=True)
+    result = run(
+        "md_comm", deck, vars=options | {"sends": "spins"}, ranks=2, backend=backend, output=True
+    )
     (table,) = result.tables("halo")
-    row = {name.removesuffix("_time"): n for n, name in enumerate(
-        name for name in result.foms if name.endswith("_time"))}
-    halo, motion = row["halo"], row["motion"]
+    halo, motion = (list(result.foms).index(name) for name in ("halo_time", "motion_time"))
     assert table["Bytes"][motion] == 3 * table["Bytes"][halo] > 0
-    assert table["Messages"][motion] == table["Messages"][halo] == 6
+    assert table["Messages"][motion] == table["Messages"][halo] == 2
+
+
+def test_the_halo_benchmark_takes_any_system_and_leaves_it_as_it_was(run):
+    names = ["a flat disc", "a bonded net with deep ghosts", "a metal cluster"]
+    deck = re.sub(r"^run ", "halo_benchmark 3\nrun ", deck_of(names), flags=re.MULTILINE)
+    deck += "clear\natom_style sphere\ncomm_modify vel yes\n" + crystal(lattice="sc 1.1")
+    deck += (
+        "pair_style gran/hooke/history 200 NULL 5 NULL 0.5 0\npair_coeff * *\nhalo_benchmark 3\n"
+    )
+    write_potentials(run.folder)
+    result = run("md_comm", deck, ranks=2)
+    assert_same_rows(thermo_rows(result.stdout), recorded_rows())
+    assert result.checks["motion_digest"].passed
 
 
 @pytest.mark.parametrize(

@@ -119,22 +119,25 @@ static void uneven_bricks_know_their_neighbours(QN_UNUSED void **state) {
         qn_pruned_free(&known);
     }
     const int64_t falling[] = {0, 5, 4};
-    assert_fails(qn_pruned_bricks(grid, (const int64_t *[]){x, falling, z}, 0, (int64_t[3]){0}, &known),
-                 QN_BAD_INPUT, "must not fall");
+    assert_fails(
+        qn_pruned_bricks(grid, (const int64_t *[]){x, falling, z}, 0, (int64_t[3]){0}, &known),
+        QN_BAD_INPUT, "must not fall");
 }
 
 static void a_bad_point_is_refused(QN_UNUSED void **state) {
     const qn_point bad[] = {{{0, FINE, 0}, 1}, {{0, 0, 0}, -1}};
     qn_pruned_partition known;
     for (int n = 0; n < QN_COUNT_OF(bad); n++)
-        assert_fails(qn_pruned_points(world, whole, cubes, (qn_points){&bad[n], my_rank == 0}, &known),
-                     QN_BAD_INPUT, "a point");
+        assert_fails(
+            qn_pruned_points(world, whole, cubes, (qn_points){&bad[n], my_rank == 0}, &known),
+            QN_BAD_INPUT, "a point");
 }
 
 int run_tests_on_ranks(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(points_are_shared_evenly_whoever_gives_them),
-                                       cmocka_unit_test(a_rod_is_cut_across),
-                                       cmocka_unit_test(uneven_bricks_know_their_neighbours),
-                                       cmocka_unit_test(a_bad_point_is_refused)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(points_are_shared_evenly_whoever_gives_them),
+        cmocka_unit_test(a_rod_is_cut_across),
+        cmocka_unit_test(uneven_bricks_know_their_neighbours),
+        cmocka_unit_test(a_bad_point_is_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -78,7 +78,8 @@ static int64_t count_half_pairs(md_system *sys, double depth, bool half) {
         for (int64_t j = 0; j < sys->set.count + sys->set.ghosts && qn_at(x, i, 0) != MD_FAR; j++) {
             double r2 = 0;
             for (int axis = 0; axis < 3; axis++)
-                r2 += (qn_at(x, i, axis) - qn_at(x, j, axis)) * (qn_at(x, i, axis) - qn_at(x, j, axis));
+                r2 += (qn_at(x, i, axis) - qn_at(x, j, axis)) *
+                      (qn_at(x, i, axis) - qn_at(x, j, axis));
             if (j != i && r2 < depth * depth) halves += half && j >= sys->set.count ? 2 : 1;
         }
     }
@@ -96,7 +97,8 @@ static void any_tiles_have_each_pair_once(void **state) {
     for (int i = 0; i < ATOMS; i++) {
         atoms[i] = atom_of(i + 1);
         for (int j = 0; j < i; j++)
-            if (sqrt(offset_of(&atoms[i], &atoms[j], (double[3]){0})) < ghosts.least_depth) halves += 2;
+            if (sqrt(offset_of(&atoms[i], &atoms[j], (double[3]){0})) < ghosts.least_depth)
+                halves += 2;
     }
     for (int trial = 0; trial < 6; trial++) {
         bisect_some(sys, trial);
@@ -116,7 +118,8 @@ static int32_t fullest_cell(const md_system *sys, const md_grid *grid) {
     return most;
 }
 
-/* Two crystals and a few strays, in a box a million times as long, and then all of them elsewhere. */
+/* Two crystals and a few strays, in a box a million times as long, and then all of them elsewhere.
+ */
 static void cells_follow_the_atoms(void **state) {
     md_system *sys = &((crystal *)*state)->sys;
     const double side = 1e6 * LENGTH;
@@ -138,15 +141,15 @@ static void cells_follow_the_atoms(void **state) {
         const md_grid *grid = &ghosts.cells.grid;
         assert_true(md_column_count(grid) * grid->size[2] < 50000);
         assert_true(fullest_cell(sys, grid) <= 6);
-        if (sys->nlocal > ATOMS / 2) assert_true(fabs(log(ghosts.cells.density * pow(SPACING, 3))) < 1);
+        if (sys->nlocal > ATOMS / 2)
+            assert_true(fabs(log(ghosts.cells.density * pow(SPACING, 3))) < 1);
     }
     qn_halo_destroy(ghosts.halo);
 }
 
 int run_tests_on_ranks(void) {
-    const struct CMUnitTest tests[] = {CRYSTAL_TEST(atoms_go_to_their_owners),
-                                       CRYSTAL_TEST(every_image_in_range_is_a_ghost),
-                                       CRYSTAL_TEST(any_tiles_have_each_pair_once),
-                                       CRYSTAL_TEST(cells_follow_the_atoms)};
+    const struct CMUnitTest tests[] = {
+        CRYSTAL_TEST(atoms_go_to_their_owners), CRYSTAL_TEST(every_image_in_range_is_a_ghost),
+        CRYSTAL_TEST(any_tiles_have_each_pair_once), CRYSTAL_TEST(cells_follow_the_atoms)};
     return qn_test_each_app(tests);
 }
