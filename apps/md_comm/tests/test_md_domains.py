@@ -139,7 +139,8 @@ def test_spins_and_velocities_share_the_messages_of_tiles(run, inputs, backend):
         "md_comm", deck, vars=options | {"sends": "spins"}, ranks=2, backend=backend, output=True
     )
     (table,) = result.tables("halo")
-    halo, motion = (list(result.foms).index(name) for name in ("halo_time", "motion_time"))
+    rows = [name for name in result.foms if name.endswith("_time")]
+    halo, motion = rows.index("halo_time"), rows.index("motion_time")
     assert table["Bytes"][motion] == 3 * table["Bytes"][halo] > 0
     assert table["Messages"][motion] == table["Messages"][halo] == 2
 
