@@ -8,7 +8,8 @@
  * second for each step, up to all of it. */
 static const double sudden_share = 0.1, share_a_step = 1e-3;
 
-/* Fixes can carry the integrator's error away for ever, so then each step adds this share too. */
+/* Fixes can carry the integrator's error away for ever, so then each step adds this share too; of a
+ * thermostat's kinetic energy if that is more. */
 static const double carried_share = 3e-4;
 
 /* A drift of this share of the kinetic energy is worth a warning. */
@@ -80,7 +81,7 @@ static double unexplained(const md_state *md, const md_audit *audit, double drif
 }
 
 /* For each atom. The limit comes from the first step, which the run cannot have spoiled, and from
- * the most that the fixes had given or aimed at. */
+ * the most that the fixes had given. */
 static void check_energy(md_state *md, const md_audit *audit, const md_energies *now) {
     const md_energies *then = &audit->energies;
     const md_gains *gains = &md->context.gains;
@@ -90,11 +91,11 @@ static void check_energy(md_state *md, const md_audit *audit, const md_energies 
     const double given = fmax(gains->peak_energy, gains->energy) / atoms;
     const double stored = (fmax(then->pairs, 0) + fmax(then->bonds, 0) + then->hidden) / atoms;
     const double bath = 0.5 * md->sys.box.dimension * md->sys.units.boltzmann * gains->hottest;
-    const double available = first + stored + fmax(given, bath) + md->pair.field.well_depth;
-    const double share = fmin(sudden_share + share_a_step * steps_of(md), 1) +
-                         (gains->energy != 0 ? carried_share * steps_of(md) : 0);
+    const double available = first + stored + given + md->pair.field.well_depth;
+    const double share = fmin(sudden_share + share_a_step * steps_of(md), 1);
+    const double carried = gains->energy != 0 ? carried_share * fmax(available, bath) : 0;
     const double rounding = audit->forces.mean_limit * md_box_extent(&md->sys.box);
-    const double limit = available * share + rounding;
+    const double limit = available * share + carried * steps_of(md) + rounding;
     const double drift =
         unexplained(md, audit, last - first + (total(now) - total(then) - gains->energy) / atoms);
     qn_check(md->sys.app, "energy_drift", drift, limit);

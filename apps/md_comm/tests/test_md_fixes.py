@@ -60,7 +60,7 @@ def drifts(result, check):
     return np.array([line.split()[2:4] for line in result.lines(f"CHECK {check}")], dtype=float)
 
 
-@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize("ranks", [1, pytest.param(3, marks=pytest.mark.slow)])
 def test_what_fixes_give_is_in_the_balance(run, ranks):
     rest = "pair_modify shift yes\n" + steps(150, "step etotal", "norm yes")
     deck = "".join(f'clear\nprint "SYSTEM {name}"\n{DRIVEN[name]}{rest}' for name in DRIVEN)
