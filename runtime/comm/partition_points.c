@@ -16,7 +16,7 @@ enum { BIN_BITS = 6, WINDOW_BINS = 1 << BIN_BITS, BINS = WINDOW_BINS + 2 };
 enum { BELOW, ON_PLANE, ABOVE, SPREAD };
 
 /* Another axis than that of the widest spread must balance this much better to be chosen. */
-static const double CLEARLY_LIGHTER = 0.98;
+static const double CLEARLY_LIGHTER = 0.995;
 
 typedef struct {
     qn_points points;
