@@ -45,12 +45,13 @@ def main(args: argparse.Namespace) -> int:
     for case, settings in setup.cases():
         rivals = []
         for name in dict.fromkeys(settings.get("peers", [])):
-            project = PEERS[name].project if name in PEERS else None
+            peer = PEERS.get(name)
+            named = peer and vars(args)[peer.project]
             # A program that happens to be on PATH is probably no GPU build, and so no fair match.
-            if project and not (
-                project in commands and (case.backend != "cuda" or vars(args)[project])
-            ):
-                absent.add(project)
+            if peer and not (peer.project in commands and (case.backend != "cuda" or named)):
+                absent.add(peer.project)
+            elif peer and peer.package and not named:
+                tell(f"Leaving {case.name} out; give --{peer.project} a build with {peer.package}")
             else:
                 rivals.append(_rival(case, name))
         cases += [case, *rivals] if rivals else []

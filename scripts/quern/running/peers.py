@@ -30,11 +30,13 @@ class Peer:
     project: str
     flags: tuple[str, ...] = ()
     preamble: str = ""  # commands that go before the deck
+    package: str = ""  # one that it needs, and that many builds lack
 
 
 PEERS = {
     "lammps": Peer("lammps"),
     "lammps-opt": Peer("lammps", flags=("-sf", "opt")),
+    "lammps-snap": Peer("lammps", package="ML-SNAP"),
     "sparta": Peer("sparta"),
     "sparta-tuned": Peer("sparta", preamble="global optmove yes particle/reorder 10\n"),
     "sparta-reordered": Peer("sparta", preamble="global particle/reorder 10\n"),

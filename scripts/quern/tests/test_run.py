@@ -67,6 +67,17 @@ def test_a_peers_time_is_set_against_ours(quern):
     assert "No ratio for md/lj" in other
 
 
+def test_a_lammps_on_the_path_is_not_expected_to_have_snap(quern, monkeypatch):
+    Path("lmp").touch(0o755)
+    monkeypatch.setenv("PATH", str(Path.cwd()), prepend=":")
+    flags = ["peers", "--prefix", bin_dir().parent, "--filter", "md/", "--backend", "serial"]
+    found = quern(*flags, "--dry-run")
+    assert "in.grains" in found.out
+    assert "in.snap" not in found.out
+    assert "ML-SNAP" in found.err
+    assert "in.snap" in quern(*flags, "--dry-run", "--lammps", "./lmp").out
+
+
 def test_sampling_goes_on_for_the_cases_that_are_not_precise(quern, suite, scripted):
     noisy = scripted("noisy", [1, 1.5, 1.2, 1.4] * 250)
     steady = scripted("steady", [1] * 9)
