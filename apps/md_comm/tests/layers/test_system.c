@@ -35,6 +35,7 @@ static void verlet_is_exact_for_a_constant_force(void **state) {
     md_system *sys = &((crystal *)*state)->sys;
     md_verlet verlet = {0};
     assert_ok(md_verlet_prepare(sys, 0.25, &verlet));
+    verlet.moved = 1; /* the group of all atoms */
     for (int step = 0; step < 8; step++) {
         assert_ok(qn_view_fill(sys->exec, sys->atoms.f, 3));
         assert_ok(md_verlet_begin(sys, &verlet));
