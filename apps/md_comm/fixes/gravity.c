@@ -8,11 +8,20 @@ typedef struct {
 } md_add_weight_args;
 QN_DECLARE_REDUCE(md_add_weight, md_entry);
 
+/* Rounded before it is added, as in a fused step, so that output does not change a run. */
+QN_KERNEL_INLINE double weight_of(double mass, double g) {
+#if QN_PASS_CUDA
+    return __dmul_rn(mass, g);
+#else
+    return mass * g;
+#endif
+}
+
 QN_REDUCE_KERNEL(md_add_weight, k, i, sum, md_entry) {
     if (!md_is_subject(&k->of, i)) return;
     const double mass = md_mass_of(&k->of.atoms, i);
     for (int axis = 0; axis < 3; axis++) {
-        md_add_force(sum, &k->of, i, axis, mass * k->g[axis]);
+        md_add_force(sum, &k->of, i, axis, weight_of(mass, k->g[axis]));
         sum->scalar -= mass * k->g[axis] * qn_at(k->of.atoms.x, i, axis);
     }
 }

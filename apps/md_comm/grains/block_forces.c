@@ -1,246 +1,217 @@
-/* The tuned schedule of grains on a CPU. A thread takes a block of consecutive slots through a
- * whole step, while their sums stay in its cache. The block's pairs are one flat list, so packs are
- * full: those that touch are sifted out, and then worked on a pack at a time.
- *
- * A pair within a block is listed once, and one across blocks in both. So a thread writes to its
- * own block alone, and the bits do not depend on the number of threads. */
-#include <quern/bits.h>
-#include <quern/native.h>
+/* The steps of the tuned schedule. The pairs that touch are sifted out of a block's list, and then
+ * worked on a pack at a time. */
+#include "grains/blocks.h"
 
-#include "grains/step.h"
+enum {
+    SIFTED = 128,
+    AHEAD = 1024,
+    LOAD_PACKS = (6 + QN_PACK - 1) / QN_PACK,
+    LOAD_ROWS = LOAD_PACKS * QN_PACK
+};
 
-enum { PLACE_BITS = 11, BLOCK = 1 << PLACE_BITS, SIFTED = 256 };
-
-/* A pair is 64 bits: from the highest, an entry, the place of its sphere in the block, and the slot
- * of the other. The spheres of a pack lie within QN_MAX_PACK slots, so one load fetches them. */
-QN_INLINE uint64_t pair_of(int32_t entry, int32_t place, int32_t other) {
-    return ((uint64_t)entry << PLACE_BITS | (uint64_t)place) << 32 | (uint64_t)other;
-}
-
-#define PLACE_IN(pair) ((pair) >> 32 & (BLOCK - 1))
-#define ENTRY_IN(pair) ((int32_t)((pair) >> (32 + PLACE_BITS)))
-#define OTHER_IN(pair) ((int32_t)((pair)&INT32_MAX))
-
+/* Each sphere's force and twist lie together, so that a contact adds to them in one go. After the
+ * block's own comes a place for all other spheres. */
 typedef struct {
-    md_grain_arrays g;
-    md_sphere_move move;
-    bool moves, tallies;
-    int32_t first, size; /* the block's slots */
-    uint64_t *pairs;
-    md_grain_block *block;
-} job;
-
-typedef struct {
-    job common;
-    const md_grains *grains;
-    void (*work)(const job *);
-} sweep;
-
-static int64_t count_blocks(const md_grains *grains) {
-    return qn_ceil_div(grains->pair->sys->set.count, BLOCK);
-}
-
-static void take_blocks(void *context, qn_team *team) {
-    const sweep *s = context;
-    const qn_span mine = qn_even_share(count_blocks(s->grains), team->rank, team->size);
-    job one = s->common;
-    for (int64_t b = mine.begin; b < mine.end; b++) {
-        one.first = (int32_t)(b * BLOCK);
-        one.size = (int32_t)QN_MIN(s->grains->pair->sys->set.count - one.first, BLOCK);
-        one.pairs = &qn_at(s->grains->pairs, b, 0);
-        one.block = &qn_at(s->grains->blocks, b);
-        s->work(&one);
-    }
-}
-
-static qn_status each_block(const md_grains *grains, const char *label, void (*work)(const job *),
-                            job common) {
-    common.g = md_grain_arrays_of(grains);
-    sweep s = {common, grains, work};
-    return qn_host_threads(grains->pair->sys->exec, label, take_blocks, &s);
-}
-
-QN_INLINE bool is_inside(const job *k, int32_t slot) {
-    return (uint32_t)(slot - k->first) < (uint32_t)k->size;
-}
-
-/* ---- Lists ---- */
-
-/* With pairs of a sphere and itself, which never count as touching. */
-static int64_t fill_pack(const job *k, int64_t count) {
-    for (; count % QN_PACK != 0; count++) {
-        const int32_t place = PLACE_IN(k->pairs[count - 1]);
-        k->pairs[count] = pair_of(0, place, k->first + place);
-    }
-    return count;
-}
-
-static void list_block(const job *k) {
-    const md_atom_list list = k->g.list;
-    const int32_t first = k->first;
-    uint64_t *pairs = k->pairs;
-    int64_t count = 0;
-    for (int32_t place = 0; place < k->size; place++) {
-        const int64_t begun = count / QN_PACK * QN_PACK;
-        if (count > begun && place - PLACE_IN(pairs[begun]) >= QN_MAX_PACK)
-            count = fill_pack(k, count);
-        for (int32_t entry = 0; entry < qn_at(list.count, first + place); entry++) {
-            const int32_t other = qn_at(list.neighbor, first + place, entry);
-            pairs[count] = pair_of(entry, place, other);
-            count += (uint32_t)(other - first) > (uint32_t)place;
-        }
-    }
-    k->block->pairs = fill_pack(k, count);
-}
-
-qn_status md_list_block_pairs(md_grains *grains) {
-    qn_exec *exec = grains->pair->sys->exec;
-    const int64_t blocks = count_blocks(grains);
-    const int64_t room = BLOCK * (grains->springs.extent[0] + 1) + QN_MAX_PACK;
-    if (blocks > grains->pairs.extent[0] || room > grains->pairs.extent[1]) {
-        const int64_t rows = blocks + blocks / 8 + 1;
-        qn_view_free(exec, &grains->pairs);
-        qn_view_free(exec, &grains->blocks);
-        QN_TRY(qn_view_create(exec, &grains->pairs, "pairs", QN_UNINITIALIZED, rows, room));
-        QN_TRY(qn_view_create(exec, &grains->blocks, "blocks", QN_HOST, rows));
-    }
-    return each_block(grains, "md_list_blocks", list_block, (job){0});
-}
-
-static void share_in_block(const job *k) {
-    const md_grain_arrays *g = &k->g;
-    for (int64_t n = 0; n < k->block->pairs; n++) {
-        const int32_t i = k->first + (int32_t)PLACE_IN(k->pairs[n]), j = OTHER_IN(k->pairs[n]);
-        const md_spring *own = &qn_at(g->springs, ENTRY_IN(k->pairs[n]), i);
-        if (own->stamp != g->stamp || j == i || !is_inside(k, j)) continue;
-        for (int32_t entry = 0; entry < qn_at(g->list.count, j); entry++)
-            if (qn_at(g->list.neighbor, j, entry) == i)
-                qn_at(g->springs, entry, j) =
-                    (md_spring){{-own->shear[0], -own->shear[1], -own->shear[2]}, own->stamp};
-    }
-}
-
-qn_status md_share_springs(md_grains *grains) {
-    if (!grains->one_sided) return QN_OK;
-    grains->one_sided = false;
-    return each_block(grains, "md_share_springs", share_in_block, (job){0});
-}
-
-/* ---- A step ---- */
-
-/* Of each sphere, and last of all those outside the block. A row's length keeps the rows in
- * different sets of the cache. */
-typedef struct {
-    _Alignas(64) double force[3][BLOCK + 72], twist[3][BLOCK + 72];
+    qn_pack load[MD_BLOCK + 1][LOAD_PACKS];
     md_lane_tally lanes;
 } sums;
 
-/* Appends those of a pack of pairs that touch, and gives their number. */
-QN_INLINE int sift(const md_grain_arrays *g, int32_t first, const uint64_t *pairs, bool alike,
+/* Appends those of a pack of pairs that touch, and gives their number. `springs` counts the old
+ * ones. */
+QN_INLINE int sift(const md_block_job *k, int64_t p, bool alike, uint64_t *springs,
                    uint64_t *touching) {
+    const md_grain_arrays *g = &k->g;
+    const uint64_t *pairs = k->pairs + p, lowest = pairs[0] >> 32;
     qn_pack_u64 pack;
     memcpy(&pack, pairs, sizeof pack);
-    int32_t j[QN_PACK];
-    QN_EACH_LANE(lane) j[lane] = OTHER_IN(pairs[lane]);
-    const uint64_t lowest = PLACE_IN(pairs[0]);
-    const qn_pack_index own = __builtin_convertvector(PLACE_IN(pack) - lowest, qn_pack_index);
-#define OWN(row) qn_pack_gather_row((row) + first + lowest, QN_MAX_PACK, own)
+    const qn_pack_index own = __builtin_convertvector((pack >> 32) - lowest, qn_pack_index);
+    uint32_t other[QN_PACK];
+    const qn_pack_index slots = __builtin_convertvector(pack, qn_pack_index);
+    memcpy(other, &slots, sizeof other);
+
+    /* Fields have room for a pack beyond their last slot. */
+#define OWN(table) qn_pack_gather_row((table) + k->first + lowest, QN_MAX_PACK, own)
     const md_vectors x = {OWN(&qn_at(g->atoms.x, 0, 0)), OWN(&qn_at(g->atoms.x, 0, 1)),
                           OWN(&qn_at(g->atoms.x, 0, 2))};
     const double *radius = g->spheres.radius.data;
-    const qn_pack reach = alike ? qn_pack_of(g->diameter) : OWN(radius) + md_pick(radius, j);
-    const qn_pack r2 = md_square(md_less(x, md_pick_vectors(&g->atoms.x, j)));
+    const qn_pack reach = alike ? qn_pack_of(g->diameter) : OWN(radius) + md_pick(radius, other);
+    const qn_pack r2 = md_square(md_less(x, md_pick_vectors(&g->atoms.x, other)));
     const unsigned bits = qn_mask_bits(qn_pack_less_masked(md_touch(r2, reach), qn_pack_of(0), r2));
-    const qn_pack kept = qn_pack_compress(bits, (qn_pack)pack);
-    memcpy(touching, &kept, sizeof kept);
-    return qn_count_bits(bits);
+
+    uint8_t *touched = &k->touched[(uint64_t)p / QN_PACK];
+    const qn_pack_u64 numbers = (md_lane_numbers() + (*springs + 1)) << MD_SPRING_SHIFT;
+    const qn_pack_u64 old = (qn_pack_u64)qn_pack_expand(*touched, (qn_pack)numbers);
+    *springs += qn_count_bits(*touched);
+    if (k->keeps_shear) *touched = (uint8_t)bits;
+    return md_append_pairs(touching, bits, pack | old);
 }
 
-QN_OUTLINED void add_contacts(const job *k, const uint64_t *touching, int count, sums *sum) {
-    md_pairs pairs;
-    QN_EACH_LANE(lane) {
-        const uint64_t pair = touching[lane < count ? lane : 0];
-        pairs.i[lane] = k->first + (int32_t)PLACE_IN(pair);
-        pairs.entry[lane] = ENTRY_IN(pair);
-        pairs.j[lane] = OTHER_IN(pair);
+QN_INLINE void transpose_loads(qn_pack rows[LOAD_ROWS]) {
+    QN_UNROLL(3)
+    for (int n = 0; n < LOAD_PACKS; n++) qn_pack_transpose(rows + n * QN_PACK);
+}
+
+/* Some pairs that touch, in whole packs: spare lanes repeat the first pair. Each stage takes all of
+ * them in a short loop, so that the processor can work on several packs at once. */
+typedef struct {
+    int count;
+    uint32_t i[SIFTED], j[SIFTED], old[SIFTED];
+    md_contacts contacts[SIFTED / QN_PACK];
+    md_contact_forces found[SIFTED / QN_PACK];
+} batch;
+
+QN_OUTLINED void pick_batch(const md_block_job *k, uint64_t *touching, batch *b) {
+    const int end = (int)qn_round_up(b->count, QN_PACK);
+    const uint32_t first = k->first;
+    for (int c = b->count; c < end; c++) touching[c] = touching[0];
+    for (int c = 0; c < end; c++) {
+        b->i[c] = first + MD_PLACE_IN(touching[c]);
+        b->j[c] = MD_OTHER_IN(touching[c]);
+        b->old[c] = touching[c] >> MD_SPRING_SHIFT;
     }
-    md_vectors d;
-    const md_contact_forces found = md_work_on_contacts(&k->g, &pairs, true, &d);
-    const qn_pack force[3] = {found.force.x, found.force.y, found.force.z},
-                  twist[3] = {found.twist.x, found.twist.y, found.twist.z};
-    for (int lane = 0; lane < count; lane++) {
-        const uint32_t i = pairs.i[lane] - k->first, place = pairs.j[lane] - k->first;
-        const uint32_t j = QN_MIN(place, (uint32_t)k->size);
-        QN_UNROLL(3)
-        for (int axis = 0; axis < 3; axis++) {
-            sum->force[axis][i] += force[axis][lane];
-            sum->force[axis][j] -= force[axis][lane];
-            sum->twist[axis][i] += twist[axis][lane];
-            sum->twist[axis][j] += twist[axis][lane];
+    for (int c = 0; c < end; c += QN_PACK) {
+        const md_vectors shear = {md_pick(k->shear[0], b->old + c),
+                                  md_pick(k->shear[1], b->old + c),
+                                  md_pick(k->shear[2], b->old + c)};
+        b->contacts[c / QN_PACK] = md_pick_contacts(&k->g, b->i + c, &k->g, b->j + c, shear);
+    }
+}
+
+/* The new springs follow the `done` that there are. */
+QN_OUTLINED void solve_batch(const md_block_job *k, int64_t done, batch *b) {
+    const md_contact_law law = k->g.law;
+    for (int c = 0; c < b->count; c += QN_PACK) {
+        const md_contact_forces found = md_hooke(&law, &b->contacts[c / QN_PACK]);
+        qn_pack_store(k->next_shear[0] + 1 + done + c, found.shear.x);
+        qn_pack_store(k->next_shear[1] + 1 + done + c, found.shear.y);
+        qn_pack_store(k->next_shear[2] + 1 + done + c, found.shear.z);
+        b->found[c / QN_PACK] = found;
+    }
+}
+
+QN_OUTLINED void add_batch(const md_block_job *k, const batch *b, sums *sum) {
+    static const double for_other[QN_MAX_PACK] = {-1, -1, -1, 1, 1, 1};
+    const uint32_t first = k->first, size = k->size;
+    for (int c = 0; c < b->count; c += QN_PACK) {
+        const md_contact_forces *found = &b->found[c / QN_PACK];
+        const qn_pack live = qn_pack_keep(qn_pack_first(b->count - c), qn_pack_of(1));
+        const md_vectors force = md_scaled(live, found->force),
+                         twist = md_scaled(live, found->twist);
+        qn_pack rows[LOAD_ROWS] = {force.x, force.y, force.z, twist.x, twist.y, twist.z};
+        transpose_loads(rows);
+        QN_EACH_LANE(lane) {
+            qn_pack *own = sum->load[b->i[c + lane] - first];
+            qn_pack *other = sum->load[QN_MIN(b->j[c + lane] - first, size)];
+            QN_UNROLL(3)
+            for (int n = 0; n < LOAD_PACKS; n++) {
+                const qn_pack row = rows[n * QN_PACK + lane];
+                own[n] += row;
+                other[n] += qn_pack_load(for_other + n * QN_PACK) * row;
+            }
         }
+        if (!k->tallies) continue;
+        qn_pack share = live;
+        QN_EACH_LANE(lane) share[lane] *= b->j[c + lane] - first < size ? 1 : 0.5;
+        md_tally_contacts(&sum->lanes, share, b->contacts[c / QN_PACK].d, found);
     }
-    if (!k->tallies) return;
-    qn_pack share = qn_pack_of(0);
-    for (int lane = 0; lane < count; lane++) share[lane] = is_inside(k, pairs.j[lane]) ? 1 : 0.5;
-    md_tally_contacts(&sum->lanes, md_scaled(share, d), found.force);
 }
 
-static void sum_block(const job *k, sums *sum) {
-    const md_grain_arrays g = k->g;
-    const int64_t end = k->block->pairs;
-    const int32_t first = k->first;
-    const uint64_t *pairs = k->pairs;
-    uint64_t touching[SIFTED + QN_PACK];
+QN_INLINE void sum_block(const md_block_job *given, bool alike, sums *sum) {
+    const md_block_job k = *given;
+    const int64_t end = k.found->pairs;
+    uint64_t touching[SIFTED + QN_PACK], springs = 0;
+    batch b;
     int count = 0;
-    for (int64_t n = 0; n < end;) {
-        for (; n < end && count < SIFTED; n += QN_PACK)
-            count += g.diameter > 0 ? sift(&g, first, pairs + n, true, touching + count)
-                                    : sift(&g, first, pairs + n, false, touching + count);
-        const int taken = n < end ? SIFTED : count;
-        for (int c = 0; c < taken; c += QN_PACK)
-            add_contacts(k, touching + c, QN_MIN(taken - c, QN_PACK), sum);
-        count -= taken;
-        memmove(touching, touching + taken, count * sizeof *touching);
+
+    /* Contacts read these at scattered places, which the processor cannot foresee. A line's spheres
+     * have about four packs of pairs, so each pack asks for two of them. */
+    const qn_f64_2d *v = &k.g.atoms.v, *omega = &k.g.spheres.omega;
+    const double *const later[] = {&qn_at(*v, 0, 0),     &qn_at(*v, 0, 1),     &qn_at(*v, 0, 2),
+                                   &qn_at(*omega, 0, 0), &qn_at(*omega, 0, 1), &qn_at(*omega, 0, 2),
+                                   k.g.mass.data,        k.g.atoms.mass.data};
+    const int64_t last = v->extent[0] - 1;
+    for (int64_t p = 0, done = 0; p < end || count > 0; done += SIFTED) {
+        for (; p < end && count < SIFTED; p += QN_PACK) {
+            const double *const *two = later + (uint64_t)p / QN_PACK % 4 * 2;
+            const int64_t ahead = k.first + (int64_t)MD_PLACE_IN(k.pairs[p]) + AHEAD;
+            __builtin_prefetch(two[0] + QN_MIN(ahead, last), 0, 2);
+            __builtin_prefetch(two[1] + QN_MIN(ahead, last), 0, 2);
+            count += sift(&k, p, alike, &springs, touching + count);
+        }
+        b.count = QN_MIN(count, SIFTED);
+        pick_batch(given, touching, &b);
+        solve_batch(given, done, &b);
+        add_batch(given, &b, sum);
+        count -= b.count;
+        memcpy(touching, touching + SIFTED, count * sizeof *touching);
     }
 }
 
-QN_INLINE void finish_spheres(const job *k, const sums *sum, md_slots slots, md_lane_added *added) {
-#define ROW(rows, axis) md_load(&sum->rows[axis][slots.first - k->first], slots)
-    const md_loads loads = {{ROW(force, 0), ROW(force, 1), ROW(force, 2)},
-                            {ROW(twist, 0), ROW(twist, 1), ROW(twist, 2)}};
-    if (k->moves)
-        md_move_spheres(&k->g, &k->move, slots, loads, added);
-    else
-        md_store_loads(&k->g, slots, loads);
+QN_INLINE md_loads loads_of(const sums *sum, uint32_t place, int count) {
+    qn_pack rows[LOAD_ROWS];
+    QN_EACH_LANE(lane) {
+        for (int n = 0; n < LOAD_PACKS; n++)
+            rows[n * QN_PACK + lane] = lane < count ? sum->load[place + lane][n] : qn_pack_of(0);
+    }
+    transpose_loads(rows);
+    return (md_loads){{rows[0], rows[1], rows[2]}, {rows[3], rows[4], rows[5]}};
 }
 
-static void step_block(const job *given) {
-    const job k = *given;
-    sums sum = {0};
-    sum_block(given, &sum);
+QN_OUTLINED void move_block(const md_block_job *k, const sums *sum) {
+    const md_grain_arrays g = k->g;
+    const md_sphere_move move = *k->move;
+    const uint32_t first = k->first, size = k->size;
     md_lane_added added = {0};
-    const int64_t end = (int64_t)k.first + k.size;
-    int64_t i = k.first;
-    for (; i + QN_PACK <= end; i += QN_PACK)
-        finish_spheres(&k, &sum, (md_slots){i, QN_PACK}, &added);
-    if (i < end) finish_spheres(&k, &sum, md_pack_of_slots(i / QN_PACK, end), &added);
-    *k.block = (md_grain_block){.pairs = k.block->pairs};
-    md_tally_lanes(&k.block->tally, &sum.lanes, 1, 1);
-    md_add_lanes(&k.block->added, &added);
+    uint32_t place = 0;
+    for (; place + QN_PACK <= size; place += QN_PACK)
+        md_move_spheres(&g, &move, (md_slots){first + place, QN_PACK},
+                        loads_of(sum, place, QN_PACK), &added);
+    const md_slots rest = {first + place, (int)(size - place)};
+    if (rest.count > 0) md_move_spheres(&g, &move, rest, loads_of(sum, place, rest.count), &added);
+    md_added_init(&k->found->added);
+    md_add_lanes(&k->found->added, &added);
 }
 
-qn_status md_work_on_blocks(md_grains *grains, md_tally *tally, const md_verlet *verlet) {
-    job common = {.moves = verlet != NULL, .tallies = tally != NULL};
-    if (verlet)
-        common.move = (md_sphere_move){*verlet, grains->next[0], grains->next[1], grains->next[2]};
-    QN_TRY(
-        each_block(grains, verlet ? "md_advance_blocks" : "md_block_forces", step_block, common));
-    grains->one_sided = true;
-    md_fused_gains *gains = verlet ? verlet->spheres.gains : NULL;
-    for (int64_t b = 0; b < count_blocks(grains); b++) {
-        if (tally) md_tally_join(tally, &grains->blocks.data[b].tally);
-        if (gains) md_added_join(&gains->added, &grains->blocks.data[b].added);
+static void store_block(const md_block_job *k, const sums *sum) {
+    for (uint32_t place = 0; place < k->size; place += QN_PACK) {
+        const md_slots slots = {k->first + place, (int)QN_MIN(k->size - place, QN_PACK)};
+        md_store_loads(&k->g, slots, loads_of(sum, place, slots.count));
     }
-    if (gains) gains->peak_power = fmax(gains->peak_power, gains->added.power);
+    md_tally_init(&k->found->tally);
+    md_tally_lanes(&k->found->tally, &sum->lanes, 1, 1);
+}
+
+static void step_block(const md_block_job *k) {
+    sums sum;
+    memset(sum.load, 0, (k->size + 1) * sizeof sum.load[0]);
+    sum.lanes = (md_lane_tally){0};
+    if (k->g.diameter > 0)
+        sum_block(k, true, &sum);
+    else
+        sum_block(k, false, &sum);
+    (k->move ? move_block : store_block)(k, &sum);
+}
+
+qn_status md_find_block_forces(md_grains *grains, bool keeps_shear, md_tally *tally) {
+    md_block_lists *lists = grains->lists;
+    const md_block_job job = {.keeps_shear = keeps_shear, .tallies = tally != NULL};
+    QN_TRY(md_each_block(grains, "md_block_forces", step_block, job));
+    lists->side ^= keeps_shear;
+    if (!tally) return QN_OK;
+    md_tally_init(tally);
+    for (int64_t b = 0; b < md_count_blocks(grains); b++)
+        md_tally_join(tally, &lists->found.data[b].tally);
+    return QN_OK;
+}
+
+qn_status md_advance_blocks(md_grains *grains, const md_sphere_move *move) {
+    md_block_lists *lists = grains->lists;
+    const md_block_job job = {.move = move, .keeps_shear = true};
+    QN_TRY(md_each_block(grains, "md_advance_blocks", step_block, job));
+    lists->side ^= 1;
+    md_added added = {0};
+    for (int64_t b = 0; b < md_count_blocks(grains); b++)
+        md_added_join(&added, &lists->found.data[b].added);
+    md_add_fused_gains(move->verlet.spheres.gains, &added);
     return QN_OK;
 }

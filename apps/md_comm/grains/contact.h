@@ -26,6 +26,7 @@ typedef struct {
 /* The force is i's, and j's is the opposite. Each one's torque is its radius times `twist`. */
 typedef struct {
     md_vectors force, twist, shear;
+    qn_pack energy; /* in the springs: after a step, and else as they were */
 } md_contact_forces;
 
 QN_INLINE md_vectors md_scaled(qn_pack factor, md_vectors a) {
@@ -76,9 +77,10 @@ QN_KERNEL_INLINE md_contact_forces md_hooke(const md_contact_law *law, const md_
     const qn_pack share = qn_pack_select(qn_pack_less(most * most, stuck2),
                                          qn_pack_keep(sheared, most * per_stuck), qn_pack_of(1));
     const md_vectors across = md_scaled(share, stuck), none = {zero, zero, zero};
+    shear = md_add_scaled(shear, qn_pack_keep(sheared, (1 - share) * law->per_kt), stuck);
     const md_contact_forces result = {
-        md_add_scaled(across, normal, n), md_add_cross(none, across, n),
-        md_add_scaled(shear, qn_pack_keep(sheared, (1 - share) * law->per_kt), stuck)};
+        md_add_scaled(across, normal, n), md_add_cross(none, across, n), shear,
+        0.5 * (law->kn * overlap * overlap + law->kt * md_square(law->dt > 0 ? shear : c->shear))};
     return result;
 }
 

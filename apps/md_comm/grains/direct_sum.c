@@ -1,5 +1,5 @@
 /* What the checks need to know of grains: the force and the torque on one sphere, from all the
- * others and its stored history; and the energy that is in spins and springs. */
+ * others and its stored history; and the energy that is in spins. */
 #include "grains/step.h"
 
 typedef struct {
@@ -20,7 +20,6 @@ typedef struct {
     md_grain_arrays grains;
     md_box box;
     md_exclusions exclusions;
-    qn_const_i64_1d tag;
     double distance_error; /* by rounding */
 
     md_sphere sample;
@@ -66,7 +65,7 @@ QN_OUTLINED void add_contact(const md_sum_contacts_args *k, int64_t j, const dou
             sample->radius * sample->omega[axis] + radius * qn_at(g->spheres.omega, j, axis);
     }
     for (int n = 0; n < k->contacts && k->partner[n] != 0; n++)
-        if (md_key_has_tag(k->partner[n], qn_at(k->tag, j)) &&
+        if (md_key_has_tag(k->partner[n], qn_at(g->history.tag, j)) &&
             md_key_has_direction(k->partner[n], d))
             for (int axis = 0; axis < 3; axis++) shear[axis] = k->shear[3 * n + axis];
     const md_contacts c = {in_all_lanes(d),
@@ -120,42 +119,15 @@ typedef struct {
     qn_const_i32_1d mask;
     uint32_t discs;
     double mvv2e;
-} md_sum_hidden_energy_args, md_sum_squared_shears_args;
-QN_DECLARE_REDUCE(md_sum_hidden_energy, qn_sum_f64);
-QN_DECLARE_REDUCE(md_sum_squared_shears, qn_sum_f64);
+} md_sum_spin_energy_args;
+QN_DECLARE_REDUCE(md_sum_spin_energy, qn_sum_f64);
 
-QN_KERNEL_INLINE double squared_shears(const md_grain_arrays *g, int64_t i) {
-    double sum = 0;
-    for (int32_t entry = 0; entry < qn_at(g->list.count, i); entry++) {
-        const md_spring spring = qn_at(g->springs, entry, i);
-        for (int axis = 0; spring.stamp == g->stamp && axis < 3; axis++)
-            sum += spring.shear[axis] * spring.shear[axis];
-    }
-    return sum;
-}
-
-QN_REDUCE_KERNEL(md_sum_squared_shears, k, i, sum, qn_sum_f64) {
-    *sum += squared_shears(&k->grains, i);
-}
-
-/* Each sphere has half the energy of its springs. */
-QN_REDUCE_KERNEL(md_sum_hidden_energy, k, i, energy, qn_sum_f64) {
+QN_REDUCE_KERNEL(md_sum_spin_energy, k, i, energy, qn_sum_f64) {
     const md_grain_arrays *g = &k->grains;
-    const double radius = qn_at(g->spheres.radius, i);
-    const double inertia =
-        (md_in_groups(k->mask, k->discs, i) ? MD_DISC_INERTIA : MD_BALL_INERTIA) *
-        qn_at(g->atoms.mass, i) * radius * radius * k->mvv2e;
-    for (int axis = 0; axis < 3; axis++)
-        *energy +=
-            inertia / 2 * qn_at(g->spheres.omega, i, axis) * qn_at(g->spheres.omega, i, axis);
-    *energy += g->law.kt / 4 * squared_shears(g, i);
-    for (int32_t entry = 0; entry < qn_at(g->list.count, i); entry++) {
-        const int32_t j = qn_at(g->list.neighbor, i, entry);
-        double d[3];
-        md_find_offset(g, i, j, d);
-        const double r = sqrt(d[0] * d[0] + d[1] * d[1] + d[2] * d[2]);
-        const double overlap = fmax(radius + qn_at(g->spheres.radius, j) - r, 0.0);
-        *energy += g->law.kn / 4 * overlap * overlap;
+    const double shape = md_in_groups(k->mask, k->discs, i) ? MD_DISC_INERTIA : MD_BALL_INERTIA;
+    for (int axis = 0; axis < 3; axis++) {
+        const double speed = qn_at(g->spheres.radius, i) * qn_at(g->spheres.omega, i, axis);
+        *energy += shape / 2 * k->mvv2e * qn_at(g->atoms.mass, i) * speed * speed;
     }
 }
 
@@ -170,16 +142,15 @@ static qn_status sum_contacts(const md_pair *pair, const md_atom *sample, double
     qn_u8_1d record;
     QN_TRY(qn_view_create(sys->exec, &record, "a sample", QN_PINNED, sys->set.record_bytes));
     memcpy(record.data, sample, (size_t)sys->set.record_bytes);
-    QN_TRY(
-        qn_reduce(sys->exec, md_sum_contacts, sys->set.count, sum,
-                  .grains = md_grain_arrays_of(grains), .box = sys->box,
-                  .exclusions = pair->lists->request.exclusions, .tag = grains->history.tag.ro,
-                  .distance_error = distance_error, .sample = *(const md_sphere *)sample,
-                  .frozen = ((groups ? *groups : 0) | 1) & pair->step->spheres.frozen,
-                  .exclusion_word = md_record_exclusions(sys, &pair->lists->rules.exclude, sample),
-                  .contacts = (int)grains->history.partner.extent[1],
-                  .partner = md_field_in(sys, record.data, "contact_partner"),
-                  .shear = md_field_in(sys, record.data, "contact_shear")));
+    QN_TRY(qn_reduce(
+        sys->exec, md_sum_contacts, sys->set.count, sum, .grains = md_grain_arrays_of(grains),
+        .box = sys->box, .exclusions = pair->lists->request.exclusions,
+        .distance_error = distance_error, .sample = *(const md_sphere *)sample,
+        .frozen = ((groups ? *groups : 0) | 1) & pair->step->spheres.frozen,
+        .exclusion_word = md_record_exclusions(sys, &pair->lists->rules.exclude, sample),
+        .contacts = (int)grains->history.partner.extent[1],
+        .partner = md_field_in(sys, record.data, "contact_partner"),
+        .shear = md_field_in(sys, record.data, "contact_shear")));
     qn_view_free(sys->exec, &record);
     qn_comm_reduce(sys->comm, QN_OP_SUM, QN_F64, sum, sizeof *sum / sizeof(double));
     return QN_OK;
@@ -201,21 +172,25 @@ qn_status md_sum_contacts_directly(md_pair *pair, const md_atom *sample, md_dire
     return QN_OK;
 }
 
-qn_status md_hidden_grain_energy(md_pair *pair, double *energy) {
-    const md_system *sys = pair->sys;
-    md_grains *grains = md_grains_of(pair);
-    QN_TRY(md_share_springs(grains));
-    QN_TRY(qn_reduce(sys->exec, md_sum_hidden_energy, sys->set.count, energy,
-                     .grains = md_grain_arrays_of(grains), .mask = sys->script->groups.mask.ro,
-                     .discs = pair->step->spheres.discs, .mvv2e = sys->units.mvv2e));
-    *energy = qn_comm_reduce_f64(sys->comm, QN_OP_SUM, *energy);
-    return QN_OK;
+/* A sphere whose position rounds the other way changes its overlaps by that much. */
+double md_spring_energy_error(const md_grains *grains, double energy, int64_t spheres) {
+    const double moved = ROUNDING * md_box_extent(&grains->pair->sys->box);
+    const double stiffness = 12 * grains->law.kn * (double)spheres;
+    return 1e-11 * energy + moved * (sqrt(stiffness * energy) + stiffness * moved);
 }
 
-qn_status md_sum_shears(md_grains *grains, double *sum) {
-    const md_system *sys = grains->pair->sys;
-    QN_TRY(md_share_springs(grains));
-    return qn_reduce(sys->exec, md_sum_squared_shears, sys->set.count, sum,
-                     .grains = md_grain_arrays_of(grains));
+qn_status md_hidden_grain_energy(md_pair *pair, double *energy) {
+    const md_system *sys = pair->sys;
+    const md_grains *grains = md_grains_of(pair);
+    QN_TRY(qn_reduce(sys->exec, md_sum_spin_energy, sys->set.count, energy,
+                     .grains = md_grain_arrays_of(grains), .mask = sys->script->groups.mask.ro,
+                     .discs = pair->step->spheres.discs, .mvv2e = sys->units.mvv2e));
+    double sums[] = {*energy, grains->spring_energy, grains->stepped_energy};
+    qn_comm_reduce(sys->comm, QN_OP_SUM, QN_F64, sums, QN_COUNT_OF(sums));
+    *energy = sums[0] + sums[1];
+    if (!isnan(sums[2]))
+        qn_check(sys->app, "spring_error", sums[1] - sums[2],
+                 md_spring_energy_error(grains, sums[2], sys->natoms));
+    return QN_OK;
 }
 #endif

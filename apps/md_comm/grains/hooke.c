@@ -56,25 +56,12 @@ static qn_status coeff(md_pair *pair, qn_span first, qn_span second, QN_UNUSED q
     return QN_OK;
 }
 
-static void end_run(md_grains *grains) {
-    md_system *sys = grains->pair->sys;
-    qn_columns_remove(&sys->set, &grains->mass);
-    qn_columns_remove(&sys->set, &grains->tag);
-    qn_columns_remove(&sys->set, &grains->virial);
-    md_release_history(grains);
-}
-
 /* The history stays with the atoms until a run with another style, since a deck may name this one
  * again with other constants. */
 static void destroy(md_pair *pair) {
     md_grains *grains = md_grains_of(pair);
     if (!grains) return;
-    end_run(grains);
-    pair->lists->before_exchange = NULL;
-    pair->lists->listener = NULL;
-    qn_view_free(pair->sys->exec, &grains->springs);
-    qn_view_free(pair->sys->exec, &grains->blocks);
-    qn_view_free(pair->sys->exec, &grains->pairs);
+    md_stop_grains(grains);
     free(grains);
 }
 
@@ -113,32 +100,15 @@ static qn_status require_settings(const md_pair *pair) {
     return QN_OK;
 }
 
-static qn_status before_exchange(void *listener) {
-    return md_save_history(listener);
-}
-
 static qn_status prepare(md_pair *pair, md_list_request *request) {
-    md_system *sys = pair->sys;
     md_grains *grains = md_grains_of(pair);
     QN_TRY(require_settings(pair));
     QN_TRY(measure_spheres(grains));
-    end_run(grains);
-    QN_TRY(md_claim_history(grains));
-    QN_TRY(qn_columns_add(&sys->set, QN_FIELD(&grains->mass), "signed mass", 1, QN_GHOST_ROOM));
-    QN_TRY(qn_columns_add(&sys->set, QN_FIELD(&grains->tag), "ghosts' tags", 1, QN_GHOST_ROOM));
-    if (pair->each_atom)
-        QN_TRY(qn_columns_add(&sys->set, QN_FIELD(&grains->virial), "virial of contacts", 6, 0));
-    qn_view_free(sys->exec, &grains->springs);
-    grains->in_blocks = pair->tuned && qn_exec_is_host(sys->exec) && !pair->each_atom;
-    grains->setting_up = true;
-
-    pair->lists->before_exchange = before_exchange;
-    pair->lists->listener = grains;
-    pair->engine = &md_sphere_engine;
     pair->flops_a_pair = 9; /* to see whether it touches, which is all that most pairs need */
     pair->field.cutoff = request->cutoff = 2 * grains->largest_radius;
     request->sends_itself = true;
-    return QN_OK;
+    md_stop_grains(grains);
+    return md_start_grains(grains);
 }
 
 /* The step's forces depend on velocities that have changed since, so their virials were kept. */

@@ -1,11 +1,12 @@
-/* The engine of grains, and its portable kernels. A thread takes one sphere. Few of its neighbours
- * touch it, so it first marks those that do, and only then reads their motion and their springs. */
+/* The steps of the portable schedule. Few of a sphere's neighbours touch it, so its thread first
+ * marks those that do, and only then reads their motion and their springs. */
 #include <quern/bits.h>
 
-#include "grains/step.h"
+#include "grains/spheres.h"
 
 typedef struct {
     md_grain_arrays grains;
+    md_sphere_lists lists;
     md_sphere_move move;
     bool keeps_shear;
     qn_f64_2d virial;
@@ -16,8 +17,9 @@ QN_DECLARE_REDUCE(md_advance_spheres, md_added);
 enum { WORD = 32 };
 
 /* A bit for each of the entries [first, end) of i's list that touches it. */
-QN_KERNEL_INLINE uint32_t mark_contacts(const md_grain_arrays *g, int32_t i, int32_t first,
+QN_KERNEL_INLINE uint32_t mark_contacts(const md_sphere_forces_args *k, int32_t i, int32_t first,
                                         int32_t end, bool alike) {
+    const md_grain_arrays *g = &k->grains;
     const md_vectors x = {qn_pack_of(qn_fetch(g->atoms.x, i, 0)),
                           qn_pack_of(qn_fetch(g->atoms.x, i, 1)),
                           qn_pack_of(qn_fetch(g->atoms.x, i, 2))};
@@ -26,9 +28,9 @@ QN_KERNEL_INLINE uint32_t mark_contacts(const md_grain_arrays *g, int32_t i, int
     QN_UNROLL(4)
 #endif
     for (int32_t n = first; n < end; n += QN_PACK) {
-        int32_t j[QN_PACK];
+        uint32_t j[QN_PACK];
         QN_EACH_LANE(lane)
-            j[lane] = qn_fetch(g->list.neighbor, i, lane ? QN_MIN(n + lane, end - 1) : n);
+            j[lane] = qn_fetch(k->lists.neighbor, i, lane ? QN_MIN(n + lane, end - 1) : n);
         const qn_pack reach =
             alike ? qn_pack_of(g->diameter)
                   : qn_fetch(g->spheres.radius, i) + md_pick(g->spheres.radius.data, j);
@@ -38,32 +40,54 @@ QN_KERNEL_INLINE uint32_t mark_contacts(const md_grain_arrays *g, int32_t i, int
     return marks;
 }
 
+/* Works on a pack of the marked entries, and takes their marks off. Spare lanes repeat the first.
+ */
+QN_KERNEL_INLINE void add_contacts(const md_sphere_forces_args *k, int32_t i, int32_t first,
+                                   uint32_t *marks, bool keeps_shear, md_loads *sum,
+                                   md_lane_tally *lanes) {
+    const md_sphere_lists *lists = &k->lists;
+    const qn_pack live =
+        qn_pack_keep(qn_pack_first(QN_PACK == 1 ? 1 : qn_count_bits(*marks)), qn_pack_of(1));
+    uint32_t own[QN_PACK], entry[QN_PACK], other[QN_PACK];
+    double shear[3][QN_PACK];
+    QN_EACH_LANE(lane) {
+        own[lane] = i;
+        entry[lane] =
+            lane == 0 || *marks != 0 ? (uint32_t)(first + qn_lowest_bit(*marks)) : entry[0];
+        other[lane] = qn_fetch(lists->neighbor, i, entry[lane]);
+        *marks &= *marks - 1;
+        const md_spring spring = qn_at(lists->springs, entry[lane], i);
+        for (int axis = 0; axis < 3; axis++)
+            shear[axis][lane] = spring.stamp == lists->stamp ? spring.shear[axis] : 0;
+    }
+    const md_vectors old = {qn_pack_load(shear[0]), qn_pack_load(shear[1]), qn_pack_load(shear[2])};
+    const md_contacts contacts = md_pick_contacts(&k->grains, own, &k->grains, other, old);
+    const md_contact_forces found = md_hooke(&k->grains.law, &contacts);
+    sum->force = md_add_scaled(sum->force, live, found.force);
+    sum->twist = md_add_scaled(sum->twist, live, found.twist);
+    if (lanes) md_tally_contacts(lanes, 0.5 * live, contacts.d, &found);
+    if (!keeps_shear) return;
+    QN_EACH_LANE(lane) {
+        const md_spring spring = {{qn_pack_lane(found.shear.x, lane),
+                                   qn_pack_lane(found.shear.y, lane),
+                                   qn_pack_lane(found.shear.z, lane)},
+                                  lists->stamp + 1};
+        qn_at(lists->springs, entry[lane], i) = spring;
+    }
+}
+
 /* In the first lane. */
-QN_KERNEL_INLINE md_loads sum_contacts(const md_grain_arrays *g, int32_t i, bool keeps_shear,
+QN_KERNEL_INLINE md_loads sum_contacts(const md_sphere_forces_args *k, int32_t i, bool keeps_shear,
                                        md_lane_tally *lanes) {
-    const int32_t count = qn_fetch(g->list.count, i);
-    md_vectors force = {0}, twist = {0};
+    const int32_t count = qn_fetch(k->lists.count, i);
+    md_loads sum = {0};
     for (int32_t first = 0; first < count; first += WORD) {
         const int32_t end = QN_MIN(first + WORD, count);
-        uint32_t marks = g->diameter > 0 ? mark_contacts(g, i, first, end, true)
-                                         : mark_contacts(g, i, first, end, false);
-        while (marks != 0) {
-            const qn_pack live = qn_pack_keep(qn_pack_first(qn_count_bits(marks)), qn_pack_of(1));
-            md_pairs pairs;
-            QN_EACH_LANE(lane) {
-                pairs.i[lane] = i;
-                pairs.entry[lane] = marks != 0 ? first + qn_lowest_bit(marks) : pairs.entry[0];
-                pairs.j[lane] = qn_fetch(g->list.neighbor, i, pairs.entry[lane]);
-                marks &= marks - 1;
-            }
-            md_vectors d;
-            const md_contact_forces found = md_work_on_contacts(g, &pairs, keeps_shear, &d);
-            force = md_add_scaled(force, live, found.force);
-            twist = md_add_scaled(twist, live, found.twist);
-            if (lanes) md_tally_contacts(lanes, md_scaled(live, d), found.force);
-        }
+        uint32_t marks = k->grains.diameter > 0 ? mark_contacts(k, i, first, end, true)
+                                                : mark_contacts(k, i, first, end, false);
+        while (marks != 0) add_contacts(k, i, first, &marks, keeps_shear, &sum, lanes);
     }
-#define SUM(lanes) qn_pack_keep(qn_pack_first(1), qn_pack_of(qn_pack_sum(lanes)))
+#define SUM(lanes) qn_pack_keep(qn_pack_first(1), qn_pack_of(qn_pack_sum(sum.lanes)))
     const md_loads loads = {{SUM(force.x), SUM(force.y), SUM(force.z)},
                             {SUM(twist.x), SUM(twist.y), SUM(twist.z)}};
     return loads;
@@ -71,11 +95,11 @@ QN_KERNEL_INLINE md_loads sum_contacts(const md_grain_arrays *g, int32_t i, bool
 
 QN_REDUCE_KERNEL(md_sphere_forces, k, i, tally, md_tally) {
     md_lane_tally lanes = {0};
-    const md_loads loads = sum_contacts(&k->grains, (int32_t)i, k->keeps_shear, &lanes);
+    const md_loads loads = sum_contacts(k, (int32_t)i, k->keeps_shear, &lanes);
     md_store_loads(&k->grains, md_one_slot(i), loads);
-    md_tally_lanes(tally, &lanes, 0.5, 1);
+    md_tally_lanes(tally, &lanes, 1, 1);
     for (int n = 0; k->virial.data && n < 6; n++)
-        qn_at(k->virial, i, n) = 0.5 * qn_pack_sum(lanes.virial[n]);
+        qn_at(k->virial, i, n) = qn_pack_sum(lanes.virial[n]);
 }
 
 /* The sum goes on from that of the step before, so that the host need not wait for it. */
@@ -85,72 +109,34 @@ QN_REDUCE_KERNEL(md_advance_spheres, k, i, added, md_added) {
         md_added_join(added, &before->added);
         before->peak_power = fmax(before->peak_power, before->added.power);
     }
-    const md_loads loads = sum_contacts(&k->grains, (int32_t)i, true, NULL);
+    const md_loads loads = sum_contacts(k, (int32_t)i, true, NULL);
     md_lane_added lanes = {0};
     md_move_spheres(&k->grains, &k->move, md_one_slot(i), loads, &lanes);
     md_add_lanes(added, &lanes);
 }
 
 #if QN_PASS_HOST
-static qn_status renew_ghosts(md_pair *pair) {
-    QN_TRY(md_forward_motion(pair->lists->ghosts));
-    md_lap(pair->sys, MD_COMM);
-    return QN_OK;
+qn_status md_find_sphere_forces(md_grains *grains, bool keeps_shear, md_tally *tally) {
+    const md_pair *pair = grains->pair;
+    md_sphere_lists *lists = grains->lists;
+    const md_sphere_forces_args args = {.grains = md_grain_arrays_of(grains),
+                                        .lists = *lists,
+                                        .keeps_shear = keeps_shear,
+                                        .virial = grains->virial};
+    lists->stamp += keeps_shear;
+    /* A tally that nobody wants stays in pinned memory, so that the host need not wait. */
+    return qn_reduce_with(pair->sys->exec, md_sphere_forces, pair->sys->set.count,
+                          tally ? tally : pair->tallies.data, tally ? QN_HOST : QN_DEVICE, args);
 }
 
-static void note_new_springs(md_grains *grains) {
-    grains->stamp++;
-    grains->unsaved = true;
+qn_status md_advance_each_sphere(md_grains *grains, const md_sphere_move *move) {
+    const md_system *sys = grains->pair->sys;
+    md_sphere_lists *lists = grains->lists;
+    const md_advance_spheres_args args = {
+        .grains = md_grain_arrays_of(grains), .lists = *lists, .move = *move};
+    lists->stamp++;
+    if (sys->set.count == 0) return QN_OK;
+    return qn_reduce_with(sys->exec, md_advance_spheres, sys->set.count,
+                          &move->verlet.spheres.gains->added, QN_DEVICE, args);
 }
-
-/* As in LAMMPS, a run's first forces already end contacts and let springs give way, though nothing
- * slips. Checks change nothing. */
-static qn_status forces(md_pair *pair, md_tally *tally) {
-    const md_system *sys = pair->sys;
-    md_grains *grains = md_grains_of(pair);
-    const bool keeps_shear = pair->stepping || grains->setting_up;
-    QN_TRY(renew_ghosts(pair));
-    if (pair->stepping && grains->in_blocks) {
-        if (tally) md_tally_init(tally);
-        QN_TRY(md_work_on_blocks(grains, tally, NULL));
-    } else {
-        QN_TRY(md_share_springs(grains));
-        const md_sphere_forces_args args = {.grains = md_grain_arrays_of(grains),
-                                            .keeps_shear = keeps_shear,
-                                            .virial = grains->virial};
-        QN_TRY(qn_reduce_with(sys->exec, md_sphere_forces, sys->set.count,
-                              tally ? tally : pair->tallies.data, tally ? QN_HOST : QN_DEVICE,
-                              args));
-    }
-    if (keeps_shear) note_new_springs(grains);
-    if (grains->setting_up) QN_TRY(md_save_history(grains));
-    grains->setting_up = false;
-    md_lap(sys, MD_PAIR);
-    return QN_OK;
-}
-
-static qn_status advance(md_pair *pair, const md_verlet *verlet) {
-    md_system *sys = pair->sys;
-    md_grains *grains = md_grains_of(pair);
-    qn_f64_2d *next = grains->next, *now[] = {&sys->atoms.x, &sys->atoms.v, &sys->spheres.omega};
-    QN_TRY(renew_ghosts(pair));
-    for (int n = 0; n < 3; n++)
-        QN_TRY(qn_columns_borrow(&sys->set, QN_FIELD(&next[n]), "next motion", 3, QN_GHOST_ROOM));
-    if (grains->in_blocks)
-        QN_TRY(md_work_on_blocks(grains, NULL, verlet));
-    else if (sys->set.count > 0)
-        QN_TRY(qn_reduce_device(sys->exec, md_advance_spheres, sys->set.count,
-                                &verlet->spheres.gains->added, .grains = md_grain_arrays_of(grains),
-                                .move = {*verlet, next[0], next[1], next[2]}));
-    note_new_springs(grains);
-    for (int n = 0; n < 3; n++) {
-        qn_columns_swap(&sys->set, now[n], &next[n]);
-        qn_columns_return(&sys->set, &next[n]);
-    }
-    md_lap(sys, MD_PAIR);
-    return QN_OK;
-}
-
-const md_engine md_sphere_engine = {
-    .form = &md_sphere_form, .forces = forces, .advance = advance, .mover = MD_MOVES_SPHERES};
 #endif

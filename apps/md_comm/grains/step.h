@@ -4,19 +4,29 @@
 
 #include "grains/grains.h"
 
-/* Each lane has a sphere, an entry of its list, and the sphere in that entry. */
-typedef struct {
-    int32_t i[QN_PACK], entry[QN_PACK], j[QN_PACK];
-} md_pairs;
-
-/* Lane by lane, which is faster than gather instructions for indices that are in memory. */
-QN_KERNEL_INLINE qn_pack md_pick(const double *table, const int32_t *at) {
-    qn_pack found = qn_pack_of(0);
-    QN_EACH_LANE(lane) qn_pack_lane(found, lane) = QN_LOAD_READ_ONLY(table + at[lane]);
-    return found;
+/* Of plain loads, which are faster than gather instructions where the indices are in memory. */
+QN_KERNEL_INLINE qn_pack md_pick(const double *table, const uint32_t *at) {
+#if QN_PASS_CUDA
+    return table[at[0]];
+#else
+    __asm__("" : "+r"(table));
+    return (qn_pack) {
+        table[at[0]], table[at[1]],
+#if QN_VECTOR_BYTES >= 32
+            table[at[2]], table[at[3]],
+#endif
+#if QN_VECTOR_BYTES == 64
+            table[at[4]], table[at[5]], table[at[6]], table[at[7]]
+#endif
+    };
+#endif
 }
 
-QN_KERNEL_INLINE md_vectors md_pick_vectors(const qn_f64_2d *field, const int32_t *at) {
+QN_KERNEL_INLINE md_vectors md_pick_vectors(const qn_f64_2d *field, const uint32_t *at) {
+#if !QN_PASS_CUDA
+    __asm__ volatile(""
+                     : "+r"(at)); /* or the compiler keeps indices, in more registers than exist */
+#endif
     const md_vectors found = {md_pick(&qn_at(*field, 0, 0), at), md_pick(&qn_at(*field, 0, 1), at),
                               md_pick(&qn_at(*field, 0, 2), at)};
     return found;
@@ -31,53 +41,50 @@ QN_KERNEL_INLINE qn_mask md_touch(qn_pack r2, qn_pack reach) {
     return qn_pack_less(r2, reach * reach);
 }
 
-/* The forces of pairs that touch, whose offsets go to *d. Lanes may repeat a pair. */
-QN_KERNEL_INLINE md_contact_forces md_work_on_contacts(const md_grain_arrays *g, const md_pairs *p,
-                                                       bool keeps_shear, md_vectors *d) {
-    md_contacts c = {0};
-    qn_pack stamp = qn_pack_of(0);
-    QN_EACH_LANE(lane) {
-        const md_spring spring = qn_at(g->springs, p->entry[lane], p->i[lane]);
-        qn_pack_lane(c.shear.x, lane) = spring.shear[0];
-        qn_pack_lane(c.shear.y, lane) = spring.shear[1];
-        qn_pack_lane(c.shear.z, lane) = spring.shear[2];
-        qn_pack_lane(stamp, lane) = spring.stamp;
-    }
-    const qn_mask lasting = qn_pack_at_most(qn_pack_of(g->stamp), stamp);
-    c.shear.x = qn_pack_keep(lasting, c.shear.x);
-    c.shear.y = qn_pack_keep(lasting, c.shear.y);
-    c.shear.z = qn_pack_keep(lasting, c.shear.z);
+/* A sphere's column, and the cells [below, above) that may hold its neighbours in those around. */
+typedef struct {
+    int x, y, below, above;
+} md_surroundings;
 
+QN_KERNEL_INLINE md_surroundings md_surroundings_of(const md_grain_search *search,
+                                                    const double x[3], double radius) {
+    const md_grid *grid = &search->grid;
+    const double range = grid->range - (search->largest_radius - radius);
+    const md_surroundings near = {
+        md_place(grid, 0, x[0], grid->reach), md_place(grid, 1, x[1], grid->reach),
+        md_place(grid, 2, x[2] - range, 0), md_place(grid, 2, x[2] + range, 0) + 1};
+    return near;
+}
+
+/* Each lane has a pair of spheres that touch. `own` is `g`, or a copy of some of its spheres. */
+QN_KERNEL_INLINE md_contacts md_pick_contacts(const md_grain_arrays *own, const uint32_t *i,
+                                              const md_grain_arrays *g, const uint32_t *j,
+                                              md_vectors shear) {
     qn_pack radius_i = qn_pack_of(g->diameter / 2), radius_j = radius_i;
-    if (g->diameter == 0) {
-        radius_i = md_pick(g->spheres.radius.data, p->i);
-        radius_j = md_pick(g->spheres.radius.data, p->j);
+    if (own->diameter == 0) {
+        radius_i = md_pick(own->spheres.radius.data, i);
+        radius_j = md_pick(g->spheres.radius.data, j);
     }
-    c.reach = radius_i + radius_j;
-    c.d = *d = md_less(md_pick_vectors(&g->atoms.x, p->i), md_pick_vectors(&g->atoms.x, p->j));
-    c.u = md_less(md_pick_vectors(&g->atoms.v, p->i), md_pick_vectors(&g->atoms.v, p->j));
-    c.spin = md_add_scaled(md_scaled(radius_i, md_pick_vectors(&g->spheres.omega, p->i)), radius_j,
-                           md_pick_vectors(&g->spheres.omega, p->j));
-    c.mass_i = md_pick(g->mass.data, p->i);
-    c.mass_j = md_pick(g->mass.data, p->j);
-
-    const md_contact_forces found = md_hooke(&g->law, &c);
-    if (!keeps_shear) return found;
-    QN_EACH_LANE(lane) {
-        const md_spring spring = {{qn_pack_lane(found.shear.x, lane),
-                                   qn_pack_lane(found.shear.y, lane),
-                                   qn_pack_lane(found.shear.z, lane)},
-                                  g->stamp + 1};
-        qn_at(g->springs, p->entry[lane], p->i[lane]) = spring;
-    }
+    const md_contacts found = {
+        md_less(md_pick_vectors(&own->atoms.x, i), md_pick_vectors(&g->atoms.x, j)),
+        md_less(md_pick_vectors(&own->atoms.v, i), md_pick_vectors(&g->atoms.v, j)),
+        md_add_scaled(md_scaled(radius_i, md_pick_vectors(&own->spheres.omega, i)), radius_j,
+                      md_pick_vectors(&g->spheres.omega, j)),
+        radius_i + radius_j,
+        md_pick(own->mass.data, i),
+        md_pick(g->mass.data, j),
+        shear};
     return found;
 }
 
 /* Friction is not along d, so the virial is not symmetric. These are the components that LAMMPS
  * has. */
-QN_KERNEL_INLINE void md_tally_contacts(md_lane_tally *sums, md_vectors d, md_vectors f) {
+QN_KERNEL_INLINE void md_tally_contacts(md_lane_tally *sums, qn_pack share, md_vectors d,
+                                        const md_contact_forces *found) {
+    const md_vectors f = md_scaled(share, found->force);
     const qn_pack arm[6] = {d.x, d.y, d.z, d.x, d.x, d.y},
                   force[6] = {f.x, f.y, f.z, f.y, f.z, f.z};
+    sums->energy += share * found->energy;
     QN_UNROLL(6)
     for (int n = 0; n < 6; n++) sums->virial[n] = qn_pack_fma(force[n], arm[n], sums->virial[n]);
 }
@@ -96,12 +103,6 @@ QN_KERNEL_INLINE void md_store_loads(const md_grain_arrays *g, md_slots slots, m
     md_store_vectors(&g->atoms.f, slots, loads.force);
     md_store_vectors(&g->spheres.torque, slots, md_scaled(md_load_radii(g, slots), loads.twist));
 }
-
-/* Other threads are still reading the spheres, so what they become goes to new arrays. */
-typedef struct {
-    md_verlet verlet;
-    qn_f64_2d x, v, omega;
-} md_sphere_move;
 
 /* md_added, lane by lane. */
 typedef struct {

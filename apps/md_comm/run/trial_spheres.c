@@ -11,7 +11,6 @@ typedef struct {
 typedef struct {
     md_sphere_motion before, fused, plain;
     qn_const_f64_1d mass, radius;
-    qn_const_i32_1d neighbors;
     double impulse, dt, force_error;
 } md_sphere_step_error_args;
 QN_DECLARE_REDUCE(md_sphere_step_error, qn_max_f64);
@@ -26,9 +25,8 @@ QN_REDUCE_KERNEL(md_sphere_step_error, k, i, worst, qn_max_f64) {
     for (int n = 0; n < FIELDS; n++)
         for (int axis = 0; axis < 3; axis++)
             change[n] += fabs(qn_at(k->plain.of[n], i, axis) - qn_at(k->before.of[n], i, axis));
-    const double of_v =
-        2 * k->impulse / qn_at(k->mass, i) * k->force_error * qn_at(k->neighbors, i) +
-        SUM_ERROR * (change[V] + radius * change[OMEGA]);
+    const double of_v = 2 * k->impulse / qn_at(k->mass, i) * k->force_error +
+                        SUM_ERROR * (change[V] + radius * change[OMEGA]);
     const double uncertainty[FIELDS] = {k->dt * of_v, of_v,
                                         radius > 0 ? of_v / (MD_BALL_INERTIA * radius) : 0};
     for (int n = 0; n < FIELDS; n++) {
@@ -70,13 +68,18 @@ static qn_status undo(md_state *md, md_sphere_motion before) {
     return md_restore_springs(md_grains_of(&md->pair));
 }
 
-/* With the portable kernel, which is the one that the direct sum has checked. */
+/* The springs' energy shows whether a step has left them right. */
+static qn_status weigh_springs(md_pair *pair, double *energy) {
+    md_tally tally;
+    pair->stepping = false;
+    QN_TRY(md_find_forces(pair, &tally));
+    *energy = md_grains_of(pair)->spring_energy;
+    return QN_OK;
+}
+
 static qn_status step_plainly(md_state *md) {
-    md_grains *grains = md_grains_of(&md->pair);
-    const bool in_blocks = grains->in_blocks;
-    grains->in_blocks = false;
+    md->pair.stepping = true;
     QN_TRY(md_find_forces(&md->pair, NULL));
-    grains->in_blocks = in_blocks;
     QN_TRY(qn_run_stage(md->script.fixes, MD_POST_FORCE));
     QN_TRY(qn_run_stage(md->script.fixes, MD_FINAL_INTEGRATE));
     return qn_run_stage(md->script.fixes, MD_INITIAL_INTEGRATE);
@@ -84,24 +87,24 @@ static qn_status step_plainly(md_state *md) {
 
 static qn_status compare_steps(md_state *md, md_sphere_step_error_args *args) {
     md_system *sys = &md->sys;
-    md_grains *grains = md_grains_of(&md->pair);
     const md_verlet verlet = md_context_verlet(&md->context);
-    double fused_shears, plain_shears, worst;
+    double fused, plain, worst;
     QN_TRY(keep(sys, &args->before));
+    md->pair.stepping = true;
     QN_TRY(md->pair.engine->advance(&md->pair, &verlet));
-    QN_TRY(md_sum_shears(grains, &fused_shears));
+    QN_TRY(weigh_springs(&md->pair, &fused));
     QN_TRY(keep(sys, &args->fused));
     QN_TRY(undo(md, args->before));
 
     QN_TRY(step_plainly(md));
-    QN_TRY(md_sum_shears(grains, &plain_shears));
+    QN_TRY(weigh_springs(&md->pair, &plain));
     args->plain = present(sys);
     QN_TRY(qn_reduce_with(sys->exec, md_sphere_step_error, sys->set.count, &worst, QN_HOST, *args));
     qn_check(sys->app, "step_error", sys->set.count > 0 ? worst : 0, 1);
-    const double rounding = DBL_EPSILON * md->pair.field.cutoff;
-    qn_check(sys->app, "shear_error", fused_shears - plain_shears,
-             SUM_ERROR * plain_shears + (double)sys->set.count * rounding * rounding);
-    return undo(md, args->before);
+    qn_check(sys->app, "spring_error", fused - plain,
+             md_spring_energy_error(md_grains_of(&md->pair), plain, sys->set.count));
+    QN_TRY(undo(md, args->before));
+    return weigh_springs(&md->pair, &plain);
 }
 
 qn_status md_try_sphere_step(md_state *md, const md_force_error *forces) {
@@ -109,22 +112,20 @@ qn_status md_try_sphere_step(md_state *md, const md_force_error *forces) {
     if (!md->fused || md->pair.engine->mover != MD_MOVES_SPHERES) return QN_OK;
     md_sphere_step_error_args args = {.mass = sys->atoms.mass.ro,
                                       .radius = sys->spheres.radius.ro,
-                                      .neighbors = md->lists.atoms.count.ro,
+
                                       .impulse = md->context.verlet.impulse,
                                       .dt = md->context.verlet.dt,
                                       .force_error = forces->mean_limit};
     QN_TRY(md_settle_ledger(&md->context));
     md_fused_gains *gains = md->context.verlet.spheres.gains;
     const md_fused_gains gained = *gains;
-    md->pair.stepping = true;
     QN_TRY(compare_steps(md, &args));
-    md->pair.stepping = false;
     *gains = gained;
     md->context.ledger.used = 0; /* what the fixes did in the trial does not count */
     for (int n = 0; n < FIELDS; n++) {
         qn_view_free(sys->exec, &args.before.of[n]);
         qn_view_free(sys->exec, &args.fused.of[n]);
     }
-    return md_find_forces(&md->pair, NULL);
+    return QN_OK;
 }
 #endif

@@ -15,6 +15,11 @@ typedef struct {
     double peak_power; /* the most that the sum of the power has been */
 } md_fused_gains;
 
+QN_INLINE void md_add_fused_gains(md_fused_gains *gains, const md_added *added) {
+    md_added_join(&gains->added, added);
+    gains->peak_power = fmax(gains->peak_power, gains->added.power);
+}
+
 /* All zeros before a run's fixes are set up. Groups are sets of bits. */
 typedef struct {
     uint32_t frozen, discs;
