@@ -75,6 +75,9 @@ static qn_status describe_ghosts(md_grains *grains) {
 
 static qn_status build(md_neighbor *lists) {
     md_grains *grains = lists->listener;
+    qn_columns *set = &lists->sys->set;
+    /* So that a pack may be loaded from any slot. */
+    QN_TRY(qn_columns_reserve(set, set->count, set->ghosts + QN_MAX_PACK));
     QN_TRY(describe_ghosts(grains));
     md_lap(lists->sys, MD_COMM);
     const md_grain_search search = {lists->ghosts->cells.grid, lists->request.exclusions,
