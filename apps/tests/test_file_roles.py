@@ -1,6 +1,7 @@
 """What is sure to go wrong is refused before the first run, and no output replaces another file."""
 
 import os
+import shutil
 
 import h5py
 import numpy as np
@@ -65,6 +66,13 @@ def test_no_output_replaces_an_input(run, tmp_path, ranks):
         deck = GAS.deck("include part\n" + line)
         assert "would write over" in refusal(run, GAS.app, deck, *flags, ranks=ranks), line
     assert before == {name: (tmp_path / name).read_text() for name in before}
+
+
+def test_no_output_replaces_a_file_of_snap(run, inputs, tmp_path):
+    for name in "in.snap", "W_fs.snapcoeff", "W_fs.snapparam":
+        shutil.copy(inputs / "md_comm" / name, tmp_path)
+    for name in "W_fs.snapcoeff", "W_fs.snapparam":
+        assert "would write over" in refusal(run, "md_comm", "include in.snap\n", "-log", name)
 
 
 def test_a_numbered_output_stands_for_every_step(run, tmp_path):
@@ -155,7 +163,7 @@ def test_what_may_never_run_is_not_refused(run, system, tmp_path, lines):
         ("md_comm", "pair_style eam/cd", "is not supported"),
         ("md_comm", "pair_style lj/cut/coul/long/kk 1", "is not supported"),
         ("md_comm", "fix 1 all npt", "is not supported"),
-        ("md_comm", "lattice sq 1", "is not supported"),
+        ("md_comm", "bond_style morse", "is not supported"),
         ("md_comm", "pair_style lj/cutt 1", "did you mean 'lj/cut'"),
         ("md_comm", "fix 1 all nev", "did you mean 'nve'"),
         ("sparta_scan", "fix 1 move/surf", "is not supported"),

@@ -72,13 +72,29 @@ static qn_status add_atoms(md_system *sys, md_atom_1d *atoms) {
 
 /* ---- On the lattice ---- */
 
-/* Finds the cells to search, and refuses more atoms than will fit. */
+/* About how much of its bounds a region fills. That of a few far drops is next to nothing. */
+static double filled_share(const qn_region *region, const double lo[3], const double hi[3]) {
+    enum { SIDE = 16, POINTS = SIDE * SIDE * SIDE };
+    if (region == NULL) return 1;
+    int inside = 0;
+    for (int n = 0; n < POINTS; n++) {
+        const int point[3] = {n % SIDE, n / SIDE % SIDE, n / (SIDE * SIDE)};
+        double x[3];
+        for (int axis = 0; axis < 3; axis++)
+            x[axis] = lo[axis] + (point[axis] + 0.5) / SIDE * (hi[axis] - lo[axis]);
+        inside += qn_region_contains(region, x);
+    }
+    return (double)inside / POINTS;
+}
+
+/* Finds the cells to search, and refuses at once far more atoms than will fit. */
 static qn_status choose_cells(md_state *md, filling *fill) {
     const md_lattice *lattice = fill->lattice;
     const md_box *box = &md->sys.box;
     double lo[3], hi[3], cells = 1;
-    double atoms = lattice->sites / fabs(md_determinant(lattice->cell));
     find_bounds(box, fill->region, lo, hi);
+    double atoms =
+        filled_share(fill->region, lo, hi) * lattice->sites / fabs(md_determinant(lattice->cell));
     for (int axis = 0; axis < box->dimension; axis++) {
         atoms *= (hi[axis] - lo[axis]) / lattice->scale;
         if (lo[axis] == box->lo[axis]) lo[axis] = fill->lo[axis];
@@ -121,8 +137,10 @@ static qn_status fill_cells(md_state *md, filling *fill) {
     QN_TRY(choose_cells(md, fill));
     const qn_span cells =
         qn_even_share(qn_box_volume(fill->cells), md->sys.app->rank, md->sys.app->ranks);
+    const int64_t count = visit_sites(fill, cells, NULL);
+    QN_TRY(md_require_room(&md->sys, (double)qn_comm_reduce_i64(md->sys.comm, QN_OP_SUM, count)));
     md_atom_1d atoms;
-    QN_TRY(make_room(&md->sys, visit_sites(fill, cells, NULL), &atoms));
+    QN_TRY(make_room(&md->sys, count, &atoms));
     visit_sites(fill, cells, atoms.data);
     return add_atoms(&md->sys, &atoms);
 }

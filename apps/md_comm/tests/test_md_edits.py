@@ -70,6 +70,14 @@ def test_a_deleted_groups_number_is_free_also_after_a_restart(run):
     assert "at most 32 groups" in result.error
 
 
+def test_far_drops_need_only_their_own_memory(run):
+    deck = space("sc 1", "0 250 0 250 0 250", fill="")
+    deck += "region a sphere 3 3 3 2\nregion b sphere 246 246 246 2\nregion c union 2 a b\n"
+    limit = ["sh", "-c", 'ulimit -v 2000000; exec "$@"', "sh"]
+    assert run("md_comm", deck + "create_atoms 1 region c\n", prefix=limit).lines("Created 66 ")
+    run("md_comm", deck + "create_atoms 1 box\n", prefix=limit, status=3)
+
+
 def test_grains_keep_their_contacts_under_new_ids(run, inputs):
     deck = f"clear\ninclude {inputs}/md_comm/in.grains\nregion hole sphere 2 2 2 1.2\n"
     deck += "delete_atoms region hole compress {}\nrun 20\n"
