@@ -51,7 +51,7 @@ static void rotate(const md_box *box, const motion *m, md_atom *atom) {
     const double along = md_dot(arm, m->axis);
     for (int axis = 0; axis < 3; axis++) across[axis] = arm[axis] - along * m->axis[axis];
     md_cross(m->axis, across, ahead);
-    for (int axis = 0; axis < box->dimension; axis++)
+    for (int axis = 0; axis < 3; axis++)
         atom->x[axis] = m->vector[axis] + along * m->axis[axis] +
                         (across[axis] * m->cosine + ahead[axis] * m->sine);
 }

@@ -3,14 +3,12 @@
 After changing a deck, run this file to record lammps_domains.tsv anew from `lmp`.
 """
 
-import tempfile
 from pathlib import Path
 
-import numpy as np
 from md_potentials import write_potentials
-from md_systems import CHECKED, HOT, LJ, crystal, moving, run, run_lammps, thermo_rows
+from md_record import Record
+from md_systems import CHECKED, HOT, LJ, crystal, moving, run
 
-RECORD = Path(__file__).with_name("lammps_domains.tsv")
 COLUMNS = "step atoms temp pe press pxx pxy xlo xhi ylo yhi zlo zhi nbuild"
 STAYING = "step atoms temp pe press pxx pxy nbuild"
 
@@ -124,29 +122,9 @@ SYSTEMS = {
     + run(30, COLUMNS),
 }
 
-
-def deck_of(names):
-    return "".join(f'clear\nprint "SYSTEM {name}"\n{SYSTEMS[name]}' for name in names)
-
-
-def recorded_rows():
-    systems = {}
-    for line in RECORD.read_text().splitlines():
-        name, *values = line.split("\t")
-        systems.setdefault(name, []).append([float(value) for value in values])
-    return {name: np.array(rows) for name, rows in systems.items()}
-
+RECORD = Record(SYSTEMS, Path(__file__).with_name("lammps_domains.tsv"), write_potentials)
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        write_potentials(Path(scratch))
-        # Bricks give the same on one rank, and LAMMPS's tiles allow no box thinner than the cutoff.
-        deck = deck_of(SYSTEMS).replace(TILED, "").replace(" rcb", " shift x 1 1")
-        printed = run_lammps(deck, Path(scratch))
-    RECORD.write_text(
-        "".join(
-            "\t".join([name, *(f"{value:.14g}" for value in row)]) + "\n"
-            for name, rows in thermo_rows(printed).items()
-            for row in rows
-        )
-    )
+    # Bricks give the same on one rank, and LAMMPS's tiles allow no box thinner than the cutoff.
+    bricks = {n: d.replace(TILED, "").replace(" rcb", " shift x 1 1") for n, d in SYSTEMS.items()}
+    Record(bricks, RECORD.path, write_potentials).renew()

@@ -6,7 +6,7 @@ After changing a deck, run this file to record lammps_thermo.tsv anew from `lmp`
 from pathlib import Path
 
 from md_potentials import write_potentials
-from md_record import Record, assert_same_rows, run_lammps, thermo_rows  # noqa: F401
+from md_record import Record
 
 COLUMNS = "step atoms temp pe etotal press pxx pzz pxy pyz nbuild ndanger"
 

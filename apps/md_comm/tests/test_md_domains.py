@@ -4,24 +4,18 @@ import re
 
 import numpy as np
 import pytest
-from md_domains import SYSTEMS, TILED, deck_of, drops, flying, recorded_rows
+from md_domains import RECORD, SYSTEMS, TILED, drops, flying
 from md_potentials import write_potentials
-from md_systems import LJ, assert_same_rows, crystal, moving, thermo_rows
+from md_record import assert_same_rows, thermo_rows
+from md_systems import LJ, crystal, moving
 from md_systems import run as steps
-
-
-def assert_matches_lammps(run, names, *flags, **options):
-    write_potentials(run.folder)
-    found = thermo_rows(run("md_comm", deck_of(names), *flags, **options).stdout)
-    assert list(found) == list(names)
-    assert_same_rows(found, recorded_rows())
 
 
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_uneven_systems_match_lammps(run, backend, ranks):
     few = ["faces of every kind", "a flat disc", "far drops and vapour"]
     names = few if backend in ("check", "openmp") else SYSTEMS
-    assert_matches_lammps(run, names, backend=backend, ranks=ranks)
+    RECORD.assert_matched(run, names, backend=backend, ranks=ranks)
 
 
 @pytest.mark.parametrize(
@@ -33,11 +27,11 @@ def test_uneven_systems_match_lammps(run, backend, ranks):
     ],
 )
 def test_uneven_systems_match_lammps_on_more_ranks(run, ranks, variant):
-    assert_matches_lammps(run, SYSTEMS, "--variant", variant, ranks=ranks)
+    RECORD.assert_matched(run, SYSTEMS, "--variant", variant, ranks=ranks)
 
 
 def test_a_balanced_run_gives_the_same_bits_again(run):
-    deck = deck_of(["a drop through the corner"]).replace("%.15g", "%.17g")
+    deck = RECORD.deck(["a drop through the corner"]).replace("%.15g", "%.17g")
     first, second = (thermo_rows(run("md_comm", deck, ranks=3).stdout) for _ in range(2))
     assert all(np.array_equal(first[name], second[name]) for name in first)
 
@@ -147,14 +141,14 @@ def test_spins_and_velocities_share_the_messages_of_tiles(run, inputs, backend):
 
 def test_the_halo_benchmark_takes_any_system_and_leaves_it_as_it_was(run):
     names = ["a flat disc", "a bonded net with deep ghosts", "a metal cluster"]
-    deck = re.sub(r"^run ", "halo_benchmark 3\nrun ", deck_of(names), flags=re.MULTILINE)
+    deck = re.sub(r"^run ", "halo_benchmark 3\nrun ", RECORD.deck(names), flags=re.MULTILINE)
     deck += "clear\natom_style sphere\ncomm_modify vel yes\n" + crystal(lattice="sc 1.1")
     deck += (
         "pair_style gran/hooke/history 200 NULL 5 NULL 0.5 0\npair_coeff * *\nhalo_benchmark 3\n"
     )
     write_potentials(run.folder)
     result = run("md_comm", deck, ranks=2)
-    assert_same_rows(thermo_rows(result.stdout), recorded_rows())
+    assert_same_rows(thermo_rows(result.stdout), RECORD.rows())
     assert result.checks["motion_digest"].passed
 
 

@@ -14,16 +14,8 @@ from md_potentials import (
     setfl,
     write_potentials,
 )
-from md_systems import (
-    HOT,
-    LJ,
-    assert_same_rows,
-    copper,
-    crystal,
-    moving,
-    run_lammps,
-    thermo_rows,
-)
+from md_record import assert_same_rows, run_lammps, thermo_rows
+from md_systems import HOT, LJ, copper, crystal, moving
 from md_systems import run as steps
 
 needs_lammps = pytest.mark.skipif(not shutil.which("lmp"), reason="lmp is missing")

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from md_bonded_systems import CHAINS, HALVES, STARTED, TWO_TYPES, write_files
-from md_systems import assert_same_rows, thermo_rows
+from md_record import assert_same_rows, thermo_rows
 from md_systems import run as steps
 
 
@@ -103,7 +103,7 @@ def test_a_chain_goes_on_from_a_restart_file(run):
     bath = "fix bath all nvt temp 2 2 0.2\n" + steps(20, "step temp pe f_bath")
     first = TWO_TYPES + STARTED + bath + 'write_restart half.h5\nprint "SYSTEM on"\nrun 20\n'
     second = 'read_restart half.h5\nprint "SYSTEM on"\n' + bath
-    whole = thermo_rows('SYSTEM before\n' + run("md_comm", first).stdout)
+    whole = thermo_rows("SYSTEM before\n" + run("md_comm", first).stdout)
     assert_same_rows(thermo_rows(run("md_comm", second, ranks=2).stdout), whole)
 
 
