@@ -2,12 +2,9 @@
  * worked on a pack at a time. */
 #include "grains/blocks.h"
 
-enum {
-    SIFTED = 128,
-    AHEAD = 1024,
-    LOAD_PACKS = (6 + QN_PACK - 1) / QN_PACK,
-    LOAD_ROWS = LOAD_PACKS * QN_PACK
-};
+enum { SIFTED = 128 }; /* pairs in a batch */
+enum { LOAD_PACKS = (6 + QN_PACK - 1) / QN_PACK, LOAD_ROWS = LOAD_PACKS * QN_PACK };
+enum { AHEAD = 1536, LINE = 8 }; /* slots: that neighbours may lie ahead, and in a cache line */
 
 /* Each sphere's force and twist lie together, so that a contact adds to them in one go. After the
  * block's own comes a place for all other spheres. */
@@ -116,30 +113,35 @@ QN_OUTLINED void add_batch(const md_block_job *k, const batch *b, sums *sum) {
     }
 }
 
+/* Contacts read their spheres at scattered places, which the processor cannot foresee. This asks
+ * for the slots from *asked up to those that the spheres at a place can reach. */
+QN_OUTLINED void prefetch_spheres(const md_block_job *k, uint64_t place, int64_t *asked) {
+    const md_grain_arrays *g = &k->g;
+    const int64_t end = QN_MIN(k->first + (int64_t)place + AHEAD, g->atoms.x.extent[0]);
+    for (int64_t i = *asked; i < end; i += LINE) {
+        QN_UNROLL(3)
+        for (int axis = 0; axis < 3; axis++) {
+            __builtin_prefetch(&MD_AT(g->atoms.v, i, axis), 0, 2);
+            __builtin_prefetch(&MD_AT(g->spheres.omega, i, axis), 0, 2);
+        }
+        __builtin_prefetch(&qn_at(g->mass, i), 0, 2);
+    }
+    *asked = end;
+}
+
 QN_INLINE void sum_block(const md_block_job *given, bool alike, sums *sum) {
     const md_block_job k = *given;
     const int64_t end = k.found->pairs;
     uint64_t touching[SIFTED + QN_PACK], springs = 0;
+    int64_t asked = (int64_t)k.first + AHEAD;
     batch b;
     int count = 0;
-
-    /* Contacts read these at scattered places, which the processor cannot foresee. A line's spheres
-     * have about four packs of pairs, so each pack asks for two of them. */
-    const qn_f64_2d *v = &k.g.atoms.v, *omega = &k.g.spheres.omega;
-    const double *const later[] = {&qn_at(*v, 0, 0),     &qn_at(*v, 0, 1),     &qn_at(*v, 0, 2),
-                                   &qn_at(*omega, 0, 0), &qn_at(*omega, 0, 1), &qn_at(*omega, 0, 2),
-                                   k.g.mass.data,        k.g.atoms.mass.data};
-    const int64_t last = v->extent[0] - 1;
     for (int64_t p = 0, done = 0; p < end || count > 0; done += SIFTED) {
-        for (; p < end && count < SIFTED; p += QN_PACK) {
-            const double *const *two = later + (uint64_t)p / QN_PACK % 4 * 2;
-            const int64_t ahead = k.first + (int64_t)MD_PLACE_IN(k.pairs[p]) + AHEAD;
-            __builtin_prefetch(two[0] + QN_MIN(ahead, last), 0, 2);
-            __builtin_prefetch(two[1] + QN_MIN(ahead, last), 0, 2);
+        for (; p < end && count < SIFTED; p += QN_PACK)
             count += sift(&k, p, alike, &springs, touching + count);
-        }
         b.count = QN_MIN(count, SIFTED);
         pick_batch(given, touching, &b);
+        prefetch_spheres(given, MD_PLACE_IN(k.pairs[p - 1]), &asked);
         solve_batch(given, done, &b);
         add_batch(given, &b, sum);
         count -= b.count;
