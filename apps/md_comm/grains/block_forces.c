@@ -58,15 +58,17 @@ typedef struct {
 } batch;
 
 QN_OUTLINED void pick_batch(const md_block_job *k, uint64_t *touching, batch *b) {
-    const int end = (int)qn_round_up(b->count, QN_PACK);
+    const int count = b->count;
     const uint32_t first = k->first;
-    for (int c = b->count; c < end; c++) touching[c] = touching[0];
-    for (int c = 0; c < end; c++) {
-        b->i[c] = first + MD_PLACE_IN(touching[c]);
-        b->j[c] = MD_OTHER_IN(touching[c]);
-        b->old[c] = touching[c] >> MD_SPRING_SHIFT;
+    for (int c = count; c % QN_PACK != 0; c++) touching[c] = touching[0];
+    for (int c = 0; c < count; c += QN_PACK) {
+        for (int n = c; n < c + QN_PACK; n++) {
+            b->i[n] = first + MD_PLACE_IN(touching[n]);
+            b->j[n] = MD_OTHER_IN(touching[n]);
+            b->old[n] = touching[n] >> MD_SPRING_SHIFT;
+        }
     }
-    for (int c = 0; c < end; c += QN_PACK) {
+    for (int c = 0; c < count; c += QN_PACK) {
         const md_vectors shear = {md_pick(k->shear[0], b->old + c),
                                   md_pick(k->shear[1], b->old + c),
                                   md_pick(k->shear[2], b->old + c)};

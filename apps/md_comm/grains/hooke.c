@@ -119,6 +119,8 @@ static qn_status tally_each_atom(md_pair *pair, qn_f64_2d values) {
 
 /* ---- Restart files ---- */
 
+enum { STORED_WIDTH_LIMIT = 1024 }; /* of a field that qn_columns_read accepts */
+
 static const char group[] = "/hooke";
 static const char *const constant_names[] = {"kn", "kt", "gamma_n", "gamma_t", "friction"};
 #define CONSTANTS(law)                                                                             \
@@ -127,6 +129,9 @@ static const char *const constant_names[] = {"kn", "kt", "gamma_n", "gamma_t", "
 static qn_status write_restart(md_pair *pair, qn_file *file) {
     md_grains *grains = md_grains_of(pair);
     QN_TRY(md_save_history(grains));
+    if (grains->history.shear.extent[1] > STORED_WIDTH_LIMIT)
+        return qn_fail(QN_BAD_INPUT, "a sphere has had over 300 contacts, which is more than a "
+                                     "restart file can keep; use write_data");
     const double *const constants[] = CONSTANTS(grains->law);
     for (int n = 0; n < QN_COUNT_OF(constants); n++)
         qn_file_set_f64(file, group, constant_names[n], *constants[n]);

@@ -172,6 +172,22 @@ def test_a_spoiled_kernel_fails_the_run(run, variant, fault, check):
     assert not run("md_comm_spoiled", deck, "--variant", variant, **options).checks[check].passed
 
 
+def test_a_sphere_may_have_more_contacts_than_a_restart_file_keeps(run):
+    """The history widens and the run passes its checks, but no unreadable file is written."""
+    n = np.arange(320) + 0.5
+    z, angle = 1 - n / 160, 2.4 * n
+    around = np.column_stack(
+        [np.sqrt(1 - z**2) * np.cos(angle), np.sqrt(1 - z**2) * np.sin(angle), z]
+    )
+    x = np.vstack([6.49 * around, [0, 0, 0]])
+    write_spheres(run.folder / "coat", [(-8, 8)] * 3, x, [1] * 320 + [12], 1, 0, [1, 2, 3])
+    deck = packing("coat") + FLOW + "run 3\nwrite_restart kept\n"
+    result = run("md_comm", deck, status=1, backend="serial")
+    assert result.lines("Loop time")
+    assert "over 300 contacts" in result.error
+    assert not (run.folder / "kept").exists()
+
+
 def test_too_long_a_timestep_fails_the_run(run):
     deck = packing("mixed") + FLOW + "timestep 0.025\nrun 12\n"
     assert not run("md_comm", deck, status=2).checks["energy_drift"].passed
