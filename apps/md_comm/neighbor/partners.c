@@ -6,11 +6,12 @@ typedef struct {
     md_partner_slots partners;
     md_atom_arrays atoms;
     md_bond_arrays bonds;
-    int64_t owned;
-    int bits;           /* of a hash */
-    double half_box[3]; /* infinite without images */
-    qn_f64_2d tally;    /* of md_note_found and md_lowest_lonely_id: (slot, bond) */
-    int64_t wanted_id;  /* of md_lowest_lonely_id: 0, or the atom whose partners it looks at */
+    int64_t owned, slots;
+    int bits;            /* of a hash */
+    double surely_near2; /* a squared distance that is within half a box along every axis */
+    double half_box[3];  /* infinite without images */
+    qn_f64_2d tally;     /* of md_note_found and md_lowest_lonely_id: (slot, bond) */
+    int64_t wanted_id;   /* of md_lowest_lonely_id: 0, or the atom whose partners it looks at */
 } md_chain_slots_args, md_match_partners_args, md_note_found_args, md_lowest_lonely_id_args;
 QN_DECLARE_KERNEL(md_chain_slots);
 QN_DECLARE_REDUCE(md_match_partners, qn_sum_i64);
@@ -24,8 +25,10 @@ QN_INLINE int32_t hash_of(int64_t id, int bits) {
     return (int32_t)(((uint32_t)id + (offset >> (32 - bits))) & ((1U << bits) - 1));
 }
 
-/* Links count slots from 1, so that zero ends a chain. */
-QN_KERNEL(md_chain_slots, k, i) {
+/* Links count slots from 1, so that zero ends a chain. Ghosts go first, so that a CPU's chains
+ * begin with the owned atom, which is the likelier partner. */
+QN_KERNEL(md_chain_slots, k, n) {
+    const int64_t i = k->slots - 1 - n;
     if (qn_at(k->atoms.x, i, 0) == MD_FAR) return;
     int32_t *head = &qn_at(k->partners.head, hash_of(qn_at(k->atoms.id, i), k->bits));
     qn_at(k->partners.next, i) = qn_atomic_exchange(head, (int32_t)i + 1);
@@ -34,23 +37,23 @@ QN_KERNEL(md_chain_slots, k, i) {
 /* One image alone is within half a box. The window is off centre, and mirrored for the other atom,
  * so that both make the same choice when two images are equally near. */
 QN_KERNEL_INLINE bool is_nearest(const md_chain_slots_args *k, const double x[3], int32_t j,
-                                 double side) {
-    bool nearest = true;
-    QN_UNROLL(3)
+                                 bool mirrored) {
+    const double d[3] = {x[0] - MD_AT(k->atoms.x, j, 0), x[1] - MD_AT(k->atoms.x, j, 1),
+                         x[2] - MD_AT(k->atoms.x, j, 2)};
+    if (d[0] * d[0] + d[1] * d[1] + d[2] * d[2] < k->surely_near2) return true;
     for (int axis = 0; axis < 3; axis++) {
-        const double d = side * (x[axis] - qn_fetch(k->atoms.x, j, axis));
-        nearest &= (d > (1e-9 - 1) * k->half_box[axis]) & (d <= (1e-9 + 1) * k->half_box[axis]);
+        const double offset = mirrored ? -d[axis] : d[axis], half = k->half_box[axis];
+        if (!(offset > (1e-9 - 1) * half && offset <= (1e-9 + 1) * half)) return false;
     }
-    return nearest;
+    return true;
 }
 
 QN_KERNEL_INLINE int32_t slot_of(const md_chain_slots_args *k, int32_t i, const double x[3],
                                  int64_t id) {
-    const double side = id > qn_at(k->atoms.id, i) ? 1 : -1;
     int32_t link = id == 0 ? 0 : qn_fetch(k->partners.head, hash_of(id, k->bits));
     for (; link != 0; link = qn_fetch(k->partners.next, link - 1)) {
         const int32_t j = link - 1;
-        if (qn_fetch(k->atoms.id, j) == id && is_nearest(k, x, j, side))
+        if (qn_fetch(k->atoms.id, j) == id && is_nearest(k, x, j, id < qn_at(k->atoms.id, i)))
             return QN_MIN(i, j) < k->owned ? j : i;
     }
     return i;
@@ -58,15 +61,16 @@ QN_KERNEL_INLINE int32_t slot_of(const md_chain_slots_args *k, int32_t i, const 
 
 QN_REDUCE_KERNEL(md_match_partners, k, i, found, qn_sum_i64) {
     const md_partner_slots *partners = &k->partners;
-    const double x[3] = {qn_at(k->atoms.x, i, 0), qn_at(k->atoms.x, i, 1), qn_at(k->atoms.x, i, 2)};
-    for (int entry = 0; entry < partners->width; entry++) {
-        const bool bond = entry < partners->bonds;
-        const int64_t id = x[0] == MD_FAR ? 0
-                           : bond         ? qn_at(k->bonds.partner, i, entry)
-                                          : qn_at(k->bonds.far_partner, i, entry - partners->bonds);
-        const int32_t j = qn_at(partners->slot, i, entry) = slot_of(k, (int32_t)i, x, id);
-        *found += bond && j != i;
+    const double x[3] = {MD_AT(k->atoms.x, i, 0), MD_AT(k->atoms.x, i, 1), MD_AT(k->atoms.x, i, 2)};
+    const bool hole = x[0] == MD_FAR;
+    for (int entry = 0; entry < partners->bonds; entry++) {
+        const int32_t j = slot_of(k, (int32_t)i, x, hole ? 0 : MD_AT(k->bonds.partner, i, entry));
+        MD_AT(partners->slot, i, entry) = j;
+        *found += j != i;
     }
+    for (int far = 0; far < partners->width - partners->bonds; far++)
+        MD_AT(partners->slot, i, partners->bonds + far) =
+            slot_of(k, (int32_t)i, x, hole ? 0 : MD_AT(k->bonds.far_partner, i, far));
 }
 
 QN_KERNEL(md_note_found, k, i) {
@@ -139,9 +143,12 @@ qn_status md_find_partners(md_system *sys, md_partner_slots *partners) {
                                 .atoms = sys->atoms,
                                 .bonds = sys->bonds.arrays,
                                 .owned = sys->set.count,
+                                .slots = all,
                                 .bits = bits};
     for (int axis = 0; axis < 3; axis++)
         args.half_box[axis] = sys->box.periodic[axis] ? sys->box.length[axis] / 2 : INFINITY;
+    args.surely_near2 =
+        0.99 * pow(fmin(fmin(args.half_box[0], args.half_box[1]), args.half_box[2]), 2);
     QN_TRY(
         qn_zero_bytes(sys->exec, partners->head.data, QN_DEVICE, (int64_t)sizeof(int32_t) << bits));
     QN_TRY(qn_launch_with(sys->exec, md_chain_slots, all, args));
