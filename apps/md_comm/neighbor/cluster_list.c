@@ -24,7 +24,8 @@ QN_INLINE void add_candidates(candidates *found, int32_t begin, int32_t end) {
     }
 }
 
-/* A pair of owned atoms belongs to the one in the lower slot, and a ghost to the owned atom. */
+/* A pair of owned atoms belongs to the one in the lower slot, and a ghost to the owned atom. So
+ * only ghosts count in the columns before the cluster's own. */
 static void find_candidates(const md_neighbor *lists, int cx, int cy, int32_t first, int32_t end,
                             candidates *found) {
     const md_grid *grid = &lists->ghosts->cells.grid;
@@ -38,11 +39,16 @@ static void find_candidates(const md_neighbor *lists, int cx, int cy, int32_t fi
         }
     }
 
+    const int lowest = md_place(grid, 2, lo[2] - grid->range, 0),
+              highest = md_place(grid, 2, hi[2] + grid->range, 0);
+    const int home = md_column_cell(grid, cx, cy);
     found->count = 0;
     for (int nx = cx - grid->reach; nx <= cx + grid->reach; nx++) {
         for (int ny = cy - grid->reach; ny <= cy + grid->reach; ny++) {
-            const md_heights near = md_cells_near(grid, nx, ny, lo, hi);
             const int column = md_column_cell(grid, nx, ny);
+            const int32_t *ghosts = grid->ghosts.data + column;
+            if (column < home && ghosts[lowest] == ghosts[highest + 1]) continue;
+            const md_heights near = md_cells_near(grid, nx, ny, lo, hi);
             const int below = column + near.below, above = column + near.above;
             add_candidates(found, QN_MAX(grid->owned.data[below], first + QN_PACK),
                            grid->owned.data[above]);

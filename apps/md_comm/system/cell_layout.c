@@ -230,7 +230,9 @@ static qn_status lay_out(const md_system *sys, md_cells *cells, bool exact, bool
     /* A thin gas gets wider cells throughout. */
     const double budget =
         fmin(LEAST_CELL_BUDGET + CELLS_AN_ATOM * (double)sys->nlocal, INT32_MAX / 8.0);
-    double size[3], range = dimension == 2 ? fmax(grid->range, side) : grid->range;
+    const bool compact =
+        dimension == 2 || cells->cluster > 1; /* so no column is thinner than that */
+    double size[3], range = compact ? fmax(grid->range, side) : grid->range;
     range = fmax(range, 1e-14 * md_box_extent(&sys->box)); /* a wrapped box may have grown far */
     for (;; range *= 1.25) {
         lay_evenly(cells, dimension, range, size);
