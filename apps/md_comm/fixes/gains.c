@@ -20,6 +20,24 @@ QN_REDUCE_KERNEL(md_count_integrated, k, i, count, qn_sum_i64) {
     *count += qn_at(k->type, i) != 0 && md_in_groups(k->mask, k->moved, i);
 }
 
+typedef struct {
+    md_atom_arrays atoms;
+    qn_const_f64_2d omega;
+    md_verlet verlet;
+} md_count_belts_args;
+QN_DECLARE_REDUCE(md_count_belts, qn_sum_i64);
+
+QN_REDUCE_KERNEL(md_count_belts, k, i, count, qn_sum_i64) {
+    const md_verlet *verlet = &k->verlet;
+    if (qn_at(k->atoms.type, i) == 0 || md_in_groups(verlet->mask, verlet->spheres.frozen, i))
+        return;
+    const bool moved = md_in_groups(verlet->mask, verlet->moved, i),
+               turned = md_in_groups(verlet->mask, verlet->spheres.turned, i);
+    for (int axis = 0; axis < 3; axis++)
+        *count += (!moved && qn_at(k->atoms.v, i, axis) != 0) ||
+                  (!turned && qn_at(k->omega, i, axis) != 0);
+}
+
 #if QN_PASS_HOST
 qn_status md_settle_ledger(qn_context *context) {
     md_ledger *ledger = &context->ledger;
@@ -105,6 +123,15 @@ qn_status md_moves_only_some(const qn_context *context, bool *some) {
                      .moved = groups));
     moved = qn_comm_reduce_i64(sys->comm, QN_OP_SUM, moved);
     *some = moved > 0 && moved < sys->natoms;
+    return QN_OK;
+}
+
+qn_status md_has_belts(const qn_context *context, bool *any) {
+    const md_system *sys = context->sys;
+    qn_sum_i64 belts;
+    QN_TRY(qn_reduce(sys->exec, md_count_belts, sys->set.count, &belts, .atoms = sys->atoms,
+                     .omega = sys->spheres.omega.ro, .verlet = md_context_verlet(context)));
+    *any = qn_comm_any(sys->comm, belts > 0);
     return QN_OK;
 }
 

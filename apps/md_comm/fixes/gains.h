@@ -70,6 +70,10 @@ qn_status md_close_ledger(qn_context *context);
 /* Whether the fixes move some atoms, but not all. */
 qn_status md_moves_only_some(const qn_context *context, bool *some);
 
+/* For spheres. Whether any has a velocity or a spin that no fix integrates. Like a conveyor belt,
+ * it does work by friction, which only fix freeze counts. */
+qn_status md_has_belts(const qn_context *context, bool *any);
+
 /* A fix's `update`: its scalar and vector are those of its latest entries on all ranks. */
 qn_status md_update_from_ledger(qn_context *context, void *self);
 #endif

@@ -43,6 +43,7 @@ static qn_status setup(qn_context *context, void *self) {
     md_sphere_step *step = &context->verlet.spheres;
     *fix->fused = (md_fused_gains){0};
     step->gains = fix->fused;
+    step->turned |= UINT32_C(1) << fix->source.group;
     step->discs |= (uint32_t)fix->discs << fix->source.group;
     md_absorb(context, self, MD_MOVES_SPHERES);
     return md_claim_atoms(context, self);

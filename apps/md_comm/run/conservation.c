@@ -69,11 +69,15 @@ static double total(const md_energies *energies) {
     return energies->pairs + energies->bonds + energies->hidden;
 }
 
+static bool has_friction(const md_state *md) {
+    const md_model *model = md->pair.potential.model;
+    return model && model->hidden_energy;
+}
+
 /* Lost atoms take any amount of energy along, and friction turns any amount into heat. The energy
  * can rise only by what held the lost atoms to the others. */
 static double unexplained(const md_state *md, const md_audit *audit, double drift) {
-    const md_model *model = md->pair.potential.model;
-    if (md->ghosts.lost == 0 && !(model && model->hidden_energy)) return drift;
+    if (md->ghosts.lost == 0 && !has_friction(md)) return drift;
     const double atoms = (double)audit->atoms, well_depth = md->pair.field.well_depth;
     const double binding = 2 * fmax(-audit->energies.pairs / atoms, 0) + 8 * well_depth;
     drift -= (double)md->ghosts.lost * binding / atoms;
@@ -104,10 +108,9 @@ static void check_energy(md_state *md, const md_audit *audit, const md_energies 
 }
 
 static qn_status find_energies(md_state *md, const md_tally *tally, md_energies *energies) {
-    const md_model *model = md->pair.potential.model;
     *energies = (md_energies){.pairs = tally->energy, .bonds = tally->bond_energy};
-    return model && model->hidden_energy ? model->hidden_energy(&md->pair, &energies->hidden)
-                                         : QN_OK;
+    return has_friction(md) ? md->pair.potential.model->hidden_energy(&md->pair, &energies->hidden)
+                            : QN_OK;
 }
 
 qn_status md_note_conserved(md_state *md, md_audit *audit, const md_tally *tally) {
@@ -130,14 +133,16 @@ static qn_status collect_gains(md_state *md) {
 qn_status md_check_conservation(md_state *md, const md_audit *audit, const md_tally *tally) {
     md_energies now;
     bool anchored; /* atoms that stay put take up any momentum */
+    bool driven = false;
     QN_TRY(collect_gains(md));
+    if (has_friction(md)) QN_TRY(md_has_belts(&md->context, &driven));
     QN_TRY(find_energies(md, tally, &now));
     QN_TRY(md_moves_only_some(&md->context, &anchored));
     qn_check(md->sys.app, "atom_count", md->motion.atoms + (double)(md->ghosts.lost - audit->atoms),
              0);
     qn_check(md->sys.app, "finite_energy",
              md->tally.energy + md->tally.bond_energy + kinetic_energy(md, &md->motion), DBL_MAX);
-    if (audit->atoms > 0) check_energy(md, audit, &now);
+    if (audit->atoms > 0 && !driven) check_energy(md, audit, &now);
     if (md->ghosts.lost == 0 && !anchored && !md->context.gains.momentum_unknown)
         check_momentum(md, audit);
     return QN_OK;

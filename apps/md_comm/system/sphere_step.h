@@ -22,7 +22,7 @@ QN_INLINE void md_add_fused_gains(md_fused_gains *gains, const md_added *added) 
 
 /* All zeros before a run's fixes are set up. Groups are sets of bits. */
 typedef struct {
-    uint32_t frozen, discs;
+    uint32_t frozen, turned, discs;
     uint32_t heavy, weightless; /* gravity acts on the first, unless a later fix freezes them */
     double gravity[3];
     md_fused_gains *gains; /* pinned */

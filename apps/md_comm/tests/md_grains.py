@@ -107,6 +107,16 @@ SYSTEMS = {
     + OVER_BASE
     + "velocity free set 0 0 0 units box\nvelocity base set 3 0 0 units box\n"
     + run(30, OF_FIXES),
+    "a belt that is not frozen": packing("alike", "boundary p p fs")
+    + hooke()
+    + BASE
+    + "fix move free nve/sphere\nvelocity free set 0 0 0 units box\n"
+    + "velocity base set 30 0 0 units box\n"
+    + run(60, COLUMNS),
+    "spins that stay": packing("alike")
+    + hooke()
+    + "fix move all nve\nvelocity all set 0 0 0 units box\n"
+    + run(30, COLUMNS),
     "discs": packing("flat", "dimension 2\nboundary p fs p")
     + hooke()
     + OVER_BASE
