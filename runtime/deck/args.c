@@ -218,6 +218,14 @@ void qn_plain_style(const char *word, char *plain, size_t size) {
         }
 }
 
+void qn_arg_only(qn_args *args, const char *what, bool setting) {
+    const char *word = qn_arg_peek(args, 0);
+    const bool known = qn_find_choice(word, setting ? "yes|on|true" : "no|off|false") >= 0;
+    if (qn_arg_word(args, what) && !known)
+        qn_args_fail(args, "`%s %.80s` is not supported; use %s", what, word,
+                     setting ? "yes" : "no");
+}
+
 int qn_arg_style(qn_args *args, const char *what, const char *choices) {
     const char *word = take(args, what);
     if (!word) return 0;

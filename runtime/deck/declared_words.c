@@ -19,7 +19,8 @@ static qn_status check_style(const qn_style_word *row, const char *word) {
     snprintf(family, sizeof family, "%.*s", (int)strcspn(plain, "/"), plain);
     qn_nearest nearest = {.word = plain};
     qn_nearest_offer_choices(&nearest, row->styles);
-    const bool slip = nearest.name && nearest.distance <= 1 && strchr(plain, '/');
+    const bool slip = nearest.name && nearest.distance <= 1 && strchr(plain, '/') &&
+                      qn_find_choice(plain, row->refused) < 0;
     if (slip || qn_find_choice(family, row->refused) < 0)
         return qn_fail_unknown(row->what, plain, row->styles);
     return qn_fail_unsupported(row->what, word, row->styles);

@@ -16,6 +16,14 @@ int md_bond_coeff_count(md_bond_style style) {
     return styles[style].count;
 }
 
+/* Both styles have their length second. */
+double md_usual_bond_reach(const md_bond_potential *potential, int types) {
+    double longest = 0;
+    for (int type = 1; type <= types; type++)
+        longest = fmax(longest, potential->coeffs[type].of[1]);
+    return potential->style == MD_BOND_HARMONIC ? 1.5 * longest : longest;
+}
+
 md_bond_coeffs md_arg_bond_coeffs(md_bond_style style, qn_args *args) {
     md_bond_coeffs coeffs = {.given = true};
     for (int n = 0; n < styles[style].count; n++) {

@@ -25,6 +25,9 @@ typedef struct {
 const char *md_bond_style_name(md_bond_style style);
 int md_bond_coeff_count(md_bond_style style);
 
+/* A length that bonds of the first so many types seldom exceed. */
+double md_usual_bond_reach(const md_bond_potential *potential, int types);
+
 /* In the manner of args.h. */
 md_bond_coeffs md_arg_bond_coeffs(md_bond_style style, qn_args *args);
 #endif

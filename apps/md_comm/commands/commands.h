@@ -42,9 +42,6 @@ void md_say_no_effect(md_state *md, md_idle_setting setting);
 
 void md_set_suffix(md_state *md, const char *name);
 
-/* Local. Takes a setting that must be `yes`, in the manner of args.h. */
-void md_arg_only_yes(qn_args *args, const char *what);
-
 /* velocity.c. Each rank gives its share of the atoms. */
 void md_remove_momentum(const md_system *sys, qn_records atoms);
 qn_status md_scale_temperature(const md_system *sys, qn_records atoms, double temperature);

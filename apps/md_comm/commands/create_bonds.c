@@ -16,22 +16,18 @@ static qn_status build_lists(md_state *md, const request *want) {
     const md_bond_potential *potential = &md->pair.bonds.potential;
     if (potential->weight[0] != 0 || potential->coulomb_weight[0] != 0)
         return qn_fail(QN_BAD_INPUT, "create_bonds many needs special_bonds with 1-2 weights of 0");
-    if (md->pair.potential.style == MD_STYLE_NONE)
+    if (md->pair.potential.style == MD_STYLE_NONE || md->pair.potential.model == &md_none_model)
         return qn_fail(QN_BAD_INPUT, "create_bonds many needs a cutoff; put pair_style first");
     md_neighbor *lists = &md->lists;
     QN_TRY(md_shrink_wrap(&md->sys));
-    QN_TRY(md_prepare_forces(&md->pair));
+    md->sys.forces_current = false;
+    QN_TRY(md_plan_candidates(&md->pair));
     const double range = lists->request.cutoff + lists->rules.skin;
     if (want->furthest > range)
         return qn_fail(QN_BAD_INPUT,
                        "create_bonds reaches to %g, and the neighbour lists only to "
                        "%g; raise the cutoff or the skin",
                        want->furthest, range);
-    for (int apart = 2; apart <= 3; apart++) /* a run treats weighted pairs outside the lists */
-        if (potential->weight[apart - 1] != 0 || potential->coulomb_weight[apart - 1] != 0)
-            lists->partners.unlisted &= ~(1 << apart);
-    md->sys.forces_current = false;
-    QN_TRY(md_neighbor_plan(lists, &md_atom_form, lists->request));
     return md_reneighbor(lists);
 }
 

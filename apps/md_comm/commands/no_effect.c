@@ -23,7 +23,7 @@ void md_set_suffix(md_state *md, const char *name) {
 qn_status md_atom_modify_command(void *state, qn_args *args) {
     do {
         if (qn_arg_is(args, "id")) {
-            md_arg_only_yes(args, "id");
+            qn_arg_only(args, "id", true);
         } else if (qn_arg_is(args, "map")) {
             qn_arg_choice(args, "map style", "yes|array|hash");
         } else if (qn_arg_is(args, "first")) {

@@ -67,7 +67,7 @@ qn_status md_pair_modify_command(void *state, qn_args *args) {
         else if (qn_arg_is(args, "tail"))
             potential->tail = qn_arg_yes_no(args, "tail");
         else if (qn_arg_is(args, "compute"))
-            md_arg_only_yes(args, "compute");
+            qn_arg_only(args, "compute", true);
         else if (qn_arg_is(args, "table") || qn_arg_is(args, "table/disp")) /* for other styles */
             qn_arg_int(args, "table bits", 0, 32);
         else if (qn_arg_is(args, "tabinner") || qn_arg_is(args, "tabinner/disp"))

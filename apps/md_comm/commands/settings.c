@@ -4,10 +4,6 @@
 #include "commands/commands.h"
 #include "io/io.h"
 
-void md_arg_only_yes(qn_args *args, const char *what) {
-    if (!qn_arg_yes_no(args, what)) qn_args_fail(args, "`%s no` is not supported", what);
-}
-
 /* ---- Commands that leave one choice ---- */
 
 qn_status md_run_style_command(QN_UNUSED void *state, qn_args *args) {
@@ -36,6 +32,9 @@ qn_status md_mass_command(void *state, qn_args *args) {
     const qn_span types = md_arg_types(&md->sys.labels, md->sys.types, args);
     const double mass = qn_arg_positive(args, "mass");
     QN_TRY(qn_args_end(args));
+    if (md->sys.style == MD_SPHERES)
+        return qn_fail(QN_BAD_INPUT,
+                       "each sphere has its own mass; use `set type TYPES mass VALUE`");
     for (int64_t type = types.begin; type < types.end; type++) md->sys.mass[type] = mass;
     return QN_OK;
 }

@@ -253,7 +253,7 @@ static void read_keywords(md_state *md, qn_args *args, request *want) {
         else if (qn_arg_is(args, "temp"))
             read_thermometer(md, args, &want->thermometer);
         else if (qn_arg_is(args, "bias"))
-            qn_arg_choice(args, "bias", "no|off|false");
+            qn_arg_only(args, "bias", false);
         else if (qn_arg_is(args, "units"))
             want->unit = md_arg_units(md, args);
         else

@@ -20,7 +20,7 @@ static const char other_pair_styles[] =
     "colloid|comb|comb3|cosine|coul|dispersion|dpd|drip|dsmc|e3b|eam|edip|edpd|eff|eim|exp6|"
     "extep|gauss|gayberne|gran|granular|gw|harmonic|hbond|hdnnp|hippo|hybrid|ilp|kim|"
     "kolmogorov|lcbop|lebedeva|lennard|lepton|line|list|lj|lj96|local|lubricate|lubricateU|"
-    "mdpd|meam|mesocnt|mgpt|mie|mliap|momb|morse|multi|nb3b|nm|none|oxdna|oxdna2|oxrna2|"
+    "mdpd|meam|mesocnt|mgpt|mie|mliap|momb|morse|multi|nb3b|nm|oxdna|oxdna2|oxrna2|"
     "pace|pedone|peri|pod|polymorphic|python|quip|rann|reax|reaxff|rebo|rebomos|resquared|"
     "rheo|saip|sdpd|smatb|smd|smtbq|snap|soft|sph|spin|srp|sw|table|tdpd|tersoff|thole|"
     "threebody|tip4p|tracker|tri|uf3|ufm|vashishta|wf|ylz|yukawa|zbl|zero";
@@ -31,7 +31,7 @@ static const char other_fix_styles[] =
     "dt|efield|ehex|electrode|electron|enforce2d|eos|evaporate|external|ffl|filter|flow|"
     "freeze|gcmc|gjf|gld|gle|gravity|grem|halt|heat|hmc|hyper|imd|indent|ipi|langevin|lb|"
     "lineforce|mdi|mol|momentum|move|msst|mvv|neb|neighbor|nonaffine|nph|nphug|npt|numdiff|"
-    "nve|nvk|nvt|oneway|orient|pafi|pair|phonon|pimd|planeforce|plumed|pour|precession|"
+    "nve|nvk|nvt|nvt/sphere|oneway|orient|pafi|pair|phonon|pimd|planeforce|plumed|pour|precession|"
     "press|print|propel|property|python|qbmsst|qeq|qtb|qtpie|rattle|reax|reaxff|recenter|"
     "restrain|rheo|rhok|rigid|rx|set|setforce|sgcmc|shake|smd|sph|spring|srd|store|temp|"
     "tfmc|tgnpt|tgnvt|thermal|ti|tmd|ttm|tune|vector|viscosity|viscous|wall|widom";

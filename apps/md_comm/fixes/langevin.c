@@ -94,9 +94,8 @@ static qn_status define(qn_context *context, void *self, qn_args *args) {
             fix->tallies = qn_arg_yes_no(args, "tally");
         } else if (qn_arg_is(args, "zero")) {
             fix->sums_to_zero = qn_arg_yes_no(args, "zero");
-        } else if (qn_arg_is(args, "omega") || qn_arg_is(args, "angmom") ||
-                   qn_arg_is(args, "gjf")) {
-            qn_arg_choice(args, "setting", "no");
+        } else if (qn_find_choice(qn_arg_peek(args, 0), "omega|angmom|gjf") >= 0) {
+            qn_arg_only(args, qn_arg_word(args, "keyword"), false);
         } else {
             qn_arg_unknown(args, "keyword");
         }

@@ -7,6 +7,10 @@
 /* Prepares the potential and the bonds for a run, and plans its lists. */
 qn_status md_prepare_forces(md_pair *pair);
 
+/* Plans full lists of the pairs that may be given a bond. No forces can be found until the next
+ * run is prepared. */
+qn_status md_plan_candidates(md_pair *pair);
+
 /* As an engine's `forces`, with those of the bonds. */
 qn_status md_find_forces(md_pair *pair, md_tally *tally);
 

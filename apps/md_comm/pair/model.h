@@ -69,7 +69,8 @@ typedef struct {
     X(md_overlay_model, "hybrid/overlay")                                                          \
     X(md_hybrid_model, "hybrid")                                                                   \
     X(md_zero_model, "zero")                                                                       \
-    X(md_hooke_model, "gran/hooke/history")
+    X(md_hooke_model, "gran/hooke/history")                                                        \
+    X(md_none_model, "none")
 
 #define MD_MODEL_DECLARATION(model, name) extern const md_model model;
 MD_MODELS(MD_MODEL_DECLARATION)

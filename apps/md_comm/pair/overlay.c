@@ -191,6 +191,7 @@ static qn_status prepare_part(md_pair *pair, md_pair *part, md_list_request *req
     whole->tail_energy += part->potential.tail_energy;
     whole->tail_virial += part->potential.tail_virial;
     pair->flops_a_pair += part->flops_a_pair;
+    pair->special |= part->special;
     pair->field.cutoff = fmax(pair->field.cutoff, part->field.cutoff);
     pair->field.well_depth += part->field.well_depth;
     pair->field.eam.density_limit =

@@ -38,12 +38,23 @@ void md_request_cutoff(const md_pair *pair, md_list_request *request) {
     request->list2 = range * range;
 }
 
+/* Chains need no pair style. Without bonds, a deck has more likely forgotten it. */
+static qn_status do_without_pairs(md_pair *pair) {
+    if (pair->bonds.potential.style == MD_BOND_NONE)
+        return qn_fail(QN_BAD_INPUT, "a run needs a potential; put pair_style first, which for "
+                                     "free atoms is `pair_style none`");
+    qn_warn(pair->sys->app, "there is no pair style, so only the bonds have forces");
+    pair->potential.style = MD_STYLE_MODEL;
+    pair->potential.model = &md_none_model;
+    return QN_OK;
+}
+
 qn_status md_pair_prepare(md_pair *pair, md_list_request *request) {
     md_system *sys = pair->sys;
     md_force_field *field = &pair->field;
     const bool eam = pair->potential.style >= MD_STYLE_EAM;
-    if (pair->potential.style == MD_STYLE_NONE)
-        return qn_fail(QN_BAD_INPUT, "a run needs a potential; put pair_style first");
+    if (pair->potential.style == MD_STYLE_NONE) QN_TRY(do_without_pairs(pair));
+    pair->special = 0;
     md_free_field(pair);
     if (pair->potential.model) {
         *field = (md_force_field){.style = MD_STYLE_MODEL};
@@ -51,7 +62,9 @@ qn_status md_pair_prepare(md_pair *pair, md_list_request *request) {
         QN_TRY(md_prepare_masses(sys));
         return pair->potential.model->prepare(pair, request);
     }
-    pair->flops_a_pair = eam ? 57 : md_pairwise_style_of(pair->potential.style)->flops;
+    const md_pairwise_style *pairwise = md_pairwise_style_of(pair->potential.style);
+    pair->flops_a_pair = eam ? 57 : pairwise->flops;
+    pair->special = eam || pairwise->of_nuclei ? MD_KEEPS_WHOLE : MD_SCALES;
     *field = (md_force_field){.style = eam ? MD_STYLE_EAM : pair->potential.style};
     QN_TRY(eam ? md_prepare_eam(pair) : md_prepare_pairwise(pair));
     QN_TRY(md_prepare_masses(sys));

@@ -40,6 +40,10 @@ typedef struct {
 
 extern const md_engine md_atom_engine, md_cluster_engine, md_tile_engine;
 
+/* What a potential, or any of its parts, does with a pair to which special_bonds gives a weight: it
+ * scales it; or keeps it whole unless its weights are both 0; and it may be unable to lose it. */
+enum { MD_SCALES = 1, MD_KEEPS_WHOLE = 2, MD_NEEDS_ALL = 4 };
+
 struct md_pair {
     md_system *sys;
     md_neighbor *lists;
@@ -55,6 +59,7 @@ struct md_pair {
     bool stepping;         /* these forces are a step's own, and not those of a set-up or a check */
     const md_verlet *step; /* what the fixes will do, for md_pair_prepare; NULL outside a run */
     double flops_a_pair;
+    int special; /* MD_SCALES and its like */
     md_force_field field;
     qn_f64_3d splines[3];
     qn_f64_1d slope; /* EAM: of each atom's embedding energy, ghosts included */

@@ -1,4 +1,5 @@
-/* pair_style zero: no forces, but ghosts and lists as far as a cutoff. */
+/* pair_style zero: no forces, but ghosts and lists as far as a cutoff. pair_style none has only the
+ * ghosts that bonds need. */
 #include <stdlib.h>
 
 #include "pair/pair.h"
@@ -71,3 +72,27 @@ const md_model md_zero_model = {.short_name = "zero",
                                 .tally_each_atom = tally_each_atom,
                                 .write_restart = write_restart,
                                 .read_restart = read_restart};
+
+static qn_status no_settings(QN_UNUSED md_pair *pair, QN_UNUSED qn_args *args) {
+    return QN_OK;
+}
+
+static qn_status no_coeff(QN_UNUSED md_pair *pair, QN_UNUSED qn_span first,
+                          QN_UNUSED qn_span second, QN_UNUSED qn_args *args) {
+    return qn_fail(QN_BAD_INPUT, "pair_style none has no coefficients; name another style first");
+}
+
+static qn_status prepare_for_bonds(md_pair *pair, md_list_request *request) {
+    pair->potential.cutoff = md_usual_bond_reach(&pair->bonds.potential, pair->sys->bonds.types);
+    QN_TRY(prepare(pair, request));
+    request->list2 = 0;
+    return QN_OK;
+}
+
+const md_model md_none_model = {.short_name = "none",
+                                .settings = no_settings,
+                                .coeff = no_coeff,
+                                .destroy = destroy,
+                                .prepare = prepare_for_bonds,
+                                .direct_force = direct_force,
+                                .tally_each_atom = tally_each_atom};

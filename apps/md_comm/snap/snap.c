@@ -82,6 +82,7 @@ static qn_status prepare(md_pair *pair, md_list_request *request) {
     QN_TRY(qn_comm_agree(sys->comm, md_make_snap_tables(sys->exec, &snap->files, snap->element_of,
                                                         sys->types, &snap->tables)));
     pair->engine = &md_snap_engine;
+    pair->special = MD_KEEPS_WHOLE | MD_NEEDS_ALL;
     pair->field.well_depth = md_electronvolt(pair);
     md_request_cutoff(pair, request);
     request->reads_types = true;

@@ -47,6 +47,8 @@ def write_files(folder):
 MOLECULES = "atom_style bond\nread_data data.molecules\nneighbor 0.4 bin\n"
 BEADS = "pair_style lj/cut 1.12\npair_modify shift yes\npair_coeff * * 1 1\n"
 UNLIKE = "pair_style lj/cut 2\npair_coeff 1 1 1 0.9\npair_coeff 2 2 0.7 1 1.6\n"
+MIXTURE = "pair_style hybrid/overlay lj/cut 1.5 morse 2\npair_coeff * * lj/cut 1 0.9\n"
+MIXTURE += "pair_coeff * 2 morse 0.4 3 1.1\n"
 FENE = "bond_style fene\nbond_coeff 1 30 1.5 1 1\nbond_coeff 2 20 1.5 0.8 1.05\n"
 SPRINGS = "bond_style harmonic\nbond_coeff 1 80 1\nbond_coeff 2 50 1.1\n"
 WARM = moving(1, lists=CHECKED)
@@ -99,6 +101,17 @@ SYSTEMS = {
     + "pair_style eam\npair_coeff 1 1 a.eam\nbond_style harmonic\nbond_coeff 1 2 2.5\n"
     + "group few id 1:40\nspecial_bonds lj/coul 0 1 1\ncreate_bonds many few few 1 0 2.6\n"
     + (moving(600, lists=CHECKED) + run(30, COLUMNS)),
+    "zbl keeps weighted pairs whole": "units metal\nspecial_bonds lj 0 0.5 1\n"
+    + (MOLECULES + "pair_style zbl 1.2 1.8\npair_coeff * * 2 2\n" + SPRINGS + WARM)
+    + ("timestep 0.0002\n" + run(5, COLUMNS)),
+    "hybrid with bonds": "special_bonds lj 0 0 1\n"
+    + (MOLECULES + MIXTURE + FENE + WARM + run(30, COLUMNS)),
+    "no pair style": (MOLECULES + SPRINGS + WARM + "comm_modify cutoff 2\n" + run(20, COLUMNS)),
+    "pair style none": CHAINS + "pair_style none\n" + run(20, COLUMNS),
+    "no bond is made twice": (
+        MOLECULES + "pair_style zero 1.5\npair_coeff * *\n" + SPRINGS + WARM
+    ).replace("data.molecules", "data.molecules extra/bond/per/atom 6 extra/special/per/atom 99")
+    + ("create_bonds many all all 1 0 1.04\n" + run(5, COLUMNS)),
     "shares of atoms": "special_bonds lj 0 0.5 1\n"
     + (MOLECULES + UNLIKE + FENE + WARM + SHARES + SHARED),
     "shares of eam": copper()

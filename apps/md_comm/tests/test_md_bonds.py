@@ -1,7 +1,7 @@
 """Bonds, exclusions and the Nose-Hoover chain against LAMMPS, and bonds that go wrong."""
 
 import pytest
-from md_bonded_systems import BEADS, CHAINS, MOLECULES, RECORD, SYSTEMS, write_files
+from md_bonded_systems import BEADS, CHAINS, MIXTURE, MOLECULES, RECORD, SYSTEMS, write_files
 
 
 @pytest.mark.parametrize(("variant", "ranks"), [("tuned", 1), ("portable", 2)])
@@ -78,6 +78,9 @@ def test_a_fene_bond_warns_and_breaks(run, backend):
         (CHAINS + "bond_coeff 3 30 1.5 1 1\n", "3"),
         (CHAINS + "bond_coeff 1 30 0 1 1\n", "R0"),
         (CHAINS + "special_bonds lj 0 2 1\n", "weight"),
+        (CHAINS + MIXTURE + "special_bonds lj 0 0.5 1\nrun 0\n", "cannot scale pairs"),
+        (CHAINS + "fix bath all langevin 1 1 1 7 omega yes\n", "`omega yes` is not supported"),
+        ("fix bath all nvt/sphere temp 1 1 1\n", "'nvt/sphere' is not supported"),
         (CHAINS + "bond_style morse\n", "morse"),
         (CHAINS + "neigh_modify exclude type 1 2\n" * 33, "at most 32 exclusions"),
     ],

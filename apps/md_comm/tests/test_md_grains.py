@@ -201,6 +201,8 @@ def test_too_long_a_timestep_fails_the_run(run):
         (packing("mixed") + hooke("1 1 1 1 1 1 limit"), "limit_damping"),
         (packing("thin") + "set atom 1 diameter 2.2\n" + FLOW, "overlap its own image"),
         (packing("mixed") + "fix move all nve/sphere update dipole\n", "update"),
+        (packing("mixed") + "mass * 2\n", "its own mass"),
+        (packing("mixed") + MOVE, "`pair_style none`"),
         (packing("mixed") + "fix move all nve/sphere disc\n", "dimension 2"),
         (packing("mixed") + FLOW + "fix weight all gravity 1 vector 0 0 0\n", "no direction"),
         ("region r block 0 3 0 3 0 3\ncreate_box 1 r\nfix 1 all freeze\n", "atom_style sphere"),

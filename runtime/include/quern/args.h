@@ -49,6 +49,9 @@ double qn_arg_real_in(qn_args *args, const char *what, double min, double max);
 /* yes, on or true; no, off or false. */
 bool qn_arg_yes_no(qn_args *args, const char *what);
 
+/* The same for a keyword of which only one setting is supported. */
+void qn_arg_only(qn_args *args, const char *what, bool setting);
+
 /* The word's index in `choices`, or in an array of names. */
 int qn_arg_choice(qn_args *args, const char *what, const char *choices);
 int qn_arg_choice_of(qn_args *args, const char *what, const char *const *names, int count);
