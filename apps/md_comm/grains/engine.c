@@ -146,7 +146,7 @@ static qn_status advance(md_pair *pair, const md_verlet *verlet) {
     md_lap(sys, MD_PAIR);
     QN_TRY(status);
 
-    /* At once, so that a device has this queued before the host waits to hear of moves. */
+    QN_TRY(md_mark_moves(pair->lists));
     QN_TRY(renew_ghosts(pair));
     grains->ghosts_current = true;
     return QN_OK;

@@ -131,6 +131,7 @@ __global__ void __launch_bounds__(threads) save_kernel(const __grid_constant__ m
     const md_history &history = job.grains.history;
     const uint32_t count = qn_fetch(job.lists.count, w.warp);
     for (int32_t n = 0; w.live && n < history.partner.extent[1]; n++) {
+        if (qn_at(history.partner, w.slot, n) == 0) break; /* and so is the rest of the row */
         qn_at(history.partner, w.slot, n) = 0;
         for (int axis = 0; axis < 3; axis++) qn_at(history.shear, w.slot, 3 * n + axis) = 0;
     }

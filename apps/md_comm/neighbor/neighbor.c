@@ -36,6 +36,7 @@ qn_status md_neighbor_create(md_ghosts *ghosts, md_neighbor *lists) {
         qn_alloc(sys->exec, "moves told", QN_PINNED, sizeof(int64_t), (void **)&lists->watch.told));
     QN_TRY(qn_zero_bytes(sys->exec, lists->watch.seen, QN_DEVICE, sizeof(int64_t)));
     *lists->watch.told = 0;
+    QN_TRY(qn_queue_event_create(sys->exec, &lists->moved));
     QN_TRY(md_partners_create(sys, &lists->partners));
     return qn_columns_add(&sys->set, QN_FIELD(&lists->built_x), "x at the build", 3, 0);
 }
@@ -94,6 +95,7 @@ qn_status md_reneighbor(md_neighbor *lists) {
     QN_TRY(md_require_partners(lists->ghosts, &lists->partners));
     md_lap(sys, MD_NEIGH);
     lists->age = lists->watched_age = 0;
+    lists->ahead = false;
     sys->script->clock.version++;
     return QN_OK;
 }
@@ -116,7 +118,12 @@ md_watch md_watch_next_step(md_neighbor *lists) {
     return lists->watch;
 }
 
-/* Whether an atom of this rank has moved half the skin. The device has no work left. */
+qn_status md_mark_moves(md_neighbor *lists) {
+    lists->ahead = lists->watched_age > 0;
+    return lists->ahead ? qn_queue_record(lists->sys->exec, lists->moved) : QN_OK;
+}
+
+/* Whether an atom of this rank has moved half the skin. Any watching kernel has finished. */
 static qn_status find_moves(const md_neighbor *lists, qn_sum_i64 *moved) {
     const md_system *sys = lists->sys;
     *moved = *lists->watch.told == lists->watch.stamp;
@@ -133,11 +140,18 @@ qn_status md_neighbor_update(md_neighbor *lists) {
     const bool forced = md_rebuild_forced(lists->ghosts);
     bool due = forced || may_rebuild(lists, lists->age);
 
+    /* A lone GPU updates its ghosts, perhaps in vain, rather than idle while the host decides. */
+    const bool early = lists->watched_age == lists->age && !lists->request.sends_itself &&
+                       sys->app->ranks == 1 && !qn_exec_is_host(sys->exec);
+    if (early) QN_TRY(md_mark_moves(lists));
+    if (early) QN_TRY(md_forward_positions(lists->ghosts));
+
     /* Where the host is about to wait for the device anyway, it is waiting for forces. */
     if (due) {
-        QN_TRY(qn_fence(sys->exec));
+        QN_TRY(lists->ahead ? qn_queue_event_await(sys->exec, lists->moved) : qn_fence(sys->exec));
         md_lap(sys, MD_PAIR);
     }
+    lists->ahead = false;
     if (due && !forced && rules->check) {
         qn_sum_i64 moved;
         QN_TRY(find_moves(lists, &moved));
@@ -147,7 +161,7 @@ qn_status md_neighbor_update(md_neighbor *lists) {
     }
     lists->builds += due;
     if (due) return md_reneighbor(lists);
-    if (lists->request.sends_itself) return QN_OK;
+    if (lists->request.sends_itself || early) return QN_OK;
     QN_TRY((lists->overlaps ? md_send_positions : md_forward_positions)(lists->ghosts));
     md_lap(sys, MD_COMM);
     return QN_OK;

@@ -5,6 +5,8 @@
 #ifndef MD_NEIGHBOR_NEIGHBOR_H
 #define MD_NEIGHBOR_NEIGHBOR_H
 
+#include <quern/queue.h>
+
 #include "ghosts/ghosts.h"
 #include "neighbor/exclusions.h"
 #include "neighbor/partners.h"
@@ -118,6 +120,8 @@ struct md_neighbor {
     qn_f64_2d built_x;   /* positions at the last build, if the rules check them */
     md_watch watch;      /* the latest that md_watch_next_step has given */
     int64_t watched_age; /* at which its finding is due; 0 for none */
+    qn_queue_event *moved; /* follows the watching kernel, if `ahead` */
+    bool ahead;
     double admitted_bytes;            /* the most that a run has been found room for */
     int64_t age;                      /* steps since the last build */
     int64_t builds, dangerous_builds; /* in this run, after its first step */
@@ -138,6 +142,10 @@ qn_status md_neighbor_update(md_neighbor *lists);
 
 /* Local. For a kernel that is about to give all atoms their positions of the next step. */
 md_watch md_watch_next_step(md_neighbor *lists);
+
+/* Local. After that kernel, for an engine that goes on to update the ghosts at once. The host then
+ * hears of moves while the device is busy with those. */
+qn_status md_mark_moves(md_neighbor *lists);
 
 /* Local. Whether some pairs that are in range must be left out. */
 static inline bool md_lists_skip_pairs(const md_neighbor *lists) {

@@ -1,5 +1,4 @@
 /* The sums that output needs. */
-#include "fixes/gains.h"
 #include "run/run.h"
 
 qn_status md_measure(md_state *md) {
@@ -13,8 +12,6 @@ qn_status md_measure(md_state *md) {
     md->context.tally = &md->tally;
     md->context.tally_age = md->script.clock.age;
     md->script.clock.version++;
-    if (md->script.run.ending && md->script.clock.step > md->script.run.first)
-        QN_TRY(md_keep_last_forces(&md->context));
     md_warn_beyond_table(&md->pair, &md->tally);
     double sum = md->tally.energy + md->tally.bond_energy;
     for (int axis = 0; axis < 3; axis++) sum += md->tally.virial[axis] + md->motion.kinetic[axis];

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 
+#include "fixes/gains.h"
 #include "io/io.h"
 #include "pair/forces.h"
 #include "run/verify.h"
@@ -154,6 +155,7 @@ qn_status md_run(md_state *md, qn_run planned) {
     md->pairs = (double)halves / 2;
     md->nlocal = (double)md->sys.nlocal;
     md->nghost = (double)md->ghosts.received;
+    if (run->last > run->first) QN_TRY(md_keep_last_forces(&md->context));
     QN_TRY(md_finish_audit(md, &audit));
     return qn_require_checks(app);
 }
