@@ -50,6 +50,7 @@ QN_REDUCE_KERNEL(md_sum_noise, k, n, sum, md_added) {
 }
 
 QN_REDUCE_KERNEL(md_bath_power, k, i, power, qn_sum_f64) {
+    if (md_kick_of(&k->of.verlet, &k->of.atoms, i) == 0) return; /* as in a fused step */
     for (int axis = 0; md_is_subject(&k->of, i) && axis < 3; axis++)
         *power += qn_at(k->kept, i, axis) * qn_at(k->of.atoms.v, i, axis);
 }

@@ -30,6 +30,7 @@ QN_REDUCE_KERNEL(md_weighted_pairs, k, i, tally, md_tally) {
     md_vectors f = md_load_vectors(&atoms->f, md_one_slot(i));
     md_lane_tally lanes = {0};
     for (int entry = 0; entry < k->partners.width; entry++) {
+        if (qn_at(k->partners.slot, i, entry) == i) continue; /* a hole has no distances */
         const int32_t j = md_unlisted_partner(&k->partners, i, entry);
         if (j == i) continue;
         const double weight = k->weight[md_bonds_apart(&k->partners, i, entry)];

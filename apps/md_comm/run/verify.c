@@ -73,6 +73,15 @@ static bool fixes_change_forces(const md_state *md) {
     return false;
 }
 
+/* A build settles which image of a bonded pair is special. Another may since have come nearer. */
+static bool special_images_may_change(const md_state *md) {
+    const md_box *box = &md->sys.box;
+    bool narrow = false;
+    for (int axis = 0; axis < box->dimension; axis++)
+        narrow |= box->periodic[axis] && box->length[axis] < 2 * md->ghosts.range;
+    return narrow && md->lists.partners.unlisted != 0;
+}
+
 qn_status md_begin_audit(md_state *md, md_audit *audit) {
     md_tally tally = md->tally;
     QN_TRY(md_compare_forces(md, &audit->forces));
@@ -85,7 +94,7 @@ qn_status md_finish_audit(md_state *md, md_audit *audit) {
     if (takes_steps(md)) {
         const qn_stopwatch watch = md->script.run.watch;
         if (!fixes_change_forces(md) && md->pair.engine->mover == MD_MOVES_POINTS &&
-            md_lists_are_current(&md->lists))
+            md_lists_are_current(&md->lists) && !special_images_may_change(md))
             QN_TRY(md_compare_forces(md, &audit->forces));
         QN_TRY(md_reneighbor(&md->lists));
         QN_TRY(md_try_step(md, &audit->forces, &tally));

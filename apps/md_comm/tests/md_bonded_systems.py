@@ -93,6 +93,9 @@ SYSTEMS = {
     "network in a small box": bonded(crystal("0 3 0 3 0 3", "sc 0.8") + LJ)
     + ("bond_style harmonic\nbond_coeff 1 40 1.05\n" + network(1.1, "lj 0 1 1"))
     + (WARM + run(60, COLUMNS)),
+    "partners half a box apart": bonded(crystal("0 4 0 4 0 4", "sc 0.8") + LJ)
+    + "displace_atoms all random 0.002 0.002 0.002 5\nbond_style harmonic\nbond_coeff 1 40 1.05\n"
+    + (network(1.1, "lj 0 0 1") + WARM + run(4, COLUMNS)),
     "flat network": "dimension 2\nboundary p s p\n"
     + bonded(crystal("0 6 0 4 -0.2 0.2", "hex 0.9") + LJ)
     + ("bond_style harmonic\nbond_coeff 1 40 1.1\n" + network(1.2, "lj 0 1 1"))

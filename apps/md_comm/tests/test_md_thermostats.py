@@ -118,3 +118,13 @@ def test_a_chain_goes_on_from_a_restart_file(run):
 )
 def test_bad_thermostats_are_refused(run, fixes, message):
     assert message in run("md_comm", TWO_TYPES + HALVES + fixes, status=1).error
+
+
+def test_the_tally_is_the_same_with_any_output(run):
+    """Some atoms have velocities, but no fix moves them."""
+    deck = TWO_TYPES + STARTED + "group light type 1\nfix move light nve\n"
+    deck += "fix bath all langevin 1 1 0.5 7 tally yes\nthermo_style custom step f_bath\n"
+    deck += "thermo_modify format float %.15g\n"
+    both = "".join(f'clear\nprint "SYSTEM {n}"\n{deck}thermo {n}\nrun 10\n' for n in (0, 1))
+    rows = thermo_rows(run("md_comm", both).stdout)
+    assert rows["0"][-1] == pytest.approx(rows["1"][-1], rel=1e-11)
