@@ -183,12 +183,14 @@ QN_INLINE unsigned find_saved(const md_block_job *k, const uint64_t *pairs, int3
     const qn_i64_2d partner = k->g.history.partner;
     unsigned found = 0;
     int64_t any = 1;
+    int64_t row[QN_PACK];
+    QN_EACH_LANE(lane) row[lane] = md_history_row(&k->g, k->first + (int64_t)(pairs[lane] >> 32));
     for (int32_t n = 0; n < partner.extent[1] && any; n++) {
-        const int64_t *keys = &qn_at(partner, k->first, n), *tags = k->g.tag.data;
+        const int64_t *keys = &qn_at(partner, 0, n), *tags = k->g.tag.data;
         unsigned alike = 0;
         any = 0;
         QN_EACH_LANE(lane) {
-            const int64_t key = keys[pairs[lane] >> 32];
+            const int64_t key = keys[row[lane]];
             alike |= (unsigned)md_key_has_tag(key, tags[MD_OTHER_IN(pairs[lane])]) << lane;
             any |= key;
         }
@@ -214,7 +216,8 @@ static void restore_block(const md_block_job *k) {
             const int64_t i = k->first + (int64_t)MD_PLACE_IN(k->pairs[p + lane]);
             number++;
             for (int axis = 0; axis < 3; axis++)
-                k->shear[axis][number] = MD_AT(k->g.history.shear, i, 3 * which[lane] + axis);
+                k->shear[axis][number] =
+                    MD_AT(k->g.history.shear, md_history_row(&k->g, i), 3 * which[lane] + axis);
         }
     }
 }

@@ -17,6 +17,15 @@ QN_KERNEL(md_describe_spheres, k, i) {
     qn_at(g->tag, i) = qn_at(g->history.tag, i);
 }
 
+typedef struct {
+    qn_i32_1d row;
+} md_number_rows_args;
+QN_DECLARE_KERNEL(md_number_rows);
+
+QN_SIMD_KERNEL(md_number_rows, k, i) {
+    qn_at(k->row, i) = (int32_t)i;
+}
+
 #if QN_PASS_HOST
 #include <stdlib.h>
 
@@ -54,6 +63,23 @@ static qn_status before_exchange(void *listener) {
     return md_save_history(listener);
 }
 
+static void leave_rows(md_grains *grains, bool behind) {
+    qn_columns *set = &grains->pair->sys->set;
+    grains->left_behind = behind;
+    qn_columns_set_flag(set, &grains->history.partner, QN_UNIFORM, behind);
+    qn_columns_set_flag(set, &grains->history.shear, QN_UNIFORM, behind);
+}
+
+/* The history is most of a sphere's bytes. Within a step it is read once more and then written
+ * anew, so the sort moves only the number of each row. */
+static qn_status before_sort(void *listener) {
+    md_grains *grains = listener;
+    const md_system *sys = grains->pair->sys;
+    if (!grains->pair->stepping) return QN_OK;
+    leave_rows(grains, true);
+    return qn_launch(sys->exec, md_number_rows, sys->set.count, .row = grains->row);
+}
+
 qn_status md_restore_springs(md_grains *grains) {
     grains->unsaved = grains->ghosts_current = false;
     return grains->schedule->restore(grains);
@@ -83,7 +109,9 @@ static qn_status build(md_neighbor *lists) {
     const md_grain_search search = {lists->ghosts->cells.grid, lists->request.exclusions,
                                     lists->rules.skin, grains->largest_radius};
     QN_TRY(grains->schedule->build(grains, &search));
-    return md_restore_springs(grains);
+    QN_TRY(md_restore_springs(grains));
+    leave_rows(grains, false);
+    return QN_OK;
 }
 
 static qn_status count_half_pairs(md_neighbor *lists, int64_t *halves) {
@@ -173,6 +201,7 @@ qn_status md_start_grains(md_grains *grains) {
     grains->stepped_energy = NAN;
     pair->engine = &engine;
     pair->lists->before_exchange = before_exchange;
+    pair->lists->before_sort = before_sort;
     pair->lists->listener = grains;
 
     const qn_field *earlier = qn_columns_find(set, "contact_partner");
@@ -181,6 +210,7 @@ qn_status md_start_grains(md_grains *grains) {
     QN_TRY(add_rows(set, &grains->history, width));
     QN_TRY(qn_columns_add(set, QN_FIELD(&grains->mass), "signed mass", 1, QN_GHOST_ROOM));
     QN_TRY(qn_columns_add(set, QN_FIELD(&grains->tag), "ghosts' tags", 1, QN_GHOST_ROOM));
+    QN_TRY(qn_columns_add(set, QN_FIELD(&grains->row), "history row", 1, QN_MIGRATES));
     if (!pair->each_atom) return QN_OK;
     return qn_columns_add(set, QN_FIELD(&grains->virial), "virial of contacts", 6, 0);
 }
@@ -192,7 +222,8 @@ void md_stop_grains(md_grains *grains) {
     grains->schedule->destroy(grains);
     free(grains->lists);
     grains->lists = pair->lists->listener = NULL;
-    pair->lists->before_exchange = NULL;
+    pair->lists->before_exchange = pair->lists->before_sort = NULL;
+    qn_columns_remove(set, &grains->row);
     qn_columns_remove(set, &grains->mass);
     qn_columns_remove(set, &grains->tag);
     qn_columns_remove(set, &grains->virial);

@@ -25,7 +25,13 @@ typedef struct {
     qn_i64_1d tag;   /* as in the history; ghosts included */
     double diameter; /* if all spheres have the same, and else 0 */
     md_history history;
+    qn_i32_1d
+        row; /* where each sphere's contacts are in the history; without data if in its slot */
 } md_grain_arrays;
+
+QN_KERNEL_INLINE int64_t md_history_row(const md_grain_arrays *g, int64_t i) {
+    return g->row.data ? qn_fetch(g->row, i) : i;
+}
 
 /* What a build reads. A pair is listed if the gap between its surfaces is within the skin. */
 typedef struct {
@@ -72,6 +78,8 @@ struct md_grains {
     double diameter, largest_radius;
     qn_f64_1d mass;
     qn_i64_1d tag;
+    qn_i32_1d row;
+    bool left_behind;      /* the history's rows have not followed the latest sort */
     qn_f64_2d virial;      /* of each sphere, if a compute needs it */
     double spring_energy;  /* on this rank, at the latest tally */
     double stepped_energy; /* at that of a step whose lists lacked no pair, and else NaN */
@@ -124,7 +132,7 @@ QN_KERNEL_INLINE void md_save_contact(const md_grain_arrays *g, int64_t i, int32
 /* Whether sphere i's n-th saved contact is with j. */
 QN_KERNEL_INLINE bool md_is_saved_contact(const md_grain_arrays *g, int64_t i, int32_t n,
                                           int64_t j) {
-    const int64_t key = qn_fetch(g->history.partner, i, n);
+    const int64_t key = qn_fetch(g->history.partner, md_history_row(g, i), n);
     if (!md_key_has_tag(key, qn_fetch(g->tag, j))) return false;
     double d[3];
     md_find_offset(g, i, j, d);
@@ -146,6 +154,7 @@ static inline md_grain_arrays md_grain_arrays_of(const md_grains *grains) {
                               .tag = grains->tag,
                               .diameter = grains->diameter,
                               .history = grains->history};
+    if (grains->left_behind) arrays.row = grains->row;
     arrays.law.dt = pair->stepping ? pair->step->dt : 0;
     return arrays;
 }

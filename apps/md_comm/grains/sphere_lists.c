@@ -75,10 +75,11 @@ QN_REDUCE_KERNEL(md_save_springs, k, i, most, qn_max_i32) {
 QN_KERNEL(md_restore_sphere, k, i) {
     const md_history *history = &k->grains.history;
     const int32_t count = qn_fetch(k->lists.count, i);
-    for (int32_t n = 0; n < history->partner.extent[1] && qn_fetch(history->partner, i, n); n++) {
-        const md_spring spring = {{qn_fetch(history->shear, i, 3 * n),
-                                   qn_fetch(history->shear, i, 3 * n + 1),
-                                   qn_fetch(history->shear, i, 3 * n + 2)},
+    const int64_t row = md_history_row(&k->grains, i);
+    for (int32_t n = 0; n < history->partner.extent[1] && qn_fetch(history->partner, row, n); n++) {
+        const md_spring spring = {{qn_fetch(history->shear, row, 3 * n),
+                                   qn_fetch(history->shear, row, 3 * n + 1),
+                                   qn_fetch(history->shear, row, 3 * n + 2)},
                                   k->lists.stamp};
         for (int32_t entry = 0; entry < count; entry++)
             if (md_is_saved_contact(&k->grains, i, n, qn_fetch(k->lists.neighbor, i, entry)))

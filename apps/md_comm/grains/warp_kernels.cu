@@ -91,24 +91,26 @@ __global__ void __launch_bounds__(threads) restore_kernel(const __grid_constant_
     if (w.idle()) return;
     const md_history &history = job.grains.history;
     const uint32_t count = qn_fetch(job.lists.count, w.warp);
+    const int32_t own_row = (int32_t)md_history_row(&job.grains, w.slot);
     int32_t saved = 0;
-    while (saved < history.partner.extent[1] && qn_fetch(history.partner, w.slot, saved)) saved++;
+    while (saved < history.partner.extent[1] && qn_fetch(history.partner, own_row, saved)) saved++;
     for (uint32_t p = 0, springs = 0; p < count; p += MD_WARP) {
         const uint32_t pair = w.pair(p + w.lane), i = w.first + pair % MD_WARP;
         int32_t n = __shfl_sync(all_lanes, saved, pair % MD_WARP) - 1;
+        const int32_t row = __shfl_sync(all_lanes, own_row, pair % MD_WARP);
         if (p + w.lane >= count) n = -1;
         if (n >= 0) {
             const int64_t tag = qn_fetch(job.grains.tag, pair / MD_WARP);
             for (; n >= 0; n--) {
                 /* In two stages, so that lanes which find a tag go on together. */
-                while (n >= 0 && !md_key_has_tag(qn_fetch(history.partner, i, n), tag)) n--;
+                while (n >= 0 && !md_key_has_tag(qn_fetch(history.partner, row, n), tag)) n--;
                 if (n < 0 || md_is_saved_contact(&job.grains, i, n, pair / MD_WARP)) break;
             }
         }
         const uint32_t bits = __ballot_sync(all_lanes, n >= 0);
         double *spring = w.spring(springs + w.rank(bits), job.lists.side);
         for (int axis = 0; n >= 0 && axis < 3; axis++)
-            spring[axis * MD_WARP] = qn_fetch(history.shear, i, 3 * n + axis);
+            spring[axis * MD_WARP] = qn_fetch(history.shear, row, 3 * n + axis);
         if (w.lane == 0) w.touched()[p / MD_WARP] = bits;
         springs += __popc(bits);
     }

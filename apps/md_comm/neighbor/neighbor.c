@@ -84,6 +84,7 @@ qn_status md_reneighbor(md_neighbor *lists) {
     QN_TRY(md_exchange_atoms(lists->ghosts));
     if (lists->ghosts->reshaped && lists->form->plan) lists->form->plan(lists);
     md_lap(sys, MD_COMM);
+    if (lists->before_sort) QN_TRY(lists->before_sort(lists->listener));
     QN_TRY(md_sort_atoms(sys, &lists->ghosts->cells));
     md_lap(sys, MD_NEIGH);
     QN_TRY(md_mark_exclusions(sys, &lists->rules.exclude, &lists->request.exclusions));

@@ -107,9 +107,9 @@ struct md_neighbor {
     const md_list_form *form;
     md_list_request request;
 
-    /* Optional, for a model that keeps something for each listed pair. It is called before every
-     * rebuilding, while the atoms still have their slots. */
-    qn_status (*before_exchange)(void *listener);
+    /* Optional, for a model that keeps something for each listed pair. Every rebuilding calls the
+     * first while the atoms still have their slots, and the second once they have their ranks. */
+    qn_status (*before_exchange)(void *listener), (*before_sort)(void *listener);
     void *listener;
 
     md_partner_slots partners;
