@@ -45,6 +45,10 @@ need_build_tools() {
     need "python3 python3-venv" python3 -c 'import ensurepip'
 }
 
+need_test_modules() {
+    need_modules numpy h5py scipy matplotlib pytest
+}
+
 need_cross_tools() {
     need "gcc-aarch64-linux-gnu libc6-dev-arm64-cross" command -v aarch64-linux-gnu-gcc
     need qemu-user command -v qemu-aarch64
