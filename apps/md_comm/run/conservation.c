@@ -99,7 +99,11 @@ static void check_energy(md_state *md, const md_audit *audit, const md_energies 
     const double share = fmin(sudden_share + share_a_step * steps_of(md), 1);
     const double carried = gains->energy != 0 ? carried_share * fmax(available, bath) : 0;
     const double rounding = audit->forces.mean_limit * md_box_extent(&md->sys.box);
-    const double limit = available * share + carried * steps_of(md) + rounding;
+
+    /* A wall that holds atoms at rest turns them within a step, and is off by a kick's energy. */
+    const double kick = gains->momentum_size / fmax(steps_of(md), 1);
+    const double turning = md->sys.units.mvv2e * kick * kick / (audit->motion.mass * atoms);
+    const double limit = available * share + turning + carried * steps_of(md) + rounding;
     const double drift =
         unexplained(md, audit, last - first + (total(now) - total(then) - gains->energy) / atoms);
     qn_check(md->sys.app, "energy_drift", drift, limit);

@@ -124,6 +124,27 @@ def test_fixes_do_not_hide_a_breakdown(run, rest):
     assert not result.checks["energy_drift"].passed
 
 
+def test_atoms_at_rest_on_a_reflecting_wall_pass_the_checks(run):
+    deck = """
+boundary p p f
+lattice sc 0.1
+region floor block 0 3 0 3 0 0.9
+create_box 1 floor
+create_atoms 1 box
+mass 1 1
+pair_style lj/cut 1
+pair_coeff * * 0 1
+fix 1 all nve
+fix 2 all gravity 1 vector 0 0 -1
+fix 3 all wall/reflect zlo EDGE
+run 1
+run 2
+run 100
+"""
+    drift = run("md_comm", deck).checks["energy_drift"]
+    assert abs(drift.value) <= drift.limit < 1e-3
+
+
 def test_an_atom_that_passes_a_wall_fails_the_run(run, backend):
     deck = DROP + "velocity all set -400 0 0\nfix 1 all wall/lj93 xlo -0.4 1 1 1\nrun 1\n"
     deck = deck.replace("fix move", "neigh_modify once yes\nfix move")
