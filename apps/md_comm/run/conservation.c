@@ -101,7 +101,7 @@ static void check_energy(md_state *md, const md_audit *audit, const md_energies 
     const double rounding = audit->forces.mean_limit * md_box_extent(&md->sys.box);
 
     /* A wall that holds atoms at rest turns them within a step, and is off by a kick's energy. */
-    const double kick = gains->momentum_size / fmax(steps_of(md), 1);
+    const double kick = audit->first_impulse;
     const double turning = md->sys.units.mvv2e * kick * kick / (audit->motion.mass * atoms);
     const double limit = available * share + turning + carried * steps_of(md) + rounding;
     const double drift =
@@ -120,6 +120,13 @@ static qn_status find_energies(md_state *md, const md_tally *tally, md_energies 
 qn_status md_note_conserved(md_state *md, md_audit *audit, const md_tally *tally) {
     audit->motion = md->motion;
     return find_energies(md, tally, &audit->energies);
+}
+
+qn_status md_note_first_impulse(md_state *md, md_audit *audit) {
+    QN_TRY(md_settle_ledger(&md->context));
+    const double of_half = md->context.gains.momentum_size;
+    audit->first_impulse = 2 * qn_comm_reduce_f64(md->sys.comm, QN_OP_SUM, of_half);
+    return QN_OK;
 }
 
 static qn_status collect_gains(md_state *md) {

@@ -20,6 +20,7 @@ typedef struct {
     int64_t atoms;
     md_motion motion;
     md_energies energies;
+    double first_impulse; /* the size of the fixes' in a step, as the run began */
     md_force_error forces;
 } md_audit;
 
@@ -31,5 +32,8 @@ qn_status md_tally_conserved(md_state *md, md_tally *tally);
  * its end. What the fixes gave is allowed for. */
 qn_status md_note_conserved(md_state *md, md_audit *audit, const md_tally *tally);
 qn_status md_check_conservation(md_state *md, const md_audit *audit, const md_tally *tally);
+
+/* Once the fixes have added a run's first forces. */
+qn_status md_note_first_impulse(md_state *md, md_audit *audit);
 
 #endif

@@ -115,6 +115,7 @@ static qn_status set_up(md_state *md, md_audit *audit) {
     QN_TRY(md_measure(md));
     QN_TRY(md_begin_audit(md, audit));
     QN_TRY(run_fixes(md, MD_POST_FORCE));
+    QN_TRY(md_note_first_impulse(md, audit));
     QN_TRY(qn_dumps_open(&md->script));
     QN_TRY(md_begin_thermo(md));
     QN_TRY(write_output(md));
