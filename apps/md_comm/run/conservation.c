@@ -100,9 +100,11 @@ static void check_energy(md_state *md, const md_audit *audit, const md_energies 
     const double carried = gains->energy != 0 ? carried_share * fmax(available, bath) : 0;
     const double rounding = audit->forces.mean_limit * md_box_extent(&md->sys.box);
 
-    /* A wall that holds atoms at rest turns them within a step, and is off by a kick's energy. */
-    const double kick = audit->first_impulse;
-    const double turning = md->sys.units.mvv2e * kick * kick / (audit->motion.mass * atoms);
+    /* A wall that holds atoms at rest turns them within a step, and is off by the energy of
+     * the impulse that reverses a kick. */
+    const double reversal = 2 * audit->first_impulse;
+    const double turning =
+        0.5 * md->sys.units.mvv2e * reversal * reversal / (audit->motion.mass * atoms);
     const double limit = available * share + turning + carried * steps_of(md) + rounding;
     const double drift =
         unexplained(md, audit, last - first + (total(now) - total(then) - gains->energy) / atoms);
