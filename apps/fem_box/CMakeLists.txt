@@ -1,5 +1,9 @@
 add_library(fem_box_parts STATIC)
-quern_add_styles(fem_box_parts mesh basis operators assembly solvers runs)
+quern_add_styles(fem_box_parts mesh basis operators operators/tensor assembly solvers runs)
+if(QUERN_HAVE_CUDA)
+  file(GLOB tuned_kernels CONFIGURE_DEPENDS operators/tensor/*.cu)
+  target_sources(fem_box_parts PRIVATE ${tuned_kernels})
+endif()
 target_include_directories(fem_box_parts PUBLIC .)
 target_link_libraries(fem_box_parts PUBLIC Quern::app)
 

@@ -11,12 +11,12 @@ static qn_status command_run(void *state, qn_args *args) {
     qn_app *app = study->app;
     fem_run *run = &study->last;
     QN_TRY(qn_args_end(args));
-    if (study->settings.mesh.order == 0)
-        return qn_fail(QN_BAD_INPUT, "there is no mesh; put 'mesh NX NY NZ' before run");
+    fem_settings settings = study->settings;
+    QN_TRY(fem_settle(&settings));
 
     study->has_results = false;
     fem_run_release(app->exec, run);
-    run->settings = study->settings;
+    run->settings = settings;
     QN_TRY(fem_require_room(app, &run->settings));
     fem_describe_mesh(app, &run->settings);
     QN_TRY(run->settings.problem == FEM_PROBLEM_FIXTURE ? fem_run_fixture(app, run)
@@ -37,11 +37,14 @@ static void destroy(void *state) {
 }
 
 static const qn_command commands[] = {
-    {"mesh", "NX NY NZ [order 1|2] [decompose node|elem] [bubble AX AY AZ]",
+    {"mesh",
+     "NX NY NZ [order P] [decompose node|elem] [bubble AX AY AZ] [kershaw EPS] [shuffle yes|no]",
      "cut the unit cube into hexahedra", fem_command_mesh},
-    {"problem", "minife|fenl|manufactured|fixture", "choose the equation, or the mesh alone",
-     fem_command_problem},
-    {"operator", "csr|stored|free", "choose how the matrix is kept", fem_command_operator},
+    {"problem", "minife|fenl|manufactured|bp1|bp2|bp3|bp4|bp5|bp6|fixture",
+     "choose the equation, or the mesh alone", fem_command_problem},
+    {"operator", "csr|stored|free|tensor", "choose how the matrix is kept", fem_command_operator},
+    {"geometry", "stored|recomputed",
+     "choose whether a bake-off problem keeps its geometric factors", fem_command_geometry},
     {"precond", "none|jacobi|multigrid", "choose the preconditioner", fem_command_precond},
     {"cg", "[tol T] [maxit N] [print N]", "when CG stops; tol 0 takes exactly maxit iterations",
      fem_command_cg},
@@ -51,15 +54,16 @@ static const qn_command commands[] = {
     {0}};
 
 int main(int argc, char **argv) {
-    const qn_program program = {.name = "fem_box",
-                                .summary = "Finite elements on a box: miniFE's and FENL's problems",
-                                .variants = "tuned|portable",
-                                .language = {.commands = commands},
-                                .stops_on_signal = true,
-                                .finishes_after_failure = true,
-                                .state_bytes = sizeof(fem_study),
-                                .start = start,
-                                .finish = finish,
-                                .destroy = destroy};
+    const qn_program program = {
+        .name = "fem_box",
+        .summary = "Finite elements on a box: miniFE's, FENL's and CEED's problems",
+        .variants = "tuned|portable",
+        .language = {.commands = commands},
+        .stops_on_signal = true,
+        .finishes_after_failure = true,
+        .state_bytes = sizeof(fem_study),
+        .start = start,
+        .finish = finish,
+        .destroy = destroy};
     return qn_app_main(&program, argc, argv);
 }

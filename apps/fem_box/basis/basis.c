@@ -2,33 +2,17 @@
 
 #include <math.h>
 
-/* The polynomial that is 1 at knots[a] and 0 at the others, with its slope, at x. */
-static double lagrange(const double *knots, int count, int a, double x, double *slope) {
-    double value = 1;
-    *slope = 0;
-    for (int b = 0; b < count; b++) {
-        if (b == a) continue;
-        *slope = (*slope * (x - knots[b]) + value) / (knots[a] - knots[b]);
-        value *= (x - knots[b]) / (knots[a] - knots[b]);
-    }
-    return value;
-}
+#include "basis/tensor_basis.h"
 
 fem_line_basis fem_basis_of_order(int order) {
-    const double two = 0.5 / sqrt(3.0), three = 0.5 * sqrt(0.6);
-    const struct {
-        double nodes[FEM_MAX_LINE_NODES], points[FEM_MAX_LINE_NODES], weights[FEM_MAX_LINE_NODES];
-    } rules[FEM_MAX_ORDER] = {
-        {{0, 1}, {0.5 - two, 0.5 + two}, {0.5, 0.5}},
-        {{0, 0.5, 1}, {0.5 - three, 0.5, 0.5 + three}, {5.0 / 18, 8.0 / 18, 5.0 / 18}}};
-    const double *nodes = rules[order - 1].nodes, *points = rules[order - 1].points;
-
+    const fem_tensor_basis whole = fem_tensor_basis_of(order, FEM_GAUSS, order + 1);
     fem_line_basis basis = {0};
     for (int q = 0; q <= order; q++) {
-        basis.weight[q] = rules[order - 1].weights[q];
+        basis.weight[q] = whole.weight[q];
         for (int a = 0; a <= order; a++) {
-            basis.value.of[q][a] = lagrange(nodes, order + 1, a, points[q], &basis.slope.of[q][a]);
-            lagrange(points, order + 1, a, points[q], &basis.derivative.of[q][a]);
+            basis.value.of[q][a] = whole.value.of[q][a];
+            basis.slope.of[q][a] = whole.slope.of[q][a];
+            basis.derivative.of[q][a] = whole.derivative.of[q][a];
         }
     }
     return basis;

@@ -1,5 +1,7 @@
 #include "commands/commands.h"
 
+#include "mesh/points.h"
+
 #define READ_CHOICE(args, what, names) qn_arg_choice_of(args, what, names, QN_COUNT_OF(names))
 
 static fem_settings *settings_of(void *state) {
@@ -28,15 +30,21 @@ qn_status fem_command_mesh(void *state, qn_args *args) {
         mesh.elements[axis] = qn_arg_int(args, counts[axis], 1, FEM_MAX_ELEMENTS);
     while (qn_args_left(args)) {
         if (qn_arg_is(args, "order")) {
-            mesh.order = (int)qn_arg_int(args, "order", 1, FEM_MAX_ORDER);
+            mesh.order = (int)qn_arg_int(args, "order", 1, FEM_MAX_TENSOR_ORDER);
         } else if (qn_arg_is(args, "decompose")) {
             mesh.decompose = READ_CHOICE(args, "decomposition", fem_decomposition_names);
         } else if (qn_arg_is(args, "bubble")) {
             for (int axis = 0; axis < 3; axis++) mesh.bubble[axis] = read_bubble(args);
+        } else if (qn_arg_is(args, "kershaw")) {
+            mesh.kershaw = qn_arg_real_in(args, "kershaw's epsilon", 1e-3, 1);
+        } else if (qn_arg_is(args, "shuffle")) {
+            mesh.numbering = qn_arg_yes_no(args, "shuffle") ? FEM_SHUFFLED : FEM_LEXICOGRAPHIC;
         } else {
             qn_arg_unknown(args, "keyword");
         }
     }
+    if (fem_mesh_is_skewed(&mesh) && fem_mesh_has_bubble(&mesh))
+        qn_args_fail(args, "a mesh has a bubble or the Kershaw map, not both");
     settings_of(state)->mesh = mesh;
     return qn_args_end(args);
 }
@@ -47,7 +55,14 @@ qn_status fem_command_problem(void *state, qn_args *args) {
 }
 
 qn_status fem_command_operator(void *state, qn_args *args) {
-    settings_of(state)->storage = READ_CHOICE(args, "operator", fem_operator_names);
+    settings_of(state)->storage =
+        qn_arg_choice_of(args, "operator", fem_operator_names, FEM_OPERATOR_TENSOR + 1);
+    return qn_args_end(args);
+}
+
+qn_status fem_command_geometry(void *state, qn_args *args) {
+    const char *const names[] = {"stored", "recomputed"};
+    settings_of(state)->recomputed = READ_CHOICE(args, "geometry", names);
     return qn_args_end(args);
 }
 

@@ -9,6 +9,7 @@ fem_settings fem_default_settings(void);
 qn_status fem_command_mesh(void *state, qn_args *args);
 qn_status fem_command_problem(void *state, qn_args *args);
 qn_status fem_command_operator(void *state, qn_args *args);
+qn_status fem_command_geometry(void *state, qn_args *args);
 qn_status fem_command_precond(void *state, qn_args *args);
 qn_status fem_command_cg(void *state, qn_args *args);
 qn_status fem_command_newton(void *state, qn_args *args);

@@ -103,6 +103,7 @@ fem_mesh_layout fem_layout_coarsen(const fem_mesh_layout *fine, const int64_t el
                                    int gathered) {
     fem_mesh_spec spec = fine->spec;
     spec.order = 1;
+    spec.numbering = FEM_LEXICOGRAPHIC;
     spec.decompose = FEM_DECOMPOSE_NODE;
     for (int axis = 0; axis < 3; axis++) spec.elements[axis] = elements[axis];
     return with_own_share((fem_mesh_layout){.spec = spec,

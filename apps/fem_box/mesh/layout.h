@@ -14,11 +14,16 @@ typedef enum {
     FEM_DECOMPOSE_ELEM  /* every element belongs to one rank */
 } fem_decomposition;
 
+/* Of a rank's nodes and elements; see numbering.h. */
+typedef enum { FEM_LEXICOGRAPHIC, FEM_BY_ENTITY, FEM_SHUFFLED } fem_numbering;
+
 typedef struct {
     int64_t elements[3];
-    int order; /* 1: hex8, 2: hex27 */
+    int order; /* 1: hex8, 2: hex27, and so on */
     fem_decomposition decompose;
-    double bubble[3];
+    double bubble[3]; /* for orders 1 and 2, and not with the next */
+    double kershaw;   /* that map's epsilon, or 0 for none */
+    fem_numbering numbering;
 } fem_mesh_spec;
 
 QN_INLINE int64_t fem_mesh_intervals(const fem_mesh_spec *spec, int axis) {
@@ -30,7 +35,8 @@ QN_INLINE qn_box fem_mesh_nodes(const fem_mesh_spec *spec) {
                           fem_mesh_intervals(spec, 2) + 1);
 }
 
-/* The coordinate of a plane of nodes, by the bubble map. */
+/* The coordinate of a plane of nodes, by the bubble map, for orders 1 and 2. points.h has the nodes
+ * of any mesh. */
 QN_INLINE double fem_mesh_coordinate(const fem_mesh_spec *spec, int axis, int64_t node) {
     const double s = (double)node / (double)fem_mesh_intervals(spec, axis), bump = s * (1 - s);
     return s + spec->bubble[axis] * bump * bump;

@@ -7,6 +7,11 @@
 
 #include "mesh/layout.h"
 
+/* What QN_PACK is in an executor's kernels. For host code. */
+static inline int fem_pack_width(const qn_exec *exec) {
+    return qn_exec_backend(exec) == QN_BACKEND_CUDA ? 1 : QN_PACK;
+}
+
 /* A box whose lines along x are cut into runs, one for each iteration of a kernel: whole lines on
  * the CPU, single points on the GPU. */
 typedef struct {

@@ -19,24 +19,27 @@ QN_KERNEL_3D(list_shell, k, z, y, x) {
 }
 
 typedef struct {
-    qn_const_i32_1d ghosts;
+    qn_const_i32_1d ghosts; /* or empty, if they follow each other from `first` */
+    int64_t first, component_stride;
     qn_f64_1d nodes;
 } zero_ghosts_args;
 QN_DECLARE_KERNEL(zero_ghosts);
 
-QN_KERNEL(zero_ghosts, k, g) {
-    qn_at(k->nodes, qn_at(k->ghosts, g)) = 0;
+QN_KERNEL_2D(zero_ghosts, k, component, g) {
+    const int64_t ghost = k->ghosts.extent[0] > 0 ? qn_at(k->ghosts, g) : k->first + g;
+    qn_at(k->nodes, component * k->component_stride + ghost) = 0;
 }
 
 typedef struct {
     fem_node_lattice lattice;
+    int64_t offset; /* of the component */
     qn_const_f64_1d a, b;
     double b_weight;
 } square_distance_args;
 QN_DECLARE_REDUCE(square_distance, qn_sum_f64);
 
 QN_SIMD_REDUCE_KERNEL_3D(square_distance, k, z, y, x, sum, qn_sum_f64) {
-    const int64_t i = fem_lattice_index(&k->lattice, x, y, z);
+    const int64_t i = k->offset + fem_node_index(&k->lattice, x, y, z);
     const double difference = qn_at(k->a, i) - k->b_weight * qn_at(k->b, i);
     *sum += difference * difference;
 }
@@ -107,18 +110,13 @@ static qn_status split_rows(fem_node_space *space) {
     return list_rows_around(space, lower, space->interior, &listed);
 }
 
-qn_status fem_space_create(qn_exec *exec, qn_comm *comm, qn_box unknown, fem_node_space *space) {
+static void start_space(qn_exec *exec, qn_comm *comm, qn_box unknown, int64_t guard,
+                        fem_node_space *space) {
     const fem_mesh_layout *layout = &space->layout;
     const qn_box owned = layout->owned, used = layout->used;
-    double side[3];
-    for (int axis = 0; axis < 3; axis++) side[axis] = (double)qn_box_length(used, axis);
-    const int64_t guard = (int64_t)guard_length(side, layout->spec.order);
     const bool shares_rows = layout->spec.decompose == FEM_DECOMPOSE_ELEM;
-
     space->exec = exec;
     space->comm = comm;
-    space->nodes = (qn_span){guard, guard + qn_box_volume(used)};
-    space->length = space->nodes.end + guard;
     space->lattice = (fem_node_lattice){.order = layout->spec.order,
                                         .owned = owned,
                                         .used = used,
@@ -127,14 +125,40 @@ qn_status fem_space_create(qn_exec *exec, qn_comm *comm, qn_box unknown, fem_nod
                                         .line = qn_box_length(used, 0),
                                         .plane = qn_box_length(used, 0) * qn_box_length(used, 1),
                                         .origin = guard + qn_box_number(used, 0, 0, 0)};
+}
+
+qn_status fem_space_create(qn_exec *exec, qn_comm *comm, qn_box unknown, fem_node_space *space) {
+    const fem_mesh_layout *layout = &space->layout;
+    double side[3];
+    for (int axis = 0; axis < 3; axis++) side[axis] = (double)qn_box_length(layout->used, axis);
+    const int64_t guard = (int64_t)guard_length(side, layout->spec.order);
+    start_space(exec, comm, unknown, guard, space);
+    space->nodes = (qn_span){guard, guard + qn_box_volume(layout->used)};
+    space->components = 1;
+    space->length = space->component_stride = space->nodes.end + guard;
     QN_TRY(qn_halo_create(comm, exec, &space->halo));
-    QN_TRY(fem_layout_plan(layout, FEM_USED, &used, space->halo));
+    QN_TRY(fem_layout_plan(layout, FEM_USED, &layout->used, space->halo));
     return split_rows(space);
+}
+
+qn_status fem_space_create_numbered(qn_exec *exec, qn_comm *comm, qn_box unknown, int components,
+                                    const fem_box_fixture *fixture, fem_node_space *space) {
+    start_space(exec, comm, unknown, 0, space);
+    space->lattice.ids = fixture->id_at.ro;
+    space->fixture = fixture;
+    space->halo = fixture->halo;
+    space->components = components;
+    /* An odd multiple, so that the components use different cache sets. */
+    space->component_stride =
+        (qn_ceil_div(fixture->used_nodes, FEM_NUMBERED_UNIT) | 1) * FEM_NUMBERED_UNIT;
+    space->length = components * space->component_stride;
+    space->nodes = (qn_span){0, space->length - space->component_stride + fixture->used_nodes};
+    return QN_OK;
 }
 
 void fem_space_free(fem_node_space *space) {
     if (space->exec) qn_view_free(space->exec, &space->shell);
-    qn_halo_destroy(space->halo);
+    if (!space->fixture) qn_halo_destroy(space->halo);
     *space = (fem_node_space){0};
 }
 
@@ -150,9 +174,22 @@ qn_f64_1d fem_space_nodes(const fem_node_space *space, qn_f64_1d vector) {
     return qn_view_range(vector, space->nodes.begin, space->nodes.end);
 }
 
+qn_f64_1d fem_space_component(const fem_node_space *space, qn_f64_1d vector, int component) {
+    return qn_view_range(vector, component * space->component_stride,
+                         (component + 1) * space->component_stride);
+}
+
+/* A vector as the halo takes it: (node, component). */
+static qn_status halo_field(const fem_node_space *space, qn_f64_1d vector, qn_f64_2d *field) {
+    return qn_view_wrap(space->exec, field, "nodal field", QN_DEVICE | QN_LAYOUT_LEFT,
+                        vector.data + space->nodes.begin,
+                        space->component_stride - space->nodes.begin, space->components);
+}
+
 qn_status fem_space_share_begin(const fem_node_space *space, qn_f64_1d vector) {
-    const qn_f64_1d nodes = fem_space_nodes(space, vector);
-    return qn_halo_forward_begin(space->halo, nodes);
+    qn_f64_2d field;
+    QN_TRY(halo_field(space, vector, &field));
+    return qn_halo_forward_begin(space->halo, field);
 }
 
 qn_status fem_space_share_end(const fem_node_space *space) {
@@ -165,14 +202,17 @@ qn_status fem_space_share(const fem_node_space *space, qn_f64_1d vector) {
 }
 
 static qn_status clear_ghosts(const fem_node_space *space, qn_f64_1d vector) {
-    return qn_launch(space->exec, zero_ghosts, qn_halo_received(space->halo),
-                     .ghosts = qn_halo_lists_of(space->halo)->receive_index,
-                     .nodes = fem_space_nodes(space, vector));
+    const qn_halo_lists *lists = qn_halo_lists_of(space->halo);
+    return qn_launch(
+        space->exec, zero_ghosts, qn_range_2d(space->components, qn_halo_received(space->halo)),
+        .ghosts = lists->receive_index, .first = lists->first_received,
+        .component_stride = space->component_stride, .nodes = fem_space_nodes(space, vector));
 }
 
 qn_status fem_space_collect(const fem_node_space *space, qn_f64_1d vector) {
-    const qn_f64_1d nodes = fem_space_nodes(space, vector);
-    QN_TRY(qn_halo_reverse(space->halo, nodes));
+    qn_f64_2d field;
+    QN_TRY(halo_field(space, vector, &field));
+    QN_TRY(qn_halo_reverse(space->halo, field));
     return clear_ghosts(space, vector);
 }
 
@@ -185,9 +225,14 @@ qn_status fem_space_distance(const fem_node_space *space, qn_box box, qn_const_f
                              qn_const_f64_1d b, double *distance) {
     const bool has_b = b.extent[0] > 0;
     double sum = 0;
-    QN_TRY(qn_reduce(space->exec, square_distance,
-                     fem_box_shape(qn_box_intersection(box, space->lattice.owned)), &sum,
-                     .lattice = space->lattice, .a = a, .b = has_b ? b : a, .b_weight = has_b));
+    for (int c = 0; c < space->components; c++) {
+        double part = 0;
+        QN_TRY(qn_reduce(space->exec, square_distance,
+                         fem_box_shape(qn_box_intersection(box, space->lattice.owned)), &part,
+                         .lattice = space->lattice, .offset = c * space->component_stride, .a = a,
+                         .b = has_b ? b : a, .b_weight = has_b));
+        sum += part;
+    }
     *distance = sqrt(qn_comm_reduce_f64(space->comm, QN_OP_SUM, sum));
     return QN_OK;
 }

@@ -3,6 +3,7 @@
 fem_operator_form fem_operator_form_of(fem_operator_kind kind, fem_equation equation) {
     if (kind == FEM_OPERATOR_CSR) return FEM_FORM_CSR;
     if (kind == FEM_OPERATOR_STORED) return FEM_FORM_DIAGONALS;
+    if (kind != FEM_OPERATOR_FREE) return FEM_FORM_TENSOR;
     return equation.reacts || fem_conductivity_varies(equation.kind) ? FEM_FORM_QUADRATURE
                                                                      : FEM_FORM_SEPARABLE;
 }
@@ -19,6 +20,14 @@ qn_status fem_operator_create(const fem_node_space *space, fem_equation equation
         return qn_view_create(space->exec, &op->diagonals, "matrix diagonals", QN_DEVICE,
                               fem_diagonal_count(space->lattice.order), fem_space_stride(space));
     case FEM_FORM_SEPARABLE: return fem_bands_create(space, equation.kind, &op->bands);
+    case FEM_FORM_TENSOR:
+        if (!fem_is_bake_off(equation.kind)) QN_TRY(fem_identity_create(space, &op->fixed_rows));
+        return fem_tensor_create(space,
+                                 (fem_tensor_method){.integral = fem_integral_of(equation.kind),
+                                                     .kind = equation.kind,
+                                                     .recomputed = kind == FEM_OPERATOR_RECOMPUTED,
+                                                     .tuned = tuned},
+                                 &op->tensor);
     default: return fem_action_create(space, &op->action);
     }
 }
@@ -31,6 +40,8 @@ void fem_operator_free(fem_operator *op) {
     qn_view_free(exec, &op->csr.values);
     qn_view_free(exec, &op->diagonals);
     qn_view_free(exec, &op->action.shares);
+    qn_view_free(exec, &op->fixed_rows);
+    fem_tensor_free(&op->tensor);
     for (int axis = 0; axis < 3; axis++) {
         qn_view_free(exec, &op->bands.stiffness[axis]);
         qn_view_free(exec, &op->bands.mass[axis]);
@@ -66,6 +77,12 @@ static bool has_ghost_rows(const fem_node_space *space) {
 qn_status fem_operator_apply_shared(const fem_operator *op, qn_const_f64_1d in, qn_f64_1d out,
                                     double *energy) {
     const fem_node_space *space = op->space;
+    if (op->form == FEM_FORM_TENSOR) {
+        QN_TRY(fem_tensor_apply(&op->tensor,
+                                (fem_tensor_product){.in = in, .out = out, .energy = energy}));
+        return fem_is_bake_off(op->equation.kind) ? QN_OK
+                                                  : fem_identity_product(op, in, out, energy + 1);
+    }
     if (op->form == FEM_FORM_QUADRATURE) {
         QN_TRY(fem_action_on_box(op, space->layout.elements, in));
         QN_TRY(fem_action_add_shares(op, in, out, energy));

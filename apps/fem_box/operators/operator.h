@@ -1,22 +1,30 @@
 /* The operator of a linear system, in one of the forms of formats.h or by quadrature. Rows and
- * columns of Dirichlet nodes are those of the identity. */
+ * columns of Dirichlet nodes are those of the identity, or zero in the bake-off problems, whose
+ * vectors vanish there. */
 #ifndef FEM_OPERATORS_OPERATOR_H
 #define FEM_OPERATORS_OPERATOR_H
 
 #include "operators/formats.h"
-#include "physics/problem.h"
+#include "operators/tensor/tensor.h"
 
 QN_BEGIN_C
 
 /* What a deck asks for. */
-typedef enum { FEM_OPERATOR_CSR, FEM_OPERATOR_STORED, FEM_OPERATOR_FREE } fem_operator_kind;
+typedef enum {
+    FEM_OPERATOR_CSR,
+    FEM_OPERATOR_STORED,
+    FEM_OPERATOR_FREE,
+    FEM_OPERATOR_TENSOR,
+    FEM_OPERATOR_RECOMPUTED /* the same, with `geometry recomputed` */
+} fem_operator_kind;
 
 /* How that is done. */
 typedef enum {
     FEM_FORM_CSR,
     FEM_FORM_DIAGONALS,
     FEM_FORM_SEPARABLE,
-    FEM_FORM_QUADRATURE
+    FEM_FORM_QUADRATURE,
+    FEM_FORM_TENSOR
 } fem_operator_form;
 
 /* For FEM_FORM_QUADRATURE, which applies each element's matrix without forming it. */
@@ -36,6 +44,8 @@ typedef struct {
     qn_f64_2d diagonals;
     fem_axis_bands bands;
     fem_element_action action;
+    fem_tensor_operator tensor;
+    qn_i32_1d fixed_rows; /* those of the identity that the tensor form leaves out */
 } fem_operator;
 
 fem_operator_form fem_operator_form_of(fem_operator_kind kind, fem_equation equation);
@@ -68,6 +78,11 @@ qn_status fem_csr_create(const fem_node_space *space, fem_csr_matrix *matrix) QN
 qn_status fem_bands_create(const fem_node_space *space, fem_problem_kind kind,
                            fem_axis_bands *bands) QN_MUST_CHECK;
 qn_status fem_action_create(const fem_node_space *space, fem_element_action *action) QN_MUST_CHECK;
+
+/* Lists the owned Dirichlet nodes, and copies their values to a product. */
+qn_status fem_identity_create(const fem_node_space *space, qn_i32_1d *rows) QN_MUST_CHECK;
+qn_status fem_identity_product(const fem_operator *op, qn_const_f64_1d in, qn_f64_1d out,
+                               double *energy) QN_MUST_CHECK;
 
 /* The product for a box of owned rows. */
 typedef qn_status fem_box_product(const fem_operator *op, qn_box box, qn_const_f64_1d in,

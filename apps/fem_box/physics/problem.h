@@ -14,8 +14,27 @@ typedef enum {
     FEM_PROBLEM_MINIFE,
     FEM_PROBLEM_FENL,
     FEM_PROBLEM_MANUFACTURED,
-    FEM_PROBLEM_FIXTURE
+    FEM_PROBLEM_FIXTURE,
+    FEM_PROBLEM_BP1,
+    FEM_PROBLEM_BP2,
+    FEM_PROBLEM_BP3,
+    FEM_PROBLEM_BP4,
+    FEM_PROBLEM_BP5,
+    FEM_PROBLEM_BP6
 } fem_problem_kind;
+
+/* CEED's bake-off problems: a projection, or Poisson's equation with u = 0 on all faces. */
+QN_INLINE bool fem_is_bake_off(fem_problem_kind kind) {
+    return kind >= FEM_PROBLEM_BP1;
+}
+
+QN_INLINE bool fem_is_projection(fem_problem_kind kind) {
+    return kind == FEM_PROBLEM_BP1 || kind == FEM_PROBLEM_BP2;
+}
+
+QN_INLINE int fem_components_of(fem_problem_kind kind) {
+    return fem_is_bake_off(kind) && (kind - FEM_PROBLEM_BP1) % 2 ? 3 : 1;
+}
 
 typedef struct {
     fem_problem_kind kind;
@@ -75,6 +94,7 @@ QN_INLINE double fem_exact_solution(fem_problem_kind kind, double x, double y, d
 /* The nodes that have no Dirichlet value. */
 QN_INLINE qn_box fem_unknown_nodes(fem_problem_kind kind, const fem_mesh_spec *spec) {
     qn_box box = fem_mesh_nodes(spec);
+    if (fem_is_projection(kind)) return box;
     for (int axis = kind == FEM_PROBLEM_FENL ? 2 : 0; axis < 3; axis++) {
         box.lo[axis]++;
         box.hi[axis]--;

@@ -26,10 +26,9 @@ qn_status fem_set_up_problem(qn_exec *exec, qn_comm *comm, bool tuned, fem_run *
     fem_system *system = &run->system;
     fem_node_space *space = &system->space;
     QN_TRY(start_clock(exec, comm, clock));
-    space->layout = fem_layout_of(&settings->mesh, qn_comm_rank(comm), qn_comm_size(comm));
-    QN_TRY(fem_fixture_create(exec, comm, &space->layout, &system->fixture));
-    QN_TRY(
-        fem_space_create(exec, comm, fem_unknown_nodes(settings->problem, &settings->mesh), space));
+    const fem_mesh_layout layout =
+        fem_layout_of(&settings->mesh, qn_comm_rank(comm), qn_comm_size(comm));
+    QN_TRY(fem_system_lay_out(exec, comm, &layout, settings->problem, system));
     QN_TRY(charge(exec, clock, FEM_PHASE_MESH));
 
     QN_TRY(fem_operator_create(space, fem_equation_of(settings->problem), settings->storage, tuned,
@@ -71,6 +70,9 @@ static void add_reading(qn_traffic *sum, const qn_comm *comm) {
 
 static qn_status take_step(fem_run *run, fem_phase_clock *clock) {
     const fem_node_space *space = &run->system.space;
+    QN_TRY(start_clock(space->exec, space->comm, clock));
+    QN_TRY(fem_cg_update(&run->cg));
+    QN_TRY(charge(space->exec, clock, FEM_PHASE_SOLVER_SETUP));
     QN_TRY(start_clock(space->exec, space->comm, clock));
     add_reading(&clock->before_solves, space->comm);
     clock->latest = qn_seconds(); /* a reading may take a copy from the GPU */

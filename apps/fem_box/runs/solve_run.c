@@ -32,6 +32,7 @@ static void describe_method(qn_app *app, const fem_run *run) {
         [FEM_FORM_DIAGONALS] = "assembled, symmetric diagonals",
         [FEM_FORM_SEPARABLE] = "matrix-free, tensor product of the axes",
         [FEM_FORM_QUADRATURE] = "matrix-free, sum-factorised quadrature",
+        [FEM_FORM_TENSOR] = "matrix-free, through the element table",
     };
     const bool assembled = settings->storage != FEM_OPERATOR_FREE;
     qn_print(app, "Operator %s (%s)", fem_operator_names[settings->storage],
@@ -39,13 +40,13 @@ static void describe_method(qn_app *app, const fem_run *run) {
     if (assembled) qn_print(app, ", %" PRId64 " non-zeros", fem_matrix_entries(&settings->mesh));
     qn_print(app, "\nPreconditioner %s", fem_precond_names[settings->precond]);
     if (settings->precond == FEM_PRECOND_MULTIGRID)
-        qn_print(app, ", %d level(s), %d sweep(s) each way on the finest", run->cg.mg.levels,
-                 run->cg.mg.smoothing.sweeps);
+        qn_print(app, ", %d level(s), %d sweep(s) each way on the finest", run->cg.cycle.mg.levels,
+                 run->cg.cycle.mg.smoothing.sweeps);
     qn_print(app, "\n");
     if (settings->precond == FEM_PRECOND_MULTIGRID && app->ranks > 1) {
         qn_print(app, "Ranks with nodes on each level:");
-        for (int level = 0; level < run->cg.mg.levels; level++)
-            qn_print(app, " %d", (int)run->cg.mg.owners[level]);
+        for (int level = 0; level < run->cg.cycle.mg.levels; level++)
+            qn_print(app, " %d", (int)run->cg.cycle.mg.owners[level]);
         qn_print(app, "\n");
     }
     qn_note(app, "operator", "%s", fem_operator_names[settings->storage]);

@@ -13,6 +13,7 @@ typedef struct {
     fem_mesh_spec mesh; /* of order 0 until the deck gives one */
     fem_problem_kind problem;
     fem_operator_kind storage;
+    bool recomputed; /* the geometry */
     fem_precond_kind precond;
     fem_stopping_rule cg, newton;
     int64_t print_every; /* CG iterations between printed residuals; 0 for none */
@@ -44,13 +45,19 @@ static inline fem_equation fem_equation_of(fem_problem_kind kind) {
     return (fem_equation){.kind = kind, .reacts = kind == FEM_PROBLEM_FENL};
 }
 
-/* miniFE's linear system holds its boundary values; the other problems keep theirs in the state. */
+/* miniFE's linear system holds its boundary values, and those of a bake-off problem are zero. The
+ * other problems keep theirs in the state. */
 static inline qn_f64_1d fem_solution_of(const fem_run *run) {
-    return run->settings.problem == FEM_PROBLEM_MINIFE ? run->cg.solution : run->state;
+    const fem_problem_kind kind = run->settings.problem;
+    return kind == FEM_PROBLEM_MINIFE || fem_is_bake_off(kind) ? run->cg.solution : run->state;
 }
 
-extern const char *const fem_problem_names[4],
-    *const fem_operator_names[3], *const fem_precond_names[3], *const fem_decomposition_names[2];
+extern const char *const fem_problem_names[10],
+    *const fem_operator_names[5], *const fem_precond_names[3], *const fem_decomposition_names[2];
+
+/* Local. Refuses settings that do not go together, and settles the operator and the numbering that
+ * a run will have. */
+qn_status fem_settle(fem_settings *settings) QN_MUST_CHECK;
 
 /* Frees all but the settings. */
 void fem_run_release(qn_exec *exec, fem_run *run);

@@ -74,8 +74,8 @@ qn_status fem_cycle_trial(const fem_cg_solver *cg, qn_f64_1d work, double *left)
                      .spec = space->layout.spec, .vector = cg->direction));
     QN_TRY(fem_operator_apply(&cg->system->op, cg->direction, cg->product, dots.data));
     for (int c = 0; c < CYCLES; c++)
-        QN_TRY(fem_multigrid_cycle(&cg->mg, cg->product.ro, cg->preconditioned, work,
-                                   dots.data + FEM_ENERGY_TERMS + c));
+        QN_TRY(fem_preconditioner_apply(&cg->cycle, cg->product.ro, cg->preconditioned, work,
+                                        dots.data + FEM_ENERGY_TERMS + c));
     QN_TRY(qn_copy_bytes(exec, host, QN_HOST, dots.data, QN_DEVICE, sizeof host));
     qn_view_free(exec, &dots);
     qn_comm_reduce(space->comm, QN_OP_SUM, QN_F64, host, QN_COUNT_OF(host));

@@ -124,13 +124,21 @@ qn_status fem_cg_create(const fem_system *system, fem_operator_kind kind, fem_pr
     QN_TRY(qn_view_mirror(space->exec, &cg->history, cg->device_history, QN_HOST));
     if (precond != FEM_PRECOND_MULTIGRID) return QN_OK;
     QN_TRY(fem_space_vector(space, "CG preconditioned residual", &cg->preconditioned));
-    return fem_multigrid_create(system, kind, &cg->mg);
+    return fem_preconditioner_create(system, kind, &cg->cycle);
+}
+
+qn_status fem_cg_update(fem_cg_solver *cg) {
+    if (cg->precond != FEM_PRECOND_MULTIGRID) return QN_OK;
+    /* The recorded iteration holds the smoothers' weights. */
+    qn_graph_destroy(cg->system->space.exec, cg->iteration);
+    cg->iteration = NULL;
+    return fem_preconditioner_update(&cg->cycle);
 }
 
 void fem_cg_free(fem_cg_solver *cg) {
     if (!cg->system) return;
     qn_graph_destroy(cg->system->space.exec, cg->iteration);
-    fem_multigrid_free(&cg->mg);
+    fem_preconditioner_free(&cg->cycle);
     qn_f64_1d *views[] = {&cg->solution,       &cg->residual, &cg->direction, &cg->product,
                           &cg->preconditioned, &cg->scalars,  &cg->history,   &cg->device_history};
     for (int v = 0; v < QN_COUNT_OF(views); v++) qn_view_free(cg->system->space.exec, views[v]);
@@ -193,8 +201,8 @@ qn_status fem_cg_multiply(const fem_cg_solver *cg) {
 static qn_status iterate(void *solver) {
     const fem_cg_solver *cg = solver;
     if (cg->precond == FEM_PRECOND_MULTIGRID) {
-        QN_TRY(fem_multigrid_cycle(&cg->mg, cg->residual.ro, cg->preconditioned, cg->product,
-                                   cg->scalars.data + RZ));
+        QN_TRY(fem_preconditioner_apply(&cg->cycle, cg->residual.ro, cg->preconditioned,
+                                        cg->product, cg->scalars.data + RZ));
         QN_TRY(sum_over_ranks(cg, RZ, 1));
         QN_TRY(update_scalars(cg, FIND_BETA));
     }

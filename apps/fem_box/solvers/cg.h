@@ -7,7 +7,7 @@
 #include <quern/app.h>
 #include <quern/queue.h>
 
-#include "solvers/multigrid.h"
+#include "solvers/preconditioner.h"
 
 QN_BEGIN_C
 
@@ -24,7 +24,7 @@ typedef struct {
     fem_precond_kind precond;
     fem_stopping_rule rule;
     qn_app *app; /* optional: a solve obeys its stop */
-    fem_multigrid mg;
+    fem_preconditioner cycle;
     qn_f64_1d solution, residual, direction, product, preconditioned;
     qn_f64_1d scalars, device_history;
     qn_graph *iteration;
@@ -39,6 +39,9 @@ typedef struct {
 qn_status fem_cg_create(const fem_system *system, fem_operator_kind kind, fem_precond_kind precond,
                         fem_stopping_rule rule, fem_cg_solver *cg) QN_MUST_CHECK;
 void fem_cg_free(fem_cg_solver *cg);
+
+/* Collective. Call it once the system is assembled, and whenever that has changed. */
+qn_status fem_cg_update(fem_cg_solver *cg) QN_MUST_CHECK;
 
 /* Collective. Solves for cg->solution from zero. Missing the tolerance is no error here. */
 qn_status fem_cg_solve(fem_cg_solver *cg, qn_const_f64_1d load) QN_MUST_CHECK;

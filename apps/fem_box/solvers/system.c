@@ -15,6 +15,19 @@ QN_SIMD_KERNEL_3D(invert_diagonal, k, z, y, x) {
 
 #if QN_PASS_HOST
 
+qn_status fem_system_lay_out(qn_exec *exec, qn_comm *comm, const fem_mesh_layout *layout,
+                             fem_problem_kind kind, fem_system *system) {
+    fem_node_space *space = &system->space;
+    const qn_box unknown = fem_unknown_nodes(kind, &layout->spec);
+    space->layout = *layout;
+    space->exec = exec;
+    QN_TRY(fem_fixture_create(exec, comm, &space->layout, &system->fixture));
+    if (layout->spec.numbering == FEM_LEXICOGRAPHIC)
+        return fem_space_create(exec, comm, unknown, space);
+    return fem_space_create_numbered(exec, comm, unknown, fem_components_of(kind), &system->fixture,
+                                     space);
+}
+
 qn_status fem_system_prepare(fem_system *system, qn_const_f64_1d state, qn_f64_1d load, bool again,
                              fem_assembly_job *job) {
     system->op.action.state = state;

@@ -14,6 +14,11 @@ typedef struct {
     qn_f64_1d inverse_diagonal; /* empty unless a preconditioner needs it */
 } fem_system;
 
+/* Local. Makes an empty system's fixture and space, for a layout whose `finer` it borrows. The
+ * caller frees the system, even after a failure. */
+qn_status fem_system_lay_out(qn_exec *exec, qn_comm *comm, const fem_mesh_layout *layout,
+                             fem_problem_kind kind, fem_system *system) QN_MUST_CHECK;
+
 /* Local. Zeroes what the last assembly left in the system and in `load`, if `again`, and describes
  * the next. */
 qn_status fem_system_prepare(fem_system *system, qn_const_f64_1d state, qn_f64_1d load, bool again,

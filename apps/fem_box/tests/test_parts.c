@@ -124,10 +124,10 @@ static void test_the_cycle_is_symmetric_and_positive(void **state) {
         const fem_cg_solver *cg = &run.cg;
         fill_with_noise(&run.system.space, 1, run.state);
         fill_with_noise(&run.system.space, 5000, run.load);
-        assert_ok(fem_multigrid_cycle(&cg->mg, run.state.ro, cg->solution, cg->product,
-                                      cg->scalars.data));
-        assert_ok(fem_multigrid_cycle(&cg->mg, run.load.ro, cg->direction, cg->product,
-                                      cg->scalars.data));
+        assert_ok(fem_preconditioner_apply(&cg->cycle, run.state.ro, cg->solution, cg->product,
+                                           cg->scalars.data));
+        assert_ok(fem_preconditioner_apply(&cg->cycle, run.load.ro, cg->direction, cg->product,
+                                           cg->scalars.data));
         const double own = dot(exec, run.state, cg->solution);
         assert_true(own > 0);
         assert_true(fabs(dot(exec, run.load, cg->solution) - dot(exec, run.state, cg->direction)) <
@@ -198,8 +198,8 @@ static void test_a_later_cycle_neither_allocates_nor_waits(QN_UNUSED void **stat
         const fem_cg_solver *cg = &run.cg;
         assert_ok(qn_listen(
             exec, &(qn_listener){.begin = count_event, .end = ignore_end, .context = counts}));
-        assert_ok(fem_multigrid_cycle(&cg->mg, cg->residual.ro, cg->preconditioned, cg->product,
-                                      cg->scalars.data));
+        assert_ok(fem_preconditioner_apply(&cg->cycle, cg->residual.ro, cg->preconditioned,
+                                           cg->product, cg->scalars.data));
         assert_ok(fem_cg_multiply(cg));
         assert_true(counts[QN_EVENT_FOR] > 0);
         assert_int_equal(counts[QN_EVENT_ALLOC] + counts[QN_EVENT_FREE], 0);

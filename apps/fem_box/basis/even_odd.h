@@ -1,0 +1,55 @@
+/* The even-odd product (Solomonoff, 1992). Nodes and points are symmetric about the middle, so a
+ * basis matrix maps the even and odd parts of a line separately, for half the multiplications. */
+#ifndef FEM_BASIS_EVEN_ODD_H
+#define FEM_BASIS_EVEN_ODD_H
+
+#include <quern/pack.h>
+
+#include "basis/tensor_basis.h"
+
+QN_BEGIN_C
+
+enum { FEM_MAX_HALF = FEM_MAX_TENSOR_ORDER / 2 + 1 };
+
+typedef struct {
+    double even[FEM_MAX_HALF][FEM_MAX_HALF], odd[FEM_MAX_HALF][FEM_MAX_HALF];
+} fem_halved_matrix;
+
+/* Each `back` is the transpose of the matrix before it. */
+typedef struct {
+    fem_halved_matrix value, value_back, derivative, derivative_back;
+} fem_halved_basis;
+
+/* For a basis of up to 2 FEM_MAX_HALF points. */
+fem_halved_basis fem_halve_basis(const fem_tensor_basis *basis);
+
+/* out = matrix in, where `out` may be `in`. A derivative `flips` even into odd. The counts should
+ * be constants, so that the lines stay in registers. */
+QN_INLINE void fem_even_odd(const fem_halved_matrix *matrix, bool flips, int rows, int columns,
+                            const qn_pack *in, qn_pack *out) {
+    qn_pack even[FEM_MAX_HALF], odd[FEM_MAX_HALF];
+    QN_UNROLL(5)
+    for (int j = 0; j < columns / 2; j++) {
+        even[j] = in[j] + in[columns - 1 - j];
+        odd[j] = in[j] - in[columns - 1 - j];
+    }
+    if (columns % 2) even[columns / 2] = in[columns / 2];
+    QN_UNROLL(5)
+    for (int i = 0; i < (rows + 1) / 2; i++) {
+        qn_pack of_even = matrix->even[i][0] * even[0], of_odd = matrix->odd[i][0] * odd[0];
+        QN_UNROLL(5)
+        for (int j = 1; j < (columns + 1) / 2; j++) of_even += matrix->even[i][j] * even[j];
+        QN_UNROLL(5)
+        for (int j = 1; j < columns / 2; j++) of_odd += matrix->odd[i][j] * odd[j];
+        if (2 * i + 1 == rows) {
+            out[i] = flips ? of_odd : of_even;
+        } else {
+            out[i] = of_even + of_odd;
+            out[rows - 1 - i] = flips ? of_odd - of_even : of_even - of_odd;
+        }
+    }
+}
+
+QN_END_C
+
+#endif

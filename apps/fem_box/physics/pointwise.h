@@ -1,0 +1,126 @@
+/* What the tensor operator does at one quadrature point, for a pack of elements. Every form of that
+ * operator calls these, and differs only in its schedule. Slopes are along the element's own axes.
+ */
+#ifndef FEM_PHYSICS_POINTWISE_H
+#define FEM_PHYSICS_POINTWISE_H
+
+#include <quern/pack.h>
+
+#define FEM_FOR_AXES(d) QN_UNROLL(3) for (int d = 0; (d) < 3; (d)++)
+
+/* The inverse of the Jacobian is `cofactor` over `determinant`. */
+typedef struct {
+    qn_pack cofactor[3][3]; /* (the element's axis, the coordinate) */
+    qn_pack determinant;
+} fem_point_metric;
+
+QN_KERNEL_INLINE qn_pack fem_dot(const qn_pack a[3], const qn_pack b[3]) {
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+/* tangent[axis] is the position's slope along that axis. */
+QN_KERNEL_INLINE fem_point_metric fem_metric_of(qn_pack tangent[3][3]) {
+    fem_point_metric metric;
+    FEM_FOR_AXES(axis) {
+        const qn_pack *a = tangent[(axis + 1) % 3], *b = tangent[(axis + 2) % 3];
+        FEM_FOR_AXES(d) {
+            metric.cofactor[axis][d] =
+                a[(d + 1) % 3] * b[(d + 2) % 3] - a[(d + 2) % 3] * b[(d + 1) % 3];
+        }
+    }
+    metric.determinant = fem_dot(tangent[2], metric.cofactor[2]);
+    return metric;
+}
+
+/* ---- Mass: a value is multiplied by one factor. `weight` includes any coefficient. ---- */
+
+QN_KERNEL_INLINE qn_pack fem_mass_factor(const fem_point_metric *metric, qn_pack weight) {
+    return weight * metric->determinant;
+}
+
+/* ---- Diffusion: the slopes are multiplied by a symmetric matrix ---- */
+
+enum { FEM_DIFFUSION_FACTORS = 6 };
+
+/* The matrix's entries are in the order xx, xy, xz, yy, yz, zz. */
+QN_INLINE int fem_diffusion_entry(int a, int b) {
+    return a + b + (a > 0 && b > 0);
+}
+
+QN_KERNEL_INLINE void fem_diffusion_factors(const fem_point_metric *metric, qn_pack weight,
+                                            qn_pack factors[FEM_DIFFUSION_FACTORS]) {
+    const qn_pack scale = weight / metric->determinant;
+    FEM_FOR_AXES(a) {
+        FEM_FOR_AXES(b) {
+            if (a <= b)
+                factors[fem_diffusion_entry(a, b)] =
+                    scale * fem_dot(metric->cofactor[a], metric->cofactor[b]);
+        }
+    }
+}
+
+QN_KERNEL_INLINE void fem_diffuse(const qn_pack factors[FEM_DIFFUSION_FACTORS],
+                                  const qn_pack slope[3], qn_pack flux[3]) {
+    FEM_FOR_AXES(a) {
+        flux[a] = factors[fem_diffusion_entry(a, 0)] * slope[0] +
+                  factors[fem_diffusion_entry(a, 1)] * slope[1] +
+                  factors[fem_diffusion_entry(a, 2)] * slope[2];
+    }
+}
+
+/* The same without forming the matrix, which is cheaper for one use. */
+QN_KERNEL_INLINE void fem_diffuse_by_metric(const fem_point_metric *metric, qn_pack weight,
+                                            const qn_pack slope[3], qn_pack flux[3]) {
+    const qn_pack scale = weight * qn_pack_reciprocal(qn_pack_first(QN_PACK), metric->determinant);
+    qn_pack gradient[3];
+    FEM_FOR_AXES(d) {
+        gradient[d] =
+            scale * (metric->cofactor[0][d] * slope[0] + metric->cofactor[1][d] * slope[1] +
+                     metric->cofactor[2][d] * slope[2]);
+    }
+    FEM_FOR_AXES(a) flux[a] = fem_dot(metric->cofactor[a], gradient);
+}
+
+/* ---- The geometry of a trilinear element, along a column of points in its own z ---- */
+
+typedef struct {
+    qn_pack tangent[3][3]; /* at the foot */
+    qn_pack change[2][3];  /* of the first two, up to the top; the third is constant */
+} fem_trilinear_column;
+
+/* The coordinates of the corners, in lexicographic order, lie `stride` doubles apart. */
+QN_KERNEL_INLINE fem_trilinear_column fem_column_at(const double *corners, int64_t stride, double x,
+                                                    double y) {
+    fem_trilinear_column column;
+    FEM_FOR_AXES(d) {
+        qn_pack along_x[2], along_y[2], position[2];
+        QN_UNROLL(2)
+        for (int top = 0; top < 2; top++) {
+            const double *face = corners + (12 * top + d) * stride;
+            const qn_pack first = qn_pack_load(face), third = qn_pack_load(face + 6 * stride);
+            const qn_pack near = qn_pack_load(face + 3 * stride) - first, side = third - first;
+            const qn_pack twist = qn_pack_load(face + 9 * stride) - third - near;
+            along_x[top] = near + y * twist;
+            along_y[top] = side + x * twist;
+            position[top] = first + x * near + y * along_y[top];
+        }
+        column.tangent[0][d] = along_x[0];
+        column.tangent[1][d] = along_y[0];
+        column.tangent[2][d] = position[1] - position[0];
+        column.change[0][d] = along_x[1] - along_x[0];
+        column.change[1][d] = along_y[1] - along_y[0];
+    }
+    return column;
+}
+
+QN_KERNEL_INLINE fem_point_metric fem_column_metric(const fem_trilinear_column *column, double z) {
+    qn_pack tangent[3][3];
+    FEM_FOR_AXES(d) {
+        tangent[0][d] = column->tangent[0][d] + z * column->change[0][d];
+        tangent[1][d] = column->tangent[1][d] + z * column->change[1][d];
+        tangent[2][d] = column->tangent[2][d];
+    }
+    return fem_metric_of(tangent);
+}
+
+#endif
