@@ -9,6 +9,7 @@
 
 #include "assembly/integrate.h"
 #include "basis/basis.h"
+#include "mesh/numbering.h"
 
 typedef struct {
     fem_line_basis basis;
@@ -35,6 +36,7 @@ QN_KERNEL_2D(tabulate_shapes, k, point, node) {
 typedef struct {
     qn_box elements, tiles; /* both counted from zero */
     int64_t side[3], parity[3], slots;
+    fem_numbering numbering;
 } tile_set;
 
 typedef struct {
@@ -56,7 +58,8 @@ QN_KERNEL_3D(list_cells, k, tile_z, tile_y, tile_x) {
     for (int64_t z = tile.lo[2]; z < tile.hi[2]; z++)
         for (int64_t y = tile.lo[1]; y < tile.hi[1]; y++)
             for (int64_t x = tile.lo[0]; x < tile.hi[0]; x++)
-                qn_at(k->cells, slot++) = (int32_t)qn_box_number(set->elements, x, y, z);
+                qn_at(k->cells, slot++) =
+                    (int32_t)fem_element_number(set->numbering, set->elements, x, y, z);
     while (slot < end) qn_at(k->cells, slot++) = -1;
 }
 
@@ -81,13 +84,18 @@ typedef workset_args assemble_hex8_args, assemble_hex27_args;
 QN_DECLARE_KERNEL(assemble_hex8);
 QN_DECLARE_KERNEL(assemble_hex27);
 
-/* Where an element's first node is. */
+/* Where an element's first node is in the lattice, and the element in the workset. */
 typedef struct {
-    int64_t grid[3], index;
+    int64_t grid[3], index, cell;
 } element_site;
+
+QN_KERNEL_INLINE bool is_numbered(const workset_args *k) {
+    return k->lattice.ids.extent[0] > 0;
+}
 
 QN_KERNEL_INLINE int64_t node_index(int order, const workset_args *k, const element_site *site,
                                     int a) {
+    if (is_numbered(k)) return qn_at(k->cell_nodes, site->cell, k->place_of[a]);
     return site->index + fem_lexicographic_step(order, a, 0) +
            k->lattice.line * fem_lexicographic_step(order, a, 1) +
            k->lattice.plane * fem_lexicographic_step(order, a, 2);
@@ -103,6 +111,7 @@ QN_KERNEL_INLINE void gather(int order, const workset_args *k, int64_t slot, int
         int64_t *grid = sites[lane].grid;
         FEM_EACH_AXIS(d) grid[d] = qn_at(k->node_grid, first, d);
         sites[lane].index = fem_lattice_index(&k->lattice, grid[0], grid[1], grid[2]);
+        sites[lane].cell = cell;
         FEM_EACH_FROM(a, 0, nodes) {
             const int32_t node = qn_at(k->cell_nodes, cell, k->place_of[a]);
             FEM_EACH_AXIS(d) qn_pack_lane(batch->node[a][d], lane) = qn_at(k->coordinates, node, d);
@@ -251,7 +260,7 @@ enum { COLOURS = 8, TABLE = QN_DEVICE | QN_LAYOUT_NATIVE | QN_UNINITIALIZED };
 
 static tile_set tiles_of_colour(const fem_node_space *space, int colour) {
     const int64_t largest[FEM_MAX_ORDER][3] = {{256, 8, 8}, {32, 2, 2}};
-    tile_set set = {.slots = 1};
+    tile_set set = {.slots = 1, .numbering = space->layout.spec.numbering};
     for (int axis = 0; axis < 3; axis++) {
         const int64_t count = qn_box_length(space->layout.elements, axis);
         const int64_t limit =

@@ -5,6 +5,7 @@
 #include <quern/kernel.h>
 
 #include "assembly/assemble.h"
+#include "mesh/points.h"
 
 typedef struct {
     fem_node_lattice lattice;
@@ -16,7 +17,7 @@ typedef struct {
 QN_DECLARE_KERNEL(fix_rows);
 
 QN_KERNEL_3D(fix_rows, k, z, y, x) {
-    const int64_t row = fem_lattice_index(&k->lattice, x, y, z);
+    const int64_t row = fem_node_index(&k->lattice, x, y, z);
     if (k->load.extent[0] > 0)
         qn_at(k->load, row) = k->solves_for_values && x == k->lattice.unknown.hi[0];
     if (k->diagonal.extent[0] > 0) qn_at(k->diagonal, row) = 1;
@@ -43,11 +44,11 @@ QN_KERNEL_3D(lift_values, k, z, y, x) {
         value = x == unknown->hi[0] && y >= unknown->lo[1] && y < unknown->hi[1] &&
                 z >= unknown->lo[2] && z < unknown->hi[2];
     } else {
-        value = fem_exact_solution(k->kind, fem_mesh_coordinate(&k->spec, 0, x),
-                                   fem_mesh_coordinate(&k->spec, 1, y),
-                                   fem_mesh_coordinate(&k->spec, 2, z));
+        double at[3];
+        fem_mesh_point(&k->spec, x, y, z, at);
+        value = fem_exact_solution(k->kind, at[0], at[1], at[2]);
     }
-    qn_at(k->state, fem_lattice_index(&k->lattice, x, y, z)) = value;
+    qn_at(k->state, fem_node_index(&k->lattice, x, y, z)) = value;
 }
 
 typedef struct {
@@ -58,7 +59,7 @@ typedef struct {
 QN_DECLARE_KERNEL(add_step);
 
 QN_SIMD_KERNEL_3D(add_step, k, z, y, x) {
-    const int64_t i = fem_lattice_index(&k->lattice, x, y, z);
+    const int64_t i = fem_node_index(&k->lattice, x, y, z);
     qn_at(k->state, i) += qn_at(k->step, i);
 }
 

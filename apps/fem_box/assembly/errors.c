@@ -3,6 +3,7 @@
 #include <quern/kernel.h>
 
 #include "basis/basis.h"
+#include "mesh/points.h"
 
 typedef struct {
     fem_mesh_spec spec;
@@ -15,19 +16,41 @@ QN_DECLARE_REDUCE(nodal_error, qn_max_f64);
 QN_DECLARE_REDUCE(squared_error, qn_sum_f64);
 
 QN_REDUCE_KERNEL_3D(nodal_error, k, z, y, x, largest, qn_max_f64) {
-    const double exact = fem_exact_solution(k->kind, fem_mesh_coordinate(&k->spec, 0, x),
-                                            fem_mesh_coordinate(&k->spec, 1, y),
-                                            fem_mesh_coordinate(&k->spec, 2, z));
-    const double error = fabs(qn_at(k->state, fem_lattice_index(&k->lattice, x, y, z)) - exact);
+    double at[3];
+    fem_mesh_point(&k->spec, x, y, z, at);
+    const double exact = fem_exact_solution(k->kind, at[0], at[1], at[2]);
+    const double error = fabs(qn_at(k->state, fem_node_index(&k->lattice, x, y, z)) - exact);
     qn_max_f64_add(largest, k->kind == FEM_PROBLEM_FENL ? error / exact : error);
 }
 
+/* An element's planes at the Gauss points of one axis, and their slopes along it. */
+typedef struct {
+    fem_node_plane plane[FEM_MAX_LINE_NODES], slope[FEM_MAX_LINE_NODES];
+} gauss_planes;
+
+QN_KERNEL_INLINE gauss_planes planes_along(int order, const squared_error_args *k, int axis,
+                                           int64_t element) {
+    const fem_node_plane first = fem_mesh_plane(&k->spec, axis, order * element);
+    gauss_planes line = {{{0, 0}}, {{0, 0}}};
+    for (int q = 0; q <= order; q++) line.plane[q] = first;
+    for (int a = 1; a <= order; a++) {
+        const fem_node_plane node = fem_mesh_plane(&k->spec, axis, order * element + a);
+        for (int q = 0; q <= order; q++) {
+            line.plane[q].at += k->basis.value.of[q][a] * (node.at - first.at);
+            line.slope[q].at += k->basis.slope.of[q][a] * (node.at - first.at);
+            line.plane[q].towards += k->basis.value.of[q][a] * (node.towards - first.towards);
+            line.slope[q].towards += k->basis.slope.of[q][a] * (node.towards - first.towards);
+        }
+    }
+    return line;
+}
+
+/* x depends on the element's first axis alone, so the Jacobian is triangular. */
 QN_KERNEL_INLINE double element_squared_error(int order, const squared_error_args *k, int64_t x,
                                               int64_t y, int64_t z) {
     const fem_line_basis *basis = &k->basis;
-    const fem_line_geometry lx = fem_element_line(&k->spec, basis, 0, x),
-                            ly = fem_element_line(&k->spec, basis, 1, y),
-                            lz = fem_element_line(&k->spec, basis, 2, z);
+    const gauss_planes lx = planes_along(order, k, 0, x), ly = planes_along(order, k, 1, y),
+                       lz = planes_along(order, k, 2, z);
     double sum = 0;
     for (int qz = 0; qz <= order; qz++) {
         for (int qy = 0; qy <= order; qy++) {
@@ -36,14 +59,16 @@ QN_KERNEL_INLINE double element_squared_error(int order, const squared_error_arg
                 for (int b = 0; b <= order; b++)
                     for (int a = 0; a <= order; a++)
                         line[a] += basis->value.of[qz][c] * basis->value.of[qy][b] *
-                                   qn_at(k->state, fem_lattice_index(&k->lattice, order * x + a,
-                                                                     order * y + b, order * z + c));
+                                   qn_at(k->state, fem_node_index(&k->lattice, order * x + a,
+                                                                  order * y + b, order * z + c));
             for (int qx = 0; qx <= order; qx++) {
-                double error =
-                    -fem_exact_solution(k->kind, lx.position[qx], ly.position[qy], lz.position[qz]);
+                const fem_node_plane planes[3] = {lx.plane[qx], ly.plane[qy], lz.plane[qz]};
+                const fem_node_plane slopes[3] = {lx.plane[qx], ly.slope[qy], lz.slope[qz]};
+                double error = -fem_exact_solution(
+                    k->kind, planes[0].at, fem_planes_meet(planes, 1), fem_planes_meet(planes, 2));
                 for (int a = 0; a <= order; a++) error += basis->value.of[qx][a] * line[a];
-                sum += error * error * basis->weight[qx] * lx.jacobian[qx] * basis->weight[qy] *
-                       ly.jacobian[qy] * basis->weight[qz] * lz.jacobian[qz];
+                sum += error * error * basis->weight[qx] * lx.slope[qx].at * basis->weight[qy] *
+                       fem_planes_meet(slopes, 1) * basis->weight[qz] * fem_planes_meet(slopes, 2);
             }
         }
     }

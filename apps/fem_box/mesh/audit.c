@@ -5,6 +5,7 @@
 #include <quern/kernel.h>
 
 #include "mesh/element.h"
+#include "mesh/numbering.h"
 
 QN_KERNEL_INLINE double global_id(qn_box nodes, const qn_const_i32_2d *grid, int64_t node) {
     return (double)qn_box_number(nodes, qn_at(*grid, node, 0), qn_at(*grid, node, 1),
@@ -52,14 +53,32 @@ QN_INLINE void element_tally_join(element_tally *tally, const element_tally *oth
 typedef struct {
     qn_box elements;
     int order;
+    fem_numbering numbering;
     int64_t owned_nodes;
     qn_const_i32_2d node_grid, element_nodes;
     qn_const_f64_2d coordinates;
 } tally_elements_args;
 QN_DECLARE_REDUCE(tally_elements, element_tally);
 
+/* The sides at either end of x are rectangles across that axis, so Simpson's rule is exact. */
+QN_KERNEL_INLINE double element_volume(const tally_elements_args *k, int64_t element) {
+    const int ends[2][2] = {{0, 7}, {1, FEM_FAR_CORNER}}; /* of a diagonal of each side */
+    double x[2], width[2], height[2];
+    for (int side = 0; side < 2; side++) {
+        const int32_t low = qn_at(k->element_nodes, element, ends[side][0]);
+        const int32_t high = qn_at(k->element_nodes, element, ends[side][1]);
+        x[side] = qn_at(k->coordinates, high, 0);
+        width[side] = qn_at(k->coordinates, high, 1) - qn_at(k->coordinates, low, 1);
+        height[side] = qn_at(k->coordinates, high, 2) - qn_at(k->coordinates, low, 2);
+    }
+    return fabs(x[1] - x[0]) / 6 *
+           fabs(width[0] * height[0] + (width[0] + width[1]) * (height[0] + height[1]) +
+                width[1] * height[1]);
+}
+
 QN_REDUCE_KERNEL_3D(tally_elements, k, z, y, x, tally, element_tally) {
-    const int64_t element = qn_box_number(k->elements, x, y, z), cell[3] = {x, y, z};
+    const int64_t element = fem_element_number(k->numbering, k->elements, x, y, z);
+    const int64_t cell[3] = {x, y, z};
     for (int place = 0; place < fem_element_node_count(k->order); place++) {
         const int32_t node = qn_at(k->element_nodes, element, place);
         bool misplaced = false;
@@ -68,14 +87,9 @@ QN_REDUCE_KERNEL_3D(tally_elements, k, z, y, x, tally, element_tally) {
                          k->order * cell[axis] + fem_element_step(k->order, place, axis);
         tally->misplaced += misplaced;
     }
-    const int32_t first = qn_at(k->element_nodes, element, 0);
-    const int32_t last = qn_at(k->element_nodes, element, FEM_FAR_CORNER);
-    if (first >= k->owned_nodes) return;
-    double volume = 1;
-    for (int axis = 0; axis < 3; axis++)
-        volume *= fabs(qn_at(k->coordinates, last, axis) - qn_at(k->coordinates, first, axis));
+    if (qn_at(k->element_nodes, element, 0) >= k->owned_nodes) return;
     tally->owned++;
-    tally->volume += volume;
+    tally->volume += element_volume(k, element);
 }
 
 #if QN_PASS_HOST
@@ -98,8 +112,8 @@ qn_status fem_audit_fixture(qn_exec *exec, qn_comm *comm, const fem_mesh_layout 
                      .field = field));
     QN_TRY(qn_reduce(exec, tally_elements, fem_box_shape(layout->elements), &tally,
                      .elements = layout->elements, .order = spec->order,
-                     .owned_nodes = fixture->owned_nodes, .node_grid = fixture->node_grid.ro,
-                     .element_nodes = fixture->element_nodes.ro,
+                     .numbering = spec->numbering, .owned_nodes = fixture->owned_nodes,
+                     .node_grid = fixture->node_grid.ro, .element_nodes = fixture->element_nodes.ro,
                      .coordinates = fixture->coordinates.ro));
 
     const int64_t unaccounted =

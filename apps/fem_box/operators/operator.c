@@ -56,6 +56,12 @@ qn_status fem_operator_clear(const fem_operator *op) {
     return QN_OK;
 }
 
+qn_status fem_operator_linearise(fem_operator *op, qn_const_f64_1d state) {
+    op->action.state = state;
+    if (op->form != FEM_FORM_TENSOR || !op->equation.reacts) return QN_OK;
+    return fem_tensor_linearise(&op->tensor, state);
+}
+
 static qn_status multiply_box(const fem_operator *op, qn_box box, qn_const_f64_1d in, qn_f64_1d out,
                               double *energy) {
     if (!op->tuned || qn_box_volume(box) == 0) return fem_portable_box(op, box, in, out, energy);

@@ -59,6 +59,9 @@ void fem_operator_free(fem_operator *op);
 /* Local. Zeroes the coefficients of a matrix, for another assembly. */
 qn_status fem_operator_clear(const fem_operator *op) QN_MUST_CHECK;
 
+/* Local. Makes a matrix-free form take u^2 about `state`, ghosts included, which it may borrow. */
+qn_status fem_operator_linearise(fem_operator *op, qn_const_f64_1d state) QN_MUST_CHECK;
+
 /* This rank's part of the dot product of `in` and `out` comes in this many terms. */
 enum { FEM_ENERGY_TERMS = 3 };
 

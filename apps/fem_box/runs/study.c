@@ -69,7 +69,7 @@ void fem_describe_mesh(qn_app *app, const fem_settings *settings) {
     const int64_t *count = mesh->elements, nodes = qn_box_volume(fem_mesh_nodes(mesh));
     char element[16], shape[48] = "";
     snprintf(element, sizeof element, "hex%d", fem_element_node_count(mesh->order));
-    if (mesh->kershaw > 0) snprintf(shape, sizeof shape, " kershaw %g", mesh->kershaw);
+    if (fem_mesh_is_skewed(mesh)) snprintf(shape, sizeof shape, " kershaw %g", mesh->kershaw);
     const char *shuffled = mesh->numbering == FEM_SHUFFLED ? " shuffled" : "";
     const char *problem = fem_problem_names[settings->problem];
     const char *cut = fem_decomposition_names[mesh->decompose];

@@ -6,22 +6,35 @@
 
 #include "assembly/errors.h"
 #include "basis/basis.h"
+#include "mesh/points.h"
 #include "runs/series.h"
 #include "runs/trials.h"
 
-/* The spacing of nodes along each axis. */
+/* The spacing of nodes along each axis, and how far a line along x may rise in y or z for a unit of
+ * its way. */
 typedef struct {
     double least[3], most[3];
+    double shear[3];
 } node_spacing;
 
 static node_spacing spacing_of(const fem_mesh_spec *mesh) {
-    node_spacing spacing;
+    node_spacing spacing = {0};
     for (int axis = 0; axis < 3; axis++) {
         const fem_axis_survey survey = fem_survey_axis(mesh, axis);
         spacing.least[axis] = survey.least / mesh->order;
         spacing.most[axis] = survey.most / mesh->order;
+        if (axis == 0 || !fem_mesh_is_skewed(mesh) || mesh->elements[axis] == 1) continue;
+        /* The Kershaw map takes the middle plane from one extreme to the other in a sixth of x. */
+        spacing.least[axis] *= mesh->kershaw;
+        spacing.most[axis] *= 2 - mesh->kershaw;
+        spacing.shear[axis] = (1 - mesh->kershaw) * (double)QN_MIN(mesh->elements[0], 6);
     }
     return spacing;
+}
+
+/* How far apart neighbouring nodes may lie along an axis. */
+static double extent_along(const node_spacing *h, int axis) {
+    return h->most[axis] + h->shear[axis] * h->most[0];
 }
 
 /* Errors of about eps |A| |u| add up as a random walk. The rows of Dirichlet nodes do not count. */
@@ -30,7 +43,8 @@ double fem_rounding_floor(const fem_mesh_spec *mesh, int64_t updates) {
     const node_spacing h = spacing_of(mesh);
     double matrix_norm = 0;
     for (int axis = 0; axis < 3; axis++)
-        matrix_norm += 4 * h.most[(axis + 1) % 3] * h.most[(axis + 2) % 3] / h.least[axis];
+        matrix_norm += 4 * h.most[(axis + 1) % 3] * h.most[(axis + 2) % 3] / h.least[axis] *
+                       (1 + h.shear[axis] * h.shear[axis]);
     return DBL_EPSILON * conductivity_and_values * matrix_norm *
            sqrt((double)qn_box_volume(fem_mesh_nodes(mesh)) * (double)(updates + 1));
 }
@@ -38,6 +52,26 @@ double fem_rounding_floor(const fem_mesh_spec *mesh, int64_t updates) {
 double fem_newton_target(const fem_run *run) {
     return fmax(run->settings.newton.tolerance * run->step_residual[0],
                 fem_rounding_floor(&run->settings.mesh, 0));
+}
+
+static double distance_along(const fem_mesh_spec *mesh, const int64_t node[3], int axis,
+                             int64_t step, double target) {
+    const fem_node_plane across_x = fem_mesh_plane(mesh, 0, node[0]);
+    const fem_node_plane plane = fem_mesh_plane(mesh, axis, node[axis] + step);
+    const fem_node_plane planes[3] = {across_x, plane, plane};
+    return fabs(fem_planes_meet(planes, axis) - target);
+}
+
+/* Moves on to the node that the Kershaw map brings nearest to where this one was without it. */
+static void undo_skew(const fem_mesh_spec *mesh, int64_t node[3]) {
+    for (int axis = 1; axis < 3 && fem_mesh_is_skewed(mesh); axis++) {
+        const double target = fem_mesh_coordinate(mesh, axis, node[axis]);
+        for (int64_t step = -1; step <= 1; step += 2)
+            while (node[axis] + step > 0 && node[axis] + step < fem_mesh_intervals(mesh, axis) &&
+                   distance_along(mesh, node, axis, step, target) <
+                       distance_along(mesh, node, axis, 0, target))
+                node[axis] += step;
+    }
 }
 
 /* The largest error at the centre, corners, edges and faces of the nodes in [0.3, 0.7]^3. It grows
@@ -53,12 +87,13 @@ static qn_status series_error(const fem_node_space *space, qn_const_f64_1d solut
             const int64_t intervals = fem_mesh_intervals(mesh, axis), upper = 7 * intervals / 10;
             const int64_t choices[3] = {intervals - upper, intervals / 2, upper};
             node[axis] = choices[fem_lexicographic_step(2, probe, axis)];
-            at[axis] = fem_mesh_coordinate(mesh, axis, node[axis]);
         }
+        undo_skew(mesh, node);
+        fem_mesh_point(mesh, node[0], node[1], node[2], at);
         if (!qn_box_contains(space->lattice.owned, node[0], node[1], node[2]) ||
             !qn_box_contains(space->lattice.unknown, node[0], node[1], node[2]))
             continue;
-        const int64_t index = fem_lattice_index(&space->lattice, node[0], node[1], node[2]);
+        const int64_t index = fem_node_index(&space->lattice, node[0], node[1], node[2]);
         QN_TRY(qn_copy_bytes(space->exec, &value, QN_HOST, solution.data + index, QN_DEVICE,
                              sizeof value));
         qn_max_f64_add(&largest, fabs(value - fem_minife_series(at[0], at[1], at[2])));
@@ -142,14 +177,15 @@ qn_status fem_measure_run(const fem_run *run, fem_run_measures *measures) {
 /* The error of an exactly solved system is at most a constant times a power of the spacing. */
 static double discretisation_limit(const fem_settings *settings, const node_spacing *h) {
     const fem_mesh_spec *mesh = &settings->mesh;
-    const double *most = h->most, widest = fmax(most[0], fmax(most[1], most[2]));
+    const double height = extent_along(h, 2);
+    const double widest = fmax(extent_along(h, 0), fmax(extent_along(h, 1), height));
     const double bend =
         1 + fmax(fabs(mesh->bubble[0]), fmax(fabs(mesh->bubble[1]), fabs(mesh->bubble[2])));
     switch (settings->problem) {
     case FEM_PROBLEM_MINIFE:
         return 1.5 * bend * widest * widest; /* the jump holds hex27 back too */
     case FEM_PROBLEM_FENL:
-        return mesh->order == 1 ? 0.02 * most[2] * most[2] : 0.05 * bend * pow(most[2], 3);
+        return mesh->order == 1 ? 0.02 * height * height : 0.05 * bend * pow(height, 3);
     default: return mesh->order == 1 ? 4 * widest * widest : 10 * bend * pow(widest, 3);
     }
 }

@@ -9,7 +9,7 @@ typedef struct {
 QN_DECLARE_KERNEL(invert_diagonal);
 
 QN_SIMD_KERNEL_3D(invert_diagonal, k, z, y, x) {
-    const int64_t i = fem_lattice_index(&k->lattice, x, y, z);
+    const int64_t i = fem_node_index(&k->lattice, x, y, z);
     qn_at(k->diagonal, i) = 1 / qn_at(k->diagonal, i);
 }
 
@@ -30,7 +30,7 @@ qn_status fem_system_lay_out(qn_exec *exec, qn_comm *comm, const fem_mesh_layout
 
 qn_status fem_system_prepare(fem_system *system, qn_const_f64_1d state, qn_f64_1d load, bool again,
                              fem_assembly_job *job) {
-    system->op.action.state = state;
+    QN_TRY(fem_operator_linearise(&system->op, state));
     *job = (fem_assembly_job){.op = &system->op,
                               .matrix = true,
                               .state = state,

@@ -20,7 +20,7 @@ qn_status fem_system_lay_out(qn_exec *exec, qn_comm *comm, const fem_mesh_layout
                              fem_problem_kind kind, fem_system *system) QN_MUST_CHECK;
 
 /* Local. Zeroes what the last assembly left in the system and in `load`, if `again`, and describes
- * the next. */
+ * the next. A matrix-free operator is linearised about `state`, which it may borrow. */
 qn_status fem_system_prepare(fem_system *system, qn_const_f64_1d state, qn_f64_1d load, bool again,
                              fem_assembly_job *job) QN_MUST_CHECK;
 
