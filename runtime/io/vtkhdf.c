@@ -34,13 +34,22 @@ static object_path path_in(const char *group, const char *name) {
     return path;
 }
 
+/* Zero if the type does not tell. */
 static int64_t nodes_of(qn_vtk_cell_type type) {
-    static const int64_t nodes[] = {[QN_VTK_LINE] = 2,
-                                    [QN_VTK_TRIANGLE] = 3,
-                                    [QN_VTK_QUAD] = 4,
-                                    [QN_VTK_HEX8] = 8,
-                                    [QN_VTK_HEX27] = 27};
-    return nodes[type];
+    switch (type) {
+    case QN_VTK_LINE: return 2;
+    case QN_VTK_TRIANGLE: return 3;
+    case QN_VTK_QUAD: return 4;
+    case QN_VTK_HEX8: return 8;
+    case QN_VTK_HEX27: return 27;
+    default: return 0;
+    }
+}
+
+/* For cells whose items have so many bytes for each node, after the id. */
+static int64_t nodes_in(qn_vtk_cell_type type, const qn_items *cells, size_t each) {
+    if (type != QN_VTK_LAGRANGE_HEX) return nodes_of(type);
+    return (cells->item_bytes - (int64_t)sizeof(int64_t)) / (int64_t)each;
 }
 
 static qn_status fill_connectivity(void *context, int64_t first, int64_t count, const void *nodes) {
@@ -68,7 +77,6 @@ static qn_status describe_mesh(cell_list *list, int64_t points, int64_t cells) {
     int64_t total;
     QN_TRY(begin(file, list->group, "UnstructuredGrid"));
     points = qn_comm_reduce_i64(file->comm, QN_OP_SUM, points);
-    list->nodes = nodes_of(list->type);
     list->first = qn_comm_offset(file->comm, cells, &total);
     qn_file_write(file, path_in(list->group, "NumberOfPoints").text, QN_I64, QN_DIMS(1), &points);
     qn_file_write(file, path_in(list->group, "NumberOfCells").text, QN_I64, QN_DIMS(1), &total);
@@ -84,7 +92,12 @@ static qn_status describe_mesh(cell_list *list, int64_t points, int64_t cells) {
 }
 
 qn_status qn_vtkhdf_write_mesh(qn_file *file, const qn_vtk_mesh *mesh) {
-    cell_list list = {.file = file, .group = TOP, .type = mesh->cell_type};
+    cell_list list = {
+        .file = file, .group = TOP, .type = mesh->cell_type, .nodes = nodes_of(mesh->cell_type)};
+    if (list.nodes == 0)
+        return qn_file_agree(file, qn_fail(QN_BAD_INPUT,
+                                           "cells of VTK's type %d must be written as items",
+                                           (int)list.type));
     QN_TRY(describe_mesh(&list, mesh->points, mesh->cells));
     QN_TRY(qn_file_write_rows(file, "/VTKHDF/Points", QN_F64, QN_DIMS(mesh->points, 3),
                               mesh->point_order, mesh->coordinates));
@@ -110,7 +123,10 @@ static qn_status fill_from_cells(void *context, int64_t first, int64_t count, co
 qn_status qn_vtkhdf_write_items(qn_file *file, const qn_items *points, qn_vtk_cell_type cell_type,
                                 const qn_items *cells) {
     int64_t point_count = 0, cell_count = 0;
-    cell_list list = {.file = file, .group = TOP, .type = cell_type};
+    cell_list list = {.file = file,
+                      .group = TOP,
+                      .type = cell_type,
+                      .nodes = nodes_in(cell_type, cells, sizeof(int64_t))};
     QN_TRY(qn_file_reserve(file, 0));
     QN_TRY(qn_file_agree(file, qn_items_count(file->comm, points, &point_count)));
     QN_TRY(qn_file_agree(file, qn_items_count(file->comm, cells, &cell_count)));
@@ -172,13 +188,16 @@ static qn_status add_block(qn_file *file, int index, const char *name, const cha
 qn_status qn_vtkhdf_write_block(qn_file *file, int index, const char *name,
                                 qn_vtk_cell_type cell_type, const qn_items *cells) {
     const object_path group = path_in(TOP, name);
-    cell_list list = {.file = file, .group = group.text, .type = cell_type};
+    cell_list list = {.file = file,
+                      .group = group.text,
+                      .type = cell_type,
+                      .nodes = nodes_in(cell_type, cells, 3 * sizeof(double))};
     int64_t total = 0;
     QN_TRY(add_block(file, index, name, group.text));
     QN_TRY(qn_file_agree(file, qn_items_count(file->comm, cells, &total)));
     const qn_span share = qn_even_share(total, qn_comm_rank(file->comm), qn_comm_size(file->comm));
     const int64_t mine = share.end - share.begin;
-    QN_TRY(describe_mesh(&list, mine * nodes_of(cell_type), mine));
+    QN_TRY(describe_mesh(&list, mine * list.nodes, mine));
     QN_TRY(qn_file_declare(file, path_in(group.text, "Points").text, QN_F64,
                            QN_DIMS(total * list.nodes, 3)));
     return qn_file_agree(

@@ -21,7 +21,8 @@ typedef enum {
     QN_VTK_TRIANGLE = 5,
     QN_VTK_QUAD = 9,
     QN_VTK_HEX8 = 12,
-    QN_VTK_HEX27 = 29
+    QN_VTK_HEX27 = 29,
+    QN_VTK_LAGRANGE_HEX = 72 /* of any order, with equally spaced nodes; for items only */
 } qn_vtk_cell_type;
 
 /* This rank's part of a mesh. Each point and each cell is given by one rank only. */
@@ -40,8 +41,8 @@ typedef struct {
 qn_status qn_vtkhdf_write_mesh(qn_file *file, const qn_vtk_mesh *mesh);
 
 /* The same for a mesh that has no copy in host memory. A point's id is followed by its three
- * coordinates, and a cell's by its 8 or 27 int64_t nodes and nothing else. Fields of the points
- * are written by qn_file_write_items. */
+ * coordinates, and a cell's by its int64_t nodes and nothing else. Fields of the points are
+ * written by qn_file_write_items. */
 qn_status qn_vtkhdf_write_items(qn_file *file, const qn_items *points, qn_vtk_cell_type cell_type,
                                 const qn_items *cells);
 

@@ -52,6 +52,14 @@ static void rows_are_stored_in_id_order_whoever_holds_them(QN_UNUSED void **stat
     remove_only_file("rows.h5");
 }
 
+static void a_mesh_of_arrays_cannot_tell_the_order_of_lagrange_cells(QN_UNUSED void **state) {
+    qn_file *file;
+    assert_ok(qn_file_create(world, "lagrange.h5", &file));
+    assert_fails(qn_vtkhdf_write_mesh(file, &(qn_vtk_mesh){.cell_type = QN_VTK_LAGRANGE_HEX}),
+                 QN_BAD_INPUT, "as items");
+    qn_file_close(file);
+}
+
 static void a_mesh_of_arrays_is_stored_in_id_or_rank_order(QN_UNUSED void **state) {
     const int64_t id = ranks - 1 - my_rank, nodes[8] = {id, [7] = id + 100};
     const double corner[3] = {(double)id};
@@ -156,6 +164,7 @@ static void a_dataset_over_two_gib_comes_back(QN_UNUSED void **state) {
 int run_tests_on_ranks(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rows_are_stored_in_id_order_whoever_holds_them),
+        cmocka_unit_test(a_mesh_of_arrays_cannot_tell_the_order_of_lagrange_cells),
         cmocka_unit_test(a_mesh_of_arrays_is_stored_in_id_or_rank_order),
         cmocka_unit_test(a_failed_write_leaves_the_earlier_file_whole),
         cmocka_unit_test(foreign_newer_and_truncated_files_are_named),
