@@ -19,6 +19,8 @@ fem_halved_basis fem_halve_basis(const fem_tensor_basis *basis) {
     const int nodes = basis->nodes, points = basis->points;
     return (fem_halved_basis){.value = halve(&basis->value, false, points, nodes),
                               .value_back = halve(&basis->value, true, nodes, points),
+                              .slope = halve(&basis->slope, false, points, nodes),
+                              .slope_back = halve(&basis->slope, true, nodes, points),
                               .derivative = halve(&basis->derivative, false, points, points),
                               .derivative_back = halve(&basis->derivative, true, points, points)};
 }

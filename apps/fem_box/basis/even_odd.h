@@ -17,7 +17,7 @@ typedef struct {
 
 /* Each `back` is the transpose of the matrix before it. */
 typedef struct {
-    fem_halved_matrix value, value_back, derivative, derivative_back;
+    fem_halved_matrix value, value_back, slope, slope_back, derivative, derivative_back;
 } fem_halved_basis;
 
 /* For a basis of up to 2 FEM_MAX_HALF points. */

@@ -201,7 +201,7 @@ qn_status fem_space_share(const fem_node_space *space, qn_f64_1d vector) {
     return fem_space_share_end(space);
 }
 
-static qn_status clear_ghosts(const fem_node_space *space, qn_f64_1d vector) {
+qn_status fem_space_clear_ghosts(const fem_node_space *space, qn_f64_1d vector) {
     const qn_halo_lists *lists = qn_halo_lists_of(space->halo);
     return qn_launch(
         space->exec, zero_ghosts, qn_range_2d(space->components, qn_halo_received(space->halo)),
@@ -213,12 +213,13 @@ qn_status fem_space_collect(const fem_node_space *space, qn_f64_1d vector) {
     qn_f64_2d field;
     QN_TRY(halo_field(space, vector, &field));
     QN_TRY(qn_halo_reverse(space->halo, field));
-    return clear_ghosts(space, vector);
+    return fem_space_clear_ghosts(space, vector);
 }
 
 qn_status fem_space_complete(const fem_node_space *space, qn_f64_1d vector) {
-    return space->layout.spec.decompose == FEM_DECOMPOSE_ELEM ? fem_space_collect(space, vector)
-                                                              : clear_ghosts(space, vector);
+    return space->layout.spec.decompose == FEM_DECOMPOSE_ELEM
+               ? fem_space_collect(space, vector)
+               : fem_space_clear_ghosts(space, vector);
 }
 
 qn_status fem_space_distance(const fem_node_space *space, qn_box box, qn_const_f64_1d a,

@@ -105,6 +105,9 @@ qn_f64_1d fem_space_nodes(const fem_node_space *space, qn_f64_1d vector);
 /* Local. Borrows one component of a vector. */
 qn_f64_1d fem_space_component(const fem_node_space *space, qn_f64_1d vector, int component);
 
+/* Local. Zeroes the ghosts of all components. */
+qn_status fem_space_clear_ghosts(const fem_node_space *space, qn_f64_1d vector) QN_MUST_CHECK;
+
 /* The rest are collective, and take all the components. */
 
 /* Copies owners' values to the ghosts. */

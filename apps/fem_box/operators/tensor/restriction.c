@@ -1,7 +1,6 @@
 #include "operators/tensor/restriction.h"
 
 #include <quern/kernel.h>
-#include <quern/pack.h>
 
 #include "mesh/element.h"
 
@@ -70,9 +69,6 @@ QN_KERNEL(number_places, k, place) {
     qn_at(k->lexicographic, place) = (int16_t)fem_element_lexicographic(k->order, (int)place);
 }
 
-/* A thread takes a whole slice on the CPU, and every 32nd node of one on a GPU. */
-enum { SLICE_THREADS = QN_PASS_CUDA ? 32 : 1, SLICE_PACKS = FEM_SLICE / (SLICE_THREADS * QN_PACK) };
-
 typedef struct {
     fem_restriction of;
     qn_f64_1d out;
@@ -80,22 +76,7 @@ typedef struct {
 QN_DECLARE_KERNEL(add_slots);
 
 QN_KERNEL_3D(add_slots, k, component, listed, thread) {
-    const int64_t number = qn_fetch(k->of.shared_slices, listed);
-    const int32_t slice = qn_fetch(k->of.slices, number);
-    const double *row = &qn_at(k->of.slots, component, fem_slice_first_slot(slice) + thread);
-    double *out = &qn_at(k->out, component * k->of.component_stride + number * FEM_SLICE + thread);
-    const int64_t step = (int64_t)SLICE_THREADS * QN_PACK;
-    qn_pack sums[SLICE_PACKS];
-    QN_UNROLL(16)
-    for (int p = 0; p < SLICE_PACKS; p++)
-        sums[p] = qn_pack_load(row + p * step) + qn_pack_load(row + FEM_SLICE + p * step);
-    for (int64_t turn = 2; turn < fem_slice_rows(slice); turn++) {
-        QN_UNROLL(16)
-        for (int p = 0; p < SLICE_PACKS; p++)
-            sums[p] += qn_pack_load(row + turn * FEM_SLICE + p * step);
-    }
-    QN_UNROLL(16)
-    for (int p = 0; p < SLICE_PACKS; p++) qn_pack_store(out + p * step, sums[p]);
+    fem_add_slice(&k->of, k->out, component, listed, thread);
 }
 
 #if QN_PASS_HOST
@@ -156,7 +137,7 @@ qn_status fem_restriction_add_shares(qn_exec *exec, const fem_restriction *restr
                                      qn_f64_1d out) {
     const qn_shape shape =
         qn_range_3d(restriction->slots.extent[0], restriction->shared_slices.extent[0],
-                    qn_exec_backend(exec) == QN_BACKEND_CUDA ? 32 : 1);
+                    qn_exec_backend(exec) == QN_BACKEND_CUDA ? FEM_GPU_SLICE_THREADS : 1);
     return qn_launch(exec, add_slots, shape, .of = *restriction, .out = out);
 }
 

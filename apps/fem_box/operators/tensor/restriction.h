@@ -8,6 +8,8 @@
 #ifndef FEM_OPERATORS_TENSOR_RESTRICTION_H
 #define FEM_OPERATORS_TENSOR_RESTRICTION_H
 
+#include <quern/pack.h>
+
 #include "mesh/space.h"
 
 QN_BEGIN_C
@@ -56,6 +58,33 @@ QN_INLINE double *fem_share_place(uint32_t entry, int32_t slice, double *out, do
 QN_KERNEL_INLINE bool fem_counts_element(const fem_restriction *restriction, int64_t element) {
     return element < restriction->elements &&
            fem_entry_node(qn_fetch(restriction->entries, element, 0)) < restriction->owned_nodes;
+}
+
+/* A thread adds the rows of a whole slice on the CPU. On a GPU several share one. */
+enum { FEM_GPU_SLICE_THREADS = 32 };
+
+QN_KERNEL_INLINE void fem_add_slice(const fem_restriction *restriction, qn_f64_1d out,
+                                    int64_t component, int64_t listed, int64_t thread) {
+    enum {
+        STEP = QN_PASS_CUDA ? (int)FEM_GPU_SLICE_THREADS : (int)QN_PACK,
+        PACKS = FEM_SLICE / STEP
+    };
+    const int64_t number = qn_fetch(restriction->shared_slices, listed);
+    const int32_t slice = qn_fetch(restriction->slices, number);
+    const double *row = &qn_at(restriction->slots, component, fem_slice_first_slot(slice) + thread);
+    double *to =
+        &qn_at(out, component * restriction->component_stride + number * FEM_SLICE + thread);
+    qn_pack sums[PACKS];
+    QN_UNROLL(16)
+    for (int64_t p = 0; p < PACKS; p++)
+        sums[p] = qn_pack_load(row + p * STEP) + qn_pack_load(row + FEM_SLICE + p * STEP);
+    for (int64_t turn = 2; turn < fem_slice_rows(slice); turn++) {
+        QN_UNROLL(16)
+        for (int64_t p = 0; p < PACKS; p++)
+            sums[p] += qn_pack_load(row + turn * FEM_SLICE + p * STEP);
+    }
+    QN_UNROLL(16)
+    for (int64_t p = 0; p < PACKS; p++) qn_pack_store(to + p * STEP, sums[p]);
 }
 
 /* Local. For a numbered space whose fixture has its tables. The caller frees *restriction, even
