@@ -17,6 +17,10 @@ int64_t fem_matrix_entries(const fem_mesh_spec *mesh) {
     return entries;
 }
 
+int64_t fem_dof_count(const fem_settings *settings) {
+    return qn_box_volume(fem_mesh_nodes(&settings->mesh)) * fem_components_of(settings->problem);
+}
+
 typedef struct {
     double nodes, ghosts, elements, entries, vector, edges;
 } level_size;
@@ -128,6 +132,21 @@ qn_status fem_require_room(qn_app *app, const fem_settings *settings) {
                    largest, INT32_MAX);
 }
 
+/* The bake-off's own count: twelve contractions at most, without the gain from symmetry. */
+static fem_work_model tensor_element_model(const fem_settings *settings, int order) {
+    const fem_integral integral = fem_integral_of(settings->problem);
+    const double p = order + 1, q = FEM_POINTS_1D(integral, order), points = q * q * q;
+    const double corners = 3 * 8, flops_of_metric = 50;
+    const double interpolation =
+        integral == FEM_COLLOCATED_DIFFUSION ? 0 : 4 * p * q * (p * p + p * q + q * q);
+    const double at_point = FEM_HAS_DIFFUSION(integral) * (12 * q + 15) + FEM_HAS_MASS(integral);
+    fem_work_model work = {INDEX * p * p * p, fem_components_of(settings->problem) *
+                                                  (interpolation + at_point * points)};
+    work.bytes += WORD * (settings->recomputed ? corners : FEM_FACTORS(integral) * points);
+    if (settings->recomputed) work.flops += flops_of_metric * points;
+    return work;
+}
+
 fem_work_model fem_product_model(const fem_settings *settings, const fem_mesh_spec *mesh,
                                  fem_equation equation) {
     const double nodes = (double)qn_box_volume(fem_mesh_nodes(mesh)), width = mesh->order + 1;
@@ -140,6 +159,12 @@ fem_work_model fem_product_model(const fem_settings *settings, const fem_mesh_sp
         return (fem_work_model){vectors + WORD * (entries + nodes) / 2, 2 * entries};
     case FEM_FORM_SEPARABLE: /* seven products with a banded matrix */
         return (fem_work_model){vectors, 7 * 2 * (mesh->order + 2) * nodes};
+    case FEM_FORM_TENSOR: {
+        const fem_work_model element = tensor_element_model(settings, mesh->order);
+        return (fem_work_model){fem_components_of(equation.kind) * vectors +
+                                    elements * element.bytes,
+                                elements * element.flops};
+    }
     default: /* twelve contractions, and three more for the state */
         return (fem_work_model){vectors + equation.reacts * WORD * nodes,
                                 (12 + 3 * equation.reacts) * 2 * pow(width, 4) * elements};
@@ -156,7 +181,7 @@ fem_work_model fem_iteration_model(const fem_settings *settings) {
                          first_sweep = {3 * WORD, 2}, transfers = {4 * WORD, 12};
     fem_mesh_spec mesh = settings->mesh;
     fem_equation equation = fem_equation_of(settings->problem);
-    const double fine_nodes = (double)qn_box_volume(fem_mesh_nodes(&mesh));
+    const double fine_nodes = (double)fem_dof_count(settings);
     fem_work_model sum = fem_product_model(settings, &mesh, equation);
     add_work(&sum, fine_nodes, cg_passes);
     if (settings->precond == FEM_PRECOND_JACOBI) add_work(&sum, fine_nodes, scaling);

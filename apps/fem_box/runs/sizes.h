@@ -8,6 +8,9 @@
  */
 int64_t fem_matrix_entries(const fem_mesh_spec *mesh);
 
+/* All distinct nodes, times the components, for such a mesh. */
+int64_t fem_dof_count(const fem_settings *settings);
+
 /* Doubles, so that they cannot overflow. */
 typedef struct {
     double device_bytes; /* at the peak of the run */

@@ -5,14 +5,11 @@
 #include <quern/table.h>
 
 #include "basis/basis.h"
+#include "runs/bake_off_verify.h"
+#include "runs/figures.h"
 #include "runs/sizes.h"
-#include "runs/solve.h"
-#include "runs/verify.h"
 
-enum { TUNED_VARIANT = 0, PROBES = 5 };
-
-static const char *const phase_names[FEM_PHASES] = {"mesh",     "graph",    "solver_setup",
-                                                    "assembly", "boundary", "solve"};
+enum { TUNED_VARIANT = 0 };
 
 static qn_status refuse_inverted_elements(const fem_mesh_spec *mesh) {
     for (int axis = 0; axis < 3; axis++) {
@@ -25,6 +22,22 @@ static qn_status refuse_inverted_elements(const fem_mesh_spec *mesh) {
     return QN_OK;
 }
 
+static void describe_bake_off(qn_app *app, const fem_run *run) {
+    const fem_tensor_operator *tensor = &run->system.op.tensor;
+    const fem_integral integral = tensor->data.method.integral;
+    const int64_t dofs = fem_dof_count(&run->settings);
+    const char *geometry = run->settings.recomputed ? "recomputed" : "stored";
+    qn_print(app, "%s of order %d, %d %s points an axis, geometry %s%s\n",
+             integral == FEM_MASS ? "Mass" : "Laplacian", tensor->data.order, tensor->basis.points,
+             fem_rule_of(integral) == FEM_GAUSS ? "Gauss" : "Lobatto", geometry,
+             run->settings.recomputed ? " (outside CEED's rules)" : "");
+    qn_print(app, "DoFs %" PRId64 ": all distinct nodes, times %d component(s)\n", dofs,
+             tensor->data.components);
+    qn_note(app, "dofs", "%" PRId64, dofs);
+    qn_note(app, "order", "%d", tensor->data.order);
+    qn_note(app, "geometry", "%s", geometry);
+}
+
 static void describe_method(qn_app *app, const fem_run *run) {
     const fem_settings *settings = &run->settings;
     const char *const forms[] = {
@@ -34,7 +47,8 @@ static void describe_method(qn_app *app, const fem_run *run) {
         [FEM_FORM_QUADRATURE] = "matrix-free, sum-factorised quadrature",
         [FEM_FORM_TENSOR] = "matrix-free, through the element table",
     };
-    const bool assembled = settings->storage != FEM_OPERATOR_FREE;
+    const bool assembled = settings->storage < FEM_OPERATOR_FREE;
+    if (fem_is_bake_off(settings->problem)) describe_bake_off(app, run);
     qn_print(app, "Operator %s (%s)", fem_operator_names[settings->storage],
              forms[run->system.op.form]);
     if (assembled) qn_print(app, ", %" PRId64 " non-zeros", fem_matrix_entries(&settings->mesh));
@@ -52,33 +66,6 @@ static void describe_method(qn_app *app, const fem_run *run) {
     qn_note(app, "operator", "%s", fem_operator_names[settings->storage]);
     qn_note(app, "matrix", "%s", assembled ? "assembled" : "matrix-free");
     qn_note(app, "precond", "%s", fem_precond_names[settings->precond]);
-}
-
-static void sample_phases(qn_app *app, const fem_run *run, const fem_phase_clock *clock) {
-    const double *seconds = clock->seconds;
-    for (int phase = 0; phase < FEM_PHASES; phase++)
-        qn_phase_sample(app, phase_names[phase], seconds[phase]);
-    qn_phase_traffic(app, phase_names[FEM_PHASE_SOLVE], clock->before_solves, clock->after_solves);
-    qn_phase_sample(app, "setup",
-                    seconds[FEM_PHASE_MESH] + seconds[FEM_PHASE_GRAPH] +
-                        seconds[FEM_PHASE_SOLVER_SETUP]);
-    qn_phase_sample(app, "iteration",
-                    seconds[FEM_PHASE_SOLVE] / (double)QN_MAX(fem_total_iterations(run), 1));
-}
-
-/* Inside the solve these two overlap, and a GPU is not waited for, so they are timed on their own.
- */
-static qn_status probe_operator_and_halo(qn_app *app, const fem_run *run) {
-    const fem_cg_solver *cg = &run->cg;
-    for (int probe = 0; probe < PROBES; probe++) {
-        QN_TRY(qn_phase_begin(app, "operator"));
-        QN_TRY(fem_cg_multiply(cg));
-        QN_TRY(qn_phase_end(app, "operator"));
-        QN_TRY(qn_phase_begin(app, "halo"));
-        QN_TRY(fem_space_share(&run->system.space, cg->direction));
-        QN_TRY(qn_phase_end(app, "halo"));
-    }
-    return QN_OK;
 }
 
 static qn_status print_newton_steps(qn_app *app, const fem_run *run) {
@@ -107,71 +94,44 @@ static qn_status print_residuals(qn_app *app, const fem_run *run) {
     return QN_OK;
 }
 
-static qn_status check_solution(qn_app *app, const fem_run *run) {
-    const fem_stopping_rule *cg = &run->settings.cg;
+static void give_checks(qn_app *app, const fem_run_check *checks, int count) {
+    for (int c = 0; c < count; c++) qn_check(app, checks[c].name, checks[c].value, checks[c].limit);
+}
+
+static qn_status check_equation(qn_app *app, const fem_run *run) {
     fem_run_measures measures;
     fem_run_check checks[FEM_MAX_CHECKS];
     QN_TRY(fem_measure_run(run, &measures));
-    const int count = fem_list_checks(run, &measures, checks);
-    for (int c = 0; c < count; c++) qn_check(app, checks[c].name, checks[c].value, checks[c].limit);
+    give_checks(app, checks, fem_list_checks(run, &measures, checks));
     qn_print(app, "CG iterations %" PRId64 ", solution norm %.12g, largest error %.5e\n",
              fem_total_iterations(run), measures.solution_norm, measures.error);
-    if (cg->tolerance > 0 && measures.reduction > cg->tolerance)
+    return QN_OK;
+}
+
+static qn_status check_bake_off(qn_app *app, const fem_run *run) {
+    fem_bake_off_verdict verdict;
+    QN_TRY(fem_verify_bake_off(run, &verdict));
+    give_checks(app, verdict.checks, verdict.count);
+    qn_print(app, "CG iterations %" PRId64 ", solution norm %.12g, L2 error %.6e\n",
+             fem_total_iterations(run), verdict.solution_norm, verdict.l2_error);
+    qn_print(app, "b'u");
+    for (int c = 0; c < run->system.space.components; c++)
+        qn_print(app, " %#.13g", verdict.work[c]);
+    qn_print(app, "\n");
+    qn_note(app, "b_dot_u", "%#.13g", verdict.work[0]);
+    return QN_OK;
+}
+
+static qn_status check_solution(qn_app *app, const fem_run *run) {
+    const fem_stopping_rule *cg = &run->settings.cg;
+    QN_TRY(fem_is_bake_off(run->settings.problem) ? check_bake_off(app, run)
+                                                  : check_equation(app, run));
+    if (cg->tolerance > 0 && run->worst_reduction > cg->tolerance)
         qn_warn(app,
                 "CG did not reach tol %g in %" PRId64 " iterations; raise maxit, or use "
                 "a preconditioner",
                 cg->tolerance, cg->most);
     return qn_require_checks(app);
-}
-
-static qn_status print_phase(qn_app *app, const char *phase, const char *remark, double *seconds) {
-    QN_TRY(qn_phase_median(app, phase, seconds));
-    qn_print(app, "  %-12s %11.4e%s\n", phase, *seconds, remark);
-    return QN_OK;
-}
-
-static void model_phases(qn_app *app, const fem_run *run) {
-    const fem_settings *settings = &run->settings;
-    const fem_work_model product =
-        fem_product_model(settings, &settings->mesh, run->system.op.equation);
-    const fem_work_model iteration = fem_iteration_model(settings);
-    const double iterations = (double)fem_total_iterations(run);
-    qn_phase_model(app, "operator", product.bytes, product.flops);
-    qn_phase_model(app, "iteration", iteration.bytes, iteration.flops);
-    qn_phase_model(app, "solve", iterations * iteration.bytes, iterations * iteration.flops);
-}
-
-static qn_status report_figures(qn_app *app, const fem_run *run) {
-    const fem_settings *settings = &run->settings;
-    double seconds[FEM_PHASES], once = 0, setup = 0, iteration = 0;
-    qn_print(app, "Phase times (s):\n");
-    for (int phase = 0; phase < FEM_PHASES; phase++)
-        QN_TRY(print_phase(app, phase_names[phase], "", &seconds[phase]));
-    QN_TRY(print_phase(app, "operator", "  one product, with its exchange", &once));
-    QN_TRY(print_phase(app, "halo", "  one exchange", &once));
-    QN_TRY(qn_phase_median(app, "setup", &setup));
-    QN_TRY(qn_phase_median(app, "iteration", &iteration));
-    model_phases(app, run);
-
-    const int64_t held = qn_memory_used(app->exec, QN_DEVICE).in_use;
-    const double memory = (double)qn_comm_reduce_i64(app->comm, QN_OP_SUM, held);
-    qn_print(app, "Memory %.1f MB, %.1f bytes a node\n", memory / 1e6,
-             memory / (double)qn_box_volume(fem_mesh_nodes(&settings->mesh)));
-    qn_note(app, "iterations", "%" PRId64, fem_total_iterations(run));
-
-    qn_fom(app, "setup_time", setup, "s");
-    qn_fom(app, "assembly_time", seconds[FEM_PHASE_ASSEMBLY] + seconds[FEM_PHASE_BOUNDARY], "s");
-    qn_fom(app, "iteration_time", iteration, "s");
-    qn_fom(app, "solve_time", seconds[FEM_PHASE_SOLVE], "s");
-    if (settings->problem == FEM_PROBLEM_MINIFE) {
-        const bool like_minife =
-            settings->storage != FEM_OPERATOR_FREE && settings->precond == FEM_PRECOND_NONE;
-        qn_fom(app, like_minife ? "minife_mflops" : "minife_equivalent_mflops",
-               fem_minife_flops(&settings->mesh, fem_total_iterations(run)) /
-                   seconds[FEM_PHASE_SOLVE] / 1e6,
-               "MFLOP/s");
-    }
-    return qn_report(app);
 }
 
 qn_status fem_run_solve(qn_app *app, fem_run *run) {
@@ -186,11 +146,11 @@ qn_status fem_run_solve(qn_app *app, fem_run *run) {
         run->cg.app = app;
         QN_TRY(qn_obey_stop(app));
         QN_TRY(fem_solve_problem(run, &clock));
-        sample_phases(app, run, &clock);
+        fem_sample_phases(app, run, &clock);
     }
-    QN_TRY(probe_operator_and_halo(app, run));
+    QN_TRY(fem_probe_operator(app, run));
     QN_TRY(run->system.op.equation.reacts ? print_newton_steps(app, run)
                                           : print_residuals(app, run));
     QN_TRY(check_solution(app, run));
-    return report_figures(app, run);
+    return fem_report_figures(app, run);
 }

@@ -2,6 +2,9 @@
 
 #include <quern/kernel.h>
 
+#include "mesh/points.h"
+
+/* Each kernel takes one component. */
 typedef struct {
     fem_node_lattice lattice;
     fem_mesh_spec spec;
@@ -11,18 +14,15 @@ QN_DECLARE_KERNEL(smooth_arch);
 
 /* It vanishes on the faces that have Dirichlet values, and is level along the other axes. */
 QN_KERNEL_3D(smooth_arch, k, z, y, x) {
-    const int64_t node[3] = {x, y, z};
-    double value = 1;
-    for (int axis = 0; axis < 3; axis++) {
-        const double at = fem_mesh_coordinate(&k->spec, axis, node[axis]);
-        if (k->lattice.unknown.lo[axis] > 0) value *= at * (1 - at);
-    }
-    qn_at(k->vector, fem_lattice_index(&k->lattice, x, y, z)) = value;
+    double at[3], value = 1;
+    fem_mesh_point(&k->spec, x, y, z, at);
+    for (int axis = 0; axis < 3; axis++)
+        if (k->lattice.unknown.lo[axis] > 0) value *= at[axis] * (1 - at[axis]);
+    qn_at(k->vector, fem_node_index(&k->lattice, x, y, z)) = value;
 }
 
 typedef struct {
     fem_node_lattice lattice;
-    int64_t stride;
     qn_f64_1d vector, product;
     qn_const_f64_1d weights;
 } mark_lone_nodes_args, weigh_lone_nodes_args;
@@ -31,48 +31,83 @@ QN_DECLARE_KERNEL(weigh_lone_nodes);
 
 /* No element holds two of the marked nodes, so the product there is the diagonal. */
 QN_KERNEL_3D(mark_lone_nodes, k, z, y, x) {
-    qn_at(k->vector, fem_lattice_index(&k->lattice, x, y, z)) =
-        x % k->stride == 1 && y % k->stride == 1 && z % k->stride == 1;
+    const int64_t stride = k->lattice.order + 1;
+    qn_at(k->vector, fem_node_index(&k->lattice, x, y, z)) =
+        x % stride == 1 && y % stride == 1 && z % stride == 1;
 }
 
 QN_KERNEL_3D(weigh_lone_nodes, k, z, y, x) {
-    const int64_t i = fem_lattice_index(&k->lattice, x, y, z);
+    const int64_t i = fem_node_index(&k->lattice, x, y, z);
     qn_at(k->product, i) *= qn_at(k->vector, i) * qn_at(k->weights, i);
 }
 
 #if QN_PASS_HOST
+static qn_shape owned_unknowns(const fem_node_space *space) {
+    return fem_box_shape(qn_box_intersection(space->lattice.owned, space->lattice.unknown));
+}
+
+qn_status fem_residual_trial(const fem_cg_solver *cg, qn_const_f64_1d afresh, double *gap) {
+    const fem_node_space *space = &cg->system->space;
+    double norm = 0;
+    QN_TRY(fem_space_distance(space, space->lattice.unknown, afresh, cg->residual.ro, gap));
+    QN_TRY(fem_space_distance(space, space->lattice.owned, cg->residual.ro, (qn_const_f64_1d){0},
+                              &norm));
+    const double believed = qn_at(cg->history, cg->iterations);
+    if (!(fabs(norm - believed) <= 1e-9 * norm)) qn_max_f64_add(gap, fabs(norm - believed));
+    return QN_OK;
+}
+
+int64_t fem_idle_iterations(const fem_cg_solver *cg, double rounding) {
+    int64_t idle = 0;
+    for (int64_t k = 1; k <= cg->iterations; k++)
+        idle +=
+            qn_at(cg->history, k) > rounding && qn_at(cg->history, k) == qn_at(cg->history, k - 1);
+    return idle;
+}
+
+static mark_lone_nodes_args lone_nodes_of(const fem_cg_solver *cg, int component) {
+    const fem_node_space *space = &cg->system->space;
+    return (mark_lone_nodes_args){
+        space->lattice, fem_space_component(space, cg->direction, component),
+        fem_space_component(space, cg->product, component),
+        fem_space_component(space, cg->system->inverse_diagonal, component).ro};
+}
+
 qn_status fem_diagonal_trial(const fem_cg_solver *cg, double *gap) {
     const fem_node_space *space = &cg->system->space;
     qn_exec *exec = space->exec;
-    const qn_box nodes = qn_box_intersection(space->lattice.owned, space->lattice.unknown);
-    const mark_lone_nodes_args sample = {space->lattice, space->layout.spec.order + 1,
-                                         cg->direction, cg->product,
-                                         cg->system->inverse_diagonal.ro};
     qn_f64_1d dots;
     QN_TRY(qn_view_create(exec, &dots, "trial energies", QN_DEVICE, FEM_ENERGY_TERMS));
     QN_TRY(qn_view_fill(exec, cg->direction, 0));
-    QN_TRY(qn_launch_with(exec, mark_lone_nodes, fem_box_shape(nodes), sample));
+    for (int c = 0; c < space->components; c++)
+        QN_TRY(qn_launch_with(exec, mark_lone_nodes, owned_unknowns(space), lone_nodes_of(cg, c)));
     QN_TRY(fem_operator_apply(&cg->system->op, cg->direction, cg->product, dots.data));
-    QN_TRY(qn_launch_with(exec, weigh_lone_nodes, fem_box_shape(nodes), sample));
+    for (int c = 0; c < space->components; c++)
+        QN_TRY(qn_launch_with(exec, weigh_lone_nodes, owned_unknowns(space), lone_nodes_of(cg, c)));
     QN_TRY(
         fem_space_distance(space, space->lattice.unknown, cg->product.ro, cg->direction.ro, gap));
     qn_view_free(exec, &dots);
     return QN_OK;
 }
 
+double fem_cycle_limit(const fem_mesh_spec *mesh) {
+    return fem_mesh_is_skewed(mesh) ? 0.99 : 0.6;
+}
+
 qn_status fem_cycle_trial(const fem_cg_solver *cg, qn_f64_1d work, double *left) {
     const fem_node_space *space = &cg->system->space;
     qn_exec *exec = space->exec;
-    const qn_box nodes = qn_box_intersection(space->lattice.owned, space->lattice.unknown);
     qn_f64_1d dots;
     enum { CYCLES = 2 };
     double host[FEM_ENERGY_TERMS + CYCLES];
     QN_TRY(qn_view_create(exec, &dots, "trial energies", QN_DEVICE, QN_COUNT_OF(host)));
-    QN_TRY(qn_view_fill(exec, work, 0));
     QN_TRY(qn_view_fill(exec, cg->direction, 0));
-    QN_TRY(qn_launch(exec, smooth_arch, fem_box_shape(nodes), .lattice = space->lattice,
-                     .spec = space->layout.spec, .vector = cg->direction));
+    for (int c = 0; c < space->components; c++)
+        QN_TRY(qn_launch(exec, smooth_arch, owned_unknowns(space), .lattice = space->lattice,
+                         .spec = space->layout.spec,
+                         .vector = fem_space_component(space, cg->direction, c)));
     QN_TRY(fem_operator_apply(&cg->system->op, cg->direction, cg->product, dots.data));
+    QN_TRY(qn_view_fill(exec, work, 0));
     for (int c = 0; c < CYCLES; c++)
         QN_TRY(fem_preconditioner_apply(&cg->cycle, cg->product.ro, cg->preconditioned, work,
                                         dots.data + FEM_ENERGY_TERMS + c));
