@@ -6,6 +6,7 @@
 
 #include "assembly/errors.h"
 #include "basis/basis.h"
+#include "mesh/numbering.h"
 #include "mesh/points.h"
 #include "runs/series.h"
 #include "runs/trials.h"
@@ -93,7 +94,10 @@ static qn_status series_error(const fem_node_space *space, qn_const_f64_1d solut
         if (!qn_box_contains(space->lattice.owned, node[0], node[1], node[2]) ||
             !qn_box_contains(space->lattice.unknown, node[0], node[1], node[2]))
             continue;
-        const int64_t index = fem_node_index(&space->lattice, node[0], node[1], node[2]);
+        const int64_t index =
+            space->fixture ? fem_owned_node_number(mesh->numbering, mesh->order,
+                                                   space->lattice.owned, node[0], node[1], node[2])
+                           : fem_lattice_index(&space->lattice, node[0], node[1], node[2]);
         QN_TRY(qn_copy_bytes(space->exec, &value, QN_HOST, solution.data + index, QN_DEVICE,
                              sizeof value));
         qn_max_f64_add(&largest, fabs(value - fem_minife_series(at[0], at[1], at[2])));
@@ -184,7 +188,8 @@ static double discretisation_limit(const fem_settings *settings, const node_spac
     switch (settings->problem) {
     case FEM_PROBLEM_MINIFE:
         return 1.5 * bend * widest * widest; /* the jump holds hex27 back too */
-    case FEM_PROBLEM_FENL:
+    case FEM_PROBLEM_FENL: /* its nodes do better than that only if they lie on planes across z */
+        if (fem_mesh_is_skewed(mesh)) return 0.15 * pow(height, mesh->order + 1);
         return mesh->order == 1 ? 0.02 * height * height : 0.05 * bend * pow(height, 3);
     default: return mesh->order == 1 ? 4 * widest * widest : 10 * bend * pow(widest, 3);
     }
