@@ -26,9 +26,8 @@ static mesh_share share_of(const fem_mesh_layout *layout, qn_box cut) {
     if (layout->finer) {
         cut = share_of(layout->finer, cut).owned;
         for (int axis = 0; axis < 3; axis++) {
-            const int64_t intervals = fem_mesh_intervals(&layout->finer->spec, axis);
-            cut.lo[axis] = qn_ceil_div(cut.lo[axis] * spec->elements[axis], intervals);
-            cut.hi[axis] = qn_ceil_div(cut.hi[axis] * spec->elements[axis], intervals);
+            cut.lo[axis] = fem_mesh_plane_from(&layout->finer->spec, spec, axis, cut.lo[axis]);
+            cut.hi[axis] = fem_mesh_plane_from(&layout->finer->spec, spec, axis, cut.hi[axis]);
         }
     }
     mesh_share share = {.elements = cut};
@@ -100,12 +99,15 @@ fem_mesh_layout fem_layout_of_fixture(const fem_mesh_spec *spec, int rank, int r
 }
 
 fem_mesh_layout fem_layout_coarsen(const fem_mesh_layout *fine, const int64_t elements[3],
-                                   int gathered) {
+                                   int32_t *const ticks[3], int gathered) {
     fem_mesh_spec spec = fine->spec;
     spec.order = 1;
     spec.numbering = FEM_LEXICOGRAPHIC;
     spec.decompose = FEM_DECOMPOSE_NODE;
-    for (int axis = 0; axis < 3; axis++) spec.elements[axis] = elements[axis];
+    for (int axis = 0; axis < 3; axis++) {
+        spec.elements[axis] = elements[axis];
+        spec.ticks[axis] = ticks[axis];
+    }
     return with_own_share((fem_mesh_layout){.spec = spec,
                                             .rank = fine->rank,
                                             .ranks = fine->ranks,

@@ -24,6 +24,9 @@ typedef struct {
     double bubble[3]; /* for orders 1 and 2, and not with the next */
     double kershaw;   /* that map's epsilon, or 0 for none */
     fem_numbering numbering;
+    /* Borrowed, and NULL but on some of multigrid's levels: where each plane of nodes lies before
+     * the maps, in steps of an even grid that ends at the last. */
+    const int32_t *ticks[3];
 } fem_mesh_spec;
 
 QN_INLINE int64_t fem_mesh_intervals(const fem_mesh_spec *spec, int axis) {
@@ -35,10 +38,42 @@ QN_INLINE qn_box fem_mesh_nodes(const fem_mesh_spec *spec) {
                           fem_mesh_intervals(spec, 2) + 1);
 }
 
+QN_INLINE int64_t fem_mesh_tick(const fem_mesh_spec *spec, int axis, int64_t node) {
+    return spec->ticks[axis] ? spec->ticks[axis][node] : node;
+}
+
+/* Where a plane of nodes lies in [0, 1] before the maps. */
+QN_INLINE double fem_mesh_fraction(const fem_mesh_spec *spec, int axis, int64_t node) {
+    return (double)fem_mesh_tick(spec, axis, node) /
+           (double)fem_mesh_tick(spec, axis, fem_mesh_intervals(spec, axis));
+}
+
+/* The first plane of `to` that is at or beyond a plane of `from`. It rises with `node`, and the end
+ * of one mesh's planes gives the end of the other's. */
+QN_INLINE int64_t fem_mesh_plane_from(const fem_mesh_spec *from, const fem_mesh_spec *to, int axis,
+                                      int64_t node) {
+    const int64_t last = fem_mesh_intervals(from, axis);
+    int64_t low = 0, high = fem_mesh_intervals(to, axis);
+    if (node > last) return high + 1;
+    const int64_t tick =
+        qn_ceil_div(fem_mesh_tick(from, axis, node) * fem_mesh_tick(to, axis, high),
+                    fem_mesh_tick(from, axis, last));
+    if (!to->ticks[axis]) return tick;
+    while (low < high) {
+        const int64_t middle = (low + high) / 2;
+        if (to->ticks[axis][middle] < tick) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
 /* The coordinate of a plane of nodes, by the bubble map, for orders 1 and 2. points.h has the nodes
  * of any mesh. */
 QN_INLINE double fem_mesh_coordinate(const fem_mesh_spec *spec, int axis, int64_t node) {
-    const double s = (double)node / (double)fem_mesh_intervals(spec, axis), bump = s * (1 - s);
+    const double s = fem_mesh_fraction(spec, axis, node), bump = s * (1 - s);
     return s + spec->bubble[axis] * bump * bump;
 }
 
@@ -60,9 +95,9 @@ fem_mesh_layout fem_layout_of(const fem_mesh_spec *spec, int rank, int ranks);
 fem_mesh_layout fem_layout_of_fixture(const fem_mesh_spec *spec, int rank, int ranks);
 
 /* A hex8 mesh of the same domain with no more nodes on any axis, whose nodes go to the groups that
- * have the same region of `fine`. `gathered` is at least that of `fine`. */
+ * have the same region of `fine`. It borrows `ticks`. `gathered` is at least that of `fine`. */
 fem_mesh_layout fem_layout_coarsen(const fem_mesh_layout *fine, const int64_t elements[3],
-                                   int gathered);
+                                   int32_t *const ticks[3], int gathered);
 
 typedef enum {
     FEM_OWNED,

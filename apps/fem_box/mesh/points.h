@@ -31,7 +31,7 @@ QN_INLINE double fem_kershaw_crowded(double epsilon, double s) {
 }
 
 QN_INLINE fem_node_plane fem_vertex_plane(const fem_mesh_spec *spec, int axis, int64_t vertex) {
-    const double s = (double)vertex / (double)spec->elements[axis], sixths = 6 * s;
+    const double s = fem_mesh_fraction(spec, axis, spec->order * vertex), sixths = 6 * s;
     fem_node_plane plane = {s, 0};
     if (!fem_mesh_is_skewed(spec)) return plane;
     if (axis == 0) {
@@ -53,7 +53,7 @@ QN_INLINE fem_node_plane fem_mesh_plane(const fem_mesh_spec *spec, int axis, int
     const int64_t vertex = node / spec->order;
     const double t = fem_lobatto_point(spec->order, (int)(node % spec->order));
     const fem_node_plane low = fem_vertex_plane(spec, axis, vertex);
-    const fem_node_plane high = fem_vertex_plane(spec, axis, vertex + 1);
+    const fem_node_plane high = fem_vertex_plane(spec, axis, vertex + (t > 0));
     const fem_node_plane plane = {low.at + t * (high.at - low.at),
                                   low.towards + t * (high.towards - low.towards)};
     return plane;

@@ -3,6 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "mesh/points.h"
+#include "solvers/spectrum.h"
+
 enum { WORD = sizeof(double), INDEX = sizeof(int32_t) };
 
 /* Entries that each element adds to the matrix of one axis. */
@@ -79,17 +82,23 @@ static double transfer_bytes(const fem_mesh_layout *fine, const fem_mesh_layout 
 static double multigrid_bytes(qn_backend backend, const fem_settings *settings,
                               const fem_mesh_layout *finest) {
     const fem_equation equation = {.kind = settings->problem};
-    const fem_operator_form form = fem_operator_form_of(settings->storage, equation);
-    fem_mesh_layout levels[FEM_MAX_LEVELS] = {*finest};
-    double bytes = 0;
-    for (fem_mesh_layout *level = levels + 1; fem_multigrid_next_layout(backend, level - 1, level);
-         level++) {
+    const fem_operator_form form =
+        fem_operator_form_of(fem_multigrid_coarse_kind(settings->storage, equation.kind), equation);
+    fem_hierarchy meshes;
+    /* Too little memory for this shows again when the levels are made. */
+    (void)fem_hierarchy_create(backend, finest, &meshes);
+    double bytes = fem_mesh_is_skewed(&finest->spec)
+                       ? FEM_LANCZOS_VECTORS * size_share(finest).vector * WORD
+                       : 0;
+    for (int l = 1; l < meshes.levels; l++) {
+        const fem_mesh_layout *level = &meshes.level[l];
         const level_size size = size_share(level);
         bytes += operator_bytes(&size, 1, form) + 4 * size.vector * WORD + size.edges * 12 * WORD +
                  transfer_bytes(level - 1, level, &size);
         /* Its tables last only for the assembly, but a gathered level may be a rank's largest. */
         if (level->gathered > level[-1].gathered) bytes += fixture_bytes(&size, 1);
     }
+    fem_hierarchy_free(&meshes);
     return bytes;
 }
 
@@ -185,19 +194,24 @@ fem_work_model fem_iteration_model(const fem_settings *settings) {
     fem_work_model sum = fem_product_model(settings, &mesh, equation);
     add_work(&sum, fine_nodes, cg_passes);
     if (settings->precond == FEM_PRECOND_JACOBI) add_work(&sum, fine_nodes, scaling);
-    for (bool more = settings->precond == FEM_PRECOND_MULTIGRID; more;) {
-        int64_t coarser[3];
-        more = fem_multigrid_coarser(&mesh, coarser);
-        const double nodes = (double)qn_box_volume(fem_mesh_nodes(&mesh));
-        const int sweeps = 2 * fem_smoother_for(&mesh).sweeps - 1;
-        add_work(&sum, sweeps + more, fem_product_model(settings, &mesh, equation));
+    if (settings->precond != FEM_PRECOND_MULTIGRID) return sum;
+    const fem_mesh_layout whole = fem_layout_of(&mesh, 0, 1);
+    fem_settings level = *settings;
+    fem_hierarchy meshes;
+    (void)fem_hierarchy_create(QN_BACKEND_SERIAL, &whole, &meshes);
+    for (int l = 0; l < meshes.levels; l++) {
+        const fem_mesh_spec *spec = &meshes.level[l].spec;
+        const bool more = l + 1 < meshes.levels;
+        const double nodes = (double)qn_box_volume(fem_mesh_nodes(spec));
+        const int sweeps = 2 * fem_smoother_for(spec).sweeps - 1;
+        add_work(&sum, sweeps + more, fem_product_model(&level, spec, equation));
         add_work(&sum, sweeps * nodes, sweep);
         add_work(&sum, nodes, first_sweep);
         add_work(&sum, more * nodes, transfers);
-        for (int axis = 0; axis < 3; axis++) mesh.elements[axis] = coarser[axis];
-        mesh.order = 1;
+        level.storage = fem_multigrid_coarse_kind(settings->storage, equation.kind);
         equation.reacts = false;
     }
+    fem_hierarchy_free(&meshes);
     return sum;
 }
 

@@ -12,8 +12,7 @@ void fem_preconditioner_free(fem_preconditioner *preconditioner) {
 }
 
 qn_status fem_preconditioner_update(fem_preconditioner *preconditioner) {
-    (void)preconditioner;
-    return QN_OK;
+    return fem_multigrid_update(&preconditioner->mg);
 }
 
 qn_status fem_preconditioner_apply(const fem_preconditioner *preconditioner, qn_const_f64_1d r,

@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "basis/basis.h"
+#include "mesh/points.h"
+#include "solvers/survey.h"
 
 static double laplacian_entry(int order, const fem_line_element lines[3], int a, int b) {
     double sum = 0;
@@ -45,7 +47,7 @@ static double element_eigenvalue(int order, const fem_line_element lines[3]) {
 
 /* No assembled eigenvalue exceeds every element's, and the flattest elements have the largest. This
  * needs no product with the operator, and is the same on any number of ranks. */
-double fem_largest_eigenvalue(const fem_mesh_spec *spec) {
+static double cartesian_eigenvalue(const fem_mesh_spec *spec) {
     const fem_line_basis basis = fem_basis_of_order(spec->order);
     const fem_axis_survey surveys[3] = {fem_survey_axis(spec, 0), fem_survey_axis(spec, 1),
                                         fem_survey_axis(spec, 2)};
@@ -60,15 +62,53 @@ double fem_largest_eigenvalue(const fem_mesh_spec *spec) {
     return largest;
 }
 
+/* Leja's order: each root is where the polynomial of those before it is greatest. */
+fem_smoother fem_chebyshev(double low, double high, int sweeps) {
+    const double centre = (high + low) / 2, radius = (high - low) / 2;
+    double root[FEM_MAX_SWEEPS], size[FEM_MAX_SWEEPS];
+    for (int r = 0; r < sweeps; r++) {
+        root[r] = cos(M_PI * (r + 0.5) / sweeps);
+        size[r] = 1;
+    }
+    fem_smoother result = {.sweeps = sweeps};
+    for (int s = 0; s < sweeps; s++) {
+        int next = 0;
+        for (int r = 1; r < sweeps; r++)
+            if (size[r] > size[next]) next = r;
+        result.weight[s] = 1 / (centre + radius * root[next]);
+        for (int r = 0; r < sweeps; r++) size[r] *= fabs(root[r] - root[next]);
+    }
+    return result;
+}
+
+/* What the sweeps may leave of an error in their range. */
+static const double damping = 0.35;
+
+fem_smoother fem_smoother_below(double high, int sweeps) {
+    const double root = tanh(acosh(1 / damping) / (2 * sweeps));
+    return fem_chebyshev(high * root * root, high, sweeps);
+}
+
+/* The errors that no coarser level can see reach down the spectrum with the square of the
+ * distortion, or of the number of planes if that is less. The sweeps reach with their own square.
+ */
+static int sweeps_for_distortion(const fem_mesh_spec *spec) {
+    const double per_distortion = 1.6 * spec->order, per_interval = 0.5;
+    int64_t intervals = 0;
+    for (int axis = 0; axis < 3; axis++)
+        intervals = QN_MAX(intervals, fem_mesh_intervals(spec, axis));
+    const double needed =
+        fmin(per_distortion * fem_survey_mesh(spec).distortion, per_interval * (double)intervals);
+    return (int)fmin(ceil(needed), FEM_MAX_SWEEPS);
+}
+
 fem_smoother fem_smoother_for(const fem_mesh_spec *spec) {
     /* By Fourier analysis, hex8's rough modes span [0.75, 1.5] on cubes and [0.25, 4.5] on plates:
      * the product of the ends is the same. */
-    const double ends_product = spec->order == 1 ? 1.125 : 0.5, damping = 0.35;
-    const double high = fem_largest_eigenvalue(spec), low = fmin(ends_product / high, high / 2);
-    const double centre = (high + low) / 2, radius = (high - low) / 2;
-    const double needed = ceil(acosh(1 / damping) / acosh(centre / radius));
-    fem_smoother result = {.sweeps = (int)fmin(needed, FEM_MAX_SWEEPS)};
-    for (int s = 0; s < result.sweeps; s++)
-        result.weight[s] = 1 / (centre + radius * cos(M_PI * (s + 0.5) / result.sweeps));
-    return result;
+    const double ends_product = spec->order == 1 ? 1.125 : 0.5, most_sweeps = 6;
+    const double high = cartesian_eigenvalue(spec), low = fmin(ends_product / high, high / 2);
+    const double needed = ceil(acosh(1 / damping) / acosh((high + low) / (high - low)));
+    int sweeps = (int)fmin(needed, most_sweeps);
+    if (fem_mesh_is_skewed(spec)) sweeps = (int)fmax(sweeps, sweeps_for_distortion(spec));
+    return fem_chebyshev(low, high, sweeps);
 }

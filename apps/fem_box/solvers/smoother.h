@@ -8,18 +8,24 @@
 
 QN_BEGIN_C
 
-enum { FEM_MAX_SWEEPS = 6 };
+enum { FEM_MAX_SWEEPS = 64 };
 
 typedef struct {
     int sweeps;
     double weight[FEM_MAX_SWEEPS];
 } fem_smoother;
 
-/* A bound on the eigenvalues of the Laplacian over its diagonal. */
-double fem_largest_eigenvalue(const fem_mesh_spec *spec);
+/* The polynomial that is least on [low, high]. Its weights are in an order in which no run of
+ * sweeps from the first magnifies rounding errors much, so both halves of a cycle should keep to
+ * it. */
+fem_smoother fem_chebyshev(double low, double high, int sweeps);
 
-/* As few sweeps as will damp every error that the next level cannot see. */
+/* For a lattice level: as few sweeps as will damp every error that the next level cannot see. The
+ * weights are right only if the mesh is not skewed. */
 fem_smoother fem_smoother_for(const fem_mesh_spec *spec);
+
+/* The same sweeps with the weights for a largest eigenvalue that has been measured. */
+fem_smoother fem_smoother_below(double high, int sweeps);
 
 QN_END_C
 

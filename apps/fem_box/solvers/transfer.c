@@ -10,7 +10,8 @@
 enum { UP_TAPS = 2, DOWN_TAPS = 4 };
 
 typedef struct {
-    int64_t fine_intervals, coarse_intervals;
+    fem_mesh_spec fine_mesh, coarse_mesh;
+    int axis;
     qn_span fine, coarse; /* the nodes that take part */
     qn_span sources;      /* the nodes that may be read */
     bool down;
@@ -18,15 +19,28 @@ typedef struct {
 } list_taps_args;
 QN_DECLARE_KERNEL(list_taps);
 
+/* The value of a coarse node's hat function at a fine node. It is linear in the coordinate, so a
+ * node at the end of a thin element takes nearly all from its near neighbour. */
+QN_KERNEL_INLINE double hat_value(const list_taps_args *k, int64_t c, int64_t f) {
+    const fem_mesh_spec *fine = &k->fine_mesh, *coarse = &k->coarse_mesh;
+    const int64_t after = fem_mesh_plane_from(fine, coarse, k->axis, f);
+    if (fem_mesh_plane_from(coarse, fine, k->axis, after) == f) return c == after;
+    const double start = fem_mesh_coordinate(coarse, k->axis, after - 1);
+    const double share = (fem_mesh_coordinate(fine, k->axis, f) - start) /
+                         (fem_mesh_coordinate(coarse, k->axis, after) - start);
+    return c == after ? share : c == after - 1 ? 1 - share : 0;
+}
+
 QN_KERNEL_2D(list_taps, k, n, tap) {
-    const int64_t target = k->taps.first + n, nf = k->fine_intervals, nc = k->coarse_intervals;
-    const int64_t lowest_fine = target > 0 ? (target - 1) * nf / nc + 1 : 0;
-    const int64_t source = tap + (k->down ? lowest_fine : target * nc / nf);
+    const fem_mesh_spec *fine = &k->fine_mesh, *coarse = &k->coarse_mesh;
+    const int64_t target = k->taps.first + n;
+    const int64_t source =
+        tap + (k->down ? fem_mesh_plane_from(coarse, fine, k->axis, target - (target > 0))
+                       : fem_mesh_plane_from(fine, coarse, k->axis, target) - 1);
     const int64_t f = k->down ? source : target, c = k->down ? target : source;
-    const int64_t apart = QN_MAX(f * nc - c * nf, c * nf - f * nc);
-    const bool coupled = apart < nf && f >= k->fine.begin && f < k->fine.end &&
-                         c >= k->coarse.begin && c < k->coarse.end;
-    qn_at(k->taps.weight, n, tap) = coupled ? (double)(nf - apart) / (double)nf : 0;
+    const bool coupled =
+        f >= k->fine.begin && f < k->fine.end && c >= k->coarse.begin && c < k->coarse.end;
+    qn_at(k->taps.weight, n, tap) = coupled ? hat_value(k, c, f) : 0;
     qn_at(k->taps.source, n, tap) =
         (int32_t)QN_MAX(k->sources.begin, QN_MIN(source, k->sources.end - 1));
 }
@@ -149,8 +163,8 @@ static qn_status make_taps(const fem_level_transfer *transfer, int axis, bool do
     QN_TRY(qn_view_create(fine->exec, &taps->source, "transfer sources", flags, count, width));
     QN_TRY(qn_view_create(fine->exec, &taps->weight, "transfer weights", flags, count, width));
     return qn_launch(fine->exec, list_taps, qn_range_2d(count, width),
-                     .fine_intervals = fem_mesh_intervals(&fine->layout.spec, axis),
-                     .coarse_intervals = fem_mesh_intervals(&coarse->layout.spec, axis),
+                     .fine_mesh = fine->layout.spec, .coarse_mesh = coarse->layout.spec,
+                     .axis = axis,
                      .fine = span_of(qn_box_intersection(fine_nodes, fine->lattice.unknown), axis),
                      .coarse = span_of(coarse->lattice.unknown, axis),
                      .sources = span_of(sources, axis), .down = down, .taps = *taps);
@@ -164,7 +178,9 @@ static bool owns_nodes(const fem_node_space *space) {
  * no fine element straddles two coarse ones. */
 static bool elements_nest(const fem_mesh_spec *fine, const fem_mesh_spec *coarse) {
     for (int axis = 0; axis < 3; axis++)
-        if (fine->elements[axis] % coarse->elements[axis] != 0) return false;
+        if (coarse->ticks[axis] ? fine->order > 1
+                                : fine->elements[axis] % coarse->elements[axis] != 0)
+            return false;
     return true;
 }
 

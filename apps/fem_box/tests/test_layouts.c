@@ -6,16 +6,12 @@
 
 enum { MOST_RANKS = 130 };
 
-typedef struct {
-    fem_mesh_layout level[FEM_MAX_LEVELS];
-    int levels;
-} hierarchy;
+typedef fem_hierarchy hierarchy;
 
+/* These meshes are uniform, so their hierarchies hold no memory. */
 static void build(qn_backend backend, const fem_mesh_spec *spec, int rank, int size, hierarchy *h) {
-    h->level[0] = fem_layout_of(spec, rank, size);
-    h->levels = 1;
-    while (fem_multigrid_next_layout(backend, &h->level[h->levels - 1], &h->level[h->levels]))
-        h->levels++;
+    const fem_mesh_layout finest = fem_layout_of(spec, rank, size);
+    assert_ok(fem_hierarchy_create(backend, &finest, h));
 }
 
 static bool covers(qn_box outer, qn_box inner) {
