@@ -5,14 +5,16 @@
 #include <quern/table.h>
 
 #include "basis/basis.h"
+#include "mesh/points.h"
 #include "runs/bake_off_verify.h"
 #include "runs/figures.h"
 #include "runs/sizes.h"
 
 enum { TUNED_VARIANT = 0 };
 
+/* Only a bubble can make them. */
 static qn_status refuse_inverted_elements(const fem_mesh_spec *mesh) {
-    for (int axis = 0; axis < 3; axis++) {
+    for (int axis = 0; axis < 3 && fem_mesh_has_bubble(mesh); axis++) {
         if (!fem_survey_axis(mesh, axis).inverted) continue;
         return qn_fail(QN_BAD_INPUT,
                        "a bubble of %g turns elements inside out along %c; use a smaller one, or "
