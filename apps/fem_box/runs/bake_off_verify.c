@@ -86,7 +86,7 @@ static double error_limit(const fem_settings *settings, const error_sources *fro
     /* By Cea's lemma the exact discrete solution is no worse than the interpolant. Strang's adds
      * the error of the quadrature, which is of the same order. */
     const double discretisation =
-        (settings->problem >= FEM_PROBLEM_BP5 ? 2 : 1.1) * from->interpolant;
+        (settings->problem >= FEM_PROBLEM_BP5 ? 3 : 1.1) * from->interpolant;
     const double gain =
         fem_is_projection(settings->problem) ? 1 : fmin(duality_factor(mesh), poincare);
     /* The mass matrix is at least a third of the lumped one along y and z, and a quarter along x.
