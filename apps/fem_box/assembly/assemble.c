@@ -187,6 +187,30 @@ QN_KERNEL_INLINE void scatter_to_csr(int order, const workset_args *k, const ele
     }
 }
 
+/* In a numbered space it takes one. A row's bisections go in step, so that their loads overlap. */
+QN_KERNEL_INLINE void scatter_by_search(int order, const workset_args *k, const element_site *site,
+                                        int lane, const fem_element_batch *batch) {
+    const int nodes = fem_element_node_count(order);
+    int32_t id[FEM_MAX_ELEMENT_NODES];
+    FEM_EACH_FROM(a, 0, nodes) id[a] = (int32_t)node_index(order, k, site, a);
+    FEM_EACH_FROM(a, 0, nodes) {
+        const int64_t first = qn_at(k->csr.offsets, id[a]);
+        int32_t left = (int32_t)(qn_at(k->csr.offsets, id[a] + 1) - first);
+        if (left == 0) continue; /* another rank's row */
+        int32_t entry[FEM_MAX_ELEMENT_NODES] = {0};
+        for (; left > 1; left -= left / 2) {
+            FEM_EACH_FROM(b, 0, nodes) {
+                entry[b] +=
+                    left / 2 * (qn_at(k->csr.columns, first + entry[b] + left / 2) <= id[b]);
+            }
+        }
+        FEM_EACH_FROM(b, 0, nodes) {
+            qn_at(k->csr.values, first + entry[b]) +=
+                qn_pack_lane(batch->matrix[fem_triangle_entry(nodes, a, b)], lane);
+        }
+    }
+}
+
 QN_KERNEL_INLINE int diagonal_from_first(int order, int a) {
     return fem_diagonal_number(order, fem_lexicographic_step(order, a, 0),
                                fem_lexicographic_step(order, a, 1),
@@ -224,7 +248,9 @@ QN_KERNEL_INLINE void scatter(int order, const workset_args *k, const element_si
         }
     }
     if (k->wanted != FEM_WANT_MATRIX) return;
-    if (k->form == FEM_FORM_CSR) {
+    if (is_numbered(k)) {
+        scatter_by_search(order, k, site, lane, batch);
+    } else if (k->form == FEM_FORM_CSR) {
         scatter_to_csr(order, k, site, lane, batch);
     } else {
         scatter_to_diagonals(order, k, site, lane, batch);

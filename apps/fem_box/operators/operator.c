@@ -8,12 +8,21 @@ fem_operator_form fem_operator_form_of(fem_operator_kind kind, fem_equation equa
                                                                      : FEM_FORM_SEPARABLE;
 }
 
+/* The products of a matrix share out lines of nodes among the threads, so a numbered vector is cut
+ * into lines too. Rows that this rank does not compute are empty. */
+static fem_node_lattice lines_of_ids(const fem_node_space *space) {
+    const qn_box ids = qn_box_of_size(FEM_NUMBERED_UNIT, 1, space->length / FEM_NUMBERED_UNIT);
+    return (fem_node_lattice){
+        .owned = ids, .used = ids, .line = FEM_NUMBERED_UNIT, .plane = FEM_NUMBERED_UNIT};
+}
+
 qn_status fem_operator_create(const fem_node_space *space, fem_equation equation,
                               fem_operator_kind kind, bool tuned, fem_operator *op) {
     *op = (fem_operator){.space = space,
                          .equation = equation,
                          .form = fem_operator_form_of(kind, equation),
-                         .tuned = tuned};
+                         .tuned = tuned,
+                         .swept = space->fixture ? lines_of_ids(space) : space->lattice};
     switch (op->form) {
     case FEM_FORM_CSR: return fem_csr_create(space, &op->csr);
     case FEM_FORM_DIAGONALS:
@@ -93,7 +102,7 @@ qn_status fem_operator_apply_shared(const fem_operator *op, qn_const_f64_1d in, 
         QN_TRY(fem_action_on_box(op, space->layout.elements, in));
         QN_TRY(fem_action_add_shares(op, in, out, energy));
     } else {
-        QN_TRY(multiply_box(op, space->lattice.owned, in, out, energy));
+        QN_TRY(multiply_box(op, op->swept.owned, in, out, energy));
         if (has_ghost_rows(space))
             QN_TRY(multiply_shell(op, space->ghost_rows, in, out, energy + 1));
     }

@@ -40,6 +40,7 @@ typedef struct {
     fem_equation equation;
     fem_operator_form form;
     bool tuned;
+    fem_node_lattice swept; /* by the row-wise products: the space's, or a numbered one's ids */
     fem_csr_matrix csr;
     qn_f64_2d diagonals;
     fem_axis_bands bands;
@@ -55,6 +56,10 @@ fem_operator_form fem_operator_form_of(fem_operator_kind kind, fem_equation equa
 qn_status fem_operator_create(const fem_node_space *space, fem_equation equation,
                               fem_operator_kind kind, bool tuned, fem_operator *op) QN_MUST_CHECK;
 void fem_operator_free(fem_operator *op);
+
+/* Bytes that finding the CSR graph of a numbered space takes beside the offsets and the columns.
+ * They are freed before the values are made. */
+double fem_graph_work_bytes(int order, double elements, double nodes);
 
 /* Local. Zeroes the coefficients of a matrix, for another assembly. */
 qn_status fem_operator_clear(const fem_operator *op) QN_MUST_CHECK;
@@ -81,6 +86,12 @@ qn_status fem_csr_create(const fem_node_space *space, fem_csr_matrix *matrix) QN
 qn_status fem_bands_create(const fem_node_space *space, fem_problem_kind kind,
                            fem_axis_bands *bands) QN_MUST_CHECK;
 qn_status fem_action_create(const fem_node_space *space, fem_element_action *action) QN_MUST_CHECK;
+
+/* Given zeroed offsets, fills in those and the columns. */
+qn_status fem_graph_from_table(const fem_node_space *space, fem_csr_matrix *matrix) QN_MUST_CHECK;
+
+/* Turns each row's count of entries into its offset, and makes room for the columns. */
+qn_status fem_csr_make_columns(qn_exec *exec, fem_csr_matrix *matrix) QN_MUST_CHECK;
 
 /* Lists the owned Dirichlet nodes, and copies their values to a product. */
 qn_status fem_identity_create(const fem_node_space *space, qn_i32_1d *rows) QN_MUST_CHECK;

@@ -71,7 +71,7 @@ QN_REDUCE_KERNEL(shell_product, k, s, energy, qn_sum_f64) {
 #if QN_PASS_HOST
 
 static product_args arguments(const fem_operator *op, qn_const_f64_1d in, qn_f64_1d out) {
-    return (product_args){.lattice = op->space->lattice,
+    return (product_args){.lattice = op->swept,
                           .form = op->form,
                           .csr = op->csr,
                           .diagonals = op->diagonals,

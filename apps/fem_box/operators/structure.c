@@ -76,19 +76,28 @@ QN_KERNEL(assemble_bands, k, node) {
 
 #if QN_PASS_HOST
 
-qn_status fem_csr_create(const fem_node_space *space, fem_csr_matrix *matrix) {
+qn_status fem_csr_make_columns(qn_exec *exec, fem_csr_matrix *matrix) {
+    const qn_i64_1d counts = qn_view_range(matrix->offsets, 0, matrix->offsets.extent[0] - 1);
+    int64_t entries = 0;
+    QN_TRY(qn_offset_scan_i64(exec, counts.ro, matrix->offsets, &entries));
+    return qn_view_create(exec, &matrix->columns, "matrix columns", QN_DEVICE | QN_UNINITIALIZED,
+                          entries + FEM_CSR_SPARE);
+}
+
+static qn_status graph_from_lattice(const fem_node_space *space, fem_csr_matrix *matrix) {
     qn_exec *exec = space->exec;
     const qn_shape rows = fem_box_shape(space->lattice.rows);
-    int64_t entries = 0;
-    QN_TRY(qn_view_create(exec, &matrix->offsets, "row offsets", QN_DEVICE, space->length + 1));
     QN_TRY(qn_launch(exec, count_columns, rows, .lattice = space->lattice, .matrix = *matrix));
-    const qn_i64_1d counts = qn_view_range(matrix->offsets, 0, space->length);
-    QN_TRY(qn_offset_scan_i64(exec, counts.ro, matrix->offsets, &entries));
-    QN_TRY(qn_view_create(exec, &matrix->columns, "matrix columns", QN_DEVICE | QN_UNINITIALIZED,
-                          entries + FEM_CSR_SPARE));
-    QN_TRY(
-        qn_view_create(exec, &matrix->values, "matrix values", QN_DEVICE, entries + FEM_CSR_SPARE));
+    QN_TRY(fem_csr_make_columns(exec, matrix));
     return qn_launch(exec, list_columns, rows, .lattice = space->lattice, .matrix = *matrix);
+}
+
+qn_status fem_csr_create(const fem_node_space *space, fem_csr_matrix *matrix) {
+    qn_exec *exec = space->exec;
+    QN_TRY(qn_view_create(exec, &matrix->offsets, "row offsets", QN_DEVICE, space->length + 1));
+    QN_TRY((space->fixture ? fem_graph_from_table : graph_from_lattice)(space, matrix));
+    return qn_view_create(exec, &matrix->values, "matrix values", QN_DEVICE,
+                          matrix->columns.extent[0]);
 }
 
 qn_status fem_bands_create(const fem_node_space *space, fem_problem_kind kind,

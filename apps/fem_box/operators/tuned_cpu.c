@@ -225,7 +225,7 @@ static void sweep_strips(void *context, qn_team *team) {
 qn_status fem_cpu_box(const fem_operator *op, qn_box box, qn_const_f64_1d in, qn_f64_1d out,
                       double *energy) {
     const fem_node_space *space = op->space;
-    sweep job = {.op = op, .lattice = &space->lattice, .in = in, .out = out.data, .box = box};
+    sweep job = {.op = op, .lattice = &op->swept, .in = in, .out = out.data, .box = box};
     const int64_t lines = qn_box_length(job.box, 1);
     job.strips = QN_MIN(qn_ceil_div(lines * qn_box_length(job.box, 0), STRIP_NODES), lines);
     if (op->form == FEM_FORM_DIAGONALS) {

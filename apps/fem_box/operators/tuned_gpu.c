@@ -213,7 +213,7 @@ static int team_size(const qn_exec *exec, int lanes) {
 static qn_status stored_box(const fem_operator *op, qn_box box, qn_const_f64_1d in, qn_f64_1d out,
                             double *energy) {
     qn_exec *exec = op->space->exec;
-    const fem_node_lattice *lattice = &op->space->lattice;
+    const fem_node_lattice *lattice = &op->swept;
     rows_args args = {.lattice = *lattice,
                       .box = box,
                       .rows = {fem_lattice_index(lattice, box.lo[0], box.lo[1], box.lo[2]),

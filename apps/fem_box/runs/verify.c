@@ -5,6 +5,7 @@
 #include <quern/reducer.h>
 
 #include "assembly/errors.h"
+#include "assembly/patch.h"
 #include "basis/basis.h"
 #include "mesh/numbering.h"
 #include "mesh/points.h"
@@ -55,41 +56,15 @@ double fem_newton_target(const fem_run *run) {
                 fem_rounding_floor(&run->settings.mesh, 0));
 }
 
-static double distance_along(const fem_mesh_spec *mesh, const int64_t node[3], int axis,
-                             int64_t step, double target) {
-    const fem_node_plane across_x = fem_mesh_plane(mesh, 0, node[0]);
-    const fem_node_plane plane = fem_mesh_plane(mesh, axis, node[axis] + step);
-    const fem_node_plane planes[3] = {across_x, plane, plane};
-    return fabs(fem_planes_meet(planes, axis) - target);
-}
-
-/* Moves on to the node that the Kershaw map brings nearest to where this one was without it. */
-static void undo_skew(const fem_mesh_spec *mesh, int64_t node[3]) {
-    for (int axis = 1; axis < 3 && fem_mesh_is_skewed(mesh); axis++) {
-        const double target = fem_mesh_coordinate(mesh, axis, node[axis]);
-        for (int64_t step = -1; step <= 1; step += 2)
-            while (node[axis] + step > 0 && node[axis] + step < fem_mesh_intervals(mesh, axis) &&
-                   distance_along(mesh, node, axis, step, target) <
-                       distance_along(mesh, node, axis, 0, target))
-                node[axis] += step;
-    }
-}
-
-/* The largest error at the centre, corners, edges and faces of the nodes in [0.3, 0.7]^3. It grows
- * without bound towards the jump in the boundary values. */
+/* The largest error at the series' probes. */
 static qn_status series_error(const fem_node_space *space, qn_const_f64_1d solution,
                               double *error) {
     const fem_mesh_spec *mesh = &space->layout.spec;
     double largest = 0;
-    for (int probe = 0; probe < 27; probe++) {
+    for (int probe = 0; probe < FEM_SERIES_PROBES; probe++) {
         int64_t node[3];
         double at[3], value = 0;
-        for (int axis = 0; axis < 3; axis++) {
-            const int64_t intervals = fem_mesh_intervals(mesh, axis), upper = 7 * intervals / 10;
-            const int64_t choices[3] = {intervals - upper, intervals / 2, upper};
-            node[axis] = choices[fem_lexicographic_step(2, probe, axis)];
-        }
-        undo_skew(mesh, node);
+        fem_series_probe(mesh, probe, node);
         fem_mesh_point(mesh, node[0], node[1], node[2], at);
         if (!qn_box_contains(space->lattice.owned, node[0], node[1], node[2]) ||
             !qn_box_contains(space->lattice.unknown, node[0], node[1], node[2]))
@@ -119,14 +94,7 @@ static qn_status measure_linear_residual(const fem_run *run, fem_run_measures *m
     QN_TRY(qn_view_fill(space->exec, run->load, 0));
     QN_TRY(fem_assemble(&run->system.fixture, &job));
     QN_TRY(fem_space_distance(space, unknown, run->load.ro, (qn_const_f64_1d){0}, &residual));
-    QN_TRY(fem_space_distance(space, unknown, run->load.ro, run->cg.residual.ro, &gap));
-
-    /* CG's own norm of its residual is what told it to stop. */
-    double norm = 0;
-    QN_TRY(fem_space_distance(space, space->lattice.owned, run->cg.residual.ro,
-                              (qn_const_f64_1d){0}, &norm));
-    const double believed = qn_at(run->cg.history, run->cg.iterations);
-    if (!(fabs(norm - believed) <= 1e-9 * norm)) qn_max_f64_add(&gap, fabs(norm - believed));
+    QN_TRY(fem_residual_trial(&run->cg, run->load.ro, &gap));
     measures->residual = relative(run, residual);
     measures->residual_gap = relative(run, gap);
     return QN_OK;
@@ -167,6 +135,9 @@ qn_status fem_measure_run(const fem_run *run, fem_run_measures *measures) {
         QN_TRY(fem_cycle_trial(&run->cg, run->load, &measures->cycle_error));
     if (has_fixed_diagonal(&run->settings))
         QN_TRY(fem_diagonal_trial(&run->cg, &measures->diagonal_gap));
+    if (fem_mesh_is_skewed(&run->settings.mesh))
+        QN_TRY(fem_patch_test(&run->system.fixture, space, run->cg.direction, run->load,
+                              &measures->patch_residual));
     if (run->settings.problem == FEM_PROBLEM_MINIFE) {
         QN_TRY(measure_boundary(run, measures));
         return series_error(space, solution, &measures->error);
@@ -201,15 +172,6 @@ static double algebraic_limit(const node_spacing *h, double residual) {
     return 0.25 * residual / sqrt(h->least[0] * h->least[1] * h->least[2]);
 }
 
-/* With a fixed number of iterations, a solver that stood still would pass every other check. */
-static int64_t idle_iterations(const fem_cg_solver *cg, double rounding) {
-    int64_t idle = 0;
-    for (int64_t k = 1; k <= cg->iterations; k++)
-        idle +=
-            qn_at(cg->history, k) > rounding && qn_at(cg->history, k) == qn_at(cg->history, k - 1);
-    return idle;
-}
-
 int fem_list_checks(const fem_run *run, const fem_run_measures *measures,
                     fem_run_check checks[FEM_MAX_CHECKS]) {
     const fem_settings *settings = &run->settings;
@@ -220,7 +182,7 @@ int fem_list_checks(const fem_run *run, const fem_run_measures *measures,
         checks[count++] = (fem_run_check){"residual", measures->reduction, settings->cg.tolerance};
     else
         checks[count++] =
-            (fem_run_check){"idle_iterations", (double)idle_iterations(&run->cg, rounding), 0};
+            (fem_run_check){"idle_iterations", (double)fem_idle_iterations(&run->cg, rounding), 0};
     if (fem_equation_of(settings->problem).reacts) {
         checks[count++] = (fem_run_check){"newton_residual", measures->residual,
                                           relative(run, fem_newton_target(run))};
@@ -231,9 +193,14 @@ int fem_list_checks(const fem_run *run, const fem_run_measures *measures,
     if (settings->problem == FEM_PROBLEM_MINIFE)
         checks[count++] = (fem_run_check){"boundary_gap", measures->boundary_gap, 1e-10};
     if (settings->precond == FEM_PRECOND_MULTIGRID)
-        checks[count++] = (fem_run_check){"cycle_error", measures->cycle_error, 0.6};
+        checks[count++] =
+            (fem_run_check){"cycle_error", measures->cycle_error, fem_cycle_limit(&settings->mesh)};
     if (has_fixed_diagonal(settings))
-        checks[count++] = (fem_run_check){"diagonal_gap", measures->diagonal_gap, 1e-7};
+        checks[count++] =
+            (fem_run_check){"diagonal_gap", measures->diagonal_gap, FEM_DIAGONAL_LIMIT};
+    if (fem_mesh_is_skewed(&settings->mesh))
+        checks[count++] = (fem_run_check){"patch_residual", measures->patch_residual,
+                                          fem_rounding_floor(&settings->mesh, 0)};
     const double limit = discretisation_limit(settings, &h) +
                          algebraic_limit(&h, measures->residual * run->step_residual[0] + rounding);
     checks[count++] = (fem_run_check){"error", measures->error, limit};

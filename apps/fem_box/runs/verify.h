@@ -12,12 +12,13 @@ double fem_newton_target(const fem_run *run);
 
 /* What a finished run measures of itself. */
 typedef struct {
-    double reduction;    /* the worst that CG reached */
-    double residual;     /* |R| of the final state, by quadrature, over the first */
-    double residual_gap; /* linear problems: between that R and CG's, over the first */
-    double boundary_gap; /* minife: the same for the rows of the face x = 1 */
-    double cycle_error;  /* that a V-cycle leaves */
-    double diagonal_gap; /* between Jacobi's weights and the operator */
+    double reduction;      /* the worst that CG reached */
+    double residual;       /* |R| of the final state, by quadrature, over the first */
+    double residual_gap;   /* linear problems: between that R and CG's, over the first */
+    double boundary_gap;   /* minife: the same for the rows of the face x = 1 */
+    double cycle_error;    /* that a V-cycle leaves */
+    double diagonal_gap;   /* between Jacobi's weights and the operator */
+    double patch_residual; /* of a linear function, on a skewed mesh */
     double error, l2_error;
     double solution_norm;
 } fem_run_measures;
@@ -29,7 +30,7 @@ typedef struct {
 
 enum { FEM_MAX_CHECKS = 6 };
 
-/* Collective. It overwrites run->load. */
+/* Collective. It overwrites run->load, and CG's vectors but for solution and residual. */
 qn_status fem_measure_run(const fem_run *run, fem_run_measures *measures) QN_MUST_CHECK;
 
 /* Local. Gives the number of checks. */
