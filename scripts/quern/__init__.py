@@ -3,7 +3,7 @@
 suite     reads a suite file into cases
 running   launches cases, and fills a results folder
 results   the layout of that folder and of the programs' files
-analysis  rooflines, statistics, the gate, histories, outliers, scaling and variants
+analysis  rooflines, statistics, the gate, histories, outliers, scaling, rates and variants
 output    text tables, the HTML page and other tools' formats
 commands  one module for each command
 """

@@ -26,7 +26,7 @@ class Case:
     figure: str = ""  # the FOM to show and to judge
     phase: str = ""  # the phase behind it
     problem: str = ""  # shared by the cases that differ only in how they are run
-    study: str = ""  # limits, strong, weak, screen or empty
+    study: str = ""  # limits, strong, weak, sizes, screen or empty
     peer: str = ""  # another project's program, which runs in place of ours
     over_nodes: bool = False  # the study adds whole nodes
     nodes: int = 0  # 0 leaves that to the launcher

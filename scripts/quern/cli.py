@@ -8,7 +8,19 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from quern import __version__
-from quern.commands import ab, accept, compare, export, listing, peers, report, run, scale, screen
+from quern.commands import (
+    ab,
+    accept,
+    ceed,
+    compare,
+    export,
+    listing,
+    peers,
+    report,
+    run,
+    scale,
+    screen,
+)
 from quern.errors import QuernError
 from quern.running.progress import tell
 
@@ -19,6 +31,7 @@ COMMANDS = {
     "accept": accept,
     "screen": screen,
     "scale": scale,
+    "ceed": ceed,
     "peers": peers,
     "report": report,
     "export": export,

@@ -17,12 +17,16 @@ OF_ONE_RUN = {
     "github-action": exports.github_action,
     "ctest": exports.ctest_measurements,
 }
-OF_MANY_RUNS = {"csv": exports.table_csv, "history": exports.history_csv}
+OF_MANY_RUNS = {
+    "csv": exports.table_csv,
+    "history": exports.history_csv,
+    "curves": exports.curves_csv,
+}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("results", type=Path, nargs="+", metavar="DIR", help="several for csv and history")
+    add("results", type=Path, nargs="+", metavar="DIR", help="several for csv, curves and history")
     add("--format", required=True, choices=sorted([*OF_ONE_RUN, *OF_MANY_RUNS, "junit"]))
     add("--out", type=Path, metavar="FILE", help="default: standard output")
     add("--base", type=Path, metavar="DIR", help="for junit: also fail what is slower than there")

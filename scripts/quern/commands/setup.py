@@ -50,10 +50,13 @@ class Setup:
         default = Path("results", f"{datetime.now().astimezone():%Y-%m-%d_%H%M%S}")
         return Path(self.args.out or default)
 
-    def cases(self, placed: bool = True) -> list[tuple[Case, Table]]:
-        """The suite's cases after the flags' changes, each with its settings."""
+    def cases(self, placed: bool = True, swept: Table | None = None) -> list[tuple[Case, Table]]:
+        """The suite's cases after the flags' changes, each with its settings.
+
+        `swept` has lists that replace those of the suite's sweeps.
+        """
         suite = Suite.read(self.args.suite, self.machine.install.inputs)
-        pairs = suite.expand(self.machine, overrides(self.args), placed)
+        pairs = suite.expand(self.machine, overrides(self.args) | {"sweep": swept or {}}, placed)
         wanted, unwanted = self.args.filter or [""], self.args.exclude or []
         chosen = [pair for pair in pairs if _matches(pair[0].name, wanted)]
         if not chosen:

@@ -72,6 +72,11 @@ class Plot:
             if bar and bar[0] > 0 and np.isfinite(bar[1]):
                 draw(place, *bar, color=self.lines[-1][0].get_color(), linewidth=1)
 
+    def add_ring(self, x: float, y: float) -> None:
+        """Round one of the marks that were added last."""
+        colour = self.lines[-1][0].get_color()
+        self.axes.plot(x, y, "o", color=colour, markersize=12, fillstyle="none")
+
     def logarithmic(self, which: str, ticks: Sequence[float] = ()) -> None:
         self.axes.set(**{f"{which}scale": "log"})
         axis = self.axes.xaxis if which == "x" else self.axes.yaxis

@@ -9,6 +9,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from quern.analysis.findings import ALARMS, Finding, Verdict
+from quern.analysis.rates import rate_charts
 from quern.analysis.roofline import Roofs
 from quern.output.comparison import describe
 from quern.output.table import printable
@@ -115,6 +116,25 @@ def history_csv(runs: Sequence[Results]) -> str:
     names = list(dict.fromkeys(name for row in times for name in row))
     rows = [[r.started, r.title, *map(t.get, names)] for r, t in zip(runs, times, strict=True)]
     return _csv([["time", "commit", *names], *rows])
+
+
+def curves_csv(runs: Sequence[Results]) -> str:
+    """A row for each point of a rate curve, which ends in the figures of its whole curve."""
+    about = ("run", "started", "curve", "method", "ranks", "threads", "nodes", "per", "order")
+    own = ("elements", "launches", "n", "rate", "operator_rate", "iteration_time")
+    whole = ("r_max", "r_largest", "n_0.8", "t_0.8", "doubts")
+    rows: list[list[object]] = [[*about, *own, *whole]]
+    for results, chart in ((run, chart) for run in runs for chart in rate_charts(run)):
+        for curve in chart.curves:
+            figures: list[object] = [curve.peak.rate, curve.points[-1].rate, curve.knee.dofs]
+            figures += [curve.knee_seconds, ", ".join(curve.doubts)]
+            for point in curve.points:
+                one = point.source
+                row: list[object] = [results.title, results.started, chart.name, chart.method]
+                row += [one.case.ranks, one.case.threads, _where(one)[0], chart.unit, curve.order]
+                row += [point.elements, len(one.runs), point.dofs, point.rate, point.operator_rate]
+                rows.append([*row, point.dofs / point.rate, *figures])
+    return _csv(rows)
 
 
 def _junit_problems(one: Measurement) -> list[tuple[str, str]]:

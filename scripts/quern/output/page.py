@@ -8,9 +8,10 @@ from quern.analysis.findings import ALARMS, Finding, Verdict, status_of
 from quern.analysis.gate import Rules, compare
 from quern.analysis.history import Stretch, histories
 from quern.analysis.outliers import DEFAULT_THRESHOLD, standings
+from quern.analysis.rates import rate_charts
 from quern.analysis.rivals import contests
 from quern.analysis.scaling import scaling_series
-from quern.output import comparison, plots, ratio_plots, screening, summary
+from quern.output import comparison, plots, rate_tables, ratio_plots, screening, summary
 from quern.output.canvas import use_style
 from quern.output.markup import add, add_list, add_plots, add_table, document, folded
 from quern.output.table import Table
@@ -122,6 +123,15 @@ def _add_setup(body: Element, results: Results) -> None:
     add_table(folded(body, "Commands"), Table(("Case", "Command"), "<<", list(commands.items())))
 
 
+def _add_rate_curves(body: Element, results: Results) -> None:
+    caption = f"{rate_tables.DEFINITIONS} A ring marks N_0.8."
+    for chart in rate_charts(results):
+        add_plots(body, f"Rate against size: {chart.name}", caption, plots.rates(chart))
+        add_table(body, rate_tables.figures_table(chart))
+        add_table(folded(body, rate_tables.legend(chart)), rate_tables.rates_table(chart))
+    add_list(body, rate_tables.skipped_lines(results))
+
+
 def _add_run(body: Element, results: Results) -> None:
     add(body, "h2", results.title + " (interrupted)" * results.interrupted)
     device = results.facts.get("device")
@@ -131,10 +141,13 @@ def _add_run(body: Element, results: Results) -> None:
     add_table(body, summary.limits_table(results))
     if any(one.case.study == "screen" for one in results.measurements):
         add_table(body, screening.screen_table(standings(results, DEFAULT_THRESHOLD)))
+    _add_rate_curves(body, results)
+    sweeps = any(one.case.study == "sizes" for one in results.measurements)
+    cases = folded(body, "Every case") if sweeps else body
     table = summary.summary_table(results)
     table.headings = [*table.headings[:-1], "Checks"]  # not to be taken for a verdict on speed
-    add_table(body, table)
-    add_table(body, summary.slow_ranks_table(results))
+    add_table(cases, table)
+    add_table(cases, summary.slow_ranks_table(results))
     _add_setup(body, results)
 
     caption = "Each case's least traffic and arithmetic, under the machine's measured limits."

@@ -5,7 +5,9 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+from matplotlib.ticker import EngFormatter
 
+from quern.analysis.rates import Chart
 from quern.analysis.rivals import Contest, entrant
 from quern.analysis.roofline import Roofs
 from quern.analysis.scaling import Series
@@ -88,6 +90,18 @@ def scaling(series: Sequence[Series]) -> list[str]:
         plot.axes.set_ylim(0, 125 * max(1, most))
         plots.append(plot.svg())
     return plots
+
+
+def rates(chart: Chart) -> list[str]:
+    plot = Plot(chart.method, f"DoF a {chart.unit}", f"MDoF/s a {chart.unit}", height=4.4)
+    for curve in chart.curves:
+        sizes, values = [p.dofs for p in curve.points], [p.rate / 1e6 for p in curve.points]
+        plot.add(f"p = {curve.order}", sizes, values)
+        plot.add_ring(curve.knee.dofs, curve.knee.rate / 1e6)
+    plot.logarithmic("x")
+    plot.axes.xaxis.set_major_formatter(EngFormatter())
+    plot.axes.set_ylim(bottom=0)
+    return [plot.svg()]
 
 
 def variants(contests: Sequence[Contest]) -> list[str]:

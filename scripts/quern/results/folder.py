@@ -29,7 +29,9 @@ class Outcome(StrEnum):
     FAIL = "FAIL"  # a wrong answer
     ERROR = "ERROR"
     TIMEOUT = "TIMEOUT"
-    SKIPPED = "SKIPPED"  # a vendor's library that the build lacks
+    SKIPPED = (
+        "SKIPPED"  # a vendor's library that the build lacks, or a sweep's size that does not fit
+    )
     STOPPED = "STOPPED"  # by a scheduler, or another signal from outside
     PENDING = "PENDING"
 

@@ -27,6 +27,8 @@ KILLED = re.compile(
 BROKE = re.compile(
     r"Segmentation fault|Bus error|Illegal instr|Aborted|Out Of Memory|launch failed"
 )
+# A program's refusals of a size, before it allocates.
+TOO_LARGE = re.compile(r"; make the problem smaller|; use more ranks")
 FRAMED = re.compile(r"^-{70,}\n(.*?)\n-{70,}$", re.MULTILINE | re.DOTALL)
 BENIGN = ("CHECK ", "FOM ", "WARNING", "NOTE", "Primary job")
 COMPLAINT = re.compile(
@@ -56,6 +58,8 @@ def failure(case: Case, status: int | None, log: str) -> tuple[Outcome, str]:
         message = f"status {status}: {message}"
     vendor = case.variant not in ("", *OUR_VARIANTS)
     if status == BAD_INPUT and vendor and "not available" in message:
+        return Outcome.SKIPPED, message
+    if case.study == "sizes" and own and TOO_LARGE.search(message):
         return Outcome.SKIPPED, message
     # A launcher's own faults can have the status of a failed check.
     if re.search(r"^VERIFY FAIL", log, re.MULTILINE) and (case.command or status == CHECK_FAILED):
