@@ -3,10 +3,11 @@
 
 #include <quern/native.h>
 
+enum { ROWS_AHEAD = 128, GROUP = 4 };
+
 typedef struct {
     const fem_tensor_operator *tensor;
     fem_tensor_product product;
-    int16_t in_cube[FEM_MAX_NODES_1D * FEM_MAX_NODES_1D * FEM_MAX_NODES_1D]; /* of each node */
 } sweep;
 
 /* ---- Between the vectors and a tile's spots, for one component ---- */
@@ -17,65 +18,85 @@ static void zero_fixed(const sweep *job, const fem_tile *tile, double *at_spots)
         at_spots[qn_at(job->tensor->cpu->fixed, i)] = 0;
 }
 
-static void read_tile(const sweep *job, const fem_tile *tile, int component, double *values,
-                      double *sums) {
-    const fem_cpu_plan *plan = job->tensor->cpu;
-    const int32_t *nodes = plan->nodes.data + tile->first_node;
-    const uint16_t *spots = plan->spots.data + tile->first_node;
-    const int64_t count = tile[1].first_node - tile->first_node;
+typedef enum { READ, WRITE, ADD } node_move;
+
+QN_INLINE void move_node(node_move move, const double *from, double *to, int64_t node,
+                         int64_t spot) {
+    QN_STAY_SCALAR();
+    if (move == READ)
+        to[spot] = from[node];
+    else
+        to[node] = move == ADD ? to[node] + from[spot] : from[spot];
+}
+
+/* The hardware does not foresee these accesses in time. Neighbours in the list mostly share a line
+ * of the cache, so only one of a group is fetched. */
+QN_INLINE void move_nodes(node_move move, const fem_cpu_plan *plan, int64_t first, int64_t count,
+                          const double *from, double *to) {
+    const int32_t *nodes = plan->nodes.data + first;
+    const uint16_t *spots = plan->spots.data + first;
+    int64_t i = 0;
+    for (; i + GROUP <= count; i += GROUP) {
+        __builtin_prefetch((move == READ ? from : to) + nodes[i + FEM_NODES_AHEAD]);
+        if (move == READ) {
+            __builtin_prefetch(nodes + i + 2 * FEM_NODES_AHEAD);
+            __builtin_prefetch(spots + i + 2 * FEM_NODES_AHEAD);
+        }
+        QN_UNROLL(4)
+        for (int g = 0; g < GROUP; g++) move_node(move, from, to, nodes[i + g], spots[i + g]);
+    }
+    for (; i < count; i++) move_node(move, from, to, nodes[i], spots[i]);
+}
+
+QN_OUTLINED void read_tile(const sweep *job, const fem_tile *tile, int component, double *values,
+                           double *sums) {
+    const int64_t count = fem_tile_nodes(tile);
     const double *in =
         job->product.in.data + component * job->tensor->data.restriction.component_stride;
-    QN_UNROLL(4)
-    for (int64_t i = 0; i < count; i++) {
-        QN_STAY_SCALAR();
-        values[spots[i]] = in[nodes[i]];
-    }
+    move_nodes(READ, job->tensor->cpu, tile->first_node, count, in, values);
     values[count] = 0; /* the spare spot */
     zero_fixed(job, tile, values);
     memset(sums, 0, (size_t)(count + 1) * sizeof *sums);
 }
 
-static void write_tile(const sweep *job, const fem_tile *tile, int component, double *sums) {
+QN_OUTLINED void write_tile(const sweep *job, const fem_tile *tile, int component, double *sums) {
     const fem_cpu_plan *plan = job->tensor->cpu;
-    const int32_t *nodes = plan->nodes.data + tile->first_node;
-    const uint16_t *spots = plan->spots.data + tile->first_node;
-    const int64_t guests = tile[1].first_slot - tile->first_slot;
-    const int64_t at_home = tile[1].first_node - tile->first_node - guests;
+    const int64_t guests = tile->first_node + tile->nodes[FEM_HOME];
+    const int64_t strangers = guests + tile->nodes[FEM_GUEST];
     double *out =
         job->product.out.data + component * job->tensor->data.restriction.component_stride;
-    double *slots = plan->slots.data + component * plan->slots.stride[0] + tile->first_slot;
     zero_fixed(job, tile, sums);
-    QN_UNROLL(4)
-    for (int64_t i = 0; i < at_home; i++) {
+    move_nodes(WRITE, plan, tile->first_node, tile->nodes[FEM_HOME], sums, out);
+    move_nodes(ADD, plan, guests, tile->nodes[FEM_GUEST], sums, out);
+    for (int64_t i = 0; i < tile->nodes[FEM_STRANGER]; i++) {
         QN_STAY_SCALAR();
-        out[nodes[i]] = sums[spots[i]];
-    }
-    QN_UNROLL(4)
-    for (int64_t i = 0; i < guests; i++) {
-        QN_STAY_SCALAR();
-        slots[i] = sums[spots[at_home + i]];
+        qn_at(plan->slots, component, tile->first_slot + i) =
+            sums[qn_at(plan->spots, strangers + i)];
     }
 }
 
 /* ---- Between those and a pack's cube ---- */
 
-static void gather(const sweep *job, const uint16_t *row, const double *values, qn_pack *cube) {
-    const int64_t places = job->tensor->cpu->rows.extent[1];
+QN_OUTLINED void gather(const fem_cpu_plan *plan, const uint16_t *row, const double *values,
+                        qn_pack *cube) {
+    const int64_t places = plan->rows.extent[1];
     for (int64_t a = 0; a < places; a++, row += QN_PACK) {
+        __builtin_prefetch(row + ROWS_AHEAD * QN_PACK);
         qn_pack found = {0};
         if (row[0] >= FEM_RUN) {
             found = qn_pack_load(values + (row[0] - FEM_RUN));
         } else {
             QN_EACH_LANE(lane) qn_pack_lane(found, lane) = values[row[lane]];
         }
-        cube[job->in_cube[a]] = found;
+        cube[plan->in_cube[a]] = found;
     }
 }
 
-static void scatter(const sweep *job, const uint16_t *row, const qn_pack *cube, double *sums) {
-    const int64_t places = job->tensor->cpu->rows.extent[1];
+QN_OUTLINED void scatter(const fem_cpu_plan *plan, const uint16_t *row, const qn_pack *cube,
+                         double *sums) {
+    const int64_t places = plan->rows.extent[1];
     for (int64_t a = 0; a < places; a++, row += QN_PACK) {
-        const qn_pack *share = cube + job->in_cube[a];
+        const qn_pack *share = cube + plan->in_cube[a];
         if (row[0] >= FEM_RUN) {
             double *run = sums + (row[0] - FEM_RUN);
             qn_pack_store(run, qn_pack_load(run) + *share);
@@ -88,22 +109,23 @@ static void scatter(const sweep *job, const uint16_t *row, const qn_pack *cube, 
 /* ---- The sweep ---- */
 
 /* Gives the tile's energy. */
-static double multiply_tile(const sweep *job, const fem_tile *tile, double *values,
-                            fem_pack_work *work) {
+static double multiply_tile(const sweep *job, int64_t t, double *values, fem_pack_work *work) {
     const fem_cpu_plan *plan = job->tensor->cpu;
+    const fem_tile *tile = &qn_at(plan->tiles, t);
+    const qn_span packs = fem_packs_of(plan, t);
     const int components = job->tensor->data.components;
     const int64_t room = plan->spot_room;
     double *sums = values + components * room;
     for (int c = 0; c < components; c++)
         read_tile(job, tile, c, values + c * room, sums + c * room);
     qn_pack energy = qn_pack_of(0);
-    for (int64_t pack = tile->first_pack; pack < tile[1].first_pack; pack++) {
+    for (int64_t pack = packs.begin; pack < packs.end; pack++) {
         const uint16_t *rows = &qn_at(plan->rows, pack, 0, 0);
         fem_pack_begin(work, pack);
         for (int c = 0; c < components; c++) {
-            gather(job, rows, values + c * room, work->values);
+            gather(plan, rows, values + c * room, work->values);
             fem_pack_multiply(work);
-            scatter(job, rows, work->values, sums + c * room);
+            scatter(plan, rows, work->values, sums + c * room);
         }
         energy += qn_pack_keep(qn_mask_of_bits(qn_at(plan->counted, pack)), work->energy);
     }
@@ -111,10 +133,10 @@ static double multiply_tile(const sweep *job, const fem_tile *tile, double *valu
     return qn_pack_sum(energy);
 }
 
-/* Moves a cut between two threads' guests up, so that it does not part a node's slots. */
+/* Moves a cut between two threads' slots up, so that it does not divide a node's. */
 static int64_t start_of_node(const fem_cpu_plan *plan, int64_t cut) {
-    while (cut > 0 && cut < plan->guests.extent[0] &&
-           qn_at(plan->guests, cut) == qn_at(plan->guests, cut - 1))
+    while (cut > 0 && cut < plan->strangers.extent[0] &&
+           qn_at(plan->strangers, cut) == qn_at(plan->strangers, cut - 1))
         cut++;
     return cut;
 }
@@ -122,14 +144,14 @@ static int64_t start_of_node(const fem_cpu_plan *plan, int64_t cut) {
 static void add_slots(const sweep *job, const qn_team *team) {
     const fem_tensor_data *data = &job->tensor->data;
     const fem_cpu_plan *plan = job->tensor->cpu;
-    const qn_span share = qn_even_share(plan->guests.extent[0], team->rank, team->size);
+    const qn_span share = qn_even_share(plan->strangers.extent[0], team->rank, team->size);
     const int64_t begin = start_of_node(plan, share.begin), end = start_of_node(plan, share.end);
     for (int c = 0; c < data->components; c++) {
         double *out = job->product.out.data + c * data->restriction.component_stride;
         const double *slots = plan->slots.data + c * plan->slots.stride[0];
         QN_UNROLL(4)
         for (int64_t i = begin; i < end; i++)
-            out[qn_at(plan->guests, i)] += slots[qn_at(plan->guest_slots, i)];
+            out[qn_at(plan->strangers, i)] += slots[qn_at(plan->their_slots, i)];
     }
 }
 
@@ -138,11 +160,13 @@ static void sweep_tiles(void *context, qn_team *team) {
     const fem_tensor_operator *tensor = job->tensor;
     const fem_cpu_plan *plan = tensor->cpu;
     const int64_t tiles = plan->tiles.extent[0] - 1;
-    double *scratch = &qn_at(plan->scratch, team->rank, 0);
-    fem_pack_work work =
-        fem_pack_work_in(tensor, scratch + 2 * plan->spot_room * tensor->data.components);
-    QN_TEAM_FOR(team, t, 0, tiles) {
-        qn_at(tensor->energies, t) = multiply_tile(job, &qn_at(plan->tiles, t), scratch, &work);
+    QN_TEAM_FOR(team, part, 0, plan->parts) {
+        double *scratch = &qn_at(plan->scratch, part, 0);
+        fem_pack_work work =
+            fem_pack_work_in(tensor, scratch + 2 * plan->spot_room * tensor->data.components);
+        const qn_span mine = fem_tiles_of(plan, part);
+        for (int64_t t = mine.begin; t < mine.end; t++)
+            qn_at(tensor->energies, t) = multiply_tile(job, t, scratch, &work);
     }
     qn_team_barrier(team);
     add_slots(job, team);
@@ -153,11 +177,6 @@ static void sweep_tiles(void *context, qn_team *team) {
 }
 
 qn_status fem_tensor_cpu(const fem_tensor_operator *tensor, fem_tensor_product product) {
-    const int nodes = tensor->basis.nodes, points = tensor->basis.points;
-    sweep job = {.tensor = tensor, .product = product};
-    for (int z = 0, a = 0; z < nodes; z++)
-        for (int y = 0; y < nodes; y++)
-            for (int x = 0; x < nodes; x++)
-                job.in_cube[a++] = (int16_t)(x + y * points + z * fem_plane_step(points));
+    sweep job = {tensor, product};
     return qn_host_threads(tensor->space->exec, "tuned_tensor", sweep_tiles, &job);
 }

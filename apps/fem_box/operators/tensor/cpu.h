@@ -2,9 +2,10 @@
  *
  * A thread takes a tile of consecutive elements. It copies their nodes' values to an array that
  * stays in its cache, works through the elements a pack at a time, and sums their shares in a
- * second such array. The first tile that has a node is its home, and writes to the vector. To later
- * tiles the node is a guest, whose sum goes to a slot and is added afterwards. The tiles do not
- * depend on the number of threads, so neither do the bits. */
+ * second such array. The first tile that has a node is its home and writes its sum to the vector,
+ * and later tiles add theirs. Where the home is another thread's, they leave them in slots, which
+ * are added afterwards. Either way a node's sums are added in the order of the tiles, so the bits
+ * do not depend on the number of threads. */
 #ifndef FEM_OPERATORS_TENSOR_CPU_H
 #define FEM_OPERATORS_TENSOR_CPU_H
 
@@ -16,33 +17,62 @@
  * node of each element of a pack. If they are consecutive, the first is marked as a run. */
 enum { FEM_RUN = 1 << 15 };
 
-/* Ranges of the plan's lists end where the next tile's begin. */
+/* How far down the list of nodes a product looks. The list ends with so many zeros. */
+enum { FEM_NODES_AHEAD = 256 };
+
+/* A node's home is this tile, an earlier one of the same part, or one of another part. */
+typedef enum { FEM_HOME, FEM_GUEST, FEM_STRANGER, FEM_TIES } fem_node_tie;
+
 typedef struct {
-    int64_t first_pack, first_node, first_slot, first_fixed;
+    int64_t first_node, first_slot, first_fixed; /* in the plan's lists */
+    int32_t nodes[FEM_TIES];
 } fem_tile;
 
 QN_DECLARE_VIEWS(fem, tile, fem_tile);
 
+enum { FEM_MOST_PLACES = FEM_MAX_NODES_1D * FEM_MAX_NODES_1D * FEM_MAX_NODES_1D };
+
 struct fem_cpu_plan {
-    fem_tile_1d tiles; /* and one more, to end the last */
-    qn_u16_3d rows; /* (pack, lexicographic node, lane); lanes with no element have a spare spot */
-    qn_u8_1d counted; /* for each pack, a bit for each element whose energy this rank counts */
-    qn_i32_1d nodes;  /* each tile's home nodes, and then its guests */
-    qn_u16_1d spots;  /* of those */
-    qn_u16_1d fixed;  /* the spots of each tile's Dirichlet nodes */
+    int parts; /* one for each thread */
+    int64_t tile_packs;
+    int16_t row_of[FEM_MOST_PLACES];  /* each place in the element-to-node table */
+    int16_t in_cube[FEM_MOST_PLACES]; /* where each row's node is */
+
+    fem_tile_1d tiles; /* and an empty one after them */
+    qn_u16_3d rows;    /* (pack, row, lane); a lane with no element has a spare spot */
+    qn_u8_1d counted;  /* for each pack, a bit for each element whose energy this rank counts */
+    qn_i32_1d nodes;   /* each tile's, by their tie */
+    qn_u16_1d spots;   /* of those */
+    qn_u16_1d fixed;   /* the spots of each tile's Dirichlet nodes */
 
     qn_f64_2d slots;       /* (component, slot) */
-    qn_u32_1d guests;      /* the node of each slot, sorted */
-    qn_i32_1d guest_slots; /* in the same order */
+    qn_u32_1d strangers;   /* the node of each slot, sorted */
+    qn_i32_1d their_slots; /* in the same order */
 
     int64_t spot_room; /* doubles in an array that can hold any tile */
-    qn_f64_2d
-        scratch; /* (thread, its two such arrays for each component, then a fem_pack_work's) */
+    qn_f64_2d scratch; /* (part, two such arrays for each component and then a fem_pack_work's) */
 };
+
+static inline qn_span fem_tiles_of(const fem_cpu_plan *plan, int64_t part) {
+    return qn_even_share(plan->tiles.extent[0] - 1, part, plan->parts);
+}
+
+static inline qn_span fem_packs_of(const fem_cpu_plan *plan, int64_t tile) {
+    return (qn_span){tile * plan->tile_packs,
+                     QN_MIN((tile + 1) * plan->tile_packs, plan->rows.extent[0])};
+}
+
+static inline int64_t fem_tile_nodes(const fem_tile *tile) {
+    return tile->nodes[FEM_HOME] + tile->nodes[FEM_GUEST] + tile->nodes[FEM_STRANGER];
+}
+
+/* About the most bytes that a plan takes, for so many elements and nodes of a mesh. */
+double fem_cpu_plan_bytes(const fem_mesh_spec *spec, int components, int threads, double elements,
+                          double nodes);
 
 /* ---- A pack of elements: cpu_pack.c ---- */
 
-/* Fetches the factors of the next pack a little at a time, so that memory is busy throughout. */
+/* Fetches the geometry of the next pack a little at a time, so that memory is busy throughout. */
 typedef struct {
     const char *next;
     int64_t step;
@@ -52,6 +82,8 @@ typedef struct {
 /* What a thread keeps from pack to pack. */
 typedef struct {
     const fem_tensor_operator *tensor;
+    const double *geometry;     /* the stored factors, or else the corners */
+    int64_t stride;             /* of those, for a pack */
     qn_pack *values, *slopes_z; /* cubes of points; the nodes take a corner of the first */
     qn_pack *slopes_y;          /* a plane */
     qn_pack *recomputed;        /* factors */

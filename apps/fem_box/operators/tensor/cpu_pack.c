@@ -186,23 +186,18 @@ QN_INLINE void recompute(bool diffuses, const fem_tensor_basis *basis, const dou
 
 /* ---- A pack ---- */
 
-static int64_t packs_of_factors(const fem_tensor_operator *tensor) {
-    const int64_t points = tensor->basis.points;
-    return FEM_FACTORS(tensor->data.method.integral) * points * points * points;
-}
-
 int64_t fem_pack_work_room(const fem_tensor_operator *tensor) {
+    const fem_tensor_method method = tensor->data.method;
     const int points = tensor->basis.points;
-    return QN_PACK * ((2 * points + 1) * fem_plane_step(points) +
-                      (tensor->data.method.recomputed ? packs_of_factors(tensor) : 0));
+    const int factors = method.recomputed ? FEM_FACTORS(method.integral) : 0;
+    return QN_PACK *
+           ((2 * points + 1) * fem_plane_step(points) + factors * points * points * points);
 }
 
-/* Spreads a pack's stored factors over the calls of look_ahead. */
-static fem_lookahead lookahead_of(const fem_tensor_operator *tensor) {
-    if (tensor->data.method.recomputed) return (fem_lookahead){0};
+/* Spreads a pack's geometry over the calls of look_ahead. */
+static fem_lookahead lookahead_of(const fem_tensor_operator *tensor, int64_t bytes) {
     const fem_integral integral = tensor->data.method.integral;
     const int64_t nodes = tensor->basis.nodes, points = tensor->basis.points;
-    const int64_t bytes = packs_of_factors(tensor) * (int64_t)sizeof(qn_pack);
     int64_t calls = FEM_HAS_DIFFUSION(integral) ? 6 * points * points : 0;
     if (integral != FEM_COLLOCATED_DIFFUSION)
         calls += 2 * (nodes * nodes + nodes * points + points * points);
@@ -212,30 +207,33 @@ static fem_lookahead lookahead_of(const fem_tensor_operator *tensor) {
 }
 
 fem_pack_work fem_pack_work_in(const fem_tensor_operator *tensor, double *room) {
+    const fem_element_geometry *geometry = &tensor->data.geometry;
+    const bool stored = !tensor->data.method.recomputed;
     const int points = tensor->basis.points, plane = fem_plane_step(points);
-    fem_pack_work work = {
-        .tensor = tensor, .values = (qn_pack *)room, .ahead = lookahead_of(tensor)};
+    fem_pack_work work = {.tensor = tensor,
+                          .geometry = stored ? geometry->factors.data : geometry->nodes.data,
+                          .stride =
+                              stored ? geometry->factors.stride[0] : geometry->nodes.stride[0],
+                          .values = (qn_pack *)room};
     work.slopes_z = work.values + points * plane;
     work.slopes_y = work.slopes_z + points * plane;
     work.recomputed = work.slopes_y + plane;
+    work.ahead = lookahead_of(tensor, work.stride * (int64_t)sizeof(double));
     return work;
 }
 
 void fem_pack_begin(fem_pack_work *work, int64_t pack) {
-    const fem_tensor_data *data = &work->tensor->data;
+    const fem_tensor_method method = work->tensor->data.method;
+    const double *geometry = work->geometry + pack * work->stride;
+    const bool last = pack + 1 == work->tensor->data.geometry.nodes.extent[0];
+    work->ahead.next = (const char *)(last ? geometry : geometry + work->stride);
     work->energy = qn_pack_of(0);
-    if (data->method.recomputed) {
-        const double *corners = &qn_at(data->geometry.nodes, pack, 0, 0);
-        if (FEM_HAS_DIFFUSION(data->method.integral))
-            recompute(true, &work->tensor->basis, corners, work->recomputed);
-        else
-            recompute(false, &work->tensor->basis, corners, work->recomputed);
-        work->factors = work->recomputed;
-        return;
-    }
-    const qn_f64_2d *stored = &data->geometry.factors;
-    work->factors = (const qn_pack *)&qn_at(*stored, pack, 0);
-    work->ahead.next = (const char *)&qn_at(*stored, QN_MIN(pack + 1, stored->extent[0] - 1), 0);
+    work->factors = method.recomputed ? work->recomputed : (const qn_pack *)geometry;
+    if (!method.recomputed) return;
+    if (FEM_HAS_DIFFUSION(method.integral))
+        recompute(true, &work->tensor->basis, geometry, work->recomputed);
+    else
+        recompute(false, &work->tensor->basis, geometry, work->recomputed);
 }
 
 void fem_pack_multiply(fem_pack_work *work) {
