@@ -1,0 +1,506 @@
+/* The tensor operator's forms, against each other and against sums that know nothing of sum
+ * factorisation. Every vertex is moved at random, so that no entry of a Jacobian is zero. Fields on
+ * the host are indexed by global node id, and every rank has all of them. */
+#include <stdlib.h>
+
+#include "mesh/points.h"
+#include "solvers/system.h"
+#include "testing/arrays.h"
+#include "tests/cases.h"
+
+typedef struct {
+    fem_mesh_spec mesh;
+    fem_tensor_method method;
+} tensor_case;
+
+enum { SEED_U = 3, SEED_V, SEED_STATE }; /* those below move the vertices */
+
+static double noise(int seed, int64_t node) {
+    qn_random random = seeded((uint64_t)(8 * node + seed));
+    return 2 * qn_random_uniform(&random) - 1;
+}
+
+/* A field's components are these multiples of one. */
+static const double multiples[3] = {1, -2, 0.75};
+
+static int64_t node_count(const fem_mesh_spec *mesh) {
+    return qn_box_volume(fem_mesh_nodes(mesh));
+}
+
+static int64_t global_id(const fem_mesh_spec *mesh, const int64_t at[3]) {
+    return qn_box_number(fem_mesh_nodes(mesh), at[0], at[1], at[2]);
+}
+
+static int degree_of(const fem_mesh_spec *mesh) {
+    return fem_mesh_has_bubble(mesh) ? mesh->order : 1;
+}
+
+static void moved_point(const fem_mesh_spec *mesh, const int64_t at[3], double point[3]) {
+    fem_mesh_point(mesh, at[0], at[1], at[2], point);
+    for (int d = 0; d < 3; d++)
+        point[d] += 0.02 * noise(d, global_id(mesh, at)) / (double)mesh->elements[d];
+}
+
+/* A product, and perhaps a diagonal. The caller frees `out` and `diagonal`. */
+typedef struct {
+    double *out, *diagonal;
+    double energy;
+} outcome;
+
+static double *new_field(const tensor_case *with) {
+    double *field = calloc((size_t)node_count(&with->mesh) * 3, sizeof *field);
+    if (!field) abort();
+    return field;
+}
+
+static void free_outcome(outcome found) {
+    free(found.out);
+    free(found.diagonal);
+}
+
+/* ---- The plain sums ---- */
+
+typedef struct {
+    int count;
+    double point[FEM_MAX_POINTS_1D], weight[FEM_MAX_POINTS_1D];
+} line_rule;
+
+/* Legendre's polynomial of degree n, and that of degree n - 1. */
+static double legendre(int n, double x, double *lower) {
+    double value = 1;
+    *lower = 0;
+    for (int k = 1; k <= n; k++) {
+        const double next = ((2 * k - 1) * x * value - (k - 1) * *lower) / k;
+        *lower = value;
+        value = next;
+    }
+    return value;
+}
+
+/* By Newton's method from Chebyshev's points. */
+static line_rule rule_of(bool lobatto, int count) {
+    const int n = count - lobatto;
+    line_rule rule = {.count = count};
+    for (int i = 0; i < count; i++) {
+        double x = -cos(M_PI * (lobatto ? i : i + 0.5) / n), value = 0, lower = 0;
+        for (int step = 0; step < 20; step++) {
+            value = legendre(n, x, &lower);
+            x -= lobatto ? (x * value - lower) / (count * value)
+                         : value * (x * x - 1) / (n * (x * value - lower));
+        }
+        rule.point[i] = (1 + x) / 2;
+        rule.weight[i] =
+            lobatto ? 1 / (n * count * value * value) : (1 - x * x) / (n * n * lower * lower);
+    }
+    return rule;
+}
+
+/* The value of each node's shape function at a point, and then its three slopes. */
+static void shapes_at(const line_rule *nodes, const double point[3], double (*shapes)[4]) {
+    const int n = nodes->count;
+    double value[3][FEM_MAX_NODES_1D], slope[3][FEM_MAX_NODES_1D];
+    for (int d = 0; d < 3; d++) {
+        for (int a = 0; a < n; a++) {
+            value[d][a] = 1;
+            slope[d][a] = 0;
+            for (int b = 0; b < n; b++) {
+                if (b == a) continue;
+                const double gap = nodes->point[a] - nodes->point[b];
+                slope[d][a] = (slope[d][a] * (point[d] - nodes->point[b]) + value[d][a]) / gap;
+                value[d][a] *= (point[d] - nodes->point[b]) / gap;
+            }
+        }
+    }
+    for (int a = 0; a < n * n * n; a++) {
+        const int x = a % n, y = a / n % n, z = a / (n * n);
+        shapes[a][0] = value[0][x] * value[1][y] * value[2][z];
+        shapes[a][1] = slope[0][x] * value[1][y] * value[2][z];
+        shapes[a][2] = value[0][x] * slope[1][y] * value[2][z];
+        shapes[a][3] = value[0][x] * value[1][y] * slope[2][z];
+    }
+}
+
+/* By elimination, which needs no pivots for these elements. Gives the determinant. */
+static double invert(double m[3][3]) {
+    double determinant = 1;
+    for (int k = 0; k < 3; k++) {
+        const double pivot = m[k][k];
+        determinant *= pivot;
+        m[k][k] = 1;
+        for (int j = 0; j < 3; j++) m[k][j] /= pivot;
+        for (int i = 0; i < 3; i++) {
+            if (i == k) continue;
+            const double factor = m[i][k];
+            m[i][k] = 0;
+            for (int j = 0; j < 3; j++) m[i][j] -= factor * m[k][j];
+        }
+    }
+    return determinant;
+}
+
+enum { MOST_NODES = FEM_MAX_NODES_1D * FEM_MAX_NODES_1D * FEM_MAX_NODES_1D };
+
+typedef struct {
+    line_rule nodes, map_nodes;
+    double corners[FEM_MAX_ELEMENT_NODES][3];
+    int64_t id[MOST_NODES];
+    bool kept[MOST_NODES];
+    double u[MOST_NODES], state[MOST_NODES];
+} plain_element;
+
+static void node_of(const fem_mesh_spec *mesh, int64_t element, int degree, int a, int64_t at[3]) {
+    for (int d = 0; d < 3; element /= mesh->elements[d++], a /= degree + 1)
+        at[d] =
+            mesh->order * (element % mesh->elements[d]) + a % (degree + 1) * mesh->order / degree;
+}
+
+/* An entry of the element's matrix is the sum over the points of test . weights . trial, where both
+ * are a shape function's value and gradient. */
+static void add_point(const tensor_case *with, const plain_element *element, const double point[3],
+                      double weight, outcome *sums) {
+    const fem_problem_kind kind = with->method.kind;
+    const int nodes = fem_element_node_count(with->mesh.order);
+    static double shapes[MOST_NODES][4];
+    double position[3] = {0}, inverse[3][3] = {{0}}, trial[4] = {0}, state = 0;
+    shapes_at(&element->map_nodes, point, shapes);
+    for (int a = 0; a < fem_element_node_count(degree_of(&with->mesh)); a++) {
+        for (int d = 0; d < 3; d++) {
+            position[d] += shapes[a][0] * element->corners[a][d];
+            for (int s = 0; s < 3; s++) inverse[d][s] += shapes[a][1 + s] * element->corners[a][d];
+        }
+    }
+    weight *= invert(inverse);
+    shapes_at(&element->nodes, point, shapes);
+    for (int a = 0; a < nodes; a++) {
+        const double slope[3] = {shapes[a][1], shapes[a][2], shapes[a][3]};
+        for (int d = 0; d < 3; d++)
+            shapes[a][1 + d] =
+                slope[0] * inverse[0][d] + slope[1] * inverse[1][d] + slope[2] * inverse[2][d];
+        for (int i = 0; i < 4; i++) trial[i] += shapes[a][i] * element->u[a];
+        state += shapes[a][0] * element->state[a];
+    }
+    const qn_pack conductivity = fem_conductivity(kind, qn_pack_of(position[0]),
+                                                  qn_pack_of(position[1]), qn_pack_of(position[2]));
+    const double k = fem_is_projection(kind) ? 0 : qn_pack_lane(conductivity, 0);
+    const double mass = kind == FEM_PROBLEM_FENL ? 2 * state : fem_is_projection(kind);
+    const double weights[4] = {weight * mass, weight * k, weight * k, weight * k};
+    for (int a = 0; a < nodes; a++) {
+        double product = 0, diagonal = 0;
+        for (int i = 0; i < 4 && element->kept[a]; i++) {
+            product += shapes[a][i] * weights[i] * trial[i];
+            diagonal += shapes[a][i] * weights[i] * shapes[a][i];
+        }
+        sums->out[element->id[a]] += product;
+        sums->diagonal[element->id[a]] += diagonal;
+    }
+}
+
+/* For all three components, and without the energy. */
+static outcome plain_sums(const tensor_case *with, bool unconstrained) {
+    const fem_mesh_spec *mesh = &with->mesh;
+    const fem_problem_kind kind = with->method.kind;
+    const bool lobatto = kind >= FEM_PROBLEM_BP5;
+    const int n = mesh->order + (fem_is_bake_off(kind) && !lobatto ? 2 : 1);
+    const line_rule rule = rule_of(lobatto, n);
+    const qn_box unknown = fem_unknown_nodes(kind, mesh);
+    outcome sums = {new_field(with), new_field(with)};
+    plain_element element = {rule_of(true, mesh->order + 1), rule_of(true, degree_of(mesh) + 1)};
+    for (int64_t e = 0; e < mesh->elements[0] * mesh->elements[1] * mesh->elements[2]; e++) {
+        int64_t at[3];
+        for (int a = 0; a < fem_element_node_count(degree_of(mesh)); a++) {
+            node_of(mesh, e, degree_of(mesh), a, at);
+            moved_point(mesh, at, element.corners[a]);
+        }
+        for (int a = 0; a < fem_element_node_count(mesh->order); a++) {
+            node_of(mesh, e, mesh->order, a, at);
+            element.id[a] = global_id(mesh, at);
+            element.kept[a] = unconstrained || qn_box_contains(unknown, at[0], at[1], at[2]);
+            element.u[a] = element.kept[a] * noise(SEED_U, element.id[a]);
+            element.state[a] = noise(SEED_STATE, element.id[a]);
+        }
+        for (int q = 0; q < n * n * n; q++) {
+            const int x = q % n, y = q / n % n, z = q / (n * n);
+            add_point(with, &element, (double[]){rule.point[x], rule.point[y], rule.point[z]},
+                      rule.weight[x] * rule.weight[y] * rule.weight[z], &sums);
+        }
+    }
+    for (int64_t nodes = node_count(mesh), i = nodes; i < 3 * nodes; i++) {
+        sums.out[i] = multiples[i / nodes] * sums.out[i % nodes];
+        sums.diagonal[i] = sums.diagonal[i % nodes];
+    }
+    return sums;
+}
+
+/* ---- The operator ---- */
+
+typedef struct {
+    const tensor_case *with;
+    fem_system system;
+    fem_tensor_operator tensor;
+    int64_t *ids; /* of the used nodes */
+    qn_f64_1d in, out, host, energy;
+} trial;
+
+static void set_field(const trial *on, int seed, qn_f64_1d vector) {
+    const fem_node_space *space = &on->system.space;
+    memset(on->host.data, 0, (size_t)space->length * sizeof(double));
+    for (int c = 0; c < space->components; c++)
+        for (int64_t node = 0; node < on->system.fixture.used_nodes; node++)
+            qn_at(on->host, c * space->component_stride + node) =
+                multiples[c] * noise(seed, on->ids[node]);
+    assert_ok(qn_view_copy(space->exec, vector, on->host));
+}
+
+/* Collective. Everything but the owned nodes must be zero. */
+static double *collect_out(const trial *on) {
+    const fem_node_space *space = &on->system.space;
+    const int64_t nodes = node_count(&on->with->mesh);
+    double *field = new_field(on->with);
+    assert_ok(qn_view_copy(space->exec, on->host, on->out));
+    for (int64_t i = 0; i < space->components * space->component_stride; i++) {
+        const int64_t c = i / space->component_stride, node = i % space->component_stride;
+        if (node < on->system.fixture.owned_nodes)
+            field[c * nodes + on->ids[node]] = qn_at(on->host, i);
+        else
+            assert_true(qn_at(on->host, i) == 0);
+    }
+    qn_comm_reduce(world, QN_OP_SUM, QN_F64, field, space->components * nodes);
+    return field;
+}
+
+static void move_vertices(qn_exec *exec, trial *on) {
+    const fem_box_fixture *fixture = &on->system.fixture;
+    qn_i32_2d grid;
+    qn_f64_2d coordinates;
+    assert_ok(qn_view_mirror_copy(exec, &grid, fixture->node_grid, QN_HOST));
+    assert_ok(qn_view_mirror(exec, &coordinates, fixture->coordinates, QN_HOST));
+    for (int64_t node = 0; node < fixture->used_nodes; node++) {
+        const int64_t at[3] = {qn_at(grid, node, 0), qn_at(grid, node, 1), qn_at(grid, node, 2)};
+        double point[3];
+        moved_point(&on->with->mesh, at, point);
+        for (int d = 0; d < 3; d++) qn_at(coordinates, node, d) = point[d];
+        on->ids[node] = global_id(&on->with->mesh, at);
+    }
+    assert_ok(qn_view_copy(exec, fixture->coordinates, coordinates));
+    qn_view_free(exec, &grid);
+    qn_view_free(exec, &coordinates);
+}
+
+static void start(qn_exec *exec, const tensor_case *with, trial *on) {
+    const fem_mesh_layout layout = fem_layout_of(&with->mesh, my_rank, ranks);
+    const fem_node_space *space = &on->system.space;
+    *on = (trial){.with = with, .ids = calloc((size_t)node_count(&with->mesh), sizeof(int64_t))};
+    if (!on->ids) abort();
+    assert_ok(fem_system_lay_out(exec, world, &layout, with->method.kind, &on->system));
+    move_vertices(exec, on);
+    assert_ok(fem_tensor_create(space, with->method, &on->tensor));
+    assert_ok(fem_space_vector(space, "in", &on->in));
+    assert_ok(fem_space_vector(space, "out", &on->out));
+    assert_ok(qn_view_create(exec, &on->host, "host", QN_HOST, space->length));
+    assert_ok(qn_view_create(exec, &on->energy, "energy", QN_DEVICE, 1));
+    if (with->method.kind != FEM_PROBLEM_FENL) return;
+    set_field(on, SEED_STATE, on->in);
+    assert_ok(fem_tensor_linearise(&on->tensor, on->in.ro));
+}
+
+static void finish(trial *on) {
+    qn_exec *exec = on->system.space.exec;
+    qn_view_free(exec, &on->in);
+    qn_view_free(exec, &on->out);
+    qn_view_free(exec, &on->host);
+    qn_view_free(exec, &on->energy);
+    fem_tensor_free(&on->tensor);
+    fem_system_free(&on->system);
+    free(on->ids);
+}
+
+/* Collective. Nothing of what `out` and the energy held may be left. */
+static outcome multiply(const trial *on, int seed, bool unconstrained) {
+    qn_exec *exec = on->system.space.exec;
+    set_field(on, seed, on->in);
+    set_field(on, SEED_STATE, on->out);
+    assert_ok(qn_view_fill(exec, on->energy, 7));
+    const fem_tensor_product product = {
+        .in = on->in.ro, .out = on->out, .energy = on->energy.data, .unconstrained = unconstrained};
+    assert_ok(fem_tensor_apply(&on->tensor, product));
+    outcome found = {collect_out(on)};
+    download(exec, &found.energy, on->energy);
+    qn_comm_reduce(world, QN_OP_SUM, QN_F64, &found.energy, 1);
+    return found;
+}
+
+static int64_t length_of(const tensor_case *with) {
+    return fem_components_of(with->method.kind) * node_count(&with->mesh);
+}
+
+static double dot_with(const tensor_case *with, int seed, const double *field) {
+    const int64_t nodes = node_count(&with->mesh);
+    long double sum = 0;
+    for (int64_t i = 0; i < length_of(with); i++)
+        sum += multiples[i / nodes] * noise(seed, i % nodes) * field[i];
+    return (double)sum;
+}
+
+#define ROUNDING 1e-12
+
+static void assert_agree(const tensor_case *with, const char *what, const double *found,
+                         const double *expected, int64_t count) {
+    const fem_tensor_method *method = &with->method;
+    double largest = 0;
+    for (int64_t i = 0; i < count; i++) largest = fmax(largest, fabs(expected[i]));
+    for (int64_t i = 0; i < count; i++) {
+        if (fabs(found[i] - expected[i]) <= ROUNDING * largest) continue;
+        fail_msg("%s[%ld] is %.17g, not %.17g: problem %d, order %d, numbering %d, %s, %s", what,
+                 (long)i, found[i], expected[i], method->kind, with->mesh.order,
+                 with->mesh.numbering, method->recomputed ? "recomputed" : "stored",
+                 method->tuned ? "tuned" : "portable");
+    }
+}
+
+static void assert_product(const tensor_case *with, outcome found, const double *expected) {
+    const double energy = dot_with(with, SEED_U, expected);
+    assert_agree(with, "product", found.out, expected, length_of(with));
+    assert_agree(with, "energy", &found.energy, &energy, 1);
+}
+
+/* ---- The cases ---- */
+
+enum { KINDS = 6, MOST_BACKENDS = 4 };
+
+/* Each order of each integral. The other choices take turns, and `turn` shifts them. Gives false if
+ * there is no such case. */
+static bool make_case(int number, int turn, const int64_t (*sizes)[3], tensor_case *with) {
+    const fem_problem_kind kinds[KINDS] = {FEM_PROBLEM_BP1,  FEM_PROBLEM_BP3,
+                                           FEM_PROBLEM_BP5,  FEM_PROBLEM_MINIFE,
+                                           FEM_PROBLEM_FENL, FEM_PROBLEM_MANUFACTURED};
+    const int order = 1 + number / KINDS, choice = order + number % KINDS + turn;
+    fem_problem_kind kind = kinds[number % KINDS];
+    if (fem_is_bake_off(kind) && choice % 2) kind++;
+    const int64_t *size = sizes[order - 1];
+    *with =
+        (tensor_case){.mesh = {.elements = {size[0], size[1], size[2]},
+                               .order = order,
+                               .decompose = choice % 3 ? FEM_DECOMPOSE_ELEM : FEM_DECOMPOSE_NODE,
+                               .bubble = {kind == FEM_PROBLEM_MANUFACTURED},
+                               .kershaw = kind == FEM_PROBLEM_MANUFACTURED ? 0 : 0.6,
+                               .numbering = choice / 2 % 2 ? FEM_SHUFFLED : FEM_BY_ENTITY},
+                      .method = {.integral = fem_integral_of(kind), .kind = kind}};
+    return fem_is_bake_off(kind) || order <= FEM_MAX_ORDER;
+}
+
+#define EACH_CASE(with, turn, sizes)                                                               \
+    for (int number = 0; number < KINDS * FEM_MAX_TENSOR_ORDER; number++)                          \
+        if (make_case(number, turn, sizes, &(with)))
+
+/* Stored and then recomputed, each portable and then tuned. */
+static int form_count(const tensor_case *with) {
+    return fem_is_bake_off(with->method.kind) ? 4 : 2;
+}
+
+static void choose_form(int form, tensor_case *with) {
+    with->method.tuned = form % 2;
+    with->method.recomputed = form / 2;
+}
+
+/* Some leave ranks empty. */
+static const int64_t small_meshes[FEM_MAX_TENSOR_ORDER][3] = {
+    {5, 3, 3}, {3, 2, 3}, {3, 2, 2}, {2, 2, 2}, {1, 2, 2}, {2, 1, 1}, {1, 1, 2}, {1, 1, 1}};
+
+/* These have several of the CPU's tiles and of a GPU's batches, of which the last is not full. */
+static const int64_t large_meshes[FEM_MAX_TENSOR_ORDER][3] = {
+    {19, 7, 7}, {11, 5, 5}, {9, 3, 3}, {5, 3, 3}, {3, 3, 3}, {3, 3, 2}, {3, 2, 3}, {2, 3, 3}};
+
+/* The plain sums are slow, so they serve all back ends at once. */
+static void test_every_form_gives_the_plain_sums(QN_UNUSED void **state) {
+    qn_backend backends[MOST_BACKENDS];
+    qn_exec *execs[MOST_BACKENDS];
+    const int count = qn_test_backends(backends);
+    for (int b = 0; b < count; b++)
+        assert_ok(qn_exec_create(&(qn_exec_options){backends[b], .threads = 2}, &execs[b]));
+    tensor_case with;
+    EACH_CASE(with, 0, small_meshes) {
+        const outcome expected = plain_sums(&with, false), loose = plain_sums(&with, true);
+        for (int run = 0; run < count * form_count(&with); run++) {
+            trial on;
+            choose_form(run / count, &with);
+            start(execs[run % count], &with, &on);
+            outcome found = multiply(&on, SEED_U, false);
+            assert_product(&with, found, expected.out);
+            if (with.method.tuned) { /* whose layout of the factors may be its own */
+                assert_ok(fem_tensor_diagonal(&on.tensor, on.out));
+                found.diagonal = collect_out(&on);
+                assert_agree(&with, "diagonal", found.diagonal, expected.diagonal,
+                             length_of(&with));
+            }
+            free_outcome(found);
+            found = multiply(&on, SEED_U, true);
+            assert_product(&with, found, loose.out);
+            free_outcome(found);
+            finish(&on);
+        }
+        free_outcome(expected);
+        free_outcome(loose);
+    }
+    for (int b = 0; b < count; b++) qn_exec_destroy(execs[b]);
+}
+
+static void test_tuned_equals_portable_and_is_symmetric(void **state) {
+    tensor_case with;
+    EACH_CASE(with, 3, large_meshes) {
+        trial on;
+        start(*state, &with, &on);
+        const outcome expected = multiply(&on, SEED_U, false);
+        const double across = dot_with(&with, SEED_V, expected.out);
+        finish(&on);
+        for (int form = 1; form < form_count(&with); form += 2) {
+            choose_form(form, &with);
+            start(*state, &with, &on);
+            const outcome of_u = multiply(&on, SEED_U, false), of_v = multiply(&on, SEED_V, false);
+            assert_product(&with, of_u, expected.out);
+            assert_near(dot_with(&with, SEED_U, of_v.out), across, ROUNDING * expected.energy);
+            free_outcome(of_u);
+            free_outcome(of_v);
+            finish(&on);
+        }
+        free_outcome(expected);
+    }
+}
+
+static outcome product_on_threads(const tensor_case *with, int threads) {
+    const qn_exec_options options = {threads > 1 ? QN_BACKEND_OPENMP : QN_BACKEND_SERIAL, threads};
+    qn_exec *exec;
+    trial on;
+    assert_ok(qn_exec_create(&options, &exec));
+    start(exec, with, &on);
+    const outcome found = multiply(&on, SEED_U, false);
+    finish(&on);
+    qn_exec_destroy(exec);
+    return found;
+}
+
+static void test_the_bits_do_not_depend_on_the_threads(QN_UNUSED void **state) {
+    if (!qn_backend_available(QN_BACKEND_OPENMP)) skip();
+    tensor_case with;
+    EACH_CASE(with, 1, large_meshes) {
+        with.method.tuned = true;
+        const outcome expected = product_on_threads(&with, 1);
+        for (int threads = 2; threads <= 3; threads++) {
+            const outcome found = product_on_threads(&with, threads);
+            assert_same(found.out, expected.out, length_of(&with));
+            assert_true(found.energy == expected.energy);
+            free_outcome(found);
+        }
+        free_outcome(expected);
+    }
+}
+
+int run_tensor_tests(void) {
+    const struct CMUnitTest on_each[] = {
+        cmocka_unit_test(test_tuned_equals_portable_and_is_symmetric),
+    };
+    const struct CMUnitTest once[] = {
+        cmocka_unit_test(test_every_form_gives_the_plain_sums),
+        cmocka_unit_test(test_the_bits_do_not_depend_on_the_threads),
+    };
+    return qn_test_each_backend(on_each) + cmocka_run_group_tests(once, NULL, NULL);
+}
