@@ -81,7 +81,7 @@ static void model_phases(qn_app *app, const fem_run *run) {
     const fem_settings *settings = &run->settings;
     const fem_work_model product =
         fem_product_model(settings, &settings->mesh, run->system.op.equation);
-    const fem_work_model iteration = fem_iteration_model(settings);
+    const fem_work_model iteration = fem_iteration_model(settings, &run->cg.cycle);
     const double iterations = (double)fem_total_iterations(run);
     qn_phase_model(app, "operator", product.bytes, product.flops);
     qn_phase_model(app, "iteration", iteration.bytes, iteration.flops);

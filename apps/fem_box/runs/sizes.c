@@ -45,10 +45,13 @@ static level_size size_level(const double elements[3], int order, bool has_ghost
     return size;
 }
 
+static double halo_bytes(const level_size *size) {
+    return size->ghosts * (2 * WORD + 6 * INDEX);
+}
+
 static double fixture_bytes(const level_size *size, int order) {
-    const double halo_per_ghost = 2 * WORD + 6 * INDEX;
     return size->nodes * 3 * (WORD + INDEX) +
-           size->elements * fem_element_node_count(order) * INDEX + size->ghosts * halo_per_ghost;
+           size->elements * fem_element_node_count(order) * INDEX + halo_bytes(size);
 }
 
 static double operator_bytes(const level_size *size, int order, fem_operator_form form) {
@@ -102,6 +105,51 @@ static double multigrid_bytes(qn_backend backend, const fem_settings *settings,
     return bytes;
 }
 
+/* The problem that p-multigrid leaves to the levels in lattice order. */
+static fem_settings hex8_settings(const fem_settings *settings) {
+    fem_settings hex8 = {.mesh = settings->mesh,
+                         .problem = fem_lattice_problem(settings->problem),
+                         .storage = FEM_OPERATOR_STORED};
+    hex8.mesh.order = 1;
+    hex8.mesh.numbering = FEM_LEXICOGRAPHIC;
+    return hex8;
+}
+
+/* The tables that are dropped after a level's set-up count only if they outweigh Lanczos's vectors.
+ */
+static double p_multigrid_bytes(qn_backend backend, const fem_settings *settings,
+                                const fem_mesh_layout *finest) {
+    const fem_p_plan plan = fem_p_plan_for(settings->problem, settings->mesh.order);
+    const fem_tensor_method method = {.integral = fem_integral_of(plan.between),
+                                      .recomputed = true};
+    const int components = fem_components_of(settings->problem);
+    fem_mesh_spec spec = settings->mesh;
+    double kept = 0, passing = 0;
+    for (int l = 0; l < plan.levels; l++) {
+        spec.order = plan.order[l];
+        const fem_mesh_layout layout = fem_layout_of(&spec, finest->rank, finest->ranks);
+        const level_size size = size_share(&layout);
+        const double vector = components * (size.nodes + 2 * FEM_NUMBERED_UNIT) * WORD;
+        const bool smoothed = l < plan.smoothed;
+        if (l > 0) kept += (smoothed ? 4 : 2) * vector + size.nodes * INDEX + halo_bytes(&size);
+        if (l > 0 || (smoothed && settings->storage == FEM_OPERATOR_CSR)) {
+            kept += fem_tensor_bytes(method, &spec, components, size.elements, size.nodes);
+            passing = fmax(passing, fixture_bytes(&size, spec.order) +
+                                        size.nodes * (FEM_MOST_SHARERS + 1) * INDEX);
+        }
+        if (!smoothed) continue;
+        kept += size.nodes * sizeof(float) + size.elements * 3 * WORD;
+        passing = fmax(passing, FEM_LANCZOS_VECTORS * vector);
+    }
+    if (plan.smoothed == plan.levels) return kept + passing;
+    const fem_settings hex8 = hex8_settings(settings);
+    const fem_mesh_layout layout = fem_layout_of(&hex8.mesh, finest->rank, finest->ranks);
+    const level_size size = size_share(&layout);
+    return kept + fmax(passing, fixture_bytes(&size, 1)) + 4 * size.vector * WORD +
+           operator_bytes(&size, 1, FEM_FORM_DIAGONALS) + halo_bytes(&size) +
+           multigrid_bytes(backend, &hex8, &layout);
+}
+
 fem_rank_needs fem_needs_of_rank(qn_backend backend, const fem_settings *settings,
                                  const fem_mesh_layout *layout) {
     const int order = settings->mesh.order, corners = fem_element_node_count(order);
@@ -122,7 +170,9 @@ fem_rank_needs fem_needs_of_rank(qn_backend backend, const fem_settings *setting
                           vectors[settings->precond] * size.vector * WORD +
                           (double)settings->cg.most * WORD;
     if (settings->precond == FEM_PRECOND_MULTIGRID)
-        needs.device_bytes += multigrid_bytes(backend, settings, layout);
+        needs.device_bytes += layout->spec.numbering == FEM_LEXICOGRAPHIC
+                                  ? multigrid_bytes(backend, settings, layout)
+                                  : p_multigrid_bytes(backend, settings, layout);
     return needs;
 }
 
@@ -185,17 +235,12 @@ static void add_work(fem_work_model *sum, double times, fem_work_model work) {
     sum->flops += times * work.flops;
 }
 
-fem_work_model fem_iteration_model(const fem_settings *settings) {
-    const fem_work_model cg_passes = {8 * WORD, 10}, scaling = {2 * WORD, 3}, sweep = {5 * WORD, 4},
-                         first_sweep = {3 * WORD, 2}, transfers = {4 * WORD, 12};
-    fem_mesh_spec mesh = settings->mesh;
+static fem_work_model multigrid_model(const fem_settings *settings) {
+    const fem_work_model sweep = {5 * WORD, 4}, first_sweep = {3 * WORD, 2},
+                         transfers = {4 * WORD, 12};
+    const fem_mesh_layout whole = fem_layout_of(&settings->mesh, 0, 1);
     fem_equation equation = fem_equation_of(settings->problem);
-    const double fine_nodes = (double)fem_dof_count(settings);
-    fem_work_model sum = fem_product_model(settings, &mesh, equation);
-    add_work(&sum, fine_nodes, cg_passes);
-    if (settings->precond == FEM_PRECOND_JACOBI) add_work(&sum, fine_nodes, scaling);
-    if (settings->precond != FEM_PRECOND_MULTIGRID) return sum;
-    const fem_mesh_layout whole = fem_layout_of(&mesh, 0, 1);
+    fem_work_model sum = {0};
     fem_settings level = *settings;
     fem_hierarchy meshes;
     (void)fem_hierarchy_create(QN_BACKEND_SERIAL, &whole, &meshes);
@@ -212,6 +257,48 @@ fem_work_model fem_iteration_model(const fem_settings *settings) {
         equation.reacts = false;
     }
     fem_hierarchy_free(&meshes);
+    return sum;
+}
+
+/* A Schwarz sweep reads three vectors, the scales and the table, and makes six contractions. */
+static fem_work_model p_multigrid_model(const fem_settings *settings, const fem_p_multigrid *mg) {
+    const fem_work_model sweep = {4 * WORD + sizeof(float), 5}, transfers = {4 * WORD, 2};
+    const int components = fem_components_of(settings->problem);
+    const bool corrected = mg->plan.smoothed < mg->plan.levels;
+    fem_settings level = *settings;
+    fem_work_model sum = {0};
+    for (int l = 0; l < mg->plan.smoothed; l++) {
+        level.mesh.order = mg->plan.order[l];
+        const int64_t *count = level.mesh.elements;
+        const double width = level.mesh.order + 1, dofs = (double)fem_dof_count(&level);
+        const double places = (double)(count[0] * count[1] * count[2]) * pow(width, 3);
+        const int sweeps = (1 + corrected) * mg->level[l].smoothing.sweeps;
+        add_work(&sum, sweeps - 1 + corrected,
+                 fem_product_model(&level, &level.mesh, fem_equation_of(level.problem)));
+        add_work(&sum, sweeps * dofs, sweep);
+        add_work(&sum, corrected * dofs, transfers);
+        add_work(&sum, (sweeps + corrected) * places,
+                 (fem_work_model){INDEX, components * 12 * width});
+        level.problem = mg->plan.between;
+        level.recomputed = true;
+    }
+    const fem_settings hex8 = hex8_settings(settings);
+    if (corrected) add_work(&sum, components, multigrid_model(&hex8));
+    return sum;
+}
+
+fem_work_model fem_iteration_model(const fem_settings *settings, const fem_preconditioner *cycle) {
+    const fem_work_model cg_passes = {8 * WORD, 10}, scaling = {2 * WORD, 3};
+    const double dofs = (double)fem_dof_count(settings);
+    fem_work_model sum =
+        fem_product_model(settings, &settings->mesh, fem_equation_of(settings->problem));
+    add_work(&sum, dofs, cg_passes);
+    if (settings->precond == FEM_PRECOND_JACOBI) add_work(&sum, dofs, scaling);
+    if (settings->precond != FEM_PRECOND_MULTIGRID) return sum;
+    add_work(&sum, 1,
+             settings->mesh.numbering == FEM_LEXICOGRAPHIC
+                 ? multigrid_model(settings)
+                 : p_multigrid_model(settings, &cycle->p));
     return sum;
 }
 

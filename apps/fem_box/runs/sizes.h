@@ -28,7 +28,9 @@ typedef struct {
 
 fem_work_model fem_product_model(const fem_settings *settings, const fem_mesh_spec *mesh,
                                  fem_equation equation);
-fem_work_model fem_iteration_model(const fem_settings *settings);
+
+/* `cycle` is that of the run, whose sweeps depend on the elements' shapes. */
+fem_work_model fem_iteration_model(const fem_settings *settings, const fem_preconditioner *cycle);
 
 /* What miniFE counts for so many iterations. */
 double fem_minife_flops(const fem_mesh_spec *mesh, int64_t iterations);

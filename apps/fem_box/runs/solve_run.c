@@ -55,14 +55,17 @@ static void describe_method(qn_app *app, const fem_run *run) {
              forms[run->system.op.form]);
     if (assembled) qn_print(app, ", %" PRId64 " non-zeros", fem_matrix_entries(&settings->mesh));
     qn_print(app, "\nPreconditioner %s", fem_precond_names[settings->precond]);
-    if (settings->precond == FEM_PRECOND_MULTIGRID)
-        qn_print(app, ", %d level(s), %d sweep(s) each way on the finest", run->cg.cycle.mg.levels,
-                 run->cg.cycle.mg.smoothing.sweeps);
+    const fem_multigrid *lattice = fem_preconditioner_lattice(&run->cg.cycle);
+    char cycle[FEM_CYCLE_TEXT];
+    if (settings->precond == FEM_PRECOND_MULTIGRID) {
+        fem_preconditioner_describe(&run->cg.cycle, cycle);
+        qn_print(app, ", %s", cycle);
+    }
     qn_print(app, "\n");
-    if (settings->precond == FEM_PRECOND_MULTIGRID && app->ranks > 1) {
+    if (lattice->levels > 0 && app->ranks > 1) {
         qn_print(app, "Ranks with nodes on each level:");
-        for (int level = 0; level < run->cg.cycle.mg.levels; level++)
-            qn_print(app, " %d", (int)run->cg.cycle.mg.owners[level]);
+        for (int level = 0; level < lattice->levels; level++)
+            qn_print(app, " %d", (int)lattice->owners[level]);
         qn_print(app, "\n");
     }
     qn_note(app, "operator", "%s", fem_operator_names[settings->storage]);

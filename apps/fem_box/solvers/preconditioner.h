@@ -2,13 +2,14 @@
 #ifndef FEM_SOLVERS_PRECONDITIONER_H
 #define FEM_SOLVERS_PRECONDITIONER_H
 
-#include "solvers/multigrid.h"
+#include "solvers/p_multigrid.h"
 
 QN_BEGIN_C
 
-/* All zeros is an empty one. */
+/* All zeros is an empty one. It must not be moved. */
 typedef struct {
-    fem_multigrid mg; /* the levels in lattice order */
+    fem_multigrid mg;  /* for a system in lattice order */
+    fem_p_multigrid p; /* for a numbered one */
 } fem_preconditioner;
 
 /* Collective. Borrows `system`, which need not be assembled yet. The caller frees *made, even after
@@ -24,6 +25,14 @@ qn_status fem_preconditioner_update(fem_preconditioner *preconditioner) QN_MUST_
 /* Collective. As fem_multigrid_cycle. */
 qn_status fem_preconditioner_apply(const fem_preconditioner *preconditioner, qn_const_f64_1d r,
                                    qn_f64_1d z, qn_f64_1d work, double *dot) QN_MUST_CHECK;
+
+/* Borrows the levels that are in lattice order. A mass matrix has none. */
+const fem_multigrid *fem_preconditioner_lattice(const fem_preconditioner *preconditioner);
+
+/* The levels and their sweeps, as a phrase. They are known before the first update. */
+enum { FEM_CYCLE_TEXT = 200 };
+void fem_preconditioner_describe(const fem_preconditioner *preconditioner,
+                                 char text[FEM_CYCLE_TEXT]);
 
 QN_END_C
 

@@ -17,6 +17,7 @@ void nudge_i32(qn_exec *exec, int32_t *at, int32_t by);
 
 int run_check_tests(void);
 int run_layout_tests(void);
+int run_p_multigrid_tests(void);
 int run_part_tests(void);
 
 #endif
