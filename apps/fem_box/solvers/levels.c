@@ -18,7 +18,8 @@ static double droppable_width(const fem_mesh_spec *spec, const fem_mesh_survey *
     return near_thinnest * fmin(survey->stretch, most_allowance) * thinnest;
 }
 
-/* Lists the planes that stay, and gives the intervals between them. No two neighbours go. */
+/* Lists the planes that stay, and gives the intervals between them. No two neighbours go, and of
+ * quadratic elements only the middles. */
 static int64_t keep_planes(const fem_mesh_spec *spec, int axis, double droppable, int32_t *ticks) {
     const int64_t last = fem_mesh_intervals(spec, axis);
     int64_t kept = 0;
@@ -26,7 +27,7 @@ static int64_t keep_planes(const fem_mesh_spec *spec, int axis, double droppable
     for (int64_t plane = 0; plane <= last; plane++) {
         const bool goes = may_go && plane < last && fem_plane_width(spec, axis, plane) <= droppable;
         if (!goes) ticks[kept++] = (int32_t)fem_mesh_tick(spec, axis, plane);
-        may_go = !goes && can_coarsen(spec, axis);
+        may_go = !goes && plane % spec->order == 0 && can_coarsen(spec, axis);
     }
     return kept - 1;
 }

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "mesh/points.h"
 #include "solvers/spectrum.h"
 #include "solvers/sweeps.h"
 
@@ -70,7 +69,6 @@ qn_status fem_multigrid_create(const fem_system *fine, fem_operator_kind kind, f
     const fem_node_space *above = &fine->space;
     *mg = (fem_multigrid){.fine = fine,
                           .smoothing = fem_smoother_for(&above->layout.spec),
-                          .lacks_weights = fem_mesh_is_skewed(&above->layout.spec),
                           .levels = 1,
                           .owners = {owns_nodes(fine)}};
     QN_TRY(
@@ -113,6 +111,7 @@ void fem_multigrid_free(fem_multigrid *mg) {
 }
 
 static qn_status measure_weights(const fem_system *system, fem_smoother *smoothing) {
+    if (!smoothing->guessed) return QN_OK;
     double high = 0;
     QN_TRY(fem_estimate_eigenvalue(system, NULL, NULL, &high));
     *smoothing = fem_smoother_below(high, smoothing->sweeps);
@@ -120,8 +119,6 @@ static qn_status measure_weights(const fem_system *system, fem_smoother *smoothi
 }
 
 qn_status fem_multigrid_update(fem_multigrid *mg) {
-    if (!mg->lacks_weights) return QN_OK;
-    mg->lacks_weights = false;
     QN_TRY(measure_weights(mg->fine, &mg->smoothing));
     for (fem_multigrid_level *level = mg->coarse; level; level = level->coarse)
         QN_TRY(measure_weights(&level->system, &level->smoothing));

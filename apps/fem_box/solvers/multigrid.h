@@ -18,7 +18,6 @@ typedef struct fem_multigrid_level fem_multigrid_level;
 typedef struct {
     const fem_system *fine;
     fem_smoother smoothing;
-    bool lacks_weights; /* until the first update, on a skewed mesh */
     fem_hierarchy meshes;
     fem_multigrid_level *coarse; /* the next level, which leads to the one after it */
     int levels;

@@ -45,8 +45,8 @@ static double element_eigenvalue(int order, const fem_line_element lines[3]) {
     return norm;
 }
 
-/* No assembled eigenvalue exceeds every element's, and the flattest elements have the largest. This
- * needs no product with the operator, and is the same on any number of ranks. */
+/* No assembled eigenvalue exceeds every element's, and of bricks the flattest have the largest.
+ * This needs no product with the operator, and is the same on any number of ranks. */
 static double cartesian_eigenvalue(const fem_mesh_spec *spec) {
     const fem_line_basis basis = fem_basis_of_order(spec->order);
     const fem_axis_survey surveys[3] = {fem_survey_axis(spec, 0), fem_survey_axis(spec, 1),
@@ -92,14 +92,12 @@ fem_smoother fem_smoother_below(double high, int sweeps) {
 /* The errors that no coarser level can see reach down the spectrum with the square of the
  * distortion, or of the number of planes if that is less. The sweeps reach with their own square.
  */
-static int sweeps_for_distortion(const fem_mesh_spec *spec) {
-    const double per_distortion = 1.6 * spec->order, per_interval = 0.5;
-    int64_t intervals = 0;
-    for (int axis = 0; axis < 3; axis++)
-        intervals = QN_MAX(intervals, fem_mesh_intervals(spec, axis));
-    const double needed =
-        fmin(per_distortion * fem_survey_mesh(spec).distortion, per_interval * (double)intervals);
-    return (int)fmin(ceil(needed), FEM_MAX_SWEEPS);
+static int sweeps_for_distortion(const fem_mesh_spec *spec, double distortion) {
+    const double per_distortion = 2.5 * spec->order, per_interval = 0.5;
+    double cells = 1;
+    for (int axis = 0; axis < 3; axis++) cells *= (double)fem_mesh_intervals(spec, axis);
+    const double needed = fmin(per_distortion * distortion, per_interval * cbrt(cells));
+    return (int)fmin(round(needed), FEM_MAX_SWEEPS);
 }
 
 fem_smoother fem_smoother_for(const fem_mesh_spec *spec) {
@@ -109,6 +107,14 @@ fem_smoother fem_smoother_for(const fem_mesh_spec *spec) {
     const double high = cartesian_eigenvalue(spec), low = fmin(ends_product / high, high / 2);
     const double needed = ceil(acosh(1 / damping) / acosh((high + low) / (high - low)));
     int sweeps = (int)fmin(needed, most_sweeps);
-    if (fem_mesh_is_skewed(spec)) sweeps = (int)fmax(sweeps, sweeps_for_distortion(spec));
-    return fem_chebyshev(low, high, sweeps);
+    const bool skewed = fem_mesh_is_skewed(spec);
+    if (!skewed && spec->order == 1) return fem_chebyshev(low, high, sweeps);
+
+    /* Strong stretching also bends quadratic elements, and the flattest need not be the worst. */
+    const fem_mesh_survey survey = fem_survey_mesh(spec);
+    const bool bent = !skewed && survey.stretch > 2;
+    if (skewed) sweeps = (int)fmax(sweeps, sweeps_for_distortion(spec, survey.distortion));
+    fem_smoother result = fem_chebyshev(low, high, sweeps);
+    result.guessed = skewed || bent;
+    return result;
 }

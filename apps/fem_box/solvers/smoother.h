@@ -12,6 +12,7 @@ enum { FEM_MAX_SWEEPS = 64 };
 
 typedef struct {
     int sweeps;
+    bool guessed; /* the weights must still be made from a measured eigenvalue */
     double weight[FEM_MAX_SWEEPS];
 } fem_smoother;
 
@@ -20,8 +21,7 @@ typedef struct {
  * it. */
 fem_smoother fem_chebyshev(double low, double high, int sweeps);
 
-/* For a lattice level: as few sweeps as will damp every error that the next level cannot see. The
- * weights are right only if the mesh is not skewed. */
+/* For a lattice level: as few sweeps as will damp every error that the next level cannot see. */
 fem_smoother fem_smoother_for(const fem_mesh_spec *spec);
 
 /* The same sweeps with the weights for a largest eigenvalue that has been measured. */

@@ -6,8 +6,9 @@
 
 #include "mesh/line_runs.h"
 
-/* No axis is coarsened by more than half, so a coarse node reaches at most four fine ones. */
-enum { UP_TAPS = 2, DOWN_TAPS = 4 };
+/* No axis is coarsened by more than half, so a coarse node reaches at most four fine ones. A fine
+ * node takes from two, or from three if it is the middle of a quadratic element and is kept. */
+enum { UP_TAPS = 2, WIDE_UP_TAPS = 3, DOWN_TAPS = 4 };
 
 typedef struct {
     fem_mesh_spec fine_mesh, coarse_mesh;
@@ -19,16 +20,26 @@ typedef struct {
 } list_taps_args;
 QN_DECLARE_KERNEL(list_taps);
 
-/* The value of a coarse node's hat function at a fine node. It is linear in the coordinate, so a
- * node at the end of a thin element takes nearly all from its near neighbour. */
-QN_KERNEL_INLINE double hat_value(const list_taps_args *k, int64_t c, int64_t f) {
+/* Interpolation is linear in the coordinate, so a node at the end of a thin element takes nearly
+ * all from its near neighbour. */
+QN_KERNEL_INLINE double linear_weight(const list_taps_args *k, int64_t c, int64_t f, int64_t before,
+                                      int64_t after) {
+    const double start = fem_mesh_coordinate(&k->coarse_mesh, k->axis, before);
+    const double share = (fem_mesh_coordinate(&k->fine_mesh, k->axis, f) - start) /
+                         (fem_mesh_coordinate(&k->coarse_mesh, k->axis, after) - start);
+    return c == after ? share : c == before ? 1 - share : 0;
+}
+
+/* Where two linear elements stand for a quadratic one, a hat stands for a parabola, which has 4/3
+ * of its stiffness and 8/5 of its mass. At this height the parabola is within a tenth of both. */
+QN_KERNEL_INLINE double tap_weight(const list_taps_args *k, int64_t c, int64_t f) {
+    const double height = 0.82;
     const fem_mesh_spec *fine = &k->fine_mesh, *coarse = &k->coarse_mesh;
     const int64_t after = fem_mesh_plane_from(fine, coarse, k->axis, f);
-    if (fem_mesh_plane_from(coarse, fine, k->axis, after) == f) return c == after;
-    const double start = fem_mesh_coordinate(coarse, k->axis, after - 1);
-    const double share = (fem_mesh_coordinate(fine, k->axis, f) - start) /
-                         (fem_mesh_coordinate(coarse, k->axis, after) - start);
-    return c == after ? share : c == after - 1 ? 1 - share : 0;
+    if (fem_mesh_plane_from(coarse, fine, k->axis, after) != f)
+        return linear_weight(k, c, f, after - 1, after);
+    if (f % fine->order == 0) return c == after;
+    return c == after ? height : (1 - height) * linear_weight(k, c, f, after - 1, after + 1);
 }
 
 QN_KERNEL_2D(list_taps, k, n, tap) {
@@ -40,7 +51,7 @@ QN_KERNEL_2D(list_taps, k, n, tap) {
     const int64_t f = k->down ? source : target, c = k->down ? target : source;
     const bool coupled =
         f >= k->fine.begin && f < k->fine.end && c >= k->coarse.begin && c < k->coarse.end;
-    qn_at(k->taps.weight, n, tap) = coupled ? hat_value(k, c, f) : 0;
+    qn_at(k->taps.weight, n, tap) = coupled ? tap_weight(k, c, f) : 0;
     qn_at(k->taps.source, n, tap) =
         (int32_t)QN_MAX(k->sources.begin, QN_MIN(source, k->sources.end - 1));
 }
@@ -63,16 +74,18 @@ typedef struct {
 } transfer_args;
 
 typedef transfer_args restrict_lines_args, restrict_along_args, restrict_padded_args,
-    prolong_along_args, prolong_lines_args;
+    prolong_along_args, prolong_lines_args, prolong_wide_along_args, prolong_wide_lines_args;
 QN_DECLARE_KERNEL(restrict_lines);
 QN_DECLARE_KERNEL(restrict_along);
 QN_DECLARE_KERNEL(restrict_padded);
 QN_DECLARE_KERNEL(prolong_along);
 QN_DECLARE_KERNEL(prolong_lines);
+QN_DECLARE_KERNEL(prolong_wide_along);
+QN_DECLARE_KERNEL(prolong_wide_lines);
 
-QN_KERNEL_INLINE void blend_lines(bool down, const transfer_args *k, int64_t z, int64_t y,
+QN_KERNEL_INLINE void blend_lines(int taps, const transfer_args *k, int64_t z, int64_t y,
                                   int64_t run) {
-    const int taps = down ? DOWN_TAPS : UP_TAPS;
+    const bool down = taps == DOWN_TAPS;
     const fem_axis_taps *along_y = &k->taps[1], *along_z = &k->taps[2];
     double weight_y[DOWN_TAPS], weight_z[DOWN_TAPS];
     int64_t offset_y[DOWN_TAPS], offset_z[DOWN_TAPS];
@@ -105,11 +118,15 @@ QN_KERNEL_INLINE void blend_lines(bool down, const transfer_args *k, int64_t z, 
 }
 
 QN_KERNEL_3D(restrict_lines, k, z, y, run) {
-    blend_lines(true, k, z, y, run);
+    blend_lines(DOWN_TAPS, k, z, y, run);
 }
 
 QN_KERNEL_3D(prolong_lines, k, z, y, run) {
-    blend_lines(false, k, z, y, run);
+    blend_lines(UP_TAPS, k, z, y, run);
+}
+
+QN_KERNEL_3D(prolong_wide_lines, k, z, y, run) {
+    blend_lines(WIDE_UP_TAPS, k, z, y, run);
 }
 
 QN_KERNEL_INLINE void blend_along(int taps, const transfer_args *k, int64_t z, int64_t y,
@@ -140,6 +157,10 @@ QN_KERNEL_3D(prolong_along, k, z, y, x) {
     blend_along(UP_TAPS, k, z, y, x);
 }
 
+QN_KERNEL_3D(prolong_wide_along, k, z, y, x) {
+    blend_along(WIDE_UP_TAPS, k, z, y, x);
+}
+
 #if QN_PASS_HOST
 
 static qn_span span_of(qn_box box, int axis) {
@@ -151,13 +172,22 @@ static qn_box corrected_nodes(const fem_level_transfer *transfer) {
     return transfer->corrects_ghosts ? transfer->fine->lattice.used : transfer->fine->lattice.owned;
 }
 
+static bool keeps_middle_nodes(const fem_level_transfer *transfer) {
+    const fem_mesh_spec *fine = &transfer->fine->layout.spec,
+                        *coarse = &transfer->coarse->layout.spec;
+    for (int axis = 0; axis < 3; axis++)
+        if (coarse->elements[axis] > fine->elements[axis]) return true;
+    return false;
+}
+
 static qn_status make_taps(const fem_level_transfer *transfer, int axis, bool down,
                            fem_axis_taps *taps) {
     const fem_node_space *fine = transfer->fine, *coarse = transfer->coarse;
     const qn_box fine_nodes = down ? fine->lattice.owned : corrected_nodes(transfer);
     const qn_box targets = down ? transfer->patch : fine_nodes;
     const qn_box sources = down ? fine_nodes : transfer->patch;
-    const int64_t count = qn_box_length(targets, axis), width = down ? DOWN_TAPS : UP_TAPS;
+    const int64_t count = qn_box_length(targets, axis);
+    const int64_t width = down ? DOWN_TAPS : keeps_middle_nodes(transfer) ? WIDE_UP_TAPS : UP_TAPS;
     const int flags = QN_DEVICE | QN_LAYOUT_NATIVE | QN_UNINITIALIZED;
     taps->first = targets.lo[axis];
     QN_TRY(qn_view_create(fine->exec, &taps->source, "transfer sources", flags, count, width));
@@ -283,12 +313,24 @@ qn_status fem_transfer_prolong(const fem_level_transfer *transfer, qn_f64_1d coa
     const fem_axis_taps *taps = transfer->up;
     const field_strides halfway = strides_of_box(transfer->halfway_box);
     const fem_box_runs lines = fem_runs_of(exec, corrected_nodes(transfer));
-    QN_TRY(qn_launch(exec, prolong_along, fem_box_shape(transfer->halfway_box), .taps = {taps[0]},
-                     .from = strides_of_box(correction.box), .to = halfway,
-                     .in = correction.values.ro, .out = transfer->halfway));
-    return qn_launch(exec, prolong_lines, fem_runs_shape(lines), .targets = lines,
-                     .taps = {taps[0], taps[1], taps[2]}, .from = halfway,
-                     .to = strides_of(transfer->fine), .in = transfer->halfway.ro, .out = fine);
+    const transfer_args along = {.taps = {taps[0]},
+                                 .from = strides_of_box(correction.box),
+                                 .to = halfway,
+                                 .in = correction.values.ro,
+                                 .out = transfer->halfway};
+    const transfer_args across = {.targets = lines,
+                                  .taps = {taps[0], taps[1], taps[2]},
+                                  .from = halfway,
+                                  .to = strides_of(transfer->fine),
+                                  .in = transfer->halfway.ro,
+                                  .out = fine};
+    const qn_shape points = fem_box_shape(transfer->halfway_box);
+    if (keeps_middle_nodes(transfer)) {
+        QN_TRY(qn_launch_with(exec, prolong_wide_along, points, along));
+        return qn_launch_with(exec, prolong_wide_lines, fem_runs_shape(lines), across);
+    }
+    QN_TRY(qn_launch_with(exec, prolong_along, points, along));
+    return qn_launch_with(exec, prolong_lines, fem_runs_shape(lines), across);
 }
 
 #endif
