@@ -67,7 +67,7 @@ QN_KERNEL_INLINE double element_volume(const tally_elements_args *k, int64_t ele
     for (int side = 0; side < 2; side++) {
         const int32_t low = qn_at(k->element_nodes, element, ends[side][0]);
         const int32_t high = qn_at(k->element_nodes, element, ends[side][1]);
-        x[side] = qn_at(k->coordinates, high, 0);
+        x[side] = qn_at(k->coordinates, side == 0 ? low : high, 0);
         width[side] = qn_at(k->coordinates, high, 1) - qn_at(k->coordinates, low, 1);
         height[side] = qn_at(k->coordinates, high, 2) - qn_at(k->coordinates, low, 2);
     }

@@ -19,6 +19,11 @@ typedef struct {
     double shear[3];
 } node_spacing;
 
+/* The Kershaw map takes the middle planes from one extreme to the other in a sixth of x. */
+static double steepest_shear(const fem_mesh_spec *mesh) {
+    return fem_mesh_is_skewed(mesh) ? 6 * (1 - mesh->kershaw) : 0;
+}
+
 static node_spacing spacing_of(const fem_mesh_spec *mesh) {
     node_spacing spacing = {0};
     for (int axis = 0; axis < 3; axis++) {
@@ -26,10 +31,9 @@ static node_spacing spacing_of(const fem_mesh_spec *mesh) {
         spacing.least[axis] = survey.least / mesh->order;
         spacing.most[axis] = survey.most / mesh->order;
         if (axis == 0 || !fem_mesh_is_skewed(mesh) || mesh->elements[axis] == 1) continue;
-        /* The Kershaw map takes the middle plane from one extreme to the other in a sixth of x. */
         spacing.least[axis] *= mesh->kershaw;
         spacing.most[axis] *= 2 - mesh->kershaw;
-        spacing.shear[axis] = (1 - mesh->kershaw) * (double)QN_MIN(mesh->elements[0], 6);
+        spacing.shear[axis] = steepest_shear(mesh) * fmin((double)mesh->elements[0] / 6, 1);
     }
     return spacing;
 }
@@ -149,20 +153,22 @@ qn_status fem_measure_run(const fem_run *run, fem_run_measures *measures) {
     return QN_OK;
 }
 
-/* The error of an exactly solved system is at most a constant times a power of the spacing. */
+/* The error of an exactly solved system is at most a constant times a power of the spacing. An
+ * error in the slope across sheared elements is also one along x, times the shear, and the constant
+ * goes with the square of that. */
 static double discretisation_limit(const fem_settings *settings, const node_spacing *h) {
     const fem_mesh_spec *mesh = &settings->mesh;
     const double height = extent_along(h, 2);
     const double widest = fmax(extent_along(h, 0), fmax(extent_along(h, 1), height));
     const double bend =
         1 + fmax(fabs(mesh->bubble[0]), fmax(fabs(mesh->bubble[1]), fabs(mesh->bubble[2])));
+    const double skew = 1 + pow(steepest_shear(mesh), 2) / 2;
     switch (settings->problem) {
     case FEM_PROBLEM_MINIFE:
-        return 1.5 * bend * widest * widest; /* the jump holds hex27 back too */
-    case FEM_PROBLEM_FENL: /* its nodes do better than that only if they lie on planes across z */
-        if (fem_mesh_is_skewed(mesh)) return 0.15 * pow(height, mesh->order + 1);
-        return mesh->order == 1 ? 0.02 * height * height : 0.05 * bend * pow(height, 3);
-    default: return mesh->order == 1 ? 4 * widest * widest : 10 * bend * pow(widest, 3);
+        return 1.5 * bend * skew * widest * widest; /* the jump holds hex27 back too */
+    case FEM_PROBLEM_FENL:
+        return skew * (mesh->order == 1 ? 0.02 * height * height : 0.05 * bend * pow(height, 3));
+    default: return skew * (mesh->order == 1 ? 4 * widest * widest : 10 * bend * pow(widest, 3));
     }
 }
 
