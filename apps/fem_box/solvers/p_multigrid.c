@@ -14,6 +14,18 @@ QN_SIMD_REDUCE_KERNEL(cycle_energy, k, i, sum, qn_sum_f64) {
     *sum += qn_at(k->load, i) * qn_at(k->solution, i);
 }
 
+typedef struct {
+    qn_const_f32_1d scale;
+    qn_const_f64_1d load;
+    qn_f64_1d solution;
+} solve_fixed_rows_args;
+QN_DECLARE_KERNEL(solve_fixed_rows);
+
+/* The sweeps leave out the rows of the identity, where miniFE's load is not zero. */
+QN_KERNEL(solve_fixed_rows, k, node) {
+    if (qn_at(k->scale, node) == 0) qn_at(k->solution, node) = qn_at(k->load, node);
+}
+
 #if QN_PASS_HOST
 
 fem_p_plan fem_p_plan_for(fem_problem_kind kind, int order) {
@@ -188,6 +200,9 @@ qn_status fem_p_multigrid_cycle(const fem_p_multigrid *mg, qn_const_f64_1d r, qn
                                 qn_f64_1d work, double *dot) {
     const fem_node_space *space = &mg->level->system->space;
     QN_TRY(cycle(mg, 0, (fem_schwarz_sweep){.load = r, .product = work, .solution = z}));
+    if (mg->plan.smoothed > 0 && !fem_is_bake_off(mg->level->system->op.equation.kind))
+        QN_TRY(qn_launch(space->exec, solve_fixed_rows, space->fixture->owned_nodes,
+                         .scale = mg->level->schwarz.scale.ro, .load = r, .solution = z));
     return qn_reduce_device(space->exec, cycle_energy, space->nodes.end, dot, .load = r,
                             .solution = z.ro);
 }
