@@ -35,7 +35,12 @@ static void check_identities(const fem_settings *settings, const fem_identity_ga
     add_check(verdict, "patch_gap", gaps->patch, limit);
 }
 
-/* Leaves the residual, integrated afresh from the solution, in CG's product. */
+/* The same for a solution, whose updates add errors as a random walk. */
+static double solution_rounding(const fem_run *run) {
+    return product_rounding(&run->settings.mesh) +
+           16 * DBL_EPSILON * sqrt((double)run->cg.iterations);
+}
+
 static qn_status check_residual(const fem_run *run, double scale, fem_bake_off_verdict *verdict) {
     const fem_node_space *space = &run->system.space;
     const fem_cg_solver *cg = &run->cg;
@@ -47,10 +52,8 @@ static qn_status check_residual(const fem_run *run, double scale, fem_bake_off_v
                                                                .sum = cg->product}));
     QN_TRY(fem_residual_trial(cg, cg->product.ro, &gap));
 
-    /* The errors of the updates add up as a random walk. */
     const double first = run->step_residual[0] == 0 ? 1 : run->step_residual[0];
-    const double rounding = (scale + first) * (product_rounding(&run->settings.mesh) +
-                                               16 * DBL_EPSILON * sqrt((double)cg->iterations));
+    const double rounding = (scale + first) * solution_rounding(run);
     if (cg->rule.tolerance > 0)
         add_check(verdict, "residual", run->worst_reduction, cg->rule.tolerance);
     else
@@ -59,7 +62,8 @@ static qn_status check_residual(const fem_run *run, double scale, fem_bake_off_v
     return QN_OK;
 }
 
-/* What the limit on the L2 error is made from. Energies are in the operator's own norm. */
+/* What the limit on the L2 error is made from. Energies are in the operator's own norm. The
+ * residual is CG's, since one found afresh would excuse any solution. */
 typedef struct {
     double interpolant;    /* the energy norm of its error */
     double residual;       /* as a function, in L2 */
@@ -78,37 +82,48 @@ static double duality_factor(const fem_mesh_spec *mesh) {
 }
 
 /* The lesser of two bounds. The first suits a converged solve and the second any other. */
-static double error_limit(const fem_settings *settings, const error_sources *from) {
-    const fem_mesh_spec *mesh = &settings->mesh;
-    const double eigenvalue = fem_bake_off_eigenvalue(settings->problem);
-    const double poincare = 1 / sqrt(eigenvalue), rounding = product_rounding(mesh);
+static double error_limit(const fem_run *run, const error_sources *from) {
+    const fem_problem_kind kind = run->settings.problem;
+    const fem_mesh_spec *mesh = &run->settings.mesh;
+    const double eigenvalue = fem_bake_off_eigenvalue(kind), poincare = 1 / sqrt(eigenvalue);
+    const double rounding = solution_rounding(run) / epsilon_of(mesh);
 
     /* By Cea's lemma the exact discrete solution is no worse than the interpolant. Strang's adds
-     * the error of the quadrature, which is of the same order. */
-    const double discretisation =
-        (settings->problem >= FEM_PROBLEM_BP5 ? 3 : 1.1) * from->interpolant;
-    const double gain =
-        fem_is_projection(settings->problem) ? 1 : fmin(duality_factor(mesh), poincare);
-    /* The mass matrix is at least a third of the lumped one along y and z, and a quarter along x.
-     */
+     * the error of the quadrature, which is of the same order for Lobatto's rule and less for
+     * Gauss's. */
+    const bool lobatto = fem_rule_of(fem_integral_of(kind)) == FEM_LOBATTO;
+    const double discretisation = (lobatto ? 3 : 1.1) * from->interpolant;
+    const double gain = fem_is_projection(kind) ? 1 : fmin(duality_factor(mesh), poincare);
+
+    /* The mass matrix is at least a 36th of the lumped one: a third along y and z, and a quarter
+     * along x. */
     const double by_residual = gain * discretisation + 6 * from->residual / eigenvalue + rounding;
 
     /* Poincare's inequality is sharp for this solution, so quadrature needs a margin. */
-    const double energy = fmax(from->missing_energy, 0) + discretisation * discretisation +
-                          eigenvalue * rounding / epsilon_of(mesh);
+    const double energy =
+        from->missing_energy + discretisation * discretisation + eigenvalue * rounding;
     return fmin(by_residual, 1.1 * poincare * sqrt(energy));
 }
 
-/* CG's product holds the residual. */
-static qn_status check_error(const fem_run *run, fem_bake_off_verdict *verdict) {
+/* A solver that takes wrong steps still has a true residual. CG's is also orthogonal to its
+ * solution, until rounding has spoiled that in part. */
+static void check_orthogonality(const fem_run *run, const double *unbalanced,
+                                fem_bake_off_verdict *verdict) {
+    double worst = 0;
+    for (int c = 0;
+         c < run->system.space.components && run->cg.iterations > 0 && run->step_residual[0] > 0;
+         c++)
+        qn_max_f64_add(&worst, fabs(unbalanced[c] / verdict->work[c]));
+    add_check(verdict, "orthogonality", worst, 0.01);
+}
+
+static qn_status check_error(const fem_run *run, const double *unbalanced,
+                             fem_bake_off_verdict *verdict) {
     const fem_node_space *space = &run->system.space;
     const fem_cg_solver *cg = &run->cg;
     const fem_problem_kind kind = run->settings.problem;
     error_sources from = {0};
-    double unbalanced[FEM_MAX_COMPONENTS];
-    QN_TRY(fem_lumped_norm(space, cg->product.ro, &from.residual));
-    QN_TRY(fem_dot_components(space, cg->product.ro, cg->solution.ro, unbalanced));
-    QN_TRY(fem_dot_components(space, run->load.ro, cg->solution.ro, verdict->work));
+    QN_TRY(fem_lumped_norm(space, cg->residual.ro, &from.residual));
     for (int c = 0; c < space->components; c++) {
         double error = 0;
         QN_TRY(fem_bake_off_error(space, fem_space_component(space, cg->solution, c).ro,
@@ -121,7 +136,7 @@ static qn_status check_error(const fem_run *run, fem_bake_off_verdict *verdict) 
     QN_TRY(fem_bake_off_error(space, cg->direction.ro,
                               fem_is_projection(kind) ? FEM_NORM_OF_VALUES : FEM_NORM_OF_GRADIENT,
                               &from.interpolant));
-    add_check(verdict, "l2_error", verdict->l2_error, error_limit(&run->settings, &from));
+    add_check(verdict, "l2_error", verdict->l2_error, error_limit(run, &from));
     return QN_OK;
 }
 
@@ -147,7 +162,11 @@ qn_status fem_verify_bake_off(const fem_run *run, fem_bake_off_verdict *verdict)
                               (qn_const_f64_1d){0}, &verdict->solution_norm));
     QN_TRY(fem_try_identities(&run->cg, &gaps));
     QN_TRY(check_residual(run, gaps.scale, verdict));
-    QN_TRY(check_error(run, verdict));
+    double unbalanced[FEM_MAX_COMPONENTS]; /* r . x */
+    QN_TRY(fem_dot_components(space, run->cg.residual.ro, run->cg.solution.ro, unbalanced));
+    QN_TRY(fem_dot_components(space, run->load.ro, run->cg.solution.ro, verdict->work));
+    check_orthogonality(run, unbalanced, verdict);
+    QN_TRY(check_error(run, unbalanced, verdict));
     check_identities(&run->settings, &gaps, verdict);
     return check_preconditioner(&run->cg, verdict);
 }

@@ -5,7 +5,7 @@
 #include "runs/bake_off_fields.h"
 #include "runs/verify.h"
 
-enum { FEM_MAX_BAKE_OFF_CHECKS = 9 };
+enum { FEM_MAX_BAKE_OFF_CHECKS = 10 };
 
 typedef struct {
     double solution_norm;

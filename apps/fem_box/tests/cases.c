@@ -12,6 +12,17 @@ fem_settings settings_for(fem_problem_kind problem, fem_operator_kind storage, i
         .newton = {.tolerance = 1e-10, .most = 10}};
 }
 
+fem_settings bake_off_settings(fem_problem_kind problem, int order, int64_t nx, int64_t ny,
+                               int64_t nz) {
+    fem_settings settings = {.mesh = {.elements = {nx, ny, nz}, .order = order, .kershaw = 0.6},
+                             .problem = problem,
+                             .storage = FEM_OPERATOR_TENSOR,
+                             .precond = FEM_PRECOND_JACOBI,
+                             .cg = {.tolerance = 1e-9, .most = 500}};
+    assert_ok(fem_settle(&settings));
+    return settings;
+}
+
 void solve_case(qn_exec *exec, const fem_settings *settings, fem_run *run) {
     fem_phase_clock clock = {0};
     *run = (fem_run){.settings = *settings};
@@ -34,5 +45,6 @@ void nudge_i32(qn_exec *exec, int32_t *at, int32_t by) {
 }
 
 int run_tests_on_ranks(void) {
-    return run_check_tests() + run_layout_tests() + run_p_multigrid_tests() + run_part_tests();
+    return run_bake_off_tests() + run_check_tests() + run_layout_tests() + run_p_multigrid_tests() +
+           run_part_tests();
 }

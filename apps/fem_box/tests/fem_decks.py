@@ -43,7 +43,31 @@ class Case:
         )
 
 
-def deck_of(cases: Iterable[Case]) -> str:
+@dataclass(frozen=True)
+class BakeOff:
+    bp: int
+    order: int
+    size: tuple[int, int, int]
+    eps: float = 0.3
+    precond: str = "jacobi"
+    tol: float = 1e-12
+    maxit: int = 20000
+    geometry: str = "stored"
+    decompose: str = "elem"
+    shuffle: bool = False
+
+    def commands(self) -> str:
+        size = " ".join(map(str, self.size))
+        return (
+            f"problem bp{self.bp}\n"
+            f"mesh {size} order {self.order} kershaw {self.eps} decompose {self.decompose}"
+            f" shuffle {'yes' if self.shuffle else 'no'}\n"
+            f"operator tensor\ngeometry {self.geometry}\nprecond {self.precond}\n"
+            f"cg tol {self.tol} maxit {self.maxit} print 1\nrun\n"
+        )
+
+
+def deck_of(cases: Iterable[Case | BakeOff]) -> str:
     return "".join(case.commands() for case in cases)
 
 
@@ -61,6 +85,12 @@ class Solve:
         """CG's after each update, or Newton's after each step."""
         (table,) = self.printed.printed_tables("Updates") or self.printed.printed_tables("Newton")
         return table["Residual"]
+
+    @property
+    def work(self) -> list[float]:
+        """A bake-off run's b'u, for each component."""
+        (line,) = self.printed.lines("b'u")
+        return [float(word) for word in line.split()[1:]]
 
 
 def runs_of(result: Result) -> list[Result]:

@@ -2,13 +2,14 @@
 
 import pytest
 
-from apps.fem_box.tests.fem_decks import Case
+from apps.fem_box.tests.fem_decks import BakeOff, Case
 
 CSR = Case("minife", (12, 12, 12), operator="csr", precond="none", tol=0, maxit=8)
 STORED = Case("manufactured", (12, 12, 12), operator="stored", precond="jacobi", tol=0, maxit=8)
 CYCLES = Case("minife", (24, 24, 24), tol=0, maxit=3)
 CONVERGED = Case("minife", (12, 12, 12))
 NEWTON = Case("fenl", (8, 8, 8))
+BAKE_OFF = BakeOff(4, 3, (6, 2, 2), tol=0, maxit=8)
 
 
 @pytest.mark.parametrize(
@@ -55,7 +56,25 @@ def test_a_spoiled_kernel_of_several_ranks_fails_the_run(run, case, fault, backe
     run("fem_box_spoiled", case.commands(), env=spoil, ranks=2, backend=backend, status=2)
 
 
-@pytest.mark.parametrize("case", [CSR, CYCLES, NEWTON, Case("fixture", (4, 4, 4))])
+@pytest.mark.parametrize("case", [CSR, CYCLES, NEWTON, BAKE_OFF, Case("fixture", (4, 4, 4))])
 def test_a_dropped_halo_fails_the_run(run, case):
     run("fem_box_spoiled", case.commands(), ranks=2)
     run("fem_box_spoiled", case.commands(), env={"QUERN_SPOIL": "halo"}, ranks=2, status=2)
+
+
+@pytest.mark.parametrize(
+    ("fault", "variant", "check"),
+    [
+        ("idle bake_off_residual", "tuned", "operator_gap"),
+        ("idle tuned_tensor", "tuned", "operator_gap"),
+        ("short store_factors", "tuned", "operator_gap"),
+        ("short add_slots", "portable", "symmetry_gap"),
+        ("short add_element_energies", "portable", "energy_gap"),
+        ("short invert_tensor_diagonal", "tuned", "diagonal_gap"),
+        ("short cg_jacobi_direction", "tuned", "orthogonality"),
+    ],
+)
+def test_a_spoiled_kernel_fails_a_bake_off_run(run, fault, variant, check):
+    spoil = {"QUERN_SPOIL": fault}
+    result = run("fem_box_spoiled", BAKE_OFF.commands(), "--variant", variant, env=spoil, status=2)
+    assert not result.checks[check].passed
