@@ -1,7 +1,7 @@
 """The bake-off problems as dense matrices, from their definitions."""
 
 import itertools
-from functools import reduce
+from functools import cache, reduce
 
 import numpy as np
 from numpy.polynomial import legendre
@@ -41,6 +41,7 @@ def mapped(corners: Array, rule: tuple[Array, Array]) -> tuple[Array, Array, Arr
     return np.sin(np.pi * value @ corners).prod(axis=1), volume, np.linalg.inv(jacobian)
 
 
+@cache
 def solve(bp: int, order: int, size: tuple[int, int, int], eps: float) -> tuple[float, float]:
     """The L2 error and b'u."""
     ids = np.arange(np.prod(order * np.array(size) + 1)).reshape(order * np.array(size) + 1)
