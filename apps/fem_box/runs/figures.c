@@ -5,6 +5,7 @@
 #include <quern/report.h>
 
 #include "runs/sizes.h"
+#include "runs/work.h"
 
 enum { PROBES = 5, LONGEST_BATCH = 50 };
 

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include <quern/items.h>
+
 #include "mesh/points.h"
 #include "solvers/spectrum.h"
 
@@ -49,9 +51,23 @@ static double halo_bytes(const level_size *size) {
     return size->ghosts * (2 * WORD + 6 * INDEX);
 }
 
-static double fixture_bytes(const level_size *size, int order) {
+/* The fixture's three tables, which a bake-off run drops once it has its operator. */
+static double table_bytes(const level_size *size, int order) {
     return size->nodes * 3 * (WORD + INDEX) +
-           size->elements * fem_element_node_count(order) * INDEX + halo_bytes(size);
+           size->elements * fem_element_node_count(order) * INDEX;
+}
+
+static double fixture_bytes(const level_size *size, int order) {
+    return table_bytes(size, order) + halo_bytes(size);
+}
+
+/* A restriction lists each node's elements while it is made. */
+static double sharer_bytes(const level_size *size) {
+    return size->nodes * (FEM_MOST_SHARERS + 1) * INDEX;
+}
+
+static double numbered_vector_bytes(const level_size *size, int components) {
+    return components * (size->nodes + 2 * FEM_NUMBERED_UNIT) * WORD;
 }
 
 static double operator_bytes(const level_size *size, int order, fem_operator_form form) {
@@ -105,8 +121,7 @@ static double multigrid_bytes(qn_backend backend, const fem_settings *settings,
     return bytes;
 }
 
-/* The problem that p-multigrid leaves to the levels in lattice order. */
-static fem_settings hex8_settings(const fem_settings *settings) {
+fem_settings fem_hex8_settings(const fem_settings *settings) {
     fem_settings hex8 = {.mesh = settings->mesh,
                          .problem = fem_lattice_problem(settings->problem),
                          .storage = FEM_OPERATOR_STORED};
@@ -129,20 +144,19 @@ static double p_multigrid_bytes(qn_backend backend, const fem_settings *settings
         spec.order = plan.order[l];
         const fem_mesh_layout layout = fem_layout_of(&spec, finest->rank, finest->ranks);
         const level_size size = size_share(&layout);
-        const double vector = components * (size.nodes + 2 * FEM_NUMBERED_UNIT) * WORD;
+        const double vector = numbered_vector_bytes(&size, components);
         const bool smoothed = l < plan.smoothed;
         if (l > 0) kept += (smoothed ? 4 : 2) * vector + size.nodes * INDEX + halo_bytes(&size);
         if (l > 0 || (smoothed && settings->storage == FEM_OPERATOR_CSR)) {
             kept += fem_tensor_bytes(method, &spec, components, size.elements, size.nodes);
-            passing = fmax(passing, fixture_bytes(&size, spec.order) +
-                                        size.nodes * (FEM_MOST_SHARERS + 1) * INDEX);
+            passing = fmax(passing, fixture_bytes(&size, spec.order) + sharer_bytes(&size));
         }
         if (!smoothed) continue;
         kept += size.nodes * sizeof(float) + size.elements * 3 * WORD;
         passing = fmax(passing, FEM_LANCZOS_VECTORS * vector);
     }
     if (plan.smoothed == plan.levels) return kept + passing;
-    const fem_settings hex8 = hex8_settings(settings);
+    const fem_settings hex8 = fem_hex8_settings(settings);
     const fem_mesh_layout layout = fem_layout_of(&hex8.mesh, finest->rank, finest->ranks);
     const level_size size = size_share(&layout);
     return kept + fmax(passing, fixture_bytes(&size, 1)) + 4 * size.vector * WORD +
@@ -150,30 +164,86 @@ static double p_multigrid_bytes(qn_backend backend, const fem_settings *settings
            multigrid_bytes(backend, &hex8, &layout);
 }
 
-fem_rank_needs fem_needs_of_rank(qn_backend backend, const fem_settings *settings,
-                                 const fem_mesh_layout *layout) {
-    const int order = settings->mesh.order, corners = fem_element_node_count(order);
-    const level_size size = size_share(layout);
-    fem_rank_needs needs = {.device_bytes = fixture_bytes(&size, order) + size.nodes * WORD,
-                            .largest_index = size.vector};
-    /* Copies from the device, in the file's types, and again in the order of global ids. */
-    needs.output_bytes = fixture_bytes(&size, order) + size.nodes * 14 * WORD +
-                         size.elements * (3 * corners + 5) * WORD;
-    if (settings->problem == FEM_PROBLEM_FIXTURE) return needs;
+/* Pieces of the file's rows, and copies of what a device holds. */
+static double output_bytes(qn_backend backend, const fem_settings *settings, const level_size *size,
+                           int ranks) {
+    const int order = settings->mesh.order, components = fem_components_of(settings->problem);
+    const double pieces = fmax(
+        qn_items_bytes(size->nodes, (int64_t)(4 + components) * WORD, ranks),
+        qn_items_bytes(size->elements, (int64_t)(1 + fem_element_node_count(order)) * WORD, ranks));
+    if (backend != QN_BACKEND_CUDA && backend != QN_BACKEND_CHECK) return pieces;
+    if (settings->problem == FEM_PROBLEM_FIXTURE)
+        return pieces + table_bytes(size, order) + size->nodes * WORD;
+    return pieces + components * size->vector * WORD + size->nodes * INDEX;
+}
 
+/* What a solve keeps beside its fixture and its operator. */
+static double solver_bytes(qn_backend backend, const fem_settings *settings,
+                           const fem_mesh_layout *layout, const level_size *size) {
+    const int order = settings->mesh.order;
+    const bool numbered = settings->mesh.numbering != FEM_LEXICOGRAPHIC;
+    const double vector = numbered
+                              ? numbered_vector_bytes(size, fem_components_of(settings->problem))
+                              : size->vector * WORD;
+    const int vectors[] = {
+        [FEM_PRECOND_NONE] = 5, [FEM_PRECOND_JACOBI] = 6, [FEM_PRECOND_MULTIGRID] = 7};
+    const double workset = size->elements / 4 * (fem_element_node_count(order) + 1) * INDEX;
+    double bytes = vectors[settings->precond] * vector + (double)settings->cg.most * WORD;
+    if (!fem_is_bake_off(settings->problem)) bytes += vector + workset; /* the state's */
+    if (settings->precond != FEM_PRECOND_MULTIGRID) return bytes;
+    return bytes + (numbered ? p_multigrid_bytes : multigrid_bytes)(backend, settings, layout);
+}
+
+/* The peak comes while the operator is made, or in the solve. */
+static double solve_bytes(qn_backend backend, const fem_settings *settings,
+                          const fem_mesh_layout *layout, const level_size *size) {
+    const fem_mesh_spec *mesh = &settings->mesh;
     const fem_operator_form form =
         fem_operator_form_of(settings->storage, fem_equation_of(settings->problem));
-    const int vectors[] = {
-        [FEM_PRECOND_NONE] = 6, [FEM_PRECOND_JACOBI] = 7, [FEM_PRECOND_MULTIGRID] = 8};
-    const double workset = size.elements / 4 * (corners + 1) * INDEX;
-    needs.device_bytes += operator_bytes(&size, order, form) + workset +
-                          vectors[settings->precond] * size.vector * WORD +
-                          (double)settings->cg.most * WORD;
-    if (settings->precond == FEM_PRECOND_MULTIGRID)
-        needs.device_bytes += layout->spec.numbering == FEM_LEXICOGRAPHIC
-                                  ? multigrid_bytes(backend, settings, layout)
-                                  : p_multigrid_bytes(backend, settings, layout);
-    return needs;
+    const bool numbered = mesh->numbering != FEM_LEXICOGRAPHIC;
+    double kept = operator_bytes(size, mesh->order, form), making = 0;
+    if (form == FEM_FORM_TENSOR) {
+        const fem_tensor_method method = {.integral = fem_integral_of(settings->problem),
+                                          .recomputed = settings->recomputed,
+                                          .tuned = true};
+        kept = fem_tensor_bytes(method, mesh, fem_components_of(settings->problem), size->elements,
+                                size->nodes);
+        making = fmax(kept, sharer_bytes(size) +
+                                size->elements * fem_element_node_count(mesh->order) * INDEX);
+    } else if (numbered) {
+        making = kept - size->entries * WORD +
+                 fem_graph_work_bytes(mesh->order, size->elements, size->nodes);
+    }
+    const double tables = table_bytes(size, mesh->order);
+    kept += solver_bytes(backend, settings, layout, size) +
+            !fem_is_bake_off(settings->problem) * tables;
+    return halo_bytes(size) + size->nodes * INDEX + fmax(making + tables, kept);
+}
+
+fem_rank_needs fem_needs_of_rank(qn_backend backend, const fem_settings *settings,
+                                 const fem_mesh_layout *layout) {
+    const level_size size = size_share(layout);
+    const double for_fixture =
+        fixture_bytes(&size, settings->mesh.order) + size.nodes * (WORD + INDEX);
+    return (fem_rank_needs){.device_bytes = settings->problem == FEM_PROBLEM_FIXTURE
+                                                ? for_fixture
+                                                : solve_bytes(backend, settings, layout, &size),
+                            .output_bytes = output_bytes(backend, settings, &size, layout->ranks),
+                            .largest_index = size.vector};
+}
+
+static bool has_restriction(const fem_settings *settings) {
+    return settings->problem != FEM_PROBLEM_FIXTURE &&
+           settings->mesh.numbering != FEM_LEXICOGRAPHIC &&
+           (settings->storage >= FEM_OPERATOR_TENSOR || settings->precond == FEM_PRECOND_MULTIGRID);
+}
+
+static qn_status limit_nodes(qn_app *app, const char *what, double nodes, int32_t limit) {
+    const double largest = qn_comm_reduce_f64(app->comm, QN_OP_MAX, nodes);
+    if (largest <= limit) return QN_OK;
+    return qn_fail(QN_BAD_INPUT,
+                   "%s gives one rank %.10g nodes, and the limit is %d; use more ranks", what,
+                   largest, limit);
 }
 
 qn_status fem_require_room(qn_app *app, const fem_settings *settings) {
@@ -182,129 +252,9 @@ qn_status fem_require_room(qn_app *app, const fem_settings *settings) {
     snprintf(what, sizeof what, "a mesh of %" PRId64 " x %" PRId64 " x %" PRId64 " elements",
              count[0], count[1], count[2]);
     const fem_mesh_layout layout = fem_layout_of(&settings->mesh, app->rank, app->ranks);
+    if (has_restriction(settings))
+        QN_TRY(limit_nodes(app, what, size_share(&layout).nodes, (1 << FEM_NODE_BITS) - 1));
     const fem_rank_needs needs = fem_needs_of_rank(qn_exec_backend(app->exec), settings, &layout);
     QN_TRY(qn_require_memory(app, what, needs.device_bytes, app->fields ? needs.output_bytes : 0));
-    const double largest = qn_comm_reduce_f64(app->comm, QN_OP_MAX, needs.largest_index);
-    if (largest <= INT32_MAX) return QN_OK;
-    return qn_fail(QN_BAD_INPUT,
-                   "%s gives one rank %.3g nodes, and the limit is %d; use more ranks", what,
-                   largest, INT32_MAX);
-}
-
-/* The bake-off's own count: twelve contractions at most, without the gain from symmetry. */
-static fem_work_model tensor_element_model(const fem_settings *settings, int order) {
-    const fem_integral integral = fem_integral_of(settings->problem);
-    const double p = order + 1, q = FEM_POINTS_1D(integral, order), points = q * q * q;
-    const double corners = 3 * 8, flops_of_metric = 50;
-    const double interpolation =
-        integral == FEM_COLLOCATED_DIFFUSION ? 0 : 4 * p * q * (p * p + p * q + q * q);
-    const double at_point = FEM_HAS_DIFFUSION(integral) * (12 * q + 15) + FEM_HAS_MASS(integral);
-    fem_work_model work = {INDEX * p * p * p, fem_components_of(settings->problem) *
-                                                  (interpolation + at_point * points)};
-    work.bytes += WORD * (settings->recomputed ? corners : FEM_FACTORS(integral) * points);
-    if (settings->recomputed) work.flops += flops_of_metric * points;
-    return work;
-}
-
-fem_work_model fem_product_model(const fem_settings *settings, const fem_mesh_spec *mesh,
-                                 fem_equation equation) {
-    const double nodes = (double)qn_box_volume(fem_mesh_nodes(mesh)), width = mesh->order + 1;
-    const double entries = (double)fem_matrix_entries(mesh), vectors = 2 * WORD * nodes;
-    const double elements = (double)(mesh->elements[0] * mesh->elements[1] * mesh->elements[2]);
-    switch (fem_operator_form_of(settings->storage, equation)) {
-    case FEM_FORM_CSR:
-        return (fem_work_model){vectors + (WORD + INDEX) * entries + WORD * nodes, 2 * entries};
-    case FEM_FORM_DIAGONALS:
-        return (fem_work_model){vectors + WORD * (entries + nodes) / 2, 2 * entries};
-    case FEM_FORM_SEPARABLE: /* seven products with a banded matrix */
-        return (fem_work_model){vectors, 7 * 2 * (mesh->order + 2) * nodes};
-    case FEM_FORM_TENSOR: {
-        const fem_work_model element = tensor_element_model(settings, mesh->order);
-        return (fem_work_model){fem_components_of(equation.kind) * vectors +
-                                    elements * element.bytes,
-                                elements * element.flops};
-    }
-    default: /* twelve contractions, and three more for the state */
-        return (fem_work_model){vectors + equation.reacts * WORD * nodes,
-                                (12 + 3 * equation.reacts) * 2 * pow(width, 4) * elements};
-    }
-}
-
-static void add_work(fem_work_model *sum, double times, fem_work_model work) {
-    sum->bytes += times * work.bytes;
-    sum->flops += times * work.flops;
-}
-
-static fem_work_model multigrid_model(const fem_settings *settings) {
-    const fem_work_model sweep = {5 * WORD, 4}, first_sweep = {3 * WORD, 2},
-                         transfers = {4 * WORD, 12};
-    const fem_mesh_layout whole = fem_layout_of(&settings->mesh, 0, 1);
-    fem_equation equation = fem_equation_of(settings->problem);
-    fem_work_model sum = {0};
-    fem_settings level = *settings;
-    fem_hierarchy meshes;
-    (void)fem_hierarchy_create(QN_BACKEND_SERIAL, &whole, &meshes);
-    for (int l = 0; l < meshes.levels; l++) {
-        const fem_mesh_spec *spec = &meshes.level[l].spec;
-        const bool more = l + 1 < meshes.levels;
-        const double nodes = (double)qn_box_volume(fem_mesh_nodes(spec));
-        const int sweeps = 2 * fem_smoother_for(spec).sweeps - 1;
-        add_work(&sum, sweeps + more, fem_product_model(&level, spec, equation));
-        add_work(&sum, sweeps * nodes, sweep);
-        add_work(&sum, nodes, first_sweep);
-        add_work(&sum, more * nodes, transfers);
-        level.storage = fem_multigrid_coarse_kind(settings->storage, equation.kind);
-        equation.reacts = false;
-    }
-    fem_hierarchy_free(&meshes);
-    return sum;
-}
-
-/* A Schwarz sweep reads three vectors, the scales and the table, and makes six contractions. */
-static fem_work_model p_multigrid_model(const fem_settings *settings, const fem_p_multigrid *mg) {
-    const fem_work_model sweep = {4 * WORD + sizeof(float), 5}, transfers = {4 * WORD, 2};
-    const int components = fem_components_of(settings->problem);
-    const bool corrected = mg->plan.smoothed < mg->plan.levels;
-    fem_settings level = *settings;
-    fem_work_model sum = {0};
-    for (int l = 0; l < mg->plan.smoothed; l++) {
-        level.mesh.order = mg->plan.order[l];
-        const int64_t *count = level.mesh.elements;
-        const double width = level.mesh.order + 1, dofs = (double)fem_dof_count(&level);
-        const double places = (double)(count[0] * count[1] * count[2]) * pow(width, 3);
-        const int sweeps = (1 + corrected) * mg->level[l].smoothing.sweeps;
-        add_work(&sum, sweeps - 1 + corrected,
-                 fem_product_model(&level, &level.mesh, fem_equation_of(level.problem)));
-        add_work(&sum, sweeps * dofs, sweep);
-        add_work(&sum, corrected * dofs, transfers);
-        add_work(&sum, (sweeps + corrected) * places,
-                 (fem_work_model){INDEX, components * 12 * width});
-        level.problem = mg->plan.between;
-        level.recomputed = true;
-    }
-    const fem_settings hex8 = hex8_settings(settings);
-    if (corrected) add_work(&sum, components, multigrid_model(&hex8));
-    return sum;
-}
-
-fem_work_model fem_iteration_model(const fem_settings *settings, const fem_preconditioner *cycle) {
-    const fem_work_model cg_passes = {8 * WORD, 10}, scaling = {2 * WORD, 3};
-    const double dofs = (double)fem_dof_count(settings);
-    fem_work_model sum =
-        fem_product_model(settings, &settings->mesh, fem_equation_of(settings->problem));
-    add_work(&sum, dofs, cg_passes);
-    if (settings->precond == FEM_PRECOND_JACOBI) add_work(&sum, dofs, scaling);
-    if (settings->precond != FEM_PRECOND_MULTIGRID) return sum;
-    add_work(&sum, 1,
-             settings->mesh.numbering == FEM_LEXICOGRAPHIC
-                 ? multigrid_model(settings)
-                 : p_multigrid_model(settings, &cycle->p));
-    return sum;
-}
-
-double fem_minife_flops(const fem_mesh_spec *mesh, int64_t iterations) {
-    const double n = (double)(mesh->elements[0] * mesh->elements[1] * mesh->elements[2]);
-    const double count = (double)iterations;
-    return 2 * (double)fem_matrix_entries(mesh) * (count + 1) + 4 * n * count +
-           3 * n * (3 * count + 2);
+    return limit_nodes(app, what, needs.largest_index, INT32_MAX);
 }

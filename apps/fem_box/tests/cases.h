@@ -24,5 +24,6 @@ int run_check_tests(void);
 int run_layout_tests(void);
 int run_p_multigrid_tests(void);
 int run_part_tests(void);
+int run_size_tests(void);
 
 #endif

@@ -1,10 +1,8 @@
 /* Every check of a bake-off run fails when what it guards is slightly wrong. */
-#include <stddef.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "runs/bake_off_verify.h"
-#include "runs/sizes.h"
 #include "tests/cases.h"
 
 /* The portable form, which reads its basis from device memory. */
@@ -26,7 +24,7 @@ static fem_settings brief(fem_problem_kind problem, int order) {
 }
 
 /* Each name ends with a space. */
-static void assert_fails(const fem_run *run, const char *expected) {
+static void assert_failures(const fem_run *run, const char *expected) {
     fem_bake_off_verdict verdict;
     char failed[200] = "";
     assert_ok(fem_verify_bake_off(run, &verdict));
@@ -56,7 +54,7 @@ static void test_a_wrong_mass_factor_fails_the_energy(void **state) {
     set_up(*state, brief(FEM_PROBLEM_BP2, 1), &run);
     nudge_f64(*state, run.system.op.tensor.data.geometry.factors.data, 1e-10);
     solve(&run);
-    assert_fails(&run, "residual_gap operator_gap energy_gap ");
+    assert_failures(&run, "residual_gap operator_gap energy_gap ");
     fem_run_release(*state, &run);
 }
 
@@ -64,9 +62,9 @@ static void test_a_wrong_derivative_fails_the_polynomials(void **state) {
     fem_run run;
     set_up(*state, brief(FEM_PROBLEM_BP5, 2), &run);
     solve(&run);
-    assert_fails(&run, "");
+    assert_failures(&run, "");
     nudge_f64(*state, derivative_row(&run, 0), 1e-9);
-    assert_fails(&run, "operator_gap energy_gap constant_gap patch_gap ");
+    assert_failures(&run, "operator_gap energy_gap constant_gap patch_gap ");
     fem_run_release(*state, &run);
 }
 
@@ -93,12 +91,12 @@ static void test_wrong_solutions_and_weights_fail_in_any_component(void **state)
     settings.cg.tolerance = 1e-3;
     fem_run run;
     solve_case(*state, &settings, &run);
-    assert_fails(&run, "");
+    assert_failures(&run, "");
     scale_last_component(&run, run.system.inverse_diagonal, 1 + 1e-6);
     scale_last_component(&run, run.cg.solution, 1 + 1e-9);
-    assert_fails(&run, "residual_gap diagonal_gap ");
+    assert_failures(&run, "residual_gap diagonal_gap ");
     scale_last_component(&run, run.cg.solution, 0.99);
-    assert_fails(&run, "residual_gap l2_error diagonal_gap ");
+    assert_failures(&run, "residual_gap l2_error diagonal_gap ");
     fem_run_release(*state, &run);
 }
 
@@ -110,7 +108,7 @@ static void test_a_solve_cut_short_is_still_checked(void **state) {
     scale_last_component(&run, run.cg.solution, -1);
     scale_last_component(&run, run.load, -1);
     qn_at(run.cg.history, 0) = qn_at(run.cg.history, 1);
-    assert_fails(&run, "idle_iterations residual_gap l2_error ");
+    assert_failures(&run, "idle_iterations residual_gap l2_error ");
     fem_run_release(*state, &run);
 }
 

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from fem_decks import OPERATORS, Case, deck_of, runs_of, solves_of
+from fem_decks import OPERATORS, BakeOff, Case, deck_of, runs_of, solves_of
 
 
 @pytest.mark.quick
@@ -69,7 +69,9 @@ def test_many_runs_hold_the_same_memory(run):
         ("run", "there is no mesh"),
         ("mesh 4 0 4", "ny"),
         ("mesh 4 4 99999999999999999999", "nz"),
-        ("mesh 4 4 4 order 3", "order"),
+        ("mesh 4 4 4 order 9", "order"),
+        ("mesh 4 4 4 order 3\nrun", "order 3 is for bp1"),
+        ("problem bp3\nmesh 4 4 4\noperator csr\nrun", "matrix-free"),
         ("mesh 4 4 4 bubble 0 6 0", "bubble"),
         ("operator crs", "csr"),
         ("cg tol nan", "tol"),
@@ -89,4 +91,19 @@ def test_a_mesh_too_large_for_the_memory_is_refused(run, size, ranks):
         "fem_box", deck_of([Case("minife", size, 2, operator="csr")]), ranks=ranks, status=3
     )
     assert re.search(r"needs .* available", result.error)
+    assert not result.lines("Problem")
+
+
+@pytest.mark.parametrize(
+    ("case", "ranks"),
+    [
+        (BakeOff(5, 3, (341, 341, 85)), 1),
+        (BakeOff(4, 8, (10**6,) * 3, precond="multigrid"), 2),
+    ],
+    ids=["first", "largest"],
+)
+def test_too_many_nodes_for_the_tensor_operator_are_refused(run, case, ranks):
+    """The first has exactly 2^28."""
+    result = run("fem_box", case.commands(), ranks=ranks, status=1)
+    assert f"the limit is {2**28 - 1}" in result.error
     assert not result.lines("Problem")
