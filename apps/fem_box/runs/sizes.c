@@ -6,6 +6,7 @@
 #include <quern/items.h>
 
 #include "mesh/points.h"
+#include "operators/tensor/cpu.h"
 #include "solvers/spectrum.h"
 
 enum { WORD = sizeof(double), INDEX = sizeof(int32_t) };
@@ -70,6 +71,14 @@ static double numbered_vector_bytes(const level_size *size, int components) {
     return components * (size->nodes + 2 * FEM_NUMBERED_UNIT) * WORD;
 }
 
+/* Of the tuned form, which takes no less than the portable one. */
+static double tensor_bytes(qn_backend backend, int threads, fem_tensor_method method,
+                           const fem_mesh_spec *spec, int components, const level_size *size) {
+    const double bytes = fem_tensor_bytes(method, spec, components, size->elements, size->nodes);
+    if (backend == QN_BACKEND_CUDA) return bytes;
+    return bytes + fem_cpu_plan_bytes(spec, components, threads, size->elements, size->nodes);
+}
+
 static double operator_bytes(const level_size *size, int order, fem_operator_form form) {
     const double per_edge_node = 12 * WORD;
     switch (form) {
@@ -132,7 +141,7 @@ fem_settings fem_hex8_settings(const fem_settings *settings) {
 
 /* The tables that are dropped after a level's set-up count only if they outweigh Lanczos's vectors.
  */
-static double p_multigrid_bytes(qn_backend backend, const fem_settings *settings,
+static double p_multigrid_bytes(qn_backend backend, int threads, const fem_settings *settings,
                                 const fem_mesh_layout *finest) {
     const fem_p_plan plan = fem_p_plan_for(settings->problem, settings->mesh.order);
     const fem_tensor_method method = {.integral = fem_integral_of(plan.between),
@@ -148,7 +157,7 @@ static double p_multigrid_bytes(qn_backend backend, const fem_settings *settings
         const bool smoothed = l < plan.smoothed;
         if (l > 0) kept += (smoothed ? 4 : 2) * vector + size.nodes * INDEX + halo_bytes(&size);
         if (l > 0 || (smoothed && settings->storage == FEM_OPERATOR_CSR)) {
-            kept += fem_tensor_bytes(method, &spec, components, size.elements, size.nodes);
+            kept += tensor_bytes(backend, threads, method, &spec, components, &size);
             passing = fmax(passing, fixture_bytes(&size, spec.order) + sharer_bytes(&size));
         }
         if (!smoothed) continue;
@@ -178,7 +187,7 @@ static double output_bytes(qn_backend backend, const fem_settings *settings, con
 }
 
 /* What a solve keeps beside its fixture and its operator. */
-static double solver_bytes(qn_backend backend, const fem_settings *settings,
+static double solver_bytes(qn_backend backend, int threads, const fem_settings *settings,
                            const fem_mesh_layout *layout, const level_size *size) {
     const int order = settings->mesh.order;
     const bool numbered = settings->mesh.numbering != FEM_LEXICOGRAPHIC;
@@ -191,11 +200,12 @@ static double solver_bytes(qn_backend backend, const fem_settings *settings,
     double bytes = vectors[settings->precond] * vector + (double)settings->cg.most * WORD;
     if (!fem_is_bake_off(settings->problem)) bytes += vector + workset; /* the state's */
     if (settings->precond != FEM_PRECOND_MULTIGRID) return bytes;
-    return bytes + (numbered ? p_multigrid_bytes : multigrid_bytes)(backend, settings, layout);
+    return bytes + (numbered ? p_multigrid_bytes(backend, threads, settings, layout)
+                             : multigrid_bytes(backend, settings, layout));
 }
 
 /* The peak comes while the operator is made, or in the solve. */
-static double solve_bytes(qn_backend backend, const fem_settings *settings,
+static double solve_bytes(qn_backend backend, int threads, const fem_settings *settings,
                           const fem_mesh_layout *layout, const level_size *size) {
     const fem_mesh_spec *mesh = &settings->mesh;
     const fem_operator_form form =
@@ -204,10 +214,9 @@ static double solve_bytes(qn_backend backend, const fem_settings *settings,
     double kept = operator_bytes(size, mesh->order, form), making = 0;
     if (form == FEM_FORM_TENSOR) {
         const fem_tensor_method method = {.integral = fem_integral_of(settings->problem),
-                                          .recomputed = settings->recomputed,
-                                          .tuned = true};
-        kept = fem_tensor_bytes(method, mesh, fem_components_of(settings->problem), size->elements,
-                                size->nodes);
+                                          .recomputed = settings->recomputed};
+        kept = tensor_bytes(backend, threads, method, mesh, fem_components_of(settings->problem),
+                            size);
         making = fmax(kept, sharer_bytes(size) +
                                 size->elements * fem_element_node_count(mesh->order) * INDEX);
     } else if (numbered) {
@@ -215,19 +224,22 @@ static double solve_bytes(qn_backend backend, const fem_settings *settings,
                  fem_graph_work_bytes(mesh->order, size->elements, size->nodes);
     }
     const double tables = table_bytes(size, mesh->order);
-    kept += solver_bytes(backend, settings, layout, size) +
+    kept += solver_bytes(backend, threads, settings, layout, size) +
             !fem_is_bake_off(settings->problem) * tables;
-    return halo_bytes(size) + size->nodes * INDEX + fmax(making + tables, kept);
+    /* Numbered spaces fill up their packs and slices, and have short lists that are not counted. */
+    return (numbered ? 1.05 : 1) *
+           (halo_bytes(size) + size->nodes * INDEX + fmax(making + tables, kept));
 }
 
-fem_rank_needs fem_needs_of_rank(qn_backend backend, const fem_settings *settings,
+fem_rank_needs fem_needs_of_rank(qn_backend backend, int threads, const fem_settings *settings,
                                  const fem_mesh_layout *layout) {
     const level_size size = size_share(layout);
     const double for_fixture =
         fixture_bytes(&size, settings->mesh.order) + size.nodes * (WORD + INDEX);
-    return (fem_rank_needs){.device_bytes = settings->problem == FEM_PROBLEM_FIXTURE
-                                                ? for_fixture
-                                                : solve_bytes(backend, settings, layout, &size),
+    return (fem_rank_needs){.device_bytes =
+                                settings->problem == FEM_PROBLEM_FIXTURE
+                                    ? for_fixture
+                                    : solve_bytes(backend, threads, settings, layout, &size),
                             .output_bytes = output_bytes(backend, settings, &size, layout->ranks),
                             .largest_index = size.vector};
 }
@@ -254,7 +266,8 @@ qn_status fem_require_room(qn_app *app, const fem_settings *settings) {
     const fem_mesh_layout layout = fem_layout_of(&settings->mesh, app->rank, app->ranks);
     if (has_restriction(settings))
         QN_TRY(limit_nodes(app, what, size_share(&layout).nodes, (1 << FEM_NODE_BITS) - 1));
-    const fem_rank_needs needs = fem_needs_of_rank(qn_exec_backend(app->exec), settings, &layout);
+    const fem_rank_needs needs = fem_needs_of_rank(qn_exec_backend(app->exec),
+                                                   qn_exec_threads(app->exec), settings, &layout);
     QN_TRY(qn_require_memory(app, what, needs.device_bytes, app->fields ? needs.output_bytes : 0));
     return limit_nodes(app, what, needs.largest_index, INT32_MAX);
 }

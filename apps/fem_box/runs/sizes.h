@@ -21,7 +21,7 @@ typedef struct {
     double largest_index;
 } fem_rank_needs;
 
-fem_rank_needs fem_needs_of_rank(qn_backend backend, const fem_settings *settings,
+fem_rank_needs fem_needs_of_rank(qn_backend backend, int threads, const fem_settings *settings,
                                  const fem_mesh_layout *layout);
 
 #endif

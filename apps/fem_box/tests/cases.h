@@ -25,5 +25,6 @@ int run_layout_tests(void);
 int run_p_multigrid_tests(void);
 int run_part_tests(void);
 int run_size_tests(void);
+int run_tensor_tests(void);
 
 #endif

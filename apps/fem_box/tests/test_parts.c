@@ -169,7 +169,8 @@ static void test_the_memory_estimate_is_close_above_the_peak(QN_UNUSED void **st
         solve_case(exec, &settings, &run);
         const double peak = (double)qn_memory_used(exec, QN_DEVICE).peak;
         const double estimate =
-            fem_needs_of_rank(QN_BACKEND_SERIAL, &settings, &run.system.space.layout).device_bytes;
+            fem_needs_of_rank(QN_BACKEND_SERIAL, 1, &settings, &run.system.space.layout)
+                .device_bytes;
         assert_in_range((int64_t)estimate, (int64_t)peak, (int64_t)(1.5 * peak));
         fem_run_release(exec, &run);
         qn_exec_destroy(exec);
@@ -221,7 +222,7 @@ static void test_counts_pass_two_to_the_31(QN_UNUSED void **state) {
     for (int m = 0; m < QN_COUNT_OF(meshes); m++) {
         for (int axis = 0; axis < 3; axis++) settings.mesh.elements[axis] = meshes[m].side;
         const fem_mesh_layout layout = fem_layout_of(&settings.mesh, 0, meshes[m].ranks);
-        const fem_rank_needs needs = fem_needs_of_rank(QN_BACKEND_SERIAL, &settings, &layout);
+        const fem_rank_needs needs = fem_needs_of_rank(QN_BACKEND_SERIAL, 1, &settings, &layout);
         assert_int_equal(needs.largest_index <= INT32_MAX, meshes[m].fits);
         assert_true(needs.device_bytes >
                     12.0 * (double)fem_matrix_entries(&settings.mesh) / layout.ranks);

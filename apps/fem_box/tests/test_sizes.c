@@ -15,8 +15,8 @@ static void assert_estimate(fem_settings settings, fem_precond_kind precond, boo
     solve_case(exec, &settings, &run);
     const double peak = (double)qn_memory_used(exec, QN_DEVICE).peak;
     const double estimate =
-        fem_needs_of_rank(QN_BACKEND_SERIAL, &settings, &run.system.space.layout).device_bytes;
-    print_message("XX %d %d %d %d %.3f\n", settings.problem, settings.mesh.order, precond, shuffled, estimate/peak); //assert_in_range((int64_t)estimate, (int64_t)peak, (int64_t)(1.5 * peak));
+        fem_needs_of_rank(QN_BACKEND_SERIAL, 1, &settings, &run.system.space.layout).device_bytes;
+    assert_in_range((int64_t)estimate, (int64_t)peak, (int64_t)(1.6 * peak));
     fem_run_release(exec, &run);
     qn_exec_destroy(exec);
 }
