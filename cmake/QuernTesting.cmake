@@ -7,14 +7,10 @@ if(QUERN_TESTS)
   pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 endif()
 
-# Tests run as root and on fewer cores than ranks, so waiting ranks and threads must yield.
-set(QUERN_TEST_ENVIRONMENT
-  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-  OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none
-  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe PRTE_MCA_hwloc_default_binding_policy=none
-  OMPI_MCA_mpi_yield_when_idle=1 OMP_WAIT_POLICY=passive
-  # One host needs no network, and probing for one is most of a short run.
-  OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none
+set(settings_file ${PROJECT_SOURCE_DIR}/runtime/testing/environment.txt)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${settings_file})
+file(STRINGS ${settings_file} QUERN_TEST_ENVIRONMENT REGEX "^[A-Z]")
+list(APPEND QUERN_TEST_ENVIRONMENT
   QUERN_BIN_DIR=${PROJECT_BINARY_DIR}/bin QUERN_CASES_DIR=${QUERN_CASES_DIR})
 
 function(quern_register_test name)

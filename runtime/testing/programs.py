@@ -20,22 +20,11 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-# Tests run as any user, with more ranks than cores, and should not wait for networks or for kills.
-DEFAULT_ENVIRONMENT = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "OMPI_MCA_hwloc_base_binding_policy": "none",
-    "OMPI_MCA_mpi_yield_when_idle": "1",
-    "OMPI_MCA_ess_singleton_isolated": "1",
-    "OMPI_MCA_odls_base_sigkill_timeout": "0",
-    "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
-    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-    "PRTE_MCA_hwloc_default_binding_policy": "none",
-    "OMP_WAIT_POLICY": "passive",
-}
+DEFAULT_ENVIRONMENT = dict(
+    line.split("=", 1)
+    for line in Path(__file__).with_name("environment.txt").read_text().splitlines()
+    if line[:1].isupper()
+)
 
 Columns = dict[str, NDArray[np.float64]]
 
