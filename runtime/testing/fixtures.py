@@ -67,21 +67,25 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         metafunc.parametrize("backend", backends())
 
 
-def runner_in(folder: Path) -> Runner:
-    return Runner(bin_dir(), shlex.split(os.environ.get("QUERN_MPIEXEC") or "mpiexec"), folder)
+def runner_in(folder: Path, request: pytest.FixtureRequest) -> Runner:
+    """The runtime's own tests look for races between ranks, so theirs run at the same time."""
+    launcher = shlex.split(os.environ.get("QUERN_MPIEXEC") or "mpiexec")
+    return Runner(bin_dir(), launcher, folder, thrifty=request.path.is_relative_to(ROOT / "apps"))
 
 
 @pytest.fixture
-def run(tmp_path: Path) -> Iterator[Runner]:
+def run(tmp_path: Path, request: pytest.FixtureRequest) -> Iterator[Runner]:
     """Runs programs in the test's own empty folder, `tmp_path`."""
-    with runner_in(tmp_path) as runner:
+    with runner_in(tmp_path, request) as runner:
         yield runner
 
 
 @pytest.fixture(scope="module")
-def module_run(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Runner]:
+def module_run(
+    tmp_path_factory: pytest.TempPathFactory, request: pytest.FixtureRequest
+) -> Iterator[Runner]:
     """The same for fixtures that a module's tests share."""
-    with runner_in(tmp_path_factory.mktemp("module")) as runner:
+    with runner_in(tmp_path_factory.mktemp("module"), request) as runner:
         yield runner
 
 

@@ -141,6 +141,12 @@ def children(parent: int) -> list[int]:
     return found
 
 
+def on_this_core() -> list[str]:
+    """The words that keep a command on the core that this process is on."""
+    core = Path("/proc/self/stat").read_text().rpartition(")")[2].split()[36]
+    return ["taskset", "--cpu-list", core]
+
+
 class Job:
     """A program that has been started."""
 
@@ -220,8 +226,17 @@ class Job:
 
 
 class Runner(contextlib.AbstractContextManager["Runner"]):
-    def __init__(self, bin_dir: Path, launcher: list[str], folder: Path) -> None:
+    """With `thrifty`, a few ranks that outnumber the cores of a two-core machine share one.
+
+    They must take turns anyway, and on both cores they spend a quarter of their time spinning.
+    Dozens of ranks on one core spin longer still.
+    """
+
+    def __init__(
+        self, bin_dir: Path, launcher: list[str], folder: Path, thrifty: bool = False
+    ) -> None:
         self.bin_dir, self.launcher, self.folder = bin_dir, launcher, folder
+        self.thrifty = thrifty and len(os.sched_getaffinity(0)) == 2
         self.jobs: list[Job] = []
         (folder / ".runs").mkdir(exist_ok=True)
 
@@ -282,6 +297,8 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
             ]
 
         threads = threads or (2 if ranks == 1 else 1)
+        if self.thrifty and 3 <= ranks <= 13 and threads == 1:
+            command = [*on_this_core(), *command]
         environment = self.environment({"OMP_NUM_THREADS": threads, **(env or {})})
         words = [str(word) for word in (*command, *flags)]
         self.jobs.append(
