@@ -41,6 +41,9 @@ if(QUERN_HAVE_CUDA)
 endif()
 
 add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
+# nvcc reads <cmath> three times for each file. This guard keeps out libstdc++'s Bessel functions
+# and the like, which no kernel can call and which take a quarter of a small file's time.
+add_compile_definitions($<$<COMPILE_LANGUAGE:CUDA>:_GLIBCXX_BITS_SPECFUN_H>)
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wstrict-prototypes;-Wformat=2;-Wundef>"
   "$<$<COMPILE_LANGUAGE:C>:-Wno-format-nonliteral;-Wno-missing-field-initializers>"
