@@ -168,8 +168,10 @@ def next_steps(base: Results, new: Results, findings: Sequence[Finding], rules: 
                 f"Add launches to {side.title}, if its software is still there: {_longer_run(side)}"
             )
             steps.append(more if side.command else f"Add launches to {side.title}.")
-    if cases:
-        steps.append(f"Run the two installs in turn, which cancels drift: {_duel(new, cases)}")
+    # `ab` runs a suite's own cases, and not those that a study makes of them.
+    studied = {one.case.name for one in new.measurements if one.case.study}
+    if plain := [case for case in cases if case not in studied]:
+        steps.append(f"Run the two installs in turn, which cancels drift: {_duel(new, plain)}")
     most = max((one.ruled_out or math.inf for one in noisy if one.role == Role.MAIN), default=0)
     if 1 < most < 2 and status_of(findings) != 1:
         steps.append(f"Or settle for what is known: no main figure is over {most - 1:.0%} slower.")

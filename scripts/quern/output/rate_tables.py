@@ -1,7 +1,9 @@
 """The bake-off problems' rate curves, as the terminal and the HTML page show them."""
 
+import re
+
 from quern.analysis.rates import Chart, Curve
-from quern.output.table import Table, digits, duration, quantity
+from quern.output.table import DOF_RATE, Table, digits, duration, quantity
 from quern.results.folder import Outcome
 from quern.results.measurements import Results
 from quern.results.record import Figure
@@ -32,7 +34,7 @@ def rates_table(chart: Chart) -> Table:
 
 
 def _rate(value: float) -> str:
-    return quantity(Figure(value, "1/s"))
+    return quantity(Figure(value, DOF_RATE))
 
 
 def figures_table(chart: Chart) -> Table:
@@ -51,6 +53,6 @@ def skipped_lines(results: Results) -> list[str]:
     lines: dict[str, str] = {}
     for one in results.measurements:
         if one.case.study == "sizes" and one.outcome == Outcome.SKIPPED:
-            cause = one.message.partition(";")[0]
+            cause = re.sub(r"^.*?:\d+: |;.*", "", one.message)  # without the deck's line, or advice
             lines.setdefault(one.case.problem, f"Skipped from {one.name} on: {cause}.")
     return list(lines.values())

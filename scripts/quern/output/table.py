@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from quern.results.record import Figure
 
 NONE = "-"
+DOF_RATE = "DoF/s"  # unlike GB/s, its capital is no prefix
 
 
 def printable(text: str) -> str:
@@ -49,10 +50,11 @@ def quantity(figure: Figure) -> str:
     value, unit = figure
     if unit == "s" and value >= 0:
         return duration(value)
-    if not unit[:1].isupper():
+    if not unit[:1].isupper() or unit == DOF_RATE:
         for prefix, scale in (("G", 1e9), ("M", 1e6), ("k", 1e3)):
             if value >= scale:
                 rest = "/s" if unit == "1/s" or unit.endswith("step/s") else f" {unit}"
+                rest = unit if unit == DOF_RATE else rest
                 return f"{digits(value / scale)} {prefix}{rest}"
     return f"{digits(value)} {unit}"
 

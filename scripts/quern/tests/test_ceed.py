@@ -62,7 +62,7 @@ def test_a_latency_and_a_bandwidth_give_the_figures_of_theory(seats, backend, un
 def test_a_peak_in_the_cache_stands_beside_the_largest_size():
     chart = swept({1000: [1e6], 2000: [7e6, 99e6, 7.9e6], 4000: [8e6], 8000: [1e7], 16000: [3e6]})
     assert figures_table(chart).rows == [
-        ["2", "10.0 M/s", "8000", "16000", "3.00 M/s", "4000", "500 us", "yes"]
+        ["2", "10.0 MDoF/s", "8000", "16000", "3.00 MDoF/s", "4000", "500 us", "yes"]
     ]
 
 
@@ -115,6 +115,9 @@ def test_a_real_sweep_reaches_the_terminal_the_page_and_the_export(quern, ceed):
     knee = next(float(row["n"]) for row in rows if float(row["rate"]) >= 0.8 * best)
     assert float(rows[0]["t_0.8"]) == pytest.approx(knee / (0.8 * best))
     assert re.search(rf" 3549 +\S+ \S+ +{knee:.0f} ", printed)
+    advice = quern("compare", "out", "out", "--threshold", "1e-6", status=125).out
+    assert "quern ceed" in advice
+    assert "quern ab" not in advice
     quern("report", "out")
     page = Path("report.html").read_text()
     assert 'alt="Rate against size: ceed/bp=4"' in page
@@ -125,7 +128,7 @@ def test_a_size_that_does_not_fit_is_skipped_and_an_error_is_not(ceed):
     flags = ["--bp", 1, "--orders", 8, "--repeats", 1]
     reply = ceed(*flags, "--smallest", "400G", "--largest", "1000G", status=2)
     assert launches() == {"ceed/bp=1/order=8/s=30": ["SKIPPED"]}
-    assert "Skipped from ceed/bp=1/order=8/s=30 on" in reply.out
+    assert "Skipped from ceed/bp=1/order=8/s=30 on: a mesh of 1024 x 1024 x 1024" in reply.out
     assert "no size fits" in reply.err
     printed = ceed(*flags, "--largest", "3k", "--var", "eps=7", status=1).out
     assert "ERROR ceed/bp=1/order=8/s=1-2" in printed
