@@ -166,8 +166,12 @@ static double discretisation_limit(const fem_settings *settings, const node_spac
     switch (settings->problem) {
     case FEM_PROBLEM_MINIFE:
         return 1.5 * bend * skew * widest * widest; /* the jump holds hex27 back too */
-    case FEM_PROBLEM_FENL:
-        return skew * (mesh->order == 1 ? 0.02 * height * height : 0.05 * bend * pow(height, 3));
+    case FEM_PROBLEM_FENL: {
+        /* Only nodes on planes across z do better than an interpolant does between them. */
+        const double interpolant = fem_mesh_is_skewed(mesh) ? 0.15 : 0;
+        const double constant = mesh->order == 1 ? 0.02 : 0.05 * bend;
+        return (interpolant + skew * constant) * pow(height, mesh->order + 1);
+    }
     default: return skew * (mesh->order == 1 ? 4 * widest * widest : 10 * bend * pow(widest, 3));
     }
 }

@@ -102,9 +102,13 @@ def test_threads_do_not_change_a_bit_of_a_shuffled_matrix(run):
 def test_limits_stay_near_the_errors_on_finer_meshes(run):
     """The error outgrows the square of the elements' extent only once they resolve the shear."""
     cases = [
-        Deformed(problem, size, operator="stored", tol=1e-8, eps=eps)
-        for problem, size in (("manufactured", (24, 24, 24)), ("fenl", (48, 1, 48)))
-        for eps in (0.99, 0.3)
+        Deformed(problem, size, operator="stored", eps=eps)
+        for problem, size, eps in (
+            ("manufactured", (24, 24, 24), 0.3),
+            ("manufactured", (12, 12, 12), 0.99),
+            ("fenl", (48, 1, 48), 0.3),
+            ("fenl", (3, 1, 120), 0.9),
+        )
     ]
     for solve in solves_of(run("fem_box", deck_of(cases), backend="serial")):
         error = solve.printed.checks["error"]
