@@ -139,8 +139,7 @@ fem_settings fem_hex8_settings(const fem_settings *settings) {
     return hex8;
 }
 
-/* The tables that are dropped after a level's set-up count only if they outweigh Lanczos's vectors.
- */
+/* The tables that are dropped after a level's set-up count for the largest level only. */
 static double p_multigrid_bytes(qn_backend backend, int threads, const fem_settings *settings,
                                 const fem_mesh_layout *finest) {
     const fem_p_plan plan = fem_p_plan_for(settings->problem, settings->mesh.order);
@@ -160,9 +159,7 @@ static double p_multigrid_bytes(qn_backend backend, int threads, const fem_setti
             kept += tensor_bytes(backend, threads, method, &spec, components, &size);
             passing = fmax(passing, fixture_bytes(&size, spec.order) + sharer_bytes(&size));
         }
-        if (!smoothed) continue;
-        kept += size.nodes * sizeof(float) + size.elements * 3 * WORD;
-        passing = fmax(passing, FEM_LANCZOS_VECTORS * vector);
+        if (smoothed) kept += size.nodes * sizeof(float) + size.elements * 3 * WORD;
     }
     if (plan.smoothed == plan.levels) return kept + passing;
     const fem_settings hex8 = fem_hex8_settings(settings);

@@ -132,7 +132,8 @@ qn_status fem_cg_update(fem_cg_solver *cg) {
     /* The recorded iteration holds the smoothers' weights. */
     qn_graph_destroy(cg->system->space.exec, cg->iteration);
     cg->iteration = NULL;
-    return fem_preconditioner_update(&cg->cycle);
+    const qn_f64_1d spare[] = {cg->solution, cg->residual, cg->direction, cg->preconditioned};
+    return fem_preconditioner_update(&cg->cycle, spare);
 }
 
 void fem_cg_free(fem_cg_solver *cg) {

@@ -113,7 +113,7 @@ void fem_multigrid_free(fem_multigrid *mg) {
 static qn_status measure_weights(const fem_system *system, fem_smoother *smoothing) {
     if (!smoothing->guessed) return QN_OK;
     double high = 0;
-    QN_TRY(fem_estimate_eigenvalue(system, NULL, NULL, &high));
+    QN_TRY(fem_estimate_eigenvalue(system, NULL, NULL, NULL, &high));
     *smoothing = fem_smoother_below(high, smoothing->sweeps);
     return QN_OK;
 }

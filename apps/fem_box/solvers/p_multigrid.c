@@ -2,7 +2,6 @@
 
 #include <quern/kernel.h>
 
-#include "solvers/spectrum.h"
 #include "solvers/tensor_diagonal.h"
 
 typedef struct {
@@ -67,10 +66,14 @@ static qn_status scale_by_schwarz(const void *schwarz, qn_f64_1d r, qn_f64_1d z)
                      .weight = 1, .from_zero = true, .load = r.ro, .product = r, .solution = z});
 }
 
-static qn_status fit_smoother(fem_p_level *level) {
+static qn_status fit_smoother(fem_p_level *level, const qn_f64_1d spare[FEM_LANCZOS_VECTORS]) {
+    qn_f64_1d vectors[FEM_LANCZOS_VECTORS];
+    for (int v = 0; v < FEM_LANCZOS_VECTORS; v++)
+        vectors[v] = qn_view_range(spare[v], 0, level->system->space.length);
     double high = 0;
-    QN_TRY(fem_schwarz_update(&level->schwarz));
-    QN_TRY(fem_estimate_eigenvalue(level->system, scale_by_schwarz, &level->schwarz, &high));
+    QN_TRY(fem_schwarz_update(&level->schwarz, vectors[0]));
+    QN_TRY(
+        fem_estimate_eigenvalue(level->system, scale_by_schwarz, &level->schwarz, vectors, &high));
     level->smoothing =
         fem_chebyshev(high / pow(root_of_range(level), 2), high, level->smoothing.sweeps);
     return QN_OK;
@@ -117,7 +120,6 @@ static qn_status make_coarse_level(fem_p_multigrid *mg, int number) {
     level->transfer = fem_p_transfer_between(side_of(level - 1), side_of(level));
     if (smoothed) {
         QN_TRY(make_smoother(level));
-        QN_TRY(fit_smoother(level));
         QN_TRY(fem_space_vector(space, "coarse product", &level->product));
     }
     QN_TRY(fem_space_vector(space, "coarse load", &level->load));
@@ -156,8 +158,11 @@ void fem_p_multigrid_free(fem_p_multigrid *mg) {
     *mg = (fem_p_multigrid){0};
 }
 
-qn_status fem_p_multigrid_update(fem_p_multigrid *mg) {
-    return mg->plan.smoothed > 0 ? fit_smoother(mg->level) : QN_OK;
+qn_status fem_p_multigrid_update(fem_p_multigrid *mg, const qn_f64_1d spare[FEM_LANCZOS_VECTORS]) {
+    /* The finest comes last, so that the vectors are left with zeros between their components. */
+    for (int number = mg->plan.smoothed - 1; number >= 0; number--)
+        QN_TRY(fit_smoother(&mg->level[number], spare));
+    return QN_OK;
 }
 
 /* The bake-off problems' operator can leave out the dot product. */

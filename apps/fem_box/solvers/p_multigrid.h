@@ -10,6 +10,7 @@
 #include "solvers/lattice_cycle.h"
 #include "solvers/p_transfer.h"
 #include "solvers/schwarz.h"
+#include "solvers/spectrum.h"
 
 QN_BEGIN_C
 
@@ -49,8 +50,10 @@ typedef struct {
 qn_status fem_p_multigrid_create(const fem_system *fine, fem_p_multigrid *mg) QN_MUST_CHECK;
 void fem_p_multigrid_free(fem_p_multigrid *mg);
 
-/* Collective. Call it whenever `fine` has been assembled. */
-qn_status fem_p_multigrid_update(fem_p_multigrid *mg) QN_MUST_CHECK;
+/* Collective. Call it whenever `fine` has been assembled. It overwrites the spare vectors of that
+ * space. */
+qn_status fem_p_multigrid_update(fem_p_multigrid *mg,
+                                 const qn_f64_1d spare[FEM_LANCZOS_VECTORS]) QN_MUST_CHECK;
 
 /* Collective. As fem_multigrid_cycle. */
 qn_status fem_p_multigrid_cycle(const fem_p_multigrid *mg, qn_const_f64_1d r, qn_f64_1d z,

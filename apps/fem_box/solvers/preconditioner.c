@@ -18,8 +18,9 @@ void fem_preconditioner_free(fem_preconditioner *preconditioner) {
     fem_multigrid_free(&preconditioner->mg);
 }
 
-qn_status fem_preconditioner_update(fem_preconditioner *preconditioner) {
-    return is_numbered(preconditioner) ? fem_p_multigrid_update(&preconditioner->p)
+qn_status fem_preconditioner_update(fem_preconditioner *preconditioner,
+                                    const qn_f64_1d spare[FEM_LANCZOS_VECTORS]) {
+    return is_numbered(preconditioner) ? fem_p_multigrid_update(&preconditioner->p, spare)
                                        : fem_multigrid_update(&preconditioner->mg);
 }
 

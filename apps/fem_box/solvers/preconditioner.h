@@ -19,8 +19,10 @@ qn_status fem_preconditioner_create(const fem_system *system, fem_operator_kind 
 void fem_preconditioner_free(fem_preconditioner *preconditioner);
 
 /* Collective. Does what depends on the system's coefficients and inverse diagonal. Call it once
- * those are known, and whenever they have changed. */
-qn_status fem_preconditioner_update(fem_preconditioner *preconditioner) QN_MUST_CHECK;
+ * those are known, and whenever they have changed. It may overwrite the spare vectors of the
+ * system's space. */
+qn_status fem_preconditioner_update(fem_preconditioner *preconditioner,
+                                    const qn_f64_1d spare[FEM_LANCZOS_VECTORS]) QN_MUST_CHECK;
 
 /* Collective. As fem_multigrid_cycle. */
 qn_status fem_preconditioner_apply(const fem_preconditioner *preconditioner, qn_const_f64_1d r,

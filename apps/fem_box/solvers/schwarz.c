@@ -3,13 +3,6 @@
 
 #include <quern/kernel.h>
 
-/* A GPU must have a thread's loads under way together. The CPU's lanes are enough for that. */
-#if QN_PASS_CUDA
-#define UNROLL_ON_GPU QN_UNROLL(9)
-#else
-#define UNROLL_ON_GPU QN_UNROLL(1)
-#endif
-
 typedef struct {
     fem_restriction restriction;
     fem_line_modes modes;
@@ -38,48 +31,50 @@ QN_INLINE int cube_pitch(int nodes) {
 typedef struct {
     const sweep_fields *k;
     const qn_team *team;
-    int nodes, lines; /* along an edge, and in all of the team's cubes */
-    int64_t first;    /* element */
+    int nodes, packs, lines; /* along an edge, and in all of the team's cubes */
+    int64_t first;           /* element */
     double *cubes;
 } team_work;
 
 /* The threads take the places of the element table in turn, so that they read neighbours. */
 typedef struct {
-    int64_t element; /* the pack's first */
-    int place;
-    double *values;
+    bool live; /* or it is beyond the last element, whose entry it has */
+    uint32_t entry;
+    double *value;
 } table_place;
 
-QN_KERNEL_INLINE table_place place_in_team(const team_work *work, int line, int turn) {
-    const uint32_t nodes = (uint32_t)work->nodes, places = nodes * nodes * nodes;
-    const uint32_t number = (uint32_t)(line + turn * work->lines), pack = number / places;
-    const uint32_t node =
-        pack * places + (uint32_t)qn_fetch(work->k->restriction.lexicographic, number % places);
-    const uint32_t at = node + node / nodes * ((uint32_t)cube_pitch(work->nodes) - nodes);
-    const table_place found = {work->first + (int64_t)pack * QN_PACK, (int)(number % places),
-                               work->cubes + (size_t)at * QN_PACK};
-    return found;
-}
-
-/* Beyond the last element it gives that one's. */
-QN_KERNEL_INLINE uint32_t entry_at(const team_work *work, table_place at, int lane) {
+QN_KERNEL_INLINE table_place place_in_team(const team_work *work, int lane, int line, int turn) {
     const fem_restriction *restriction = &work->k->restriction;
-    return qn_fetch(restriction->entries, QN_MIN(at.element + lane, restriction->elements - 1),
-                    at.place);
+    const uint32_t nodes = (uint32_t)work->nodes, places = nodes * nodes * nodes;
+    const uint32_t number = (uint32_t)(line + turn * work->lines);
+    const uint32_t pack = work->packs > 1 ? number / places : 0, place = number - pack * places;
+    const uint32_t node = pack * places + (uint32_t)qn_fetch(restriction->lexicographic, place);
+    const uint32_t at = node + node / nodes * ((uint32_t)cube_pitch(work->nodes) - nodes);
+    const int64_t element = work->first + (int64_t)pack * QN_PACK + lane;
+    const table_place found = {
+        element < restriction->elements,
+        qn_fetch(restriction->entries, QN_MIN(element, restriction->elements - 1), place),
+        work->cubes + (size_t)at * QN_PACK + lane};
+    return found;
 }
 
 QN_KERNEL_INLINE void gather_residual(const team_work *work, int64_t offset) {
     const sweep_fields *k = work->k;
-    QN_TEAM_FOR(work->team, line, 0, work->lines) {
-        UNROLL_ON_GPU
-        for (int turn = 0; turn < work->nodes; turn++) {
-            const table_place at = place_in_team(work, (int)line, turn);
-            QN_EACH_LANE(lane) {
-                const int32_t node = fem_entry_node(entry_at(work, at, lane));
-                at.values[lane] = qn_fetch(k->scale, node) *
-                                  (qn_fetch(k->load, offset + node) -
-                                   k->product_weight * qn_fetch(k->product, offset + node));
+    const double *load = k->load.data + offset, *product = k->product.data + offset;
+    const double product_weight = k->product_weight;
+    for (int lane = 0; lane < QN_PACK; lane++) {
+        QN_TEAM_FOR(work->team, line, 0, work->lines) {
+            double *to[FEM_MAX_NODES_1D], values[FEM_MAX_NODES_1D];
+            QN_UNROLL(9)
+            for (int turn = 0; turn < work->nodes; turn++) {
+                const table_place at = place_in_team(work, lane, (int)line, turn);
+                const int32_t node = fem_entry_node(at.entry);
+                to[turn] = at.value;
+                values[turn] =
+                    qn_fetch(k->scale, node) * (load[node] - product_weight * product[node]);
             }
+            QN_UNROLL(9)
+            for (int turn = 0; turn < work->nodes; turn++) *to[turn] = values[turn];
         }
     }
     qn_team_barrier(work->team);
@@ -121,36 +116,32 @@ QN_KERNEL_INLINE void work_on_lines(const team_work *work, int axis, line_task t
     qn_team_barrier(work->team);
 }
 
-/* A node that has only this element is updated here, and the others go to their slots. No thread
- * writes what another reads, so the old values may be fetched ahead of the stores. */
+/* A node that has only this element is updated here, and the others go to their slots. As in the
+ * gathering, a line's loads all come before its stores, so that they are under way together. */
 QN_KERNEL_INLINE void scatter_correction(const team_work *work, int component) {
     const sweep_fields *k = work->k;
     const fem_restriction *restriction = &k->restriction;
-    const int64_t offset = component * restriction->component_stride;
+    double *solution = k->solution.data + component * restriction->component_stride;
     double *slots = restriction->slots.data + component * restriction->slots.stride[0];
-    QN_TEAM_FOR(work->team, line, 0, work->lines) {
-        double *to[FEM_MAX_NODES_1D][QN_PACK], values[FEM_MAX_NODES_1D][QN_PACK];
-        UNROLL_ON_GPU
-        for (int turn = 0; turn < work->nodes; turn++) {
-            const table_place at = place_in_team(work, (int)line, turn);
-            QN_EACH_LANE(lane) {
-                const uint32_t entry = entry_at(work, at, lane);
-                const int32_t node = fem_entry_node(entry);
+    const double weight = k->weight;
+    for (int lane = 0; lane < QN_PACK; lane++) {
+        QN_TEAM_FOR(work->team, line, 0, work->lines) {
+            double *to[FEM_MAX_NODES_1D], values[FEM_MAX_NODES_1D];
+            QN_UNROLL(9)
+            for (int turn = 0; turn < work->nodes; turn++) {
+                const table_place at = place_in_team(work, lane, (int)line, turn);
+                const int32_t node = fem_entry_node(at.entry);
                 const int32_t slice = qn_fetch(restriction->slices, node / FEM_SLICE);
-                const bool live = at.element + lane < restriction->elements;
-                const bool alone = fem_slice_rows(slice) == 0;
-                const double old =
-                    live && alone && node < k->kept ? qn_at(k->solution, offset + node) : 0;
-                values[turn][lane] =
-                    old + (alone ? k->weight * qn_fetch(k->scale, node) : 1) * at.values[lane];
-                to[turn][lane] =
-                    live ? fem_share_place(entry, slice, k->solution.data + offset, slots) : NULL;
+                const bool alone = at.live && fem_slice_rows(slice) == 0;
+                const double old = alone && node < k->kept ? solution[node] : 0;
+                const double scale = alone ? qn_fetch(k->scale, node) : 0;
+                values[turn] = alone ? old + weight * scale * *at.value : *at.value;
+                to[turn] = at.live ? fem_share_place(at.entry, slice, solution, slots) : NULL;
             }
+            QN_UNROLL(9)
+            for (int turn = 0; turn < work->nodes; turn++)
+                if (to[turn]) *to[turn] = values[turn];
         }
-        UNROLL_ON_GPU
-        for (int turn = 0; turn < work->nodes; turn++)
-            QN_EACH_LANE(lane)
-                if (to[turn][lane]) *to[turn][lane] = values[turn][lane];
     }
 }
 
@@ -166,14 +157,15 @@ QN_KERNEL_INLINE void solve_boxes(const sweep_fields *k, qn_team *team, int node
     work.k = k;
     work.team = team;
     work.nodes = nodes;
+    work.packs = packs;
     work.lines = packs * nodes * nodes;
     work.first = (int64_t)((uint32_t)team->league_rank / components) * packs * QN_PACK;
     work.cubes = qn_team_scratch(team, double, (int64_t)work.lines *cube_pitch(nodes) * QN_PACK);
     gather_residual(&work, component * k->restriction.component_stride);
-    UNROLL_ON_GPU
+    QN_UNROLL(2)
     for (int axis = 0; axis < 2; axis++) work_on_lines(&work, axis, TO_MODES);
     work_on_lines(&work, 2, SOLVE);
-    UNROLL_ON_GPU
+    QN_UNROLL(2)
     for (int axis = 1; axis >= 0; axis--) work_on_lines(&work, axis, FROM_MODES);
     scatter_correction(&work, component);
 }

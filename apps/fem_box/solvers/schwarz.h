@@ -32,8 +32,9 @@ qn_status fem_schwarz_create(const fem_system *system, const fem_restriction *re
                              fem_schwarz *schwarz) QN_MUST_CHECK;
 void fem_schwarz_free(fem_schwarz *schwarz);
 
-/* Collective. Finds the scales from the system's inverse diagonal. */
-qn_status fem_schwarz_update(const fem_schwarz *schwarz) QN_MUST_CHECK;
+/* Collective. Finds the scales from the system's inverse diagonal, and overwrites the vector
+ * `sums`. */
+qn_status fem_schwarz_update(const fem_schwarz *schwarz, qn_f64_1d sums) QN_MUST_CHECK;
 
 typedef struct {
     double weight;

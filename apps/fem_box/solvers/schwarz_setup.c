@@ -129,10 +129,11 @@ void fem_schwarz_free(fem_schwarz *schwarz) {
     *schwarz = (fem_schwarz){0};
 }
 
-static qn_status find_scales(const fem_schwarz *schwarz, qn_f64_1d sums) {
+qn_status fem_schwarz_update(const fem_schwarz *schwarz, qn_f64_1d sums) {
     const fem_node_space *space = &schwarz->system->space;
     const fem_restriction *restriction = schwarz->restriction;
     const square_scales_args scales = {schwarz->system->inverse_diagonal.ro, sums, schwarz->scale};
+    QN_TRY(qn_view_fill(space->exec, sums, 0));
     QN_TRY(qn_launch(space->exec, box_compliances,
                      qn_range_2d(restriction->elements, restriction->entries.extent[1]),
                      .restriction = *restriction, .modes = schwarz->modes,
@@ -143,15 +144,6 @@ static qn_status find_scales(const fem_schwarz *schwarz, qn_f64_1d sums) {
     QN_TRY(qn_launch_with(space->exec, square_scales, restriction->owned_nodes, scales));
     QN_TRY(fem_space_share(space, sums));
     return qn_launch_with(space->exec, keep_scales, space->fixture->used_nodes, scales);
-}
-
-qn_status fem_schwarz_update(const fem_schwarz *schwarz) {
-    const fem_node_space *space = &schwarz->system->space;
-    qn_f64_1d sums = {0};
-    QN_TRY(fem_space_vector(space, "Schwarz diagonals", &sums));
-    const qn_status status = find_scales(schwarz, sums);
-    qn_view_free(space->exec, &sums);
-    return status;
 }
 
 #endif

@@ -81,6 +81,7 @@ typedef struct {
     const fem_system *system;
     fem_scaling *scale;
     const void *context;
+    const qn_f64_1d *spare;
     lanczos_vectors v;
     qn_f64_1d energy;
 } lanczos_process;
@@ -119,10 +120,12 @@ static qn_status multiply_scaled(const lanczos_process *p, double *energy) {
 static qn_status start(lanczos_process *p) {
     const fem_node_space *space = &p->system->space;
     const fem_node_lattice *lattice = &space->lattice;
-    QN_TRY(fem_space_vector(space, "Lanczos vector", &p->v.latest));
-    QN_TRY(fem_space_vector(space, "Lanczos vector", &p->v.earlier));
-    QN_TRY(fem_space_vector(space, "Lanczos scaled vector", &p->v.scaled));
-    QN_TRY(fem_space_vector(space, "Lanczos product", &p->v.product));
+    qn_f64_1d *vectors[] = {&p->v.latest, &p->v.earlier, &p->v.scaled, &p->v.product};
+    for (int v = 0; v < FEM_LANCZOS_VECTORS; v++) {
+        if (p->spare) *vectors[v] = p->spare[v];
+        QN_TRY(p->spare ? qn_view_fill(space->exec, *vectors[v], 0)
+                        : fem_space_vector(space, "Lanczos vector", vectors[v]));
+    }
     QN_TRY(qn_view_create(space->exec, &p->energy, "Lanczos energy", QN_DEVICE, FEM_ENERGY_TERMS));
     return qn_launch(space->exec, lanczos_start,
                      fem_box_shape(qn_box_intersection(lattice->owned, lattice->unknown)),
@@ -156,12 +159,14 @@ static qn_status tridiagonalise(lanczos_process *p, tridiagonal *t) {
 }
 
 qn_status fem_estimate_eigenvalue(const fem_system *system, fem_scaling *scale, const void *context,
-                                  double *high) {
-    lanczos_process p = {.system = system, .scale = scale, .context = context};
+                                  const qn_f64_1d *spare, double *high) {
+    lanczos_process p = {.system = system, .scale = scale, .context = context, .spare = spare};
     tridiagonal t = {0};
     const qn_status status = tridiagonalise(&p, &t);
-    qn_f64_1d *views[] = {&p.v.latest, &p.v.earlier, &p.v.scaled, &p.v.product, &p.energy};
-    for (int v = 0; v < QN_COUNT_OF(views); v++) qn_view_free(system->space.exec, views[v]);
+    qn_f64_1d *views[] = {&p.v.latest, &p.v.earlier, &p.v.scaled, &p.v.product};
+    for (int v = 0; !spare && v < QN_COUNT_OF(views); v++)
+        qn_view_free(system->space.exec, views[v]);
+    qn_view_free(system->space.exec, &p.energy);
     /* With no unknowns there are only rows of the identity. */
     *high = margin * (t.size > 0 ? largest_eigenvalue(&t) : 1);
     return status;

@@ -16,9 +16,10 @@ typedef qn_status fem_scaling(const void *context, qn_f64_1d r, qn_f64_1d z);
 
 /* Collective. An estimate from above for S A, where S is the inverse diagonal if `scale` is NULL.
  * Only the first component is searched. But for rounding, the result is the same on any ranks and
- * with any numbering. A rank that has no nodes needs only the system's space. */
+ * with any numbering. A rank that has no nodes needs only the system's space. It overwrites the
+ * FEM_LANCZOS_VECTORS `spare` ones, or with NULL allocates its own. */
 qn_status fem_estimate_eigenvalue(const fem_system *system, fem_scaling *scale, const void *context,
-                                  double *high) QN_MUST_CHECK;
+                                  const qn_f64_1d *spare, double *high) QN_MUST_CHECK;
 
 QN_END_C
 

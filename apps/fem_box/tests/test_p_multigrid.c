@@ -68,6 +68,12 @@ static fem_mesh_spec skewed_mesh(int order, int variant, int64_t nx, int64_t ny,
                            .numbering = variant & 2 ? FEM_SHUFFLED : FEM_BY_ENTITY};
 }
 
+/* The check back end's threads wait for each other at every barrier, so it takes only some cases.
+ */
+static int stride_of(const qn_exec *exec) {
+    return qn_exec_backend(exec) == QN_BACKEND_CHECK ? 5 : 1;
+}
+
 static void test_the_modes_invert_a_line(QN_UNUSED void **state) {
     for (int c = 0; c < 3 * FEM_MAX_TENSOR_ORDER; c++) {
         const int order = 1 + c / 3, nodes = order + 1;
@@ -141,7 +147,7 @@ static void check_transposes(qn_exec *exec, const fem_p_transfer *transfer) {
 /* The projections have no Dirichlet nodes, which would cut a polynomial off. */
 static void test_transfers_keep_polynomials_and_are_transposes(void **state) {
     qn_exec *exec = *state;
-    for (int c = 0; c < 2 * FEM_MAX_TENSOR_ORDER; c++) {
+    for (int c = 0; c < 2 * FEM_MAX_TENSOR_ORDER; c += stride_of(exec)) {
         const int order = 1 + c / 2;
         const fem_problem_kind kind =
             (c % 2 ? FEM_PROBLEM_BP3 : FEM_PROBLEM_BP1) + (order % 3 == 1);
@@ -181,7 +187,7 @@ static void test_the_cycle_is_symmetric_positive_and_repeatable(void **state) {
                  {FEM_PROBLEM_MANUFACTURED, FEM_OPERATOR_CSR, 2, 2}};
     enum { U, V, OF_U, OF_V, AGAIN, VECTORS };
     qn_exec *exec = *state;
-    for (int c = 0; c < QN_COUNT_OF(cases); c++) {
+    for (int c = 0; c < QN_COUNT_OF(cases); c += stride_of(exec)) {
         fem_run run;
         solve_once(exec, cases[c].kind, cases[c].storage,
                    skewed_mesh(cases[c].order, cases[c].variant, 3, 2, 2), &run);
@@ -217,7 +223,7 @@ static void test_a_later_p_cycle_neither_allocates_nor_waits(QN_UNUSED void **st
     qn_exec *exec = NULL;
     fem_run run;
     assert_ok(qn_exec_create(&(qn_exec_options){.backend = QN_BACKEND_CHECK, .threads = 1}, &exec));
-    solve_once(exec, FEM_PROBLEM_BP4, FEM_OPERATOR_TENSOR, skewed_mesh(4, 1, 3, 2, 2), &run);
+    solve_once(exec, FEM_PROBLEM_BP4, FEM_OPERATOR_TENSOR, skewed_mesh(4, 1, 2, 1, 1), &run);
     const fem_cg_solver *cg = &run.cg;
     assert_ok(
         qn_listen(exec, &(qn_listener){.begin = tally_event, .end = skip_end, .context = counts}));
