@@ -18,6 +18,7 @@ static void zero_fixed(const sweep *job, const fem_tile *tile, double *at_spots)
         at_spots[qn_at(job->tensor->cpu->fixed, i)] = 0;
 }
 
+/* From a vector to the spots, or back. */
 typedef enum { READ, WRITE, ADD } node_move;
 
 QN_INLINE void move_node(node_move move, const double *from, double *to, int64_t node,

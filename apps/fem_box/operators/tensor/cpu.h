@@ -5,7 +5,7 @@
  * second such array. The first tile that has a node is its home and writes its sum to the vector,
  * and later tiles add theirs. Where the home is another thread's, they leave them in slots, which
  * are added afterwards. Either way a node's sums are added in the order of the tiles, so the bits
- * do not depend on the number of threads. */
+ * do not depend on the number of threads. A thread's consecutive tiles are a part. */
 #ifndef FEM_OPERATORS_TENSOR_CPU_H
 #define FEM_OPERATORS_TENSOR_CPU_H
 
@@ -36,7 +36,7 @@ struct fem_cpu_plan {
     int parts; /* one for each thread */
     int64_t tile_packs;
     int16_t row_of[FEM_MOST_PLACES];  /* each place in the element-to-node table */
-    int16_t in_cube[FEM_MOST_PLACES]; /* where each row's node is */
+    int16_t in_cube[FEM_MOST_PLACES]; /* where each row's node is in a pack's values */
 
     fem_tile_1d tiles; /* and an empty one after them */
     qn_u16_3d rows;    /* (pack, row, lane); a lane with no element has a spare spot */
@@ -76,7 +76,7 @@ double fem_cpu_plan_bytes(const fem_mesh_spec *spec, int components, int threads
 typedef struct {
     const char *next;
     int64_t step;
-    int lines; /* of the cache, for each line of points */
+    int fetches; /* for each line of points */
 } fem_lookahead;
 
 /* What a thread keeps from pack to pack. */
@@ -92,7 +92,7 @@ typedef struct {
     qn_pack energy; /* summed over the calls for a pack */
 } fem_pack_work;
 
-/* In packs. The gap keeps a column's points out of each other's cache sets. */
+/* In packs. An odd step keeps a column's points out of each other's cache sets. */
 QN_INLINE int fem_plane_step(int points) {
     return points * points | 1;
 }

@@ -7,8 +7,15 @@ enum { CACHE_LINE = 64, MOST_POINTS = 2 * FEM_MAX_HALF };
 #define EACH_OF_LINE(i, count) QN_UNROLL(10) for (int i = 0; (i) < (count); (i)++)
 #define EACH_ROLLED(i, count) QN_UNROLL(1) for (int i = 0; (i) < (count); (i)++)
 
+#ifdef __SANITIZE_ADDRESS__ /* a copy for each count would get its own checks, and compile slowly  \
+                             */
+#define FOR_EACH_COUNT QN_OUTLINED
+#else
+#define FOR_EACH_COUNT QN_INLINE
+#endif
+
 QN_INLINE void look_ahead(fem_lookahead *ahead) {
-    EACH_ROLLED(n, ahead->lines) {
+    EACH_ROLLED(n, ahead->fetches) {
         __builtin_prefetch(ahead->next, 0, 2);
         ahead->next += ahead->step;
     }
@@ -25,9 +32,9 @@ QN_INLINE void map_line(const fem_halved_matrix *matrix, bool flips, int rows, i
 
 /* ---- Between nodes and points, in place ---- */
 
-QN_INLINE void interpolate(int nodes, int points, bool back,
-                           const fem_halved_matrix *restrict matrix, qn_pack *restrict cube,
-                           fem_lookahead *restrict ahead) {
+FOR_EACH_COUNT void interpolate(int nodes, int points, bool back,
+                                const fem_halved_matrix *restrict matrix, qn_pack *restrict cube,
+                                fem_lookahead *restrict ahead) {
     const int rows = back ? nodes : points, columns = back ? points : nodes;
     const int step[3] = {1, points, fem_plane_step(points)};
     FEM_FOR_AXES(turn) {
@@ -108,8 +115,8 @@ QN_INLINE qn_pack diffuse_line(int points, bool reacts, const fem_halved_basis *
 }
 
 /* A plane at a time, so that only the slopes across the planes need a cube. */
-QN_INLINE void diffuse(int points, bool reacts, const fem_halved_basis *restrict basis,
-                       qn_pack *restrict values, fem_pack_work *restrict work) {
+FOR_EACH_COUNT void diffuse(int points, bool reacts, const fem_halved_basis *restrict basis,
+                            qn_pack *restrict values, fem_pack_work *restrict work) {
     const int plane = fem_plane_step(points);
     const qn_pack *factors = work->factors;
     qn_pack *slopes_y = work->slopes_y, *slopes_z = work->slopes_z;
@@ -202,8 +209,8 @@ static fem_lookahead lookahead_of(const fem_tensor_operator *tensor, int64_t byt
     if (integral != FEM_COLLOCATED_DIFFUSION)
         calls += 2 * (nodes * nodes + nodes * points + points * points);
     calls *= tensor->data.components;
-    const int64_t lines = qn_ceil_div(bytes, calls * CACHE_LINE);
-    return (fem_lookahead){.step = qn_ceil_div(bytes, calls * lines), .lines = (int)lines};
+    const int64_t fetches = qn_ceil_div(bytes, calls * CACHE_LINE);
+    return (fem_lookahead){.step = qn_ceil_div(bytes, calls * fetches), .fetches = (int)fetches};
 }
 
 fem_pack_work fem_pack_work_in(const fem_tensor_operator *tensor, double *room) {

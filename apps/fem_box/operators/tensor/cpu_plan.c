@@ -221,10 +221,8 @@ static qn_status make_tiles(qn_exec *exec, planning *job) {
                               bits_for(restriction->component_stride));
 }
 
-qn_status fem_cpu_plan_create(const fem_tensor_operator *tensor, fem_cpu_plan **made) {
+static qn_status fill_plan(const fem_tensor_operator *tensor, fem_cpu_plan *plan) {
     qn_exec *exec = tensor->space->exec;
-    fem_cpu_plan *plan = *made = calloc(1, sizeof *plan);
-    if (!plan) return qn_fail(QN_SYSTEM_FAILED, "no memory for the tensor operator's tiles");
     planning job = {.restriction = &tensor->data.restriction, .plan = plan};
     order_rows(&tensor->basis, plan);
     const qn_status status = make_tiles(exec, &job);
@@ -238,6 +236,12 @@ qn_status fem_cpu_plan_create(const fem_tensor_operator *tensor, fem_cpu_plan **
         qn_view_create(exec, &plan->slots, "tile shares", UNSET, components, job.total.first_slot));
     return qn_view_create(exec, &plan->scratch, "tile scratch", UNSET, plan->parts,
                           2 * components * plan->spot_room + fem_pack_work_room(tensor));
+}
+
+qn_status fem_cpu_plan_create(const fem_tensor_operator *tensor, fem_cpu_plan **plan) {
+    *plan = calloc(1, sizeof **plan);
+    if (!*plan) return qn_fail(QN_SYSTEM_FAILED, "no memory for the tensor operator's tiles");
+    return fill_plan(tensor, *plan);
 }
 
 void fem_cpu_plan_free(qn_exec *exec, fem_cpu_plan *plan) {
@@ -269,8 +273,11 @@ double fem_cpu_plan_bytes(const fem_mesh_spec *spec, int components, int threads
         listed = elements * places;
         slots = fmax(listed - nodes, 0) * (threads - 1) / threads;
     }
+    /* A thread has two arrays of spots for each component, and a pack's cubes and factors. */
+    const double scratch = 2 * components * fmin(tile, elements) * places +
+                           QN_PACK * (3 + FEM_DIFFUSION_FACTORS) * pow(spec->order + 2, 3);
     /* A slot has a node and an order, and as much again while they are sorted. */
     return sizeof(uint16_t) * (elements * places + listed) +
            sizeof(int32_t) * (listed + 4 * slots) +
-           sizeof(double) * components * (slots + 2 * threads * fmin(tile, elements) * places);
+           sizeof(double) * (components * slots + threads * scratch);
 }
