@@ -90,8 +90,13 @@ qn_status fem_diagonal_trial(const fem_cg_solver *cg, double *gap) {
     return QN_OK;
 }
 
+/* Hex8 elements follow the arch less well the more they are sheared. Where one spans the cube they
+ * may have no unknown at all, and then a higher order has only its smoothers. */
 double fem_cycle_limit(const fem_mesh_spec *mesh) {
-    return fem_mesh_is_skewed(mesh) ? 0.99 : 0.6;
+    const int64_t fewest = QN_MIN(mesh->elements[0], QN_MIN(mesh->elements[1], mesh->elements[2]));
+    if (fewest == 1 && mesh->order > 1 && mesh->numbering != FEM_LEXICOGRAPHIC)
+        return nextafter(1, 0);
+    return fem_mesh_is_skewed(mesh) ? 1 - 0.4 * mesh->kershaw : 0.6;
 }
 
 qn_status fem_cycle_trial(const fem_cg_solver *cg, qn_f64_1d work, double *left) {
