@@ -6,9 +6,6 @@
 
 #define FEM_PI 3.14159265358979323846
 
-/* The integral of u^2. */
-#define FEM_BAKE_OFF_SQUARE 0.125
-
 /* The source is u times this, which is also the operator's least eigenvalue. */
 QN_INLINE double fem_bake_off_eigenvalue(fem_problem_kind kind) {
     return fem_is_projection(kind) ? 1 : 3 * FEM_PI * FEM_PI;

@@ -100,11 +100,13 @@ static void test_wrong_solutions_and_weights_fail_in_any_component(void **state)
     fem_run_release(*state, &run);
 }
 
-/* After one iteration the residual bounds nothing, but b'u still does. */
+/* The residual bounds nothing yet, but the energy does. */
 static void test_a_solve_cut_short_is_still_checked(void **state) {
+    fem_settings settings = brief(FEM_PROBLEM_BP3, 4);
+    settings.cg.most = 8;
     fem_run run;
-    set_up(*state, brief(FEM_PROBLEM_BP3, 3), &run);
-    solve(&run);
+    solve_case(*state, &settings, &run);
+    assert_failures(&run, "");
     scale_last_component(&run, run.cg.solution, -1);
     scale_last_component(&run, run.load, -1);
     qn_at(run.cg.history, 0) = qn_at(run.cg.history, 1);

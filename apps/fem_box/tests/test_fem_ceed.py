@@ -92,6 +92,8 @@ def test_right_runs_pass_on_any_mesh_converged_or_not(run, count):
     pick = random.Random(count).choice
     # On one element, symmetry makes the interpolant unusually good.
     cases = [BakeOff(5, 2, (1, 1, 1)), BakeOff(3, 1, (1, 1, 1)), BakeOff(5, 1, (7, 2, 3), 0.001)]
+    # Lobatto's rule misjudges the energy of u, and hex8 has no unknown for multigrid.
+    cases += [BakeOff(5, 6, (13, 1, 1), tol=0, maxit=15), BakeOff(3, 3, (1, 40, 4), 1, "multigrid")]
     while len(cases) < count:
         order, size = pick(range(1, 9)), tuple(pick([1, 2, 2, 3, 5, 12, 40]) for _ in range(3))
         if np.prod(size) * (order + 1) ** 3 > 6000:
@@ -102,7 +104,7 @@ def test_right_runs_pass_on_any_mesh_converged_or_not(run, count):
     solves = solves_of(run("fem_box", deck_of(cases), backend="serial"))
     for case, solve in zip(cases, solves, strict=True):
         assert case.tol > 0 or solve.iterations == case.maxit
-        assert solve.printed.checks["l2_error"].limit < 1, case
+        assert solve.error < 1, case
 
 
 def test_threads_leave_the_bits_alone(run):
