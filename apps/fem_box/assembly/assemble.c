@@ -89,16 +89,26 @@ typedef struct {
     int64_t grid[3], index, cell;
 } element_site;
 
+QN_KERNEL_INLINE int64_t node_index(int order, const workset_args *k, const element_site *site,
+                                    int a) {
+    return site->index + fem_lexicographic_step(order, a, 0) +
+           k->lattice.line * fem_lexicographic_step(order, a, 1) +
+           k->lattice.plane * fem_lexicographic_step(order, a, 2);
+}
+
 QN_KERNEL_INLINE bool is_numbered(const workset_args *k) {
     return k->lattice.ids.extent[0] > 0;
 }
 
-QN_KERNEL_INLINE int64_t node_index(int order, const workset_args *k, const element_site *site,
-                                    int a) {
-    if (is_numbered(k)) return qn_at(k->cell_nodes, site->cell, k->place_of[a]);
-    return site->index + fem_lexicographic_step(order, a, 0) +
-           k->lattice.line * fem_lexicographic_step(order, a, 1) +
-           k->lattice.plane * fem_lexicographic_step(order, a, 2);
+/* Where the element's nodes are in a vector of either kind. */
+QN_KERNEL_INLINE void find_rows(int order, const workset_args *k, const element_site *site,
+                                int64_t rows[FEM_MAX_ELEMENT_NODES]) {
+    const int nodes = fem_element_node_count(order);
+    if (is_numbered(k)) {
+        FEM_EACH_FROM(a, 0, nodes) rows[a] = qn_at(k->cell_nodes, site->cell, k->place_of[a]);
+    } else {
+        FEM_EACH_FROM(a, 0, nodes) rows[a] = node_index(order, k, site, a);
+    }
 }
 
 /* Lanes from `count` on repeat the last element, so that they compute nothing harmful. */
@@ -120,8 +130,10 @@ QN_KERNEL_INLINE void gather(int order, const workset_args *k, int64_t slot, int
     batch->has_state = false;
     if (k->state.extent[0] > 0) {
         for (int lane = 0; lane < QN_PACK; lane++) {
+            int64_t rows[FEM_MAX_ELEMENT_NODES];
+            find_rows(order, k, &sites[lane], rows);
             FEM_EACH_FROM(a, 0, nodes) {
-                const double value = qn_at(k->state, node_index(order, k, &sites[lane], a));
+                const double value = qn_at(k->state, rows[a]);
                 qn_pack_lane(batch->state[a], lane) = value;
                 batch->has_state |= value != 0;
             }
@@ -188,20 +200,18 @@ QN_KERNEL_INLINE void scatter_to_csr(int order, const workset_args *k, const ele
 }
 
 /* In a numbered space it takes one. A row's bisections go in step, so that their loads overlap. */
-QN_KERNEL_INLINE void scatter_by_search(int order, const workset_args *k, const element_site *site,
+QN_KERNEL_INLINE void scatter_by_search(int order, const workset_args *k, const int64_t *rows,
                                         int lane, const fem_element_batch *batch) {
     const int nodes = fem_element_node_count(order);
-    int32_t id[FEM_MAX_ELEMENT_NODES];
-    FEM_EACH_FROM(a, 0, nodes) id[a] = (int32_t)node_index(order, k, site, a);
     FEM_EACH_FROM(a, 0, nodes) {
-        const int64_t first = qn_at(k->csr.offsets, id[a]);
-        int32_t left = (int32_t)(qn_at(k->csr.offsets, id[a] + 1) - first);
+        const int64_t first = qn_at(k->csr.offsets, rows[a]);
+        int32_t left = (int32_t)(qn_at(k->csr.offsets, rows[a] + 1) - first);
         if (left == 0) continue; /* another rank's row */
         int32_t entry[FEM_MAX_ELEMENT_NODES] = {0};
         for (; left > 1; left -= left / 2) {
             FEM_EACH_FROM(b, 0, nodes) {
                 entry[b] +=
-                    left / 2 * (qn_at(k->csr.columns, first + entry[b] + left / 2) <= id[b]);
+                    left / 2 * (qn_at(k->csr.columns, first + entry[b] + left / 2) <= rows[b]);
             }
         }
         FEM_EACH_FROM(b, 0, nodes) {
@@ -236,20 +246,22 @@ QN_KERNEL_INLINE void scatter(int order, const workset_args *k, const element_si
     const int nodes = fem_element_node_count(order);
     if (!box_holds_element(order, k->lattice.unknown, site))
         drop_dirichlet_nodes(order, k, site, lane, batch);
+    int64_t rows[FEM_MAX_ELEMENT_NODES];
+    find_rows(order, k, site, rows);
     if (k->load.extent[0] > 0) {
         FEM_EACH_FROM(a, 0, nodes) {
-            qn_at(k->load, node_index(order, k, site, a)) += qn_pack_lane(batch->load[a], lane);
+            qn_at(k->load, rows[a]) += qn_pack_lane(batch->load[a], lane);
         }
     }
     if (k->diagonal.extent[0] > 0) {
         FEM_EACH_FROM(a, 0, nodes) {
-            qn_at(k->diagonal, node_index(order, k, site, a)) +=
+            qn_at(k->diagonal, rows[a]) +=
                 qn_pack_lane(batch->matrix[fem_triangle_entry(nodes, a, a)], lane);
         }
     }
     if (k->wanted != FEM_WANT_MATRIX) return;
     if (is_numbered(k)) {
-        scatter_by_search(order, k, site, lane, batch);
+        scatter_by_search(order, k, rows, lane, batch);
     } else if (k->form == FEM_FORM_CSR) {
         scatter_to_csr(order, k, site, lane, batch);
     } else {
