@@ -26,7 +26,9 @@ LIBCEED = np.loadtxt(
 
 
 @pytest.mark.parametrize(
-    "rows", [LIBCEED[:-2], pytest.param(LIBCEED[-2:], marks=pytest.mark.slow)], ids=["small", "large"]
+    "rows",
+    [LIBCEED[:-2], pytest.param(LIBCEED[-2:], marks=pytest.mark.slow)],
+    ids=["small", "large"],
 )
 def test_libceeds_values_are_reproduced(run, rows):
     cases = [
@@ -66,7 +68,8 @@ def test_every_order_agrees_with_a_dense_model(run, backend, variant):
 
 
 @pytest.mark.parametrize(
-    ("ranks", "on"), [pytest.param(2, "check", marks=pytest.mark.quick), (3, "serial"), (5, "serial")]
+    ("ranks", "on"),
+    [pytest.param(2, "check", marks=pytest.mark.quick), (3, "serial"), (5, "serial")],
 )
 def test_ranks_and_numberings_leave_the_answer_alone(run, ranks, on):
     """Some ranks have nothing of the last two meshes."""
