@@ -115,7 +115,7 @@ static double multigrid_bytes(qn_backend backend, const fem_settings *settings,
     fem_hierarchy meshes;
     /* Too little memory for this shows again when the levels are made. */
     (void)fem_hierarchy_create(backend, finest, &meshes);
-    double bytes = fem_mesh_is_skewed(&finest->spec)
+    double bytes = fem_smoother_for(&finest->spec).guessed
                        ? FEM_LANCZOS_VECTORS * size_share(finest).vector * WORD
                        : 0;
     for (int l = 1; l < meshes.levels; l++) {

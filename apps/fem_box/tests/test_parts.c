@@ -1,7 +1,9 @@
-/* What no deck can reach: skewed elements, irregular matrices, worksets and sizes past 2^31. */
+/* What no deck can reach: the parts of multigrid, any skew, irregular matrices, worksets and sizes
+ * past 2^31. */
 #include <quern/profile.h>
 
 #include "runs/sizes.h"
+#include "solvers/spectrum.h"
 #include "tests/cases.h"
 
 /* A fixed sequence in [-1, 1]. */
@@ -111,14 +113,25 @@ static void test_tuned_csr_takes_any_sorted_rows(void **state) {
     fem_run_release(exec, &run);
 }
 
+enum { MILD, STRETCHED, SKEWED, SHAPES };
+
+static void deform(fem_mesh_spec *mesh, int shape) {
+    if (shape == MILD) return;
+    const double bubble[3] = {4.5, -4, 3};
+    for (int axis = 0; axis < 3; axis++) mesh->bubble[axis] = shape == STRETCHED ? bubble[axis] : 0;
+    mesh->kershaw = shape == SKEWED ? 0.2 : 0;
+}
+
 /* CG needs that of its preconditioner. */
 static void test_the_cycle_is_symmetric_and_positive(void **state) {
     qn_exec *exec = *state;
-    for (int order = 1; order <= FEM_MAX_ORDER; order++) {
+    for (int c = 0; c < SHAPES * FEM_MAX_ORDER; c++) {
+        const int order = 1 + c / SHAPES;
         fem_run run;
         fem_settings settings = settings_for(FEM_PROBLEM_MANUFACTURED, FEM_OPERATOR_STORED, order,
                                              11 / order, 7 / order, 3);
-        settings.mesh.decompose = FEM_DECOMPOSE_ELEM;
+        deform(&settings.mesh, c % SHAPES);
+        settings.mesh.decompose = c % SHAPES == SKEWED ? FEM_DECOMPOSE_NODE : FEM_DECOMPOSE_ELEM;
         settings.cg.most = 1;
         solve_case(exec, &settings, &run);
         const fem_cg_solver *cg = &run.cg;
@@ -133,6 +146,62 @@ static void test_the_cycle_is_symmetric_and_positive(void **state) {
         assert_true(fabs(dot(exec, run.load, cg->solution) - dot(exec, run.state, cg->direction)) <
                     1e-13 * own);
         fem_run_release(exec, &run);
+    }
+}
+
+/* On cubes the eigenvectors are products of sines. */
+static void test_lanczos_finds_the_largest_eigenvalue(void **state) {
+    qn_exec *exec = *state;
+    for (int side = 2; side <= 8; side += 3) {
+        fem_run run;
+        fem_settings settings =
+            settings_for(FEM_PROBLEM_MINIFE, FEM_OPERATOR_STORED, 1, side, side, side);
+        settings.precond = FEM_PRECOND_JACOBI;
+        settings.cg.most = 1;
+        solve_case(exec, &settings, &run);
+        const double c = cos(M_PI / side), largest = 1 + c * c / 4 + c * c * c / 4;
+        double high = 0;
+        assert_ok(fem_estimate_eigenvalue(&run.system, NULL, NULL, &high));
+        assert_true(high > 1.09 * largest && high < (1.1 + 1e-12) * largest);
+        fem_run_release(exec, &run);
+    }
+}
+
+/* In the roots' natural order, 64 sweeps would magnify an error by more than 10^25 on the way. */
+static void test_the_sweeps_make_chebyshev_s_polynomial_stably(QN_UNUSED void **state) {
+    const double low = 0.002, high = 4.5;
+    for (int sweeps = 1; sweeps <= FEM_MAX_SWEEPS; sweeps++) {
+        const fem_smoother smoother = fem_chebyshev(low, high, sweeps);
+        const double scale = cosh(sweeps * acosh((high + low) / (high - low)));
+        for (int sample = 0; sample < 200; sample++) {
+            const double angle = M_PI * sample / 199;
+            const double eigenvalue = (high + low) / 2 - (high - low) / 2 * cos(angle);
+            double left = 1;
+            for (int s = 0; s < sweeps; s++) {
+                left *= 1 - smoother.weight[s] * eigenvalue;
+                assert_true(fabs(left) < 1e4);
+            }
+            assert_true(fabs(left - cos(sweeps * angle) / scale) < 1e-9);
+        }
+    }
+}
+
+/* The strongest bubble on the longest axis has the most levels. */
+static void test_any_stretching_coarsens_to_two_elements(QN_UNUSED void **state) {
+    const int64_t sides[][3] = {{100000, 3, 300}, {301, 301, 301}, {1, 2, 77}};
+    for (int c = 0; c < QN_COUNT_OF(sides); c++) {
+        const fem_mesh_spec spec = {.elements = {sides[c][0], sides[c][1], sides[c][2]},
+                                    .order = 1,
+                                    .bubble = {5.196, -5.196, 5.196}};
+        const fem_mesh_layout finest = fem_layout_of(&spec, 0, 1);
+        fem_hierarchy meshes;
+        assert_ok(fem_hierarchy_create(QN_BACKEND_SERIAL, &finest, &meshes));
+        double nodes = 0;
+        for (int l = 0; l < meshes.levels; l++)
+            nodes += (double)qn_box_volume(meshes.level[l].owned);
+        assert_true(nodes < 9 * (double)qn_box_volume(finest.owned));
+        assert_in_range(qn_box_volume(meshes.level[meshes.levels - 1].owned), 8, 27);
+        fem_hierarchy_free(&meshes);
     }
 }
 
@@ -158,22 +227,32 @@ static void test_a_workset_gathers_the_rows_of_its_cells(void **state) {
 }
 
 /* Each case has an executor of its own, whose peak is then the run's. */
+static void assert_estimate_is_close(fem_settings settings) {
+    settings.cg.most = settings.newton.most = 1;
+    qn_exec *exec = NULL;
+    fem_run run;
+    assert_ok(qn_exec_create(&(qn_exec_options){.backend = QN_BACKEND_SERIAL}, &exec));
+    solve_case(exec, &settings, &run);
+    const double peak = (double)qn_memory_used(exec, QN_DEVICE).peak;
+    const double estimate =
+        fem_needs_of_rank(QN_BACKEND_SERIAL, 1, &settings, &run.system.space.layout).device_bytes;
+    assert_in_range((int64_t)estimate, (int64_t)peak, (int64_t)(1.5 * peak));
+    fem_run_release(exec, &run);
+    qn_exec_destroy(exec);
+}
+
 static void test_the_memory_estimate_is_close_above_the_peak(QN_UNUSED void **state) {
     for (int c = 0; c < 3 * 3 * FEM_MAX_ORDER; c++) {
         const int order = 1 + c / 9;
-        fem_settings settings = settings_for(c % 3, c / 3 % 3, order, 36 / order, 22 / order, 14);
-        settings.cg.most = settings.newton.most = 1;
-        qn_exec *exec = NULL;
-        fem_run run;
-        assert_ok(qn_exec_create(&(qn_exec_options){.backend = QN_BACKEND_SERIAL}, &exec));
-        solve_case(exec, &settings, &run);
-        const double peak = (double)qn_memory_used(exec, QN_DEVICE).peak;
-        const double estimate =
-            fem_needs_of_rank(QN_BACKEND_SERIAL, 1, &settings, &run.system.space.layout)
-                .device_bytes;
-        assert_in_range((int64_t)estimate, (int64_t)peak, (int64_t)(1.5 * peak));
-        fem_run_release(exec, &run);
-        qn_exec_destroy(exec);
+        assert_estimate_is_close(settings_for(c % 3, c / 3 % 3, order, 36 / order, 22 / order, 14));
+    }
+    for (int c = 0; c < 2 * FEM_MAX_ORDER; c++) {
+        const int order = 1 + c / 2, side = 20 / order;
+        fem_settings settings =
+            settings_for(FEM_PROBLEM_MINIFE, c % 2 ? FEM_OPERATOR_STORED : FEM_OPERATOR_FREE, order,
+                         side, side, side);
+        deform(&settings.mesh, c % 2 ? SKEWED : STRETCHED);
+        assert_estimate_is_close(settings);
     }
 }
 
@@ -189,6 +268,7 @@ static void ignore_end(QN_UNUSED void *counts, QN_UNUSED const qn_event *event,
 static void test_a_later_cycle_neither_allocates_nor_waits(QN_UNUSED void **state) {
     for (int storage = FEM_OPERATOR_CSR; storage <= FEM_OPERATOR_FREE; storage++) {
         fem_settings settings = settings_for(FEM_PROBLEM_MINIFE, storage, 1, 10, 8, 4);
+        if (storage == FEM_OPERATOR_STORED) deform(&settings.mesh, SKEWED);
         settings.cg.most = 1;
         int counts[QN_EVENT_REGION + 1] = {0};
         qn_exec *exec = NULL;
@@ -234,11 +314,14 @@ int run_part_tests(void) {
         cmocka_unit_test(test_skewed_elements_pass_the_patch_test),
         cmocka_unit_test(test_tuned_csr_takes_any_sorted_rows),
         cmocka_unit_test(test_the_cycle_is_symmetric_and_positive),
+        cmocka_unit_test(test_lanczos_finds_the_largest_eigenvalue),
         cmocka_unit_test(test_a_workset_gathers_the_rows_of_its_cells),
     };
     const struct CMUnitTest sizes[] = {
         cmocka_unit_test(test_the_memory_estimate_is_close_above_the_peak),
         cmocka_unit_test(test_a_later_cycle_neither_allocates_nor_waits),
+        cmocka_unit_test(test_the_sweeps_make_chebyshev_s_polynomial_stably),
+        cmocka_unit_test(test_any_stretching_coarsens_to_two_elements),
         cmocka_unit_test(test_counts_pass_two_to_the_31),
     };
     return qn_test_each_backend(tests) + cmocka_run_group_tests(sizes, NULL, NULL);
