@@ -89,9 +89,8 @@ fem_smoother fem_smoother_below(double high, int sweeps) {
     return fem_chebyshev(high * root * root, high, sweeps);
 }
 
-/* The errors that no coarser level can see reach down the spectrum with the square of the
- * distortion, or of the number of planes if that is less. The sweeps reach with their own square.
- */
+/* Errors that no coarser level can see lie further down the spectrum as the distortion grows, but
+ * never below the mesh's smoothest mode. The factors keep CG's iterations level. */
 static int sweeps_for_distortion(const fem_mesh_spec *spec, double distortion) {
     const double per_distortion = 2.5 * spec->order, per_interval = 0.5;
     double cells = 1;

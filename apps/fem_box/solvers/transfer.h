@@ -1,4 +1,4 @@
-/* Trilinear interpolation between the nodes of two levels, and its transpose. The coarse nodes need
+/* Interpolation between the nodes of two levels, axis by axis, and its transpose. The coarse nodes need
  * not be among the fine ones. Dirichlet nodes take no part.
  *
  * A rank works on its patch of the coarse level, whichever ranks own those nodes. So the one

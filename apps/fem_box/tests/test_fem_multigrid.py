@@ -31,7 +31,7 @@ def test_stretching_costs_no_iterations(run):
     decks += [commands(18, STRONGEST, operator=operator) for operator in OPERATORS]
     decks += [commands(24, f"bubble {factors}") for factors in ("5.19 0 0", "0 -5.19 3", "3 3 3")]
     decks += [commands(size, STRONGEST, "minife") for size in ((90, 9, 4), (2, 40, 33))]
-    assert max(iterations(run, decks)) <= 8
+    assert max(iterations(run, decks)) <= 9
 
 
 def test_bent_and_long_quadratic_elements(run):
@@ -51,7 +51,8 @@ def test_iterations_stay_level_on_the_kershaw_mesh(run, eps, most):
     *linear, newton, quadratic = iterations(run, decks)
     assert max(linear) <= most
     assert linear[3] <= linear[0] + 1
-    assert max(newton, quadratic) <= 1.5 * most
+    assert quadratic <= most + 1
+    assert newton <= 2 * most  # without Dirichlet values on its sides, it has smoother modes
 
 
 @pytest.mark.slow

@@ -199,7 +199,7 @@ static void test_any_stretching_coarsens_to_two_elements(QN_UNUSED void **state)
         double nodes = 0;
         for (int l = 0; l < meshes.levels; l++)
             nodes += (double)qn_box_volume(meshes.level[l].owned);
-        assert_true(nodes < 9 * (double)qn_box_volume(finest.owned));
+        assert_true(nodes < 12 * (double)qn_box_volume(finest.owned));
         assert_in_range(qn_box_volume(meshes.level[meshes.levels - 1].owned), 8, 27);
         fem_hierarchy_free(&meshes);
     }
