@@ -1,5 +1,5 @@
-/* Interpolation between the nodes of two levels, axis by axis, and its transpose. The coarse nodes need
- * not be among the fine ones. Dirichlet nodes take no part.
+/* Interpolation between the nodes of two levels, axis by axis, and its transpose. The coarse nodes
+ * need not be among the fine ones. Dirichlet nodes take no part.
  *
  * A rank works on its patch of the coarse level, whichever ranks own those nodes. So the one
  * exchange of a transfer also gathers a level onto fewer ranks, or scatters it. */
