@@ -161,7 +161,7 @@ static void test_lanczos_finds_the_largest_eigenvalue(void **state) {
         solve_case(exec, &settings, &run);
         const double c = cos(M_PI / side), largest = 1 + c * c / 4 + c * c * c / 4;
         double high = 0;
-        assert_ok(fem_estimate_eigenvalue(&run.system, NULL, NULL, &high));
+        assert_ok(fem_estimate_eigenvalue(&run.system, NULL, NULL, NULL, &high));
         assert_true(high > 1.09 * largest && high < (1.1 + 1e-12) * largest);
         fem_run_release(exec, &run);
     }
