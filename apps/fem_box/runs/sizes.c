@@ -115,18 +115,18 @@ static double multigrid_bytes(qn_backend backend, const fem_settings *settings,
     fem_hierarchy meshes;
     /* Too little memory for this shows again when the levels are made. */
     (void)fem_hierarchy_create(backend, finest, &meshes);
-    double bytes = 0, passing = fem_smoother_for(&finest->spec).guessed
-                                    ? FEM_LANCZOS_VECTORS * size_share(finest).vector * WORD
-                                    : 0;
+    double bytes = 0, peak = 0;
     for (int l = 1; l < meshes.levels; l++) {
         const fem_mesh_layout *level = &meshes.level[l];
         const level_size size = size_share(level);
         bytes += operator_bytes(&size, 1, form) + 4 * size.vector * WORD + size.edges * 12 * WORD +
                  transfer_bytes(level - 1, level, &size);
-        passing = fmax(passing, fixture_bytes(&size, 1)); /* its tables last for its assembly */
+        peak = fmax(peak, bytes + fixture_bytes(&size, 1)); /* its tables last for its assembly */
     }
     fem_hierarchy_free(&meshes);
-    return bytes + passing;
+    if (fem_smoother_for(&finest->spec).guessed)
+        bytes += FEM_LANCZOS_VECTORS * size_share(finest).vector * WORD;
+    return fmax(bytes, peak);
 }
 
 fem_settings fem_hex8_settings(const fem_settings *settings) {
