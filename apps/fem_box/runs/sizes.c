@@ -192,7 +192,7 @@ static double solver_bytes(qn_backend backend, int threads, const fem_settings *
                               : size->vector * WORD;
     const int vectors[] = {
         [FEM_PRECOND_NONE] = 5, [FEM_PRECOND_JACOBI] = 6, [FEM_PRECOND_MULTIGRID] = 7};
-    const double workset = size->elements / 4 * (fem_element_node_count(order) + 1) * INDEX;
+    const double workset = size->elements * 0.4 * (fem_element_node_count(order) + 1) * INDEX;
     double bytes = vectors[settings->precond] * vector + (double)settings->cg.most * WORD;
     if (!fem_is_bake_off(settings->problem)) bytes += vector + workset; /* the state's */
     if (settings->precond != FEM_PRECOND_MULTIGRID) return bytes;
