@@ -110,10 +110,9 @@ static double error_limit(const fem_run *run, const error_sources *from) {
  * solution, until rounding has spoiled that in part. */
 static void check_orthogonality(const fem_run *run, const double *unbalanced,
                                 fem_bake_off_verdict *verdict) {
+    const bool has_moved = run->cg.iterations > 0 && run->step_residual[0] > 0;
     double worst = 0;
-    for (int c = 0;
-         c < run->system.space.components && run->cg.iterations > 0 && run->step_residual[0] > 0;
-         c++)
+    for (int c = 0; has_moved && c < run->system.space.components; c++)
         qn_max_f64_add(&worst, fabs(unbalanced[c] / verdict->work[c]));
     add_check(verdict, "orthogonality", worst, 0.1);
 }
