@@ -15,11 +15,13 @@ static void solve(fem_run *run) {
     assert_ok(fem_solve_problem(run, &(fem_phase_clock){0}));
 }
 
-/* The identities need no more than one iteration. */
+/* The identities need no more than one iteration. Each element is on one rank, so that a wrong
+ * factor leaves the operator symmetric. */
 static fem_settings brief(fem_problem_kind problem, int order) {
     fem_settings settings = bake_off_settings(problem, order, 3, 2, 2);
     settings.cg = (fem_stopping_rule){.most = 1};
     settings.precond = FEM_PRECOND_NONE;
+    settings.mesh.decompose = FEM_DECOMPOSE_ELEM;
     return settings;
 }
 

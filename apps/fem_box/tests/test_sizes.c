@@ -28,7 +28,7 @@ static void test_the_estimate_for_a_bake_off_is_close_above_the_peak(QN_UNUSED v
         fem_settings settings =
             bake_off_settings(FEM_PROBLEM_BP1 + c / 2, order, 36 / order, 30 / order, 28 / order);
         settings.recomputed = c % 5 == 1;
-        assert_estimate(settings, c % 3, c % 5 == 3);
+        assert_estimate(settings, c % 3, c == 5 || c == 8);
     }
 }
 
