@@ -33,12 +33,14 @@ typedef struct {
     const qn_team *team;
     int nodes, packs, lines; /* along an edge, and in all of the team's cubes */
     int64_t first;           /* element */
+    const uint32_t *entries; /* its rows of the element table */
+    uint32_t entry_count;
     double *cubes;
 } team_work;
 
 /* The threads take the places of the element table in turn, so that they read neighbours. */
 typedef struct {
-    bool live; /* or it is beyond the last element, whose entry it has */
+    bool live; /* or it is beyond the last element, and has the team's first entry */
     uint32_t entry;
     double *value;
 } table_place;
@@ -50,11 +52,10 @@ QN_KERNEL_INLINE table_place place_in_team(const team_work *work, int lane, int 
     const uint32_t pack = work->packs > 1 ? number / places : 0, place = number - pack * places;
     const uint32_t node = pack * places + (uint32_t)qn_fetch(restriction->lexicographic, place);
     const uint32_t at = node + node / nodes * ((uint32_t)cube_pitch(work->nodes) - nodes);
-    const int64_t element = work->first + (int64_t)pack * QN_PACK + lane;
-    const table_place found = {
-        element < restriction->elements,
-        qn_fetch(restriction->entries, QN_MIN(element, restriction->elements - 1), place),
-        work->cubes + (size_t)at * QN_PACK + lane};
+    const uint32_t index = (pack * QN_PACK + (uint32_t)lane) * places + place;
+    const bool live = index < work->entry_count;
+    const table_place found = {live, work->entries[live ? index : 0],
+                               work->cubes + (size_t)at * QN_PACK + lane};
     return found;
 }
 
@@ -117,30 +118,37 @@ QN_KERNEL_INLINE void work_on_lines(const team_work *work, int axis, line_task t
 }
 
 /* A node that has only this element is updated here, and the others go to their slots. As in the
- * gathering, a line's loads all come before its stores, so that they are under way together. */
+ * gathering, a line's loads have no conditions and come before its stores, so that a GPU has them
+ * under way together. */
 QN_KERNEL_INLINE void scatter_correction(const team_work *work, int component) {
     const sweep_fields *k = work->k;
     const fem_restriction *restriction = &k->restriction;
     double *solution = k->solution.data + component * restriction->component_stride;
     double *slots = restriction->slots.data + component * restriction->slots.stride[0];
     const double weight = k->weight;
+    const int32_t kept = (int32_t)k->kept;
     for (int lane = 0; lane < QN_PACK; lane++) {
         QN_TEAM_FOR(work->team, line, 0, work->lines) {
-            double *to[FEM_MAX_NODES_1D], values[FEM_MAX_NODES_1D];
+            table_place at[FEM_MAX_NODES_1D];
+            int32_t slices[FEM_MAX_NODES_1D];
+            double updated[FEM_MAX_NODES_1D];
             QN_UNROLL(9)
             for (int turn = 0; turn < work->nodes; turn++) {
-                const table_place at = place_in_team(work, lane, (int)line, turn);
-                const int32_t node = fem_entry_node(at.entry);
-                const int32_t slice = qn_fetch(restriction->slices, node / FEM_SLICE);
-                const bool alone = at.live && fem_slice_rows(slice) == 0;
-                const double old = alone && node < k->kept ? solution[node] : 0;
-                const double scale = alone ? qn_fetch(k->scale, node) : 0;
-                values[turn] = alone ? old + weight * scale * *at.value : *at.value;
-                to[turn] = at.live ? fem_share_place(at.entry, slice, solution, slots) : NULL;
+                at[turn] = place_in_team(work, lane, (int)line, turn);
+                const int32_t node = fem_entry_node(at[turn].entry);
+                const bool keeps = at[turn].live && node < kept;
+                const double old = *(keeps ? solution + node : k->load.data);
+                slices[turn] = qn_fetch(restriction->slices, node / FEM_SLICE);
+                updated[turn] =
+                    (keeps ? old : 0) + weight * qn_fetch(k->scale, node) * *at[turn].value;
             }
             QN_UNROLL(9)
-            for (int turn = 0; turn < work->nodes; turn++)
-                if (to[turn]) *to[turn] = values[turn];
+            for (int turn = 0; turn < work->nodes; turn++) {
+                const double value =
+                    fem_slice_rows(slices[turn]) == 0 ? updated[turn] : *at[turn].value;
+                double *to = fem_share_place(at[turn].entry, slices[turn], solution, slots);
+                if (at[turn].live) *to = value;
+            }
         }
     }
 }
@@ -160,6 +168,10 @@ QN_KERNEL_INLINE void solve_boxes(const sweep_fields *k, qn_team *team, int node
     work.packs = packs;
     work.lines = packs * nodes * nodes;
     work.first = (int64_t)((uint32_t)team->league_rank / components) * packs * QN_PACK;
+    work.entries = &qn_at(k->restriction.entries, work.first, 0);
+    work.entry_count =
+        (uint32_t)(QN_MIN(k->restriction.elements - work.first, (int64_t)packs * QN_PACK) * nodes *
+                   nodes * nodes);
     work.cubes = qn_team_scratch(team, double, (int64_t)work.lines *cube_pitch(nodes) * QN_PACK);
     gather_residual(&work, component * k->restriction.component_stride);
     QN_UNROLL(2)
