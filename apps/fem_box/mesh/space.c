@@ -148,9 +148,10 @@ qn_status fem_space_create_numbered(qn_exec *exec, qn_comm *comm, qn_box unknown
     space->fixture = fixture;
     space->halo = fixture->halo;
     space->components = components;
-    /* An odd multiple, so that the components use different cache sets. */
+    /* An odd multiple, so that the components use different cache sets, with an entry to spare for
+     * loads that overshoot. */
     space->component_stride =
-        (qn_ceil_div(fixture->used_nodes, FEM_NUMBERED_UNIT) | 1) * FEM_NUMBERED_UNIT;
+        (qn_ceil_div(fixture->used_nodes + 1, FEM_NUMBERED_UNIT) | 1) * FEM_NUMBERED_UNIT;
     space->length = components * space->component_stride;
     space->nodes = (qn_span){0, space->length - space->component_stride + fixture->used_nodes};
     return QN_OK;
