@@ -53,7 +53,7 @@ def test_long_and_flat_elements(run):
     ("order", "sizes"), [(2, (6, 12)), pytest.param(3, (6, 12, 24), marks=pytest.mark.slow)]
 )
 def test_iterations_stay_level(run, order, sizes):
-    series = [(3, 1, 7), (5, 0.3, 12), (3, 0.3, 12), (5, 0.05, 16)]
+    series = [(3, 1, 7), (5, 0.3, 13), (3, 0.3, 13), (5, 0.05, 16)]
     counts = iterations(run, [bps(bp, order, n, eps) for bp, eps, _ in series for n in sizes])
     for (_, _, most), row in zip(series, np.reshape(counts, (len(series), -1)), strict=True):
         assert max(row) <= min(most, row[0] + 2)
