@@ -3,6 +3,7 @@
 
 #include <quern/kernel.h>
 
+#include "assembly/errors.h"
 #include "basis/tensor_basis.h"
 #include "mesh/points.h"
 
@@ -315,7 +316,7 @@ qn_status fem_bake_off_error(const fem_node_space *space, qn_const_f64_1d compon
                                 &square, QN_HOST, args);
     qn_view_free(space->exec, &copy);
     QN_TRY(status);
-    *error = sqrt(qn_comm_reduce_f64(space->comm, QN_OP_SUM, square));
+    *error = fem_error_from_squares(space->comm, square);
     return QN_OK;
 }
 

@@ -11,11 +11,13 @@ typedef struct {
     fem_node_lattice lattice;
     fem_problem_kind kind;
     qn_const_f64_1d state;
+    qn_box skipped;
 } nodal_error_args, squared_error_args;
 QN_DECLARE_REDUCE(nodal_error, qn_max_f64);
 QN_DECLARE_REDUCE(squared_error, qn_sum_f64);
 
 QN_REDUCE_KERNEL_3D(nodal_error, k, z, y, x, largest, qn_max_f64) {
+    if (qn_box_contains(k->skipped, x, y, z)) return;
     double at[3];
     fem_mesh_point(&k->spec, x, y, z, at);
     const double exact = fem_exact_solution(k->kind, at[0], at[1], at[2]);
@@ -82,6 +84,16 @@ QN_REDUCE_KERNEL_3D(squared_error, k, z, y, x, sum, qn_sum_f64) {
 
 #if QN_PASS_HOST
 
+static qn_status largest_error(const fem_node_space *space, nodal_error_args args, qn_box skipped,
+                               double *error) {
+    double largest = 0;
+    args.skipped = skipped;
+    QN_TRY(qn_reduce_with(space->exec, nodal_error, fem_box_shape(space->lattice.owned), &largest,
+                          QN_HOST, args));
+    *error = qn_comm_reduce_f64(space->comm, QN_OP_MAX, largest);
+    return QN_OK;
+}
+
 qn_status fem_measure_errors(const fem_node_space *space, fem_problem_kind kind,
                              qn_const_f64_1d state, fem_solution_errors *errors) {
     const nodal_error_args args = {.spec = space->layout.spec,
@@ -89,15 +101,19 @@ qn_status fem_measure_errors(const fem_node_space *space, fem_problem_kind kind,
                                    .lattice = space->lattice,
                                    .kind = kind,
                                    .state = state};
-    double largest = 0, square = 0;
-    QN_TRY(qn_reduce_with(space->exec, nodal_error, fem_box_shape(space->lattice.owned), &largest,
-                          QN_HOST, args));
+    double square = 0;
+    QN_TRY(largest_error(space, args, (qn_box){0}, &errors->nodal));
+    QN_TRY(largest_error(space, args, space->lattice.unknown, &errors->boundary));
     QN_TRY(qn_reduce_with(space->exec, squared_error,
                           fem_box_shape(fem_layout_owned_elements(&space->layout)), &square,
                           QN_HOST, args));
-    errors->nodal = qn_comm_reduce_f64(space->comm, QN_OP_MAX, largest);
-    errors->l2 = sqrt(qn_comm_reduce_f64(space->comm, QN_OP_SUM, square));
+    errors->l2 = fem_error_from_squares(space->comm, square);
     return QN_OK;
+}
+
+double fem_error_from_squares(qn_comm *comm, double own) {
+    const double sum = qn_comm_reduce_f64(comm, QN_OP_SUM, own);
+    return sum > 0 ? sqrt(sum) : NAN;
 }
 
 #endif

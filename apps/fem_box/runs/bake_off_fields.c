@@ -34,15 +34,6 @@ QN_KERNEL_3D(set_trial_field, k, z, y, x) {
 }
 
 typedef struct {
-    qn_const_f64_1d a, b;
-} dot_nodes_args;
-QN_DECLARE_REDUCE(dot_nodes, qn_sum_f64);
-
-QN_SIMD_REDUCE_KERNEL(dot_nodes, k, i, sum, qn_sum_f64) {
-    *sum += qn_at(k->a, i) * qn_at(k->b, i);
-}
-
-typedef struct {
     fem_mesh_spec spec;
     fem_node_lattice lattice;
     double weight[FEM_MAX_NODES_1D]; /* Lobatto's */
@@ -76,19 +67,6 @@ qn_status fem_set_field(const fem_node_space *space, fem_trial_field field, qn_f
                      .spec = space->layout.spec, .lattice = space->lattice, .field = field,
                      .key = qn_random_key_for(field.seed, 0, 0), .components = space->components,
                      .component_stride = space->component_stride, .vector = vector);
-}
-
-qn_status fem_dot_components(const fem_node_space *space, qn_const_f64_1d a, qn_const_f64_1d b,
-                             double dots[FEM_MAX_COMPONENTS]) {
-    for (int c = 0; c < FEM_MAX_COMPONENTS; c++) dots[c] = 0;
-    for (int c = 0; c < space->components; c++) {
-        const int64_t first = c * space->component_stride;
-        QN_TRY(qn_reduce(space->exec, dot_nodes,
-                         qn_range(first, first + space->fixture->owned_nodes), &dots[c], .a = a,
-                         .b = b));
-    }
-    qn_comm_reduce(space->comm, QN_OP_SUM, QN_F64, dots, FEM_MAX_COMPONENTS);
-    return QN_OK;
 }
 
 qn_status fem_lumped_norm(const fem_node_space *space, qn_const_f64_1d load, double *norm) {

@@ -2,11 +2,9 @@
 #ifndef FEM_RUNS_BAKE_OFF_FIELDS_H
 #define FEM_RUNS_BAKE_OFF_FIELDS_H
 
-#include "mesh/space.h"
+#include "runs/trials.h"
 
 QN_BEGIN_C
-
-enum { FEM_MAX_COMPONENTS = 3 };
 
 /* The sum of three parts, any of which may be zero. */
 typedef struct {
@@ -18,10 +16,6 @@ typedef struct {
 /* Local. Sets all the used nodes, to values that no numbering or decomposition changes. */
 qn_status fem_set_field(const fem_node_space *space, fem_trial_field field,
                         qn_f64_1d vector) QN_MUST_CHECK;
-
-/* Collective. The dot product of each component over the whole mesh, and zero for absent ones. */
-qn_status fem_dot_components(const fem_node_space *space, qn_const_f64_1d a, qn_const_f64_1d b,
-                             double dots[FEM_MAX_COMPONENTS]) QN_MUST_CHECK;
 
 /* Collective. The largest L2 norm of the functions whose loads are the components of `load`, as
  * the lumped mass matrix gives it. */

@@ -1,6 +1,7 @@
 #include "runs/bake_off_verify.h"
 
 #include <float.h>
+#include <string.h>
 
 #include <quern/reducer.h>
 
@@ -106,17 +107,6 @@ static double error_limit(const fem_run *run, const error_sources *from) {
     return gain * discretisation + fmin(by_residual, 1.1 * poincare * sqrt(energy)) + rounding;
 }
 
-/* A solver that takes wrong steps still has a true residual. CG's is also orthogonal to its
- * solution, until rounding has spoiled that in part. */
-static void check_orthogonality(const fem_run *run, const double *unbalanced,
-                                fem_bake_off_verdict *verdict) {
-    const bool has_moved = run->cg.iterations > 0 && run->step_residual[0] > 0;
-    double worst = 0;
-    for (int c = 0; has_moved && c < run->system.space.components; c++)
-        qn_max_f64_add(&worst, fabs(unbalanced[c] / verdict->work[c]));
-    add_check(verdict, "orthogonality", worst, 0.1);
-}
-
 static qn_status check_error(const fem_run *run, const double *unbalanced,
                              fem_bake_off_verdict *verdict) {
     const fem_node_space *space = &run->system.space;
@@ -167,11 +157,11 @@ qn_status fem_verify_bake_off(const fem_run *run, fem_bake_off_verdict *verdict)
                               (qn_const_f64_1d){0}, &verdict->solution_norm));
     QN_TRY(fem_try_identities(&run->cg, &gaps));
     QN_TRY(check_residual(run, gaps.scale, verdict));
-    double unbalanced[FEM_MAX_COMPONENTS]; /* r . x */
-    QN_TRY(fem_dot_components(space, run->cg.residual.ro, run->cg.solution.ro, unbalanced));
-    QN_TRY(fem_dot_components(space, run->load.ro, run->cg.solution.ro, verdict->work));
-    check_orthogonality(run, unbalanced, verdict);
-    QN_TRY(check_error(run, unbalanced, verdict));
+    fem_step_balance balance;
+    QN_TRY(fem_step_trial(&run->cg, run->load.ro, &balance));
+    memcpy(verdict->work, balance.work, sizeof verdict->work);
+    add_check(verdict, "orthogonality", balance.orthogonality, FEM_ORTHOGONALITY_LIMIT);
+    QN_TRY(check_error(run, balance.unbalanced, verdict));
     check_identities(&run->settings, &gaps, verdict);
     return check_preconditioner(&run->cg, verdict);
 }

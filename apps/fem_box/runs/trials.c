@@ -41,7 +41,40 @@ QN_KERNEL_3D(weigh_lone_nodes, k, z, y, x) {
     qn_at(k->product, i) *= qn_at(k->vector, i) * qn_at(k->weights, i);
 }
 
+typedef struct {
+    qn_const_f64_1d a, b;
+} dot_nodes_args;
+QN_DECLARE_REDUCE(dot_nodes, qn_sum_f64);
+
+QN_SIMD_REDUCE_KERNEL(dot_nodes, k, i, sum, qn_sum_f64) {
+    *sum += qn_at(k->a, i) * qn_at(k->b, i);
+}
+
 #if QN_PASS_HOST
+qn_status fem_dot_components(const fem_node_space *space, qn_const_f64_1d a, qn_const_f64_1d b,
+                             double dots[FEM_MAX_COMPONENTS]) {
+    const int64_t count = space->fixture ? space->fixture->owned_nodes : space->length;
+    for (int c = 0; c < FEM_MAX_COMPONENTS; c++) dots[c] = 0;
+    for (int c = 0; c < space->components; c++) {
+        const int64_t first = c * space->component_stride;
+        QN_TRY(qn_reduce(space->exec, dot_nodes, qn_range(first, first + count), &dots[c], .a = a,
+                         .b = b));
+    }
+    qn_comm_reduce(space->comm, QN_OP_SUM, QN_F64, dots, FEM_MAX_COMPONENTS);
+    return QN_OK;
+}
+
+qn_status fem_step_trial(const fem_cg_solver *cg, qn_const_f64_1d load, fem_step_balance *balance) {
+    const fem_node_space *space = &cg->system->space;
+    const bool has_moved = cg->iterations > 0 && qn_at(cg->history, 0) > 0;
+    QN_TRY(fem_dot_components(space, load, cg->solution.ro, balance->work));
+    QN_TRY(fem_dot_components(space, cg->residual.ro, cg->solution.ro, balance->unbalanced));
+    balance->orthogonality = 0;
+    for (int c = 0; has_moved && c < space->components; c++)
+        qn_max_f64_add(&balance->orthogonality, fabs(balance->unbalanced[c] / balance->work[c]));
+    return QN_OK;
+}
+
 static qn_shape owned_unknowns(const fem_node_space *space) {
     return fem_box_shape(qn_box_intersection(space->lattice.owned, space->lattice.unknown));
 }
@@ -87,6 +120,10 @@ qn_status fem_diagonal_trial(const fem_cg_solver *cg, double *gap) {
     QN_TRY(
         fem_space_distance(space, space->lattice.unknown, cg->product.ro, cg->direction.ro, gap));
     qn_view_free(exec, &dots);
+    double marked = 0;
+    QN_TRY(fem_space_distance(space, space->lattice.unknown, cg->direction.ro, (qn_const_f64_1d){0},
+                              &marked));
+    if (marked == 0 && qn_box_contains(space->lattice.unknown, 1, 1, 1)) *gap = NAN;
     return QN_OK;
 }
 
@@ -122,6 +159,8 @@ qn_status fem_cycle_trial(const fem_cg_solver *cg, qn_f64_1d work, double *left)
     const double energy = host[0] + host[1] + host[2], *removed = host + FEM_ENERGY_TERMS;
     /* On thin meshes the coarse levels overshoot, which CG makes up for. */
     *left = removed[0] >= energy ? 0 : 1 - removed[0] / energy;
+    if (energy == 0 && qn_box_volume(space->lattice.unknown) > 0)
+        *left = NAN; /* nothing was tried */
     /* Sums left over from an earlier cycle would pass for such an overshoot. */
     if (fabs(removed[1] - removed[0]) > 1e-12 * fabs(removed[0])) *left = fmax(*left, 1);
     return QN_OK;

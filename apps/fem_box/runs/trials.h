@@ -7,6 +7,26 @@
 
 QN_BEGIN_C
 
+enum { FEM_MAX_COMPONENTS = 3 };
+
+/* Collective. The dot product of each component over the whole mesh, and zero for absent ones. In
+ * lattice order, one of the vectors must be zero at the ghosts. */
+qn_status fem_dot_components(const fem_node_space *space, qn_const_f64_1d a, qn_const_f64_1d b,
+                             double dots[FEM_MAX_COMPONENTS]) QN_MUST_CHECK;
+
+/* A solver that takes wrong steps still has a true residual. CG's is also orthogonal to its
+ * solution, until rounding has spoiled that in part. */
+typedef struct {
+    double work[FEM_MAX_COMPONENTS];       /* b . x */
+    double unbalanced[FEM_MAX_COMPONENTS]; /* r . x */
+    double orthogonality;                  /* the second over the first, in the worst component */
+} fem_step_balance;
+
+/* Collective. `load` is the one that CG last solved for. */
+qn_status fem_step_trial(const fem_cg_solver *cg, qn_const_f64_1d load,
+                         fem_step_balance *balance) QN_MUST_CHECK;
+#define FEM_ORTHOGONALITY_LIMIT 0.1
+
 /* Collective. How far CG's residual is from one that was found afresh, over the unknown nodes, or
  * from the norm that CG believed it to have. */
 qn_status fem_residual_trial(const fem_cg_solver *cg, qn_const_f64_1d afresh,

@@ -133,6 +133,9 @@ qn_status fem_measure_run(const fem_run *run, fem_run_measures *measures) {
     if (run->system.op.equation.reacts) {
         measures->residual = relative(run, run->step_residual[run->steps]);
     } else {
+        fem_step_balance balance;
+        QN_TRY(fem_step_trial(&run->cg, run->load.ro, &balance));
+        measures->orthogonality = balance.orthogonality;
         QN_TRY(measure_linear_residual(run, measures));
     }
     if (run->settings.precond == FEM_PRECOND_MULTIGRID)
@@ -150,6 +153,7 @@ qn_status fem_measure_run(const fem_run *run, fem_run_measures *measures) {
     QN_TRY(fem_measure_errors(space, run->settings.problem, solution, &errors));
     measures->error = errors.nodal;
     measures->l2_error = errors.l2;
+    measures->boundary_gap = errors.boundary;
     return QN_OK;
 }
 
@@ -199,9 +203,10 @@ int fem_list_checks(const fem_run *run, const fem_run_measures *measures,
     } else {
         checks[count++] =
             (fem_run_check){"residual_gap", measures->residual_gap, relative(run, rounding)};
+        checks[count++] =
+            (fem_run_check){"orthogonality", measures->orthogonality, FEM_ORTHOGONALITY_LIMIT};
     }
-    if (settings->problem == FEM_PROBLEM_MINIFE)
-        checks[count++] = (fem_run_check){"boundary_gap", measures->boundary_gap, 1e-10};
+    checks[count++] = (fem_run_check){"boundary_gap", measures->boundary_gap, 1e-10};
     if (settings->precond == FEM_PRECOND_MULTIGRID)
         checks[count++] =
             (fem_run_check){"cycle_error", measures->cycle_error, fem_cycle_limit(&settings->mesh)};

@@ -15,7 +15,8 @@ typedef struct {
     double reduction;      /* the worst that CG reached */
     double residual;       /* |R| of the final state, by quadrature, over the first */
     double residual_gap;   /* linear problems: between that R and CG's, over the first */
-    double boundary_gap;   /* minife: the same for the rows of the face x = 1 */
+    double orthogonality;  /* linear problems: of CG's residual and solution */
+    double boundary_gap;   /* between the solution and its Dirichlet values */
     double cycle_error;    /* that a V-cycle leaves */
     double diagonal_gap;   /* between Jacobi's weights and the operator */
     double patch_residual; /* of a linear function, on a skewed mesh */
@@ -28,7 +29,7 @@ typedef struct {
     double value, limit;
 } fem_run_check;
 
-enum { FEM_MAX_CHECKS = 6 };
+enum { FEM_MAX_CHECKS = 8 };
 
 /* Collective. It overwrites run->load, and CG's vectors but for solution and residual. */
 qn_status fem_measure_run(const fem_run *run, fem_run_measures *measures) QN_MUST_CHECK;

@@ -66,6 +66,7 @@ def test_a_dropped_halo_fails_the_run(run, case):
     ("fault", "variant", "check"),
     [
         ("idle bake_off_residual", "tuned", "operator_gap"),
+        ("idle bake_off_error", "tuned", "l2_error"),
         ("idle tuned_tensor", "tuned", "operator_gap"),
         ("short store_factors", "tuned", "operator_gap"),
         ("short add_slots", "portable", "symmetry_gap"),
@@ -77,4 +78,20 @@ def test_a_dropped_halo_fails_the_run(run, case):
 def test_a_spoiled_kernel_fails_a_bake_off_run(run, fault, variant, check):
     spoil = {"QUERN_SPOIL": fault}
     result = run("fem_box_spoiled", BAKE_OFF.commands(), "--variant", variant, env=spoil, status=2)
+    assert not result.checks[check].passed
+
+
+@pytest.mark.parametrize(
+    ("case", "fault", "check"),
+    [
+        (STORED, "short cg_jacobi_direction", "orthogonality"),
+        (STORED, "idle lift_values", "boundary_gap"),
+        (STORED, "idle squared_error", "l2_error"),
+        (STORED, "idle mark_lone_nodes", "diagonal_gap"),
+        (CONVERGED, "idle smooth_arch", "cycle_error"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else value.problem,
+)
+def test_a_fault_that_leaves_the_residual_true_has_its_check(run, case, fault, check):
+    result = run("fem_box_spoiled", case.commands(), env={"QUERN_SPOIL": fault}, status=2)
     assert not result.checks[check].passed

@@ -152,3 +152,10 @@ def test_the_decks_take_eps_and_shuffle(run, inputs):
     norms = [float(line.split(",")[1].split()[-1]) for line in result.lines("CG iterations")]
     expected = [model(problem, (6, 4, 4), 1, eps).norm for eps in (1, 0.3) for problem in PROBLEMS]
     assert norms == pytest.approx(expected, rel=1e-8)
+
+
+@pytest.mark.parametrize("problem", ["fenl", "manufactured"])
+def test_shuffle_alone_gives_an_operator_that_takes_it(run, inputs, problem):
+    changes = {"nx": 3, "ny": 2, "nz": 2, "shuffle": "yes"}
+    result = run("fem_box", inputs / f"fem_box/in.{problem}", vars=changes)
+    assert result.lines("Operator")[0].startswith("Operator csr")

@@ -226,36 +226,6 @@ static void test_a_workset_gathers_the_rows_of_its_cells(void **state) {
     fem_fixture_free(exec, &fixture);
 }
 
-/* Each case has an executor of its own, whose peak is then the run's. */
-static void assert_estimate_is_close(fem_settings settings) {
-    settings.cg.most = settings.newton.most = 1;
-    qn_exec *exec = NULL;
-    fem_run run;
-    assert_ok(qn_exec_create(&(qn_exec_options){.backend = QN_BACKEND_SERIAL}, &exec));
-    solve_case(exec, &settings, &run);
-    const double peak = (double)qn_memory_used(exec, QN_DEVICE).peak;
-    const double estimate =
-        fem_needs_of_rank(QN_BACKEND_SERIAL, 1, &settings, &run.system.space.layout).device_bytes;
-    assert_in_range((int64_t)estimate, (int64_t)peak, (int64_t)(1.5 * peak));
-    fem_run_release(exec, &run);
-    qn_exec_destroy(exec);
-}
-
-static void test_the_memory_estimate_is_close_above_the_peak(QN_UNUSED void **state) {
-    for (int c = 0; c < 3 * 3 * FEM_MAX_ORDER; c++) {
-        const int order = 1 + c / 9;
-        assert_estimate_is_close(settings_for(c % 3, c / 3 % 3, order, 36 / order, 22 / order, 14));
-    }
-    for (int c = 0; c < 2 * FEM_MAX_ORDER; c++) {
-        const int order = 1 + c / 2, side = 20 / order;
-        fem_settings settings =
-            settings_for(FEM_PROBLEM_MINIFE, c % 2 ? FEM_OPERATOR_STORED : FEM_OPERATOR_FREE, order,
-                         side, side, side);
-        deform(&settings.mesh, c % 2 ? SKEWED : STRETCHED);
-        assert_estimate_is_close(settings);
-    }
-}
-
 static uint64_t count_event(void *counts, const qn_event *event) {
     ((int *)counts)[event->kind]++;
     return 0;
@@ -266,8 +236,11 @@ static void ignore_end(QN_UNUSED void *counts, QN_UNUSED const qn_event *event,
 
 /* A device can then replay it. Any wait among several ranks is their transport's. */
 static void test_a_later_cycle_neither_allocates_nor_waits(QN_UNUSED void **state) {
-    for (int storage = FEM_OPERATOR_CSR; storage <= FEM_OPERATOR_FREE; storage++) {
-        fem_settings settings = settings_for(FEM_PROBLEM_MINIFE, storage, 1, 10, 8, 4);
+    for (int storage = FEM_OPERATOR_CSR; storage <= FEM_OPERATOR_TENSOR; storage++) {
+        fem_settings settings = storage == FEM_OPERATOR_TENSOR
+                                    ? bake_off_settings(FEM_PROBLEM_BP4, 4, 3, 2, 1)
+                                    : settings_for(FEM_PROBLEM_MINIFE, storage, 1, 10, 8, 4);
+        settings.precond = FEM_PRECOND_MULTIGRID;
         if (storage == FEM_OPERATOR_STORED) deform(&settings.mesh, SKEWED);
         settings.cg.most = 1;
         int counts[QN_EVENT_REGION + 1] = {0};
@@ -318,7 +291,6 @@ int run_part_tests(void) {
         cmocka_unit_test(test_a_workset_gathers_the_rows_of_its_cells),
     };
     const struct CMUnitTest sizes[] = {
-        cmocka_unit_test(test_the_memory_estimate_is_close_above_the_peak),
         cmocka_unit_test(test_a_later_cycle_neither_allocates_nor_waits),
         cmocka_unit_test(test_the_sweeps_make_chebyshev_s_polynomial_stably),
         cmocka_unit_test(test_any_stretching_coarsens_to_two_elements),

@@ -1,4 +1,4 @@
-/* The memory and the work of runs on numbered spaces, as their settings predict them. */
+/* The memory and the work of runs, as their settings predict them. */
 #include "runs/sizes.h"
 #include "runs/work.h"
 #include "tests/cases.h"
@@ -16,7 +16,8 @@ static void assert_estimate(fem_settings settings, fem_precond_kind precond, boo
     const double peak = (double)qn_memory_used(exec, QN_DEVICE).peak;
     const double estimate =
         fem_needs_of_rank(QN_BACKEND_SERIAL, 1, &settings, &run.system.space.layout).device_bytes;
-    assert_in_range((int64_t)estimate, (int64_t)peak, (int64_t)(1.6 * peak));
+    const double most = settings.mesh.numbering == FEM_LEXICOGRAPHIC ? 1.5 : 1.6;
+    assert_in_range((int64_t)estimate, (int64_t)peak, (int64_t)(most * peak));
     fem_run_release(exec, &run);
     qn_exec_destroy(exec);
 }
@@ -38,6 +39,28 @@ static void test_so_is_that_for_the_other_problems(QN_UNUSED void **state) {
         const fem_operator_kind storage = c % 2 ? FEM_OPERATOR_TENSOR : FEM_OPERATOR_CSR;
         assert_estimate(settings_for(c % 3, storage, order, 30 / order, 22 / order, 14), c / 2,
                         c != 1);
+    }
+}
+
+static void test_so_is_that_in_lattice_order(QN_UNUSED void **state) {
+    for (int c = 0; c < 3 * 3 * 2; c++) {
+        const int order = 1 + c / 9;
+        assert_estimate(settings_for(c % 3, c / 3 % 3, order, 36 / order, 22 / order, 14),
+                        FEM_PRECOND_MULTIGRID, false);
+    }
+}
+
+/* Their first coarse levels are nearly as large as they are. */
+static void test_so_is_that_for_stretched_and_skewed_meshes(QN_UNUSED void **state) {
+    const fem_mesh_spec meshes[] = {{.elements = {20, 20, 20}, .order = 1, .bubble = {5.19, -5, 5}},
+                                    {.elements = {10, 10, 10}, .order = 2, .bubble = {4.5, -4, 3}},
+                                    {.elements = {20, 20, 20}, .order = 1, .kershaw = 0.2},
+                                    {.elements = {10, 10, 10}, .order = 2, .kershaw = 0.2}};
+    for (int c = 0; c < 2 * QN_COUNT_OF(meshes); c++) {
+        const fem_operator_kind storage = c % 2 ? FEM_OPERATOR_STORED : FEM_OPERATOR_FREE;
+        fem_settings settings = settings_for(FEM_PROBLEM_MINIFE, storage, 1, 1, 1, 1);
+        settings.mesh = meshes[c / 2];
+        assert_estimate(settings, FEM_PRECOND_MULTIGRID, false);
     }
 }
 
@@ -67,6 +90,8 @@ int run_size_tests(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_the_estimate_for_a_bake_off_is_close_above_the_peak),
         cmocka_unit_test(test_so_is_that_for_the_other_problems),
+        cmocka_unit_test(test_so_is_that_in_lattice_order),
+        cmocka_unit_test(test_so_is_that_for_stretched_and_skewed_meshes),
         cmocka_unit_test(test_a_product_is_modelled_as_ceed_counts_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
