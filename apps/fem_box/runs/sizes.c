@@ -96,15 +96,16 @@ static level_size size_share(const fem_mesh_layout *layout) {
     return size_level(elements, layout->spec.order, layout->gathered < layout->ranks);
 }
 
-/* A transfer's blended lines, and the lists and buffers of its exchange. */
+/* A transfer's blended lines and taps, and the lists and buffers of its exchange. */
 static double transfer_bytes(const fem_mesh_layout *fine, const fem_mesh_layout *coarse,
                              const level_size *size) {
     const double per_node = 2 * WORD + 6 * INDEX;
     const qn_box patch = fem_layout_nodes(coarse, FEM_PATCH);
     const double lines = (double)qn_box_length(patch, 1) * (double)qn_box_length(patch, 2);
-    const double halfway = lines * (double)qn_box_length(fine->used, 0) * WORD;
-    if (coarse->gathered == fine->gathered) return halfway + size->ghosts * per_node;
-    return halfway + fmax(size->nodes, lines * (double)qn_box_length(patch, 0)) * per_node;
+    const double taps = (size_share(fine).edges + size->edges) * 4 * (WORD + INDEX);
+    const double local = lines * (double)qn_box_length(fine->used, 0) * WORD + taps;
+    if (coarse->gathered == fine->gathered) return local + size->ghosts * per_node;
+    return local + fmax(size->nodes, lines * (double)qn_box_length(patch, 0)) * per_node;
 }
 
 static double multigrid_bytes(qn_backend backend, const fem_settings *settings,
