@@ -196,7 +196,8 @@ static double solver_bytes(qn_backend backend, int threads, const fem_settings *
     const double workset = size->elements * 0.4 * (fem_element_node_count(order) + 1) * INDEX;
     double bytes = vectors[settings->precond] * vector + (double)settings->cg.most * WORD;
     if (!fem_is_bake_off(settings->problem)) bytes += vector + workset; /* the state's */
-    if (settings->precond != FEM_PRECOND_MULTIGRID) return bytes;
+    /* A mesh past the limit on indices is refused anyway, and its levels take seconds to find. */
+    if (settings->precond != FEM_PRECOND_MULTIGRID || size->vector > INT32_MAX) return bytes;
     return bytes + (numbered ? p_multigrid_bytes(backend, threads, settings, layout)
                              : multigrid_bytes(backend, settings, layout));
 }
