@@ -114,7 +114,9 @@ def test_back_ends_change_no_residual(run, backend):
 @pytest.mark.parametrize("kernel", ["schwarz_order_3", "schwarz_shared", "p_restrict", "p_prolong"])
 def test_a_spoiled_cycle_fails_the_run(run, kernel):
     deck = deck_of([bps(5, 3, 6, 1)])
-    run("fem_box_spoiled", deck, env={"QUERN_SPOIL": f"idle {kernel}"}, status=2, backend="serial")
+    spoil = {"QUERN_SPOIL": f"idle {kernel}"}
+    result = run("fem_box_spoiled", deck, env=spoil, status=2, backend="serial")
+    assert not result.checks["cycle_error"].passed
 
 
 def test_the_levels_are_known_before_the_solve(run):

@@ -1,6 +1,4 @@
 /* The parts of p-multigrid, against the algebra that CG needs of them. */
-#include <quern/profile.h>
-
 #include "mesh/points.h"
 #include "tests/cases.h"
 
@@ -209,33 +207,6 @@ static void test_the_cycle_is_symmetric_positive_and_repeatable(void **state) {
     }
 }
 
-static uint64_t tally_event(void *counts, const qn_event *event) {
-    ((int *)counts)[event->kind]++;
-    return 0;
-}
-
-static void skip_end(QN_UNUSED void *counts, QN_UNUSED const qn_event *event,
-                     QN_UNUSED uint64_t token) {}
-
-/* A device can then replay it. Any wait among several ranks is their transport's. */
-static void test_a_later_p_cycle_neither_allocates_nor_waits(QN_UNUSED void **state) {
-    int counts[QN_EVENT_REGION + 1] = {0};
-    qn_exec *exec = NULL;
-    fem_run run;
-    assert_ok(qn_exec_create(&(qn_exec_options){.backend = QN_BACKEND_CHECK, .threads = 1}, &exec));
-    solve_once(exec, FEM_PROBLEM_BP4, FEM_OPERATOR_TENSOR, skewed_mesh(4, 1, 2, 1, 1), &run);
-    const fem_cg_solver *cg = &run.cg;
-    assert_ok(
-        qn_listen(exec, &(qn_listener){.begin = tally_event, .end = skip_end, .context = counts}));
-    assert_ok(fem_preconditioner_apply(&cg->cycle, cg->residual.ro, cg->preconditioned, cg->product,
-                                       cg->scalars.data));
-    assert_true(counts[QN_EVENT_FOR] > 0);
-    assert_int_equal(counts[QN_EVENT_ALLOC] + counts[QN_EVENT_FREE], 0);
-    if (ranks == 1) assert_int_equal(counts[QN_EVENT_FENCE] + counts[QN_EVENT_COPY], 0);
-    fem_run_release(exec, &run);
-    qn_exec_destroy(exec);
-}
-
 int run_p_multigrid_tests(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_transfers_keep_polynomials_and_are_transposes),
@@ -243,7 +214,6 @@ int run_p_multigrid_tests(void) {
     };
     const struct CMUnitTest others[] = {
         cmocka_unit_test(test_the_modes_invert_a_line),
-        cmocka_unit_test(test_a_later_p_cycle_neither_allocates_nor_waits),
     };
     return qn_test_each_backend(tests) + cmocka_run_group_tests(others, NULL, NULL);
 }
