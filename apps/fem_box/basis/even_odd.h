@@ -17,7 +17,7 @@ typedef struct {
 
 /* Each `back` is the transpose of the matrix before it. */
 typedef struct {
-    fem_halved_matrix value, value_back, slope, slope_back, derivative, derivative_back;
+    fem_halved_matrix value, value_back, derivative, derivative_back;
 } fem_halved_basis;
 
 /* For a basis of up to 2 FEM_MAX_HALF points. */
@@ -25,8 +25,8 @@ fem_halved_basis fem_halve_basis(const fem_tensor_basis *basis);
 
 /* out = matrix in, where `out` may be `in`. A derivative `flips` even into odd. The counts should
  * be constants, so that the lines stay in registers. */
-QN_INLINE void fem_even_odd(const fem_halved_matrix *matrix, bool flips, int rows, int columns,
-                            const qn_pack *in, qn_pack *out) {
+QN_KERNEL_INLINE void fem_even_odd(const fem_halved_matrix *matrix, bool flips, int rows,
+                                   int columns, const qn_pack *in, qn_pack *out) {
     qn_pack even[FEM_MAX_HALF], odd[FEM_MAX_HALF];
     QN_UNROLL(5)
     for (int j = 0; j < columns / 2; j++) {
@@ -36,17 +36,19 @@ QN_INLINE void fem_even_odd(const fem_halved_matrix *matrix, bool flips, int row
     if (columns % 2) even[columns / 2] = in[columns / 2];
     QN_UNROLL(5)
     for (int i = 0; i < (rows + 1) / 2; i++) {
-        qn_pack of_even = matrix->even[i][0] * even[0], of_odd = matrix->odd[i][0] * odd[0];
-        QN_UNROLL(5)
-        for (int j = 1; j < (columns + 1) / 2; j++) of_even += matrix->even[i][j] * even[j];
+        /* A middle row takes one part alone. Otherwise the even part's sum carries on from the
+         * odd one's, which saves an instruction. */
+        const bool middle = 2 * i + 1 == rows;
+        qn_pack of_odd = matrix->odd[i][0] * odd[0];
         QN_UNROLL(5)
         for (int j = 1; j < columns / 2; j++) of_odd += matrix->odd[i][j] * odd[j];
-        if (2 * i + 1 == rows) {
-            out[i] = flips ? of_odd : of_even;
-        } else {
-            out[i] = of_even + of_odd;
-            out[rows - 1 - i] = flips ? of_odd - of_even : of_even - of_odd;
-        }
+        qn_pack sum = middle ? matrix->even[i][0] * even[0] : of_odd + matrix->even[i][0] * even[0];
+        QN_UNROLL(5)
+        for (int j = 1; j < (columns + 1) / 2; j++) sum += matrix->even[i][j] * even[j];
+        out[i] = middle && flips ? of_odd : sum;
+        if (!middle)
+            out[rows - 1 - i] = flips ? qn_pack_fma(qn_pack_of(2), of_odd, -sum)
+                                      : qn_pack_fma(qn_pack_of(-2), of_odd, sum);
     }
 }
 

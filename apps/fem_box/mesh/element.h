@@ -5,6 +5,12 @@
 
 #include <quern/portable.h>
 
+#ifdef __cplusplus
+#define FEM_CONSTEXPR constexpr
+#else
+#define FEM_CONSTEXPR
+#endif
+
 enum {
     FEM_MAX_TENSOR_ORDER = 8,
     FEM_MAX_ORDER = 2, /* of elements that are assembled, as are the two limits below */
@@ -50,7 +56,7 @@ QN_INLINE int fem_element_step(int order, int place, int axis) {
 
 /* Where on [0, 1] the node is that has so many steps: at the ends, or at a root of the slope of
  * Legendre's polynomial. The table has the positive roots on [-1, 1], from order 3 on. */
-QN_INLINE double fem_lobatto_point(int order, int step) {
+QN_INLINE FEM_CONSTEXPR double fem_lobatto_point(int order, int step) {
     const double roots[FEM_MAX_TENSOR_ORDER - 2][3] = {
         {0.44721359549995793928},
         {0.65465367070797714380},

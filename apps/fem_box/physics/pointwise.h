@@ -88,27 +88,37 @@ typedef struct {
     qn_pack change[2][3];  /* of the first two, up to the top; the third is constant */
 } fem_trilinear_column;
 
-/* The coordinates of the corners, in lexicographic order, lie `stride` doubles apart. */
+/* Turns one coordinate of the corners, in lexicographic order, into the map's coefficients of 1, x,
+ * y, xy, z, xz, yz and xyz. */
+QN_KERNEL_INLINE void fem_trilinear_terms(qn_pack terms[8]) {
+    FEM_FOR_AXES(axis) {
+        QN_UNROLL(8)
+        for (int corner = 0; corner < 8; corner++)
+            if (corner >> axis & 1) terms[corner] -= terms[corner - (1 << axis)];
+    }
+}
+
+/* Fills in that coordinate of the column at (x, y). */
+QN_KERNEL_INLINE void fem_place_column(const qn_pack terms[8], double x, double y, int d,
+                                       fem_trilinear_column *column) {
+    column->tangent[0][d] = terms[1] + y * terms[3];
+    column->tangent[1][d] = terms[2] + x * terms[3];
+    column->change[0][d] = terms[5] + y * terms[7];
+    column->change[1][d] = terms[6] + x * terms[7];
+    column->tangent[2][d] = terms[4] + x * terms[5] + y * column->change[1][d];
+}
+
+/* Both steps, for corners whose coordinates lie `stride` doubles apart. */
 QN_KERNEL_INLINE fem_trilinear_column fem_column_at(const double *corners, int64_t stride, double x,
                                                     double y) {
     fem_trilinear_column column;
     FEM_FOR_AXES(d) {
-        qn_pack along_x[2], along_y[2], position[2];
-        QN_UNROLL(2)
-        for (int top = 0; top < 2; top++) {
-            const double *face = corners + (12 * top + d) * stride;
-            const qn_pack first = qn_pack_load(face), third = qn_pack_load(face + 6 * stride);
-            const qn_pack near = qn_pack_load(face + 3 * stride) - first, side = third - first;
-            const qn_pack twist = qn_pack_load(face + 9 * stride) - third - near;
-            along_x[top] = near + y * twist;
-            along_y[top] = side + x * twist;
-            position[top] = first + x * near + y * along_y[top];
-        }
-        column.tangent[0][d] = along_x[0];
-        column.tangent[1][d] = along_y[0];
-        column.tangent[2][d] = position[1] - position[0];
-        column.change[0][d] = along_x[1] - along_x[0];
-        column.change[1][d] = along_y[1] - along_y[0];
+        qn_pack terms[8];
+        QN_UNROLL(8)
+        for (int corner = 0; corner < 8; corner++)
+            terms[corner] = qn_pack_load(corners + (3 * corner + d) * stride);
+        fem_trilinear_terms(terms);
+        fem_place_column(terms, x, y, d, &column);
     }
     return column;
 }

@@ -75,7 +75,7 @@ static double numbered_vector_bytes(const level_size *size, int components) {
 static double tensor_bytes(qn_backend backend, int threads, fem_tensor_method method,
                            const fem_mesh_spec *spec, int components, const level_size *size) {
     const double bytes = fem_tensor_bytes(method, spec, components, size->elements, size->nodes);
-    if (backend == QN_BACKEND_CUDA) return bytes;
+    if (backend == QN_BACKEND_CUDA) return bytes + fem_gpu_plan_bytes(method, spec, size->elements);
     return bytes + fem_cpu_plan_bytes(spec, components, threads, size->elements, size->nodes);
 }
 

@@ -124,8 +124,9 @@ qn_status fem_geometry_create(fem_tensor_operator *tensor, int batch) {
     QN_TRY(qn_view_create(space->exec, &geometry->nodes, "element maps", flags, batches,
                           3 * (int64_t)nodes, batch));
     if (!method.recomputed)
-        QN_TRY(qn_view_create(space->exec, &geometry->factors, "geometric factors", flags, batches,
-                              tensor->basis.points * geometry->plane_step));
+        QN_TRY(qn_view_create(
+            space->exec, &geometry->factors, "geometric factors", flags, batches,
+            qn_round_up(tensor->basis.points * geometry->plane_step, FEM_BATCH_UNIT)));
 
     gather_map_nodes_args args = {.element_nodes = fixture->element_nodes.ro,
                                   .coordinates = fixture->coordinates.ro,

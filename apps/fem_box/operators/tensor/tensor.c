@@ -7,8 +7,17 @@ fem_integral fem_integral_of(fem_problem_kind kind) {
     return kind == FEM_PROBLEM_FENL ? FEM_LEAN_REACTION : FEM_LEAN_DIFFUSION;
 }
 
+#if QN_HAVE_CUDA
 static bool is_tuned_for_gpu(const fem_tensor_operator *tensor) {
     return tensor->data.method.tuned && qn_exec_backend(tensor->space->exec) == QN_BACKEND_CUDA;
+}
+#endif
+
+static qn_status make_plan(fem_tensor_operator *tensor) {
+#if QN_HAVE_CUDA
+    if (is_tuned_for_gpu(tensor)) return fem_gpu_plan_create(tensor, &tensor->gpu);
+#endif
+    return fem_cpu_plan_create(tensor, &tensor->cpu);
 }
 
 qn_status fem_tensor_create(const fem_node_space *space, fem_tensor_method method,
@@ -34,8 +43,7 @@ qn_status fem_tensor_create(const fem_node_space *space, fem_tensor_method metho
     QN_TRY(fem_geometry_create(tensor, batch));
     QN_TRY(qn_view_create(exec, &tensor->energies, "element energies", QN_DEVICE,
                           tensor->data.geometry.nodes.extent[0]));
-    if (method.tuned && !is_tuned_for_gpu(tensor))
-        QN_TRY(fem_cpu_plan_create(tensor, &tensor->cpu));
+    if (method.tuned) QN_TRY(make_plan(tensor));
     return fem_tensor_linearise(tensor, (qn_const_f64_1d){0});
 }
 
@@ -43,6 +51,9 @@ void fem_tensor_free(fem_tensor_operator *tensor) {
     if (!tensor->space) return;
     qn_exec *exec = tensor->space->exec;
     fem_cpu_plan_free(exec, tensor->cpu);
+    qn_view_free(exec, &tensor->gpu.entries);
+    qn_view_free(exec, &tensor->gpu.schedule);
+    qn_view_free(exec, &tensor->gpu.energies);
     fem_restriction_free(exec, &tensor->data.restriction);
     qn_view_free(exec, &tensor->data.geometry.nodes);
     qn_view_free(exec, &tensor->data.geometry.factors);
@@ -77,4 +88,10 @@ double fem_tensor_bytes(fem_tensor_method method, const fem_mesh_spec *spec, int
                              : (places - inner) * nodes / pow(spec->order, 3);
     return elements * ((factors + map + 1) * sizeof(double) + places * sizeof(uint32_t)) +
            components * slots * sizeof(double);
+}
+
+double fem_gpu_plan_bytes(fem_tensor_method method, const fem_mesh_spec *spec, double elements) {
+    const double largest_batch = 64, energies_and_schedule = 1e5;
+    return (elements + largest_batch) * fem_element_node_count(spec->order) * sizeof(uint32_t) +
+           fem_tensor_bytes(method, spec, 0, largest_batch, 0) + energies_and_schedule;
 }

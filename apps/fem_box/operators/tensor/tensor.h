@@ -31,7 +31,7 @@ typedef enum {
 
 fem_integral fem_integral_of(fem_problem_kind kind);
 
-static inline fem_quadrature_rule fem_rule_of(fem_integral integral) {
+static inline FEM_CONSTEXPR fem_quadrature_rule fem_rule_of(fem_integral integral) {
     return integral == FEM_COLLOCATED_DIFFUSION ? FEM_LOBATTO : FEM_GAUSS;
 }
 
@@ -53,6 +53,9 @@ typedef struct {
     int64_t element_step, point_step, plane_step, factor_step;
 } fem_element_geometry;
 
+/* Each batch's factors start on a GPU's cache line. */
+enum { FEM_BATCH_UNIT = 16 };
+
 /* What kernels need of an operator. */
 typedef struct {
     fem_tensor_method method;
@@ -64,6 +67,17 @@ typedef struct {
 
 typedef struct fem_cpu_plan fem_cpu_plan;
 
+/* How the tuned GPU form's threads share out a batch. */
+typedef struct {
+    int threads;
+    int64_t blocks;
+    qn_u32_2d entries; /* (batch, the restriction's entries in the threads' order) */
+    /* Places in shared memory: each thread's line along x and then along y, or -1 for none; and
+     * then each entry's node. */
+    qn_i16_1d schedule;
+    qn_f64_1d energies; /* one for each warp */
+} fem_gpu_plan;
+
 /* All zeros is an empty operator. */
 typedef struct {
     const fem_node_space *space;
@@ -73,6 +87,7 @@ typedef struct {
     qn_u8_1d basis_copy;
     qn_f64_1d energies; /* one for each batch */
     fem_cpu_plan *cpu;  /* of the tuned CPU form */
+    fem_gpu_plan gpu;
 } fem_tensor_operator;
 
 /* Local. Borrows a numbered space, whose fixture has its tables during this call. Mass with a
@@ -103,6 +118,9 @@ qn_status fem_tensor_diagonal(const fem_tensor_operator *tensor, qn_f64_1d diago
 double fem_tensor_bytes(fem_tensor_method method, const fem_mesh_spec *spec, int components,
                         double elements, double nodes);
 
+/* What the tuned GPU form adds to that, with the last batch's filling. */
+double fem_gpu_plan_bytes(fem_tensor_method method, const fem_mesh_spec *spec, double elements);
+
 /* ---- For tensor.c: each form's sums over this rank's elements. All are local. ---- */
 
 typedef qn_status fem_tensor_form(const fem_tensor_operator *tensor, fem_tensor_product product);
@@ -120,6 +138,9 @@ void fem_cpu_plan_free(qn_exec *exec, fem_cpu_plan *plan);
 
 /* The batch that the tuned GPU form needs. */
 int fem_gpu_batch(fem_tensor_method method, int order);
+
+/* The caller frees the plan's views, even after a failure. */
+qn_status fem_gpu_plan_create(const fem_tensor_operator *tensor, fem_gpu_plan *plan) QN_MUST_CHECK;
 
 QN_END_C
 
