@@ -30,6 +30,17 @@ void solve_case(qn_exec *exec, const fem_settings *settings, fem_run *run) {
     assert_ok(fem_solve_problem(run, &clock));
 }
 
+double dot_over_ranks(qn_exec *exec, qn_f64_1d a, qn_f64_1d b) {
+    qn_f64_1d host_a, host_b;
+    assert_ok(qn_view_mirror_copy(exec, &host_a, a, QN_HOST));
+    assert_ok(qn_view_mirror_copy(exec, &host_b, b, QN_HOST));
+    double sum = 0;
+    for (int64_t i = 0; i < a.extent[0]; i++) sum += qn_at(host_a, i) * qn_at(host_b, i);
+    qn_view_free(exec, &host_a);
+    qn_view_free(exec, &host_b);
+    return qn_comm_reduce_f64(world, QN_OP_SUM, sum);
+}
+
 void nudge_f64(qn_exec *exec, double *at, double by) {
     double value = 0;
     assert_ok(qn_copy_bytes(exec, &value, QN_HOST, at, QN_DEVICE, sizeof value));

@@ -15,6 +15,9 @@ fem_settings bake_off_settings(fem_problem_kind problem, int order, int64_t nx, 
 /* Collective. The caller releases the run. */
 void solve_case(qn_exec *exec, const fem_settings *settings, fem_run *run);
 
+/* Collective. One of the two has zero ghosts. */
+double dot_over_ranks(qn_exec *exec, qn_f64_1d a, qn_f64_1d b);
+
 /* Adds to one value in device memory. */
 void nudge_f64(qn_exec *exec, double *at, double by);
 void nudge_i32(qn_exec *exec, int32_t *at, int32_t by);

@@ -23,17 +23,6 @@ static void fill_with_noise(const fem_node_space *space, int64_t seed, qn_f64_1d
     qn_view_free(space->exec, &host);
 }
 
-static double dot(qn_exec *exec, qn_f64_1d a, qn_f64_1d b) {
-    qn_f64_1d host_a, host_b;
-    assert_ok(qn_view_mirror_copy(exec, &host_a, a, QN_HOST));
-    assert_ok(qn_view_mirror_copy(exec, &host_b, b, QN_HOST));
-    double sum = 0;
-    for (int64_t i = 0; i < a.extent[0]; i++) sum += qn_at(host_a, i) * qn_at(host_b, i);
-    qn_view_free(exec, &host_a);
-    qn_view_free(exec, &host_b);
-    return qn_comm_reduce_f64(world, QN_OP_SUM, sum);
-}
-
 /* The patch test: on any mesh, a linear field leaves no residual but that of the source. */
 static void test_skewed_elements_pass_the_patch_test(void **state) {
     qn_exec *exec = *state;
@@ -70,7 +59,7 @@ static void test_skewed_elements_pass_the_patch_test(void **state) {
         assert_ok(
             fem_space_distance(space, space->lattice.owned, run.load.ro, run.cg.residual.ro, &gap));
         assert_true(gap < 1e-13);
-        assert_true(dot(exec, run.load, run.load) > 1e-3);
+        assert_true(dot_over_ranks(exec, run.load, run.load) > 1e-3);
         fem_run_release(exec, &run);
     }
 }
@@ -109,7 +98,7 @@ static void test_tuned_csr_takes_any_sorted_rows(void **state) {
     assert_ok(
         fem_space_distance(space, space->lattice.owned, run.load.ro, run.cg.product.ro, &gap));
     assert_true(gap < 1e-12);
-    assert_true(dot(exec, run.load, run.load) > 100);
+    assert_true(dot_over_ranks(exec, run.load, run.load) > 100);
     fem_run_release(exec, &run);
 }
 
@@ -141,10 +130,10 @@ static void test_the_cycle_is_symmetric_and_positive(void **state) {
                                            cg->scalars.data));
         assert_ok(fem_preconditioner_apply(&cg->cycle, run.load.ro, cg->direction, cg->product,
                                            cg->scalars.data));
-        const double own = dot(exec, run.state, cg->solution);
+        const double own = dot_over_ranks(exec, run.state, cg->solution);
         assert_true(own > 0);
-        assert_true(fabs(dot(exec, run.load, cg->solution) - dot(exec, run.state, cg->direction)) <
-                    1e-13 * own);
+        assert_true(fabs(dot_over_ranks(exec, run.load, cg->solution) -
+                         dot_over_ranks(exec, run.state, cg->direction)) < 1e-13 * own);
         fem_run_release(exec, &run);
     }
 }
