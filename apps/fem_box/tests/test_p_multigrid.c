@@ -41,18 +41,6 @@ static qn_f64_1d vector_of(const fem_node_space *space, node_field *field, int p
     return vector;
 }
 
-/* One of the two has zero ghosts. */
-static double inner(qn_exec *exec, qn_f64_1d a, qn_f64_1d b) {
-    qn_f64_1d host_a, host_b;
-    assert_ok(qn_view_mirror_copy(exec, &host_a, a, QN_HOST));
-    assert_ok(qn_view_mirror_copy(exec, &host_b, b, QN_HOST));
-    double sum = 0;
-    for (int64_t i = 0; i < a.extent[0]; i++) sum += qn_at(host_a, i) * qn_at(host_b, i);
-    qn_view_free(exec, &host_a);
-    qn_view_free(exec, &host_b);
-    return qn_comm_reduce_f64(world, QN_OP_SUM, sum);
-}
-
 static void free_vectors(qn_exec *exec, qn_f64_1d *vectors, int count) {
     for (int v = 0; v < count; v++) qn_view_free(exec, &vectors[v]);
 }
@@ -119,7 +107,7 @@ static void check_polynomials(qn_exec *exec, const fem_p_transfer *transfer) {
     assert_ok(qn_view_fill(exec, v[2], 0));
     assert_ok(fem_p_prolong(transfer, v[0], v[2]));
     assert_ok(fem_space_distance(fine, fine->lattice.owned, v[1].ro, v[2].ro, &gap));
-    assert_true(gap < 1e-14 * sqrt(inner(exec, v[1], v[1])));
+    assert_true(gap < 1e-14 * sqrt(dot_over_ranks(exec, v[1], v[1])));
     free_vectors(exec, v, QN_COUNT_OF(v));
 }
 
@@ -134,11 +122,12 @@ static void check_transposes(qn_exec *exec, const fem_p_transfer *transfer) {
         v[n] = vector_of(n < U ? fine : coarse, rough, 1000 * (n == SUM ? START : n));
     assert_ok(fem_p_restrict(transfer, v[LOAD].ro, v[PRODUCT].ro, v[DOWN]));
     assert_ok(fem_p_prolong(transfer, v[U], v[SUM]));
-    const double below = inner(exec, v[DOWN], v[U]);
-    const double above = inner(exec, v[LOAD], v[SUM]) - inner(exec, v[LOAD], v[START]) -
-                         inner(exec, v[PRODUCT], v[SUM]) + inner(exec, v[PRODUCT], v[START]);
+    const double below = dot_over_ranks(exec, v[DOWN], v[U]);
+    const double above =
+        dot_over_ranks(exec, v[LOAD], v[SUM]) - dot_over_ranks(exec, v[LOAD], v[START]) -
+        dot_over_ranks(exec, v[PRODUCT], v[SUM]) + dot_over_ranks(exec, v[PRODUCT], v[START]);
     assert_true(fabs(below) > 1e-3);
-    assert_true(fabs(above - below) < 1e-14 * inner(exec, v[LOAD], v[LOAD]));
+    assert_true(fabs(above - below) < 1e-14 * dot_over_ranks(exec, v[LOAD], v[LOAD]));
     free_vectors(exec, v, VECTORS);
 }
 
@@ -197,11 +186,12 @@ static void test_the_cycle_is_symmetric_positive_and_repeatable(void **state) {
                                                cg->product, cg->scalars.data));
         double dot = 0;
         assert_ok(qn_copy_bytes(exec, &dot, QN_HOST, cg->scalars.data, QN_DEVICE, sizeof dot));
-        const double own = inner(exec, v[U], v[OF_U]);
+        const double own = dot_over_ranks(exec, v[U], v[OF_U]);
         assert_true(own > 0);
         assert_true(fabs(qn_comm_reduce_f64(world, QN_OP_SUM, dot) - own) < 1e-13 * own);
-        assert_true(fabs(inner(exec, v[V], v[OF_U]) - inner(exec, v[U], v[OF_V])) < 1e-13 * own);
-        assert_true(inner(exec, v[V], v[AGAIN]) == inner(exec, v[V], v[OF_U]));
+        assert_true(fabs(dot_over_ranks(exec, v[V], v[OF_U]) -
+                         dot_over_ranks(exec, v[U], v[OF_V])) < 1e-13 * own);
+        assert_true(dot_over_ranks(exec, v[V], v[AGAIN]) == dot_over_ranks(exec, v[V], v[OF_U]));
         free_vectors(exec, v, VECTORS);
         fem_run_release(exec, &run);
     }
