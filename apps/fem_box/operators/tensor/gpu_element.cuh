@@ -5,10 +5,9 @@
 #ifndef FEM_OPERATORS_TENSOR_GPU_ELEMENT_CUH
 #define FEM_OPERATORS_TENSOR_GPU_ELEMENT_CUH
 
-#include <cuda_pipeline.h>
-
 #include "operators/tensor/gpu_lines.cuh"
 #include "operators/tensor/gpu_plan.cuh"
+#include "operators/tensor/gpu_stage.cuh"
 
 template <fem_integral INTEGRAL, int ORDER, bool RECOMPUTED>
 struct fem_gpu_elements {
@@ -18,7 +17,6 @@ struct fem_gpu_elements {
     static constexpr fem_gpu_shape SHAPE = fem_gpu_shape_of(INTEGRAL, ORDER, RECOMPUTED);
     static constexpr int BATCH = SHAPE.batch, THREADS = SHAPE.threads, BLOCKS = SHAPE.blocks;
     static constexpr int COLUMNS = BATCH * Q * Q, FACTORS = FEM_FACTORS(INTEGRAL);
-    static constexpr bool STAGED = SHAPE.staged;
 
     static constexpr int aligned(int doubles) {
         return (doubles + FEM_BATCH_UNIT - 1) / FEM_BATCH_UNIT * FEM_BATCH_UNIT;
@@ -27,7 +25,7 @@ struct fem_gpu_elements {
     /* Shared memory has the cubes of values, those of slopes along x and y, and the geometry. */
     static constexpr int X = BATCH * SHAPE.cube, Y = 2 * X, STAGE = aligned(DIFFUSES ? 3 * X : X);
     static constexpr int GEOMETRY = RECOMPUTED ? 24 * BATCH : aligned(FACTORS * Q * COLUMNS);
-    static constexpr int SHARED = STAGE + STAGED * GEOMETRY;
+    static constexpr int SHARED = STAGE + fem_gpu_stage<GEOMETRY, THREADS>::DOUBLES;
 
     template <int STEP>
     using lines = fem_gpu_lines<fem_rule_of(INTEGRAL), P, Q, STEP>;
@@ -37,11 +35,11 @@ struct fem_gpu_elements {
     const int thread = threadIdx.x;
     int line_x, line_y;
     double point_x, point_y, weight; /* of this thread's column */
-    const double *geometry;          /* the next batch's, until its points are done */
+    fem_gpu_stage<GEOMETRY, THREADS> geometry;
 
     __device__ fem_gpu_elements(const fem_tensor_basis *basis, const int16_t *schedule,
                                 double *memory)
-        : shared(memory) {
+        : shared(memory), geometry(memory + STAGE) {
         const int x = thread % Q, y = thread / Q % Q;
         line_x = __ldg(schedule + thread);
         line_y = __ldg(schedule + THREADS + thread);
@@ -52,15 +50,8 @@ struct fem_gpu_elements {
 
     /* Starts a batch's geometry on its way, once the last one's has been used. */
     __device__ void request_geometry(const fem_element_geometry &all, unsigned batch) {
-        geometry = (RECOMPUTED ? all.nodes.data : all.factors.data) + (int64_t)batch * GEOMETRY;
-        if (!STAGED) return;
-        const double2 *from = (const double2 *)geometry + thread;
-        double2 *to = (double2 *)(shared + STAGE) + thread;
-#pragma unroll
-        for (int pair = 0; pair < GEOMETRY / 2; pair += THREADS)
-            if (pair + THREADS <= GEOMETRY / 2 || pair + thread < GEOMETRY / 2)
-                __pipeline_memcpy_async(to + pair, from + pair, sizeof *to);
-        __pipeline_commit();
+        geometry.request((RECOMPUTED ? all.nodes.data : all.factors.data) +
+                         (int64_t)batch * GEOMETRY);
     }
 
     /* The last threads do this, since they have the fewest lines. */
@@ -68,20 +59,17 @@ struct fem_gpu_elements {
         const int coordinate = THREADS - 1 - thread;
         if (coordinate >= 3 * BATCH) return;
         double terms[8];
-        fem_load_line<8, 3 * BATCH>(shared + STAGE + coordinate, terms);
+        fem_load_line<8, 3 * BATCH>(geometry.data + coordinate, terms);
         fem_trilinear_terms(terms);
-        fem_store_line<8, 3 * BATCH>(shared + STAGE + coordinate, terms);
+        fem_store_line<8, 3 * BATCH>(geometry.data + coordinate, terms);
     }
 
     __device__ double factor(int z, int f) const {
-        const int at = (z * FACTORS + f) * COLUMNS;
-        return STAGED ? shared[STAGE + thread + at] : __ldcs(geometry + thread + at);
+        return geometry.data[(z * FACTORS + f) * COLUMNS + thread];
     }
 
     /* The element of the batch that this thread's column is in. */
-    __device__ int element() const {
-        return thread / (Q * Q);
-    }
+    __device__ int element() const { return thread / (Q * Q); }
 
     /* Gives the column's energy. */
     __device__ double act_at_points(double values[Q], double slopes[3][Q]) const {
@@ -90,7 +78,7 @@ struct fem_gpu_elements {
 #pragma unroll
         for (int d = 0; d < 3 * RECOMPUTED; d++) {
             double terms[8];
-            fem_load_line<8, 3 * BATCH>(shared + STAGE + d * BATCH + element(), terms);
+            fem_load_line<8, 3 * BATCH>(geometry.data + d * BATCH + element(), terms);
             fem_place_column(terms, point_x, point_y, d, &column);
         }
         double energy = 0;
@@ -152,14 +140,14 @@ struct fem_gpu_elements {
 
     /* From the nodes, which the threads have just written, through the points. Gives this thread's
      * energy. The geometry is `fresh` the first time that it is used. */
-    __device__ double forth(bool fresh) const {
-        if (RECOMPUTED && fresh) __pipeline_wait_prior(0);
+    __device__ double forth(bool fresh) {
+        if (RECOMPUTED && fresh) geometry.await();
         __syncthreads();
         if (RECOMPUTED && fresh) find_trilinear_terms();
         along_x<false>();
         if (!COLLOCATED) __syncthreads();
         along_y<false>();
-        if (STAGED && !RECOMPUTED && fresh) __pipeline_wait_prior(0);
+        if (!RECOMPUTED && fresh) geometry.await();
         __syncthreads();
         const double energy = along_z();
         __syncthreads();

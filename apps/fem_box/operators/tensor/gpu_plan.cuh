@@ -7,7 +7,6 @@
 struct fem_gpu_shape {
     int batch, threads;
     int blocks;      /* that a multiprocessor should hold, which limits the registers */
-    bool staged;     /* the geometry comes ahead of time, into shared memory */
     int plane, cube; /* strides; a line along x has one double for each point */
 };
 
@@ -16,18 +15,20 @@ enum { FEM_BANKS = 16 };
 
 __host__ __device__ constexpr fem_gpu_shape fem_gpu_shape_of(fem_integral integral, int order,
                                                              bool recomputed) {
-    /* By the points along an axis: elements that nearly fill a few warps with their columns. */
-    constexpr int batches[] = {0, 0, 32, 14, 8, 5, 4, 3, 2, 1, 1};
-    constexpr int file_registers = 65536, registers = 128;
+    /* By the points along an axis: elements that nearly fill a few warps with their columns. The
+     * second row is for diffusion's stored factors, which with the cubes stay under 99 kB. */
+    constexpr int batches[2][11] = {{0, 0, 32, 14, 4, 5, 7, 3, 2, 1, 1},
+                                    {0, 0, 64, 28, 4, 10, 4, 3, 2, 1, 1}};
     const int points = FEM_POINTS_1D(integral, order), columns = points * points;
-    const int batch = batches[points], plane = columns | 1;
-    /* A thread can hold all the factors of a short column in its registers. */
-    const bool staged = recomputed || integral == FEM_MASS || points > 5;
+    const int batch = batches[FEM_HAS_DIFFUSION(integral) && !recomputed][points],
+              plane = columns | 1;
+    const int file_registers = 65536;
+    const int registers = recomputed && FEM_HAS_DIFFUSION(integral) && points >= 8 ? 168 : 128;
     /* The columns of one element then carry on in the banks where the last one's ended. */
     int cube = (order + 1) * plane;
     while (batch > 1 && (cube - columns) % FEM_BANKS != 0) cube++;
     const int threads = (batch * columns + 31) / 32 * 32;
-    return {batch, threads, file_registers / (threads * registers), staged, plane, cube};
+    return {batch, threads, file_registers / (threads * registers), plane, cube};
 }
 
 /* How many blocks of an operator's kernel the GPU runs at once. */
