@@ -80,13 +80,17 @@ typedef struct {
     qn_f64_1d load, diagonal;
 } workset_args;
 
-typedef workset_args assemble_hex8_args, assemble_hex27_args;
+typedef workset_args assemble_hex8_args, assemble_hex27_args, assemble_numbered_hex8_args,
+    assemble_numbered_hex27_args;
 QN_DECLARE_KERNEL(assemble_hex8);
 QN_DECLARE_KERNEL(assemble_hex27);
+QN_DECLARE_KERNEL(assemble_numbered_hex8);
+QN_DECLARE_KERNEL(assemble_numbered_hex27);
 
 /* Where an element's first node is in the lattice, and the element in the workset. */
 typedef struct {
     int64_t grid[3], index, cell;
+    bool numbered; /* the vectors; a constant in each kernel */
 } element_site;
 
 QN_KERNEL_INLINE int64_t node_index(int order, const workset_args *k, const element_site *site,
@@ -96,19 +100,10 @@ QN_KERNEL_INLINE int64_t node_index(int order, const workset_args *k, const elem
            k->lattice.plane * fem_lexicographic_step(order, a, 2);
 }
 
-QN_KERNEL_INLINE bool is_numbered(const workset_args *k) {
-    return k->lattice.ids.extent[0] > 0;
-}
-
-/* Where the element's nodes are in a vector of either kind. */
-QN_KERNEL_INLINE void find_rows(int order, const workset_args *k, const element_site *site,
-                                int64_t rows[FEM_MAX_ELEMENT_NODES]) {
-    const int nodes = fem_element_node_count(order);
-    if (is_numbered(k)) {
-        FEM_EACH_FROM(a, 0, nodes) rows[a] = qn_at(k->cell_nodes, site->cell, k->place_of[a]);
-    } else {
-        FEM_EACH_FROM(a, 0, nodes) rows[a] = node_index(order, k, site, a);
-    }
+/* Where one of the element's nodes is in a vector of either kind. */
+QN_KERNEL_INLINE int64_t row_of(int order, const workset_args *k, const element_site *site, int a) {
+    return site->numbered ? qn_at(k->cell_nodes, site->cell, k->place_of[a])
+                          : node_index(order, k, site, a);
 }
 
 /* Lanes from `count` on repeat the last element, so that they compute nothing harmful. */
@@ -130,10 +125,8 @@ QN_KERNEL_INLINE void gather(int order, const workset_args *k, int64_t slot, int
     batch->has_state = false;
     if (k->state.extent[0] > 0) {
         for (int lane = 0; lane < QN_PACK; lane++) {
-            int64_t rows[FEM_MAX_ELEMENT_NODES];
-            find_rows(order, k, &sites[lane], rows);
             FEM_EACH_FROM(a, 0, nodes) {
-                const double value = qn_at(k->state, rows[a]);
+                const double value = qn_at(k->state, row_of(order, k, &sites[lane], a));
                 qn_pack_lane(batch->state[a], lane) = value;
                 batch->has_state |= value != 0;
             }
@@ -200,9 +193,11 @@ QN_KERNEL_INLINE void scatter_to_csr(int order, const workset_args *k, const ele
 }
 
 /* In a numbered space it takes one. A row's bisections go in step, so that their loads overlap. */
-QN_KERNEL_INLINE void scatter_by_search(int order, const workset_args *k, const int64_t *rows,
+QN_KERNEL_INLINE void scatter_by_search(int order, const workset_args *k, const element_site *site,
                                         int lane, const fem_element_batch *batch) {
     const int nodes = fem_element_node_count(order);
+    int32_t rows[FEM_MAX_ELEMENT_NODES];
+    FEM_EACH_FROM(a, 0, nodes) rows[a] = qn_at(k->cell_nodes, site->cell, k->place_of[a]);
     FEM_EACH_FROM(a, 0, nodes) {
         const int64_t first = qn_at(k->csr.offsets, rows[a]);
         int32_t left = (int32_t)(qn_at(k->csr.offsets, rows[a] + 1) - first);
@@ -246,22 +241,20 @@ QN_KERNEL_INLINE void scatter(int order, const workset_args *k, const element_si
     const int nodes = fem_element_node_count(order);
     if (!box_holds_element(order, k->lattice.unknown, site))
         drop_dirichlet_nodes(order, k, site, lane, batch);
-    int64_t rows[FEM_MAX_ELEMENT_NODES];
-    find_rows(order, k, site, rows);
     if (k->load.extent[0] > 0) {
         FEM_EACH_FROM(a, 0, nodes) {
-            qn_at(k->load, rows[a]) += qn_pack_lane(batch->load[a], lane);
+            qn_at(k->load, row_of(order, k, site, a)) += qn_pack_lane(batch->load[a], lane);
         }
     }
     if (k->diagonal.extent[0] > 0) {
         FEM_EACH_FROM(a, 0, nodes) {
-            qn_at(k->diagonal, rows[a]) +=
+            qn_at(k->diagonal, row_of(order, k, site, a)) +=
                 qn_pack_lane(batch->matrix[fem_triangle_entry(nodes, a, a)], lane);
         }
     }
     if (k->wanted != FEM_WANT_MATRIX) return;
-    if (is_numbered(k)) {
-        scatter_by_search(order, k, rows, lane, batch);
+    if (site->numbered) {
+        scatter_by_search(order, k, site, lane, batch);
     } else if (k->form == FEM_FORM_CSR) {
         scatter_to_csr(order, k, site, lane, batch);
     } else {
@@ -269,13 +262,14 @@ QN_KERNEL_INLINE void scatter(int order, const workset_args *k, const element_si
     }
 }
 
-QN_KERNEL_INLINE void assemble_tile(int order, const workset_args *k, int64_t tile) {
+QN_KERNEL_INLINE void assemble_tile(int order, bool numbered, const workset_args *k, int64_t tile) {
     const int64_t end = (tile + 1) * k->slots;
     for (int64_t slot = tile * k->slots; slot < end; slot += QN_PACK) {
         int count = (int)QN_MIN(end - slot, (int64_t)QN_PACK);
         while (count > 0 && qn_at(k->cells, slot + count - 1) < 0) count--;
         if (count == 0) return;
         element_site sites[QN_PACK];
+        QN_EACH_LANE(lane) sites[lane].numbered = numbered;
         fem_element_batch batch;
         gather(order, k, slot, count, sites, &batch);
         fem_integrate(fem_element_node_count(order), k->equation, k->wanted, k->shapes.data,
@@ -285,11 +279,19 @@ QN_KERNEL_INLINE void assemble_tile(int order, const workset_args *k, int64_t ti
 }
 
 QN_KERNEL(assemble_hex8, k, tile) {
-    assemble_tile(1, k, tile);
+    assemble_tile(1, false, k, tile);
 }
 
 QN_KERNEL(assemble_hex27, k, tile) {
-    assemble_tile(2, k, tile);
+    assemble_tile(2, false, k, tile);
+}
+
+QN_KERNEL(assemble_numbered_hex8, k, tile) {
+    assemble_tile(1, true, k, tile);
+}
+
+QN_KERNEL(assemble_numbered_hex27, k, tile) {
+    assemble_tile(2, true, k, tile);
 }
 
 #if QN_PASS_HOST
@@ -340,6 +342,17 @@ typedef struct {
     qn_i32_2d cell_nodes;
 } workset_buffers;
 
+static qn_status launch_workset(const fem_node_space *space, qn_shape tiles,
+                                const workset_args *args) {
+    qn_exec *exec = space->exec;
+    const bool linear = space->lattice.order == 1;
+    if (space->fixture)
+        return linear ? qn_launch_with(exec, assemble_numbered_hex8, tiles, *args)
+                      : qn_launch_with(exec, assemble_numbered_hex27, tiles, *args);
+    return linear ? qn_launch_with(exec, assemble_hex8, tiles, *args)
+                  : qn_launch_with(exec, assemble_hex27, tiles, *args);
+}
+
 static qn_status assemble_worksets(const fem_box_fixture *fixture, const fem_assembly_job *job,
                                    workset_buffers *buffers) {
     const fem_node_space *space = job->op->space;
@@ -367,9 +380,7 @@ static qn_status assemble_worksets(const fem_box_fixture *fixture, const fem_ass
         QN_TRY(qn_launch(exec, list_cells, fem_box_shape(set.tiles), .set = set, .cells = cells));
         QN_TRY(fem_fixture_gather(exec, fixture, cells.ro, buffers->cell_nodes));
         args.cells = cells.ro;
-        const qn_shape shape = qn_uneven(qn_range(0, tiles));
-        QN_TRY(order == 1 ? qn_launch_with(exec, assemble_hex8, shape, args)
-                          : qn_launch_with(exec, assemble_hex27, shape, args));
+        QN_TRY(launch_workset(space, qn_uneven(qn_range(0, tiles)), &args));
     }
     return QN_OK;
 }

@@ -12,7 +12,7 @@ Array = NDArray[np.float64]
 
 def lobatto(count: int) -> tuple[Array, Array]:
     top = legendre.Legendre.basis(count - 1)
-    points = np.concatenate([[-1], top.deriv().roots(), [1]])
+    points = np.concatenate([[-1], top.deriv().roots().real, [1]])
     return points, 2 / (count * (count - 1) * top(points) ** 2)
 
 

@@ -55,7 +55,7 @@ def assert_vtk_draws_the_nodal_solution(result, size, order):
     nodal = result.dataset("/solution")
     assert nodal.shape == field.shape
     nodal = nodal.reshape(*(order * n + 1 for n in size[::-1]), *nodal.shape[1:])
-    lobatto = (np.r_[-1, np.polynomial.Legendre.basis(order).deriv().roots(), 1] + 1) / 2
+    lobatto = (np.r_[-1, np.polynomial.Legendre.basis(order).deriv().roots().real, 1] + 1) / 2
     random, points, values = np.random.default_rng(1), [], []
     for number, (k, j, i) in enumerate(np.ndindex(*size[::-1])):
         cell, place = mesh.GetCell(number), random.random(3)
