@@ -18,7 +18,7 @@ __host__ __device__ constexpr fem_gpu_shape fem_gpu_shape_of(fem_integral integr
     /* By the points along an axis: elements that nearly fill a few warps with their columns. The
      * second row is for diffusion's stored factors, which with the cubes stay under 99 kB. */
     constexpr int batches[2][11] = {{0, 0, 32, 14, 4, 5, 7, 3, 2, 1, 1},
-                                    {0, 0, 64, 28, 8, 10, 4, 3, 2, 1, 1}};
+                                    {0, 0, 64, 28, 4, 10, 4, 3, 2, 1, 1}};
     const int points = FEM_POINTS_1D(integral, order), columns = points * points;
     const int batch = batches[FEM_HAS_DIFFUSION(integral) && !recomputed][points],
               plane = columns | 1;
