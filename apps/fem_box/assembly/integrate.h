@@ -4,6 +4,7 @@
 #define FEM_ASSEMBLY_INTEGRATE_H
 
 #include "mesh/element.h"
+#include "physics/pointwise.h"
 #include "physics/problem.h"
 
 /* The table of shape functions is (point, node, quantity), with these quantities. */
@@ -26,8 +27,7 @@ QN_INLINE int fem_triangle_entry(int nodes, int a, int b) {
     return row * nodes - row * (row + 1) / 2 + column;
 }
 
-/* Loops that are unrolled completely for hex8. */
-#define FEM_EACH_AXIS(d) QN_UNROLL(3) for (int d = 0; (d) < 3; (d)++)
+/* A loop that is unrolled completely for hex8. */
 #define FEM_EACH_FROM(a, first, end) QN_UNROLL(8) for (int a = first; (a) < (end); (a)++)
 
 typedef struct {

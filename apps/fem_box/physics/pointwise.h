@@ -6,7 +6,7 @@
 
 #include <quern/pack.h>
 
-#define FEM_FOR_AXES(d) QN_UNROLL(3) for (int d = 0; (d) < 3; (d)++)
+#define FEM_EACH_AXIS(d) QN_UNROLL(3) for (int d = 0; (d) < 3; (d)++)
 
 /* The inverse of the Jacobian is `cofactor` over `determinant`. */
 typedef struct {
@@ -21,9 +21,9 @@ QN_KERNEL_INLINE qn_pack fem_dot(const qn_pack a[3], const qn_pack b[3]) {
 /* tangent[axis] is the position's slope along that axis. */
 QN_KERNEL_INLINE fem_point_metric fem_metric_of(qn_pack tangent[3][3]) {
     fem_point_metric metric;
-    FEM_FOR_AXES(axis) {
+    FEM_EACH_AXIS(axis) {
         const qn_pack *a = tangent[(axis + 1) % 3], *b = tangent[(axis + 2) % 3];
-        FEM_FOR_AXES(d) {
+        FEM_EACH_AXIS(d) {
             metric.cofactor[axis][d] =
                 a[(d + 1) % 3] * b[(d + 2) % 3] - a[(d + 2) % 3] * b[(d + 1) % 3];
         }
@@ -50,8 +50,8 @@ QN_INLINE int fem_diffusion_entry(int a, int b) {
 QN_KERNEL_INLINE void fem_diffusion_factors(const fem_point_metric *metric, qn_pack weight,
                                             qn_pack factors[FEM_DIFFUSION_FACTORS]) {
     const qn_pack scale = weight / metric->determinant;
-    FEM_FOR_AXES(a) {
-        FEM_FOR_AXES(b) {
+    FEM_EACH_AXIS(a) {
+        FEM_EACH_AXIS(b) {
             if (a <= b)
                 factors[fem_diffusion_entry(a, b)] =
                     scale * fem_dot(metric->cofactor[a], metric->cofactor[b]);
@@ -61,7 +61,7 @@ QN_KERNEL_INLINE void fem_diffusion_factors(const fem_point_metric *metric, qn_p
 
 QN_KERNEL_INLINE void fem_diffuse(const qn_pack factors[FEM_DIFFUSION_FACTORS],
                                   const qn_pack slope[3], qn_pack flux[3]) {
-    FEM_FOR_AXES(a) {
+    FEM_EACH_AXIS(a) {
         flux[a] = factors[fem_diffusion_entry(a, 0)] * slope[0] +
                   factors[fem_diffusion_entry(a, 1)] * slope[1] +
                   factors[fem_diffusion_entry(a, 2)] * slope[2];
@@ -73,12 +73,12 @@ QN_KERNEL_INLINE void fem_diffuse_by_metric(const fem_point_metric *metric, qn_p
                                             const qn_pack slope[3], qn_pack flux[3]) {
     const qn_pack scale = weight * qn_pack_reciprocal(qn_pack_first(QN_PACK), metric->determinant);
     qn_pack gradient[3];
-    FEM_FOR_AXES(d) {
+    FEM_EACH_AXIS(d) {
         gradient[d] =
             scale * (metric->cofactor[0][d] * slope[0] + metric->cofactor[1][d] * slope[1] +
                      metric->cofactor[2][d] * slope[2]);
     }
-    FEM_FOR_AXES(a) flux[a] = fem_dot(metric->cofactor[a], gradient);
+    FEM_EACH_AXIS(a) flux[a] = fem_dot(metric->cofactor[a], gradient);
 }
 
 /* ---- The geometry of a trilinear element, along a column of points in its own z ---- */
@@ -91,7 +91,7 @@ typedef struct {
 /* Turns one coordinate of the corners, in lexicographic order, into the map's coefficients of 1, x,
  * y, xy, z, xz, yz and xyz. */
 QN_KERNEL_INLINE void fem_trilinear_terms(qn_pack terms[8]) {
-    FEM_FOR_AXES(axis) {
+    FEM_EACH_AXIS(axis) {
         QN_UNROLL(8)
         for (int corner = 0; corner < 8; corner++)
             if (corner >> axis & 1) terms[corner] -= terms[corner - (1 << axis)];
@@ -112,7 +112,7 @@ QN_KERNEL_INLINE void fem_place_column(const qn_pack terms[8], double x, double 
 QN_KERNEL_INLINE fem_trilinear_column fem_column_at(const double *corners, int64_t stride, double x,
                                                     double y) {
     fem_trilinear_column column;
-    FEM_FOR_AXES(d) {
+    FEM_EACH_AXIS(d) {
         qn_pack terms[8];
         QN_UNROLL(8)
         for (int corner = 0; corner < 8; corner++)
@@ -125,7 +125,7 @@ QN_KERNEL_INLINE fem_trilinear_column fem_column_at(const double *corners, int64
 
 QN_KERNEL_INLINE fem_point_metric fem_column_metric(const fem_trilinear_column *column, double z) {
     qn_pack tangent[3][3];
-    FEM_FOR_AXES(d) {
+    FEM_EACH_AXIS(d) {
         tangent[0][d] = column->tangent[0][d] + z * column->change[0][d];
         tangent[1][d] = column->tangent[1][d] + z * column->change[1][d];
         tangent[2][d] = column->tangent[2][d];

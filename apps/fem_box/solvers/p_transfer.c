@@ -46,7 +46,7 @@ QN_KERNEL_INLINE transfer_work start_transfer(const transfer_fields *k, qn_team 
  * so after three they are in their old order. */
 QN_KERNEL_INLINE void change_order(const transfer_fields *k, const qn_team *team,
                                    const transfer_work *work) {
-    FEM_FOR_AXES(step) {
+    FEM_EACH_AXIS(step) {
         const int64_t lines = (int64_t)(step < 2 ? k->from : k->to) * (step < 1 ? k->from : k->to);
         const double *in = work->cubes[step % 2];
         qn_team_barrier(team);

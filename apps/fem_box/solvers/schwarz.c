@@ -102,7 +102,7 @@ QN_KERNEL_INLINE void work_on_lines(const team_work *work, int axis, line_task t
         if (task == SOLVE) {
             const int64_t element = work->first + (int64_t)pack * QN_PACK;
             qn_pack share[3];
-            FEM_FOR_AXES(d) share[d] = qn_pack_load(&qn_at(work->k->stiffness, d, element));
+            FEM_EACH_AXIS(d) share[d] = qn_pack_load(&qn_at(work->k->stiffness, d, element));
             const qn_pack across =
                 share[0] * modes->eigenvalue[a] + share[1] * modes->eigenvalue[b];
             QN_UNROLL(9)

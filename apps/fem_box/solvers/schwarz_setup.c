@@ -27,25 +27,26 @@ QN_REDUCE_KERNEL_3D(shape_elements, k, z, y, x, distortion, qn_max_f64) {
         double point[3];
         fem_mesh_point(&k->spec, order * (x + c % 2), order * (y + c / 2 % 2), order * (z + c / 4),
                        point);
-        FEM_FOR_AXES(d) corners[3 * c + d] = qn_pack_of(point[d]);
+        FEM_EACH_AXIS(d) corners[3 * c + d] = qn_pack_of(point[d]);
     }
     double shares[3] = {0, 0, 0}, squares[3];
     for (int s = 0; s < 8; s++) {
         const fem_trilinear_column column =
             fem_column_at((const double *)corners, QN_PACK, samples[s % 2], samples[s / 2 % 2]);
         const fem_point_metric metric = fem_column_metric(&column, samples[s / 4]);
-        FEM_FOR_AXES(d) squares[d] = square_of(metric.cofactor[d]);
-        FEM_FOR_AXES(d) shares[d] += squares[d] / (8 * (squares[0] + squares[1] + squares[2]));
+        FEM_EACH_AXIS(d) squares[d] = square_of(metric.cofactor[d]);
+        FEM_EACH_AXIS(d) shares[d] += squares[d] / (8 * (squares[0] + squares[1] + squares[2]));
     }
     const int64_t element = fem_element_number(k->spec.numbering, k->elements, x, y, z);
-    FEM_FOR_AXES(d) qn_at(k->stiffness, d, element) = shares[d];
+    FEM_EACH_AXIS(d) qn_at(k->stiffness, d, element) = shares[d];
 
     const fem_trilinear_column middle = fem_column_at((const double *)corners, QN_PACK, 0.5, 0.5);
     const fem_point_metric centre = fem_column_metric(&middle, 0.5);
     double direct = 0, inverse = 0;
-    FEM_FOR_AXES(d) {
+    FEM_EACH_AXIS(d) {
         qn_pack tangent[3];
-        FEM_FOR_AXES(e) tangent[e] = middle.tangent[d][e] + (d < 2) * 0.5 * middle.change[d % 2][e];
+        FEM_EACH_AXIS(e)
+        tangent[e] = middle.tangent[d][e] + (d < 2) * 0.5 * middle.change[d % 2][e];
         direct += square_of(tangent);
         inverse += square_of(centre.cofactor[d]);
     }
@@ -65,7 +66,7 @@ QN_DECLARE_KERNEL(box_compliances);
 QN_KERNEL_2D(box_compliances, k, element, place) {
     const fem_restriction *restriction = &k->restriction;
     double mass = 1, ratio = 0;
-    FEM_FOR_AXES(d) {
+    FEM_EACH_AXIS(d) {
         const int a = fem_lexicographic_step(k->order, qn_at(restriction->lexicographic, place), d);
         mass *= k->modes.mass[a];
         ratio += qn_at(k->stiffness, d, element) * k->modes.stiffness[a] / k->modes.mass[a];

@@ -37,7 +37,7 @@ FOR_EACH_COUNT void interpolate(int nodes, int points, bool back,
                                 fem_lookahead *restrict ahead) {
     const int rows = back ? nodes : points, columns = back ? points : nodes;
     const int step[3] = {1, points, fem_plane_step(points)};
-    FEM_FOR_AXES(turn) {
+    FEM_EACH_AXIS(turn) {
         const int axis = back ? 2 - turn : turn, a = axis == 0 ? 1 : 0, b = axis == 2 ? 1 : 2;
         const int along_a = a < axis ? points : nodes, along_b = b < axis ? points : nodes;
         EACH_ROLLED(j, along_b) {

@@ -16,7 +16,7 @@ QN_KERNEL_3D(gather_map_nodes, k, batch, a, lane) {
     const int64_t element =
         QN_MIN(batch * k->nodes.extent[2] + lane, k->element_nodes.extent[0] - 1);
     const int32_t node = qn_at(k->element_nodes, element, k->place_of[a]);
-    FEM_FOR_AXES(d) qn_at(k->nodes, batch, 3 * a + d, lane) = qn_at(k->coordinates, node, d);
+    FEM_EACH_AXIS(d) qn_at(k->nodes, batch, 3 * a + d, lane) = qn_at(k->coordinates, node, d);
 }
 
 typedef struct {
@@ -33,22 +33,22 @@ QN_KERNEL_INLINE fem_point_metric map_point(int degree, const store_factors_args
     const double *nodes = fem_map_nodes(&k->data.geometry, point.element);
     const int64_t step = k->data.geometry.batch;
     qn_pack tangent[3][3];
-    FEM_FOR_AXES(d) {
+    FEM_EACH_AXIS(d) {
         position[d] = qn_pack_load(nodes + d * step);
-        FEM_FOR_AXES(axis) tangent[axis][d] = qn_pack_of(0);
+        FEM_EACH_AXIS(axis) tangent[axis][d] = qn_pack_of(0);
     }
     QN_UNROLL(7)
     for (int a = 1; a < fem_element_node_count(degree); a++) {
         double value[3], slope[3];
-        FEM_FOR_AXES(axis) {
+        FEM_EACH_AXIS(axis) {
             value[axis] = k->value[point.at[axis]][fem_lexicographic_step(degree, a, axis)];
             slope[axis] = k->slope[point.at[axis]][fem_lexicographic_step(degree, a, axis)];
         }
-        FEM_FOR_AXES(d) {
+        FEM_EACH_AXIS(d) {
             const qn_pack offset =
                 qn_pack_load(nodes + (3 * a + d) * step) - qn_pack_load(nodes + d * step);
             position[d] += value[0] * value[1] * value[2] * offset;
-            FEM_FOR_AXES(axis) {
+            FEM_EACH_AXIS(axis) {
                 tangent[axis][d] +=
                     slope[axis] * value[(axis + 1) % 3] * value[(axis + 2) % 3] * offset;
             }
@@ -63,7 +63,7 @@ QN_KERNEL_INLINE qn_pack state_at(const store_factors_args *k, fem_element_point
     for (int place = 0; k->state.extent[0] > 0 && place < restriction->entries.extent[1]; place++) {
         const int a = qn_at(restriction->lexicographic, place);
         double shape = 1;
-        FEM_FOR_AXES(axis) {
+        FEM_EACH_AXIS(axis) {
             shape *= k->data.basis->value
                          .of[point.at[axis]][fem_lexicographic_step(k->data.order, a, axis)];
         }

@@ -102,7 +102,7 @@ struct fem_gpu_elements {
                 for (int f = 0; f < FEM_DIFFUSION_FACTORS; f++) factors[f] = factor(z, f);
                 fem_diffuse(factors, slope, flux);
             }
-            FEM_FOR_AXES(d) {
+            FEM_EACH_AXIS(d) {
                 energy += slope[d] * flux[d];
                 slopes[d][z] = flux[d];
             }

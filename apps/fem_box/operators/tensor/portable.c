@@ -35,7 +35,7 @@ QN_KERNEL_INLINE element_work start_work(const fem_tensor_data *data, qn_team *t
     work.volume = work.points * work.points * work.points;
     const int64_t cube = (int64_t)work.volume * QN_PACK, cubes = cubes_for(data->method.integral);
     work.values = qn_team_scratch(team, double, cubes *cube);
-    FEM_FOR_AXES(d) work.slopes[d] = work.values + (1 + d) % cubes * cube;
+    FEM_EACH_AXIS(d) work.slopes[d] = work.values + (1 + d) % cubes * cube;
     return work;
 }
 
@@ -83,7 +83,7 @@ QN_KERNEL_INLINE void interpolate(const element_work *work, bool back) {
 /* From the values to the slopes, or back. */
 QN_KERNEL_INLINE void differentiate(const element_work *work, bool back) {
     int size[3] = {work->points, work->points, work->points};
-    FEM_FOR_AXES(turn) {
+    FEM_EACH_AXIS(turn) {
         const int axis = back ? 2 - turn : turn;
         double *slopes = work->slopes[axis];
         const contraction by = {&work->data->basis->derivative, NULL, back,
@@ -133,9 +133,9 @@ QN_KERNEL_INLINE qn_pack act_at_points(const element_work *work) {
             energy += factors[FEM_DIFFUSION_FACTORS] * value * value;
         }
         if (!FEM_HAS_DIFFUSION(work->data->method.integral)) continue;
-        FEM_FOR_AXES(d) slope[d] = qn_pack_load(work->slopes[d] + q * QN_PACK);
+        FEM_EACH_AXIS(d) slope[d] = qn_pack_load(work->slopes[d] + q * QN_PACK);
         fem_diffuse(factors, slope, flux);
-        FEM_FOR_AXES(d) qn_pack_store(work->slopes[d] + q * QN_PACK, flux[d]);
+        FEM_EACH_AXIS(d) qn_pack_store(work->slopes[d] + q * QN_PACK, flux[d]);
         energy += fem_dot(slope, flux);
     }
     qn_team_barrier(work->team);
