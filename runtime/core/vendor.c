@@ -1,8 +1,9 @@
 #include <quern/vendor.h>
 
 #include <dlfcn.h>
-#include <stdlib.h>
 #include <string.h>
+
+#include "environment.h"
 
 static const char *file_name(const char *path) {
     const char *slash = strrchr(path, '/');
@@ -35,7 +36,7 @@ qn_status qn_load_library(const char *file, const qn_symbol *symbols, int count)
 }
 
 void qn_load_gpu_kernels_lazily(void) {
-    setenv("CUDA_MODULE_LOADING", "LAZY", false);
+    qn_default_variable("CUDA_MODULE_LOADING=LAZY");
 }
 
 void qn_blas_set_threads(const char *file, int threads) {

@@ -1,5 +1,6 @@
 /* The cuda back end: a GPU and its memory. */
 #include "backends/host/host.h"
+#include "core/environment.h"
 #include "core/strided_kernels.h"
 #include "state.h"
 
@@ -34,7 +35,7 @@ qn_status qn_cuda_allow_shared(const void *function, int64_t bytes) {
 
 /* The first CUDA call. Loaded lazily, a kernel's first launch would spoil its timing. */
 static cudaError_t count_devices(int *devices) {
-    setenv("CUDA_MODULE_LOADING", "EAGER", false);
+    qn_default_variable("CUDA_MODULE_LOADING=EAGER");
     return cudaGetDeviceCount(devices);
 }
 
