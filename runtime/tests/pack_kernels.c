@@ -59,7 +59,9 @@ QN_KERNEL_INLINE void try_functions(qn_random *random, unsigned bits, int64_t *f
     QN_EACH_LANE(n) x[n] = qn_exp(1200 * (qn_random_uniform(random) - 0.5));
     const qn_pack a = qn_pack_load(x), root = qn_pack_rsqrt(a);
     const qn_pack inverse = qn_pack_reciprocal(qn_mask_of_bits(bits), a);
+    const qn_pack negative = qn_pack_reciprocal(qn_mask_of_bits(bits), -a);
     QN_EACH_LANE(n) {
+        EXPECT(fabs(qn_pack_lane(negative, n) * x[n] + (bits >> n & 1)) < 1e-15);
         EXPECT(fabs(qn_pack_lane(root, n) * sqrt(x[n]) - 1) < 1e-15);
         EXPECT(fabs(qn_pack_lane(inverse, n) * x[n] - (bits >> n & 1)) < 1e-15);
         x[n] = 1400 * (qn_random_uniform(random) - 0.5);

@@ -39,7 +39,7 @@
  *     qn_mask_bits(mask), qn_mask_of_bits(bits)
  *     qn_pack_reciprocal(mask, a) *   1 / a in the mask's lanes, and zero in the others
  *     qn_pack_rsqrt(a) *              1 / sqrt(a); both are good to the last bit or two, for a
- *                                     positive, finite and normal
+ *                                     finite and normal, and positive under the root
  *     qn_pack_exp(a)                  e^a, within 2 ulp, for |a| <= 708
  *     qn_pack_sums(rows)              in each lane, the sum of that row of QN_PACK packs
  *     qn_pack_compress(bits, a)       the lanes of `bits`, moved down to the first ones
