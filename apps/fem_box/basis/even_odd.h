@@ -23,17 +23,22 @@ typedef struct {
 /* For a basis of up to 2 FEM_MAX_HALF points. */
 fem_halved_basis fem_halve_basis(const fem_tensor_basis *basis);
 
+/* The sums and differences of a line's mirrored pairs. A middle value is the last of the sums. */
+QN_KERNEL_INLINE void fem_split_line(int count, const qn_pack *line, qn_pack *even, qn_pack *odd) {
+    QN_UNROLL(5)
+    for (int j = 0; j < count / 2; j++) {
+        even[j] = line[j] + line[count - 1 - j];
+        odd[j] = line[j] - line[count - 1 - j];
+    }
+    if (count % 2) even[count / 2] = line[count / 2];
+}
+
 /* out = matrix in, where `out` may be `in`. A derivative `flips` even into odd. The counts should
  * be constants, so that the lines stay in registers. */
 QN_KERNEL_INLINE void fem_even_odd(const fem_halved_matrix *matrix, bool flips, int rows,
                                    int columns, const qn_pack *in, qn_pack *out) {
     qn_pack even[FEM_MAX_HALF], odd[FEM_MAX_HALF];
-    QN_UNROLL(5)
-    for (int j = 0; j < columns / 2; j++) {
-        even[j] = in[j] + in[columns - 1 - j];
-        odd[j] = in[j] - in[columns - 1 - j];
-    }
-    if (columns % 2) even[columns / 2] = in[columns / 2];
+    fem_split_line(columns, in, even, odd);
     QN_UNROLL(5)
     for (int i = 0; i < (rows + 1) / 2; i++) {
         /* A middle row takes one part alone. Otherwise the even part's sum carries on from the

@@ -68,19 +68,6 @@ QN_KERNEL_INLINE void fem_diffuse(const qn_pack factors[FEM_DIFFUSION_FACTORS],
     }
 }
 
-/* The same without forming the matrix, which is cheaper for one use. */
-QN_KERNEL_INLINE void fem_diffuse_by_metric(const fem_point_metric *metric, qn_pack weight,
-                                            const qn_pack slope[3], qn_pack flux[3]) {
-    const qn_pack scale = weight * qn_pack_reciprocal(qn_pack_first(QN_PACK), metric->determinant);
-    qn_pack gradient[3];
-    FEM_EACH_AXIS(d) {
-        gradient[d] =
-            scale * (metric->cofactor[0][d] * slope[0] + metric->cofactor[1][d] * slope[1] +
-                     metric->cofactor[2][d] * slope[2]);
-    }
-    FEM_EACH_AXIS(a) flux[a] = fem_dot(metric->cofactor[a], gradient);
-}
-
 /* ---- The geometry of a trilinear element, along a column of points in its own z ---- */
 
 typedef struct {

@@ -29,5 +29,6 @@ int run_p_multigrid_tests(void);
 int run_part_tests(void);
 int run_size_tests(void);
 int run_tensor_tests(void);
+int run_upright_tests(void);
 
 #endif

@@ -28,7 +28,7 @@ struct fem_gpu_task {
 };
 
 /* Each thread has a few of a batch's entries, one in each of these turns. */
-#define FEM_EACH_TURN(turn) QN_UNROLL(16) for (int turn = 0; (turn) < TURNS; (turn)++)
+#define FEM_EACH_TURN(turn) FEM_UNROLLED(turn, TURNS)
 
 template <class Elements>
 __global__ void __launch_bounds__(Elements::THREADS, Elements::BLOCKS)
@@ -55,8 +55,10 @@ __global__ void __launch_bounds__(Elements::THREADS, Elements::BLOCKS)
         FEM_EACH_TURN(turn) entries[turn] = has_entry(turn) ? __ldg(table + turn * THREADS) : 0;
     };
     const auto gather = [&](fem_gpu_task task, const uint32_t *entries, double *values) {
-        const double *in = product.in.data + task.component * restriction.component_stride;
-        FEM_EACH_TURN(turn) values[turn] = __ldg(in + (uint32_t)fem_entry_node(entries[turn]));
+        /* Three components of 28-bit nodes fit. */
+        const uint32_t first = task.component * (uint32_t)restriction.component_stride;
+        FEM_EACH_TURN(turn)
+        values[turn] = __ldg(product.in.data + (first + fem_entry_node(entries[turn])));
     };
 
     fem_gpu_task now = {blockIdx.x, 0};

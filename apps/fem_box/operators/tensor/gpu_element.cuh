@@ -8,6 +8,7 @@
 #include "operators/tensor/gpu_lines.cuh"
 #include "operators/tensor/gpu_plan.cuh"
 #include "operators/tensor/gpu_stage.cuh"
+#include "physics/upright.h"
 
 template <fem_integral INTEGRAL, int ORDER, bool RECOMPUTED>
 struct fem_gpu_elements {
@@ -32,7 +33,7 @@ struct fem_gpu_elements {
     using columns = lines<SHAPE.plane>;
 
     double *const shared;
-    const int thread = threadIdx.x;
+    const unsigned thread = threadIdx.x;
     int line_x, line_y;
     double point_x, point_y, weight; /* of this thread's column */
     fem_gpu_stage<GEOMETRY, THREADS> geometry;
@@ -56,7 +57,7 @@ struct fem_gpu_elements {
 
     /* The last threads do this, since they have the fewest lines. */
     __device__ void find_trilinear_terms() const {
-        const int coordinate = THREADS - 1 - thread;
+        const int coordinate = THREADS - 1 - (int)thread;
         if (coordinate >= 3 * BATCH) return;
         double terms[8];
         fem_load_line<8, 3 * BATCH>(geometry.data + coordinate, terms);
@@ -81,12 +82,14 @@ struct fem_gpu_elements {
             fem_load_line<8, 3 * BATCH>(geometry.data + d * BATCH + element(), terms);
             fem_place_column(terms, point_x, point_y, d, &column);
         }
+        fem_upright_column upright;
+        if (RECOMPUTED && DIFFUSES) upright = fem_stand_upright(&column, weight);
         double energy = 0;
 #pragma unroll
         for (int z = 0; z < Q; z++) {
-            fem_point_metric metric;
-            if (RECOMPUTED) metric = fem_column_metric(&column, basis.point[z]);
             if (WEIGHS) {
+                fem_point_metric metric;
+                if (RECOMPUTED) metric = fem_column_metric(&column, basis.point[z]);
                 const double value = values[z];
                 values[z] *= RECOMPUTED ? fem_mass_factor(&metric, weight * basis.weight[z])
                                         : factor(z, FACTORS - 1);
@@ -96,7 +99,7 @@ struct fem_gpu_elements {
             const double slope[3] = {slopes[0][z], slopes[1][z], slopes[2][z]};
             double flux[3], factors[FEM_DIFFUSION_FACTORS];
             if (RECOMPUTED) {
-                fem_diffuse_by_metric(&metric, weight * basis.weight[z], slope, flux);
+                fem_diffuse_upright(&upright, basis.point[z], basis.weight[z], slope, flux);
             } else {
 #pragma unroll
                 for (int f = 0; f < FEM_DIFFUSION_FACTORS; f++) factors[f] = factor(z, f);
