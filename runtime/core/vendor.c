@@ -1,6 +1,7 @@
 #include <quern/vendor.h>
 
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "environment.h"
@@ -39,9 +40,26 @@ void qn_load_gpu_kernels_lazily(void) {
     qn_default_variable("CUDA_MODULE_LOADING=LAZY");
 }
 
+/* MKL_THREADING_GNU of mkl_service.h. MKL's default would start a second OpenMP runtime, whose
+ * threads fight ours for the cores. */
+enum { MKL_ON_GOMP = 3 };
+
 void qn_blas_set_threads(const char *file, int threads) {
-    void (*set_threads)(int) = NULL;
-    const qn_symbol symbol = {"openblas_set_num_threads", (void *)&set_threads};
     void *library = open_library(file);
-    if (library && find_symbol(library, symbol)) set_threads(threads);
+    if (!library) return;
+
+    int (*set_layer)(int);
+    if (!getenv("MKL_THREADING_LAYER") &&
+        find_symbol(library, (qn_symbol){"MKL_Set_Threading_Layer", (void *)&set_layer}))
+        set_layer(MKL_ON_GOMP);
+
+    static const char *const setters[] = {"openblas_set_num_threads", "MKL_Set_Num_Threads",
+                                          "flexiblas_set_num_threads"};
+    void (*set)(int);
+    for (int i = 0; i < (int)QN_COUNT_OF(setters); i++)
+        if (find_symbol(library, (qn_symbol){setters[i], (void *)&set})) set(threads);
+
+    void (*set_blis)(int64_t);
+    if (find_symbol(library, (qn_symbol){"bli_thread_set_num_threads", (void *)&set_blis}))
+        set_blis(threads);
 }

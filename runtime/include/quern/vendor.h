@@ -35,8 +35,9 @@ qn_status qn_load_library(const char *file, const qn_symbol *symbols, int count)
  * program must warm up before it times anything. CUDA_MODULE_LOADING overrides this. */
 void qn_load_gpu_kernels_lazily(void);
 
-/* Sets the thread count of the OpenBLAS that `file` is or uses. Any other BLAS is left to its own
- * environment variables. */
+/* Sets the thread count of the OpenBLAS, MKL, BLIS or FlexiBLAS that `file` is or uses. Any other
+ * BLAS is left to its own environment variables. Call it before anything else of MKL's: it also
+ * makes MKL share this program's OpenMP threads, unless MKL_THREADING_LAYER says otherwise. */
 void qn_blas_set_threads(const char *file, int threads);
 
 QN_END_C
