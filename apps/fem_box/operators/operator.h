@@ -101,7 +101,7 @@ qn_status fem_identity_product(const fem_operator *op, qn_const_f64_1d in, qn_f6
 /* The product for a box of owned rows. */
 typedef qn_status fem_box_product(const fem_operator *op, qn_box box, qn_const_f64_1d in,
                                   qn_f64_1d out, double *energy);
-fem_box_product fem_portable_box, fem_cpu_box, fem_gpu_box;
+fem_box_product fem_portable_box, fem_cpu_box, fem_gpu_box, fem_gpu_separable_box;
 
 /* The same for the first `rows` of the space's shell. */
 typedef qn_status fem_shell_product(const fem_operator *op, int64_t rows, qn_const_f64_1d in,
