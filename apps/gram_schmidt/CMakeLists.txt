@@ -8,4 +8,4 @@ target_link_libraries(gram_schmidt PRIVATE gram_schmidt_parts)
 quern_add_pytest(gram_schmidt tests)
 quern_add_test_program(gram_schmidt_spoiled SOURCES main.c tests/spoiled.c
   LIBRARIES gram_schmidt_parts SPOILER
-  WRAP qn_qr_factor qr_sum_over_ranks qr_run_sweep qr_subtract)
+  WRAP qn_qr_factor qr_sum_over_ranks qr_run_sweep qr_project)

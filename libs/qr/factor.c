@@ -37,8 +37,9 @@ const char *qn_qr_method_name(qn_qr_method method) {
 
 qn_status qn_qr_factor(qn_qr *qr, qn_qr_method method, qn_f64_2d a, qn_f64_2d r,
                        qn_qr_report *report) {
-    const int64_t n = qr->cols;
+    const int64_t n = a.extent[1];
     if (!is_method(method)) return qn_fail(QN_BAD_INPUT, "there is no QR method %d", (int)method);
+    QN_TRY(qr_set_cols(qr, "A", n));
     QN_TRY(qr_require_tall(qr, "A", a.ro, n));
     QN_TRY(qr_require_square(qr, r.ro));
     if (qr->kernels->only_method != QN_QR_AUTO) method = qr->kernels->only_method;

@@ -4,10 +4,12 @@
  * reduction with the next column's first (Bielich and others, 2022). */
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "kernels/variants.h"
 #include "methods.h"
 #include "passes.h"
+#include "projection.h"
 
 static qn_status set_diagonal(qn_qr *qr, int64_t j, double square, double *reciprocal) {
     QN_TRY(qr_require_independent(qr, j, square));
@@ -39,9 +41,10 @@ static qn_status classic_mgs(qn_qr *qr, qn_f64_2d a) {
  * passes store only that column: to repeat a few updates costs less than to write them. */
 static qn_status fused_mgs(qn_qr *qr, qn_f64_2d a) {
     const int64_t n = qr->cols;
-    const double *dots = qr->sums.data;
-    double reciprocal = 1;
-    QN_TRY(qr_project(qr, a.ro, qr_columns(a, 0, 1).ro, true));
+    double *dots = qr->sums.data, reciprocal = 1;
+    QN_TRY(qr_project(qr, qr_columns(a, 1, n - 1).ro, qr_columns(a, 0, 1), QR_SUM));
+    memmove(dots + 1, dots, (size_t)n * sizeof *dots);
+    dots[0] = dots[n];
     for (int64_t j = 0; j < n; j++) {
         const int newest = (int)(j % QR_MGS_DELAY);
         const int64_t first = j - newest, width = n - first;
@@ -68,13 +71,13 @@ static qn_status project_twice(qn_qr *qr, qn_const_f64_2d basis, qn_f64_2d x, do
     const int64_t k = basis.extent[1];
     for (int64_t i = 0; i < k; i++) h[i] = 0;
     for (int pass = 0; pass < 2 && k > 0; pass++) {
-        QN_TRY(qr_project(qr, basis, x.ro, false));
+        QN_TRY(qr_project(qr, basis, x, QR_SUM));
         for (int64_t i = 0; i < k; i++) {
             h[i] += qr->sums.data[i];
             qr->staged[i] = -qr->sums.data[i];
         }
         qr->staged[k] = 1;
-        QN_TRY(qr_subtract(qr, basis, x));
+        QN_TRY(qr_project(qr, basis, x, QR_UPDATE));
     }
     return qr_dot_columns(qr, x, 0, 0, &h[k]);
 }
@@ -115,10 +118,10 @@ qn_status qn_qr_orthogonalize(qn_qr *qr, qn_const_f64_2d basis, qn_f64_1d column
                          .extent = {column.extent[0], 1},
                          .stride = {1, column.extent[0]},
                          .origin = column.origin};
-    if (k > qr->cols)
+    if (k > qr->most_cols)
         return qn_fail(QN_BAD_INPUT,
                        "the basis has %" PRId64 " columns, but the plan only %" PRId64, k,
-                       qr->cols);
+                       qr->most_cols);
     QN_TRY(qr_require_tall(qr, "the basis", basis, k));
     QN_TRY(qr_require_tall(qr, "the column", x.ro, 1));
     QN_TRY(project_twice(qr, basis, x, h));
@@ -144,7 +147,7 @@ static qn_status dcgs2_step(qn_qr *qr, qn_f64_2d a, int64_t j, int64_t width) {
     const int64_t n = qr->cols;
     const double *sums = qr->sums.data;
     double *c = qr->staged;
-    QN_TRY(qr_project(qr, qr_columns(a, 0, j + 1).ro, qr_columns(a, j, width).ro, true));
+    QN_TRY(qr_project(qr, qr_columns(a, 0, j).ro, qr_columns(a, j, width), QR_SUM));
 
     double left[2] = {sums[j * width], sums[j * width + width - 1]};
     for (int64_t i = 0; i < j; i++) {
@@ -161,7 +164,7 @@ static qn_status dcgs2_step(qn_qr *qr, qn_f64_2d a, int64_t j, int64_t width) {
         c[j * width + 2] = 0;
         c[j * width + 3] = 1;
     }
-    return qr_subtract(qr, qr_columns(a, 0, j).ro, qr_columns(a, j, width));
+    return qr_project(qr, qr_columns(a, 0, j).ro, qr_columns(a, j, width), QR_UPDATE);
 }
 
 qn_status qr_dcgs2(qn_qr *qr, qn_f64_2d a) {

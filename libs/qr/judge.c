@@ -7,7 +7,8 @@
 #include "small.h"
 
 qn_status qn_qr_loss(qn_qr *qr, qn_const_f64_2d q, double *loss) {
-    const int64_t n = qr->cols;
+    const int64_t n = q.extent[1];
+    QN_TRY(qr_set_cols(qr, "Q", n));
     QN_TRY(qr_require_tall(qr, "Q", q, n));
     QN_TRY(qr_portable_gram(qr, q));
     for (int64_t i = 0; i < n; i++)
@@ -28,7 +29,8 @@ static double load_scaled(int64_t n, qn_const_f64_2d r, double *to) {
 
 qn_status qn_qr_residual(qn_qr *qr, qn_const_f64_2d a, qn_const_f64_2d q, qn_const_f64_2d r,
                          double *residual) {
-    const int64_t n = qr->cols;
+    const int64_t n = a.extent[1];
+    QN_TRY(qr_set_cols(qr, "A", n));
     QN_TRY(qr_require_tall(qr, "A", a, n));
     QN_TRY(qr_require_tall(qr, "Q", q, n));
     QN_TRY(qr_require_square(qr, r));
@@ -73,7 +75,8 @@ static double underflow_error(const qn_qr *qr, double scale) {
 
 qn_status qn_qr_summarize(qn_qr *qr, qn_qr_method method, qn_const_f64_2d r,
                           qn_qr_summary *summary) {
-    const int64_t n = qr->cols;
+    const int64_t n = r.extent[1];
+    QN_TRY(qr_set_cols(qr, "R", n));
     QN_TRY(qr_require_square(qr, r));
 
     /* An entry goes through about n operations, and sums over the rows are taken in blocks. */

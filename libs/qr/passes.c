@@ -44,25 +44,24 @@ static qn_status reduce_partials(qn_qr *qr, qn_f64_2d partials, int64_t upper_of
     return QN_OK;
 }
 
-static qn_status products(qn_qr *qr, qn_const_f64_2d left, qn_const_f64_2d right, bool upper,
-                          qn_f64_2d *partials) {
-    const int64_t width = right.extent[1], chunk_rows = qr_chunk_rows(width);
-    const int64_t chunks = qn_ceil_div(left.extent[0], chunk_rows);
-    const int64_t items = chunks * qn_ceil_div(left.extent[1], QR_PRODUCT_GROUP) * width;
+static qn_status launch_products(qn_qr *qr, qn_const_f64_2d left, qn_const_f64_2d right, bool upper,
+                                 qn_f64_2d partials) {
+    const int64_t width = right.extent[1];
+    const int64_t items =
+        partials.extent[1] * qn_ceil_div(left.extent[1], QR_PRODUCT_GROUP) * width;
     const int threads = qn_team_size(qr->exec, QR_LANES);
-    QN_TRY(qr_reserve_partials(qr, left.extent[1] * width, chunks, partials));
     return qn_launch(qr->exec, qr_products,
                      qn_league(qn_ceil_div(items, threads), threads, QR_LANES, 0), .left = left,
-                     .right = right, .chunk_rows = chunk_rows, .upper = upper,
-                     .partials = *partials);
+                     .right = right, .chunk_rows = qr_chunk_rows(width), .upper = upper,
+                     .partials = partials);
 }
 
-qn_status qr_project(qn_qr *qr, qn_const_f64_2d left, qn_const_f64_2d right, bool overlapping) {
-    qn_f64_2d partials;
-    QN_TRY(products(qr, left, right, false, &partials));
-    qr_tally(qr, left.extent[1] + right.extent[1] - overlapping, 0,
-             2 * left.extent[1] * right.extent[1]);
-    return reduce_partials(qr, partials, 0);
+static qn_status products(qn_qr *qr, qn_const_f64_2d left, qn_const_f64_2d right, bool upper,
+                          qn_f64_2d *partials) {
+    const int64_t width = right.extent[1];
+    QN_TRY(qr_reserve_partials(qr, left.extent[1] * width,
+                               qn_ceil_div(left.extent[0], qr_chunk_rows(width)), partials));
+    return launch_products(qr, left, right, upper, *partials);
 }
 
 qn_status qr_portable_gram(qn_qr *qr, qn_const_f64_2d a) {
@@ -71,13 +70,22 @@ qn_status qr_portable_gram(qn_qr *qr, qn_const_f64_2d a) {
     return reduce_partials(qr, partials, qr->cols);
 }
 
-qn_status qr_subtract(qn_qr *qr, qn_const_f64_2d basis, qn_f64_2d x) {
-    const int64_t known = basis.extent[1], width = x.extent[1];
-    qn_f64_2d c;
-    QN_TRY(qr_upload(qr, known + width, width, &c));
-    qr_tally(qr, known + width, width, (2 * known + width) * width);
-    return qn_launch(qr->exec, qr_eliminate, qr_strips_of(qr->rows), .basis = basis, .from = x.ro,
-                     .c = c.ro, .to = x);
+qn_status qr_portable_project(qn_qr *qr, const qr_projection *pass) {
+    const qn_f64_2d x = pass->x;
+    const int64_t known = pass->basis.extent[1], width = x.extent[1];
+    qn_f64_2d c, partials, own;
+    if (pass->updates) {
+        QN_TRY(qr_upload(qr, known + width, width, &c));
+        QN_TRY(qn_launch(qr->exec, qr_eliminate, qr_strips_of(qr->rows), .basis = pass->basis,
+                         .from = x.ro, .c = c.ro, .to = x));
+    }
+    if (!pass->sums) return QN_OK;
+    QN_TRY(qr_reserve_partials(qr, (known + width) * width,
+                               qn_ceil_div(qr->rows, qr_chunk_rows(width)), &partials));
+    QN_TRY(qn_subview(&own, partials, QN_RANGE(known * width, partials.extent[0]), QN_ALL));
+    QN_TRY(launch_products(qr, pass->basis, x.ro, false, partials));
+    QN_TRY(launch_products(qr, x.ro, x.ro, false, own));
+    return add_partials(qr, partials, 0);
 }
 
 qn_status qr_fused_mgs_step(qn_qr *qr, qn_f64_2d a, int pending) {

@@ -15,16 +15,8 @@ qn_status qr_add_column(qn_qr *qr, qn_f64_2d a, int64_t k, double alpha, int64_t
 
 /* ---- Several columns. Sums are left in qr->sums, row-major. ---- */
 
-/* left' right, where `right` has at most two columns, which the cost takes to be among the left's
- * if `overlapping`. */
-qn_status qr_project(qn_qr *qr, qn_const_f64_2d left, qn_const_f64_2d right,
-                     bool overlapping) QN_MUST_CHECK;
-
 /* The upper triangle of a'a, by the portable kernels whatever the variant. */
 qn_status qr_portable_gram(qn_qr *qr, qn_const_f64_2d a) QN_MUST_CHECK;
-
-/* The qr_eliminate kernel in place, with the coefficients in qr->staged. */
-qn_status qr_subtract(qn_qr *qr, qn_const_f64_2d basis, qn_f64_2d x) QN_MUST_CHECK;
 
 /* The variant's mgs_step, with the coefficients in qr->staged. It stores every column when
  * `pending` is QR_MGS_DELAY. */

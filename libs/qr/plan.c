@@ -42,7 +42,7 @@ double qn_qr_host_bytes(int64_t cols) {
 }
 
 static qn_status allocate(qn_qr *qr) {
-    const int64_t n = qr->cols;
+    const int64_t n = qr->most_cols;
     QN_TRY(qn_view_create(qr->exec, &qr->sums, "qr_sums", QN_PINNED, sums_count(n)));
     QN_TRY(qn_view_create(qr->exec, &qr->host, "qr_small_matrices", QN_HOST, host_count(n)));
     qr->r = qr->host.data;
@@ -55,7 +55,7 @@ static qn_status allocate(qn_qr *qr) {
 
 static qn_status prepare(qn_qr *qr, qn_qr_variant variant) {
     if (qr->rows < 0) return qn_fail(QN_BAD_INPUT, "a rank cannot have %" PRId64 " rows", qr->rows);
-    QN_TRY(qn_qr_check_shape(qr->total_rows, qr->cols));
+    QN_TRY(qn_qr_check_shape(qr->total_rows, qr->most_cols));
     QN_TRY(qr_find_kernels(qr->exec, variant, &qr->kernels));
     QN_TRY(allocate(qr));
     return qr->kernels->open ? qr->kernels->open(qr) : QN_OK;
@@ -70,6 +70,7 @@ qn_status qn_qr_create(qn_exec *exec, qn_comm *comm, int64_t rows, int64_t cols,
         *plan = (qn_qr){.exec = exec,
                         .comm = comm,
                         .rows = rows,
+                        .most_cols = cols,
                         .cols = cols,
                         .total_rows = total_rows,
                         .first_row = first_row};
@@ -128,7 +129,7 @@ qn_status qr_reserve_partials(qn_qr *qr, int64_t entries, int64_t parts, qn_f64_
 }
 
 qn_status qr_upload(qn_qr *qr, int64_t rows, int64_t cols, qn_f64_2d *uploaded) {
-    QN_TRY(qr_reserve(qr, &qr->coefficients, "qr_coefficients", staged_count(qr->cols)));
+    QN_TRY(qr_reserve(qr, &qr->coefficients, "qr_coefficients", staged_count(qr->most_cols)));
     QN_TRY(qn_copy_bytes(qr->exec, qr->coefficients.data, QN_DEVICE, qr->staged, QN_HOST,
                          rows * cols * (int64_t)sizeof(double)));
     return qn_view_wrap(qr->exec, uploaded, "qr_coefficients", QN_DEVICE, qr->coefficients.data,
@@ -149,6 +150,14 @@ void qr_tally(qn_qr *qr, int64_t reads, int64_t writes, int64_t flops) {
 
 static qn_space space_of(qn_const_f64_2d view) {
     return (qn_space)(view.origin.flags & QN_SPACE_MASK);
+}
+
+qn_status qr_set_cols(qn_qr *qr, const char *name, int64_t cols) {
+    if (cols < 1 || cols > qr->most_cols)
+        return qn_fail(QN_BAD_INPUT, "%s has %" PRId64 " columns, but the plan takes 1 to %" PRId64,
+                       name, cols, qr->most_cols);
+    qr->cols = cols;
+    return QN_OK;
 }
 
 qn_status qr_require_tall(const qn_qr *qr, const char *name, qn_const_f64_2d a, int64_t cols) {

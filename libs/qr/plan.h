@@ -16,6 +16,9 @@ enum { QR_PANEL = 32 };
 /* The fused MGS stores its updates once in this many columns. */
 enum { QR_MGS_DELAY = 4 };
 
+/* The most columns that one pass projects against a basis. */
+enum { QR_BLOCK_COLS = 8 };
+
 /* Temporary copies hold about one part in this many of a matrix. */
 enum { QR_SPARE_SHARE = 16 };
 
@@ -24,10 +27,12 @@ typedef struct qr_kernels qr_kernels;
 struct qn_qr {
     qn_exec *exec;
     qn_comm *comm;
-    int64_t rows, cols, total_rows, first_row;
+    int64_t rows, total_rows, first_row;
+    int64_t most_cols, cols; /* the plan's, and those of the matrix at hand */
     const qr_kernels *kernels;
     void *vendor; /* a vendor library's handle */
     qn_qr_report report;
+    bool backwards; /* the way that the latest projection went through the rows */
 
     /* On the device, and grown on demand. */
     qn_f64_1d partials, coefficients, spare, sample;
@@ -50,7 +55,7 @@ static inline int64_t qr_stride_for(int64_t rows) {
     return 16 * (qn_ceil_div(rows, 16) | 1);
 }
 
-/* Reserves a buffer and views it as a tall matrix of the plan's columns. */
+/* Reserves a buffer and views it as a tall matrix of qr->cols columns. */
 qn_status qr_reserve_matrix(qn_qr *qr, qn_f64_1d *buffer, const char *label, int64_t rows,
                             qn_f64_2d *matrix) QN_MUST_CHECK;
 
@@ -66,6 +71,9 @@ void qr_sum_over_ranks(qn_qr *qr, double *values, int64_t count);
 
 /* Adds work of so many reads, writes and flops for each of the matrix's rows. */
 void qr_tally(qn_qr *qr, int64_t reads, int64_t writes, int64_t flops);
+
+/* Sets qr->cols, or refuses a count that the plan does not allow. */
+qn_status qr_set_cols(qn_qr *qr, const char *name, int64_t cols) QN_MUST_CHECK;
 
 /* Refuses a view that is not a tall matrix of the plan's rows and these columns. */
 qn_status qr_require_tall(const qn_qr *qr, const char *name, qn_const_f64_2d a,

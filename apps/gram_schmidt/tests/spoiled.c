@@ -4,12 +4,13 @@
 #include <string.h>
 
 #include "../../../libs/qr/passes.h"
+#include "../../../libs/qr/projection.h"
 
 #define WRAPPED(name) __typeof__(name) __real_##name, __wrap_##name
 WRAPPED(qn_qr_factor);
 WRAPPED(qr_sum_over_ranks);
 WRAPPED(qr_run_sweep);
-WRAPPED(qr_subtract);
+WRAPPED(qr_project);
 
 static bool factoring;
 
@@ -37,6 +38,8 @@ qn_status __wrap_qr_run_sweep(qn_qr *qr, qn_f64_2d a, const double *first, const
     return __real_qr_run_sweep(qr, a, first, second, results);
 }
 
-qn_status __wrap_qr_subtract(qn_qr *qr, qn_const_f64_2d basis, qn_f64_2d x) {
-    return fault_is("no update") ? QN_OK : __real_qr_subtract(qr, basis, x);
+qn_status __wrap_qr_project(qn_qr *qr, qn_const_f64_2d basis, qn_f64_2d x, int steps) {
+    if (fault_is("no update"))
+        memset(qr->staged, 0, sizeof(double) * basis.extent[1] * x.extent[1]);
+    return __real_qr_project(qr, basis, x, steps);
 }

@@ -31,6 +31,21 @@ typedef struct {
     bool stores_all;
 } qr_mgs_step;
 
+/* One pass over a basis of k columns, and w more, x, with 1 <= w <= QR_BLOCK_COLS.
+ *
+ * If it `updates`, column j of x first becomes, and is stored as,
+ * (x(:, j) + basis c(0..k, j) + x(:, 0..j) c(k..k + j, j)) c(k + j, j), with the new earlier
+ * columns. The (k + w) x w matrix c is row-major in qr->staged, which the caller may then reuse.
+ *
+ * If it `sums`, it returns with this rank's [basis x]'x in qr->sums, (k + w) x w and row-major.
+ * Only the upper triangle of x'x is needed. */
+typedef struct {
+    qn_const_f64_2d basis;
+    qn_f64_2d x;
+    bool updates, sums;
+    bool backwards; /* the last rows are the likeliest to be in cache; this changes no bit */
+} qr_projection;
+
 /* An operation that sums over rows sets *partials (qr_reserve_partials) and leaves the adding up to
  * its caller. Those of a Gram matrix are entries i * cols + j, for i <= j. */
 struct qr_kernels {
@@ -44,6 +59,8 @@ struct qr_kernels {
     qn_status (*axpy)(qn_qr *qr, double alpha, const double *x, double *y);
 
     qn_status (*mgs_step)(qn_qr *qr, const qr_mgs_step *step, qn_f64_2d *partials);
+
+    qn_status (*project)(qn_qr *qr, const qr_projection *pass);
 
     /* A whole sweep, for up to `sweep_cols` columns, and its two halves for wider matrices. */
     qn_status (*sweep)(qn_qr *qr, const qr_sweep *sweep, qn_f64_2d *partials);
@@ -59,6 +76,8 @@ struct qr_kernels {
 /* Fails if the variant is not in this build or not for this back end. */
 qn_status qr_find_kernels(const qn_exec *exec, qn_qr_variant variant,
                           const qr_kernels **kernels) QN_MUST_CHECK;
+
+qn_status qr_portable_project(qn_qr *qr, const qr_projection *pass) QN_MUST_CHECK;
 
 /* ---- The tuned kernels ---- */
 

@@ -58,7 +58,7 @@ typedef struct {
 
 /* ---- Plans ---- */
 
-/* The workspace for matrices of one shape. */
+/* The workspace for matrices of these rows, and of any number of columns up to `cols`. */
 typedef struct qn_qr qn_qr;
 
 /* Collective. `rows` is this rank's count; all ranks together need at least `cols`. With a NULL
