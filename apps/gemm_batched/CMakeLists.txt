@@ -2,9 +2,10 @@ add_library(gemm_residual STATIC residual.c) # apart, for its test
 target_link_libraries(gemm_residual PUBLIC Quern::gemm)
 quern_add_kernels(gemm_residual kernels.c)
 
-add_library(gemm_parts STATIC settings.c problem.c input.c peers/blas.c peers/xsmm.c)
+add_library(gemm_parts STATIC settings.c problem.c input.c
+  peers/peers.c peers/blas.c peers/mkl.c peers/xsmm.c peers/xsmm_packed.c)
 target_link_libraries(gemm_parts PUBLIC gemm_residual Quern::app)
-quern_use_vendor(gemm_parts BLAS)
+quern_use_vendor(gemm_parts BLAS MKL)
 
 quern_add_program(gemm_batched main.c)
 target_link_libraries(gemm_batched PRIVATE gemm_parts)

@@ -17,26 +17,35 @@ typedef struct {
     bool has_result;
 } gemm_app;
 
-static qn_status multiply(qn_exec *exec, const gemm_problem *problem) {
+static qn_status multiply(qn_exec *exec, const gemm_problem *problem, const gemm_peer *peer) {
     const qn_gemm *gemm = &problem->gemm;
     switch (problem->settings.variant) {
-    case GEMM_XSMM: return gemm_multiply_with_xsmm(exec, gemm);
-    case GEMM_BLAS: return gemm_multiply_with_blas(exec, gemm);
-    case GEMM_CUBLAS: return qn_gemm_batched(exec, gemm, QN_GEMM_CUBLAS);
+    case GEMM_TUNED: return qn_gemm_batched(exec, gemm, QN_GEMM_TUNED);
     case GEMM_PORTABLE: return qn_gemm_batched(exec, gemm, QN_GEMM_PORTABLE);
-    default: return qn_gemm_batched(exec, gemm, QN_GEMM_TUNED);
+    case GEMM_CUBLAS: return qn_gemm_batched(exec, gemm, QN_GEMM_CUBLAS);
+    default: return gemm_peer_multiply(exec, peer);
     }
 }
 
+/* Each rank races the routines on its own share, and the first says what won there. */
+static qn_status choose_routine(qn_app *app, const gemm_problem *problem, gemm_peer *peer) {
+    const gemm_library *library = gemm_library_of(problem->settings.variant);
+    if (!library) return QN_OK;
+    QN_TRY(gemm_peer_create(app->exec, library, &problem->gemm, peer));
+    qn_print(app, "Routine of %s: %s\n", library->name, gemm_peer_routine(peer));
+    qn_note(app, "routine", "%s", gemm_peer_routine(peer));
+    return QN_OK;
+}
+
 /* The first product is not timed: it loads libraries and warms the caches. */
-static qn_status time_product(qn_app *app, const gemm_problem *problem, int64_t calls,
-                              double *seconds) {
-    QN_TRY(multiply(app->exec, problem));
+static qn_status time_product(qn_app *app, const gemm_problem *problem, const gemm_peer *peer,
+                              int64_t calls, double *seconds) {
+    QN_TRY(multiply(app->exec, problem, peer));
     for (int sample = 0; sample < app->repeat; sample++) {
         QN_TRY(qn_phase_begin(app, "gemm"));
         for (int64_t call = 0; call < calls; call++) {
             if (call > 0) QN_TRY(qn_obey_stop(app));
-            QN_TRY(multiply(app->exec, problem));
+            QN_TRY(multiply(app->exec, problem, peer));
         }
         QN_TRY(qn_phase_end(app, "gemm"));
     }
@@ -48,10 +57,10 @@ static qn_status time_product(qn_app *app, const gemm_problem *problem, int64_t 
 }
 
 /* The timed products have piled up in C, so the one that is checked and kept starts afresh. */
-static qn_status check_product(qn_app *app, const gemm_problem *problem) {
+static qn_status check_product(qn_app *app, const gemm_problem *problem, const gemm_peer *peer) {
     double residual = 0;
     QN_TRY(gemm_problem_restore_c(app->exec, problem));
-    QN_TRY(multiply(app->exec, problem));
+    QN_TRY(multiply(app->exec, problem, peer));
     QN_TRY(gemm_largest_residual(app->exec, &problem->gemm, problem->incoming.data, &residual));
     const bool random = problem->settings.input[0] == '\0';
     qn_check(app, "residual", residual, gemm_residual_limit(&problem->gemm, random));
@@ -112,8 +121,12 @@ static qn_status run(void *state, qn_args *args) {
     if (app->skip_run) return QN_OK;
 
     double seconds = 0;
-    QN_TRY(time_product(app, &self->problem, calls, &seconds));
-    QN_TRY(check_product(app, &self->problem));
+    gemm_peer peer = {0};
+    qn_status status = choose_routine(app, &self->problem, &peer);
+    if (status == QN_OK) status = time_product(app, &self->problem, &peer, calls, &seconds);
+    if (status == QN_OK) status = check_product(app, &self->problem, &peer);
+    gemm_peer_free(app->exec, &peer);
+    QN_TRY(status);
     self->has_result = true;
     return report(app, &self->problem, seconds);
 }

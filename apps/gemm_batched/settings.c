@@ -1,10 +1,8 @@
 #include "settings.h"
 
-#include "peers/peers.h"
-
 #include <math.h>
 
-const char *const gemm_variant_names[] = {"tuned", "portable", "xsmm", "blas", "cublas"};
+const char *const gemm_variant_names[] = {"tuned", "portable", "xsmm", "blas", "cublas", "mkl"};
 const char *const gemm_layout_names[] = {"right", "left", "interleaved"};
 const char *const gemm_precision_names[] = {"double", "single"};
 
@@ -113,6 +111,15 @@ qn_status gemm_set_variant(void *state, qn_args *args) {
     return qn_args_end(args);
 }
 
+const gemm_library *gemm_library_of(gemm_variant variant) {
+    switch (variant) {
+    case GEMM_XSMM: return &gemm_xsmm;
+    case GEMM_BLAS: return &gemm_blas;
+    case GEMM_MKL: return &gemm_mkl;
+    default: return NULL;
+    }
+}
+
 static qn_status check_variant(const gemm_settings *settings, const qn_exec *exec) {
     const gemm_variant variant = settings->variant;
     const char *name = gemm_variant_names[variant];
@@ -125,14 +132,18 @@ static qn_status check_variant(const gemm_settings *settings, const qn_exec *exe
         return qn_fail(QN_BAD_INPUT,
                        "the %s variant is not available off the CPU; run with --backend openmp",
                        name);
-    if ((variant == GEMM_XSMM && !gemm_xsmm_is_built) ||
-        (variant == GEMM_BLAS && !gemm_blas_is_built))
+    const gemm_library *library = gemm_library_of(variant);
+    if (library && !library->routines)
         return qn_fail(QN_BAD_INPUT,
                        "the %s variant is not available in this build; install %s and rebuild",
-                       name, variant == GEMM_XSMM ? "LIBXSMM" : "a BLAS with cblas.h");
-    if (settings->layout != GEMM_RIGHT)
-        return qn_fail(QN_BAD_INPUT, "the %s variant needs layout right, not %s", name,
-                       gemm_layout_names[settings->layout]);
+                       name, library->name);
+    const bool left = library && library->takes_left;
+    const bool interleaved = library && library->takes_interleaved;
+    if ((settings->layout == GEMM_LEFT && !left) ||
+        (settings->layout == GEMM_INTERLEAVED && !interleaved))
+        return qn_fail(
+            QN_BAD_INPUT, "the %s variant is not available in layout %s; it needs layout right%s",
+            name, gemm_layout_names[settings->layout], interleaved ? " or interleaved" : "");
     return QN_OK;
 }
 

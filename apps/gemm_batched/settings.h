@@ -2,12 +2,21 @@
 #ifndef GEMM_SETTINGS_H
 #define GEMM_SETTINGS_H
 
+#include "peers/peers.h"
+
 #include <quern/app.h>
 #include <quern/gemm.h>
 
-#define GEMM_VARIANTS "tuned|portable|xsmm|blas|cublas"
+#define GEMM_VARIANTS "tuned|portable|xsmm|blas|cublas|mkl"
 
-typedef enum { GEMM_TUNED, GEMM_PORTABLE, GEMM_XSMM, GEMM_BLAS, GEMM_CUBLAS } gemm_variant;
+typedef enum {
+    GEMM_TUNED,
+    GEMM_PORTABLE,
+    GEMM_XSMM,
+    GEMM_BLAS,
+    GEMM_CUBLAS,
+    GEMM_MKL
+} gemm_variant;
 typedef enum { GEMM_RIGHT, GEMM_LEFT, GEMM_INTERLEAVED } gemm_layout;
 
 enum { GEMM_OPERAND_A, GEMM_OPERAND_B, GEMM_OPERAND_C, GEMM_OPERANDS };
@@ -48,6 +57,9 @@ qn_status gemm_set_matrices(void *state, qn_args *args);
 qn_status gemm_set_variant(void *state, qn_args *args);
 
 gemm_settings gemm_default_settings(gemm_variant variant);
+
+/* The CPU library that a variant stands for, or NULL. */
+const gemm_library *gemm_library_of(gemm_variant variant);
 
 /* Refuses settings that contradict each other, the back end or the build. */
 qn_status gemm_check_settings(const gemm_settings *settings, const qn_exec *exec) QN_MUST_CHECK;

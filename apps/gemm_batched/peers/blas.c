@@ -1,75 +1,68 @@
 /* One BLAS call for each matrix, in a loop that the threads share. */
-#include "peers.h"
+#include "routine.h"
 
 #ifdef QUERN_BLAS_FILE
 
-#include <quern/native.h>
 #include <quern/vendor.h>
 
-#include <cblas.h>
+#include QUERN_BLAS_HEADER
 
-const bool gemm_blas_is_built = true;
-
-static struct {
+typedef struct {
+    const qn_gemm *gemm;
+    gemm_peer_view view;
     QN_SYMBOL_SLOT(cblas_sgemm);
     QN_SYMBOL_SLOT(cblas_dgemm);
-    int threads; /* 0 until it is loaded */
-} blas;
+} blas_job;
 
-static qn_status prepare_blas(int threads) {
-    if (blas.threads == 0) {
-        const qn_symbol symbols[] = {QN_SYMBOL(blas, cblas_sgemm), QN_SYMBOL(blas, cblas_dgemm)};
-        QN_TRY(qn_load_library(QUERN_BLAS_FILE, symbols, QN_COUNT_OF(symbols)));
-    }
-    if (blas.threads != threads) qn_blas_set_threads(QUERN_BLAS_FILE, threads);
-    blas.threads = threads;
-    return QN_OK;
+static qn_status prepare(QN_UNUSED qn_exec *exec, const qn_gemm *gemm, void *context, bool *takes) {
+    blas_job *job = context;
+    job->gemm = gemm;
+    *takes = gemm_peer_view_of(gemm, &job->view) && job->view.pack == 1;
+    const qn_symbol symbols[] = {QN_SYMBOL(*job, cblas_sgemm), QN_SYMBOL(*job, cblas_dgemm)};
+    return qn_load_library(QUERN_BLAS_FILE, symbols, QN_COUNT_OF(symbols));
 }
 
-static void multiply_span(const qn_gemm *gemm, qn_span span) {
-    const gemm_peer_operand a = gemm_peer_view(gemm, gemm->a_strides, gemm->k);
-    const gemm_peer_operand b = gemm_peer_view(gemm, gemm->b_strides, gemm->n);
-    const gemm_peer_operand c = gemm_peer_view(gemm, gemm->c_strides, gemm->n);
-    const enum CBLAS_TRANSPOSE a_form = a.transposed ? CblasTrans : CblasNoTrans;
-    const enum CBLAS_TRANSPOSE b_form = b.transposed ? CblasTrans : CblasNoTrans;
-    const int m = (int)gemm->m, n = (int)gemm->n, k = (int)gemm->k;
+static void multiply_span(const blas_job *job, qn_span span) {
+    const gemm_peer_view v = job->view;
+    const double alpha = job->gemm->alpha, beta = job->gemm->beta;
+    const enum CBLAS_TRANSPOSE a_form = v.a.transposed ? CblasTrans : CblasNoTrans;
+    const enum CBLAS_TRANSPOSE b_form = v.b.transposed ? CblasTrans : CblasNoTrans;
     for (int64_t p = span.begin; p < span.end; p++) {
-        const void *a_matrix = (const char *)gemm->a + p * a.stride_bytes;
-        const void *b_matrix = (const char *)gemm->b + p * b.stride_bytes;
-        void *c_matrix = (char *)gemm->c + p * c.stride_bytes;
-        if (gemm->precision == QN_GEMM_SINGLE)
-            blas.cblas_sgemm(CblasRowMajor, a_form, b_form, m, n, k, (float)gemm->alpha, a_matrix,
-                             a.leading, b_matrix, b.leading, (float)gemm->beta, c_matrix,
-                             c.leading);
+        const void *a = gemm_peer_matrix(&v.a, p), *b = gemm_peer_matrix(&v.b, p);
+        void *c = gemm_peer_matrix(&v.c, p);
+        if (v.single)
+            job->cblas_sgemm(CblasRowMajor, a_form, b_form, v.m, v.n, v.k, (float)alpha, a,
+                             v.a.leading, b, v.b.leading, (float)beta, c, v.c.leading);
         else
-            blas.cblas_dgemm(CblasRowMajor, a_form, b_form, m, n, k, gemm->alpha, a_matrix,
-                             a.leading, b_matrix, b.leading, gemm->beta, c_matrix, c.leading);
+            job->cblas_dgemm(CblasRowMajor, a_form, b_form, v.m, v.n, v.k, alpha, a, v.a.leading, b,
+                             v.b.leading, beta, c, v.c.leading);
     }
 }
 
 static void multiply_share(void *context, qn_team *team) {
-    const qn_gemm *gemm = context;
-    multiply_span(gemm, qn_even_share(gemm->batch, team->rank, team->size));
+    const blas_job *job = context;
+    multiply_span(job, qn_even_share(job->view.packs, team->rank, team->size));
 }
 
-qn_status gemm_multiply_with_blas(qn_exec *exec, const qn_gemm *gemm) {
-    if (!gemm_has_products(gemm)) return qn_gemm_batched(exec, gemm, QN_GEMM_TUNED);
+static qn_status multiply(qn_exec *exec, void *context) {
+    const blas_job *job = context;
     const int threads = qn_exec_threads(exec);
-    if (gemm->batch < threads) { /* too few matrices: the library's own threads share each */
-        QN_TRY(prepare_blas(threads));
-        multiply_span(gemm, (qn_span){0, gemm->batch});
+    if (job->view.packs < threads) { /* too few matrices: the library's own threads share each */
+        gemm_peer_set_threads(QUERN_BLAS_FILE, threads);
+        multiply_span(job, (qn_span){0, job->view.packs});
         return QN_OK;
     }
-    QN_TRY(prepare_blas(1));
-    return qn_host_threads(exec, "gemm_blas", multiply_share, (void *)gemm);
+    gemm_peer_set_threads(QUERN_BLAS_FILE, 1);
+    return qn_host_threads(exec, "gemm_blas", multiply_share, context);
 }
+
+static const gemm_routine loop = {"gemm", sizeof(blas_job), prepare, multiply};
+static const gemm_routine *const routines[] = {&loop, NULL};
+
+const gemm_library gemm_blas = {"BLAS", routines, "layout right"};
 
 #else
 
-const bool gemm_blas_is_built = false;
-
-qn_status gemm_multiply_with_blas(QN_UNUSED qn_exec *exec, QN_UNUSED const qn_gemm *gemm) {
-    return qn_fail(QN_BAD_INPUT, "the blas variant is not available in this build");
-}
+const gemm_library gemm_blas = {"a BLAS with a C interface"};
 
 #endif

@@ -1,33 +1,38 @@
-/* Other CPU libraries on the same problem, for comparison. They take row-major matrices, of which A
- * and B may be transposed, in host memory. */
+/* Other CPU libraries on the same problem, for comparison. A library may have several routines for
+ * a problem; they are raced, and the fastest stands for it. Nothing here is collective. */
 #ifndef GEMM_PEERS_H
 #define GEMM_PEERS_H
 
 #include <quern/gemm.h>
 
-extern const bool gemm_xsmm_is_built, gemm_blas_is_built;
+typedef struct gemm_routine gemm_routine;
 
-qn_status gemm_multiply_with_xsmm(qn_exec *exec, const qn_gemm *gemm) QN_MUST_CHECK;
-qn_status gemm_multiply_with_blas(qn_exec *exec, const qn_gemm *gemm) QN_MUST_CHECK;
-
-/* Whether there is anything to multiply. The peers leave the other cases to Quern::gemm. */
-static inline bool gemm_has_products(const qn_gemm *gemm) {
-    return gemm->batch > 0 && gemm->m > 0 && gemm->n > 0 && gemm->k > 0 &&
-           qn_gemm_rounded(gemm->precision, gemm->alpha) != 0;
-}
-
-/* An operand with `columns` columns, in BLAS's terms. */
 typedef struct {
-    bool transposed;
-    int leading;
-    int64_t stride_bytes;
-} gemm_peer_operand;
+    const char *name;
+    const gemm_routine *const *routines; /* ends with NULL, and is NULL if the build lacks it */
+    const char *limits;                  /* what its routines need of a problem */
+    bool takes_left, takes_interleaved;  /* layouts; all take `right` */
+} gemm_library;
 
-static inline gemm_peer_operand gemm_peer_view(const qn_gemm *gemm, qn_gemm_strides strides,
-                                               int64_t columns) {
-    const bool transposed = strides.column != 1 || strides.row < columns;
-    return (gemm_peer_operand){transposed, (int)(transposed ? strides.column : strides.row),
-                               strides.batch * qn_gemm_element_bytes(gemm->precision)};
-}
+extern const gemm_library gemm_xsmm, gemm_blas, gemm_mkl;
+
+/* A routine that is ready for one problem, which must outlive it. */
+typedef struct {
+    const qn_gemm *gemm;
+    const gemm_routine *routine; /* NULL if there is nothing to multiply */
+    void *job;
+} gemm_peer;
+
+/* Finds the library's fastest routine, and leaves rubbish in C. The caller frees *peer, whether or
+ * not this succeeds. */
+qn_status gemm_peer_create(qn_exec *exec, const gemm_library *library, const qn_gemm *gemm,
+                           gemm_peer *peer) QN_MUST_CHECK;
+
+/* Leaves an all-zero peer, and accepts one. */
+void gemm_peer_free(qn_exec *exec, gemm_peer *peer);
+
+qn_status gemm_peer_multiply(qn_exec *exec, const gemm_peer *peer) QN_MUST_CHECK;
+
+const char *gemm_peer_routine(const gemm_peer *peer);
 
 #endif

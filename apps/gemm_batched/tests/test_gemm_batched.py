@@ -33,12 +33,6 @@ def random(*shape):
     return np.random.default_rng(shape).uniform(-1, 1, shape)
 
 
-def skip_without(gemm, variant):
-    result = gemm("run\n", "--variant", variant, status=None)
-    if result.status == 1 and "not available in this build" in result.error:
-        pytest.skip(f"built without {variant}")
-
-
 def every_form(layouts):
     """A deck of many runs, each of which checks itself, and their number."""
     forms = itertools.product(
@@ -65,16 +59,60 @@ def test_every_form_verifies(gemm, backend, variant):
     assert len(result.lines("CHECK residual")) == count
 
 
-@pytest.mark.parametrize("variant", ["xsmm", "blas"])
-def test_peers_verify(gemm, variant):
+def skip_without(gemm, variant, layout="right"):
+    result = gemm(f"layout {layout}\nrun\n", "--variant", variant, status=None)
+    if result.status == 1 and "variant is not available in" in result.error:
+        pytest.skip(result.error)
+
+
+def routines_of(result):
+    return {line.split(": ")[1] for line in result.stdout.splitlines() if "Routine of" in line}
+
+
+@pytest.mark.parametrize(
+    ("variant", "routines"),
+    [
+        ("xsmm", {"gemm", "gemm with prefetch"}),
+        ("blas", {"gemm"}),
+        ("mkl", {"jit", "batch", "batch on MKL's threads"}),
+    ],
+)
+def test_peers_verify_and_name_their_routine(gemm, variant, routines):
     skip_without(gemm, variant)
     deck, count = every_form(["right"])
     deck += (
         "alpha 2\nbatch 1\nsize 40 30 20\nrun\nbatch 0\nrun\nbatch 5\nstride 900 700 1300\nrun\n"
     )
-    assert len(gemm(deck, "--variant", variant).lines("CHECK residual")) == count + 3
-    refused = gemm("layout left\nrun\n", "--variant", variant, status=1)
-    assert "needs layout right" in refused.error
+    result = gemm(deck, "--variant", variant)
+    assert len(result.lines("CHECK residual")) == count + 3
+    assert {"none"} < routines_of(result) <= {"none", *routines}
+
+
+@pytest.mark.parametrize(
+    ("variant", "layout", "routine", "more"),
+    [
+        ("mkl", "interleaved", "compact", "transpose t n\nalpha -0.7\nrun\ntranspose n t\nrun\n"),
+        ("xsmm", "interleaved", "packed", ""),
+        ("xsmm", "left", "packed", ""),
+    ],
+)
+def test_peers_take_packed_layouts(gemm, variant, layout, routine, more):
+    skip_without(gemm, variant, layout)
+    forms = ["size 3 1 40", "size 7 13 5", "beta 0\nleading 14 15 16", "precision single\nbeta 1"]
+    deck = f"layout {layout}\nbatch 37\n" + "".join(f"{form}\nrun\n" for form in forms) + more
+    result = gemm(deck, "--variant", variant)
+    assert len(result.lines("CHECK residual")) == deck.count("run")
+    assert routines_of(result) == {routine}
+    refused = gemm(deck + "stride 0 auto auto\nrun\n", "--variant", variant, status=1)
+    assert "not available for this problem" in refused.error
+    assert "shared operand" in refused.error
+
+
+@pytest.mark.parametrize("variant", ["blas", "mkl"])
+def test_a_peer_refuses_a_layout_that_it_lacks(gemm, variant):
+    skip_without(gemm, variant)
+    error = gemm("layout left\nrun\n", "--variant", variant, status=1).error
+    assert "not available in layout left; it needs layout right" in error
 
 
 def test_cublas_verifies_on_a_gpu_and_is_refused_elsewhere(gemm, backend):
