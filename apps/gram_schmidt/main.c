@@ -1,10 +1,12 @@
-/* gram_schmidt: times the QR factorisation of a tall matrix, and checks both factors. */
+/* gram_schmidt: times the QR factorisation of a tall matrix, or the steps of Arnoldi's process, and
+ * checks both factors. */
 #include <inttypes.h>
 
 #include <quern/report.h>
 #include <quern/table.h>
 #include <quern/vendor.h>
 
+#include "arnoldi.h"
 #include "problem.h"
 
 typedef struct {
@@ -16,41 +18,52 @@ typedef struct {
 typedef struct {
     qn_qr_report work;
     qn_qr_summary summary;
+    int64_t kept; /* Arnoldi's columns that are not zero */
     double loss, residual, seconds;
 } outcome;
 
 /* ---- A run ---- */
 
-/* A GPU loads each kernel at its first launch, which must not be timed. */
-static qn_status warm_up(const workbench *s) {
+static bool is_arnoldi(const workbench *s) {
+    return s->matrix.arnoldi.block > 0;
+}
+
+/* It is a sample of `phase`, unless that is NULL. */
+static qn_status factorise_once(const workbench *s, const char *phase, qn_qr_report *work) {
     const gs_problem *p = &s->matrix;
-    if (qn_exec_backend(s->app->exec) != QN_BACKEND_CUDA) return QN_OK;
+    if (is_arnoldi(s)) return gs_arnoldi_run(p, s->app, s->method, phase, work);
     QN_TRY(qn_view_copy(s->app->exec, p->q, p->a));
-    return qn_qr_factor(p->qr, s->method, p->q, p->r, NULL);
+    if (phase) QN_TRY(qn_phase_begin(s->app, phase));
+    QN_TRY(qn_qr_factor(p->qr, s->method, p->q, p->r, work));
+    return phase ? qn_phase_end(s->app, phase) : QN_OK;
 }
 
 static qn_status factorise(workbench *s, outcome *out) {
     qn_app *app = s->app;
-    gs_problem *p = &s->matrix;
-    for (int repeat = 0; repeat < app->repeat; repeat++) {
-        QN_TRY(qn_view_copy(app->exec, p->q, p->a));
-        QN_TRY(qn_phase_begin(app, "qr"));
-        QN_TRY(qn_qr_factor(p->qr, s->method, p->q, p->r, &out->work));
-        QN_TRY(qn_phase_end(app, "qr"));
-    }
-    p->factored = true;
-    qn_phase_model(app, "qr", sizeof(double) * (out->work.reads + out->work.writes),
+    const char *phase = is_arnoldi(s) ? "arnoldi" : "qr";
+    s->matrix.factored = false;
+    /* A GPU loads each kernel at its first launch, which must not be timed. */
+    if (qn_exec_backend(app->exec) == QN_BACKEND_CUDA) QN_TRY(factorise_once(s, NULL, &out->work));
+    for (int repeat = 0; repeat < app->repeat; repeat++)
+        QN_TRY(factorise_once(s, phase, &out->work));
+    s->matrix.factored = true;
+    qn_phase_model(app, phase, sizeof(double) * (out->work.reads + out->work.writes),
                    out->work.flops);
-    return qn_phase_median(app, "qr", &out->seconds);
+    return qn_phase_median(app, phase, &out->seconds);
 }
 
 static qn_status verify(workbench *s, outcome *out) {
     const gs_problem *p = &s->matrix;
-    QN_TRY(qn_qr_loss(p->qr, p->q.ro, &out->loss));
-    QN_TRY(qn_qr_residual(p->qr, p->a.ro, p->q.ro, p->r.ro, &out->residual));
+    if (is_arnoldi(s)) {
+        QN_TRY(gs_arnoldi_judge(p, s->app->exec, &out->residual, &out->loss, &out->kept));
+    } else {
+        QN_TRY(qn_qr_loss(p->qr, p->q.ro, &out->loss));
+        QN_TRY(qn_qr_residual(p->qr, p->a.ro, p->q.ro, p->r.ro, &out->residual));
+    }
     QN_TRY(qn_qr_summarize(p->qr, out->work.method, p->r.ro, &out->summary));
     qn_check(s->app, "orthogonality", out->loss, out->summary.loss_limit);
-    qn_check(s->app, "residual", out->residual, out->summary.residual_limit);
+    qn_check(s->app, is_arnoldi(s) ? "arnoldi_relation" : "residual", out->residual,
+             out->summary.residual_limit);
     return QN_OK;
 }
 
@@ -60,14 +73,18 @@ static void describe(const workbench *s, const outcome *out) {
     const qn_qr_report *work = &out->work;
     const char *asked = qn_qr_method_name(s->method), *ran = qn_qr_method_name(work->method);
     if (s->method != QN_QR_AUTO && s->method != work->method)
-        qn_warn(app, "the %s variant has only %s, which ran in place of %s", app->variant_name, ran,
+        qn_warn(app, "the %s variant ran %s in place of %s, which it lacks", app->variant_name, ran,
                 asked);
     qn_print(app, "Method: %s%s\n", ran, s->method == QN_QR_AUTO ? " (chosen by auto)" : "");
     if (work->rounds > 0)
         qn_print(app, "Cholesky rounds: %d, of which %d on a sample of the rows and %d shifted\n",
                  work->rounds, work->sampled_rounds, work->shifted_rounds);
-    qn_print(app, "Rank: %" PRId64 " of %" PRId64 ", condition number %.3g\n", out->summary.rank,
-             p->cols, out->summary.condition);
+    if (is_arnoldi(s))
+        qn_print(app, "Basis: %" PRId64 " of %" PRId64 " columns%s\n", out->kept, p->cols,
+                 out->kept < p->cols ? "; the others lay in their span, and are zero" : "");
+    else
+        qn_print(app, "Rank: %" PRId64 " of %" PRId64 ", condition number %.3g\n",
+                 out->summary.rank, p->cols, out->summary.condition);
     qn_print(app,
              "Cost: %" PRId64 " reductions, %.0f reads, %.0f writes, %.0f flops (%.1f passes)\n",
              work->reductions, work->reads, work->writes, work->flops,
@@ -109,9 +126,8 @@ static qn_status run(workbench *s, bool in_table) {
     const gs_problem *p = &s->matrix;
     outcome out = {0};
     qn_print(s->app, "Matrix: %" PRId64 " x %" PRId64 ", %s\n", p->rows, p->cols, p->name);
+    if (is_arnoldi(s)) QN_TRY(gs_arnoldi_check(p, s->app, s->method));
     if (s->app->skip_run) return QN_OK;
-    s->matrix.factored = false;
-    QN_TRY(warm_up(s));
     QN_TRY(factorise(s, &out));
     QN_TRY(verify(s, &out));
     describe(s, &out);
@@ -122,24 +138,35 @@ static qn_status run(workbench *s, bool in_table) {
 
 /* ---- The deck's commands ---- */
 
+static qn_status read_recipe(qn_args *args, gs_matrix_recipe *recipe) {
+    recipe->rows = qn_arg_int(args, "row count", 1, GS_MATRIX_MAX_ROWS);
+    recipe->cols = qn_arg_int(args, "column count", 1, QN_QR_MAX_COLS);
+    while (qn_args_left(args)) {
+        if (qn_arg_is(args, "cond"))
+            recipe->condition = qn_arg_real_in(args, "condition number", 1, 1e100);
+        else if (qn_arg_is(args, "block"))
+            recipe->block = qn_arg_int(args, "block width", 1, QN_QR_MAX_COLS);
+        else if (qn_arg_is(args, "seed"))
+            recipe->seed = (uint64_t)qn_arg_int(args, "seed", 0, INT64_MAX);
+        else
+            qn_arg_unknown(args, "keyword");
+    }
+    return qn_args_end(args);
+}
+
 static qn_status matrix_command(void *state, qn_args *args) {
     workbench *s = state;
     gs_matrix_recipe recipe = {.condition = 1e4, .block = 8, .seed = 1};
     recipe.kind = (gs_matrix_kind)qn_arg_choice(args, "matrix", GS_MATRIX_KINDS);
-    recipe.rows = qn_arg_int(args, "row count", 1, GS_MATRIX_MAX_ROWS);
-    recipe.cols = qn_arg_int(args, "column count", 1, QN_QR_MAX_COLS);
-    while (qn_args_left(args)) {
-        if (qn_arg_is(args, "cond"))
-            recipe.condition = qn_arg_real_in(args, "condition number", 1, 1e100);
-        else if (qn_arg_is(args, "block"))
-            recipe.block = qn_arg_int(args, "block width", 1, QN_QR_MAX_COLS);
-        else if (qn_arg_is(args, "seed"))
-            recipe.seed = (uint64_t)qn_arg_int(args, "seed", 0, INT64_MAX);
-        else
-            qn_arg_unknown(args, "keyword");
-    }
-    QN_TRY(qn_args_end(args));
+    QN_TRY(read_recipe(args, &recipe));
     return gs_problem_generate(&s->matrix, s->app, &recipe);
+}
+
+static qn_status arnoldi_command(void *state, qn_args *args) {
+    workbench *s = state;
+    gs_matrix_recipe recipe = {.kind = GS_MATRIX_RANDOM, .condition = 10, .block = 1, .seed = 1};
+    QN_TRY(read_recipe(args, &recipe));
+    return gs_problem_pose_arnoldi(&s->matrix, s->app, &recipe);
 }
 
 static qn_status read_matrix_command(void *state, qn_args *args) {
@@ -163,13 +190,16 @@ static qn_status run_command(void *state, qn_args *args) {
     const bool in_table = qn_arg_is(args, "table");
     QN_TRY(qn_args_end(args));
     if (!s->matrix.qr)
-        return qn_fail(QN_BAD_INPUT, "there is no matrix yet; use matrix or read_matrix first");
+        return qn_fail(QN_BAD_INPUT,
+                       "there is no matrix yet; use matrix, read_matrix or arnoldi first");
     return run(s, in_table);
 }
 
 static const qn_command commands[] = {
     {"matrix", GS_MATRIX_KINDS " ROWS COLS [cond K] [block S] [seed N]", "generate the matrix",
      matrix_command},
+    {"arnoldi", "ROWS COLS [cond K] [block S] [seed N]",
+     "build a Krylov basis step by step, in place of a matrix", arnoldi_command},
     {"read_matrix", "FILE [DATASET]", "read the matrix from HDF5, by default from /A",
      read_matrix_command},
     {"method", QN_QR_METHOD_NAMES, "choose the method; the default is auto", method_command},

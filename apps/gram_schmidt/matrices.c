@@ -27,6 +27,14 @@ typedef struct {
 } mix_columns_args;
 QN_DECLARE_KERNEL(mix_columns);
 
+typedef struct {
+    qn_const_f64_2d from;
+    qn_f64_2d to;
+    int64_t first_row;
+    double least, step;
+} weigh_rows_args;
+QN_DECLARE_KERNEL(weigh_rows);
+
 /* In (-1, 1). */
 QN_INLINE double random_entry(qn_random_key key, int64_t row, int64_t col) {
     return 2 * qn_uniform_of_u64(qn_random_block_at(key, (uint64_t)row, (uint32_t)col).first) - 1;
@@ -76,6 +84,11 @@ QN_KERNEL_2D(krylov_entries, k, j, i) {
     double entry = random_entry(k->key, row, j - power);
     for (int64_t p = 0; p < power; p++) entry *= eigenvalue;
     qn_at(k->a, i, j) = entry;
+}
+
+QN_SIMD_KERNEL_2D(weigh_rows, k, j, i) {
+    const double weight = fma(qn_f64_of_u52((uint64_t)(k->first_row + i)), k->step, k->least);
+    k->to.data[j * k->to.stride[1] + i] = weight * k->from.data[j * k->from.stride[1] + i];
 }
 
 #if QN_PASS_HOST
@@ -157,5 +170,11 @@ qn_status gs_matrix_generate(qn_exec *exec, const gs_matrix_recipe *recipe, int6
         return qn_launch_with(exec, krylov_entries, shape, entries);
     default: return qn_launch_with(exec, random_entries, shape, entries);
     }
+}
+
+qn_status gs_matrix_weigh_rows(qn_exec *exec, double least, double step, int64_t first_row,
+                               qn_const_f64_2d from, qn_f64_2d to) {
+    return qn_launch(exec, weigh_rows, qn_range_2d(to.extent[1], to.extent[0]), .from = from,
+                     .to = to, .first_row = first_row, .least = least, .step = step);
 }
 #endif

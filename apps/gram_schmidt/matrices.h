@@ -25,8 +25,13 @@ typedef struct {
 } gs_matrix_recipe;
 
 /* Fills the tall matrix `a` with the rows from `first_row`. `spare` has the same shape, and is
- * overwritten. */
+ * overwritten for a prescribed matrix. */
 qn_status gs_matrix_generate(qn_exec *exec, const gs_matrix_recipe *recipe, int64_t first_row,
                              qn_f64_2d a, qn_f64_2d spare) QN_MUST_CHECK;
+
+/* `to` becomes `from` with row i of the whole matrix multiplied by least + i step. They may be the
+ * same. */
+qn_status gs_matrix_weigh_rows(qn_exec *exec, double least, double step, int64_t first_row,
+                               qn_const_f64_2d from, qn_f64_2d to) QN_MUST_CHECK;
 
 #endif

@@ -55,6 +55,14 @@ qn_status gs_problem_generate(gs_problem *p, qn_app *app, const gs_matrix_recipe
     return gs_matrix_generate(app->exec, recipe, p->first_row, p->a, p->q);
 }
 
+qn_status gs_problem_pose_arnoldi(gs_problem *p, qn_app *app, const gs_matrix_recipe *recipe) {
+    QN_TRY(set_up(p, app, recipe->rows, recipe->cols, 0));
+    p->arnoldi = *recipe;
+    p->arnoldi.block = QN_MIN(recipe->block, recipe->cols);
+    snprintf(p->name, sizeof p->name, "arnoldi(%" PRId64 ")", p->arnoldi.block);
+    return QN_OK;
+}
+
 /* ---- Files ---- */
 
 static qn_status read_matrix(gs_problem *p, qn_app *app, const qn_file *file, const char *dataset) {

@@ -14,13 +14,16 @@ typedef struct {
     int64_t rows, cols, first_row;
     qn_f64_2d a, q; /* this rank's rows */
     qn_f64_2d r;
+    gs_matrix_recipe arnoldi; /* the starting block and the operator; `block` is 0 for a matrix */
     char name[64];
     bool factored;
 } gs_problem;
 
-/* Both replace the problem's matrix, and refuse one that is too large before allocating it. */
+/* These replace the problem's matrix, and refuse one that is too large before allocating it. */
 qn_status gs_problem_generate(gs_problem *p, qn_app *app,
                               const gs_matrix_recipe *recipe) QN_MUST_CHECK;
+qn_status gs_problem_pose_arnoldi(gs_problem *p, qn_app *app,
+                                  const gs_matrix_recipe *recipe) QN_MUST_CHECK;
 qn_status gs_problem_read(gs_problem *p, qn_app *app, const char *name,
                           const char *dataset) QN_MUST_CHECK;
 

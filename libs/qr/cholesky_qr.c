@@ -8,9 +8,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "kernels/variants.h"
 #include "methods.h"
 #include "passes.h"
 #include "small.h"
+#include "vendors/steps.h"
 
 /* The growth up to which X inv(T) is orthonormal, or so well conditioned that one round is left. */
 static const double final_growth = 4, usable_growth = 1e14;
@@ -52,13 +54,9 @@ static double shift_for(const qn_qr *qr) {
 static int64_t factor_gram(qn_qr *qr, bool shifted, double limit, double *growth) {
     const int64_t n = qr->cols;
     const int64_t good = qr_cholesky(n, qr->sums.data, shifted ? shift_for(qr) : 0, qr->correction);
-    double *column_growth = qr->vectors, *inverse_row = qr->vectors + n;
+    double *column_growth = qr->vectors;
     qr->report.shifted_rounds += shifted;
-    memset(column_growth, 0, (size_t)n * sizeof(double));
-    for (int64_t i = 0; i < good; i++) {
-        qr_inverse_row(n, good, qr->correction, i, sqrt(gram_diagonal(qr, i)), inverse_row);
-        for (int64_t j = i; j < good; j++) column_growth[j] += inverse_row[j] * inverse_row[j];
-    }
+    qr_column_growth(n, good, qr->correction, qr->sums.data, column_growth);
     int64_t j = 0;
     for (*growth = 0; j < good && column_growth[j] <= limit; j++)
         *growth = fmax(*growth, column_growth[j]);
@@ -74,9 +72,14 @@ static void correct_r(qn_qr *qr, bool have_r) {
 
 /* ---- A fixed number of rounds, each fused with the next one's Gram matrix ---- */
 
+static qn_status sweep(qn_qr *qr, qn_f64_2d a, const double *r, int results) {
+    return qr->kernels->syrk ? qr_vendor_sweep(qr, a, r, results)
+                             : qr_run_sweep(qr, a, r, NULL, results);
+}
+
 static qn_status fixed_rounds(qn_qr *qr, qn_f64_2d a, int rounds, bool shift_first) {
     const int64_t n = qr->cols;
-    QN_TRY(qr_run_sweep(qr, a, NULL, NULL, QR_GRAM));
+    QN_TRY(sweep(qr, a, NULL, QR_GRAM));
     const int64_t unsquarable = first_unsquarable(qr);
     if (unsquarable < n) return qr_break_down(qr, unsquarable, gram_diagonal(qr, unsquarable));
     for (int round = 0; round < rounds; round++) {
@@ -88,7 +91,7 @@ static qn_status fixed_rounds(qn_qr *qr, qn_f64_2d a, int rounds, bool shift_fir
         if (good < n) return qr_break_down(qr, good, 1);
         qr->report.rounds++;
         correct_r(qr, round > 0);
-        QN_TRY(qr_run_sweep(qr, a, qr->correction, NULL, last ? QR_STORE : QR_STORE | QR_GRAM));
+        QN_TRY(sweep(qr, a, qr->correction, last ? QR_STORE : QR_STORE | QR_GRAM));
     }
     for (int64_t j = 0; j < n; j++)
         QN_TRY(qr_require_independent(qr, j, qr->r[j * n + j] * qr->r[j * n + j]));

@@ -31,6 +31,11 @@ static bool is_method(qn_qr_method method) {
     return (unsigned)method < (unsigned)QN_COUNT_OF(methods);
 }
 
+static bool has_method(const qr_kernels *kernels, qn_qr_method method) {
+    return kernels->own_method == QN_QR_AUTO || (method == QN_QR_CGS2 && kernels->gemv) ||
+           (method == QN_QR_CHOLQR2 && kernels->syrk);
+}
+
 const char *qn_qr_method_name(qn_qr_method method) {
     return is_method(method) ? methods[method].name : "unknown";
 }
@@ -41,8 +46,8 @@ qn_status qn_qr_factor(qn_qr *qr, qn_qr_method method, qn_f64_2d a, qn_f64_2d r,
     if (!is_method(method)) return qn_fail(QN_BAD_INPUT, "there is no QR method %d", (int)method);
     QN_TRY(qr_set_cols(qr, "A", n));
     QN_TRY(qr_require_tall(qr, "A", a.ro, n));
-    QN_TRY(qr_require_square(qr, r.ro));
-    if (qr->kernels->only_method != QN_QR_AUTO) method = qr->kernels->only_method;
+    QN_TRY(qr_require_small(qr, "R", r.ro, n));
+    if (!has_method(qr->kernels, method)) method = qr->kernels->own_method;
 
     qr->report = (qn_qr_report){.method = method, .writes = (double)(n * n)};
     memset(qr->r, 0, (size_t)(n * n) * sizeof(double));

@@ -33,7 +33,7 @@ qn_status qn_qr_residual(qn_qr *qr, qn_const_f64_2d a, qn_const_f64_2d q, qn_con
     QN_TRY(qr_set_cols(qr, "A", n));
     QN_TRY(qr_require_tall(qr, "A", a, n));
     QN_TRY(qr_require_tall(qr, "Q", q, n));
-    QN_TRY(qr_require_square(qr, r));
+    QN_TRY(qr_require_small(qr, "R", r, n));
     const double scale = load_scaled(n, r, qr->staged);
     qn_f64_2d scaled_r;
     qr_squares squares;
@@ -77,7 +77,7 @@ qn_status qn_qr_summarize(qn_qr *qr, qn_qr_method method, qn_const_f64_2d r,
                           qn_qr_summary *summary) {
     const int64_t n = r.extent[1];
     QN_TRY(qr_set_cols(qr, "R", n));
-    QN_TRY(qr_require_square(qr, r));
+    QN_TRY(qr_require_small(qr, "R", r, n));
 
     /* An entry goes through about n operations, and sums over the rows are taken in blocks. */
     const double error = ((double)n + log2((double)qr->total_rows)) * QR_ROUNDOFF;
@@ -91,7 +91,7 @@ qn_status qn_qr_summarize(qn_qr *qr, qn_qr_method method, qn_const_f64_2d r,
     summary->scaled_condition = condition_number(qr);
 
     /* A vendor's library may add the rows one after another. */
-    const bool is_vendors = qr->kernels->only_method != QN_QR_AUTO;
+    const bool is_vendors = qr->kernels->own_method != QN_QR_AUTO;
     const double in_sums = is_vendors ? (double)qr->total_rows * QR_ROUNDOFF / 4 : 0;
     summary->loss_limit = 16 * error + in_sums;
     summary->residual_limit = summary->loss_limit + underflow;

@@ -15,7 +15,7 @@ static int64_t sums_count(int64_t cols) {
 }
 
 static int64_t host_count(int64_t cols) {
-    return 3 * cols * cols + staged_count(cols) + 2 * (cols + 1);
+    return 3 * cols * cols + staged_count(cols) + 3 * (cols + 1);
 }
 
 qn_status qn_qr_check_shape(int64_t total_rows, int64_t cols) {
@@ -87,7 +87,7 @@ qn_status qn_qr_create(qn_exec *exec, qn_comm *comm, int64_t rows, int64_t cols,
 
 void qn_qr_destroy(qn_qr *qr) {
     if (!qr) return;
-    if (qr->vendor) qr->kernels->close(qr);
+    if (qr->vendor && qr->kernels->close) qr->kernels->close(qr);
     qn_f64_1d *const buffers[] = {&qr->partials, &qr->coefficients, &qr->spare,
                                   &qr->sample,   &qr->sums,         &qr->host};
     for (int i = 0; i < QN_COUNT_OF(buffers); i++) qn_view_free(qr->exec, buffers[i]);
@@ -174,10 +174,10 @@ qn_status qr_require_tall(const qn_qr *qr, const char *name, qn_const_f64_2d a, 
     return QN_OK;
 }
 
-qn_status qr_require_square(const qn_qr *qr, qn_const_f64_2d r) {
-    if (r.extent[0] != qr->cols || r.extent[1] != qr->cols)
-        return qn_fail(QN_BAD_INPUT, "R must be %" PRId64 " x %" PRId64, qr->cols, qr->cols);
+qn_status qr_require_small(const qn_qr *qr, const char *name, qn_const_f64_2d r, int64_t cols) {
+    if (r.extent[0] != qr->cols || r.extent[1] != cols)
+        return qn_fail(QN_BAD_INPUT, "%s must be %" PRId64 " x %" PRId64, name, qr->cols, cols);
     if (space_of(r) == QN_DEVICE && !qn_exec_is_host(qr->exec))
-        return qn_fail(QN_BAD_INPUT, "R must be in host memory");
+        return qn_fail(QN_BAD_INPUT, "%s must be in host memory", name);
     return QN_OK;
 }

@@ -42,7 +42,7 @@ struct qn_qr {
     /* On the host, parts of `host`. The first three are row-major, cols x cols. */
     double *r, *correction, *square;
     double *staged;  /* coefficients on their way to the device */
-    double *vectors; /* 2 (cols + 1) numbers */
+    double *vectors; /* 3 (most_cols + 1) numbers */
     qn_f64_1d host;
 };
 
@@ -79,8 +79,9 @@ qn_status qr_set_cols(qn_qr *qr, const char *name, int64_t cols) QN_MUST_CHECK;
 qn_status qr_require_tall(const qn_qr *qr, const char *name, qn_const_f64_2d a,
                           int64_t cols) QN_MUST_CHECK;
 
-/* Refuses a view that cannot be R. */
-qn_status qr_require_square(const qn_qr *qr, qn_const_f64_2d r) QN_MUST_CHECK;
+/* Refuses a view that is not a host matrix of qr->cols rows and these columns. */
+qn_status qr_require_small(const qn_qr *qr, const char *name, qn_const_f64_2d r,
+                           int64_t cols) QN_MUST_CHECK;
 
 /* Borrowed parts of a tall matrix. */
 static inline qn_f64_2d qr_columns(qn_f64_2d a, int64_t first, int64_t count) {

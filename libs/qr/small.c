@@ -45,6 +45,16 @@ void qr_inverse_row(int64_t n, int64_t size, const double *r, int64_t i, double 
     }
 }
 
+void qr_column_growth(int64_t n, int64_t size, const double *r, const double *gram,
+                      double *growth) {
+    double *row = growth + n;
+    memset(growth, 0, (size_t)n * sizeof *growth);
+    for (int64_t i = 0; i < size; i++) {
+        qr_inverse_row(n, size, r, i, sqrt(gram[i * n + i]), row);
+        for (int64_t j = i; j < size; j++) growth[j] += row[j] * row[j];
+    }
+}
+
 void qr_multiply_upper(int64_t n, const double *left, const double *right, double *product) {
     memset(product, 0, (size_t)(n * n) * sizeof *product);
     for (int64_t i = 0; i < n; i++)

@@ -11,6 +11,11 @@ int64_t qr_cholesky(int64_t n, const double *gram, double shift, double *r);
 /* row[0..size) becomes `scale` times row i of the inverse of r's leading size x size triangle. */
 void qr_inverse_row(int64_t n, int64_t size, const double *r, int64_t i, double scale, double *row);
 
+/* For the Cholesky factor r, of which `size` columns are good: the squared lengths of the columns
+ * of inv(r), once its row i is multiplied by the root of gram(i, i). They go to the first of 2 n
+ * numbers. */
+void qr_column_growth(int64_t n, int64_t size, const double *r, const double *gram, double *growth);
+
 /* For upper triangles. The product overlaps neither. */
 void qr_multiply_upper(int64_t n, const double *left, const double *right, double *product);
 

@@ -5,9 +5,11 @@
 
 #include "../../../libs/qr/passes.h"
 #include "../../../libs/qr/projection.h"
+#include "../arnoldi.h"
 
 #define WRAPPED(name) __typeof__(name) __real_##name, __wrap_##name
 WRAPPED(qn_qr_factor);
+WRAPPED(gs_arnoldi_run);
 WRAPPED(qr_sum_over_ranks);
 WRAPPED(qr_run_sweep);
 WRAPPED(qr_project);
@@ -24,6 +26,15 @@ qn_status __wrap_qn_qr_factor(qn_qr *qr, qn_qr_method method, qn_f64_2d a, qn_f6
     factoring = true;
     if (!fault_is("idle")) QN_TRY(__real_qn_qr_factor(qr, method, a, r, report));
     if (fault_is("wrong lane")) qn_at(a, 5, 1) *= 1 + 1e-8;
+    factoring = false;
+    return QN_OK;
+}
+
+qn_status __wrap_gs_arnoldi_run(const gs_problem *p, qn_app *app, qn_qr_method method,
+                                const char *phase, qn_qr_report *work) {
+    factoring = true;
+    QN_TRY(__real_gs_arnoldi_run(p, app, method, phase, work));
+    if (fault_is("wrong coefficient")) qn_at(p->r, 0, p->cols - 1) += 1e-10;
     factoring = false;
     return QN_OK;
 }

@@ -150,25 +150,27 @@ def test_costs_follow_the_methods(qr):
         2 * m * n * n + m * n + 2 * n,
     ]
     table = qr("in.methods", vars=sizes, output=True).tables("sweep")[0]
-    assert list(table["reductions"]) == [n, 3 * n - 2, n, 2, 3, 2, 2]
+    assert list(table["reductions"]) == [n, 2 * n - 1, n, 2, 3, 2, 2]
 
 
 @pytest.mark.parametrize("ranks", [1, 3])
-@pytest.mark.parametrize("variant", ["blas", "lapack", "cublas", "cusolver"])
+@pytest.mark.parametrize("variant", ["blas", "mkl", "lapack", "cublas", "cusolver"])
 def test_the_vendors_variants_give_the_same_factors(qr, save, backend, variant, ranks):
     if backend != ("cuda" if variant.startswith("cu") else "openmp"):
         pytest.skip("not this variant's back end")
     a = conditioned(26, 9, 10)  # the last of three ranks has fewer rows than columns
     save(a)
-    options = {"backend": backend, "ranks": ranks, "vars": {"method": "cgs2"}}
-    result = qr("in.file", "--variant", variant, output=True, status=None, **options)
-    if result.errors and re.search("this build has no|cannot load", result.error):
+    runs = "".join(f"method {method}\nrun\n" for method in ["auto", "dcgs2", "cgs2", "cholqr2"])
+    deck = f"matrix random 2 2\n{runs}read_matrix matrix.h5\n{runs}"  # and here it has none
+    options = {"backend": backend, "ranks": ranks, "output": True, "status": None}
+    result = qr(deck, "--variant", variant, **options)
+    if result.errors and re.search("not available in this build|cannot load", result.error):
         pytest.skip(result.error)
     assert result.status == 0
     assert_numpys_factors(result, a)
-    ran = "mgs" if "blas" in variant else "tsqr"
-    assert result.lines("Method:") == [f"Method: {ran}"]
-    assert "in place of cgs2" in result.warnings[0]
+    ran = ["tsqr"] * 4 if variant in ("lapack", "cusolver") else ["mgs", "mgs", "cgs2", "cholqr2"]
+    assert [line.split()[1] for line in result.lines("Method:")] == 2 * ran
+    assert "in place of dcgs2" in result.warnings[0]
 
 
 @pytest.mark.quick
@@ -204,7 +206,7 @@ def test_the_orthogonality_check_can_fail(qr, save):
         ("last row", "cholqr2", "residual"),
         ("no reduction", "cholqr2", "orthogonality"),
         ("no reduction", "mgs", "orthogonality"),
-        ("no update", "cgs2", "orthogonality"),
+        ("no update", "dcgs2", "orthogonality"),
     ],
 )
 def test_a_spoiled_factorisation_fails(run, fault, method, check):

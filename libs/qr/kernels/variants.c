@@ -4,7 +4,7 @@
 
 #include "householder.h"
 
-static const qr_kernels portable_kernels = {.only_method = QN_QR_AUTO};
+static const qr_kernels portable_kernels = {.own_method = QN_QR_AUTO};
 
 static const qr_kernels cpu_kernels = {
     .mgs_step = qr_cpu_mgs_step, .sweep = qr_cpu_sweep, .sweep_cols = QN_QR_MAX_COLS};
@@ -23,10 +23,14 @@ static const qr_kernels *tuned_kernels(QN_UNUSED const qn_exec *exec) {
 
 static qn_status require_vendor(const char *name, const qr_kernels *kernels, bool suits,
                                 const char *backends) {
-    if (!suits) return qn_fail(QN_BAD_INPUT, "the %s variant runs only on %s", name, backends);
+    if (!suits)
+        return qn_fail(QN_BAD_INPUT, "the %s variant is not available here: it runs only on %s",
+                       name, backends);
     if (!kernels)
-        return qn_fail(QN_BAD_INPUT,
-                       "this build has no %s variant; install the library and build again", name);
+        return qn_fail(
+            QN_BAD_INPUT,
+            "the %s variant is not available in this build; install the library and build again",
+            name);
     return QN_OK;
 }
 
@@ -39,6 +43,9 @@ qn_status qr_find_kernels(const qn_exec *exec, qn_qr_variant variant, const qr_k
     case QN_QR_BLAS:
         *kernels = qr_blas_kernels();
         return require_vendor("blas", *kernels, host, on_host);
+    case QN_QR_MKL:
+        *kernels = qr_mkl_kernels();
+        return require_vendor("mkl", *kernels, host, on_host);
     case QN_QR_CUBLAS:
         *kernels = qr_cublas_kernels();
         return require_vendor("cublas", *kernels, cuda, on_cuda);

@@ -46,17 +46,30 @@ typedef struct {
     bool backwards; /* the last rows are the likeliest to be in cache; this changes no bit */
 } qr_projection;
 
+/* A tall matrix as BLAS takes it. */
+typedef struct {
+    double *data;
+    int rows, cols, stride;
+} qr_blas_matrix;
+
 /* An operation that sums over rows sets *partials (qr_reserve_partials) and leaves the adding up to
  * its caller. Those of a Gram matrix are entries i * cols + j, for i <= j. */
 struct qr_kernels {
     qn_status (*open)(qn_qr *qr);
-    void (*close)(qn_qr *qr); /* if `open` set qr->vendor */
-    qn_qr_method only_method; /* QN_QR_AUTO for a variant that has all */
+    void (*close)(qn_qr *qr); /* optional; called if `open` set qr->vendor */
+    qn_qr_method own_method;  /* runs in place of one that a vendor lacks; else QN_QR_AUTO */
 
     /* Level 1, on columns of qr->rows numbers. The dot product goes to the host. */
     qn_status (*dot)(qn_qr *qr, const double *x, const double *y, double *result);
     qn_status (*scale)(qn_qr *qr, double alpha, double *x);
     qn_status (*axpy)(qn_qr *qr, double alpha, const double *x, double *y);
+
+    /* Levels 2 and 3 of a vendor's BLAS, for device memory and at least one row. A variant that has
+     * them makes CGS2 and CholeskyQR2 of them. Small matrices are row-major upper triangles. */
+    qn_status (*gemv)(qn_qr *qr, bool transposed, double alpha, qr_blas_matrix a, const double *x,
+                      double beta, double *y);
+    qn_status (*syrk)(qn_qr *qr, qr_blas_matrix a, double *gram);
+    qn_status (*trsm)(qn_qr *qr, qr_blas_matrix a, const double *r); /* a becomes a inv(r) */
 
     qn_status (*mgs_step)(qn_qr *qr, const qr_mgs_step *step, qn_f64_2d *partials);
 
@@ -94,6 +107,7 @@ qn_status qr_cuda_gram(qn_qr *qr, qn_const_f64_2d a, qn_f64_2d *partials);
 /* ---- The vendors' tables; each is NULL in a build that did not find its library ---- */
 
 const qr_kernels *qr_blas_kernels(void);
+const qr_kernels *qr_mkl_kernels(void);
 const qr_kernels *qr_lapack_kernels(void);
 const qr_kernels *qr_cublas_kernels(void);
 const qr_kernels *qr_cusolver_kernels(void);

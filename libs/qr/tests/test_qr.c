@@ -5,23 +5,10 @@
 #include "testing/ranks.h"
 #include "trial.h"
 
-#define EACH_VARIANT(v) for (qn_qr_variant v = QN_QR_TUNED; (v) <= QN_QR_PORTABLE; (v)++)
 #define EACH_METHOD(m) for (qn_qr_method m = QN_QR_AUTO; (m) <= QN_QR_TSQR; (m)++)
-
-static const double full_accuracy = 1e-14;
-
-/* Every barrier of the check back end is a switch between real threads. */
-static bool is_slow(const qn_exec *exec) {
-    return qn_exec_backend(exec) == QN_BACKEND_CHECK;
-}
 
 static bool takes_any_matrix(qn_qr_method method) {
     return method == QN_QR_AUTO || method == QN_QR_TSQR;
-}
-
-static void set_column(trial *t, int64_t j, double weight, int64_t from, double other_weight) {
-    for (int64_t i = 0; i < t->rows; i++)
-        qn_at(t->a, i, j) = weight * qn_at(t->a, i, from) + other_weight * qn_at(t->a, i, 0);
 }
 
 static void every_method_gives_the_same_factors_at_awkward_sizes(void **state) {
@@ -139,7 +126,7 @@ static void zero_repeated_and_dependent_columns_are_survived_or_named(void **sta
     for (int w = 0; w < QN_COUNT_OF(weights); w++) {
         EACH_VARIANT(variant) {
             trial t = trial_begin(*state, world, w == 0 ? 5 : 600, 5, variant);
-            set_column(&t, 3, weights[w][0], 1, weights[w][1]);
+            trial_set_column(&t, 3, weights[w][0], 1, weights[w][1]);
             EACH_METHOD(method) {
                 if (!takes_any_matrix(method)) {
                     assert_fails(trial_factor(&t, method), QN_CHECK_FAILED, "column 3 ");
@@ -174,7 +161,7 @@ static void entries_that_cannot_be_squared_are_survived_or_named(void **state) {
     const double scales[] = {1e-200, 1e200, NAN};
     for (int s = 0; s < QN_COUNT_OF(scales); s++) {
         trial t = trial_begin(*state, world, 50, 4, QN_QR_TUNED);
-        set_column(&t, 2, scales[s], 2, 0);
+        trial_set_column(&t, 2, scales[s], 2, 0);
         EACH_METHOD(method) {
             if (takes_any_matrix(method) && !isnan(scales[s])) {
                 assert_ok(trial_factor(&t, method));
@@ -187,50 +174,35 @@ static void entries_that_cannot_be_squared_are_survived_or_named(void **state) {
     }
 }
 
-static qn_status orthogonalize_column(trial *t, int64_t k, double *h) {
-    qn_f64_2d basis;
-    qn_f64_1d column;
-    assert_ok(qn_subview(&basis, t->part, QN_ALL, QN_RANGE(0, k)));
-    assert_ok(qn_subview(&column, t->part, QN_ALL, QN_INDEX(k)));
-    return qn_qr_orthogonalize(t->qr, basis.ro, column, h);
-}
+static void a_plan_takes_fewer_columns(void **state) {
+    static const int64_t widths[] = {1, 35, 3, 32};
+    EACH_VARIANT(variant) {
+        trial wide = trial_begin(*state, world, 450, 35, variant);
+        for (int w = 0; w < (is_slow(*state) ? 1 : QN_COUNT_OF(widths)); w++) {
+            trial t = trial_begin(*state, world, 450, widths[w], variant);
+            qn_qr *own = t.qr;
+            qn_qr_summary summary;
+            double loss, residual;
+            t.qr = wide.qr;
+            EACH_METHOD(method) {
+                assert_ok(trial_factor(&t, method));
+                assert_factors(&t, full_accuracy);
+            }
+            assert_ok(qn_qr_loss(t.qr, t.part.ro, &loss));
+            assert_ok(qn_qr_summarize(t.qr, QN_QR_TSQR, t.r.ro, &summary));
+            assert_true(loss < full_accuracy && summary.rank == t.cols);
 
-static void a_basis_grows_one_column_at_a_time_until_one_lies_in_it(void **state) {
-    trial t = trial_begin(*state, world, 1300, 7, QN_QR_TUNED);
-    trial_lean_columns(&t, 1e-10);
-    set_column(&t, 6, 2, 4, 1);
-    trial_upload(&t);
-    for (int64_t k = 0; k < t.cols; k++) assert_ok(orthogonalize_column(&t, k, &qn_at(t.r, 0, k)));
-    trial_download(&t);
-    assert_true(trial_residual(&t) < full_accuracy);
-    assert_true(qn_at(t.r, 6, 6) == 0);
-    for (int64_t i = 0; i < t.rows; i++) assert_true(qn_at(t.q, i, 6) == 0);
-    t.cols--;
-    assert_factors(&t, full_accuracy);
-
-    assert_ok(qn_view_fill(t.exec, t.part, INFINITY));
-    assert_fails(orthogonalize_column(&t, 2, t.r.data), QN_CHECK_FAILED, "not finite");
-    trial_end(&t);
-}
-
-static void a_column_of_any_size_is_normalised(void **state) {
-    const double scales[] = {1e-170, 1e-300, 1e-130, 1e130, 1e300};
-    for (int s = 0; s < QN_COUNT_OF(scales); s++) {
-        trial t = trial_begin(*state, world, 300, 3, QN_QR_TUNED);
-        double plain[3], scaled[3];
-        for (int pass = 0; pass < 2; pass++) {
-            for (int64_t i = 0; pass == 1 && i < t.rows; i++) qn_at(t.a, i, 2) *= scales[s];
-            trial_upload(&t);
-            for (int64_t k = 0; k < 3; k++)
-                assert_ok(orthogonalize_column(&t, k, pass == 0 ? plain : scaled));
+            assert_ok(qn_view_fill(t.exec, t.r, 0)); /* Q is Q times the identity, not twice that */
+            for (int64_t j = 0; j < t.cols; j++) qn_at(t.r, j, j) = 2;
+            assert_ok(qn_qr_residual(t.qr, t.part.ro, t.part.ro, t.r.ro, &residual));
+            assert_true(fabs(residual - 1) < full_accuracy);
+            if (t.cols < wide.cols)
+                assert_fails(qn_qr_factor(own, QN_QR_AUTO, wide.part, wide.r, NULL), QN_BAD_INPUT,
+                             "A has 35 columns, but the plan takes 1 to");
+            t.qr = own;
+            trial_end(&t);
         }
-        trial_download(&t);
-        double square = 0;
-        for (int64_t i = 0; i < t.rows; i++) square += qn_at(t.q, i, 2) * qn_at(t.q, i, 2);
-        assert_true(fabs(square - 1) < full_accuracy);
-        for (int k = 0; k < 3; k++)
-            assert_true(fabs(scaled[k] / scales[s] - plain[k]) < full_accuracy * plain[2]);
-        trial_end(&t);
+        trial_end(&wide);
     }
 }
 
@@ -252,7 +224,7 @@ static void the_judges_see_one_wrong_entry(void **state) {
     assert_true(residual > summary.residual_limit);
 
     assert_ok(qn_view_copy(t.exec, t.a, t.q));
-    set_column(&t, 4, 1, 4, 1e-11);
+    trial_set_column(&t, 4, 1, 4, 1e-11);
     trial_upload(&t);
     assert_ok(qn_qr_loss(t.qr, t.part.ro, &loss));
     assert_true(fabs(loss / 1e-11 - 1) < 1e-3 && loss > summary.loss_limit);
@@ -323,8 +295,7 @@ int run_tests_on_ranks(void) {
         cmocka_unit_test(zero_repeated_and_dependent_columns_are_survived_or_named),
         cmocka_unit_test(constant_matrices_of_any_size_get_an_orthonormal_q),
         cmocka_unit_test(entries_that_cannot_be_squared_are_survived_or_named),
-        cmocka_unit_test(a_basis_grows_one_column_at_a_time_until_one_lies_in_it),
-        cmocka_unit_test(a_column_of_any_size_is_normalised),
+        cmocka_unit_test(a_plan_takes_fewer_columns),
         cmocka_unit_test(the_judges_see_one_wrong_entry),
         cmocka_unit_test(the_thread_count_changes_no_bit),
         cmocka_unit_test(bad_arguments_are_refused)};

@@ -40,6 +40,11 @@ void trial_lean_columns(trial *t, double gap) {
         t->a.data[i] = t->a.data[i - t->rows] + gap * t->a.data[i];
 }
 
+void trial_set_column(trial *t, int64_t j, double weight, int64_t from, double other_weight) {
+    for (int64_t i = 0; i < t->rows; i++)
+        qn_at(t->a, i, j) = weight * qn_at(t->a, i, from) + other_weight * qn_at(t->a, i, 0);
+}
+
 void trial_upload(trial *t) {
     qn_f64_2d mine;
     assert_ok(qn_subview(&mine, t->a, QN_RANGE(t->mine.begin, t->mine.end), QN_ALL));

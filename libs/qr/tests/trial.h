@@ -4,6 +4,15 @@
 
 #include <quern/qr.h>
 
+#define EACH_VARIANT(v) for (qn_qr_variant v = QN_QR_TUNED; (v) <= QN_QR_PORTABLE; (v)++)
+
+static const double full_accuracy = 1e-14;
+
+/* Every barrier of the check back end is a switch between real threads. */
+static inline bool is_slow(const qn_exec *exec) {
+    return qn_exec_backend(exec) == QN_BACKEND_CHECK;
+}
+
 typedef struct {
     qn_exec *exec;
     qn_comm *comm;
@@ -22,6 +31,9 @@ void trial_end(trial *t);
 
 /* Makes each column from the second on its predecessor plus `gap` times itself. */
 void trial_lean_columns(trial *t, double gap);
+
+/* Makes column j `weight` times column `from` plus `other_weight` times the first. */
+void trial_set_column(trial *t, int64_t j, double weight, int64_t from, double other_weight);
 
 void trial_upload(trial *t);
 void trial_download(trial *t);

@@ -30,23 +30,26 @@ typedef enum {
     QN_QR_TSQR /* takes any finite matrix */
 } qn_qr_method;
 
-/* The last four are for comparison. Each has one method, and runs it whichever is asked for. */
+/* All but the first two are for comparison. Asked for a method that it lacks, each runs the first
+ * that is named here. */
 typedef enum {
     QN_QR_TUNED,
     QN_QR_PORTABLE,
-    QN_QR_BLAS,    /* QN_QR_MGS from level-1 calls, on serial and openmp */
-    QN_QR_CUBLAS,  /* the same on cuda */
-    QN_QR_LAPACK,  /* QN_QR_TSQR with geqrf and orgqr on each rank, on serial and openmp */
-    QN_QR_CUSOLVER /* the same on cuda */
+    QN_QR_BLAS,     /* QN_QR_MGS, QN_QR_CGS2 and QN_QR_CHOLQR2 from calls of levels 1, 2 and 3, on
+                       serial and openmp */
+    QN_QR_CUBLAS,   /* the same on cuda */
+    QN_QR_LAPACK,   /* QN_QR_TSQR with geqrf and orgqr on each rank, on serial and openmp */
+    QN_QR_CUSOLVER, /* the same on cuda */
+    QN_QR_MKL       /* as QN_QR_BLAS, from Intel's library */
 } qn_qr_variant;
 
 /* The values of the two types above, in order. */
 #define QN_QR_METHOD_NAMES "auto|mgs|cgs2|dcgs2|cholqr2|scholqr3|tsqr"
-#define QN_QR_VARIANT_NAMES "tuned|portable|blas|cublas|lapack|cusolver"
+#define QN_QR_VARIANT_NAMES "tuned|portable|blas|cublas|lapack|cusolver|mkl"
 
 const char *qn_qr_method_name(qn_qr_method method);
 
-/* What a factorisation did, over all ranks. */
+/* What a factorisation or a step did, over all ranks. */
 typedef struct {
     qn_qr_method method; /* the one that gave the result; never QN_QR_AUTO */
     int rounds;          /* Gram matrices that were formed, */
@@ -89,12 +92,38 @@ qn_status qn_qr_matrix_create(qn_exec *exec, const char *label, int64_t rows, in
 qn_status qn_qr_factor(qn_qr *qr, qn_qr_method method, qn_f64_2d a, qn_f64_2d r,
                        qn_qr_report *report) QN_MUST_CHECK;
 
+/* ---- Krylov solvers. A column may have any finite scale. One that lies in the span of those
+ * before it, to rounding, becomes zero, and so does its diagonal coefficient; a basis may hold such
+ * columns. One that is not finite gives QN_CHECK_FAILED on every rank. `report` may be NULL. ----
+ */
+
 /* Collective. A step of Arnoldi: makes `column` orthogonal to the k orthonormal columns of `basis`
  * (0 <= k <= cols) by projecting twice, and normalises it. The host array `h` gets k + 1 numbers:
- * the old column is basis h[0..k) + h[k] times the new. If it lay in the basis's span, to rounding,
- * h[k] and the new column are zero. */
+ * the old column is basis h[0..k) + h[k] times the new. */
 qn_status qn_qr_orthogonalize(qn_qr *qr, qn_const_f64_2d basis, qn_f64_1d column,
                               double *h) QN_MUST_CHECK;
+
+/* Collective. The same for a block: the first `known` of v's n columns are the basis, and the rest
+ * become orthonormal to it and to each other. The old block is the new v times `h`, a host matrix
+ * of n x (n - known) in any layout, whose last rows are an upper triangle. A well-conditioned block
+ * of up to eight columns takes two reductions and three reads of the basis, as one column does. */
+qn_status qn_qr_orthogonalize_block(qn_qr *qr, qn_f64_2d v, int64_t known, qn_f64_2d h,
+                                    qn_qr_report *report) QN_MUST_CHECK;
+
+/* Collective. A step of Arnoldi with one reduction and two reads of the basis, which finishes each
+ * column a step late. Of v's n >= 2 columns, the last is the operator A times the one before it, as
+ * that stands: the starting vector b at the first step, and later what the step before left there.
+ * The step finishes column n - 2, and leaves the last unfinished.
+ *
+ * `r` is the leading n x n of one host matrix, in any layout, that is kept from step to step. It
+ * becomes the triangle with [b, A v(:, 0..n - 1)] = v r, so r(0, 0) is b's length and the other
+ * columns are the Hessenberg matrix. Its last column is unfinished too. */
+qn_status qn_qr_orthogonalize_delayed(qn_qr *qr, qn_f64_2d v, qn_f64_2d r,
+                                      qn_qr_report *report) QN_MUST_CHECK;
+
+/* Collective. After the last such step, and with its arguments, finishes both last columns. */
+qn_status qn_qr_finish_delayed(qn_qr *qr, qn_f64_2d v, qn_f64_2d r,
+                               qn_qr_report *report) QN_MUST_CHECK;
 
 /* ---- Judging a result. These use none of the tuned kernels. 2-norms are estimated from below, by
  * power iteration. ---- */
