@@ -64,12 +64,14 @@ struct qr_kernels {
     qn_status (*scale)(qn_qr *qr, double alpha, double *x);
     qn_status (*axpy)(qn_qr *qr, double alpha, const double *x, double *y);
 
-    /* Levels 2 and 3 of a vendor's BLAS, for device memory and at least one row. A variant that has
-     * them makes CGS2 and CholeskyQR2 of them. Small matrices are row-major upper triangles. */
+    /* Levels 2 and 3 of a vendor's BLAS, for column-major device memory and at least one row. A
+     * variant that has them makes CGS2 and CholeskyQR2 of them. syrk gives the lower triangle of
+     * a'a. gemm, which gives from c, is there only if it beats trsm. */
     qn_status (*gemv)(qn_qr *qr, bool transposed, double alpha, qr_blas_matrix a, const double *x,
                       double beta, double *y);
     qn_status (*syrk)(qn_qr *qr, qr_blas_matrix a, double *gram);
     qn_status (*trsm)(qn_qr *qr, qr_blas_matrix a, const double *r); /* a becomes a inv(r) */
+    qn_status (*gemm)(qn_qr *qr, qr_blas_matrix to, qr_blas_matrix from, const double *c);
 
     qn_status (*mgs_step)(qn_qr *qr, const qr_mgs_step *step, qn_f64_2d *partials);
 
