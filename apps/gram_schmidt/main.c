@@ -127,6 +127,8 @@ static qn_status run(workbench *s, bool in_table) {
     outcome out = {0};
     qn_print(s->app, "Matrix: %" PRId64 " x %" PRId64 ", %s\n", p->rows, p->cols, p->name);
     if (is_arnoldi(s)) QN_TRY(gs_arnoldi_check(p, s->app, s->method));
+    if (s->app->variant == QN_QR_CUBLAS && s->method == QN_QR_CHOLQR2)
+        QN_TRY(gs_problem_require_copy(&s->matrix, s->app));
     if (s->app->skip_run) return QN_OK;
     QN_TRY(factorise(s, &out));
     QN_TRY(verify(s, &out));

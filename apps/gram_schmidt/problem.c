@@ -63,6 +63,14 @@ qn_status gs_problem_pose_arnoldi(gs_problem *p, qn_app *app, const gs_matrix_re
     return QN_OK;
 }
 
+qn_status gs_problem_require_copy(gs_problem *p, qn_app *app) {
+    if (p->has_room_for_copy) return QN_OK;
+    const double matrix = sizeof(double) * (double)p->a.extent[0] * (double)p->cols;
+    QN_TRY(qn_require_memory(app, "this method's copy of the matrix", matrix, 0));
+    p->has_room_for_copy = true;
+    return QN_OK;
+}
+
 /* ---- Files ---- */
 
 static qn_status read_matrix(gs_problem *p, qn_app *app, const qn_file *file, const char *dataset) {

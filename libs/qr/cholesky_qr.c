@@ -141,7 +141,8 @@ static qn_status guess_from_sample(qn_qr *qr, qn_f64_2d a, bool *have_r) {
         QN_TRY(run_round(qr, sample, round > 0, &outcome));
         if (outcome != ROUND_HOPELESS) correct_r(qr, round > 0);
     }
-    *have_r = outcome <= ROUND_USABLE;
+    /* A matrix that is well conditioned as it stands needs no solve to make it so. */
+    *have_r = outcome == ROUND_USABLE || (outcome == ROUND_FINAL && qr->report.rounds > 1);
 
     qn_qr_report *report = &qr->report; /* the passes were tallied as if over all rows */
     report->sampled_rounds = report->rounds;

@@ -77,6 +77,15 @@ static void auto_needs_one_whole_round_after_a_fair_sample(void **state) {
     }
 }
 
+static void auto_solves_only_once_for_a_well_conditioned_matrix(void **state) {
+    trial t = trial_begin(*state, world, 17003, 4, QN_QR_TUNED);
+    assert_ok(trial_factor(&t, QN_QR_AUTO));
+    assert_factors(&t, full_accuracy);
+    assert_true(t.report.sampled_rounds == 1 && t.report.rounds == 2);
+    assert_true(t.report.flops < 2.5 * 17003 * 4 * 4);
+    trial_end(&t);
+}
+
 /* How often each row of a matrix whose entries are its rows' numbers, from 1, is in the sample. */
 static void count_sampled_rows(qn_exec *exec, qn_comm *comm, int64_t rows, int64_t step,
                                int32_t *times) {
@@ -290,6 +299,7 @@ int run_tests_on_ranks(void) {
         cmocka_unit_test(only_mgs_loses_orthogonality_with_the_condition_number),
         cmocka_unit_test(auto_shifts_where_cholqr2_breaks_down),
         cmocka_unit_test(auto_needs_one_whole_round_after_a_fair_sample),
+        cmocka_unit_test(auto_solves_only_once_for_a_well_conditioned_matrix),
         cmocka_unit_test(the_sample_has_the_same_rows_on_any_ranks),
         cmocka_unit_test(auto_is_not_misled_by_an_unfair_sample),
         cmocka_unit_test(zero_repeated_and_dependent_columns_are_survived_or_named),

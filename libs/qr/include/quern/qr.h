@@ -75,7 +75,8 @@ void qn_qr_destroy(qn_qr *qr);
 /* Local. Refuses the shape of a whole matrix that no plan takes. */
 qn_status qn_qr_check_shape(int64_t total_rows, int64_t cols) QN_MUST_CHECK;
 
-/* Local. About the most that a plan allocates, apart from a vendor's own workspace. */
+/* Local. About the most that a plan allocates, apart from a vendor's own workspace, which for
+ * QN_QR_CUBLAS with QN_QR_CHOLQR2 is a copy of the matrix. */
 double qn_qr_device_bytes(int64_t rows, int64_t cols);
 double qn_qr_host_bytes(int64_t cols);
 
