@@ -1,6 +1,6 @@
 """The tuned variant against the portable one, vendors' libraries and other projects' programs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from quern.analysis.changes import WORK_TOLERANCE
@@ -24,8 +24,16 @@ def entrant(one: Measurement) -> str:
     return one.case.peer or one.case.variant or "tuned"
 
 
+def _rival(theirs: Measurement, ours: Iterable[Measurement]) -> str:
+    """With the variables that it sets for itself, such as another method."""
+    shared = {(name, *words) for one in ours for name, words in one.case.variables.items()}
+    given = ((name, *words) for name, words in theirs.case.variables.items())
+    own = [f"{v[0]}={','.join(v[1:])}" for v in given if v not in shared]
+    return " ".join([entrant(theirs), *own])
+
+
 def _contests(name: str, ours: Measurement, theirs: Measurement) -> Iterator[Contest]:
-    rival = entrant(theirs)
+    rival = _rival(theirs, [ours])
     our_work, their_work = ours.work, theirs.work
     if abs(our_work - their_work) > WORK_TOLERANCE * our_work:
         remark = f"another problem: {their_work} particle-steps, against our {our_work}"
@@ -49,14 +57,15 @@ def contests(results: Results) -> list[Contest]:
     found: list[Contest] = []
     for (problem, placement), members in groups.items():
         stem = problem if problems.count(problem) == 1 else f"{problem}/{placement}"
-        tuned = {one.label: one for one in members if entrant(one) == "tuned" and one.runs}
+        all_tuned = [one for one in members if entrant(one) == "tuned"]
+        tuned = {one.label: one for one in all_tuned if one.runs}
         rivals = [one for one in members if entrant(one) != "tuned"]
         for label, ours in tuned.items():
             for theirs in rivals:
                 if theirs.runs and theirs.label == label:
                     found += _contests(f"{stem}/{label}" if label else stem, ours, theirs)
         found += [
-            Contest(stem, entrant(one), remark=f"{one.outcome}: {one.message}")
+            Contest(stem, _rival(one, all_tuned or [one]), remark=f"{one.outcome}: {one.message}")
             for one in rivals
             if not one.runs
         ]

@@ -14,6 +14,7 @@ from quern.output.table import printable
 from quern.running.launcher import command_words
 from quern.running.peers import PEERS, PROJECTS
 from quern.running.progress import tell
+from quern.suite.keys import peer_parts
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,8 +35,10 @@ def _commands(args: argparse.Namespace) -> dict[str, list[str]]:
     return commands
 
 
-def _rival(case: Case, name: str) -> Case:
-    rival = replace(case, name=f"{case.name}/{name}")
+def _rival(case: Case, peer: str) -> Case:
+    name, variables = peer_parts(peer)
+    whole_name = "/".join([case.name, *peer.split()])
+    rival = replace(case, name=whole_name, variables=case.variables | variables)
     return replace(rival, peer=name, runs="last") if name in PEERS else replace(rival, variant=name)
 
 
@@ -44,8 +47,9 @@ def main(args: argparse.Namespace) -> int:
     cases, absent = [], set()
     for case, settings in setup.cases():
         rivals = []
-        for name in dict.fromkeys(settings.get("peers", [])):
-            peer = PEERS.get(name)
+        for given in dict.fromkeys(settings.get("peers", [])):
+            rival = _rival(case, given)
+            peer = PEERS.get(rival.peer)
             named = peer and vars(args)[peer.project]
             # A program that happens to be on PATH is probably no GPU build, and so no fair match.
             if peer and not (peer.project in commands and (case.backend != "cuda" or named)):
@@ -53,7 +57,7 @@ def main(args: argparse.Namespace) -> int:
             elif peer and peer.package and not named:
                 tell(f"Leaving {case.name} out; give --{peer.project} a build with {peer.package}")
             else:
-                rivals.append(_rival(case, name))
+                rivals.append(rival)
         cases += [case, *rivals] if rivals else []
     for project in sorted(absent):
         tell(f"Leaving {project} out; name its program with --{project}")

@@ -50,6 +50,20 @@ def variable_name(value: object) -> str:
     return str(value)
 
 
+def peer_parts(peer: str) -> tuple[str, dict[str, list[str]]]:
+    """The name and the variables in a peer such as "mkl method=cholqr2"."""
+    name, *settings = peer.split() or [""]
+    pairs = [setting.partition("=") for setting in settings]
+    if not name or not all(value for _, _, value in pairs):
+        raise QuernError(f"expected a name and then any NAME=VALUE words, not {peer!r}")
+    return deck_word(name), {variable_name(key): [deck_word(value)] for key, _, value in pairs}
+
+
+def _peer(value: object) -> str:
+    peer_parts(peer := deck_word(value))
+    return " ".join(peer.split())
+
+
 def _choice(*choices: str) -> Callable[[object], str]:
     def read(value: object) -> str:
         if value not in choices:
@@ -155,7 +169,7 @@ READERS: Readers = {
     "judge": _several(one_line),
     "grow": _several(variable_name),
     "per": _choice("job", "node", "gpu", "core"),
-    "peers": _several(deck_word),
+    "peers": _several(_peer),
     "cuda": _cuda,
 }
 

@@ -67,6 +67,21 @@ def test_a_peers_time_is_set_against_ours(quern):
     assert "No ratio for md/lj" in other
 
 
+def test_a_peer_may_set_variables_for_itself(quern):
+    case = '[[case]]\nname = "qr"\ndeck = "gram_schmidt/in.qr"\nbackend = "serial"\nranks = 1\n'
+    case += 'repeats = 1\nvariables = { rows = 64, cols = 4, method = "auto" }\n'
+    Path("race.toml").write_text(case + 'peers = ["portable method=mgs", "cublas method=cgs2"]')
+    flags = ["--prefix", bin_dir().parent, "--suite", "race.toml", "--launcher", "none"]
+    planned = quern("peers", *flags, "--no-limits", "--dry-run").out
+    assert re.findall(r"-var method (\w+)", planned) == ["auto", "mgs", "cgs2"]
+    out = quern("peers", *RUN[1:], *flags).out
+    assert re.search(r"^qr .* portable method=mgs +\d", out, re.MULTILINE)
+    assert "No ratio for qr against cublas method=cgs2: SKIPPED" in out
+
+    Path("race.toml").write_text(case + 'peers = ["portable mgs"]')
+    assert "NAME=VALUE" in quern("peers", *flags, "--dry-run", status=2).err
+
+
 def test_a_lammps_on_the_path_is_not_expected_to_have_snap(quern, monkeypatch):
     Path("lmp").touch(0o755)
     monkeypatch.setenv("PATH", str(Path.cwd()), prepend=":")
