@@ -1,83 +1,198 @@
-/* The separable product of hex8 on a GPU. A thread climbs a short column of nodes, and so reads
- * each plane's nine values once for three rows. */
+/* The separable product of hex8 on a GPU. A thread climbs a few columns of nodes that lie side by
+ * side along y. It multiplies each plane along x and y once, and keeps the results for the three
+ * planes of rows that need them. */
+#define QN_LARGEST_TEAM 512 /* so that two teams share a multiprocessor */
 #include <quern/kernel.h>
 
 #include "operators/operator.h"
 
-enum { COLUMN = 8 };
+enum {
+    COLUMNS = 3, /* of a thread; more would not fit its registers */
+    TEAM = 256,
+    TEAMS_AT_ONCE = 2, /* on a multiprocessor */
+    AHEAD = 2          /* planes between asking for a value and loading it */
+};
 
+/* The box is cut into layers of `height` planes, and a layer into `bundles` of columns. */
 typedef struct {
     fem_node_lattice lattice;
-    qn_span z;
+    qn_box box;
+    int bundles, layers, height;
     fem_axis_bands bands;
     qn_const_f64_1d in;
     qn_f64_1d out;
 } separable_columns_args;
 QN_DECLARE_REDUCE(separable_columns, qn_sum_f64);
 
-QN_KERNEL_INLINE double fetch_band(const qn_f64_2d *band, int row, int64_t node) {
-    return QN_LOAD_READ_ONLY(band->data + row * band->stride[0] + node);
+typedef struct {
+    double mass, stiffness;
+} factors;
+
+/* The coupling of a node, counted from the first used one, with the one before it if `side` is 0,
+ * and with itself if 1. The bands are symmetric, so the next node has the third entry. */
+QN_KERNEL_INLINE factors coupling(const fem_axis_bands *bands, int axis, int side, int node) {
+    const factors f = {qn_fetch(bands->mass[axis], side, node),
+                       qn_fetch(bands->stiffness[axis], side, node)};
+    return f;
 }
 
-QN_REDUCE_KERNEL_3D(separable_columns, k, column, y, x, energy, qn_sum_f64) {
+/* Brings a value to the L2 cache, which takes no register. */
+QN_KERNEL_INLINE void ask_for(QN_UNUSED const double *value) {
+#if QN_PASS_CUDA
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(value));
+#endif
+}
+
+/* A thread's columns. Entries 2 c to 2 c + 2 of `along_y` are the band's row for column c. */
+typedef struct {
+    factors along_x[3], along_y[2 * COLUMNS + 1];
+    int count;      /* of those that are in the box */
+    unsigned fixed; /* a bit for each column of Dirichlet nodes */
+} bundle;
+
+QN_KERNEL_INLINE bundle bundle_at(const separable_columns_args *k, int x, int y) {
     const fem_node_lattice *lattice = &k->lattice;
-    const int64_t *lo = lattice->used.lo, bottom = k->z.begin + column * COLUMN;
-    const int height = (int)QN_MIN(k->z.end - bottom, (int64_t)COLUMN);
-    double mx[3], kx[3], my[3], ky[3];
+    bundle b;
     QN_UNROLL(3)
-    for (int d = 0; d < 3; d++) {
-        mx[d] = fetch_band(&k->bands.mass[0], d, x - lo[0]);
-        kx[d] = fetch_band(&k->bands.stiffness[0], d, x - lo[0]);
-        my[d] = fetch_band(&k->bands.mass[1], d, y - lo[1]);
-        ky[d] = fetch_band(&k->bands.stiffness[1], d, y - lo[1]);
+    for (int n = 0; n < 3; n++)
+        b.along_x[n] = coupling(&k->bands, 0, n % 2, x - (int)lattice->used.lo[0] + n / 2);
+    QN_UNROLL(7)
+    for (int n = 0; n < 2 * COLUMNS + 1; n++)
+        b.along_y[n] = coupling(&k->bands, 1, n % 2, y - (int)lattice->used.lo[1] + n / 2);
+    b.count = QN_MIN((int)k->box.hi[1] - y, COLUMNS);
+    b.fixed = 0;
+    QN_UNROLL(3)
+    for (int c = 0; c < COLUMNS; c++)
+        b.fixed |= (unsigned)!qn_box_contains(lattice->unknown, x, y + c, lattice->unknown.lo[2])
+                   << c;
+    return b;
+}
+
+/* What a plane gives a column: My Mx u, and My Kx u + Ky Mx u; and u itself. */
+typedef struct {
+    factors of;
+    double value;
+} plane_term;
+
+QN_KERNEL_INLINE void multiply_plane(const separable_columns_args *k, const bundle *b, int first,
+                                     plane_term terms[COLUMNS]) {
+    const factors *x = b->along_x;
+    factors line[COLUMNS + 2];
+    QN_UNROLL(5)
+    for (int n = 0; n < COLUMNS + 2; n++) {
+        const int dy = n < 3 ? n - 1 : QN_MIN(n - 1, b->count);
+        const int middle = first + dy * (int)k->lattice.line;
+        const double *u = k->in.data + middle;
+        const double left = QN_LOAD_READ_ONLY(u - 1), here = QN_LOAD_READ_ONLY(u),
+                     right = QN_LOAD_READ_ONLY(u + 1);
+        line[n].mass = x[0].mass * left + x[1].mass * here + x[2].mass * right;
+        line[n].stiffness = x[0].stiffness * left + x[1].stiffness * here + x[2].stiffness * right;
+        if (n >= 1 && n <= COLUMNS) terms[n - 1].value = here;
     }
-    const int64_t first = fem_lattice_index(lattice, x, y, bottom);
-    const bool unknown = qn_box_contains(lattice->unknown, x, y, lattice->unknown.lo[2]);
-    double mass[COLUMN + 2], stiffness[COLUMN + 2], centre[COLUMN + 2];
-    QN_UNROLL(10)
-    for (int level = 0; level < COLUMN + 2; level++) {
-        const int64_t middle = first + lattice->plane * QN_MIN(level - 1, height);
-        mass[level] = stiffness[level] = 0;
+    QN_UNROLL(3)
+    for (int c = 0; c < COLUMNS; c++) {
+        const factors *y = &b->along_y[c + c], *u = &line[c];
+        terms[c].of.mass = y[0].mass * u[0].mass + y[1].mass * u[1].mass + y[2].mass * u[2].mass;
+        terms[c].of.stiffness = y[0].mass * u[0].stiffness + y[1].mass * u[1].stiffness +
+                                y[2].mass * u[2].stiffness + y[0].stiffness * u[0].mass +
+                                y[1].stiffness * u[1].mass + y[2].stiffness * u[2].mass;
+    }
+}
+
+QN_KERNEL_INLINE void ask_for_plane(const separable_columns_args *k, const bundle *b, int first) {
+    QN_UNROLL(3)
+    for (int c = 0; c < COLUMNS; c++) {
+        const int node = first + c * (int)k->lattice.line;
+        if (c < b->count) ask_for(k->in.data + node);
+    }
+}
+
+QN_KERNEL_INLINE double add_term(double sum, factors along_z, factors plane) {
+    return sum + along_z.mass * plane.stiffness + along_z.stiffness * plane.mass;
+}
+
+/* The rows of the planes [bottom, top). Gives their part of the dot product. */
+QN_KERNEL_INLINE double climb(const separable_columns_args *k, int x, int y, int bottom, int top) {
+    const fem_node_lattice *lattice = &k->lattice;
+    const int line = (int)lattice->line, plane = (int)lattice->plane;
+    const bundle b = bundle_at(k, x, y);
+    int below = (int)fem_lattice_index(lattice, x, y, bottom - 1);
+    for (int n = 1; n <= AHEAD; n++) ask_for_plane(k, &b, below + n * plane);
+    plane_term last[COLUMNS];
+    multiply_plane(k, &b, below, last);
+    double unfinished[COLUMNS] = {0}, energy = 0;
+    QN_UNROLL(1)
+    for (int z = bottom; z <= top; z++, below += plane) {
+        plane_term now[COLUMNS];
+        multiply_plane(k, &b, below + plane, now);
+        if (z + AHEAD <= top) ask_for_plane(k, &b, below + (1 + AHEAD) * plane);
+        const factors between = coupling(&k->bands, 2, 0, z - (int)lattice->used.lo[2]);
+        const factors own = coupling(&k->bands, 2, 1, z - (int)lattice->used.lo[2]);
+        const bool is_open = z >= (int)lattice->unknown.lo[2] && z < (int)lattice->unknown.hi[2];
+        const unsigned fixed = is_open ? b.fixed : ~0U;
         QN_UNROLL(3)
-        for (int dy = 0; dy < 3; dy++) {
-            const int64_t at = middle + lattice->line * (dy - 1);
-            const double left = qn_fetch(k->in, at - 1), here = qn_fetch(k->in, at),
-                         right = qn_fetch(k->in, at + 1);
-            const double line_mass = mx[0] * left + mx[1] * here + mx[2] * right;
-            const double line_stiffness = kx[0] * left + kx[1] * here + kx[2] * right;
-            mass[level] += my[dy] * line_mass;
-            stiffness[level] += my[dy] * line_stiffness;
-            stiffness[level] += ky[dy] * line_mass;
-            if (dy == 1) centre[level] = here;
+        for (int c = 0; c < COLUMNS; c++) {
+            const double row = add_term(unfinished[c], between, now[c].of);
+            if (z > bottom && c < b.count) {
+                qn_at(k->out, below + c * line) = row;
+                energy += row * last[c].value;
+            }
+            const double identity = fixed >> c & 1 ? now[c].value : 0;
+            unfinished[c] = add_term(add_term(identity, between, last[c].of), own, now[c].of);
+            last[c] = now[c];
         }
     }
-    QN_UNROLL(8)
-    for (int level = 0; level < COLUMN; level++) {
-        if (level >= height) continue; /* a break would put the arrays in local memory */
-        const int64_t z = bottom + level;
-        const bool fixed = !unknown || z < lattice->unknown.lo[2] || z >= lattice->unknown.hi[2];
-        double sum = fixed ? centre[level + 1] : 0;
-        QN_UNROLL(3)
-        for (int d = 0; d < 3; d++) {
-            sum += fetch_band(&k->bands.mass[2], d, z - lo[2]) * stiffness[level + d];
-            sum += fetch_band(&k->bands.stiffness[2], d, z - lo[2]) * mass[level + d];
-        }
-        *energy += sum * centre[level + 1];
-        qn_at(k->out, first + lattice->plane * level) = sum;
+    return energy;
+}
+
+QN_TEAM_REDUCE_KERNEL(separable_columns, k, team, energy, qn_sum_f64) {
+    const unsigned width = (unsigned)qn_box_length(k->box, 0), bundles = (unsigned)k->bundles;
+    const unsigned first = (unsigned)team->league_rank * TEAM;
+    const unsigned end = QN_MIN(first + TEAM, bundles * k->layers);
+    for (unsigned n = first + team->rank; n < end; n += team->size) {
+        const int bottom = (int)k->box.lo[2] + (int)(n / bundles) * k->height;
+        *energy += climb(k, (int)k->box.lo[0] + (int)(n % width),
+                         (int)k->box.lo[1] + (int)(n % bundles / width) * COLUMNS, bottom,
+                         QN_MIN(bottom + k->height, (int)k->box.hi[2]));
     }
 }
 
 #if QN_PASS_HOST
+#include <quern/native.h>
+
+static int64_t threads_at_once(QN_UNUSED const qn_exec *exec) {
+#if QN_HAVE_CUDA
+    if (qn_exec_backend(exec) == QN_BACKEND_CUDA)
+        return (int64_t)qn_cuda_multiprocessors(exec) * TEAMS_AT_ONCE * TEAM;
+#endif
+    return 64; /* so that small tests have several layers */
+}
+
+/* Threads run in waves, and a wave that is half empty takes as long as a full one. Tall layers
+ * waste less on the planes below and above them, and on starting. */
+static int64_t best_height(int64_t planes, int64_t bundles, int64_t at_once) {
+    enum { MOST_WAVES = 8, WASTED_PLANES = 4 };
+    int64_t best = planes, least = INT64_MAX;
+    for (int64_t waves = 1; waves <= MOST_WAVES; waves++) {
+        const int64_t height = qn_ceil_div(planes, QN_MAX(waves * at_once / bundles, 1));
+        const int64_t threads = bundles * qn_ceil_div(planes, height);
+        const int64_t cost = qn_ceil_div(threads, at_once) * (height + WASTED_PLANES);
+        if (cost < least) least = cost, best = height;
+    }
+    return best;
+}
 
 qn_status fem_gpu_separable_box(const fem_operator *op, qn_box box, qn_const_f64_1d in,
                                 qn_f64_1d out, double *energy) {
-    const fem_node_space *space = op->space;
-    const qn_span z = {box.lo[2], box.hi[2]};
-    box.lo[2] = 0;
-    box.hi[2] = qn_ceil_div(z.end - z.begin, COLUMN);
-    return qn_reduce_device(space->exec, separable_columns, fem_box_shape(box), energy,
-                            .lattice = space->lattice, .z = z, .bands = op->bands, .in = in,
-                            .out = out);
+    qn_exec *exec = op->space->exec;
+    const int64_t bundles = qn_box_length(box, 0) * qn_ceil_div(qn_box_length(box, 1), COLUMNS);
+    const int64_t height = best_height(qn_box_length(box, 2), bundles, threads_at_once(exec));
+    const int64_t layers = qn_ceil_div(qn_box_length(box, 2), height);
+    const int size = qn_exec_backend(exec) == QN_BACKEND_CUDA ? TEAM : qn_team_size(exec, 1);
+    return qn_reduce_device(
+        exec, separable_columns, qn_league(qn_ceil_div(bundles * layers, TEAM), size, 1, 0), energy,
+        .lattice = op->space->lattice, .box = box, .bundles = (int)bundles, .layers = (int)layers,
+        .height = (int)height, .bands = op->bands, .in = in, .out = out);
 }
 
 #endif
