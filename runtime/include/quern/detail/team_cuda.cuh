@@ -6,27 +6,45 @@
 
 namespace quern {
 
+/* Calls `collective` with a mask that holds the caller's lanes. A mask that differs within a warp
+ * costs a search for the threads that share it before each shuffle, so a warp that has arrived
+ * whole, as most do, goes on as one. */
+template <class Collective>
+__device__ __forceinline__ void among_lanes(Collective collective) {
+    constexpr unsigned whole_warp = 0xffffffffu;
+    if (__activemask() == whole_warp)
+        collective(whole_warp);
+    else
+        collective(lane_mask());
+}
+
 template <class R, class T>
 __device__ __forceinline__ void vector_reduce(T &value) {
-    for (int bit = 1; bit < (int)blockDim.x; bit *= 2) {
-        const T other = shuffle_xor(lane_mask(), value, bit);
-        value = threadIdx.x & bit ? R::join(other, value) : R::join(value, other);
-    }
+    among_lanes([&](unsigned mask) {
+        for (int bit = 1; bit < (int)blockDim.x; bit *= 2) {
+            const T other = shuffle_xor(mask, value, bit);
+            value = threadIdx.x & bit ? R::join(other, value) : R::join(value, other);
+        }
+    });
 }
 
 template <class R, class T>
 __device__ __forceinline__ void vector_prefix(T &value, T &carry) {
-    const int lanes = blockDim.x;
-    const T inclusive = warp_scan<R>(lane_mask(), value, threadIdx.x, 1, lanes);
-    const T lower = shuffle_up(lane_mask(), inclusive, 1, lanes);
-    value = threadIdx.x > 0 ? R::join(carry, lower) : carry;
-    carry = R::join(carry, shuffle_from(lane_mask(), inclusive, lanes - 1, lanes));
+    among_lanes([&](unsigned mask) {
+        const int lanes = blockDim.x;
+        const T inclusive = warp_scan<R>(mask, value, threadIdx.x, 1, lanes);
+        const T lower = shuffle_up(mask, inclusive, 1, lanes);
+        value = threadIdx.x > 0 ? R::join(carry, lower) : carry;
+        carry = R::join(carry, shuffle_from(mask, inclusive, lanes - 1, lanes));
+    });
 }
 
 template <class T>
 __device__ __forceinline__ void vector_broadcast(T &value, int source) {
-    __syncwarp(lane_mask()); /* a shuffle alone does not order memory */
-    value = shuffle_from(lane_mask(), value, source, blockDim.x);
+    among_lanes([&](unsigned mask) {
+        __syncwarp(mask); /* a shuffle alone does not order memory */
+        value = shuffle_from(mask, value, source, blockDim.x);
+    });
 }
 
 } // namespace quern
@@ -35,7 +53,7 @@ QN_KERNEL_INLINE void qn_team_barrier(const qn_team *) {
     __syncthreads();
 }
 QN_KERNEL_INLINE void qn_vector_barrier(const qn_team *) {
-    __syncwarp(quern::lane_mask());
+    quern::among_lanes([](unsigned mask) { __syncwarp(mask); });
 }
 
 #define QN_LANE(team) ((team)->lane)
