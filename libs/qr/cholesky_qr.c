@@ -56,7 +56,7 @@ static int64_t factor_gram(qn_qr *qr, bool shifted, double limit, double *growth
     const int64_t good = qr_cholesky(n, qr->sums.data, shifted ? shift_for(qr) : 0, qr->correction);
     double *column_growth = qr->vectors;
     qr->report.shifted_rounds += shifted;
-    qr_column_growth(n, good, qr->correction, qr->sums.data, column_growth);
+    qr_column_growth(n, good, qr->correction, qr->sums.data, column_growth, qr->square);
     int64_t j = 0;
     for (*growth = 0; j < good && column_growth[j] <= limit; j++)
         *growth = fmax(*growth, column_growth[j]);

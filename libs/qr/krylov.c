@@ -38,13 +38,13 @@ enum { BLOCK_ENTRIES = QR_BLOCK_COLS * QR_BLOCK_COLS };
  * Gives the largest growth, which is infinite if there is no such triangle. */
 static double stage_block(qn_qr *qr, int64_t k, int64_t w, double *factor) {
     const double *gram = qr->sums.data + k * w;
-    double rest[BLOCK_ENTRIES], growth[2 * QR_BLOCK_COLS], *own = qr->staged + k * w;
+    double rest[BLOCK_ENTRIES], growth[QR_BLOCK_COLS], *own = qr->staged + k * w;
     for (int64_t j = 0; j < w; j++)
         if (!qr_can_square(gram[j * w + j])) return INFINITY;
     qr_stage_subtraction(qr, k, w, rest);
     if (qr_cholesky(w, rest, 0, factor) < w) return INFINITY;
     for (int64_t i = 0; i < w * w; i++) own[i] = i % (w + 1) == 0 ? 1 / factor[i] : -factor[i];
-    qr_column_growth(w, w, factor, gram, growth);
+    qr_column_growth(w, w, factor, gram, growth, rest);
     return qr_largest(w, growth);
 }
 

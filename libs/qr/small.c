@@ -4,10 +4,40 @@
 #include <string.h>
 
 #include <quern/kernel.h>
+#include <quern/pack.h>
 
 static void add_multiple(int64_t count, double alpha, const double *QN_RESTRICT x,
                          double *QN_RESTRICT y) {
     for (int64_t i = 0; i < count; i++) y[i] += alpha * x[i];
+}
+
+/* The rows that are added at a time: few enough to stream through the caches. */
+enum { TERMS = 16 };
+
+/* y gains `sign` times weights[k * step] times row k, for k < terms; rows are n apart. The sums
+ * stay in registers, as a GPU waits for this arithmetic between its passes. */
+static void add_rows(int64_t n, int64_t count, int64_t terms, double sign, const double *weights,
+                     int64_t step, const double *rows, double *y) {
+    enum { PACKS = 4, WIDTH = PACKS * QN_PACK };
+    for (int64_t first = 0; first < count; first += WIDTH) {
+        qn_mask live[PACKS];
+        qn_pack sums[PACKS];
+        int64_t at[PACKS];
+        QN_UNROLL(4)
+        for (int64_t p = 0; p < PACKS; p++) {
+            live[p] = qn_pack_first(QN_MAX(count - first - p * QN_PACK, 0));
+            at[p] = QN_MIN(first + p * QN_PACK, count - 1);
+            sums[p] = qn_pack_load_masked(y + at[p], live[p]);
+        }
+        for (int64_t k = 0; k < terms; k++) {
+            QN_UNROLL(4)
+            for (int p = 0; p < PACKS; p++)
+                sums[p] +=
+                    sign * weights[k * step] * qn_pack_load_masked(rows + k * n + at[p], live[p]);
+        }
+        QN_UNROLL(4)
+        for (int p = 0; p < PACKS; p++) qn_pack_store_masked(y + at[p], live[p], sums[p]);
+    }
 }
 
 static void scale_by(int64_t count, double alpha, double *x) {
@@ -27,7 +57,8 @@ int64_t qr_cholesky(int64_t n, const double *gram, double shift, double *r) {
         memset(row, 0, (size_t)i * sizeof *row);
         memcpy(row + i, gram + i * n + i, (size_t)(n - i) * sizeof *row);
         row[i] += shift * row[i];
-        for (int64_t k = 0; k < i; k++) add_multiple(n - i, -r[k * n + i], r + k * n + i, row + i);
+        for (int64_t k = 0; k < i; k += TERMS)
+            add_rows(n, n - i, QN_MIN(TERMS, i - k), -1, r + k * n + i, n, r + k * n + i, row + i);
         if (!(row[i] > 0)) return i;
         row[i] = sqrt(row[i]);
         scale_by(n - i - 1, 1 / row[i], row + i + 1);
@@ -45,21 +76,28 @@ void qr_inverse_row(int64_t n, int64_t size, const double *r, int64_t i, double 
     }
 }
 
-void qr_column_growth(int64_t n, int64_t size, const double *r, const double *gram,
-                      double *growth) {
-    double *row = growth + n;
+void qr_column_growth(int64_t n, int64_t size, const double *r, const double *gram, double *growth,
+                      double *workspace) {
     memset(growth, 0, (size_t)n * sizeof *growth);
-    for (int64_t i = 0; i < size; i++) {
-        qr_inverse_row(n, size, r, i, sqrt(gram[i * n + i]), row);
-        for (int64_t j = i; j < size; j++) growth[j] += row[j] * row[j];
+    memset(workspace, 0, (size_t)(n * n) * sizeof *workspace);
+    for (int64_t j = 0; j < size; j++) {
+        double *column = workspace + j * n;
+        column[j] = sqrt(gram[j * n + j]);
+        for (int64_t k = 0; k < j; k += TERMS) {
+            const int64_t terms = QN_MIN(TERMS, j - k);
+            add_rows(n, k + terms, terms, -1, r + k * n + j, n, workspace + k * n, column);
+        }
+        scale_by(j + 1, 1 / r[j * n + j], column);
+        growth[j] = dot(j + 1, column, column);
     }
 }
 
 void qr_multiply_upper(int64_t n, const double *left, const double *right, double *product) {
     memset(product, 0, (size_t)(n * n) * sizeof *product);
     for (int64_t i = 0; i < n; i++)
-        for (int64_t k = i; k < n; k++)
-            add_multiple(n - k, left[i * n + k], right + k * n + k, product + i * n + k);
+        for (int64_t k = i; k < n; k += TERMS)
+            add_rows(n, n - k, QN_MIN(TERMS, n - k), 1, left + i * n + k, 1, right + k * n + k,
+                     product + i * n + k);
 }
 
 double qr_largest(int64_t count, const double *values) {

@@ -12,11 +12,12 @@ int64_t qr_cholesky(int64_t n, const double *gram, double shift, double *r);
 void qr_inverse_row(int64_t n, int64_t size, const double *r, int64_t i, double scale, double *row);
 
 /* For the Cholesky factor r, of which `size` columns are good: the squared lengths of the columns
- * of inv(r), once its row i is multiplied by the root of gram(i, i). They go to the first of 2 n
- * numbers. */
-void qr_column_growth(int64_t n, int64_t size, const double *r, const double *gram, double *growth);
+ * of inv(r), once its row i is multiplied by the root of gram(i, i). It uses n x n numbers of
+ * workspace. */
+void qr_column_growth(int64_t n, int64_t size, const double *r, const double *gram, double *growth,
+                      double *workspace);
 
-/* For upper triangles. The product overlaps neither. */
+/* For upper triangles, with zeros below the diagonal. The product overlaps neither. */
 void qr_multiply_upper(int64_t n, const double *left, const double *right, double *product);
 
 /* The largest entry's size. A NaN wins. */
