@@ -6,9 +6,11 @@ add_library(Quern::qr ALIAS quern_qr)
 set_target_properties(quern_qr PROPERTIES EXPORT_NAME qr POSITION_INDEPENDENT_CODE ON)
 target_include_directories(quern_qr PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(quern_qr PUBLIC Quern::comm)
-quern_add_kernels(quern_qr kernels/tall.c kernels/householder.c)
+quern_add_kernels(quern_qr kernels/tall.c kernels/sweep.c kernels/project.c kernels/householder.c)
 if(QUERN_HAVE_CUDA)
-  target_sources(quern_qr PRIVATE kernels/tuned.cu)
+  target_sources(quern_qr PRIVATE
+    kernels/cuda/mgs.cu kernels/cuda/project_rows.cu kernels/cuda/project_tiles.cu
+    kernels/cuda/sweep.cu kernels/cuda/wide.cu)
 endif()
 quern_use_vendor(quern_qr BLAS MKL LAPACKE CUBLAS CUSOLVER)
 

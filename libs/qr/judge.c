@@ -10,7 +10,7 @@ qn_status qn_qr_loss(qn_qr *qr, qn_const_f64_2d q, double *loss) {
     const int64_t n = q.extent[1];
     QN_TRY(qr_set_cols(qr, "Q", n));
     QN_TRY(qr_require_tall(qr, "Q", q, n));
-    QN_TRY(qr_portable_gram(qr, q));
+    QN_TRY(qr_plain_gram(qr, q));
     for (int64_t i = 0; i < n; i++)
         for (int64_t j = i; j < n; j++)
             qr->square[i * n + j] = qr->square[j * n + i] = (i == j) - qr->sums.data[i * n + j];

@@ -31,10 +31,16 @@ qn_status qr_add_column(qn_qr *qr, qn_f64_2d a, int64_t k, double alpha, int64_t
                      .y = column_of(a, k));
 }
 
+qn_status qr_add_up(qn_qr *qr, qn_f64_2d partials, int64_t upper_of, int64_t first) {
+    qn_f64_1d sums;
+    QN_TRY(qn_subview(&sums, qr->sums, QN_RANGE(first, first + partials.extent[0])));
+    return qn_launch(qr->exec, qr_add_partials, qn_league(partials.extent[0], 0, QR_LANES, 0),
+                     .partials = partials.ro, .upper_of = upper_of, .sums = sums);
+}
+
 /* This rank's sums, into qr->sums. */
 static qn_status add_partials(qn_qr *qr, qn_f64_2d partials, int64_t upper_of) {
-    QN_TRY(qn_launch(qr->exec, qr_add_partials, qn_league(partials.extent[0], 0, QR_LANES, 0),
-                     .partials = partials.ro, .upper_of = upper_of, .sums = qr->sums));
+    QN_TRY(qr_add_up(qr, partials, upper_of, 0));
     return qn_fence(qr->exec);
 }
 
@@ -44,48 +50,10 @@ static qn_status reduce_partials(qn_qr *qr, qn_f64_2d partials, int64_t upper_of
     return QN_OK;
 }
 
-static qn_status launch_products(qn_qr *qr, qn_const_f64_2d left, qn_const_f64_2d right, bool upper,
-                                 qn_f64_2d partials) {
-    const int64_t width = right.extent[1];
-    const int64_t items =
-        partials.extent[1] * qn_ceil_div(left.extent[1], QR_PRODUCT_GROUP) * width;
-    const int threads = qn_team_size(qr->exec, QR_LANES);
-    return qn_launch(qr->exec, qr_products,
-                     qn_league(qn_ceil_div(items, threads), threads, QR_LANES, 0), .left = left,
-                     .right = right, .chunk_rows = qr_chunk_rows(width), .upper = upper,
-                     .partials = partials);
-}
-
-static qn_status products(qn_qr *qr, qn_const_f64_2d left, qn_const_f64_2d right, bool upper,
-                          qn_f64_2d *partials) {
-    const int64_t width = right.extent[1];
-    QN_TRY(qr_reserve_partials(qr, left.extent[1] * width,
-                               qn_ceil_div(left.extent[0], qr_chunk_rows(width)), partials));
-    return launch_products(qr, left, right, upper, *partials);
-}
-
-qn_status qr_portable_gram(qn_qr *qr, qn_const_f64_2d a) {
+qn_status qr_plain_gram(qn_qr *qr, qn_const_f64_2d a) {
     qn_f64_2d partials;
-    QN_TRY(products(qr, a, a, true, &partials));
+    QN_TRY(qr_portable_gram(qr, a, &partials));
     return reduce_partials(qr, partials, qr->cols);
-}
-
-qn_status qr_portable_project(qn_qr *qr, const qr_projection *pass) {
-    const qn_f64_2d x = pass->x;
-    const int64_t known = pass->basis.extent[1], width = x.extent[1];
-    qn_f64_2d c, partials, own;
-    if (pass->updates) {
-        QN_TRY(qr_upload(qr, known + width, width, &c));
-        QN_TRY(qn_launch(qr->exec, qr_eliminate, qr_strips_of(qr->rows), .basis = pass->basis,
-                         .from = x.ro, .c = c.ro, .to = x));
-    }
-    if (!pass->sums) return QN_OK;
-    QN_TRY(qr_reserve_partials(qr, (known + width) * width,
-                               qn_ceil_div(qr->rows, qr_chunk_rows(width)), &partials));
-    QN_TRY(qn_subview(&own, partials, QN_RANGE(known * width, partials.extent[0]), QN_ALL));
-    QN_TRY(launch_products(qr, pass->basis, x.ro, false, partials));
-    QN_TRY(launch_products(qr, x.ro, x.ro, false, own));
-    return add_partials(qr, partials, 0);
 }
 
 qn_status qr_fused_mgs_step(qn_qr *qr, qn_f64_2d a, int pending) {
@@ -113,15 +81,14 @@ static qn_status solve(qn_qr *qr, const qr_sweep *sweep, int which, qn_f64_2d to
     qn_f64_2d triangle;
     QN_TRY(qn_subview(&triangle, sweep->triangles, QN_RANGE(which * padded, (which + 1) * padded),
                       QN_ALL));
-    if (qr->kernels->solve) return qr->kernels->solve(qr, to, from.ro, triangle.ro);
-    return qn_launch(qr->exec, qr_eliminate, qr_strips_of(to.extent[0]), .from = from.ro,
-                     .c = triangle.ro, .to = to);
+    return qr->kernels->solve ? qr->kernels->solve(qr, to, from.ro, triangle.ro)
+                              : qr_portable_solve(qr, to, from.ro, triangle.ro);
 }
 
 static qn_status local_gram(qn_qr *qr, qn_const_f64_2d a) {
     qn_f64_2d partials;
     QN_TRY(qr->kernels->gram ? qr->kernels->gram(qr, a, &partials)
-                             : products(qr, a, a, true, &partials));
+                             : qr_portable_gram(qr, a, &partials));
     return add_partials(qr, partials, qr->cols);
 }
 

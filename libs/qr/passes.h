@@ -16,7 +16,7 @@ qn_status qr_add_column(qn_qr *qr, qn_f64_2d a, int64_t k, double alpha, int64_t
 /* ---- Several columns. Sums are left in qr->sums, row-major. ---- */
 
 /* The upper triangle of a'a, by the portable kernels whatever the variant. */
-qn_status qr_portable_gram(qn_qr *qr, qn_const_f64_2d a) QN_MUST_CHECK;
+qn_status qr_plain_gram(qn_qr *qr, qn_const_f64_2d a) QN_MUST_CHECK;
 
 /* The variant's mgs_step, with the coefficients in qr->staged. It stores every column when
  * `pending` is QR_MGS_DELAY. */

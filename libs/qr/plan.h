@@ -49,10 +49,10 @@ struct qn_qr {
 /* Gives a device buffer room for `count` numbers. Its contents are lost. */
 qn_status qr_reserve(qn_qr *qr, qn_f64_1d *buffer, const char *label, int64_t count) QN_MUST_CHECK;
 
-/* A column stride for `rows` rows: whole cache lines, and an odd number of pairs of them, so that a
- * row's entries fall in different cache sets. */
+/* A column stride for `rows` rows: a multiple of 256 bytes, which a GPU writes a tenth faster, and
+ * an odd one, so that a row's entries fall in different cache sets. */
 static inline int64_t qr_stride_for(int64_t rows) {
-    return 16 * (qn_ceil_div(rows, 16) | 1);
+    return 32 * (qn_ceil_div(rows, 32) | 1);
 }
 
 /* Reserves a buffer and views it as a tall matrix of qr->cols columns. */

@@ -12,36 +12,6 @@ QN_SIMD_KERNEL(qr_axpy, k, i) {
     k->y[i] += k->alpha * k->x[i];
 }
 
-QN_TEAM_KERNEL(qr_products, k, team) {
-    const int64_t last = k->left.extent[1] - 1, width = k->right.extent[1];
-    const int64_t groups = last / QR_PRODUCT_GROUP + 1;
-    const int64_t item = team->league_rank * team->size + team->rank;
-    const int64_t j = item % width, i = item / width % groups * QR_PRODUCT_GROUP;
-    const int64_t chunk = item / (width * groups), first = chunk * k->chunk_rows;
-    const int64_t rows = QN_MIN(k->chunk_rows, k->left.extent[0] - first);
-    if (rows <= 0 || (k->upper && i > j)) return;
-
-    /* A group that overhangs the matrix repeats its last column. */
-    const double *x0 = &qn_at(k->left, first, i);
-    const double *x1 = &qn_at(k->left, first, QN_MIN(i + 1, last));
-    const double *x2 = &qn_at(k->left, first, QN_MIN(i + 2, last));
-    const double *x3 = &qn_at(k->left, first, QN_MIN(i + 3, last));
-    const double *y = &qn_at(k->right, first, j);
-    double s0 = 0, s1 = 0, s2 = 0, s3 = 0;
-    QN_VECTOR_SUM_FOR(team, row, 0, rows, s0, s1, s2, s3) {
-        s0 += x0[row] * y[row];
-        s1 += x1[row] * y[row];
-        s2 += x2[row] * y[row];
-        s3 += x3[row] * y[row];
-    }
-    double sums[QR_PRODUCT_GROUP] = {s0, s1, s2, s3};
-    for (int g = 0; g < QR_PRODUCT_GROUP; g++) {
-        qn_vector_reduce(team, qn_sum_f64, &sums[g]);
-        if (team->lane == 0 && i + g <= last)
-            qn_at(k->partials, (i + g) * width + j, chunk) = sums[g];
-    }
-}
-
 /* In two levels, which keeps the chains of additions short. */
 QN_TEAM_KERNEL(qr_add_partials, k, team) {
     enum { BLOCK = 256 };
@@ -59,18 +29,6 @@ QN_TEAM_KERNEL(qr_add_partials, k, team) {
         qn_team_reduce(team, qn_sum_f64, &total);
     }
     QN_ONCE_PER_TEAM(team) qn_at(k->sums, entry) = total;
-}
-
-QN_TEAM_KERNEL(qr_eliminate, k, team) {
-    const qr_strip strip = qr_take_strip(team, team->league_rank, 0, k->to.extent[0]);
-    const int64_t known = k->basis.extent[1];
-    for (int64_t j = 0; j < k->to.extent[1]; j++) {
-        const double *QN_RESTRICT from = &qn_at(k->from, strip.first, j);
-        QN_TEAM_VECTOR_FOR(team, i, 0, strip.rows) strip.sum[i] = from[i];
-        qr_strip_add(team, strip, k->basis, known, k->c, 0, j);
-        qr_strip_add(team, strip, k->to.ro, j, k->c, known, j);
-        qr_strip_store(team, strip, qn_at(k->c, known + j, j), k->to, j);
-    }
 }
 
 QN_TEAM_REDUCE_KERNEL(qr_residual, k, team, total, qr_squares) {

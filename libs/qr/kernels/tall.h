@@ -25,18 +25,6 @@ QN_DECLARE_KERNEL(qr_axpy);
 
 /* ---- Sums over rows ---- */
 
-/* A thread takes this many of the left columns, one of the right, and one chunk of rows. */
-enum { QR_PRODUCT_GROUP = 4 };
-
-/* partials(i * right's columns + j, chunk) = left(chunk, i)' right(chunk, j). */
-typedef struct {
-    qn_const_f64_2d left, right;
-    int64_t chunk_rows;
-    bool upper; /* entries with i > j are not needed */
-    qn_f64_2d partials;
-} qr_products_args;
-QN_DECLARE_KERNEL(qr_products);
-
 /* A team for each entry. With `upper_of` set, those below the diagonal of a matrix of that width
  * are zero. */
 typedef struct {
@@ -47,14 +35,6 @@ typedef struct {
 QN_DECLARE_KERNEL(qr_add_partials);
 
 /* ---- Over qr_strips_of(rows) ---- */
-
-/* Substitution. With k columns in the basis, column j of `to` becomes
- * (from(:, j) + basis c(0..k, j) + to(:, 0..j) c(k..k + j, j)) c(k + j, j). `to` may be `from`. */
-typedef struct {
-    qn_const_f64_2d basis, from, c;
-    qn_f64_2d to;
-} qr_eliminate_args;
-QN_DECLARE_KERNEL(qr_eliminate);
 
 typedef struct {
     double error, size;

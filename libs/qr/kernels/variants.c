@@ -4,7 +4,7 @@
 
 #include "householder.h"
 
-static const qr_kernels portable_kernels = {.own_method = QN_QR_AUTO};
+static const qr_kernels portable_kernels = {.sweep = qr_portable_sweep, .sweep_cols = QR_PANEL};
 
 static const qr_kernels cpu_kernels = {
     .mgs_step = qr_cpu_mgs_step, .sweep = qr_cpu_sweep, .sweep_cols = QN_QR_MAX_COLS};
@@ -12,8 +12,9 @@ static const qr_kernels cpu_kernels = {
 static const qr_kernels *tuned_kernels(QN_UNUSED const qn_exec *exec) {
 #if QN_HAVE_CUDA
     static const qr_kernels cuda_kernels = {.mgs_step = qr_cuda_mgs_step,
+                                            .project = qr_cuda_project,
                                             .sweep = qr_cuda_sweep,
-                                            .sweep_cols = QR_CUDA_SWEEP_COLS,
+                                            .sweep_cols = QR_PANEL,
                                             .solve = qr_cuda_solve,
                                             .gram = qr_cuda_gram};
     if (qn_exec_backend(exec) == QN_BACKEND_CUDA) return &cuda_kernels;

@@ -13,7 +13,8 @@ enum { QR_LINE = 64 / sizeof(double) }; /* doubles in a cache line */
  * one solve, or stores X over A, or both. A solve gives the same bits in every kind of sweep.
  *
  * The triangles are packed: row-major, one below the other, padded with zeros to a multiple of
- * QR_PANEL, with reciprocals on the diagonal and negated entries above it. */
+ * QR_PANEL, with reciprocals on the diagonal and negated entries above it. qr->staged has a copy.
+ */
 typedef struct {
     qn_f64_2d a;
     qn_f64_2d triangles;
@@ -92,16 +93,26 @@ struct qr_kernels {
 qn_status qr_find_kernels(const qn_exec *exec, qn_qr_variant variant,
                           const qr_kernels **kernels) QN_MUST_CHECK;
 
+/* Queues the adding up of partial sums, into qr->sums from entry `first`. With `upper_of` set,
+ * those below the diagonal of a matrix of that width are zero. */
+qn_status qr_add_up(qn_qr *qr, qn_f64_2d partials, int64_t upper_of, int64_t first) QN_MUST_CHECK;
+
+/* ---- The portable kernels. This sweep and the GPU's take up to QR_PANEL columns. ---- */
+
 qn_status qr_portable_project(qn_qr *qr, const qr_projection *pass) QN_MUST_CHECK;
+qn_status qr_portable_sweep(qn_qr *qr, const qr_sweep *sweep, qn_f64_2d *partials);
+qn_status qr_portable_solve(qn_qr *qr, qn_f64_2d to, qn_const_f64_2d from,
+                            qn_const_f64_2d triangle);
+qn_status qr_portable_gram(qn_qr *qr, qn_const_f64_2d a, qn_f64_2d *partials);
 
 /* ---- The tuned kernels ---- */
 
 qn_status qr_cpu_mgs_step(qn_qr *qr, const qr_mgs_step *step, qn_f64_2d *partials);
 qn_status qr_cpu_sweep(qn_qr *qr, const qr_sweep *sweep, qn_f64_2d *partials);
 
-enum { QR_CUDA_SWEEP_COLS = QR_PANEL };
-
 qn_status qr_cuda_mgs_step(qn_qr *qr, const qr_mgs_step *step, qn_f64_2d *partials);
+qn_status qr_cuda_project(qn_qr *qr, const qr_projection *pass);
+qn_status qr_cuda_project_tiles(qn_qr *qr, const qr_projection *pass); /* only queues its sums */
 qn_status qr_cuda_sweep(qn_qr *qr, const qr_sweep *sweep, qn_f64_2d *partials);
 qn_status qr_cuda_solve(qn_qr *qr, qn_f64_2d to, qn_const_f64_2d from, qn_const_f64_2d triangle);
 qn_status qr_cuda_gram(qn_qr *qr, qn_const_f64_2d a, qn_f64_2d *partials);
@@ -119,6 +130,9 @@ qn_status qr_require_int(int64_t count) QN_MUST_CHECK;
 
 /* Sets the square `r` to the upper triangle at the top of `a`. */
 qn_status qr_copy_upper(qn_qr *qr, qn_f64_2d r, qn_f64_2d a) QN_MUST_CHECK;
+
+/* Enough teams to fill a GPU. */
+enum { QR_MANY_TEAMS = 512 };
 
 /* The rows that one partial sum of `width` results for each column covers: few enough to keep
  * rounding errors small, and enough to keep the partial sums a small share of the matrix. */
