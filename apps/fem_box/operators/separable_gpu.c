@@ -2,6 +2,7 @@
  * side along y. It multiplies each plane along x and y once, and keeps the results for the three
  * planes of rows that need them. */
 #define QN_LARGEST_TEAM 512 /* so that two teams share a multiprocessor */
+#include <quern/cache.h>
 #include <quern/kernel.h>
 
 #include "operators/operator.h"
@@ -34,13 +35,6 @@ QN_KERNEL_INLINE factors coupling(const fem_axis_bands *bands, int axis, int sid
     const factors f = {qn_fetch(bands->mass[axis], side, node),
                        qn_fetch(bands->stiffness[axis], side, node)};
     return f;
-}
-
-/* Brings a value to the L2 cache, which takes no register. */
-QN_KERNEL_INLINE void ask_for(QN_UNUSED const double *value) {
-#if QN_PASS_CUDA
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(value));
-#endif
 }
 
 /* A thread's columns. Entries 2 c to 2 c + 2 of `along_y` are the band's row for column c. */
@@ -103,7 +97,7 @@ QN_KERNEL_INLINE void ask_for_plane(const separable_columns_args *k, const bundl
     QN_UNROLL(3)
     for (int c = 0; c < COLUMNS; c++) {
         const int node = first + c * (int)k->lattice.line;
-        if (c < b->count) ask_for(k->in.data + node);
+        if (c < b->count) qn_prefetch(k->in.data + node);
     }
 }
 
