@@ -8,6 +8,7 @@
 #include <quern/queue.h>
 
 #include "ghosts/ghosts.h"
+#include "neighbor/brick_list.h"
 #include "neighbor/exclusions.h"
 #include "neighbor/partners.h"
 #include "system/watch.h"
@@ -56,6 +57,9 @@ typedef struct {
 } md_atom_list;
 qn_status md_atom_list_create(qn_exec *exec, md_atom_list *list); /* local */
 extern const md_list_form md_atom_form;
+
+/* brick_list.h: the same, as places in a team's scratch memory. */
+extern const md_list_form md_brick_form;
 
 /* A column's longest run of clusters that list no ghost: its slots, and their entries. */
 typedef struct {
@@ -114,6 +118,7 @@ struct md_neighbor {
 
     md_partner_slots partners;
     md_atom_list atoms;
+    md_brick_list bricks;
     md_cluster_list clusters;
     md_tile_list tiles;
     bool overlaps;       /* the engine works on the interior while ghosts travel, and awaits them */

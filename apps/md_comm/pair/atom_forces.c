@@ -1,5 +1,6 @@
-/* The portable engine. A thread sums the force on one atom over its full list, a pack of neighbours
- * at a time, so there are no atomics, and the same kernel can move the atom. */
+/* The engine that suits any system and back end. A thread sums the force on one atom over its full
+ * list, a pack of neighbours at a time, so there are no atomics, and the same kernel can move the
+ * atom. */
 #include "bond/bond.h"
 #include "neighbor/neighbor.h"
 #include "pair/force_field.h"

@@ -6,7 +6,7 @@
 qn_status md_pair_create(md_neighbor *lists, bool tuned, md_pair *pair) {
     qn_exec *exec = lists->sys->exec;
     *pair = (md_pair){
-        .sys = lists->sys, .lists = lists, .tuned = tuned, .usual_engine = &md_atom_engine};
+        .sys = lists->sys, .lists = lists, .tuned = tuned, .usual_engine = &md_brick_engine};
     if (tuned && qn_exec_is_host(exec)) pair->usual_engine = &md_cluster_engine;
 #if QN_HAVE_CUDA
     if (tuned && qn_exec_backend(exec) == QN_BACKEND_CUDA) pair->usual_engine = &md_tile_engine;

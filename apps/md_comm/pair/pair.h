@@ -38,7 +38,7 @@ typedef struct {
     bool warned_beyond_table; /* in this run */
 } md_potential;
 
-extern const md_engine md_atom_engine, md_cluster_engine, md_tile_engine;
+extern const md_engine md_atom_engine, md_brick_engine, md_cluster_engine, md_tile_engine;
 
 /* What a potential, or any of its parts, does with a pair to which special_bonds gives a weight: it
  * scales it; or keeps it whole unless its weights are both 0; and it may be unable to lose it. */

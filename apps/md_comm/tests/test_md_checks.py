@@ -53,8 +53,8 @@ def test_faults_are_found_on_every_back_end(run, backend, variant, ranks, fault)
         ("tuned", "idle md_embed_columns"),
         ("tuned", "short md_kick_and_drift"),
         ("tuned", "idle md_fill_send_list"),
-        ("portable", "idle md_advance_eam"),
-        ("portable", "short md_advance_eam"),
+        ("portable", "idle md_advance_bricks_eam"),
+        ("portable", "short md_advance_bricks_eam"),
         ("portable", "halo"),
     ],
 )
