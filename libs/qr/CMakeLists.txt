@@ -1,6 +1,6 @@
 add_library(quern_qr STATIC
   plan.c factor.c gram_schmidt.c cholesky_qr.c tsqr.c krylov.c judge.c passes.c projection.c small.c
-  kernels/variants.c kernels/mgs_cpu.c kernels/sweep_cpu.c
+  kernels/variants.c kernels/mgs_cpu.c kernels/project_cpu.c kernels/sweep_cpu.c
   vendors/steps.c vendors/cblas.c vendors/lapack.c vendors/gpu.c)
 add_library(Quern::qr ALIAS quern_qr)
 set_target_properties(quern_qr PROPERTIES EXPORT_NAME qr POSITION_INDEPENDENT_CODE ON)

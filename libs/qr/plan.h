@@ -50,9 +50,12 @@ struct qn_qr {
 qn_status qr_reserve(qn_qr *qr, qn_f64_1d *buffer, const char *label, int64_t count) QN_MUST_CHECK;
 
 /* A column stride for `rows` rows: a multiple of 256 bytes, which a GPU writes a tenth faster, and
- * an odd one, so that a row's entries fall in different cache sets. */
+ * an odd one, so that a row's entries fall in different cache sets. Long columns also lie an odd
+ * number of pages apart, which does the same for a few hundred rows in a CPU's second cache. */
 static inline int64_t qr_stride_for(int64_t rows) {
-    return 32 * (qn_ceil_div(rows, 32) | 1);
+    enum { RUN = 32, PAGE = 512, LONG_COLUMN = 128 * PAGE };
+    if (rows < LONG_COLUMN) return RUN * (qn_ceil_div(rows, RUN) | 1);
+    return PAGE * (qn_ceil_div(rows, PAGE) | 1) + RUN;
 }
 
 /* Reserves a buffer and views it as a tall matrix of qr->cols columns. */

@@ -108,6 +108,7 @@ qn_status qr_portable_gram(qn_qr *qr, qn_const_f64_2d a, qn_f64_2d *partials);
 /* ---- The tuned kernels ---- */
 
 qn_status qr_cpu_mgs_step(qn_qr *qr, const qr_mgs_step *step, qn_f64_2d *partials);
+qn_status qr_cpu_project(qn_qr *qr, const qr_projection *pass);
 qn_status qr_cpu_sweep(qn_qr *qr, const qr_sweep *sweep, qn_f64_2d *partials);
 
 qn_status qr_cuda_mgs_step(qn_qr *qr, const qr_mgs_step *step, qn_f64_2d *partials);
