@@ -32,7 +32,6 @@ struct qn_qr {
     const qr_kernels *kernels;
     void *vendor; /* a vendor library's handle */
     qn_qr_report report;
-    bool backwards; /* the way that the latest projection went through the rows */
 
     /* On the device, and grown on demand. */
     qn_f64_1d partials, coefficients, spare, sample;

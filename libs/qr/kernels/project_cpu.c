@@ -9,9 +9,9 @@
 enum { PAGE = 4096 / sizeof(double), CACHE_WAYS = 8 };
 
 enum {
-    GROUP_COLS = 32,    /* as many streams as a core's prefetcher follows */
-    CHUNK_ROWS = 1536,  /* a multiple of every strip's rows */
-    MOST_VECTORS = 4,   /* of a strip, in each column */
+    GROUP_COLS = 32,     /* as many streams as a core's prefetcher follows */
+    CHUNK_ROWS = 1536,   /* a multiple of every strip's rows */
+    MOST_VECTORS = 4,    /* of a strip, in each column */
     NUMBERS_AHEAD = 1024 /* prefetched, in all columns together */
 };
 
@@ -163,14 +163,14 @@ static void run_group(const job *work, int64_t chunk, int64_t group, bool update
         qn_at(work->partials, cols.begin * width + e, chunk) = qn_pack_sum(lanes[e]);
 }
 
-/* Only the last group can be summed in its update's walk. The others follow while still in cache. */
+/* Only the last group can be summed in its update's walk. The others follow while still in cache.
+ */
 static void run_chunks(void *context, qn_team *team) {
     const job *work = context;
     const qr_projection *pass = work->pass;
     const qn_span chunks = qn_even_share(work->chunks, team->rank, team->size);
     const int64_t last = work->groups - 1;
-    for (int64_t turn = chunks.begin; turn < chunks.end; turn++) {
-        const int64_t chunk = pass->backwards ? chunks.begin + chunks.end - 1 - turn : turn;
+    for (int64_t chunk = chunks.begin; chunk < chunks.end; chunk++) {
         for (int64_t group = 0; pass->updates && group < last; group++)
             run_group(work, chunk, group, true, false);
         run_group(work, chunk, last, pass->updates, pass->sums);

@@ -44,7 +44,6 @@ typedef struct {
     qn_const_f64_2d basis;
     qn_f64_2d x;
     bool updates, sums;
-    bool backwards; /* the last rows are the likeliest to be in cache; this changes no bit */
 } qr_projection;
 
 /* A tall matrix as BLAS takes it. */

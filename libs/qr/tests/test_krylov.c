@@ -233,11 +233,6 @@ static void the_thread_count_changes_no_bit_of_a_block(void **state) {
         assert_ok(factor_by_blocks(&one, 3));
         assert_ok(factor_by_blocks(&three, 3));
         assert_same(one.q.data, three.q.data, 37003 * 7);
-
-        /* Nor does the direction, which an odd number of passes has turned. */
-        assert_ok(orthogonalize_column(&three, 1, three.r.data));
-        assert_ok(factor_by_blocks(&three, 3));
-        assert_same(one.q.data, three.q.data, 37003 * 7);
         trial_end(&one);
         trial_end(&three);
     }
