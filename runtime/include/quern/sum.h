@@ -14,6 +14,7 @@
 #include <string.h>
 
 #include <quern/comm.h>
+#include <quern/elementary.h>
 #include <quern/view.h>
 
 QN_BEGIN_C
@@ -110,7 +111,8 @@ QN_INLINE void qn_fixed_sum_init(qn_fixed_sum *sum) {
 
 QN_INLINE void qn_fixed_sum_add(qn_fixed_sum *sum, double term, double scale) {
     const bool fits = fabs(term * scale) <= QN_FIXED_DIGIT;
-    const double scaled = fits ? term * scale : 0.0;
+    /* GCC would turn a choice into two paths through the rest, and not vectorise them. */
+    const double scaled = qn_f64_of_bits(qn_bits_of_f64(term * scale) & (0 - (uint64_t)fits));
     const int32_t high = (int32_t)scaled;
     const double rest = (scaled - high) * QN_FIXED_DIGIT;
     const int32_t middle = (int32_t)rest;
