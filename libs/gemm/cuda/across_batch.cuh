@@ -6,6 +6,8 @@
 
 #include "common.cuh"
 
+#include <quern/cache.h>
+
 namespace quern::gemm {
 
 constexpr int most_patch_warps = 16;
@@ -60,7 +62,7 @@ __global__ void __launch_bounds__(most_patch_warps *warp_lanes,
 #pragma unroll
                 for (int s = 0; s < Columns; s++)
                     if (s < columns - j)
-                        prefetch(c + r * gemm.c_strides.row + s * gemm.c_strides.column);
+                        qn_prefetch(c + r * gemm.c_strides.row + s * gemm.c_strides.column);
         }
         __pipeline_wait_prior(Ring - 2);
         __syncthreads();

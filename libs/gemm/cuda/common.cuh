@@ -1,8 +1,9 @@
-/* What the two GPU kernels share: the register tile, and small arithmetic. */
+/* What the GPU kernels share: the register tile, and small arithmetic. */
 #ifndef GEMM_CUDA_COMMON_CUH
 #define GEMM_CUDA_COMMON_CUH
 
 #include "../variants.h"
+#include "shared_memory.cuh"
 
 #include <quern/native.h>
 
@@ -28,10 +29,6 @@ struct patch_plan {
     qn_gemm gemm;
     unsigned patches_down, patches_across;
 };
-
-__device__ inline void prefetch(const void *address) {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
 
 /* Rows x Columns entries of a product, in one thread's registers. */
 template <class T, int Rows, int Columns>
@@ -65,12 +62,6 @@ struct tile {
                 if (r < rows && s < columns) c[r * row_stride + s * column_stride] = sum[r][s];
     }
 };
-
-template <class T>
-__device__ T *shared_memory() {
-    extern __shared__ __align__(16) char gemm_shared[];
-    return reinterpret_cast<T *>(gemm_shared);
-}
 
 } // namespace quern::gemm
 

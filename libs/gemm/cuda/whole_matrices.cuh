@@ -1,197 +1,135 @@
-/* Small matrices that lie one after another. A block copies a group of them to shared memory, in
- * 16-byte chunks that ignore where rows and matrices end, multiplies there, and copies C back.
- * Many blocks share a multiprocessor, so some are always loading while others compute. */
+/* Matrices that fit in shared memory. A block copies a group of them there, multiplies, and copies
+ * C back. Several blocks share a multiprocessor, so some are always loading while others compute.
+ *
+ * The products are cut into tiles of C by a class from thread_tiles.cuh or warp_tiles.cuh. */
 #ifndef GEMM_CUDA_WHOLE_MATRICES_CUH
 #define GEMM_CUDA_WHOLE_MATRICES_CUH
 
-#include "common.cuh"
+#include "panel.cuh"
+
+#include <initializer_list>
 
 namespace quern::gemm {
 
-constexpr int chunk_bytes = 16, most_group_threads = 256;
-
-/* One operand of a group. A line is a row or a column, whichever is closer to contiguous. */
-struct panel {
-    void *data;
-    qn_gemm_strides global; /* `row` steps from line to line */
-    divisor lines, length;
-    bool dense;              /* the group is one run of global memory */
-    divisor chunks_per_skip; /* shared memory skips a chunk after so many, against bank conflicts */
-    int start, matrix, line; /* in shared memory, in elements */
-    int row, column;
-};
+constexpr int most_group_threads = 256;
 
 struct group_plan {
-    panel operand[3];
-    int64_t batch;
-    int matrices, m, n, k;
-    divisor tile_rows, tile_columns;
+    panel panels[3]; /* A, B and C */
+    int matrices, last_matrices, m, n, k;
+    divisor tiles_down, tiles_across;
+    bool reads_c;
     double alpha, beta;
-    int threads, shared_bytes;
 };
 
-/* A dense run starts as far into a chunk in shared memory as it does in global memory. */
-template <class T>
-__device__ int shared_start(const panel &of, int64_t first) {
-    const uintptr_t address = (uintptr_t)((T *)of.data + first * of.global.batch);
-    return of.start + (of.dense ? (int)(address % chunk_bytes / sizeof(T)) : 0);
-}
+struct tile_place {
+    int a, b, c; /* the matrices' addresses in shared memory */
+    int i, j;    /* the tile's row and column among the tiles */
+    bool stored; /* false for a thread that only keeps its warp company */
+};
 
-template <bool In, class Unit>
-__device__ void move(Unit *shared, Unit *global) {
-    if (In)
-        __pipeline_memcpy_async(shared, global, sizeof(Unit));
+/* C <- alpha sum + beta C, where the rows and the runs of Width columns are inside C. */
+template <int Width, class T, int Rows, int Columns>
+__device__ void update_c(const group_plan &plan, tile_place at, const T (&sum)[Rows][Columns],
+                         const int (&row)[Rows], const int (&column)[Columns / Width]) {
+    const T alpha = (T)plan.alpha, beta = (T)plan.beta;
+    const auto update_rows = [&](bool reads_c) {
+#pragma unroll
+        for (int r = 0; r < Rows; r++) {
+            const int start = at.c + row[r] * plan.panels[2].row;
+            const int end = at.stored && row[r] < plan.m ? plan.n : 0;
+            T entry[Columns];
+#pragma unroll
+            for (int s = 0; reads_c && s < Columns / Width; s++)
+                load_if_less<Width>(entry + s * Width, start + column[s] * sizeof(T), column[s],
+                                    end);
+#pragma unroll
+            for (int s = 0; s < Columns; s++)
+                entry[s] = reads_c ? fma(beta, entry[s], alpha * sum[r][s]) : alpha * sum[r][s];
+#pragma unroll
+            for (int s = 0; s < Columns / Width; s++)
+                store_if_less<Width>(entry + s * Width, start + column[s] * sizeof(T), column[s],
+                                     end);
+        }
+    };
+    if (plan.reads_c)
+        update_rows(true);
     else
-        *global = *shared;
+        update_rows(false);
 }
 
-template <bool In, class T>
-__device__ void move_run(const panel &of, T *shared, T *global, int elements) {
-    constexpr int chunk = chunk_bytes / sizeof(T);
-    const int thread = threadIdx.x;
-    const int head = min(elements, (int)(-(uintptr_t)global % chunk_bytes / sizeof(T)));
-    const int chunks = (elements - head) / chunk, tail = head + chunks * chunk;
-    int4 *shared_chunks = (int4 *)(shared + head), *global_chunks = (int4 *)(global + head);
-#pragma unroll 2
-    for (int i = thread; i < chunks; i += blockDim.x)
-        move<In>(shared_chunks + i + of.chunks_per_skip.quotient(i), global_chunks + i);
-    const int loose = thread < head ? thread : tail + thread - head;
-    if (loose < elements) move<In>(shared + loose, global + loose);
-}
-
-template <bool In, class T>
-__device__ void move_panel(const panel &of, int64_t first, int matrices) {
-    T *shared = shared_memory<T>() + shared_start<T>(of, first);
-    T *global = (T *)of.data + first * of.global.batch;
-    const int elements = (of.matrix == 0 ? 1 : matrices) * of.lines.value * of.length.value;
-    if (of.dense) return move_run<In>(of, shared, global, elements);
-#pragma unroll 1
-    for (int i = threadIdx.x; i < elements; i += blockDim.x) {
-        const int lines = of.length.quotient(i), place = i - lines * of.length.value;
-        const int matrix = of.lines.quotient(lines), line = lines - matrix * of.lines.value;
-        move<In>(shared + lines * of.line + place, global + matrix * of.global.batch +
-                                                       line * of.global.row +
-                                                       place * of.global.column);
-    }
-}
-
-/* A tile's rows, and its columns, are spread over the matrix, so that neighbouring threads use
- * neighbouring banks. Those beyond the matrix repeat the first, and are not stored. */
-template <class T, int Size>
-__device__ void multiply_group(const group_plan &plan, int64_t first, int matrices) {
-    const panel &a = plan.operand[0], &b = plan.operand[1], &c = plan.operand[2];
-    T *shared = shared_memory<T>();
-    const int a_start = shared_start<T>(a, first), b_start = shared_start<T>(b, first);
-    const int c_start = shared_start<T>(c, first);
-    const int down = plan.tile_rows.value, across = plan.tile_columns.value;
-#pragma unroll 1
-    for (int item = threadIdx.x; item < matrices * down * across; item += blockDim.x) {
-        const int strip = plan.tile_columns.quotient(item), j = item - strip * across;
-        const int matrix = plan.tile_rows.quotient(strip), i = strip - matrix * down;
-        const T *a_row[Size], *b_column[Size];
-        int rows = 0, columns = 0;
-#pragma unroll
-        for (int t = 0; t < Size; t++) {
-            const bool has_row = t == 0 || i + t * down < plan.m;
-            const bool has_column = t == 0 || j + t * across < plan.n;
-            a_row[t] = shared + a_start + matrix * a.matrix + (has_row ? i + t * down : i) * a.row;
-            b_column[t] =
-                shared + b_start + matrix * b.matrix + (has_column ? j + t * across : j) * b.column;
-            rows += has_row;
-            columns += has_column;
-        }
-        tile<T, Size, Size> product;
-#pragma unroll 4
-        for (int l = 0; l < plan.k; l++) {
-            T a_entry[Size], b_entry[Size];
-#pragma unroll
-            for (int t = 0; t < Size; t++) {
-                a_entry[t] = a_row[t][l * a.column];
-                b_entry[t] = b_column[t][l * b.row];
-            }
-            product.add_outer_product(a_entry, b_entry);
-        }
-        product.update(shared + c_start + matrix * c.matrix + i * c.row + j, down * c.row, across,
-                       rows, columns, (T)plan.alpha, (T)plan.beta);
-    }
-}
-
-template <class T, int Size>
-__global__ void __launch_bounds__(most_group_threads)
-    multiply_whole_matrices(const __grid_constant__ group_plan plan) {
-    const int64_t first = (int64_t)blockIdx.x * plan.matrices;
-    const int matrices = (int)min((int64_t)plan.matrices, plan.batch - first);
-#pragma unroll 1
-    for (int i = 0; i < (plan.beta == 0 ? 2 : 3); i++)
-        move_panel<true, T>(plan.operand[i], first, matrices);
+template <class Tiles>
+__global__ void __launch_bounds__(most_group_threads, Tiles::least_blocks)
+    multiply_whole_matrices(const __grid_constant__ group_plan plan,
+                            const __grid_constant__ Tiles tiling) {
+    using T = typename Tiles::number;
+    const panel &a = plan.panels[0], &b = plan.panels[1], &c = plan.panels[2];
+    const int matrices = blockIdx.x + 1 < gridDim.x ? plan.matrices : plan.last_matrices;
+    if (threadIdx.x == 0) bulk::begin_loads();
+    move_panels<true, T>(plan.panels, plan.reads_c ? 3 : 2, matrices);
+    if (threadIdx.x == 0) bulk::end_loads();
     __pipeline_commit();
+
+    const auto multiply = tiling.multiplier(plan);
+    const int a_start = kept_whole(a.shared_start()), b_start = kept_whole(b.shared_start());
+    const int c_start = kept_whole(c.shared_start());
+    const int down = plan.tiles_down.value, across = plan.tiles_across.value;
+    const int tiles = matrices * down * across;
     __pipeline_wait_prior(0);
     __syncthreads();
-    multiply_group<T, Size>(plan, first, matrices);
+    bulk::await_loads();
+
+    /* The shuffle shows the compiler that a warp stays together. */
+#pragma unroll 1
+    for (int first = __shfl_sync(~0U, threadIdx.x, 0) / Tiles::threads; first < tiles;
+         first += blockDim.x / Tiles::threads) {
+        const int wanted = first + threadIdx.x % warp_lanes / Tiles::threads;
+        const int tile = Tiles::threads == warp_lanes ? first : min(wanted, tiles - 1);
+        const int strip = plan.tiles_across.quotient(tile),
+                  matrix = plan.tiles_down.quotient(strip);
+        multiply({a_start + matrix * a.matrix, b_start + matrix * b.matrix,
+                  c_start + matrix * c.matrix, strip - matrix * down, tile - strip * across,
+                  wanted == tile});
+    }
+
+    bulk::publish_writes();
     __syncthreads();
-    move_panel<false, T>(plan.operand[2], first, matrices);
+    move_panels<false, T>(&c, 1, matrices);
 }
 
-/* Places an operand at *end in shared memory, and moves *end past it. */
-template <class T>
-panel plan_panel(const void *data, qn_gemm_strides strides, int64_t rows, int64_t columns,
-                 bool by_columns, int matrices, int *end) {
-    constexpr int chunk = chunk_bytes / sizeof(T);
-    const int lines = (int)(by_columns ? columns : rows),
-              length = (int)(by_columns ? rows : columns);
-    const bool shared = strides.batch == 0;
-    const bool skips = length % (2 * chunk) == 0 && length >= 4 * chunk;
-    panel of = {};
-    of.data = const_cast<void *>(data);
-    of.global = by_columns ? qn_gemm_transposed(strides) : strides;
-    of.lines = divisor(lines);
-    of.length = divisor(length);
-    of.dense = of.global.column == 1 && of.global.row == length &&
-               (shared || strides.batch == lines * length) &&
-               (!skips || (uintptr_t)data % chunk_bytes == 0);
-    if (skips) of.chunks_per_skip = divisor(length / chunk);
-    of.start = *end;
-    of.line = length + (skips ? chunk : 0);
-    of.matrix = shared ? 0 : lines * of.line;
-    of.row = by_columns ? 1 : of.line;
-    of.column = by_columns ? of.line : 1;
-    *end += (int)qn_round_up((shared ? 1 : matrices) * lines * of.line, chunk) + chunk;
-    return of;
+/* How many warps give each tile of a group its threads. */
+template <class Tiles>
+int warps_for(const qn_gemm &gemm, int matrices) {
+    const int64_t tiles = qn_ceil_div(gemm.m, Tiles::rows) * qn_ceil_div(gemm.n, Tiles::columns);
+    return (int)qn_ceil_div(matrices * tiles * Tiles::threads, warp_lanes);
 }
 
-inline bool lies_by_columns(qn_gemm_strides strides) {
-    return strides.row < strides.column;
-}
-
-template <class T>
-group_plan plan_groups(const qn_gemm &gemm, int tile_size, int matrices, int threads) {
+template <class Tiles>
+qn_status launch_whole_matrices(qn_exec *exec, const qn_gemm &gemm, int matrices, int most_warps) {
+    const operands of(gemm);
     group_plan plan = {};
-    int end = 0;
-    plan.operand[0] = plan_panel<T>(gemm.a, gemm.a_strides, gemm.m, gemm.k,
-                                    lies_by_columns(gemm.a_strides), matrices, &end);
-    plan.operand[1] = plan_panel<T>(gemm.b, gemm.b_strides, gemm.k, gemm.n,
-                                    lies_by_columns(gemm.b_strides), matrices, &end);
-    plan.operand[2] = plan_panel<T>(gemm.c, gemm.c_strides, gemm.m, gemm.n, false, matrices, &end);
-    plan.batch = gemm.batch;
+    int end = cache_line_bytes; /* after the count of bulk loads */
+    plan.panels[0] = plan_panel(of.a, matrices, Tiles::padding, Tiles::must_pad_a(of), &end);
+    plan.panels[1] = plan_panel(of.b, matrices, Tiles::padding, Tiles::must_pad_b(of), &end);
+    plan.panels[2] = plan_panel(of.c, matrices, Tiles::padding, false, &end);
     plan.matrices = matrices;
+    plan.last_matrices = (int)((gemm.batch - 1) % matrices + 1);
     plan.m = (int)gemm.m;
     plan.n = (int)gemm.n;
     plan.k = (int)gemm.k;
-    plan.tile_rows = divisor(qn_ceil_div(gemm.m, tile_size));
-    plan.tile_columns = divisor(qn_ceil_div(gemm.n, tile_size));
+    plan.tiles_down = divisor(qn_ceil_div(gemm.m, Tiles::rows));
+    plan.tiles_across = divisor(qn_ceil_div(gemm.n, Tiles::columns));
+    plan.reads_c = gemm.beta != 0;
     plan.alpha = gemm.alpha;
     plan.beta = gemm.beta;
-    plan.threads = threads;
-    plan.shared_bytes = end * (int)sizeof(T);
-    return plan;
-}
 
-template <class T, int Size>
-qn_status launch_whole_matrices(qn_exec *exec, const qn_gemm &gemm, int matrices, int threads) {
-    const group_plan plan = plan_groups<T>(gemm, Size, matrices, threads);
-    return qn_cuda_launch(exec, "gemm_whole_matrices", multiply_whole_matrices<T, Size>,
-                          (unsigned)qn_ceil_div(gemm.batch, matrices), threads, plan.shared_bytes,
-                          plan);
+    /* Copies by elements need many threads, however few the tiles are. */
+    const int needed = warps_for<Tiles>(gemm, matrices);
+    int warps = (int)qn_ceil_div(needed, qn_ceil_div(needed, most_warps));
+    for (const copied_as copy : {plan.panels[0].load, plan.panels[1].load, plan.panels[2].store})
+        if (copy == copied_as::elements) warps = QN_MAX(warps, 4);
+    return qn_cuda_launch(exec, Tiles::label, multiply_whole_matrices<Tiles>,
+                          (unsigned)qn_ceil_div(gemm.batch, matrices), warps * warp_lanes, end,
+                          plan, Tiles(plan));
 }
 
 } // namespace quern::gemm
