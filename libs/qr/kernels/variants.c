@@ -6,8 +6,10 @@
 
 static const qr_kernels portable_kernels = {.sweep = qr_portable_sweep, .sweep_cols = QR_PANEL};
 
-static const qr_kernels cpu_kernels = {
-    .mgs_step = qr_cpu_mgs_step, .project = qr_cpu_project, .sweep = qr_cpu_sweep, .sweep_cols = QN_QR_MAX_COLS};
+static const qr_kernels cpu_kernels = {.mgs_step = qr_cpu_mgs_step,
+                                       .project = qr_cpu_project,
+                                       .sweep = qr_cpu_sweep,
+                                       .sweep_cols = QN_QR_MAX_COLS};
 
 static const qr_kernels *tuned_kernels(QN_UNUSED const qn_exec *exec) {
 #if QN_HAVE_CUDA
