@@ -3,7 +3,9 @@ quern_add_styles(fem_box_parts mesh basis operators operators/tensor assembly so
 if(QUERN_HAVE_CUDA)
   file(GLOB tuned_kernels CONFIGURE_DEPENDS operators/tensor/*.cu)
   target_sources(fem_box_parts PRIVATE ${tuned_kernels})
+  quern_use_vendor(fem_box_parts CUSPARSE)
 endif()
+quern_use_vendor(fem_box_parts MKL)
 target_include_directories(fem_box_parts PUBLIC .)
 target_link_libraries(fem_box_parts PUBLIC Quern::app)
 

@@ -2,8 +2,13 @@
 #include "commands/commands.h"
 
 static qn_status start(void *state, qn_app *app) {
-    *(fem_study *)state = (fem_study){.app = app, .settings = fem_default_settings()};
-    return QN_OK;
+    const fem_vendor *const vendors[] = {
+        [FEM_VARIANT_MKL] = &fem_mkl, [FEM_VARIANT_CUSPARSE] = &fem_cusparse};
+    const fem_vendor *vendor = vendors[app->variant];
+    fem_study *study = state;
+    *study = (fem_study){.app = app, .settings = fem_default_settings()};
+    study->settings.vendor = vendor;
+    return vendor ? fem_vendor_load(vendor, app->exec) : QN_OK;
 }
 
 static qn_status command_run(void *state, qn_args *args) {
@@ -42,7 +47,8 @@ static const qn_command commands[] = {
      "cut the unit cube into hexahedra", fem_command_mesh},
     {"problem", "minife|fenl|manufactured|bp1|bp2|bp3|bp4|bp5|bp6|fixture",
      "choose the equation, or the mesh alone", fem_command_problem},
-    {"operator", "csr|stored|free|tensor", "choose how the matrix is kept", fem_command_operator},
+    {"operator", "csr|sliced|stored|free|tensor", "choose how the matrix is kept",
+     fem_command_operator},
     {"geometry", "stored|recomputed",
      "choose whether a bake-off problem keeps its geometric factors", fem_command_geometry},
     {"precond", "none|jacobi|multigrid", "choose the preconditioner", fem_command_precond},
@@ -57,7 +63,7 @@ int main(int argc, char **argv) {
     const qn_program program = {
         .name = "fem_box",
         .summary = "Finite elements on a box: miniFE's, FENL's and CEED's problems",
-        .variants = "tuned|portable",
+        .variants = "tuned|portable|mkl|cusparse",
         .language = {.commands = commands},
         .stops_on_signal = true,
         .finishes_after_failure = true,

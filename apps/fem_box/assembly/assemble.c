@@ -74,23 +74,23 @@ typedef struct {
     fem_equation equation;
     fem_matrix_wanted wanted;
     fem_operator_form form;
-    fem_csr_matrix csr;
+    fem_sparse_matrix sparse;
     qn_f64_2d diagonals;
     qn_const_f64_1d state;
     qn_f64_1d load, diagonal;
 } workset_args;
 
-typedef workset_args assemble_hex8_args, assemble_hex27_args, assemble_numbered_hex8_args,
-    assemble_numbered_hex27_args;
+typedef workset_args assemble_hex8_args, assemble_hex27_args, assemble_searching_hex8_args,
+    assemble_searching_hex27_args;
 QN_DECLARE_KERNEL(assemble_hex8);
 QN_DECLARE_KERNEL(assemble_hex27);
-QN_DECLARE_KERNEL(assemble_numbered_hex8);
-QN_DECLARE_KERNEL(assemble_numbered_hex27);
+QN_DECLARE_KERNEL(assemble_searching_hex8);
+QN_DECLARE_KERNEL(assemble_searching_hex27);
 
 /* Where an element's first node is in the lattice, and the element in the workset. */
 typedef struct {
     int64_t grid[3], index, cell;
-    bool numbered; /* the vectors; a constant in each kernel */
+    bool searches; /* for entries, in slices or in a numbered space; a constant in each kernel */
 } element_site;
 
 QN_KERNEL_INLINE int64_t node_index(int order, const workset_args *k, const element_site *site,
@@ -102,8 +102,9 @@ QN_KERNEL_INLINE int64_t node_index(int order, const workset_args *k, const elem
 
 /* Where one of the element's nodes is in a vector of either kind. */
 QN_KERNEL_INLINE int64_t row_of(int order, const workset_args *k, const element_site *site, int a) {
-    return site->numbered ? qn_at(k->cell_nodes, site->cell, k->place_of[a])
-                          : node_index(order, k, site, a);
+    return site->searches && k->lattice.ids.extent[0] > 0
+               ? qn_at(k->cell_nodes, site->cell, k->place_of[a])
+               : node_index(order, k, site, a);
 }
 
 /* Lanes from `count` on repeat the last element, so that they compute nothing harmful. */
@@ -181,36 +182,31 @@ QN_KERNEL_INLINE void scatter_to_csr(int order, const workset_args *k, const ele
                   ay = fem_lexicographic_step(order, a, 1),
                   az = fem_lexicographic_step(order, a, 2);
         const int64_t line = width[0][ax], plane = line * width[1][ay];
-        const int64_t first = qn_at(k->csr.offsets, node_index(order, k, site, a)) +
+        const int64_t first = qn_at(k->sparse.offsets, node_index(order, k, site, a)) +
                               skipped[0][ax] + line * skipped[1][ay] + plane * skipped[2][az];
         FEM_EACH_FROM(b, 0, nodes) {
-            qn_at(k->csr.values, first + fem_lexicographic_step(order, b, 0) +
-                                     line * fem_lexicographic_step(order, b, 1) +
-                                     plane * fem_lexicographic_step(order, b, 2)) +=
+            qn_at(k->sparse.values, first + fem_lexicographic_step(order, b, 0) +
+                                        line * fem_lexicographic_step(order, b, 1) +
+                                        plane * fem_lexicographic_step(order, b, 2)) +=
                 qn_pack_lane(batch->matrix[fem_triangle_entry(nodes, a, b)], lane);
         }
     }
 }
 
-/* In a numbered space it takes one. A row's bisections go in step, so that their loads overlap. */
+/* In slices, or in a numbered space, it takes one. */
 QN_KERNEL_INLINE void scatter_by_search(int order, const workset_args *k, const element_site *site,
                                         int lane, const fem_element_batch *batch) {
     const int nodes = fem_element_node_count(order);
+    const bool has_all_rows = box_holds_element(order, k->lattice.rows, site);
     int32_t rows[FEM_MAX_ELEMENT_NODES];
-    FEM_EACH_FROM(a, 0, nodes) rows[a] = qn_at(k->cell_nodes, site->cell, k->place_of[a]);
+    int64_t entries[FEM_MAX_ELEMENT_NODES];
+    FEM_EACH_FROM(a, 0, nodes) rows[a] = (int32_t)row_of(order, k, site, a);
     FEM_EACH_FROM(a, 0, nodes) {
-        const int64_t first = qn_at(k->csr.offsets, rows[a]);
-        int32_t left = (int32_t)(qn_at(k->csr.offsets, rows[a] + 1) - first);
-        if (left == 0) continue; /* another rank's row */
-        int32_t entry[FEM_MAX_ELEMENT_NODES] = {0};
-        for (; left > 1; left -= left / 2) {
-            FEM_EACH_FROM(b, 0, nodes) {
-                entry[b] +=
-                    left / 2 * (qn_at(k->csr.columns, first + entry[b] + left / 2) <= rows[b]);
-            }
-        }
+        if (!has_all_rows && !box_holds_node(order, k->lattice.rows, site, a)) continue;
+        const fem_sparse_row row = fem_sparse_row_of(&k->sparse, rows[a]);
+        fem_sparse_find(&k->sparse, &row, nodes, rows, entries);
         FEM_EACH_FROM(b, 0, nodes) {
-            qn_at(k->csr.values, first + entry[b]) +=
+            qn_at(k->sparse.values, entries[b]) +=
                 qn_pack_lane(batch->matrix[fem_triangle_entry(nodes, a, b)], lane);
         }
     }
@@ -253,7 +249,7 @@ QN_KERNEL_INLINE void scatter(int order, const workset_args *k, const element_si
         }
     }
     if (k->wanted != FEM_WANT_MATRIX) return;
-    if (site->numbered) {
+    if (site->searches) {
         scatter_by_search(order, k, site, lane, batch);
     } else if (k->form == FEM_FORM_CSR) {
         scatter_to_csr(order, k, site, lane, batch);
@@ -262,14 +258,14 @@ QN_KERNEL_INLINE void scatter(int order, const workset_args *k, const element_si
     }
 }
 
-QN_KERNEL_INLINE void assemble_tile(int order, bool numbered, const workset_args *k, int64_t tile) {
+QN_KERNEL_INLINE void assemble_tile(int order, bool searches, const workset_args *k, int64_t tile) {
     const int64_t end = (tile + 1) * k->slots;
     for (int64_t slot = tile * k->slots; slot < end; slot += QN_PACK) {
         int count = (int)QN_MIN(end - slot, (int64_t)QN_PACK);
         while (count > 0 && qn_at(k->cells, slot + count - 1) < 0) count--;
         if (count == 0) return;
         element_site sites[QN_PACK];
-        QN_EACH_LANE(lane) sites[lane].numbered = numbered;
+        QN_EACH_LANE(lane) sites[lane].searches = searches;
         fem_element_batch batch;
         gather(order, k, slot, count, sites, &batch);
         fem_integrate(fem_element_node_count(order), k->equation, k->wanted, k->shapes.data,
@@ -286,11 +282,11 @@ QN_KERNEL(assemble_hex27, k, tile) {
     assemble_tile(2, false, k, tile);
 }
 
-QN_KERNEL(assemble_numbered_hex8, k, tile) {
+QN_KERNEL(assemble_searching_hex8, k, tile) {
     assemble_tile(1, true, k, tile);
 }
 
-QN_KERNEL(assemble_numbered_hex27, k, tile) {
+QN_KERNEL(assemble_searching_hex27, k, tile) {
     assemble_tile(2, true, k, tile);
 }
 
@@ -317,7 +313,7 @@ static tile_set tiles_of_colour(const fem_node_space *space, int colour) {
 static workset_args describe(const fem_box_fixture *fixture, const fem_assembly_job *job) {
     const fem_operator *op = job->op;
     const bool has_matrix =
-        job->matrix && (op->form == FEM_FORM_CSR || op->form == FEM_FORM_DIAGONALS);
+        job->matrix && (fem_form_is_sparse(op->form) || op->form == FEM_FORM_DIAGONALS);
     workset_args args = {.node_grid = fixture->node_grid.ro,
                          .coordinates = fixture->coordinates.ro,
                          .lattice = op->space->lattice,
@@ -325,7 +321,7 @@ static workset_args describe(const fem_box_fixture *fixture, const fem_assembly_
                          .wanted =
                              job->diagonal.extent[0] > 0 ? FEM_WANT_DIAGONAL : FEM_WANT_NO_MATRIX,
                          .form = op->form,
-                         .csr = op->csr,
+                         .sparse = op->sparse,
                          .diagonals = op->diagonals,
                          .state = job->state,
                          .load = job->load,
@@ -346,9 +342,9 @@ static qn_status launch_workset(const fem_node_space *space, qn_shape tiles,
                                 const workset_args *args) {
     qn_exec *exec = space->exec;
     const bool linear = space->lattice.order == 1;
-    if (space->fixture)
-        return linear ? qn_launch_with(exec, assemble_numbered_hex8, tiles, *args)
-                      : qn_launch_with(exec, assemble_numbered_hex27, tiles, *args);
+    if (space->fixture || args->form == FEM_FORM_SLICED)
+        return linear ? qn_launch_with(exec, assemble_searching_hex8, tiles, *args)
+                      : qn_launch_with(exec, assemble_searching_hex27, tiles, *args);
     return linear ? qn_launch_with(exec, assemble_hex8, tiles, *args)
                   : qn_launch_with(exec, assemble_hex27, tiles, *args);
 }

@@ -9,8 +9,8 @@
 
 typedef struct {
     fem_node_lattice lattice;
-    bool solves_for_values, has_csr, has_diagonals;
-    fem_csr_matrix csr;
+    bool solves_for_values, has_sparse, has_diagonals;
+    fem_sparse_matrix sparse;
     qn_f64_2d diagonals;
     qn_f64_1d load, diagonal;
 } fix_rows_args;
@@ -22,10 +22,12 @@ QN_KERNEL_3D(fix_rows, k, z, y, x) {
         qn_at(k->load, row) = k->solves_for_values && x == k->lattice.unknown.hi[0];
     if (k->diagonal.extent[0] > 0) qn_at(k->diagonal, row) = 1;
     if (k->has_diagonals) qn_at(k->diagonals, 0, row) = 1;
-    if (k->has_csr) {
-        int64_t entry = qn_at(k->csr.offsets, row);
-        while (qn_at(k->csr.columns, entry) != row) entry++;
-        qn_at(k->csr.values, entry) = 1;
+    if (k->has_sparse) {
+        const fem_sparse_row entries = fem_sparse_row_of(&k->sparse, row);
+        const int32_t column = (int32_t)row;
+        int64_t entry;
+        fem_sparse_find(&k->sparse, &entries, 1, &column, &entry);
+        qn_at(k->sparse.values, entry) = 1;
     }
 }
 
@@ -73,9 +75,9 @@ qn_status fem_boundary_fix_rows(const fem_assembly_job *job) {
     for (int f = 0; f < FEM_SHELL_BOXES; f++)
         QN_TRY(qn_launch(op->space->exec, fix_rows, fem_box_shape(faces[f]), .lattice = *lattice,
                          .solves_for_values = op->equation.kind == FEM_PROBLEM_MINIFE,
-                         .has_csr = job->matrix && op->form == FEM_FORM_CSR,
+                         .has_sparse = job->matrix && fem_form_is_sparse(op->form),
                          .has_diagonals = job->matrix && op->form == FEM_FORM_DIAGONALS,
-                         .csr = op->csr, .diagonals = op->diagonals, .load = job->load,
+                         .sparse = op->sparse, .diagonals = op->diagonals, .load = job->load,
                          .diagonal = job->diagonal));
     return QN_OK;
 }

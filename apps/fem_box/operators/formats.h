@@ -1,29 +1,9 @@
-/* The data of each form of the operator, and one row of its product with a vector. Rows and columns
- * are indices into the vectors of mesh/space.h. */
+/* The data of the forms that need the lattice, and one row of its product with a vector. Rows and
+ * columns are indices into the vectors of mesh/space.h. */
 #ifndef FEM_OPERATORS_FORMATS_H
 #define FEM_OPERATORS_FORMATS_H
 
 #include "mesh/space.h"
-
-/* ---- Compressed rows, each with its columns in ascending order ---- */
-
-typedef struct {
-    qn_i64_1d offsets;
-    qn_i32_1d columns;
-    qn_f64_1d values;
-} fem_csr_matrix;
-
-/* Entries to spare after the last, for loads that overshoot. */
-enum { FEM_CSR_SPARE = 16 };
-
-QN_KERNEL_INLINE double fem_csr_row(const fem_csr_matrix *matrix, const qn_const_f64_1d *in,
-                                    int64_t row) {
-    double sum = 0;
-    const int64_t end = qn_at(matrix->offsets, row + 1);
-    for (int64_t entry = qn_at(matrix->offsets, row); entry < end; entry++)
-        sum += qn_at(matrix->values, entry) * qn_at(*in, qn_at(matrix->columns, entry));
-    return sum;
-}
 
 /* ---- The upper diagonals of a symmetric matrix, without indices ----
  * Entry (d, row) couples a node with the one that is the d-th after it in the lexicographic order

@@ -14,7 +14,7 @@ typedef struct {
     qn_i64_1d first;    /* of its elements, and, times the nodes of one, of its set */
     qn_i32_1d elements; /* of each row in turn, in no fixed order */
     qn_i32_1d sets;
-    fem_csr_matrix matrix;
+    fem_sparse_matrix matrix;
 } graph_work;
 
 typedef graph_work count_valences_args, list_row_elements_args, collect_columns_args,
@@ -81,7 +81,7 @@ QN_KERNEL(sort_columns, k, row) {
 enum { UNSET = QN_DEVICE | QN_UNINITIALIZED };
 
 static qn_status find_columns(const fem_node_space *space, graph_work *work,
-                              fem_csr_matrix *matrix) {
+                              fem_sparse_matrix *matrix) {
     qn_exec *exec = space->exec;
     const int64_t rows = qn_box_volume(space->lattice.rows), places = work->element_nodes.extent[1];
     const qn_shape table = qn_range_2d(work->element_nodes.extent[0], places);
@@ -101,7 +101,7 @@ static qn_status find_columns(const fem_node_space *space, graph_work *work,
     return qn_launch_with(exec, sort_columns, rows, *work);
 }
 
-qn_status fem_graph_from_table(const fem_node_space *space, fem_csr_matrix *matrix) {
+qn_status fem_graph_from_table(const fem_node_space *space, fem_sparse_matrix *matrix) {
     graph_work work = {.element_nodes = space->fixture->element_nodes.ro};
     const qn_status status = find_columns(space, &work, matrix);
     qn_view_free(space->exec, &work.valence);

@@ -2,13 +2,14 @@
 
 fem_operator_form fem_operator_form_of(fem_operator_kind kind, fem_equation equation) {
     if (kind == FEM_OPERATOR_CSR) return FEM_FORM_CSR;
+    if (kind == FEM_OPERATOR_SLICED) return FEM_FORM_SLICED;
     if (kind == FEM_OPERATOR_STORED) return FEM_FORM_DIAGONALS;
     if (kind != FEM_OPERATOR_FREE) return FEM_FORM_TENSOR;
     return equation.reacts || fem_conductivity_varies(equation.kind) ? FEM_FORM_QUADRATURE
                                                                      : FEM_FORM_SEPARABLE;
 }
 
-/* The products of a matrix share out lines of nodes among the threads, so a numbered vector is cut
+/* The CPU's tuned products share out lines of nodes among the threads, so a numbered vector is cut
  * into lines too. Rows that this rank does not compute are empty. */
 static fem_node_lattice lines_of_ids(const fem_node_space *space) {
     const qn_box ids = qn_box_of_size(FEM_NUMBERED_UNIT, 1, space->length / FEM_NUMBERED_UNIT);
@@ -16,15 +17,36 @@ static fem_node_lattice lines_of_ids(const fem_node_space *space) {
         .owned = ids, .used = ids, .line = FEM_NUMBERED_UNIT, .plane = FEM_NUMBERED_UNIT};
 }
 
-qn_status fem_operator_create(const fem_node_space *space, fem_equation equation,
-                              fem_operator_kind kind, bool tuned, fem_operator *op) {
+/* A vector ends with a guard or with padding, which holds the rest of the last slice. */
+static qn_status create_sparse(fem_operator *op) {
+    const fem_node_space *space = op->space;
+    qn_exec *exec = space->exec;
+    fem_sparse_matrix *matrix = &op->sparse;
+    op->slices.count = qn_ceil_div(space->nodes.end, FEM_SLICE_ROWS);
+    QN_TRY(fem_csr_create(space, matrix));
+    int64_t values = matrix->columns.extent[0];
+    const int64_t entries = values - FEM_CSR_SPARE;
+    if (op->form == FEM_FORM_SLICED)
+        QN_TRY(fem_sparse_slice(exec, op->slices.count, op->vendor != NULL, matrix, &values));
+    QN_TRY(qn_view_create(exec, &matrix->values, "matrix values", QN_DEVICE, values));
+    if (!op->vendor) return space->overlaps ? fem_order_slices(op) : QN_OK;
+    op->given = (fem_vendor_matrix){
+        .exec = exec, .matrix = *matrix, .span = space->nodes, .entries = entries};
+    return QN_OK;
+}
+
+static qn_status create(const fem_vendor *vendor, const fem_node_space *space,
+                        fem_equation equation, fem_operator_kind kind, bool tuned,
+                        fem_operator *op) {
     *op = (fem_operator){.space = space,
                          .equation = equation,
                          .form = fem_operator_form_of(kind, equation),
                          .tuned = tuned,
-                         .swept = space->fixture ? lines_of_ids(space) : space->lattice};
+                         .swept = space->fixture ? lines_of_ids(space) : space->lattice,
+                         .vendor = vendor};
     switch (op->form) {
-    case FEM_FORM_CSR: return fem_csr_create(space, &op->csr);
+    case FEM_FORM_CSR:
+    case FEM_FORM_SLICED: return create_sparse(op);
     case FEM_FORM_DIAGONALS:
         return qn_view_create(space->exec, &op->diagonals, "matrix diagonals", QN_DEVICE,
                               fem_diagonal_count(space->lattice.order), fem_space_stride(space));
@@ -41,12 +63,23 @@ qn_status fem_operator_create(const fem_node_space *space, fem_equation equation
     }
 }
 
+qn_status fem_operator_create(const fem_node_space *space, fem_equation equation,
+                              fem_operator_kind kind, bool tuned, fem_operator *op) {
+    return create(NULL, space, equation, kind, tuned, op);
+}
+
+qn_status fem_operator_create_for(const fem_vendor *vendor, const fem_node_space *space,
+                                  fem_equation equation, fem_operator_kind kind, fem_operator *op) {
+    return create(vendor, space, equation, kind, true, op);
+}
+
 void fem_operator_free(fem_operator *op) {
     if (!op->space) return;
     qn_exec *exec = op->space->exec;
-    qn_view_free(exec, &op->csr.offsets);
-    qn_view_free(exec, &op->csr.columns);
-    qn_view_free(exec, &op->csr.values);
+    fem_vendor_release(op->vendor, &op->given);
+    fem_sparse_free(exec, &op->sparse);
+    qn_view_free(exec, &op->early.list);
+    qn_view_free(exec, &op->late.list);
     qn_view_free(exec, &op->diagonals);
     qn_view_free(exec, &op->action.shares);
     qn_view_free(exec, &op->fixed_rows);
@@ -60,9 +93,13 @@ void fem_operator_free(fem_operator *op) {
 }
 
 qn_status fem_operator_clear(const fem_operator *op) {
-    if (op->form == FEM_FORM_CSR) return qn_view_fill(op->space->exec, op->csr.values, 0);
+    if (fem_form_is_sparse(op->form)) return qn_view_fill(op->space->exec, op->sparse.values, 0);
     if (op->form == FEM_FORM_DIAGONALS) return qn_view_fill(op->space->exec, op->diagonals, 0);
     return QN_OK;
+}
+
+qn_status fem_operator_inspect(fem_operator *op) {
+    return op->vendor ? fem_vendor_update(op->vendor, &op->given) : QN_OK;
 }
 
 qn_status fem_operator_linearise(fem_operator *op, qn_const_f64_1d state) {
@@ -77,14 +114,24 @@ static qn_status multiply_box(const fem_operator *op, qn_box box, qn_const_f64_1
     return (qn_exec_is_host(op->space->exec) ? fem_cpu_box : fem_gpu_box)(op, box, in, out, energy);
 }
 
-static qn_status multiply_shell(const fem_operator *op, int64_t rows, qn_const_f64_1d in,
-                                qn_f64_1d out, double *energy) {
-    const bool on_gpu = op->tuned && !qn_exec_is_host(op->space->exec);
-    return (on_gpu ? fem_gpu_shell : fem_portable_shell)(op, rows, in, out, energy);
+/* Only the CPU's tuned product of CSR goes by boxes. */
+static bool goes_by_slices(const fem_operator *op) {
+    return op->form == FEM_FORM_SLICED ||
+           (op->form == FEM_FORM_CSR && !(op->tuned && qn_exec_is_host(op->space->exec)));
+}
+
+static qn_status multiply_slices(const fem_operator *op, fem_slice_set slices, qn_const_f64_1d in,
+                                 qn_f64_1d out, double *energy) {
+    fem_sparse_product *product = op->form == FEM_FORM_CSR ? fem_csr_product : fem_sliced_product;
+    return product(op->space->exec, &op->sparse, slices, in, out, energy);
 }
 
 static bool has_ghost_rows(const fem_node_space *space) {
     return space->layout.spec.decompose == FEM_DECOMPOSE_ELEM && space->layout.ranks > 1;
+}
+
+static qn_status collect_rows(const fem_node_space *space, qn_f64_1d out) {
+    return has_ghost_rows(space) ? fem_space_collect(space, out) : QN_OK;
 }
 
 /* Here and below, every rank writes the same terms of the energy, even if it has no rows, since
@@ -98,15 +145,19 @@ qn_status fem_operator_apply_shared(const fem_operator *op, qn_const_f64_1d in, 
         return fem_is_bake_off(op->equation.kind) ? QN_OK
                                                   : fem_identity_product(op, in, out, energy + 1);
     }
-    if (op->form == FEM_FORM_QUADRATURE) {
+    if (op->vendor) {
+        QN_TRY(fem_vendor_product(op->vendor, &op->given, in, out, NULL));
+    } else if (goes_by_slices(op)) {
+        QN_TRY(multiply_slices(op, op->slices, in, out, energy));
+    } else if (op->form == FEM_FORM_QUADRATURE) {
         QN_TRY(fem_action_on_box(op, space->layout.elements, in));
         QN_TRY(fem_action_add_shares(op, in, out, energy));
     } else {
         QN_TRY(multiply_box(op, op->swept.owned, in, out, energy));
         if (has_ghost_rows(space))
-            QN_TRY(multiply_shell(op, space->ghost_rows, in, out, energy + 1));
+            QN_TRY(fem_portable_shell(op, space->ghost_rows, in, out, energy + 1));
     }
-    return has_ghost_rows(space) ? fem_space_collect(space, out) : QN_OK;
+    return collect_rows(space, out);
 }
 
 static qn_box elements_without_ghosts(const fem_node_space *space) {
@@ -121,12 +172,21 @@ static qn_box elements_without_ghosts(const fem_node_space *space) {
 
 qn_status fem_operator_apply(const fem_operator *op, qn_f64_1d in, qn_f64_1d out, double *energy) {
     const fem_node_space *space = op->space;
+    if (op->vendor) {
+        QN_TRY(fem_space_share(space, in));
+        QN_TRY(fem_vendor_product(op->vendor, &op->given, in.ro, out, energy));
+        return collect_rows(space, out);
+    }
     if (!space->overlaps) {
         QN_TRY(fem_space_share(space, in));
         return fem_operator_apply_shared(op, in.ro, out, energy);
     }
     QN_TRY(fem_space_share_begin(space, in));
-    if (op->form == FEM_FORM_QUADRATURE) {
+    if (goes_by_slices(op)) {
+        QN_TRY(multiply_slices(op, op->early, in.ro, out, energy));
+        QN_TRY(fem_space_share_end(space));
+        QN_TRY(multiply_slices(op, op->late, in.ro, out, energy + 1));
+    } else if (op->form == FEM_FORM_QUADRATURE) {
         qn_box shell[FEM_SHELL_BOXES];
         fem_box_shell(space->layout.elements, elements_without_ghosts(space), shell);
         QN_TRY(fem_action_on_box(op, elements_without_ghosts(space), in.ro));
@@ -136,8 +196,15 @@ qn_status fem_operator_apply(const fem_operator *op, qn_f64_1d in, qn_f64_1d out
     } else {
         QN_TRY(multiply_box(op, space->interior, in.ro, out, energy));
         QN_TRY(fem_space_share_end(space));
-        QN_TRY(multiply_shell(op, space->shell.extent[0], in.ro, out, energy + 1));
+        QN_TRY(fem_portable_shell(op, space->shell.extent[0], in.ro, out, energy + 1));
         QN_TRY(multiply_box(op, space->later, in.ro, out, energy + 2));
     }
-    return has_ghost_rows(space) ? fem_space_collect(space, out) : QN_OK;
+    return collect_rows(space, out);
+}
+
+qn_status fem_operator_multiply(const fem_operator *op, qn_f64_1d in, qn_f64_1d out,
+                                double *energy) {
+    if (!op->vendor) return fem_operator_apply(op, in, out, energy);
+    QN_TRY(fem_space_share(op->space, in));
+    return fem_operator_apply_shared(op, in.ro, out, energy);
 }

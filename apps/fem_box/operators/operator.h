@@ -1,17 +1,19 @@
-/* The operator of a linear system, in one of the forms of formats.h or by quadrature. Rows and
- * columns of Dirichlet nodes are those of the identity, or zero in the bake-off problems, whose
- * vectors vanish there. */
+/* The operator of a linear system, in one of the forms of sparse.h or formats.h, or by quadrature.
+ * Rows and columns of Dirichlet nodes are those of the identity, or zero in the bake-off problems,
+ * whose vectors vanish there. */
 #ifndef FEM_OPERATORS_OPERATOR_H
 #define FEM_OPERATORS_OPERATOR_H
 
 #include "operators/formats.h"
 #include "operators/tensor/tensor.h"
+#include "operators/vendor.h"
 
 QN_BEGIN_C
 
 /* What a deck asks for. */
 typedef enum {
     FEM_OPERATOR_CSR,
+    FEM_OPERATOR_SLICED,
     FEM_OPERATOR_STORED,
     FEM_OPERATOR_FREE,
     FEM_OPERATOR_TENSOR,
@@ -21,6 +23,7 @@ typedef enum {
 /* How that is done. */
 typedef enum {
     FEM_FORM_CSR,
+    FEM_FORM_SLICED,
     FEM_FORM_DIAGONALS,
     FEM_FORM_SEPARABLE,
     FEM_FORM_QUADRATURE,
@@ -41,7 +44,11 @@ typedef struct {
     fem_operator_form form;
     bool tuned;
     fem_node_lattice swept; /* by the row-wise products: the space's, or a numbered one's ids */
-    fem_csr_matrix csr;
+    fem_sparse_matrix sparse;
+    fem_slice_set slices, early,
+        late;                 /* all of its rows, and the two parts of a product that overlaps */
+    const fem_vendor *vendor; /* that multiplies by it, or NULL */
+    fem_vendor_matrix given;
     qn_f64_2d diagonals;
     fem_axis_bands bands;
     fem_element_action action;
@@ -51,10 +58,20 @@ typedef struct {
 
 fem_operator_form fem_operator_form_of(fem_operator_kind kind, fem_equation equation);
 
+QN_INLINE bool fem_form_is_sparse(fem_operator_form form) {
+    return form == FEM_FORM_CSR || form == FEM_FORM_SLICED;
+}
+
 /* Local. Makes the form's structure; the coefficients of a matrix are zero until it is assembled.
  * It borrows `space`. The caller frees *op, even after a failure. */
 qn_status fem_operator_create(const fem_node_space *space, fem_equation equation,
                               fem_operator_kind kind, bool tuned, fem_operator *op) QN_MUST_CHECK;
+
+/* The same for a loaded vendor's products, of a kind that it takes. */
+qn_status fem_operator_create_for(const fem_vendor *vendor, const fem_node_space *space,
+                                  fem_equation equation, fem_operator_kind kind,
+                                  fem_operator *op) QN_MUST_CHECK;
+
 void fem_operator_free(fem_operator *op);
 
 /* Bytes that finding the CSR graph of a numbered space takes beside the offsets and the columns.
@@ -63,6 +80,9 @@ double fem_graph_work_bytes(int order, double elements, double nodes);
 
 /* Local. Zeroes the coefficients of a matrix, for another assembly. */
 qn_status fem_operator_clear(const fem_operator *op) QN_MUST_CHECK;
+
+/* Local. Comes between each assembly and the next product, for a vendor's sake. */
+qn_status fem_operator_inspect(fem_operator *op) QN_MUST_CHECK;
 
 /* Local. Makes a matrix-free form take u^2 about `state`, ghosts included, which it may borrow. */
 qn_status fem_operator_linearise(fem_operator *op, qn_const_f64_1d state) QN_MUST_CHECK;
@@ -75,23 +95,29 @@ enum { FEM_ENERGY_TERMS = 3 };
 qn_status fem_operator_apply(const fem_operator *op, qn_f64_1d in, qn_f64_1d out,
                              double *energy) QN_MUST_CHECK;
 
-/* Collective. The same for an `in` whose ghosts are up to date already. `energy` is only work
- * space. */
+/* Collective. The same, but `energy` is only work space, so a vendor need not find it. */
+qn_status fem_operator_multiply(const fem_operator *op, qn_f64_1d in, qn_f64_1d out,
+                                double *energy) QN_MUST_CHECK;
+
+/* Collective. That again, for an `in` whose ghosts are up to date already. */
 qn_status fem_operator_apply_shared(const fem_operator *op, qn_const_f64_1d in, qn_f64_1d out,
                                     double *energy) QN_MUST_CHECK;
 
 /* ---- For operator.c: each form's set-up, and its products ---- */
 
-qn_status fem_csr_create(const fem_node_space *space, fem_csr_matrix *matrix) QN_MUST_CHECK;
+qn_status fem_csr_create(const fem_node_space *space,
+                         fem_sparse_matrix *matrix) QN_MUST_CHECK; /* without values */
+qn_status fem_order_slices(fem_operator *op) QN_MUST_CHECK;
 qn_status fem_bands_create(const fem_node_space *space, fem_problem_kind kind,
                            fem_axis_bands *bands) QN_MUST_CHECK;
 qn_status fem_action_create(const fem_node_space *space, fem_element_action *action) QN_MUST_CHECK;
 
 /* Given zeroed offsets, fills in those and the columns. */
-qn_status fem_graph_from_table(const fem_node_space *space, fem_csr_matrix *matrix) QN_MUST_CHECK;
+qn_status fem_graph_from_table(const fem_node_space *space,
+                               fem_sparse_matrix *matrix) QN_MUST_CHECK;
 
 /* Turns each row's count of entries into its offset, and makes room for the columns. */
-qn_status fem_csr_make_columns(qn_exec *exec, fem_csr_matrix *matrix) QN_MUST_CHECK;
+qn_status fem_csr_make_columns(qn_exec *exec, fem_sparse_matrix *matrix) QN_MUST_CHECK;
 
 /* Lists the owned Dirichlet nodes, and copies their values to a product. */
 qn_status fem_identity_create(const fem_node_space *space, qn_i32_1d *rows) QN_MUST_CHECK;
@@ -104,9 +130,8 @@ typedef qn_status fem_box_product(const fem_operator *op, qn_box box, qn_const_f
 fem_box_product fem_portable_box, fem_cpu_box, fem_gpu_box, fem_gpu_separable_box;
 
 /* The same for the first `rows` of the space's shell. */
-typedef qn_status fem_shell_product(const fem_operator *op, int64_t rows, qn_const_f64_1d in,
-                                    qn_f64_1d out, double *energy);
-fem_shell_product fem_portable_shell, fem_gpu_shell;
+qn_status fem_portable_shell(const fem_operator *op, int64_t rows, qn_const_f64_1d in,
+                             qn_f64_1d out, double *energy) QN_MUST_CHECK;
 
 /* The quadrature form computes boxes of elements, and then adds up their shares of each row. */
 qn_status fem_action_on_box(const fem_operator *op, qn_box elements,

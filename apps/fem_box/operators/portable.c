@@ -6,7 +6,7 @@
 typedef struct {
     fem_node_lattice lattice;
     fem_operator_form form;
-    fem_csr_matrix csr;
+    fem_sparse_matrix sparse;
     qn_f64_2d diagonals;
     fem_axis_bands bands;
     qn_const_i32_2d shell;
@@ -14,9 +14,8 @@ typedef struct {
     qn_f64_1d out;
 } product_args;
 
-typedef product_args csr_product_args, hex8_diagonals_product_args, hex8_separable_product_args,
-    hex27_product_args, shell_product_args;
-QN_DECLARE_REDUCE(csr_product, qn_sum_f64);
+typedef product_args hex8_diagonals_product_args, hex8_separable_product_args, hex27_product_args,
+    shell_product_args;
 QN_DECLARE_REDUCE(hex8_diagonals_product, qn_sum_f64);
 QN_DECLARE_REDUCE(hex8_separable_product, qn_sum_f64);
 QN_DECLARE_REDUCE(hex27_product, qn_sum_f64);
@@ -25,11 +24,6 @@ QN_DECLARE_REDUCE(shell_product, qn_sum_f64);
 QN_KERNEL_INLINE void store_row(const product_args *k, int64_t row, double value, double *energy) {
     *energy += value * qn_at(k->in, row);
     qn_at(k->out, row) = value;
-}
-
-QN_REDUCE_KERNEL_3D(csr_product, k, z, y, x, energy, qn_sum_f64) {
-    const int64_t row = fem_lattice_index(&k->lattice, x, y, z);
-    store_row(k, row, fem_csr_row(&k->csr, &k->in, row), energy);
 }
 
 QN_SIMD_REDUCE_KERNEL_3D(hex8_diagonals_product, k, z, y, x, energy, qn_sum_f64) {
@@ -51,7 +45,7 @@ QN_KERNEL_INLINE void any_row(const product_args *k, int64_t x, int64_t y, int64
     const int64_t row = fem_lattice_index(&k->lattice, x, y, z);
     double value;
     if (k->form == FEM_FORM_CSR) {
-        value = fem_csr_row(&k->csr, &k->in, row);
+        value = fem_csr_row(&k->sparse, &k->in, row);
     } else if (k->form == FEM_FORM_DIAGONALS) {
         value = fem_diagonals_row(&k->lattice, &k->diagonals, &k->in, x, y, z);
     } else {
@@ -73,7 +67,7 @@ QN_REDUCE_KERNEL(shell_product, k, s, energy, qn_sum_f64) {
 static product_args arguments(const fem_operator *op, qn_const_f64_1d in, qn_f64_1d out) {
     return (product_args){.lattice = op->swept,
                           .form = op->form,
-                          .csr = op->csr,
+                          .sparse = op->sparse,
                           .diagonals = op->diagonals,
                           .bands = op->bands,
                           .shell = op->space->shell.ro,
@@ -86,8 +80,6 @@ qn_status fem_portable_box(const fem_operator *op, qn_box box, qn_const_f64_1d i
     qn_exec *exec = op->space->exec;
     const qn_shape rows = fem_box_shape(box);
     const product_args args = arguments(op, in, out);
-    if (op->form == FEM_FORM_CSR)
-        return qn_reduce_with(exec, csr_product, rows, energy, QN_DEVICE, args);
     if (args.lattice.order == 2)
         return qn_reduce_with(exec, hex27_product, rows, energy, QN_DEVICE, args);
     if (op->form == FEM_FORM_DIAGONALS)

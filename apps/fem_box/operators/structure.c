@@ -7,7 +7,7 @@
 
 typedef struct {
     fem_node_lattice lattice;
-    fem_csr_matrix matrix;
+    fem_sparse_matrix matrix;
 } count_columns_args, list_columns_args;
 QN_DECLARE_KERNEL(count_columns);
 QN_DECLARE_KERNEL(list_columns);
@@ -76,7 +76,7 @@ QN_KERNEL(assemble_bands, k, node) {
 
 #if QN_PASS_HOST
 
-qn_status fem_csr_make_columns(qn_exec *exec, fem_csr_matrix *matrix) {
+qn_status fem_csr_make_columns(qn_exec *exec, fem_sparse_matrix *matrix) {
     const qn_i64_1d counts = qn_view_range(matrix->offsets, 0, matrix->offsets.extent[0] - 1);
     int64_t entries = 0;
     QN_TRY(qn_offset_scan_i64(exec, counts.ro, matrix->offsets, &entries));
@@ -84,7 +84,7 @@ qn_status fem_csr_make_columns(qn_exec *exec, fem_csr_matrix *matrix) {
                           entries + FEM_CSR_SPARE);
 }
 
-static qn_status graph_from_lattice(const fem_node_space *space, fem_csr_matrix *matrix) {
+static qn_status graph_from_lattice(const fem_node_space *space, fem_sparse_matrix *matrix) {
     qn_exec *exec = space->exec;
     const qn_shape rows = fem_box_shape(space->lattice.rows);
     QN_TRY(qn_launch(exec, count_columns, rows, .lattice = space->lattice, .matrix = *matrix));
@@ -92,12 +92,10 @@ static qn_status graph_from_lattice(const fem_node_space *space, fem_csr_matrix 
     return qn_launch(exec, list_columns, rows, .lattice = space->lattice, .matrix = *matrix);
 }
 
-qn_status fem_csr_create(const fem_node_space *space, fem_csr_matrix *matrix) {
+qn_status fem_csr_create(const fem_node_space *space, fem_sparse_matrix *matrix) {
     qn_exec *exec = space->exec;
     QN_TRY(qn_view_create(exec, &matrix->offsets, "row offsets", QN_DEVICE, space->length + 1));
-    QN_TRY((space->fixture ? fem_graph_from_table : graph_from_lattice)(space, matrix));
-    return qn_view_create(exec, &matrix->values, "matrix values", QN_DEVICE,
-                          matrix->columns.extent[0]);
+    return (space->fixture ? fem_graph_from_table : graph_from_lattice)(space, matrix);
 }
 
 qn_status fem_bands_create(const fem_node_space *space, fem_problem_kind kind,

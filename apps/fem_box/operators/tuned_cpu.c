@@ -2,6 +2,7 @@
  * narrow enough for the planes below to be still in the second-level cache. */
 #include <stdlib.h>
 
+#include <quern/cache.h>
 #include <quern/native.h>
 
 #include "operators/operator.h"
@@ -39,13 +40,12 @@ QN_INLINE void finish_pack(double *out, qn_pack in, qn_pack result, int64_t coun
  * Any other entries take the plain path, so this is right for every matrix with sorted rows. */
 QN_INLINE double csr_entries(const double *values, const int32_t *columns, int64_t count,
                              const double *in) {
-    enum { AHEAD = 256 }; /* the hardware's prefetch stops at every page */
     qn_pack4 runs = {0};
     double rest = 0;
     int64_t e = 0;
     for (; e + 9 <= count; e += 9) {
-        __builtin_prefetch(values + e + AHEAD);
-        __builtin_prefetch(columns + e + AHEAD);
+        qn_prefetch_stream(values + e, 9 * sizeof *values);
+        qn_prefetch_stream(columns + e, 9 * sizeof *columns);
         const int64_t a = columns[e], b = columns[e + 3], c = columns[e + 6];
         if (columns[e + 2] - a + columns[e + 5] - b + columns[e + 8] - c == 6) {
             runs += *(const qn_pack4 *)(values + e) * *(const qn_pack4 *)(in + a) +
@@ -63,7 +63,7 @@ QN_INLINE double csr_entries(const double *values, const int32_t *columns, int64
 }
 
 static double csr_line(const sweep *job, qn_span x, int64_t y, int64_t z) {
-    const fem_csr_matrix matrix = job->op->csr;
+    const fem_sparse_matrix matrix = job->op->sparse;
     const double *in = job->in.data;
     double *out = job->out, energy = 0;
     const int64_t first = fem_lattice_index(job->lattice, x.begin, y, z);

@@ -24,49 +24,56 @@ void fem_sample_phases(qn_app *app, const fem_run *run, const fem_phase_clock *c
                     seconds[FEM_PHASE_SOLVE] / (double)QN_MAX(fem_total_iterations(run), 1));
 }
 
-/* The mean time of products that follow each other at once. As in the bake-off's own definition,
- * they have the exchange but not CG's dot product. */
-static qn_status time_products(qn_app *app, const fem_cg_solver *cg, int count, double *seconds) {
-    const fem_tensor_product product = {.in = cg->direction.ro, .out = cg->product};
+/* As in the bake-off's own definition, a product has the exchange but need not have CG's dot
+ * product. */
+static qn_status multiply(const fem_cg_solver *cg, double *work) {
+    const fem_operator *op = &cg->system->op;
+    if (!fem_is_bake_off(op->equation.kind))
+        return fem_operator_multiply(op, cg->direction, cg->product, work);
+    QN_TRY(fem_space_share(op->space, cg->direction));
+    return fem_tensor_apply(&op->tensor,
+                            (fem_tensor_product){.in = cg->direction.ro, .out = cg->product});
+}
+
+/* The mean time of products that follow each other at once. */
+static qn_status time_products(qn_app *app, const fem_cg_solver *cg, double *work, int count,
+                               double *seconds) {
     QN_TRY(qn_obey_stop(app));
     QN_TRY(qn_fence(app->exec));
     qn_comm_barrier(app->comm);
     const double start = qn_seconds();
-    for (int n = 0; n < count; n++) {
-        QN_TRY(fem_space_share(&cg->system->space, cg->direction));
-        QN_TRY(fem_tensor_apply(&cg->system->op.tensor, product));
-    }
+    for (int n = 0; n < count; n++) QN_TRY(multiply(cg, work));
     QN_TRY(qn_fence(app->exec));
     *seconds = (qn_seconds() - start) / count;
     return QN_OK;
 }
 
 /* A batch is long enough that a GPU's first launch and its fence do not count. */
-static qn_status probe_in_batches(qn_app *app, const fem_cg_solver *cg) {
+static qn_status probe_product(qn_app *app, const fem_run *run, double *work) {
     const double batch_seconds = 5e-3;
     double seconds = 0;
-    QN_TRY(time_products(app, cg, 1, &seconds));
-    const double slowest = qn_comm_reduce_f64(app->comm, QN_OP_MAX, seconds);
-    const int count = (int)fmin(ceil(batch_seconds / slowest), LONGEST_BATCH);
+    int count = 1;
+    if (fem_is_bake_off(run->settings.problem) || qn_exec_backend(app->exec) == QN_BACKEND_CUDA) {
+        QN_TRY(time_products(app, &run->cg, work, 1, &seconds));
+        const double slowest = qn_comm_reduce_f64(app->comm, QN_OP_MAX, seconds);
+        count = (int)fmin(ceil(batch_seconds / slowest), LONGEST_BATCH);
+    }
     for (int probe = 0; probe < PROBES; probe++) {
-        QN_TRY(time_products(app, cg, count, &seconds));
+        QN_TRY(time_products(app, &run->cg, work, count, &seconds));
         qn_phase_sample(app, "operator", seconds);
     }
     return QN_OK;
 }
 
 qn_status fem_probe_operator(qn_app *app, const fem_run *run) {
-    const fem_cg_solver *cg = &run->cg;
-    const bool bake_off = fem_is_bake_off(run->settings.problem);
-    if (bake_off) QN_TRY(probe_in_batches(app, cg));
+    qn_f64_1d work;
+    QN_TRY(qn_view_create(app->exec, &work, "probe energies", QN_DEVICE, FEM_ENERGY_TERMS));
+    const qn_status status = probe_product(app, run, work.data);
+    qn_view_free(app->exec, &work);
+    QN_TRY(status);
     for (int probe = 0; probe < PROBES; probe++) {
-        if (!bake_off) {
-            QN_TRY(qn_phase_begin(app, "operator"));
-            QN_TRY(fem_cg_multiply(cg));
-            QN_TRY(qn_phase_end(app, "operator"));
-        }
         QN_TRY(qn_phase_begin(app, "halo"));
-        QN_TRY(fem_space_share(&run->system.space, cg->direction));
+        QN_TRY(fem_space_share(&run->system.space, run->cg.direction));
         QN_TRY(qn_phase_end(app, "halo"));
     }
     return QN_OK;
@@ -128,6 +135,7 @@ qn_status fem_report_figures(qn_app *app, const fem_run *run) {
     if (fem_is_bake_off(settings->problem)) give_rates(app, run, product, seconds[FEM_PHASE_SOLVE]);
     qn_fom(app, "setup_time", setup, "s");
     qn_fom(app, "assembly_time", seconds[FEM_PHASE_ASSEMBLY] + seconds[FEM_PHASE_BOUNDARY], "s");
+    qn_fom(app, "product_time", product, "s");
     qn_fom(app, "iteration_time", iteration, "s");
     qn_fom(app, "solve_time", seconds[FEM_PHASE_SOLVE], "s");
     if (settings->problem == FEM_PROBLEM_MINIFE) {

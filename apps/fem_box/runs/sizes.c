@@ -29,12 +29,13 @@ int64_t fem_dof_count(const fem_settings *settings) {
 
 typedef struct {
     double nodes, ghosts, elements, entries, vector, edges;
+    double side[3];
 } level_size;
 
 /* With ghosts, it allows for them on all six faces. */
 static level_size size_level(const double elements[3], int order, bool has_ghosts) {
     level_size size = {.nodes = 1, .elements = 1, .entries = 1};
-    double side[3], inner = 1;
+    double *side = size.side, inner = 1;
     for (int axis = 0; axis < 3; axis++) {
         side[axis] = order * elements[axis] + 1;
         size.nodes *= side[axis];
@@ -82,11 +83,48 @@ static double tensor_bytes(qn_backend backend, int threads, fem_tensor_method me
 static double operator_bytes(const level_size *size, int order, fem_operator_form form) {
     const double per_edge_node = 12 * WORD;
     switch (form) {
-    case FEM_FORM_CSR: return size->entries * (WORD + INDEX) + size->vector * WORD;
     case FEM_FORM_DIAGONALS: return size->vector * fem_diagonal_count(order) * WORD;
     case FEM_FORM_QUADRATURE: return size->vector * 8 * WORD + size->edges * per_edge_node;
     default: return size->edges * per_edge_node;
     }
+}
+
+static bool shares_columns(const fem_settings *settings) {
+    return settings->mesh.numbering == FEM_LEXICOGRAPHIC && !settings->vendor;
+}
+
+double fem_sliced_index_bytes(const fem_settings *settings) {
+    return shares_columns(settings) ? (double)INDEX / FEM_SLICE_ROWS : INDEX;
+}
+
+/* A slice is as wide as its longest row. In lattice order, lines of hex27 nodes have long and short
+ * rows by turns, and so have planes; a slice that spans two has both. */
+static double slice_values(const fem_mesh_spec *mesh, const level_size *size) {
+    const double widest = 2 * mesh->order + 1, mean = mesh->order + 2;
+    const bool in_order = mesh->numbering == FEM_LEXICOGRAPHIC;
+    double width = 1, stride = 1;
+    for (int axis = 0; axis < 3; stride *= size->side[axis++]) {
+        const double spanning = in_order ? fmin(FEM_SLICE_ROWS / stride, 1) : 1;
+        width *= mean + (widest - mean) * spanning;
+    }
+    return width * (size->nodes + FEM_SLICE_ROWS);
+}
+
+static double stored_entries(const fem_settings *settings, const level_size *size) {
+    return settings->storage == FEM_OPERATOR_SLICED ? slice_values(&settings->mesh, size)
+                                                    : size->entries;
+}
+
+/* With its values, and with what a vendor adds. */
+static double sparse_bytes(const fem_settings *settings, const level_size *size) {
+    const bool sliced = settings->storage == FEM_OPERATOR_SLICED;
+    const double entries = stored_entries(settings, size);
+    const double offsets = size->vector * (sliced ? 2.0 / FEM_SLICE_ROWS : 1);
+    const double index = sliced ? fem_sliced_index_bytes(settings) : INDEX;
+    const double bytes = entries * (WORD + index) + offsets * WORD;
+    if (!settings->vendor) return bytes + size->vector / FEM_SLICE_ROWS * 2 * INDEX;
+    return bytes + entries * settings->vendor->entry_bytes + offsets * INDEX +
+           2 * size->vector * WORD;
 }
 
 static level_size size_share(const fem_mesh_layout *layout) {
@@ -155,7 +193,7 @@ static double p_multigrid_bytes(qn_backend backend, int threads, const fem_setti
         const double vector = numbered_vector_bytes(&size, components);
         const bool smoothed = l < plan.smoothed;
         if (l > 0) kept += (smoothed ? 4 : 2) * vector + size.nodes * INDEX + halo_bytes(&size);
-        if (l > 0 || (smoothed && settings->storage == FEM_OPERATOR_CSR)) {
+        if (l > 0 || (smoothed && settings->storage < FEM_OPERATOR_FREE)) {
             kept += tensor_bytes(backend, threads, method, &spec, components, &size);
             passing = fmax(passing, fixture_bytes(&size, spec.order) + sharer_bytes(&size));
         }
@@ -217,9 +255,10 @@ static double solve_bytes(qn_backend backend, int threads, const fem_settings *s
                             size);
         making = fmax(kept, sharer_bytes(size) +
                                 size->elements * fem_element_node_count(mesh->order) * INDEX);
-    } else if (numbered) {
-        making = kept - size->entries * WORD +
-                 fem_graph_work_bytes(mesh->order, size->elements, size->nodes);
+    } else if (fem_form_is_sparse(form)) {
+        kept = sparse_bytes(settings, size);
+        making = size->entries * INDEX + size->vector * WORD +
+                 numbered * fem_graph_work_bytes(mesh->order, size->elements, size->nodes);
     }
     const double tables = table_bytes(size, mesh->order);
     kept += solver_bytes(backend, threads, settings, layout, size) +
@@ -248,12 +287,12 @@ static bool has_restriction(const fem_settings *settings) {
            (settings->storage >= FEM_OPERATOR_TENSOR || settings->precond == FEM_PRECOND_MULTIGRID);
 }
 
-static qn_status limit_nodes(qn_app *app, const char *what, double nodes, int32_t limit) {
-    const double largest = qn_comm_reduce_f64(app->comm, QN_OP_MAX, nodes);
+static qn_status limit_count(qn_app *app, const char *what, double count, const char *things,
+                             int32_t limit) {
+    const double largest = qn_comm_reduce_f64(app->comm, QN_OP_MAX, count);
     if (largest <= limit) return QN_OK;
-    return qn_fail(QN_BAD_INPUT,
-                   "%s gives one rank %.10g nodes, and the limit is %d; use more ranks", what,
-                   largest, limit);
+    return qn_fail(QN_BAD_INPUT, "%s gives one rank %.10g %s, and the limit is %d; use more ranks",
+                   what, largest, things, limit);
 }
 
 qn_status fem_require_room(qn_app *app, const fem_settings *settings) {
@@ -262,10 +301,14 @@ qn_status fem_require_room(qn_app *app, const fem_settings *settings) {
     snprintf(what, sizeof what, "a mesh of %" PRId64 " x %" PRId64 " x %" PRId64 " elements",
              count[0], count[1], count[2]);
     const fem_mesh_layout layout = fem_layout_of(&settings->mesh, app->rank, app->ranks);
+    const level_size size = size_share(&layout);
     if (has_restriction(settings))
-        QN_TRY(limit_nodes(app, what, size_share(&layout).nodes, (1 << FEM_NODE_BITS) - 1));
+        QN_TRY(limit_count(app, what, size.nodes, "nodes", (1 << FEM_NODE_BITS) - 1));
+    if (settings->vendor && settings->problem != FEM_PROBLEM_FIXTURE)
+        QN_TRY(limit_count(app, what, stored_entries(settings, &size), "entries for the library",
+                           INT32_MAX));
     const fem_rank_needs needs = fem_needs_of_rank(qn_exec_backend(app->exec),
                                                    qn_exec_threads(app->exec), settings, &layout);
     QN_TRY(qn_require_memory(app, what, needs.device_bytes, app->fields ? needs.output_bytes : 0));
-    return limit_nodes(app, what, needs.largest_index, INT32_MAX);
+    return limit_count(app, what, needs.largest_index, "nodes", INT32_MAX);
 }

@@ -11,6 +11,9 @@ int64_t fem_matrix_entries(const fem_mesh_spec *mesh);
 /* All distinct nodes, times the components, for such a mesh. */
 int64_t fem_dof_count(const fem_settings *settings);
 
+/* Bytes of columns for each value of a sliced matrix. */
+double fem_sliced_index_bytes(const fem_settings *settings);
+
 /* The problem that p-multigrid leaves to the levels in lattice order. */
 fem_settings fem_hex8_settings(const fem_settings *settings);
 

@@ -33,8 +33,11 @@ qn_status fem_set_up_problem(qn_exec *exec, qn_comm *comm, bool tuned, fem_run *
     QN_TRY(fem_system_lay_out(exec, comm, &layout, settings->problem, system));
     QN_TRY(charge(exec, clock, FEM_PHASE_MESH));
 
-    QN_TRY(fem_operator_create(space, fem_equation_of(settings->problem), settings->storage, tuned,
-                               &system->op));
+    const fem_equation equation = fem_equation_of(settings->problem);
+    QN_TRY(settings->vendor
+               ? fem_operator_create_for(settings->vendor, space, equation, settings->storage,
+                                         &system->op)
+               : fem_operator_create(space, equation, settings->storage, tuned, &system->op));
     /* A bake-off problem is never assembled, and has no boundary values to keep. */
     const bool bake_off = fem_is_bake_off(settings->problem);
     if (bake_off)
@@ -81,6 +84,8 @@ static qn_status linearise(fem_run *run, fem_phase_clock *clock) {
     QN_TRY(charge(space->exec, clock, FEM_PHASE_ASSEMBLY));
     QN_TRY(fem_system_finish(system, &job));
     QN_TRY(charge(space->exec, clock, FEM_PHASE_BOUNDARY));
+    QN_TRY(fem_operator_inspect(&system->op));
+    QN_TRY(charge(space->exec, clock, FEM_PHASE_SOLVER_SETUP));
     return record_load(run);
 }
 

@@ -10,8 +10,6 @@
 #include "runs/figures.h"
 #include "runs/sizes.h"
 
-enum { TUNED_VARIANT = 0 };
-
 /* Only a bubble can make them. */
 static qn_status refuse_inverted_elements(const fem_mesh_spec *mesh) {
     for (int axis = 0; axis < 3 && fem_mesh_has_bubble(mesh); axis++) {
@@ -44,6 +42,7 @@ static void describe_method(qn_app *app, const fem_run *run) {
     const fem_settings *settings = &run->settings;
     const char *const forms[] = {
         [FEM_FORM_CSR] = "assembled, compressed rows",
+        [FEM_FORM_SLICED] = "assembled, slices of rows",
         [FEM_FORM_DIAGONALS] = "assembled, symmetric diagonals",
         [FEM_FORM_SEPARABLE] = "matrix-free, tensor product of the axes",
         [FEM_FORM_QUADRATURE] = "matrix-free, sum-factorised quadrature",
@@ -144,8 +143,8 @@ qn_status fem_run_solve(qn_app *app, fem_run *run) {
     for (int r = 0; r < app->repeat; r++) {
         fem_phase_clock clock = {0};
         fem_run_release(app->exec, run);
-        QN_TRY(
-            fem_set_up_problem(app->exec, app->comm, app->variant == TUNED_VARIANT, run, &clock));
+        QN_TRY(fem_set_up_problem(app->exec, app->comm, app->variant != FEM_VARIANT_PORTABLE, run,
+                                  &clock));
         if (r == 0) describe_method(app, run);
         if (app->skip_run) return qn_report(app);
         run->cg.app = app;

@@ -9,7 +9,8 @@
 
 const char *const fem_problem_names[] = {"minife", "fenl", "manufactured", "fixture", "bp1",
                                          "bp2",    "bp3",  "bp4",          "bp5",     "bp6"};
-const char *const fem_operator_names[] = {"csr", "stored", "free", "tensor", "recomputed"};
+const char *const fem_operator_names[] = {"csr",  "sliced", "stored",
+                                          "free", "tensor", "recomputed"};
 const char *const fem_precond_names[] = {"none", "jacobi", "multigrid"};
 const char *const fem_decomposition_names[] = {"node", "elem"};
 
@@ -34,8 +35,18 @@ static qn_status refuse_mismatches(const fem_settings *settings) {
                        problem);
     if (settings->storage == FEM_OPERATOR_STORED && mesh->numbering == FEM_SHUFFLED)
         return qn_fail(QN_BAD_INPUT, "operator stored needs the nodes in order; for a shuffled "
-                                     "mesh use csr or tensor");
+                                     "mesh use csr, sliced or tensor");
     return QN_OK;
+}
+
+static qn_status refuse_for_vendor(const fem_settings *settings) {
+    const fem_vendor *vendor = settings->vendor;
+    if (!vendor || settings->storage == FEM_OPERATOR_CSR ||
+        (settings->storage == FEM_OPERATOR_SLICED && vendor->takes_slices))
+        return QN_OK;
+    return qn_fail(QN_BAD_INPUT, "the %s variant is not available for operator %s; use csr%s",
+                   vendor->name, fem_operator_names[settings->storage],
+                   vendor->takes_slices ? " or sliced" : "");
 }
 
 qn_status fem_settle(fem_settings *settings) {
@@ -44,6 +55,7 @@ qn_status fem_settle(fem_settings *settings) {
         return qn_fail(QN_BAD_INPUT, "there is no mesh; put 'mesh NX NY NZ' before run");
     QN_TRY(refuse_mismatches(settings));
     if (settings->problem == FEM_PROBLEM_FIXTURE) return QN_OK;
+    QN_TRY(refuse_for_vendor(settings));
     const bool shuffled = mesh->numbering == FEM_SHUFFLED;
     const bool has_lattice_form =
         !fem_is_bake_off(settings->problem) && !fem_mesh_is_skewed(mesh) && !shuffled;

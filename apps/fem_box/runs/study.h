@@ -9,11 +9,14 @@
 
 enum { FEM_MAX_ELEMENTS = 1000000, FEM_MAX_CG_ITERATIONS = 10000000, FEM_MAX_NEWTON_STEPS = 100 };
 
+enum { FEM_VARIANT_TUNED, FEM_VARIANT_PORTABLE, FEM_VARIANT_MKL, FEM_VARIANT_CUSPARSE };
+
 typedef struct {
     fem_mesh_spec mesh; /* of order 0 until the deck gives one */
     fem_problem_kind problem;
     fem_operator_kind storage;
-    bool recomputed; /* the geometry */
+    const fem_vendor *vendor; /* whose product stands in for ours, or NULL */
+    bool recomputed;          /* the geometry */
     fem_precond_kind precond;
     fem_stopping_rule cg, newton;
     int64_t print_every; /* CG iterations between printed residuals; 0 for none */
@@ -53,7 +56,7 @@ static inline qn_f64_1d fem_solution_of(const fem_run *run) {
 }
 
 extern const char *const fem_problem_names[10],
-    *const fem_operator_names[5], *const fem_precond_names[3], *const fem_decomposition_names[2];
+    *const fem_operator_names[6], *const fem_precond_names[3], *const fem_decomposition_names[2];
 
 /* Local. Refuses settings that do not go together, and settles the operator and the numbering that
  * a run will have. */

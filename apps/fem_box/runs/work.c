@@ -27,6 +27,9 @@ fem_work_model fem_product_model(const fem_settings *settings, const fem_mesh_sp
     switch (fem_operator_form_of(settings->storage, equation)) {
     case FEM_FORM_CSR:
         return (fem_work_model){vectors + (WORD + INDEX) * entries + WORD * nodes, 2 * entries};
+    case FEM_FORM_SLICED: /* without the fillers */
+        return (fem_work_model){vectors + (WORD + fem_sliced_index_bytes(settings)) * entries,
+                                2 * entries};
     case FEM_FORM_DIAGONALS:
         return (fem_work_model){vectors + WORD * (entries + nodes) / 2, 2 * entries};
     case FEM_FORM_SEPARABLE: /* seven products with a banded matrix */

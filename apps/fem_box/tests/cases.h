@@ -28,6 +28,7 @@ int run_layout_tests(void);
 int run_p_multigrid_tests(void);
 int run_part_tests(void);
 int run_size_tests(void);
+int run_sparse_tests(void);
 int run_tensor_tests(void);
 int run_upright_tests(void);
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from runtime.testing.programs import Result
 
-OPERATORS = ("csr", "stored", "free")
+OPERATORS = ("csr", "sliced", "stored", "free")
 PRECONDITIONERS = ("none", "jacobi", "multigrid")
 DECOMPOSITIONS = ("node", "elem")
 BUBBLES = {

@@ -35,9 +35,9 @@ def test_missing_a_tolerance_fails_without_figures(run, deck, check):
 
 def test_reports_keep_stored_and_matrix_free_figures_apart(run):
     cases = [Case("minife", (20,) * 3, 1, "node", name, "none", 0, 65) for name in OPERATORS]
-    csr, stored, free = runs_of(run("fem_box", deck_of(cases)))
-    times = {"setup_time", "assembly_time", "iteration_time", "solve_time"}
-    for part in (csr, stored):
+    csr, sliced, stored, free = runs_of(run("fem_box", deck_of(cases)))
+    times = {"setup_time", "assembly_time", "product_time", "iteration_time", "solve_time"}
+    for part in (csr, sliced, stored):
         assert set(part.foms) == times | {"minife_mflops"}
         flops = 1e6 * part.foms["minife_mflops"] * part.foms["solve_time"]
         assert flops == pytest.approx(3.67695e7, rel=1e-4)
@@ -59,7 +59,7 @@ def test_shipped_decks_write_their_results(run, inputs, name):
 def test_many_runs_hold_the_same_memory(run):
     cases = [Case("fenl", (6, 5, 4), operator=name) for name in OPERATORS]
     lines = run("fem_box", deck_of([*cases, Case("fixture", (9, 9, 9))] * 3)).lines("Memory")
-    assert lines[3:6] == lines[6:9]
+    assert lines[4:8] == lines[8:12]
 
 
 @pytest.mark.quick

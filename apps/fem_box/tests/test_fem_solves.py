@@ -137,12 +137,12 @@ def assert_same_answers(run, cases, **options):
 )
 def test_back_ends_give_the_same_answers(run, backend, ranks, largest):
     largest = 5 if backend == "check" else largest
-    assert_same_answers(run, random_cases(ranks, 18, largest), ranks=ranks, backend=backend)
+    assert_same_answers(run, random_cases(ranks, 24, largest), ranks=ranks, backend=backend)
 
 
 @pytest.mark.parametrize("ranks", [3, 5, 7, 13, 27])
 def test_rank_counts_give_the_same_answers(run, ranks):
-    cases = random_cases(ranks, 18, 9)
+    cases = random_cases(ranks, 24, 9)
     if ranks > 5:
         cases = [replace(case, precond="multigrid") for case in cases[ranks % 5 :: 5]]
     tiny = [Case("fenl", (1, 1, 2), decompose=decompose) for decompose in DECOMPOSITIONS]

@@ -5,6 +5,7 @@ import pytest
 from apps.fem_box.tests.fem_decks import BakeOff, Case
 
 CSR = Case("minife", (12, 12, 12), operator="csr", precond="none", tol=0, maxit=8)
+SLICED = Case("minife", (12, 12, 12), operator="sliced", precond="none", tol=0, maxit=8)
 STORED = Case("manufactured", (12, 12, 12), operator="stored", precond="jacobi", tol=0, maxit=8)
 CYCLES = Case("minife", (24, 24, 24), tol=0, maxit=3)
 CONVERGED = Case("minife", (12, 12, 12))
@@ -23,6 +24,8 @@ BAKE_OFF = BakeOff(4, 3, (6, 2, 2), tol=0, maxit=8)
         (CSR, "idle cg_residual"),
         (CSR, "short cg_residual"),
         (CSR, "idle cg_scalars"),
+        (SLICED, "idle assemble_searching_hex8"),
+        (SLICED, "short sliced_product"),
         (STORED, "short assemble_hex8"),
         (STORED, "idle cg_jacobi_direction"),
         (STORED, "idle cg_jacobi_residual"),
@@ -47,7 +50,8 @@ def test_a_spoiled_kernel_fails_the_run(run, case, fault):
     [
         (CYCLES, "idle restrict_padded", "serial"),
         (CYCLES, "idle shell_product", "serial"),
-        (CSR, "idle csr_shell_rows", "check"),
+        (CSR, "short csr_product", "check"),
+        (SLICED, "idle flag_slices", "check"),
     ],
     ids=lambda value: value if isinstance(value, str) else value.problem,
 )

@@ -11,7 +11,10 @@ from fem_decks import BUBBLES, DECOMPOSITIONS, PRECONDITIONERS, Case, deck_of, r
 from fem_model import mesh_points, solve_on
 
 PROBLEMS = ("minife", "fenl", "manufactured")
-METHODS = (("csr", "no"), ("stored", "no"), ("tensor", "no"), ("csr", "yes"), ("free", "yes"))
+METHODS = (
+    *((operator, "no") for operator in ("csr", "sliced", "stored", "tensor")),
+    *((operator, "yes") for operator in ("csr", "sliced", "free")),
+)
 
 
 @dataclass(frozen=True)

@@ -72,10 +72,10 @@ static void test_tuned_csr_takes_any_sorted_rows(void **state) {
     solve_case(exec, &settings, &run);
     const fem_node_space *space = &run.system.space;
     fem_operator *op = &run.system.op;
-    fem_csr_matrix host;
-    assert_ok(qn_view_mirror_copy(exec, &host.offsets, op->csr.offsets, QN_HOST));
-    assert_ok(qn_view_mirror_copy(exec, &host.columns, op->csr.columns, QN_HOST));
-    assert_ok(qn_view_mirror_copy(exec, &host.values, op->csr.values, QN_HOST));
+    fem_sparse_matrix host;
+    assert_ok(qn_view_mirror_copy(exec, &host.offsets, op->sparse.offsets, QN_HOST));
+    assert_ok(qn_view_mirror_copy(exec, &host.columns, op->sparse.columns, QN_HOST));
+    assert_ok(qn_view_mirror_copy(exec, &host.values, op->sparse.values, QN_HOST));
     for (int64_t row = 0; row < space->length; row++) {
         int32_t column = (int32_t)(space->nodes.begin + row % 7);
         for (int64_t e = qn_at(host.offsets, row); e < qn_at(host.offsets, row + 1); e++) {
@@ -83,8 +83,8 @@ static void test_tuned_csr_takes_any_sorted_rows(void **state) {
             qn_at(host.values, e) = noise(3 * e);
         }
     }
-    assert_ok(qn_view_copy(exec, op->csr.columns, host.columns));
-    assert_ok(qn_view_copy(exec, op->csr.values, host.values));
+    assert_ok(qn_view_copy(exec, op->sparse.columns, host.columns));
+    assert_ok(qn_view_copy(exec, op->sparse.values, host.values));
     qn_view_free(exec, &host.offsets);
     qn_view_free(exec, &host.columns);
     qn_view_free(exec, &host.values);

@@ -43,10 +43,20 @@ static void test_so_is_that_for_the_other_problems(QN_UNUSED void **state) {
 }
 
 static void test_so_is_that_in_lattice_order(QN_UNUSED void **state) {
+    const fem_operator_kind kinds[] = {FEM_OPERATOR_CSR, FEM_OPERATOR_STORED, FEM_OPERATOR_FREE};
     for (int c = 0; c < 3 * 3 * 2; c++) {
         const int order = 1 + c / 9;
-        assert_estimate(settings_for(c % 3, c / 3 % 3, order, 36 / order, 22 / order, 14),
+        assert_estimate(settings_for(c % 3, kinds[c / 3 % 3], order, 36 / order, 22 / order, 14),
                         FEM_PRECOND_MULTIGRID, false);
+    }
+}
+
+/* Lines of nodes are shorter than a slice, or longer. */
+static void test_so_is_that_for_slices(QN_UNUSED void **state) {
+    for (int c = 0; c < 6; c++) {
+        const int order = 1 + c % 2, nx = c < 2 ? 90 : 12;
+        assert_estimate(settings_for(FEM_PROBLEM_MINIFE, FEM_OPERATOR_SLICED, order, nx / order,
+                                     14 / order, 18 / order), FEM_PRECOND_JACOBI, c >= 4);
     }
 }
 
@@ -91,6 +101,7 @@ int run_size_tests(void) {
         cmocka_unit_test(test_the_estimate_for_a_bake_off_is_close_above_the_peak),
         cmocka_unit_test(test_so_is_that_for_the_other_problems),
         cmocka_unit_test(test_so_is_that_in_lattice_order),
+        cmocka_unit_test(test_so_is_that_for_slices),
         cmocka_unit_test(test_so_is_that_for_stretched_and_skewed_meshes),
         cmocka_unit_test(test_a_product_is_modelled_as_ceed_counts_it),
     };
