@@ -10,7 +10,9 @@ enum { PAGE = 4096 / sizeof(double), CACHE_WAYS = 8 };
 
 enum {
     GROUP_COLS = 32,     /* as many streams as a core's prefetcher follows */
-    CHUNK_ROWS = 1536,   /* a multiple of every strip's rows */
+    STRIP_MULTIPLE = 96, /* of every strip's rows */
+    MOST_CHUNK_ROWS = 16 * STRIP_MULTIPLE,
+    FEWEST_CHUNKS = 8,   /* so that threads share a short matrix evenly */
     MOST_VECTORS = 4,    /* of a strip, in each column */
     NUMBERS_AHEAD = 1024 /* prefetched, in all columns together */
 };
@@ -135,7 +137,7 @@ static void run_walk(const walk *w, int width, qn_pack *sums) {
 typedef struct {
     const qr_projection *pass;
     const double *c;
-    int64_t chunks, groups;
+    int64_t chunk_rows, chunks, groups;
     qn_f64_2d partials;
 } job;
 
@@ -143,13 +145,14 @@ static void run_group(const job *work, int64_t chunk, int64_t group, bool update
     const qn_const_f64_2d basis = work->pass->basis;
     const qn_f64_2d x = work->pass->x;
     const qn_span cols = qn_even_share(basis.extent[1], group, work->groups);
-    const int64_t first = chunk * CHUNK_ROWS, width = x.extent[1], count = cols.end - cols.begin;
+    const int64_t first = chunk * work->chunk_rows, width = x.extent[1],
+                  count = cols.end - cols.begin;
     const walk w = {.basis = count > 0 ? basis.data + first + cols.begin * basis.stride[1] : NULL,
                     .c = work->c + cols.begin * width,
                     .x = x.data + first,
                     .basis_stride = basis.stride[1],
                     .x_stride = x.stride[1],
-                    .rows = QN_MIN(CHUNK_ROWS, x.extent[0] - first),
+                    .rows = QN_MIN(work->chunk_rows, x.extent[0] - first),
                     .cols = count,
                     .ahead = qn_round_up(NUMBERS_AHEAD / (count + width), QR_LINE),
                     .updates = updates,
@@ -183,9 +186,13 @@ qn_status qr_cpu_project(qn_qr *qr, const qr_projection *pass) {
     const int64_t k = pass->basis.extent[1], width = pass->x.extent[1];
     /* Columns that lie whole pages apart compete for the same cache sets. */
     const int64_t group_cols = pass->basis.stride[1] % PAGE == 0 ? CACHE_WAYS : GROUP_COLS;
+    const int64_t rows = pass->x.extent[0];
+    const int64_t chunk_rows =
+        QN_MIN(qn_round_up(rows / FEWEST_CHUNKS + 1, STRIP_MULTIPLE), MOST_CHUNK_ROWS);
     job work = {.pass = pass,
+                .chunk_rows = chunk_rows,
                 .c = qr->staged,
-                .chunks = qn_ceil_div(pass->x.extent[0], CHUNK_ROWS),
+                .chunks = qn_ceil_div(rows, chunk_rows),
                 .groups = QN_MAX(1, qn_ceil_div(k, group_cols))};
     if (pass->sums)
         QN_TRY(qr_reserve_partials(qr, (k + width) * width, work.chunks, &work.partials));
