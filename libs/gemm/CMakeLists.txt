@@ -14,7 +14,7 @@ endif()
 # says, which these options leave alone.
 foreach(bits 32 64)
   set(objects quern_gemm_cpu${bits})
-  add_library(${objects} OBJECT cpu/blocks.c cpu/cover.c cpu/stage.c cpu/tile.c cpu/tiny.c)
+  add_library(${objects} OBJECT cpu/blocks.c cpu/cover.c cpu/square.c cpu/stage.c cpu/tile.c cpu/tiny.c)
   set_target_properties(${objects} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_compile_definitions(${objects} PRIVATE GEMM_BITS=${bits})
   target_compile_options(${objects} PRIVATE
@@ -25,3 +25,6 @@ foreach(bits 32 64)
 endforeach()
 
 quern_add_test(gemm SOURCES tests/test_gemm.c tests/trial.c LIBRARIES Quern::gemm)
+if(QUERN_HAVE_CUDA)
+  quern_add_test(gemm_cuda SOURCES tests/test_gemm_cuda.c tests/trial.c LIBRARIES Quern::gemm)
+endif()

@@ -6,15 +6,14 @@
  * the result's bits depend on neither layout, batch size nor thread count. */
 #include "../variants.h"
 #include "cover.h"
+#include "square.h"
 #include "stage.h"
 #include "tile.h"
-#include "tiny.h"
 
 #include <quern/native.h>
 
 enum {
     SLICE_DEPTH = 128, /* so that a tile's part of B stays in L1 */
-    BLOCK_ROWS = 192,
     WIDEST_TILE = ROW_TILE_WIDTH * LANES,
     PACKED_STRIP_ROWS = 2 * BATCH_TILE_HEIGHT,
     ALIASING_BYTES = 32 << 10,
@@ -54,7 +53,7 @@ static bool is_staged(const plan *p) {
 
 static void plan_along_rows(plan *p) {
     const qn_gemm *gemm = p->gemm;
-    p->rows = piece(gemm->m, BLOCK_ROWS, ROW_TILE_SUMS);
+    p->rows = piece(gemm->m, MOST_ROWS, ROW_TILE_SUMS / ROW_TILE_WIDTH);
     p->columns = piece(gemm->n, MOST_PLAIN_COLUMNS, WIDEST_TILE);
     p->strip = p->rows;
     const bool large = gemm->n > SLICE_DEPTH && gemm->m > SLICE_DEPTH;
@@ -84,7 +83,7 @@ static bool can_stream_runs(const qn_gemm *gemm) {
 static void plan_across_batch(plan *p, int threads) {
     const qn_gemm *gemm = p->gemm;
     const bool runs_are_usable = can_stream_runs(gemm) || !exceeds_caches(gemm, threads);
-    p->rows = piece(gemm->m, BLOCK_ROWS, BATCH_TILE_HEIGHT);
+    p->rows = piece(gemm->m, MOST_ROWS, BATCH_TILE_HEIGHT);
     p->columns = piece(gemm->n, MOST_PACKED_COLUMNS, 1);
     p->stage_a = !has_usable_packs(gemm->a_strides, runs_are_usable);
     p->stage_b = !has_usable_packs(gemm->b_strides, runs_are_usable);
@@ -141,10 +140,9 @@ static plan make_plan(const qn_gemm *gemm, int threads) {
         p.streams = !staging_prefetches && exceeds_caches(gemm, threads);
     }
     const int64_t depth = QN_MIN(gemm->k, SLICE_DEPTH);
-    const bool ragged = gemm->batch % p.unit != 0;
-    p.a_size = p.stage_a || ragged ? buffer_size(&p, p.strip, depth) : 0;
-    p.b_size = p.stage_b || ragged ? buffer_size(&p, depth, p.columns) : 0;
-    p.c_size = p.stage_c || ragged ? buffer_size(&p, p.strip, p.columns) : 0;
+    p.a_size = p.stage_a ? buffer_size(&p, p.strip, depth) : 0;
+    p.b_size = p.stage_b ? buffer_size(&p, depth, p.columns) : 0;
+    p.c_size = p.stage_c ? buffer_size(&p, p.strip, p.columns) : 0;
     return p;
 }
 
@@ -187,24 +185,24 @@ QN_INLINE operand input(const plan *p, region of, bool stage, real *buffer) {
 static void run_job(const plan *p, const job *now, real *buffers, products *work) {
     const qn_gemm *gemm = p->gemm;
     real *a_buffer = buffers, *b_buffer = a_buffer + p->a_size, *c_buffer = b_buffer + p->b_size;
-    const bool ragged = p->packed && now->count % LANES != 0, stage_c = p->stage_c || ragged;
+    work->lanes = QN_MIN(now->count, LANES);
     work->count = p->packed ? qn_ceil_div(now->count, LANES) : now->count;
     work->n = now->right - now->left;
     for (int64_t l = 0; l < gemm->k; l += SLICE_DEPTH) {
         const real beta = l == 0 ? (real)gemm->beta : 1;
         work->k = QN_MIN(gemm->k - l, SLICE_DEPTH);
-        work->beta = stage_c ? 0 : beta;
+        work->factors = factors_of((real)gemm->alpha, p->stage_c ? 0 : beta);
         const region b = region_of(gemm->b, gemm->b_strides, now, l, now->left, work->k, work->n);
-        work->b = input(p, b, p->stage_b || ragged, b_buffer);
+        work->b = input(p, b, p->stage_b, b_buffer);
         for (int64_t i = now->top; i < now->bottom; i += p->strip) {
             work->m = QN_MIN(now->bottom - i, p->strip);
             const region a = region_of(gemm->a, gemm->a_strides, now, i, l, work->m, work->k);
             const region c =
                 region_of(gemm->c, gemm->c_strides, now, i, now->left, work->m, work->n);
-            work->a = input(p, a, p->stage_a || ragged, a_buffer);
-            work->c = stage_c ? in_buffer(p, &c, c_buffer) : in_place(p, &c);
-            if (!TYPED(qn_gemm_tiny)(work)) TYPED(qn_gemm_cover)(work);
-            if (stage_c) TYPED(qn_gemm_merge)(&c, c_buffer, p->packed, beta);
+            work->a = input(p, a, p->stage_a, a_buffer);
+            work->c = p->stage_c ? in_buffer(p, &c, c_buffer) : in_place(p, &c);
+            if (!TYPED(qn_gemm_squares)(work)) TYPED(qn_gemm_cover)(work);
+            if (p->stage_c) TYPED(qn_gemm_merge)(&c, c_buffer, p->packed, beta);
         }
     }
 }
@@ -218,7 +216,7 @@ static void run_share(void *context, qn_team *team) {
         qn_even_share(qn_ceil_div(gemm->batch, p->unit) * blocks, team->rank, team->size);
     const int64_t whole_units_end = QN_MIN(share.end / blocks, gemm->batch / p->unit);
     real *buffers = p->buffers + team->rank * (p->a_size + p->b_size + p->c_size);
-    products work = {.packed = p->packed, .streams = p->streams, .alpha = (real)gemm->alpha};
+    products work = {.packed = p->packed, .streams = p->streams};
 
     int64_t block = share.begin % blocks;
     for (int64_t unit = share.begin / blocks; unit * blocks + block < share.end; block = 0) {

@@ -2,16 +2,24 @@
 
 #include "tile.h"
 
-enum { GROUP_BYTES = 16 << 10, AHEAD_BYTES = 4 << 10 };
+enum {
+    GROUP_BYTES = 16 << 10,  /* of small products, which each tile passes over in turn */
+    AHEAD_BYTES = 4 << 10,   /* the least lead of a prefetch, over the three operands */
+    L1_ROOM_BYTES = 28 << 10 /* a larger product would push the next one out of L1 */
+};
 
-/* A column of tiles has at most three heights. */
-enum { MOST_STACKS = 3 * (MOST_PLAIN_COLUMNS / LANES / ROW_TILE_WIDTH + MOST_PACKED_COLUMNS) };
-
-/* Tiles of one shape, one below the other. */
+/* Tiles of one shape: one below the other, or across the batch, side by side. A line of tiles has
+ * at most two stacks. */
 typedef struct {
     tile_function *multiply;
-    int64_t top, left, height, tiles, last_lanes;
+    per_operand corner, step;
+    int64_t tiles, entries;
 } tile_stack;
+
+enum {
+    MOST_STACKS =
+        2 * QN_MAX(MOST_PLAIN_COLUMNS / LANES / ROW_TILE_WIDTH, MOST_ROWS / RAGGED_TILE_HEIGHT)
+};
 
 typedef struct {
     tile_stack stack[MOST_STACKS];
@@ -19,44 +27,58 @@ typedef struct {
     int64_t tiles;
 } cover;
 
-static int64_t entry_bytes(const products *all) {
-    return all->packed ? sizeof(real_pack) : sizeof(real);
+static per_operand offset_of(const tile_work *work, int64_t i, int64_t j) {
+    return (per_operand){i * work->row.a, j * work->column.b, i * work->row.c + j * work->column.c};
 }
 
-/* The next piece of `left`. The last two are made equal, as a thin tile wastes time. */
-static int64_t next_piece(int64_t left, int64_t most) {
-    if (left <= most) return left;
-    return left < 2 * most ? (left + 1) / 2 : most;
+static void add_stack(cover *tiling, tile_stack stack) {
+    tiling->stack[tiling->stacks++] = stack;
+    tiling->tiles += stack.tiles;
 }
 
-static void add_column(cover *tiling, const products *all, int64_t j, int64_t width) {
-    const int64_t most = all->packed ? BATCH_TILE_HEIGHT
-                         : width * MOST_TILE_HEIGHT <= ROW_TILE_SUMS
-                             ? MOST_TILE_HEIGHT
-                             : ROW_TILE_SUMS / ROW_TILE_WIDTH;
-    for (int64_t i = 0, height = 0, previous = 0; i < all->m; i += height, previous = height) {
-        height = next_piece(all->m - i, most);
-        if (i == 0 || height != previous)
-            tiling->stack[tiling->stacks++] =
-                (tile_stack){.multiply = all->packed ? TYPED(qn_gemm_batch_tiles)[height][width]
-                                                     : TYPED(qn_gemm_row_tiles)[height][width],
-                             .last_lanes = QN_MIN(all->n - j - (width - 1) * LANES, LANES),
-                             .top = i,
-                             .left = j,
-                             .height = height};
-        tiling->stack[tiling->stacks - 1].tiles++;
-        tiling->tiles++;
+/* Column by column, so that B's part stays in L1. The wider columns come last, because a row's last
+ * vector needs one before it to overlap. */
+static void cover_along_rows(cover *tiling, const tile_work *work, const products *all) {
+    const int whole = (int)qn_ceil_div(all->n, LANES);
+    /* Five vectors would otherwise make two thin columns. */
+    const bool one_wide_tile = QN_VECTOR_REGISTERS == 32 && whole == MOST_TILE_WIDTH;
+    const even_cut across = cut_evenly(whole, one_wide_tile ? whole : ROW_TILE_WIDTH);
+    for (int piece = 0, j = 0; piece < across.pieces; piece++) {
+        const int vectors = across.size + (piece >= across.pieces - across.longer);
+        const int columns = QN_MIN(vectors * LANES, (int)all->n - j);
+        const int width = columns < LANES ? 0 : vectors;
+        const even_cut down =
+            cut_evenly((int)all->m, QN_MIN(ROW_TILE_SUMS / vectors, MOST_TILE_HEIGHT));
+        const int tall = down.size + 1;
+        if (down.longer > 0)
+            add_stack(tiling,
+                      (tile_stack){TYPED(qn_gemm_row_tiles)[tall][width], offset_of(work, 0, j),
+                                   offset_of(work, tall, 0), down.longer, columns});
+        add_stack(tiling,
+                  (tile_stack){TYPED(qn_gemm_row_tiles)[down.size][width],
+                               offset_of(work, down.longer * tall, j),
+                               offset_of(work, down.size, 0), down.pieces - down.longer, columns});
+        j += columns;
     }
 }
 
-static void make_cover(cover *tiling, const products *all) {
-    const int64_t lanes = all->packed ? 1 : LANES;
-    const int64_t whole = all->packed ? all->n : qn_ceil_div(all->n, LANES);
-    tiling->stacks = 0;
-    tiling->tiles = 0;
-    for (int64_t done = 0, width = 0; done < whole; done += width) {
-        width = next_piece(whole - done, all->packed ? BATCH_TILE_WIDTH : ROW_TILE_WIDTH);
-        add_column(tiling, all, done * lanes, width);
+/* Row by row, so that A and C are read in order. */
+static void cover_across_batch(cover *tiling, const tile_work *work, const products *all) {
+    const bool ragged = all->lanes < LANES;
+    tile_table *tiles = ragged ? &TYPED(qn_gemm_ragged_tiles) : &TYPED(qn_gemm_batch_tiles);
+    const even_cut down = cut_evenly((int)all->m, ragged ? RAGGED_TILE_HEIGHT : BATCH_TILE_HEIGHT);
+    const even_cut across = cut_evenly((int)all->n, ragged ? RAGGED_TILE_WIDTH : BATCH_TILE_WIDTH);
+    const int wide = across.size + 1;
+    for (int piece = 0, i = 0; piece < down.pieces; piece++) {
+        const int rows = down.size + (piece < down.longer);
+        if (across.longer > 0)
+            add_stack(tiling, (tile_stack){(*tiles)[rows][wide], offset_of(work, i, 0),
+                                           offset_of(work, 0, wide), across.longer, all->lanes});
+        add_stack(tiling, (tile_stack){(*tiles)[rows][across.size],
+                                       offset_of(work, i, across.longer * wide),
+                                       offset_of(work, 0, across.size),
+                                       across.pieces - across.longer, all->lanes});
+        i += rows;
     }
 }
 
@@ -67,84 +89,84 @@ static int64_t streamed_bytes(const operand *of, int64_t entries) {
 
 /* Paces the prefetches so that one matrix's tiles cover one later matrix. */
 static void pace_along_rows(tile_work *work, const products *all, int64_t tiles) {
-    const per_operand bytes = {streamed_bytes(&all->a, all->m * all->k),
-                               streamed_bytes(&all->b, all->k * all->n),
-                               streamed_bytes(&all->c, all->m * all->n)};
-    const int64_t lines =
-        qn_ceil_div(QN_MAX(QN_MAX(bytes.a, bytes.b), bytes.c), CACHE_LINE * tiles);
-    if (lines == 0) return;
-    work->prefetching_depth = QN_MIN(lines, all->k);
-    const int64_t steps = tiles * work->prefetching_depth;
-    work->pace = (per_operand){qn_ceil_div(bytes.a, steps), qn_ceil_div(bytes.b, steps),
-                               qn_ceil_div(bytes.c, steps)};
+    work->advance = (per_operand){qn_ceil_div(streamed_bytes(&all->a, all->m * all->k), tiles),
+                                  qn_ceil_div(streamed_bytes(&all->b, all->k * all->n), tiles),
+                                  qn_ceil_div(streamed_bytes(&all->c, all->m * all->n), tiles)};
+    const int64_t most = QN_MAX(QN_MAX(work->advance.a, work->advance.b), work->advance.c);
+    work->pace = QN_MAX(qn_ceil_div(most, all->k), 1);
+}
+
+static per_operand addresses_of(const products *all, int64_t product, int64_t bytes) {
+    const stream a = all->a.source, b = all->b.source, c = all->c.source;
+    return (per_operand){a.address + product * a.stride + bytes,
+                         b.address + product * b.stride + bytes,
+                         c.address + product * c.stride + bytes};
 }
 
 /* In the left layout a pack may straddle cache lines, and then shares one with the next pack. */
-static per_operand packs_ahead(const tile_work *work, int64_t packs) {
+static per_operand packs_ahead(per_operand step, int64_t packs) {
     const int64_t least = INT64_C(2) * CACHE_LINE;
-    return (per_operand){QN_MAX(packs * work->product.a, least),
-                         QN_MAX(packs * work->product.b, least),
-                         QN_MAX(packs * work->product.c, least)};
+    return (per_operand){QN_MAX(packs * step.a, least), QN_MAX(packs * step.b, least),
+                         QN_MAX(packs * step.c, least)};
 }
 
-static per_operand addresses_of(const products *all, int64_t product) {
-    const stream a = all->a.source, b = all->b.source, c = all->c.source;
-    return (per_operand){a.address + product * a.stride, b.address + product * b.stride,
-                         c.address + product * c.stride};
-}
-
-static per_operand in_bytes(int64_t a, int64_t b, int64_t c) {
-    const int64_t size = sizeof(real);
-    return (per_operand){a * size, b * size, c * size};
-}
-
-static tile_work describe_work(const products *all) {
-    const qn_gemm_strides a = all->a.strides, b = all->b.strides, c = all->c.strides;
-    return (tile_work){.k = all->k,
-                       .product = in_bytes(a.batch, b.batch, c.batch),
-                       .row = in_bytes(a.row, b.row, c.row),
-                       .column = in_bytes(a.column, b.column, c.column),
-                       .alpha = all->alpha,
-                       .beta = all->beta,
-                       .scales = all->alpha != 1,
-                       .adds = all->beta != 0};
-}
-
+/* Each tile passes over the whole group. A group of one is left to the tiles' own loop, unless they
+ * differ in what they prefetch: those at the top and at the left are the first to load B and A. */
 QN_INLINE void run_stack(const tile_stack *stack, tile_work *work, const products *all,
-                         int64_t first) {
-    const char *a = (char *)all->a.data + first * work->product.a + stack->top * work->row.a;
-    const char *b = (char *)all->b.data + first * work->product.b + stack->left * work->column.b;
-    char *c = (char *)all->c.data + first * work->product.c + stack->top * work->row.c +
-              stack->left * work->column.c;
-    for (int64_t down = 0; down < stack->tiles * stack->height; down += stack->height) {
-        /* The tiles at the top and at the left are the first to load their parts of B and A. */
-        if (all->packed && all->streams)
-            work->prefetching_depth = stack->left == 0 || stack->top + down == 0 ? all->k : 0;
-        stack->multiply(work, a + down * work->row.a, b, c + down * work->row.c, stack->last_lanes);
+                         int64_t first, int64_t count) {
+    const per_operand product = product_steps(all);
+    const char *a = (char *)all->a.data + first * product.a + stack->corner.a;
+    const char *b = (char *)all->b.data + first * product.b + stack->corner.b;
+    char *c = (char *)all->c.data + first * product.c + stack->corner.c;
+    const bool prefetches = all->packed && all->streams;
+    const bool at_once = count == 1 && !prefetches;
+    work->step = at_once ? stack->step : product;
+    work->entries = stack->entries;
+    for (int64_t i = 0; i < (at_once ? 1 : stack->tiles); i++) {
+        work->a = a + i * stack->step.a;
+        work->b = b + i * stack->step.b;
+        work->c = c + i * stack->step.c;
+        work->count = at_once ? stack->tiles : count;
+        if (all->packed)
+            work->prefetches =
+                prefetches && (stack->corner.a == 0 || (stack->corner.b == 0 && i == 0));
+        stack->multiply(work);
     }
 }
 
-void TYPED(qn_gemm_cover)(const products *all) {
-    cover tiling;
-    make_cover(&tiling, all);
-    tile_work work = describe_work(all);
+/* Plain matrices from memory go one by one, so that it is read in order. In the left layout, a
+ * group is a run of each entry, and longer runs are faster. */
+static int64_t group_bytes(const products *all, int64_t tiles) {
+    if (tiles == 1) return INT64_C(8) * GROUP_BYTES;
+    if (!all->packed) return all->streams ? 0 : GROUP_BYTES;
+    return all->c.strides.batch == LANES ? 2 * GROUP_BYTES : GROUP_BYTES;
+}
 
-    /* Each tile passes over a whole group of products, which stays in L1 meanwhile. Plain matrices
-     * from memory go one by one, so that it is read in order. */
-    const int64_t bytes = (all->m * all->k + all->k * all->n + all->m * all->n) * entry_bytes(all);
-    const int64_t group_bytes = tiling.tiles == 1              ? 8 * GROUP_BYTES
-                                : all->streams && !all->packed ? 0
-                                                               : GROUP_BYTES;
-    const int64_t group = QN_MAX(group_bytes / bytes, 1);
+void TYPED(qn_gemm_cover)(const products *all) {
+    const qn_gemm_strides a = all->a.strides, b = all->b.strides, c = all->c.strides;
+    tile_work work = {.k = all->k,
+                      .row = in_bytes(a.row, b.row, c.row),
+                      .column = in_bytes(a.column, b.column, c.column),
+                      .factors = all->factors,
+                      .pace = 1};
+    cover tiling;
+    tiling.stacks = 0;
+    tiling.tiles = 0;
+    (all->packed ? cover_across_batch : cover_along_rows)(&tiling, &work, all);
+
+    const int64_t entries = all->m * all->k + all->k * all->n + all->m * all->n;
+    const int64_t bytes = entries * (int64_t)(all->packed ? sizeof(real_pack) : sizeof(real));
+    const int64_t group = QN_MAX(group_bytes(all, tiling.tiles) / bytes, 1);
     const int64_t lead = AHEAD_BYTES / bytes + (tiling.tiles == 1 ? 1 : group);
-    if (all->streams && all->packed)
-        work.ahead = packs_ahead(&work, lead);
-    else if (all->streams)
-        pace_along_rows(&work, all, QN_MAX(tiling.tiles, 1));
+    const bool gains_in_l2 = !IS_ZEN && group == 1 && bytes <= L1_ROOM_BYTES;
+    const bool paced = !all->packed && (all->streams || gains_in_l2);
+    work.prefetches = paced;
+    if (paced) pace_along_rows(&work, all, tiling.tiles);
+    if (all->packed && all->streams) work.ahead = packs_ahead(product_steps(all), lead);
 
     for (int64_t first = 0; first < all->count; first += group) {
-        work.count = QN_MIN(group, all->count - first);
-        if (!all->packed) work.ahead = addresses_of(all, first + lead);
-        for (int i = 0; i < tiling.stacks; i++) run_stack(&tiling.stack[i], &work, all, first);
+        if (paced) work.ahead = addresses_of(all, first + lead, work.pace * all->k);
+        for (int i = 0; i < tiling.stacks; i++)
+            run_stack(&tiling.stack[i], &work, all, first, QN_MIN(group, all->count - first));
     }
 }

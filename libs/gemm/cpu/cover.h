@@ -4,8 +4,8 @@
 
 #include "products.h"
 
-/* Limits on n. */
-enum { MOST_PLAIN_COLUMNS = 256, MOST_PACKED_COLUMNS = 32 };
+/* Limits on m and n. */
+enum { MOST_ROWS = 192, MOST_PLAIN_COLUMNS = 256, MOST_PACKED_COLUMNS = 32 };
 
 void TYPED(qn_gemm_cover)(const products *all);
 

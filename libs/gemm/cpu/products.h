@@ -23,11 +23,31 @@ typedef struct {
 } operand;
 
 typedef struct {
+    real alpha, beta;
+    bool are_one, scales, adds; /* both are 1; alpha is not 1; beta is not 0 */
+} factors;
+
+QN_INLINE factors factors_of(real alpha, real beta) {
+    return (factors){alpha, beta, alpha == 1 && beta == 1, alpha != 1, beta != 0};
+}
+
+typedef struct {
     bool packed;  /* a product is a pack of LANES matrices, and tiles lie across the batch */
     bool streams; /* the operands come from memory, so later products are prefetched */
     operand a, b, c;
     int64_t count, m, n, k;
-    real alpha, beta;
+    int64_t lanes; /* the matrices in each pack; a ragged one has fewer than LANES */
+    factors factors;
 } products;
+
+QN_INLINE per_operand in_bytes(int64_t a, int64_t b, int64_t c) {
+    const int64_t size = sizeof(real);
+    return (per_operand){a * size, b * size, c * size};
+}
+
+/* The distances from one product to the next. */
+QN_INLINE per_operand product_steps(const products *all) {
+    return in_bytes(all->a.strides.batch, all->b.strides.batch, all->c.strides.batch);
+}
 
 #endif

@@ -121,10 +121,6 @@ void TYPED(qn_gemm_stage)(const region *from, real *buffer, bool packed) {
         stage_transposed(from, buffer);
         return;
     }
-    if (packed && from->count % LANES != 0) {
-        const int64_t pack_size = staged_strides(true, from->rows, from->columns).batch;
-        memset(buffer + from->count / LANES * pack_size, 0, pack_size * sizeof(real));
-    }
     move_matrices(STAGE, from, buffer, packed, 0);
 }
 

@@ -23,7 +23,7 @@ QN_INLINE qn_gemm_strides staged_strides(bool packed, int64_t rows, int64_t colu
     return (qn_gemm_strides){rows * row, row, 1, 1};
 }
 
-/* buffer <- from. The spare lanes of a last pack become zero. */
+/* buffer <- from */
 void TYPED(qn_gemm_stage)(const region *from, real *buffer, bool packed);
 
 /* to <- buffer + beta to */

@@ -1,67 +1,111 @@
 #include "tiny.h"
 
-/* These loops read memory in order, which Zen's own prefetcher follows 20% better left alone. */
-enum { TINY_AHEAD_BYTES = 2048, TINY_PREFETCHES = PREFETCH_LOCALITY < 3 };
+#if HAS_TINY
 
-/* Columns [first, first + width) of one product. */
-QN_INLINE void multiply_columns(int size, int first, int width, const real *QN_RESTRICT a,
-                                const real *QN_RESTRICT b, real *QN_RESTRICT c, real alpha,
-                                real beta, bool adds) {
-    QN_SIMD
-    for (int j = first; j < first + width; j++)
-        UNROLLED(i, size) {
-            real sum = 0;
-            UNROLLED(l, size) sum = multiply_add_one(a[i * size + l], b[l * size + j], sum);
-            sum *= alpha;
-            c[i * size + j] = adds ? multiply_add_one(beta, c[i * size + j], sum) : sum;
-        }
+enum { AHEAD_BYTES = 4 << 10 };
+
+#define LANE_NUMBERS ((qn_pack_u64){0, 1, 2, 3, 4, 5, 6, 7})
+
+QN_INLINE qn_pack pick(qn_pack from, qn_pack_u64 lanes) {
+    return _mm512_permutexvar_pd((__m512i)lanes, from);
 }
 
-QN_INLINE void multiply_all(int size, bool adds, const products *all) {
-    const real *a = all->a.data, *b = all->b.data;
-    real *c = all->c.data;
+QN_INLINE qn_pack updated(qn_pack sum, const factors *by, const double *c) {
+    if (by->are_one) return sum + qn_pack_load(c);
+    sum *= by->alpha;
+    return by->adds ? qn_pack_fma(qn_pack_of(by->beta), qn_pack_load(c), sum) : sum;
+}
+
+/* A vector holds the first eight entries of C, and the ninth is a number. */
+QN_INLINE void multiply_3(const double *a, const double *b, double *c, const factors *by) {
+    const qn_pack_u64 row = LANE_NUMBERS / 3, column = LANE_NUMBERS % 3;
+    qn_pack sum = qn_pack_of(0);
+    double last = 0;
+    UNROLLED(l, 3) {
+        const int shift = l == 2; /* only the last terms need the operands' ninth entries */
+        sum =
+            qn_pack_fma(pick(in_register(qn_pack_load(a + shift)), 3 * row + (l - shift)),
+                        pick(in_register(qn_pack_load(b + shift)), column + (3 * l - shift)), sum);
+        last = fma(a[6 + l], b[3 * l + 2], last);
+    }
+    if (!by->are_one) last *= by->alpha;
+    c[8] = by->are_one ? last + c[8] : by->adds ? fma(by->beta, c[8], last) : last;
+    qn_pack_store(c, updated(sum, by, c));
+}
+
+/* A vector holds two rows. */
+QN_INLINE void multiply_4(const double *a, const double *b, double *c, const factors *by) {
+    qn_pack sum[2] = {0};
+    UNROLLED(l, 4) {
+        const qn_pack b_row = _mm512_broadcast_f64x4(_mm256_loadu_pd(b + 4 * l));
+        UNROLLED(half, 2)
+            sum[half] =
+                qn_pack_fma(pick(in_register(qn_pack_load(a + 8 * half)), (LANE_NUMBERS & 4) + l),
+                            b_row, sum[half]);
+    }
+    UNROLLED(half, 2) qn_pack_store(c + 8 * half, updated(sum[half], by, c + 8 * half));
+}
+
+/* A vector holds a row and runs on into the next, whose own store then covers those lanes. The last
+ * is shifted so that it ends with the matrix. */
+QN_INLINE void multiply_rows(int size, const double *a, const double *b, double *c,
+                             const factors *by) {
+    const int last = size - 1, spare = LANES - size;
+    qn_pack sum[LANES];
+    UNROLLED(i, size) sum[i] = qn_pack_of(0);
+    UNROLLED(l, size) {
+        const qn_pack b_row = in_register(
+            l == last && spare > 0 ? qn_pack_load_masked(b + l * size, qn_pack_first(size))
+                                   : qn_pack_load(b + l * size));
+        UNROLLED(i, size) sum[i] = qn_pack_fma(qn_pack_of(a[i * size + l]), b_row, sum[i]);
+    }
+    const qn_pack_u64 lanes =
+        LANE_NUMBERS + (size - spare) + ((qn_pack_u64)(LANE_NUMBERS >= (uint64_t)spare) & spare);
+    if (spare > 0) sum[last] = _mm512_permutex2var_pd(sum[last - 1], (__m512i)lanes, sum[last]);
+    UNROLLED(i, size) sum[i] = updated(sum[i], by, c + i * size - (i == last) * spare);
+    UNROLLED(i, size) qn_pack_store(c + i * size - (i == last) * spare, sum[i]);
+}
+
+QN_INLINE void multiply_all(int size, factors by, const products *all) {
+    const double *a = all->a.data, *b = all->b.data;
+    double *c = all->c.data;
     const per_operand step = {all->a.strides.batch, all->b.strides.batch, all->c.strides.batch};
-    const real alpha = all->alpha, beta = all->beta;
-    const int lines = all->streams && TINY_PREFETCHES
-                          ? (int)qn_ceil_div(size * size * (int)sizeof(real), CACHE_LINE)
-                          : 0;
-    for (int64_t left = all->count; left > 0; left--, a += step.a, b += step.b, c += step.c) {
-        for (int line = 0; line < lines; line++) {
-            prefetch((intptr_t)a + TINY_AHEAD_BYTES + line * CACHE_LINE);
-            prefetch((intptr_t)b + TINY_AHEAD_BYTES + line * CACHE_LINE);
-            prefetch((intptr_t)c + TINY_AHEAD_BYTES + line * CACHE_LINE);
-        }
-        UNROLLED(bit, 4) { /* in vectors of 8, 4, 2 and 1 */
-            const int width = 8 >> bit;
-            if (size & width)
-                multiply_columns(size, size & -2 * width, width, a, b, c, alpha, beta, adds);
-        }
+    /* Rows that fill their vectors come from L2 fast enough by themselves. */
+    const bool prefetches = !IS_ZEN && (all->streams || size % 4 != 0);
+    for (int64_t left = all->count;; a += step.a, b += step.b, c += step.c) {
+        if (prefetches)
+            UNROLLED(line, (size * size + LANES - 2) / LANES) {
+                prefetch_near((intptr_t)a + AHEAD_BYTES + line * (int64_t)CACHE_LINE);
+                prefetch_near((intptr_t)b + AHEAD_BYTES + line * (int64_t)CACHE_LINE);
+                prefetch_near((intptr_t)c + AHEAD_BYTES + line * (int64_t)CACHE_LINE);
+            }
+        if (size == 3)
+            multiply_3(a, b, c, &by);
+        else if (size == 4)
+            multiply_4(a, b, c, &by);
+        else
+            multiply_rows(size, a, b, c, &by);
+        if (--left == 0) return;
     }
 }
 
 QN_INLINE void multiply_size(int size, const products *all) {
-    if (all->beta == 0)
-        multiply_all(size, false, all);
+    const factors by = all->factors;
+    if (by.are_one)
+        multiply_all(size, (factors){.are_one = true}, all);
     else
-        multiply_all(size, true, all);
+        multiply_all(size, (factors){by.alpha, by.beta, .adds = by.adds}, all);
 }
 
-static bool is_dense(const operand *of, int64_t size) {
-    return of->strides.row == size && of->strides.column == 1;
-}
-
-bool TYPED(qn_gemm_tiny)(const products *all) {
-    const int64_t size = all->m;
-    if (all->packed || all->n != size || all->k != size || !is_dense(&all->a, size) ||
-        !is_dense(&all->b, size) || !is_dense(&all->c, size))
-        return false;
-    switch (size) {
-    case 2: multiply_size(2, all); return true;
-    case 3: multiply_size(3, all); return true;
-    case 4: multiply_size(4, all); return true;
-    case 5: multiply_size(5, all); return true;
-    case 8: multiply_size(8, all); return true;
-    case 12: multiply_size(12, all); return true;
-    default: return false;
+void qn_gemm_tiny(const products *all) {
+    switch (all->m) {
+    case 3: multiply_size(3, all); break;
+    case 4: multiply_size(4, all); break;
+    case 5: multiply_size(5, all); break;
+    case 6: multiply_size(6, all); break;
+    case 7: multiply_size(7, all); break;
+    default: multiply_size(8, all);
     }
 }
+
+#endif

@@ -1,11 +1,18 @@
-/* Dense square matrices of up to twelve rows. A register tile would spend most of its
- * time on loop control and on partial vectors, so the common sizes have straight-line code. */
+/* Dense square matrices whose rows fit a vector of eight doubles. With AVX-512, straight-line code
+ * can shuffle their rows into whole vectors, which is faster than storing parts. */
 #ifndef GEMM_CPU_TINY_H
 #define GEMM_CPU_TINY_H
 
 #include "products.h"
 
-/* Runs the products if they are of that kind, and says whether they were. */
-bool TYPED(qn_gemm_tiny)(const products *all);
+#if defined(__AVX512F__) && GEMM_BITS == 64
+#define HAS_TINY 1
+#else
+#define HAS_TINY 0
+#endif
+
+enum { FEWEST_TINY_ROWS = 3, MOST_TINY_ROWS = 8 };
+
+void qn_gemm_tiny(const products *all);
 
 #endif

@@ -50,10 +50,32 @@ static void check_layouts(qn_exec *exec, qn_gemm gemm) {
         check_variants(exec, gemm, (placement[]){{layout}, {layout}, {layout}});
 }
 
+/* Each pair of factors takes a branch of its own in every kernel. */
+static qn_gemm with_factors(qn_gemm gemm, int64_t choice) {
+    static const double factors[][2] = {{1, 1}, {2, -3}, {1, 0}, {-2, 0}, {1, 2}};
+    gemm.alpha = factors[choice % QN_COUNT_OF(factors)][0];
+    gemm.beta = factors[choice % QN_COUNT_OF(factors)][1];
+    return gemm;
+}
+
 static void every_small_square_is_right(void **state) {
+    const placement packed[3] = {{INTERLEAVED}, {INTERLEAVED}, {INTERLEAVED}};
+    const placement shared[3] = {{RIGHT, .shift = 1}, {SHARED}, {RIGHT, .shift = 3}};
     for (int precision = 0; precision < 2; precision++)
-        for (int64_t n = 1; n <= 33; n++)
-            check_variants(*state, sized(precision, 3 + 1500 / (n * n), n, n, n), all_right);
+        for (int64_t n = 1; n <= 41; n++) {
+            const qn_gemm many = sized(precision, 3 + 1500 / (n * n), n, n, n);
+            check_variants(*state, with_factors(many, n + precision), all_right);
+            if (n > 21) continue;
+            const int64_t pack = QN_VECTOR_BYTES / qn_gemm_element_bytes(precision);
+            for (int choice = 0; choice < 3; choice++)
+                check_variants(*state, with_factors(sized(precision, 3, n, n, n), choice), shared);
+            for (int choice = 0; choice < 2; choice++)
+                check_variants(
+                    *state,
+                    with_factors(sized(precision, (n < 9 ? 3 : 1) * pack + n % 3, n, n, n),
+                                 choice * (1 + n % 4)),
+                    packed);
+        }
 }
 
 static void every_register_tile_is_right(void **state) {
@@ -61,9 +83,11 @@ static void every_register_tile_is_right(void **state) {
         for (int64_t m = 1; m <= 8; m++)
             for (int64_t width = 1; width <= 5; width++) {
                 const int64_t lanes = QN_VECTOR_BYTES / qn_gemm_element_bytes(precision);
-                check_variants(*state, sized(precision, 2, m, width * lanes - m % lanes, 3),
+                const int64_t n = width * lanes;
+                check_variants(*state, sized(precision, 2, m, n - 1 - m % (lanes - 1), 3),
                                all_right);
-                check_layouts(*state, sized(precision, 35, m, width, 2));
+                check_variants(*state, with_factors(sized(precision, 2, m, n, 3), 0), all_right);
+                check_layouts(*state, with_factors(sized(precision, 35, m, width, 2), m + width));
             }
 }
 
@@ -119,10 +143,11 @@ static void long_batches_are_right(void **state) {
 
 static void bits_depend_on_neither_layout_nor_batch_size(void **state) {
     if (!qn_exec_is_host(*state)) return;
-    static const int64_t shapes[][3] = {{3, 3, 3}, {5, 5, 5}, {7, 13, 5}, {9, 20, 150}};
+    static const int64_t shapes[][3] = {{3, 3, 3},    {4, 4, 4},  {5, 5, 5},
+                                        {10, 10, 10}, {7, 13, 5}, {9, 20, 150}};
     for (int s = 0; s < 2 * QN_COUNT_OF(shapes); s++) {
         qn_gemm gemm = sized(s % 2, 21, shapes[s / 2][0], shapes[s / 2][1], shapes[s / 2][2]);
-        gemm.alpha = 0.3, gemm.beta = 0.7;
+        gemm.alpha = s % 3 == 0 ? 1 : 0.3, gemm.beta = s % 3 == 0 ? 1 : 0.7;
         trial plain = trial_create(*state, gemm, all_right, REALS);
         assert_ok(qn_gemm_batched(*state, &plain.gemm, QN_GEMM_TUNED));
         trial_fetch_c(&plain);

@@ -18,8 +18,10 @@ QN_BEGIN_C
 typedef enum { QN_GEMM_DOUBLE, QN_GEMM_SINGLE } qn_gemm_precision;
 
 typedef enum {
-    /* Vector code on the CPU and CUDA on the GPU. There, matrices too large for shared memory go to
-     * cuBLAS if it is installed and takes their strides. The check back end runs `portable`. */
+    /* Vector code on the CPU and CUDA on the GPU. There, a product too large for two to fit in a
+     * multiprocessor's shared memory (on Hopper, past 65 x 65 in double precision and 92 x 92 in
+     * single), or one of over 40 KiB with a side past 96, goes to cuBLAS if it is installed and
+     * takes the strides. The check back end runs `portable`. */
     QN_GEMM_TUNED,
     QN_GEMM_PORTABLE, /* one source for every back end */
     QN_GEMM_CUBLAS    /* cuBLAS's strided batch: needs a GPU, and contiguous rows or columns */
@@ -38,7 +40,8 @@ typedef struct {
 
 /* A is m x k, B is k x n and C is m x n; any size may be zero. The arrays are in QN_DEVICE memory,
  * and C overlaps neither itself nor the others. As in BLAS, beta = 0 never reads C, and alpha = 0
- * or k = 0 never reads A or B, which may then be NULL. */
+ * or k = 0 never reads A or B, which may then be NULL. Padding between an operand's entries may
+ * be read, but is never used or written. */
 typedef struct {
     qn_gemm_precision precision;
     int64_t batch, m, n, k;
