@@ -57,5 +57,6 @@ void nudge_i32(qn_exec *exec, int32_t *at, int32_t by) {
 
 int run_tests_on_ranks(void) {
     return run_bake_off_tests() + run_check_tests() + run_layout_tests() + run_p_multigrid_tests() +
-           run_part_tests() + run_size_tests() + run_sparse_tests() + run_tensor_tests() + run_upright_tests();
+           run_part_tests() + run_size_tests() + run_sparse_tests() + run_tensor_tests() +
+           run_upright_tests();
 }

@@ -56,7 +56,8 @@ static void test_so_is_that_for_slices(QN_UNUSED void **state) {
     for (int c = 0; c < 6; c++) {
         const int order = 1 + c % 2, nx = c < 2 ? 90 : 12;
         assert_estimate(settings_for(FEM_PROBLEM_MINIFE, FEM_OPERATOR_SLICED, order, nx / order,
-                                     14 / order, 18 / order), FEM_PRECOND_JACOBI, c >= 4);
+                                     14 / order, 18 / order),
+                        FEM_PRECOND_JACOBI, c >= 4);
     }
 }
 

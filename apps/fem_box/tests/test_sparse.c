@@ -19,7 +19,8 @@ static bool has_entry(int pattern, int64_t row, int64_t column) {
     switch (pattern) {
     case BANDED: return (llabs(column - row) <= 5 || llabs(column - row) == 40) && draw < 0.9;
     case SCATTERED: return draw < 0.04;
-    case RAGGED: return row % 3 != 1 && draw < (row / 32 == 2 || row % 97 == 0 ? 1 : chance(-row) / 9);
+    case RAGGED:
+        return row % 3 != 1 && draw < (row / 32 == 2 || row % 97 == 0 ? 1 : chance(-row) / 9);
     default: return false;
     }
 }
@@ -87,8 +88,9 @@ static void assert_product(qn_exec *exec, fem_sparse_product *product, int patte
         double sum = 0;
         for (int column = 0; column < ROWS; column++)
             sum += has_entry(pattern, row, column) * entry_at(row, column) * input_at(column);
-        assert_true(qn_at(out, row) == (taken[row / FEM_SLICE_ROWS] ? sum : untouched));
-        energy += taken[row / FEM_SLICE_ROWS] * sum * input_at(row);
+        const bool in_set = taken[row / FEM_SLICE_ROWS];
+        assert_true(qn_at(out, row) == (in_set ? sum : untouched));
+        energy += in_set * sum * input_at(row);
     }
     assert_true(qn_at(out, ROWS) == energy);
     qn_view_free(exec, &in);
