@@ -27,6 +27,7 @@ typedef struct {
     qn_const_f64_2d by_type; /* the same for each pair of types; without data if all are alike */
     bool reads_types;        /* the force kernels read their neighbours' types */
     bool reads_values;       /* and one more number of each */
+    bool skips_far;          /* they skip a pair that is beyond the cutoff in every lane */
     bool sends_itself;       /* the engine brings the ghosts up to date between builds */
 
     /* Set by the lists themselves. */
@@ -83,24 +84,27 @@ extern const md_list_form md_cluster_form;
 
 /* tiles.h: CUDA. All neighbours of each atom, as places in a block's shared memory. */
 typedef struct {
-    int32_t staged, owned, neighbors; /* the most of any tile, or atom */
+    int32_t parts, staged, owned, neighbors; /* the most of any bundle, tile, or atom */
 } md_tile_sizes;
 
 typedef struct {
-    bool in_use; /* else the list of atoms stands in */
-    int count[3];
+    bool in_use;        /* else the list of atoms stands in */
+    int bundles[2];     /* along x and y */
+    int atoms, tallest; /* a tile ends at so many atoms, or cells along z */
     md_tile_sizes room, used;
     int threads;
     int64_t half_pairs;
+    qn_i32_3d cuts;      /* (bundle, part, begin or end) */
     qn_i32_2d staged;    /* (tile, place): a slot; place 0 has the number of places */
-    qn_u32_2d owned;     /* (tile, n): a place and a count of neighbours; the last has the number */
+    qn_u32_2d owned;     /* (tile, n): a place and its list's length; the last has the number */
     qn_u16_1d neighbors; /* places, by eights */
     qn_i64_1d found;     /* what a build reports */
 
-    /* Where halos overlap, the `interior` tiles, which stage no ghost, are stored first, and
-     * `order` has the number of each stored tile. */
+    /* Tiles are stored in any order, and `order` has the number of each among the cuts. Where halos
+     * overlap, the `border` tiles, which stage ghosts, are kept `apart`. */
     qn_i32_1d order;
-    int64_t interior;
+    bool apart;
+    qn_span interior, border;
 } md_tile_list;
 extern const md_list_form md_tile_form;
 

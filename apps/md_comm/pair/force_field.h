@@ -24,6 +24,9 @@ typedef struct {
     md_eam_tables eam;
 } md_force_field;
 
+/* Whether a pair's terms cost far more than its distance. */
+#define md_is_costly(style) ((style) != MD_STYLE_lj_cut)
+
 /* What a kernel is compiled for. Callers pass constants, so that one case is left. */
 typedef struct {
     md_pair_style style;
@@ -64,6 +67,15 @@ QN_KERNEL_INLINE qn_pack md_density_at(const md_force_field *field, const md_eam
                                              qn_pack_select(near, r2, cut2)));
 }
 
+QN_KERNEL_INLINE md_pair_terms md_eam_pair(const md_partners *of, md_eam_terms parts,
+                                           qn_mask near) {
+    const qn_pack own_part = qn_pack_fma(qn_pack_of(of->slope_i), parts.from_j, parts.own);
+    const md_pair_terms terms = {
+        qn_pack_keep(near, qn_pack_fma(of->slope_j, parts.from_i, own_part)),
+        qn_pack_keep(near, parts.energy)};
+    return terms;
+}
+
 QN_KERNEL_INLINE md_pair_terms md_pair_at(const md_force_field *field, const md_eam_tables *eam,
                                           md_variant variant, const md_partners *of, qn_pack r2) {
     const bool by_type = variant.mixed && variant.style != MD_STYLE_EAM;
@@ -83,9 +95,7 @@ QN_KERNEL_INLINE md_pair_terms md_pair_at(const md_force_field *field, const md_
     } else if (qn_mask_bits(near) != 0) {
         const md_eam_terms parts = md_eam(eam, variant.mixed, qn_pack_index_of(of->type_i),
                                           of->type_j, qn_pack_select(near, r2, c[MD_CUT2]));
-        const qn_pack own_part = qn_pack_fma(qn_pack_of(of->slope_i), parts.from_j, parts.own);
-        terms.fpair = qn_pack_keep(near, qn_pack_fma(of->slope_j, parts.from_i, own_part));
-        terms.energy = qn_pack_keep(near, parts.energy);
+        terms = md_eam_pair(of, parts, near);
     }
     return terms;
 }

@@ -72,7 +72,8 @@ qn_status md_pair_prepare(md_pair *pair, md_list_request *request) {
     *request = (md_list_request){.cutoff = field->cutoff,
                                  .list2 = field->alike[MD_LIST2],
                                  .reads_types = field->mixed,
-                                 .reads_values = eam};
+                                 .reads_values = eam,
+                                 .skips_far = md_is_costly(field->style)};
     if (eam) QN_TRY(qn_columns_add(&sys->set, QN_FIELD(&pair->slope), "slope", 1, QN_GHOST_ROOM));
     if (!eam && field->mixed)
         QN_TRY(qn_subview(&request->by_type, field->by_type, QN_INDEX(MD_LIST2), QN_ALL, QN_ALL));

@@ -1,180 +1,178 @@
 /* The force kernels of the tuned GPU engine. A thread sums over one atom's list. */
-#include "neighbor/tile_stage.cuh"
-#include "pair/tile_forces.h"
+#include "pair/tile_schedule.cuh"
 
 namespace {
 
-__device__ __forceinline__ int tile_of_block(const md_tile_args &k) {
-    return (int)k.part.begin + (int)blockIdx.x;
-}
-
-/* Tallies are added in the tiles' own order, which is repeatable. */
-__device__ int tally_place(const md_tile_list &list, int tile) {
-    return list.order.data ? qn_at(list.order, tile) : tile;
-}
-
-dim3 blocks_of(const md_tile_args &k) {
-    return dim3((unsigned)(k.part.end - k.part.begin));
-}
-
-/* An atom of the tile, and the start of its list. */
-struct own_atom {
-    const uint4 *packs;
-    uint4 first_pack;
-    unsigned place;
-    int neighbors;
-    int32_t slot;
-
-    __device__ __forceinline__ own_atom(const md_tile_list &list, int tile, int n)
-        : packs(packs_of(list, tile, n)), first_pack(__ldcs(packs)) {
-        const unsigned both = qn_at(list.owned, tile, n);
-        place = both & 0xffff;
-        neighbors = both >> 16;
-        slot = qn_at(list.staged, tile, place);
-    }
-
-    /* Calls visit(partners, offset) for each entry. */
-    template <bool Slopes, bool Mixed, class Visit>
-    __device__ __forceinline__ void visit_pairs(const stage<Slopes, Mixed> &staged,
-                                                const double x[3], Visit visit) const {
-        const double3 *position = staged.position;
-        visit_list(packs, first_pack, neighbors, [&](unsigned j) {
-            const md_partners of = {staged.type_at(place), Slopes ? staged.value[place] : 0,
-                                    staged.type_at(j), Slopes ? staged.value[j] : 0, true};
-            visit(of, md_vectors{x[0] - position[j].x, x[1] - position[j].y, x[2] - position[j].z});
-        });
-    }
+struct listed_pair {
+    md_partners of;
+    md_vectors d;
+    double r2;
 };
 
-__device__ void store_tally(md_tally *to, md_tally tally) {
-    __shared__ md_tally of_warp[MD_TILE_THREADS / warp];
+__device__ __forceinline__ listed_pair pair_of(const staged_atom &i, const staged_atom &j) {
+    const md_vectors d = {i.x.x - j.x.x, i.x.y - j.x.y, i.x.z - j.x.z};
+    return {{i.type, i.value, j.type, j.value, true}, d, md_square(d)};
+}
+
+/* Calls add(pair, from_knots) for an atom's pairs. It may skip those beyond the cutoff, and gives
+ * the mask of the quartets of entries that it did not skip. With `Masked` that is known already. */
+template <md_pair_style Style, bool Knots, bool Masked, class Stage, class Add>
+__device__ __forceinline__ unsigned visit_pairs(const schedule &plan, const Stage &staged,
+                                                const own_atom &atom, const staged_atom &self,
+                                                Add add) {
+    constexpr int width = md_tile_width(Knots);
+    unsigned counted = 0;
+    atom.visit_list<width, Masked>([&](const unsigned *twos, unsigned bit) {
+        listed_pair pairs[width];
+        int least_r2 = INT32_MAX;
+#pragma unroll
+        for (int n = 0; n < width; n++) {
+            pairs[n] = pair_of(self, staged.at(twos[n / 2], n % 2));
+            least_r2 = min(least_r2, __double2hiint(pairs[n].r2));
+        }
+        if (md_is_costly(Style) && !Masked && __all_sync(all_lanes, least_r2 > plan.cutoff2))
+            return;
+        counted |= bit;
+        if (Knots && __any_sync(all_lanes, least_r2 < plan.knots.least_r2)) {
+#pragma unroll 1
+            for (int n = 0; n < width; n++) {
+                const unsigned two = n < 2 ? twos[0] : twos[width / 2 - 1];
+                add(pair_of(self, staged.at(two >> n % 2 * 16)), false);
+            }
+            return __syncwarp();
+        }
+#pragma unroll
+        for (const listed_pair &pair : pairs) add(pair, Knots);
+    });
+    return counted;
+}
+
+/* The whole team calls it, and passes a barrier before it does so again. Tallies are stored in the
+ * order of the tiles' cuts, which is repeatable. */
+__device__ void store_tally(md_tally *tallies, const md_tile_list &list, int tile, md_tally tally) {
+    __shared__ md_tally of_block[MD_TILE_THREADS / warp];
+    md_tally *of_warp = of_block + threadIdx.y * (blockDim.x / warp);
     for (int step = warp / 2; step > 0; step /= 2) {
         tally.energy += __shfl_xor_sync(all_lanes, tally.energy, step);
         tally.beyond_table += __shfl_xor_sync(all_lanes, tally.beyond_table, step);
         for (double &virial : tally.virial) virial += __shfl_xor_sync(all_lanes, virial, step);
     }
     if (threadIdx.x % warp == 0) of_warp[threadIdx.x / warp] = tally;
-    __syncthreads();
+    await_team<true>(threadIdx.y);
 
     /* Neighbouring threads write, as the memory is the host's. */
     if (threadIdx.x >= sizeof tally / sizeof(double)) return;
     double sum = 0;
     for (unsigned n = 0; n < blockDim.x / warp; n++)
         sum += reinterpret_cast<double *>(&of_warp[n])[threadIdx.x];
-    reinterpret_cast<double *>(to)[threadIdx.x] = sum;
+    reinterpret_cast<double *>(tallies + qn_at(list.order, tile))[threadIdx.x] = sum;
 }
 
-__host__ __device__ int table_length(const md_splines &splines) {
-    return 2 * splines.functions * splines.intervals;
-}
-
-/* Copies a table to shared memory and points at the copy. The whole block calls it, before a
- * barrier. */
-__device__ __forceinline__ void stage_table(md_splines &splines, double2 *room) {
-    const double2 *halves = reinterpret_cast<const double2 *>(splines.cubic);
-    for (int n = threadIdx.x; n < table_length(splines); n += blockDim.x)
-        room[n] = __ldg(halves + n);
-    splines.cubic = reinterpret_cast<const double *>(room);
-}
-
-/* EAM's first pass. */
-template <bool Mixed>
-__global__ void __launch_bounds__(MD_TILE_THREADS, 2)
-    embed_tiles(const __grid_constant__ md_tile_force_args k, bool tallied) {
+/* EAM's first pass. It also tells the second which parts of the lists to skip. */
+template <bool Mixed, bool Knots>
+__global__ void __launch_bounds__(MD_TILE_THREADS, Knots ? 1 : 2)
+    embed_tiles(const __grid_constant__ md_tile_force_args k, const __grid_constant__ schedule plan,
+                bool tallied) {
+    using Stage = stage<false, Mixed>;
     const md_tile_list &list = k.tiles.list;
-    const stage<false, Mixed> staged(list.used.staged);
-    md_eam_tables eam = k.field.eam;
-    if (k.tables_staged) stage_table(eam.density, staged.rest);
-    const int tile = tile_of_block(k.tiles), owned = owned_count(list, tile);
-    staged.fill(k.tiles, tile, qn_at(list.staged, tile, 0));
+    const md_force_field &field = k.field;
+    if (Knots) stage_knots(field.eam, plan.knots);
     md_tally tally = {};
-    for (int n = threadIdx.x; n < owned; n += blockDim.x) {
-        const own_atom atom(list, tile, n);
-        const double3 *self = &staged.position[atom.place];
-        const double x[3] = {self->x, self->y, self->z};
+    const auto embed = [&](const Stage &staged, const own_atom &atom, int32_t slot, bool real) {
+        const knot_reader knots(field, plan.knots);
+        const staged_atom self = staged.at(atom.both);
         double density = 0;
-        atom.visit_pairs(staged, x, [&](const md_partners &of, md_vectors d) {
-            density += md_density_at(&k.field, &eam, &of, md_square(d));
-        });
-        qn_at(k.tiles.values, atom.slot) =
-            md_embed_atom(&k.field.eam, staged.type_at(atom.place), density, &tally);
-    }
-    if (tallied)
-        store_tally(&qn_at(k.tallies, list.staged.extent[0] + tally_place(list, tile)), tally);
+        const unsigned counted = visit_pairs<MD_STYLE_EAM, Knots, false>(
+            plan, staged, atom, self, [&](const listed_pair &p, bool from_knots) {
+                density += from_knots ? density_from_knots(knots, p.of, p.r2)
+                                      : md_density_at(&field, &field.eam, &p.of, p.r2);
+            });
+        if (threadIdx.x % warp == 0) *atom.quartets = counted;
+        if (real)
+            qn_at(k.tiles.values, slot) = md_embed_atom(&field.eam, self.type, density, &tally);
+    };
+    visit_tiles<Stage, Knots, false>(k.tiles, plan.stage, embed, [&](int tile) {
+        if (tallied) store_tally(k.tallies.data + list.order.extent[0], list, tile, tally);
+        tally = {};
+    });
 }
 
-template <md_pair_style Style, bool Mixed, bool Tallied>
-__global__ void __launch_bounds__(MD_TILE_THREADS, Tallied ? 1 : 2)
-    tile_forces(const __grid_constant__ md_tile_force_args k) {
+/* What a fused step reads of an atom once it has the force. */
+__device__ __forceinline__ void prefetch_motion(const md_tile_force_args &k, int32_t slot) {
+    qn_prefetch(&qn_at(k.tiles.atoms.type, slot));
+    for (int axis = 0; axis < 3; axis++) qn_prefetch(&MD_AT(k.tiles.atoms.v, slot, axis));
+    if (!k.verlet.watch.built_x.data) return;
+    for (int axis = 0; axis < 3; axis++) qn_prefetch(&MD_AT(k.verlet.watch.built_x, slot, axis));
+}
+
+template <md_pair_style Style, bool Mixed, bool Knots, bool Tallied>
+__global__ void __launch_bounds__(MD_TILE_THREADS, Knots || Tallied ? 1 : 2)
+    tile_forces(const __grid_constant__ md_tile_force_args k,
+                const __grid_constant__ schedule plan) {
+    constexpr bool is_eam = Style == MD_STYLE_EAM;
     constexpr md_variant variant = {Style, Mixed, true};
-    const md_tile_list &list = k.tiles.list;
-    const stage<Style == MD_STYLE_EAM, Mixed> staged(list.used.staged);
-    md_eam_tables eam = k.field.eam;
-    if (Style == MD_STYLE_EAM && k.tables_staged) {
-        stage_table(eam.density, staged.rest);
-        stage_table(eam.pair, staged.rest + table_length(eam.density));
-    }
-    const int tile = tile_of_block(k.tiles), owned = owned_count(list, tile);
-    staged.fill(k.tiles, tile, qn_at(list.staged, tile, 0));
+    using Stage = stage<is_eam, Mixed>;
+    const md_force_field &field = k.field;
+    const md_atom_arrays &atoms = k.tiles.atoms;
+    const double unit = md_force_unit(&field, variant);
+    if (Knots) stage_knots(field.eam, plan.knots);
     md_lane_tally sums = {};
-    for (int n = threadIdx.x; n < owned; n += blockDim.x) {
-        const own_atom atom(list, tile, n);
-        const double3 *self = &staged.position[atom.place];
-        const double x[3] = {self->x, self->y, self->z};
+    const auto find_force = [&](const Stage &staged, const own_atom &atom, int32_t slot,
+                                bool real) {
+        const knot_reader knots(field, plan.knots);
+        const staged_atom self = staged.at(atom.both);
+        const bool moves = !Tallied && k.next_x.data;
+        if (moves) prefetch_motion(k, slot);
         md_vectors sum = {};
-        atom.visit_pairs(staged, x, [&](const md_partners &of, md_vectors d) {
-            const md_pair_terms terms = md_pair_at(&k.field, &eam, variant, &of, md_square(d));
-            sum = md_add_scaled(sum, terms.fpair, d);
-            if (Tallied) md_tally_pairs(&sums, terms, d);
-        });
-        const double unit = md_force_unit(&k.field, variant);
+        visit_pairs<Style, Knots, is_eam>(
+            plan, staged, atom, self, [&](const listed_pair &p, bool from_knots) {
+                const md_pair_terms terms =
+                    from_knots ? pair_from_knots(knots, Mixed, p.of, p.r2)
+                               : md_pair_at(&field, &field.eam, variant, &p.of, p.r2);
+                sum = md_add_scaled(sum, terms.fpair, p.d);
+                if (Tallied) md_tally_pairs(&sums, terms, p.d);
+            });
+        if (!real) return;
         const md_vectors f = {__dmul_rn(unit, sum.x), __dmul_rn(unit, sum.y),
                               __dmul_rn(unit, sum.z)};
-        if (Tallied || !k.next_x.data)
-            md_store_vectors(&k.tiles.atoms.f, md_one_slot(atom.slot), f);
+        if (moves)
+            md_verlet_fused(&k.verlet, &atoms, md_one_slot(slot), self.x, f, &k.next_x);
         else
-            md_verlet_fused(&k.verlet, &k.tiles.atoms, md_one_slot(atom.slot), {x[0], x[1], x[2]},
-                            f, &k.next_x);
-    }
-    if (!Tallied) return;
-    md_tally tally = {};
-    md_tally_lanes(&tally, &sums, 0.5, md_force_unit(&k.field, variant));
-    store_tally(&qn_at(k.tallies, tally_place(list, tile)), tally);
-}
-
-/* The shared memory of a launch: the staged atoms, and the tables too if they fit. */
-int64_t fit_tables(qn_exec *exec, md_tile_force_args &k, int64_t atom_bytes, int64_t halves) {
-    const int64_t table_bytes = halves * sizeof(double2);
-    k.tables_staged = atom_bytes + table_bytes + MD_TILE_STATIC_BYTES <= qn_scratch_bytes_max(exec);
-    return atom_bytes + k.tables_staged * table_bytes;
-}
-
-template <bool Mixed>
-qn_status launch_embedding(qn_exec *exec, md_tile_force_args k, bool tallied) {
-    const md_tile_list &list = k.tiles.list;
-    const int64_t bytes = fit_tables(exec, k, stage<false, Mixed>::bytes(list.used.staged),
-                                     table_length(k.field.eam.density));
-    return qn_cuda_launch(exec, "md_embed_tiles", embed_tiles<Mixed>, blocks_of(k.tiles),
-                          dim3(list.threads), bytes, k, tallied);
+            md_store_vectors(&atoms.f, md_one_slot(slot), f);
+    };
+    visit_tiles<Stage, Knots, is_eam>(k.tiles, plan.stage, find_force, [&](int tile) {
+        if (!Tallied) return;
+        md_tally tally = {};
+        md_tally_lanes(&tally, &sums, 0.5, unit);
+        store_tally(k.tallies.data, k.tiles.list, tile, tally);
+        sums = {};
+    });
 }
 
 template <md_pair_style Style, bool Mixed>
-qn_status launch_forces(qn_exec *exec, md_tile_force_args k, bool tallied) {
-    const md_tile_list &list = k.tiles.list;
-    const int64_t bytes =
-        fit_tables(exec, k, stage<Style == MD_STYLE_EAM, Mixed>::bytes(list.used.staged),
-                   (int64_t)table_length(k.field.eam.density) + table_length(k.field.eam.pair));
-    return qn_cuda_launch(exec, tallied ? "md_tally_tiles" : "md_advance_tiles",
-                          tallied ? tile_forces<Style, Mixed, true>
-                                  : tile_forces<Style, Mixed, false>,
-                          blocks_of(k.tiles), dim3(list.threads), bytes, k);
+qn_status launch_forces(qn_exec *exec, const md_tile_force_args &k, bool tallied) {
+    constexpr bool is_eam = Style == MD_STYLE_EAM;
+    static decltype(&tile_forces<Style, Mixed, false, false>) const kernels[2][2] = {
+        {tile_forces<Style, Mixed, false, false>, tile_forces<Style, Mixed, false, true>},
+        {tile_forces<Style, Mixed, is_eam, false>, tile_forces<Style, Mixed, is_eam, true>}};
+    const md_eam_tables &eam = k.field.eam;
+    const int functions = is_eam ? eam.density.functions + eam.types * (eam.types + 1) / 2 : 0;
+    const schedule plan = schedule_of(exec, k, is_eam, functions);
+    const bool knots = plan.knots.functions > 0;
+    return launch(exec, tallied ? "md_tally_tiles" : "md_advance_tiles", kernels[knots][tallied],
+                  knots || tallied, k, plan);
 }
 
 } // namespace
 
 qn_status md_launch_tile_embedding(qn_exec *exec, const md_tile_force_args *args, bool tallied) {
-    const auto launch = args->field.mixed ? launch_embedding<true> : launch_embedding<false>;
-    return launch(exec, *args, tallied);
+    static decltype(&embed_tiles<true, true>)
+        const kernels[2][2] = {{embed_tiles<false, false>, embed_tiles<false, true>},
+                               {embed_tiles<true, false>, embed_tiles<true, true>}};
+    const schedule plan = schedule_of(exec, *args, false, args->field.eam.density.functions);
+    const bool knots = plan.knots.functions > 0;
+    return launch(exec, "md_embed_tiles", kernels[args->field.mixed][knots], knots, *args, plan,
+                  tallied);
 }
 
 qn_status md_launch_tile_forces(qn_exec *exec, const md_tile_force_args *args, bool tallied) {

@@ -14,7 +14,7 @@ typedef struct {
     md_verlet verlet;
     qn_f64_2d next_x;
     md_tally_1d tallies; /* of each tile's pairs, and then of its embedding energies */
-    bool tables_staged;  /* set by a launch */
+    double spacing;      /* of the atoms, were they on a cubic lattice */
 } md_tile_force_args;
 
 /* EAM: stores the slopes of the owned atoms, and perhaps tallies of their energies. */

@@ -59,9 +59,9 @@ QN_KERNEL_INLINE md_paces md_paces_of(const md_verlet *verlet, const md_atom_arr
 QN_KERNEL_INLINE void md_verlet_fused(const md_verlet *verlet, const md_atom_arrays *atoms,
                                       md_slots slots, md_vectors x, md_vectors f,
                                       const qn_f64_2d *next_x) {
+    md_vectors v = md_load_vectors(&atoms->v, slots);
     const md_paces paces = md_paces_of(verlet, atoms, slots);
     const md_langevin *langevin = &verlet->langevin;
-    md_vectors v = md_load_vectors(&atoms->v, slots);
     if (langevin->groups) {
         double *work = &qn_at(langevin->work, slots.first);
         const qn_pack before = md_load(work, slots);
