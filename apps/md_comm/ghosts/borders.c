@@ -1,7 +1,11 @@
 /* The send list, and the ghosts that it makes. */
 #include "ghosts/ghosts.h"
 
-enum { CHUNK = 512 }; /* atoms that one team looks at */
+enum { CHUNK = 512 }; /* atoms that a team looks at together */
+enum { COUNTED = 4 }; /* atoms that share an atomic addition */
+
+/* Most chunks have nothing for most targets, and a team costs more to start than such a chunk. */
+enum { MOST_TEAMS = 8192 };
 
 typedef struct {
     qn_const_f64_2d x;
@@ -20,25 +24,35 @@ QN_INLINE bool needs(const md_target *target, double x, double y, double z) {
 }
 
 /* Counting first gives every team its own place in the list, so the order is repeatable. */
-QN_KERNEL(md_count_border, k, i) {
-    const double x = qn_at(k->x, i, 0), y = qn_at(k->x, i, 1), z = qn_at(k->x, i, 2);
-    if (needs(&k->interior, x, y, z)) return;
-    for (int64_t t = 0; t < k->targets.extent[0]; t++)
-        if (needs(&qn_at(k->targets, t), x, y, z))
-            qn_atomic_add(&qn_at(k->counts, t * k->chunks + i / CHUNK), 1);
+QN_KERNEL(md_count_border, k, n) {
+    double x[COUNTED][3];
+    bool inside = true;
+    QN_UNROLL(COUNTED)
+    for (int a = 0; a < COUNTED; a++) {
+        const int64_t i = QN_MIN(n * COUNTED + a, k->atoms - 1);
+        for (int axis = 0; axis < 3; axis++) x[a][axis] = qn_at(k->x, i, axis);
+        inside &= needs(&k->interior, x[a][0], x[a][1], x[a][2]);
+    }
+    if (inside) return;
+    for (int64_t t = 0; t < k->targets.extent[0]; t++) {
+        const md_target target = qn_at(k->targets, t);
+        int32_t hits = 0;
+        QN_UNROLL(COUNTED)
+        for (int a = 0; a < COUNTED; a++)
+            hits += needs(&target, x[a][0], x[a][1], x[a][2]) & (n * COUNTED + a < k->atoms);
+        if (hits > 0) qn_atomic_add(&qn_at(k->counts, t * k->chunks + n * COUNTED / CHUNK), hits);
+    }
 }
 
-/* A team takes one chunk for one target. Its threads count their hits, a scan places them, and a
- * second pass writes, if they fit. */
-QN_TEAM_KERNEL(md_fill_send_list, k, team) {
-    const int64_t t = (int32_t)team->league_rank / (int32_t)k->chunks;
-    const int64_t chunk = team->league_rank - t * k->chunks;
-    const int32_t begin = qn_at(k->offsets, team->league_rank);
-    const int32_t end = qn_at(k->offsets, team->league_rank + 1);
+/* For one chunk and one target. The threads count their hits, a scan places them, and a second pass
+ * writes, if they fit. */
+QN_KERNEL_INLINE void list_chunk(const md_fill_send_list_args *k, qn_team *team, int64_t entry) {
+    const int64_t t = (int32_t)entry / (int32_t)k->chunks, chunk = entry - t * k->chunks;
+    const int32_t begin = qn_at(k->offsets, entry), end = qn_at(k->offsets, entry + 1);
     QN_ONCE_PER_TEAM(team) {
-        qn_at(k->counts, team->league_rank) = 0;
+        qn_at(k->counts, entry) = 0;
         if (chunk == 0) qn_at(k->first, t) = begin;
-        if (team->league_rank + 1 == team->league_size) qn_at(k->first, t + 1) = end;
+        if (entry + 1 == k->targets.extent[0] * k->chunks) qn_at(k->first, t + 1) = end;
     }
     if (end <= begin || end > k->list.extent[0]) return;
 
@@ -58,6 +72,12 @@ QN_TEAM_KERNEL(md_fill_send_list, k, team) {
         at++;
         hits--;
     }
+}
+
+QN_TEAM_KERNEL(md_fill_send_list, k, team) {
+    const int64_t entries = k->targets.extent[0] * k->chunks;
+    for (int64_t entry = team->league_rank; entry < entries; entry += team->league_size)
+        list_chunk(k, team, entry);
 }
 
 #if QN_PASS_HOST
@@ -84,10 +104,10 @@ qn_status md_ghosts_create(md_system *sys, md_ghosts *g) {
 static qn_status fill_send_list(md_ghosts *g) {
     const md_system *sys = g->sys;
     const int64_t targets = g->target_count, chunks = sys->set.count / CHUNK + 1;
-    const int64_t teams = targets * chunks;
-    QN_TRY(qn_view_reserve(sys->exec, &g->counts, teams));
-    QN_TRY(qn_view_reserve(sys->exec, &g->offsets, teams + 1));
-    const qn_i32_1d counts = qn_view_range(g->counts, 0, teams);
+    const int64_t entries = targets * chunks;
+    QN_TRY(qn_view_reserve(sys->exec, &g->counts, entries));
+    QN_TRY(qn_view_reserve(sys->exec, &g->offsets, entries + 1));
+    const qn_i32_1d counts = qn_view_range(g->counts, 0, entries);
     md_count_border_args args = {.x = sys->atoms.x.ro,
                                  .atoms = sys->set.count,
                                  .chunks = chunks,
@@ -96,7 +116,7 @@ static qn_status fill_send_list(md_ghosts *g) {
                                  .counts = g->counts,
                                  .offsets = g->offsets,
                                  .first = g->first};
-    QN_TRY(qn_launch_with(sys->exec, md_count_border, sys->set.count, args));
+    QN_TRY(qn_launch_with(sys->exec, md_count_border, qn_ceil_div(sys->set.count, COUNTED), args));
     QN_TRY(qn_offset_scan_i32(sys->exec, counts.ro, g->offsets, NULL));
 
     const int team_size = QN_MIN(qn_team_size(sys->exec, 1), 128);
@@ -104,7 +124,8 @@ static qn_status fill_send_list(md_ghosts *g) {
         args.list = g->list;
         args.shift = g->shift;
         QN_TRY(qn_launch_with(sys->exec, md_fill_send_list,
-                              qn_uneven(qn_league(teams, team_size, 1, 0)), args));
+                              qn_uneven(qn_league(QN_MIN(entries, MOST_TEAMS), team_size, 1, 0)),
+                              args));
         QN_TRY(qn_fence(sys->exec));
         g->sent = g->first.data[targets];
         if (g->sent < 0) return qn_fail(QN_SYSTEM_FAILED, "a rank has over 2^31 ghosts to send");

@@ -28,12 +28,12 @@ QN_DECLARE_REDUCE(md_wrap_atoms, md_strays);
 
 QN_KERNEL_INLINE bool stays_on(const md_wrap_atoms_args *k, int64_t i, int axis) {
     const double x = qn_at(k->atoms.x, i, axis);
-    return x > k->lo[axis] && x < k->hi[axis];
+    return (x > k->lo[axis]) & (x < k->hi[axis]);
 }
 
 QN_REDUCE_KERNEL(md_wrap_atoms, k, i, strays, md_strays) {
     if (k->ranks > 1) qn_at(k->destination, i) = k->rank;
-    if (stays_on(k, i, 0) && stays_on(k, i, 1) && stays_on(k, i, 2)) return;
+    if (stays_on(k, i, 0) + stays_on(k, i, 1) + stays_on(k, i, 2) == 3) return;
     if (qn_at(k->atoms.type, i) == 0) return;
 
     double x[3];
