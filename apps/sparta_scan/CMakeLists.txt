@@ -6,8 +6,9 @@ add_library(sparta_scan_parts STATIC
   geometry/transform.c geometry/wall_models.c
   grid/cells.c grid/cutting.c grid/files.c grid/offsets.c grid/pieces.c grid/refine.c grid/tree.c
   particles/events.c particles/particles.c
-  move/flight_host.c move/move.c
-  collide/collider.c collide/collision_host.c collide/due_host.c
+  move/chaining_host.c move/flight_host.c move/move.c
+  collide/chains_host.c collide/collider.c collide/collision_host.c collide/due_host.c
+  collide/pool_host.c
   output/dump.c output/loads.c output/read_restart.c output/results.c output/stats.c
   output/summary.c output/write_restart.c
   run/conservation.c run/run.c run/time_scan.c
@@ -17,7 +18,7 @@ quern_add_kernels(sparta_scan_parts
   grid/domain.c
   particles/balance.c particles/bodies.c particles/fill.c particles/inflow.c particles/lists.c
   particles/subsonic.c particles/totals.c particles/wall_tally.c
-  move/audit.c move/flight.c
+  move/audit.c move/chaining.c move/flight.c
   collide/audit.c collide/chains.c collide/collision.c collide/due.c
   run/scan_trial.c)
 quern_add_styles(sparta_scan_parts computes fixes)

@@ -140,6 +140,7 @@ qn_status sp_audit_collisions(sp_gas_collider *model, const sp_collision_plan *p
 
     QN_TRY(qn_stopwatch_pause(p->app, watch));
     QN_TRY(take_counts(model, 1));
+    audit.plan.particles = p->arrays; /* which a reordering has moved */
     audit.subtracts = true;
     QN_TRY(qn_launch_with(p->exec, add_fingerprints, p->set.count, audit));
     sp_collision_outcome sum;

@@ -156,19 +156,19 @@ qn_status sp_collider_set_up(sp_gas_collider *model, bool continues) {
 
 static qn_status collide_along_chains(sp_particle_store *p, const sp_collision_plan *plan,
                                       sp_events *tally) {
-    sp_collide_atom_chains_args args = {.plan = *plan,
-                                        .chains = sp_lists_chains(p),
-                                        .capacity = p->lists.chain_capacity,
-                                        .index_bits = sp_lists_index_bits(p),
-                                        .backwards = sp_lists_reverse_pass(p),
-                                        .tally = tally};
-    const int threads = QN_MIN(qn_team_size(p->exec, 1), SP_CHAIN_TEAM);
-    const qn_shape league = qn_league(qn_ceil_div(p->domain->set.count, SP_CHAIN_TEAM), threads, 1,
-                                      qn_scratch_bytes(int64_t, args.capacity * threads));
-    QN_TRY(qn_columns_borrow(&p->set, QN_FIELD(&args.overflow), "long chains", 1, 0));
-    QN_TRY(plan->relaxes ? qn_launch_with(p->exec, sp_collide_molecule_chains, league, args)
-                         : qn_launch_with(p->exec, sp_collide_atom_chains, league, args));
-    qn_columns_return(&p->set, &args.overflow);
+    sp_chain_work work = {.plan = *plan,
+                          .chains = sp_lists_chains(p),
+                          .capacity = p->lists.chain_capacity,
+                          .id_bits = 64 - __builtin_clzll((uint64_t)p->next_id),
+                          .lists_all = sp_lists_await_order(p),
+                          .offsets = p->lists.offsets,
+                          .tally = tally};
+    work.backwards = sp_lists_reverse_pass(p) && !work.lists_all;
+    QN_TRY(qn_columns_borrow(&p->set, QN_FIELD(&work.order), "cell lists", 1, 0));
+    QN_TRY(sp_runs_tuned_host(p) ? sp_collide_chains_on_host(p->exec, &work)
+                                 : sp_collide_chains_on_device(p->exec, &work));
+    if (work.lists_all) QN_TRY(sp_lists_reorder(p, work.order.ro));
+    qn_columns_return(&p->set, &work.order);
     sp_particles_changed(p); /* the chains are used up */
     return QN_OK;
 }

@@ -325,12 +325,24 @@ QN_INLINE sp_vec3 sp_deflection(double cosine, qn_direction azimuth, sp_vec3 g,
                          second);
 }
 
-/* One attempt on particles i and j. Returns whether they collided. */
+typedef struct {
+    int32_t i;
+    sp_vec3 v;
+} sp_partner;
+
+QN_INLINE sp_partner sp_partner_in(const sp_collision_plan *plan, int32_t place) {
+    const int32_t i = qn_at(plan->lists.order, place);
+    const sp_partner partner = {i, sp_velocity_of(&plan->particles, i)};
+    return partner;
+}
+
+/* One attempt. Returns whether the two collided. */
 QN_INLINE bool sp_attempt_collision(const sp_collision_plan *plan, int64_t global_cell,
-                                    int32_t attempt, int64_t i, int64_t j, double threshold,
-                                    bool relaxes, double *vremax) {
+                                    int32_t attempt, sp_partner first, sp_partner second,
+                                    double threshold, bool relaxes, double *vremax) {
+    const int64_t i = first.i, j = second.i;
     const sp_vss_pair *pair = &qn_at(plan->pairs, sp_pair_of(plan, i, j));
-    const sp_vec3 u = sp_velocity_of(&plan->particles, i), w = sp_velocity_of(&plan->particles, j);
+    const sp_vec3 u = first.v, w = second.v;
     const sp_vec3 g = sp_subtract(u, w);
     double speed_squared = sp_norm_squared(g);
     const double swept = sp_swept_volume(pair->scale, pair->power, speed_squared);
@@ -359,9 +371,9 @@ QN_INLINE int32_t sp_collide_cell(const sp_collision_plan *plan, int32_t cell, s
     int32_t collisions = 0;
     for (int32_t attempt = 0; attempt < attempts; attempt++) {
         const sp_partners chosen = sp_choose_partners(plan, global_cell, attempt, among, nearest);
-        if (!sp_attempt_collision(
-                plan, global_cell, attempt, qn_at(plan->lists.order, chosen.first),
-                qn_at(plan->lists.order, chosen.second), chosen.threshold, relaxes, &vremax))
+        if (!sp_attempt_collision(plan, global_cell, attempt, sp_partner_in(plan, chosen.first),
+                                  sp_partner_in(plan, chosen.second), chosen.threshold, relaxes,
+                                  &vremax))
             continue;
         collisions++;
         if (nearest) sp_note_partners(plan, chosen.first, chosen.second);

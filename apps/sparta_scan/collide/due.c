@@ -105,7 +105,7 @@ QN_TEAM_KERNEL(sort_due, k, team) {
 QN_KERNEL_INLINE void collide_due_cells(const sp_due_lists *k, qn_team *team, bool simple) {
     const int64_t cells = sp_due_cell_count(k), first = team->league_rank * team->size;
     if (first >= cells) return;
-    sp_outcomes sum = {0, 0, 0};
+    sp_outcomes sum = {0, 0, 0, 0};
     for (int64_t n = first + team->rank; n < cells; n += team->league_size * team->size) {
         const sp_due_cell due = qn_at(k->cells, n);
         if (due.attempts < 0) qn_atomic_add(&k->tally->runaways, 1);

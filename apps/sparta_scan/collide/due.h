@@ -43,6 +43,21 @@ QN_INLINE void sp_take_many_attempts(const sp_collision_plan *shared, int32_t fi
     }
 }
 
+/* On a CPU: adds what that gave to a tally. */
+QN_INLINE void sp_count_attempts(int length, const int32_t *first_count, const int32_t *attempts,
+                                 sp_events *tally) {
+    int64_t total = 0;
+    int32_t candidates = 0, runaways = 0;
+    for (int n = 0; n < length; n++) {
+        total += QN_MAX(attempts[n], 0);
+        candidates += first_count[n] & -(attempts[n] > 0);
+        runaways += attempts[n] < 0;
+    }
+    tally->attempts += total;
+    tally->candidates += candidates;
+    tally->runaways += runaways;
+}
+
 /* Both local. */
 QN_BEGIN_C
 qn_status sp_collide_due_on_host(qn_exec *exec, const sp_due_lists *lists) QN_MUST_CHECK;

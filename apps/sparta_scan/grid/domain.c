@@ -32,8 +32,8 @@ QN_KERNEL(find_arrivals, k, row) {
 #if QN_PASS_HOST
 #include "grid/domain.h"
 
-/* The lists' offsets, the collisions' two fields, and the weights of a rebalancing. */
-enum { BYTES_PER_CELL = 32 };
+/* The lists' offsets and chains, the collisions' two fields, and the weights of a rebalancing. */
+enum { BYTES_PER_CELL = 40 };
 
 /* In roots. A step should take a particle a fraction of one, but among 10^9 some go past a whole
  * one, and any that passes the neighbours costs all ranks a handshake. */

@@ -13,8 +13,7 @@ QN_KERNEL_INLINE void fly_or_list(const sp_fly_args *k, int64_t n, bool among_bo
         sp_count_move(plan, path.start, path.end);
         return;
     }
-    const int32_t place = qn_atomic_add(&qn_at(plan->cursors, plan->parity), 1);
-    qn_at(plan->detours, place) = (int32_t)i;
+    sp_list_detour(plan, i);
 }
 
 /* Two kernels of each kind, so that an empty box does not pay for bodies in registers. */

@@ -100,6 +100,10 @@ QN_KERNEL_INLINE void sp_note_cell(const sp_flight_plan *plan, int64_t i, int32_
     if (i < plan->chained_end) sp_chain_particle(&plan->chains, i, cell);
 }
 
+QN_KERNEL_INLINE void sp_list_detour(const sp_flight_plan *plan, int64_t i) {
+    qn_at(plan->detours, qn_atomic_add(&qn_at(plan->cursors, plan->parity), 1)) = (int32_t)i;
+}
+
 /* Either cell may be negative, for none. */
 QN_KERNEL_INLINE void sp_count_move(const sp_flight_plan *plan, int32_t from, int32_t to) {
     if (from == to || !plan->counts.data) return;
@@ -137,6 +141,9 @@ QN_INLINE bool sp_only_folds(const sp_flight_plan *plan) {
 QN_BEGIN_C
 qn_status sp_fly_on_host(qn_exec *exec, const sp_flight_plan *plan, int64_t count,
                          sp_flight_tally *tally) QN_MUST_CHECK;
+
+/* sp_fly for a plan with chains, on the other back ends. */
+qn_status sp_fly_chaining_on_device(qn_exec *exec, const sp_fly_args *args) QN_MUST_CHECK;
 QN_END_C
 
 #endif

@@ -2,6 +2,7 @@
  * while it is still in the cache. */
 #include <quern/native.h>
 
+#include "move/chaining_host.h"
 #include "move/detour.h"
 
 enum { BLOCK = 256, FLAGS_IN_WORD = 64 };
@@ -73,7 +74,7 @@ QN_INLINE void prefetch_roots(const sp_flight_plan *plan, const int32_t *from, i
 
 /* Only the particles that take a detour, or whose move has to be counted, are looked at again. */
 QN_INLINE void fly_span(const sp_flight_plan *shared, qn_span span, sp_flight_form form, bool alone,
-                        sp_flight_tally *tally) {
+                        sp_chainer *chainer, sp_flight_tally *tally) {
     const sp_flight_plan plan = *shared;
     for (int64_t first = span.begin; first < span.end; first += BLOCK) {
         const int64_t length = QN_MIN((int64_t)BLOCK, span.end - first);
@@ -106,31 +107,47 @@ QN_INLINE void fly_span(const sp_flight_plan *shared, qn_span span, sp_flight_fo
         for (int n = 0; n < detours; n++)
             if (!form.minds_clearance || !flies_shielded(shared, first + to[n]))
                 detour(shared, first + to[n], tally);
+        if (form.finds_cell && !form.finds_start) sp_chain_flown(chainer, first, first + length);
     }
 }
 
 QN_INLINE void fly_listing(const sp_flight_plan *plan, qn_span span, bool flat,
-                           bool minds_clearance, bool alone, sp_flight_tally *tally) {
+                           bool minds_clearance, bool alone, sp_chainer *chainer,
+                           sp_flight_tally *tally) {
     if (plan->counts.data)
-        fly_span(plan, span, (sp_flight_form){flat, true, true, minds_clearance}, alone, tally);
+        fly_span(plan, span, (sp_flight_form){flat, true, true, minds_clearance}, alone, chainer,
+                 tally);
     else if (plan->cell.data)
-        fly_span(plan, span, (sp_flight_form){flat, true, false, minds_clearance}, alone, tally);
+        fly_span(plan, span, (sp_flight_form){flat, true, false, minds_clearance}, alone, chainer,
+                 tally);
     else
-        fly_span(plan, span, (sp_flight_form){flat, false, false, minds_clearance}, alone, tally);
+        fly_span(plan, span, (sp_flight_form){flat, false, false, minds_clearance}, alone, chainer,
+                 tally);
 }
 
 static void fly_share(void *context, qn_team *team) {
     const flight_work *work = context;
-    const sp_flight_plan *plan = work->plan;
     const qn_span blocks = qn_even_share(qn_ceil_div(work->count, BLOCK), team->rank, team->size);
     const qn_span span = {blocks.begin * BLOCK, QN_MIN(blocks.end * BLOCK, work->count)};
+    sp_chainer chainer = sp_begin_chaining(work->plan, work->count, span.begin, team);
+
+    /* A particle's link holds its cell until it is chained. */
+    sp_flight_plan unchained = *work->plan;
+    const sp_flight_plan *plan = &unchained;
+    if (plan->chains.heads.data) unchained.cell = plan->chains.links;
+    unchained.chained_end = 0;
     const sp_flight_form form = sp_flight_form_of(plan);
     const bool alone = team->size == 1;
     sp_flight_tally tally = {0};
-    if (form.flat && form.minds_clearance) fly_listing(plan, span, true, true, alone, &tally);
-    if (form.flat && !form.minds_clearance) fly_listing(plan, span, true, false, alone, &tally);
-    if (!form.flat && form.minds_clearance) fly_listing(plan, span, false, true, alone, &tally);
-    if (!form.flat && !form.minds_clearance) fly_listing(plan, span, false, false, alone, &tally);
+    if (form.flat && form.minds_clearance)
+        fly_listing(plan, span, true, true, alone, &chainer, &tally);
+    if (form.flat && !form.minds_clearance)
+        fly_listing(plan, span, true, false, alone, &chainer, &tally);
+    if (!form.flat && form.minds_clearance)
+        fly_listing(plan, span, false, true, alone, &chainer, &tally);
+    if (!form.flat && !form.minds_clearance)
+        fly_listing(plan, span, false, false, alone, &chainer, &tally);
+    sp_finish_chaining(&chainer, team);
     qn_team_reduce(team, sp_flight_tally, &tally);
     if (team->rank == 0) *work->tally = tally;
 }

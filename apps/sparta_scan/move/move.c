@@ -42,9 +42,12 @@ static qn_status fly_all(sp_particle_mover *mover, const sp_flight_plan *plan, i
         if (count == 0)
             QN_TRY(qn_view_fill(p->exec,
                                 qn_view_range(plan->cursors, SP_CURSOR_LEAVING, SP_CURSORS), 0));
-        QN_TRY(sp_grid_is_plain(&plan->grid)
-                   ? qn_launch_with(p->exec, sp_fly, padded, args)
-                   : qn_launch_with(p->exec, sp_fly_among_bodies, padded, args));
+        if (!sp_grid_is_plain(&plan->grid))
+            QN_TRY(qn_launch_with(p->exec, sp_fly_among_bodies, padded, args));
+        else if (plan->chains.heads.data)
+            QN_TRY(sp_fly_chaining_on_device(p->exec, &args));
+        else
+            QN_TRY(qn_launch_with(p->exec, sp_fly, padded, args));
         workers += QN_MIN(count / PARTICLES_PER_DETOUR_WORKER + 1, (int64_t)MOST_DETOUR_WORKERS);
     }
     const sp_fly_detours_args args = {

@@ -52,15 +52,24 @@ typedef struct {
 /* Particles by cell, in no fixed order. A head or a link is a particle's index plus one. */
 typedef struct {
     qn_i32_1d heads, links;
+    bool counted; /* each head is followed by its chain's length, as on a CPU */
 } sp_cell_chains;
 
 enum {
     SP_CHAIN_END = 0,
-    SP_CHAIN_TEAM = 128 /* cells that a team collides, and on a GPU threads */
+    SP_LAST_CHAINED_ID = 2000000000, /* which the sorts of chains have room for */
+    SP_LONGEST_CHAIN = 128,          /* that is sorted quickly */
+    SP_CHAIN_TEAM = 128              /* cells that a team collides, and on a GPU threads */
 };
 
+QN_INLINE int32_t *sp_chain_head(const sp_cell_chains *chains, int32_t cell) {
+    return &qn_at(chains->heads, (int64_t)cell << chains->counted);
+}
+
 QN_KERNEL_INLINE void sp_chain_particle(const sp_cell_chains *chains, int64_t i, int32_t cell) {
-    qn_at(chains->links, i) = qn_atomic_exchange(&qn_at(chains->heads, cell), (int32_t)i + 1);
+    int32_t *head = sp_chain_head(chains, cell);
+    qn_at(chains->links, i) = qn_atomic_exchange(head, (int32_t)i + 1);
+    if (chains->counted) qn_atomic_add(head + 1, 1);
 }
 
 typedef struct {
@@ -69,12 +78,14 @@ typedef struct {
     int64_t attempts, collisions;
     int64_t candidates; /* the particles of the cells that had attempts */
     int64_t runaways;   /* flights or cells for which the step is absurdly long */
-    int64_t overflow;   /* particles of chains that were too long for scratch memory */
+    int64_t listed;     /* places that collisions along chains have claimed in their `order` */
+    int64_t longest;    /* of those chains */
 } sp_events;
 
 QN_INLINE void sp_events_init(sp_events *sum) {
     sum->bounces = sum->exits = sum->sent = sum->hits = sum->vanished = sum->stuck = 0;
-    sum->attempts = sum->collisions = sum->candidates = sum->runaways = sum->overflow = 0;
+    sum->attempts = sum->collisions = sum->candidates = sum->runaways = 0;
+    sum->listed = sum->longest = 0;
 }
 
 QN_INLINE void sp_events_join(sp_events *sum, const sp_events *other) {
@@ -88,7 +99,8 @@ QN_INLINE void sp_events_join(sp_events *sum, const sp_events *other) {
     sum->collisions += other->collisions;
     sum->candidates += other->candidates;
     sum->runaways += other->runaways;
-    sum->overflow += other->overflow;
+    sum->listed += other->listed;
+    sum->longest = QN_MAX(sum->longest, other->longest);
 }
 
 #endif

@@ -77,6 +77,7 @@ qn_status sp_events_collect(sp_particle_store *p) {
         add_tally(log->local.run, tally);
         if (n >= log->pending_before_step) add_tally(log->local.step, tally);
         runaways += tally->runaways;
+        p->lists.longest_chain = QN_MAX(p->lists.longest_chain, tally->longest);
     }
     log->pending_count = log->pending_before_step = 0;
     if (runaways == 0) return QN_OK;

@@ -1,5 +1,5 @@
 /* Which particles are in which cell, and the order of the particles in memory. Lists are sorted; or
- * on a GPU whose cells hold few particles they are chains, which need no sort; or where few cells
+ * where cells hold few particles they are chains, which need no sort; or where few cells
  * collide there are only the particles' bins and the cells' counts. */
 #include "grid/grid.h"
 #include "particles/arrays.h"
@@ -105,8 +105,7 @@ enum {
     FIRST_LOOK = 6,           /* by when cells that start without remainders have had attempts */
     MOST_COUNTED = 512,       /* in a cell, as a due cell is sorted in quadratic time */
     LEAST_UNCHAINED = 32,
-    MOST_CHAIN_CAPACITY = 128,
-    MOST_CHAINED_STEPS = 64 /* after which the cells' crowding is measured again */
+    CHAIN_MARGIN = 4 /* by which the fullest cell may soon be fuller */
 };
 
 /* Reorder when the average particle has crossed this many faces of cells. */
@@ -132,7 +131,6 @@ qn_status sp_lists_set_groups(sp_particle_store *p, int groups) {
     }
     if (groups > 1 || p->lists.groups > 1) sp_particles_rearranged(p);
     p->lists.groups = groups;
-    p->lists.chain_capacity = 0;
     return QN_OK;
 }
 
@@ -183,16 +181,14 @@ static bool reordering_is_due(const sp_particle_store *p) {
 }
 
 static bool may_chain(const sp_particle_store *p) {
-    return p->tuned && !qn_exec_is_host(p->exec) && p->lists.groups == 1 && p->lists.allows_chains;
+    return p->tuned && p->lists.groups == 1 && p->lists.allows_chains;
 }
 
-/* Ids under 2^32 leave room in a word for any index, whatever a migration brings. */
-static bool should_chain(const sp_particle_store *p, bool migrates) {
+static bool should_chain(const sp_particle_store *p) {
     const sp_list_store *lists = &p->lists;
-    const int id_bits = 63 - (migrates ? 31 : sp_lists_index_bits(p));
-    return may_chain(p) && lists->chain_capacity > 0 && !reordering_is_due(p) &&
-           lists->chained_steps < MOST_CHAINED_STEPS && lists->measured_age + 1 < p->clock->age &&
-           p->next_id >> id_bits == 0;
+
+    return may_chain(p) && lists->chain_capacity > 0 && lists->measured_age + 1 < p->clock->age &&
+           p->next_id <= SP_LAST_CHAINED_ID;
 }
 
 /* Lists the particles that are in the holes, and those in the places from `first` up to `last`. */
@@ -222,8 +218,7 @@ qn_status sp_lists_plan_step(sp_particle_store *p, bool migrates) {
     if (!p->gas->collides) return QN_OK;
     lists->drift += lists->drift_per_second * p->clock->dt;
     lists->steps_since_reordering++;
-    const bool chains = !lists->is_counting && should_chain(p, migrates);
-    lists->chained_steps = chains ? lists->chained_steps + 1 : 0;
+    const bool chains = !lists->is_counting && should_chain(p);
     if (lists->groups > 1) return QN_OK;
     lists->flight_end = p->set.count;
     if (!chains) {
@@ -240,7 +235,9 @@ qn_status sp_lists_plan_step(sp_particle_store *p, bool migrates) {
     const int64_t waiting = migrates ? 2 * lists->last_leavers + LEAST_UNCHAINED : 0;
     lists->flight_end -= QN_MIN(waiting, p->set.count);
     lists->state = SP_LISTS_CHAINED;
-    QN_TRY(fit_to_cells(p, &lists->heads, "cell chains", p->domain->set.count));
+    QN_TRY(fit_to_cells(p, &lists->heads, "cell chains",
+                        p->domain->set.count << sp_lists_chains(p).counted));
+    QN_TRY(fit_to_cells(p, &lists->offsets, "cell offsets", p->domain->set.count + 1));
     return borrow(p, &lists->links, "chain links");
 }
 
@@ -280,25 +277,38 @@ static qn_status measure_drift(sp_particle_store *p) {
     return QN_OK;
 }
 
+static void fit_chains(sp_particle_store *p, int64_t fullest) {
+    const int64_t in_scratch =
+        qn_scratch_bytes_max(p->exec) / SP_CHAIN_TEAM / (int64_t)sizeof(int32_t) - 2;
+    const int64_t most =
+        qn_exec_is_host(p->exec) ? SP_LONGEST_CHAIN : QN_MIN(in_scratch, SP_LONGEST_CHAIN);
+    p->lists.chain_capacity = fullest <= most ? (int32_t)QN_MIN(fullest + CHAIN_MARGIN, most) : 0;
+}
+
 static qn_status measure_crowding(sp_particle_store *p) {
     int32_t most;
     QN_TRY(
         qn_reduce(p->exec, fullest_cell, p->domain->set.count, &most, .indices = p->lists.offsets));
-    const int64_t fitting =
-        qn_scratch_bytes_max(p->exec) / SP_CHAIN_TEAM / (int64_t)sizeof(int64_t);
-    const bool fits = most <= QN_MIN(fitting, (int64_t)MOST_CHAIN_CAPACITY);
-    p->lists.chain_capacity = fits ? QN_MAX(most, 2) : 0;
+    fit_chains(p, QN_MAX(most, 0));
     return QN_OK;
 }
 
-static qn_status reorder(sp_particle_store *p) {
+bool sp_lists_await_order(const sp_particle_store *p) {
+    return p->lists.state == SP_LISTS_CHAINED && reordering_is_due(p);
+}
+
+qn_status sp_lists_reorder(sp_particle_store *p, qn_const_i32_1d order) {
     qn_columns *set = &p->set;
     qn_columns_set_flag(set, &p->arrays.x[2], QN_UNIFORM, p->domain->grid.dimension == 2);
     qn_columns_set_flag(set, &p->arrays.species, QN_UNIFORM, p->gas->species_count == 1);
-    QN_TRY(qn_columns_permute(set, qn_view_range(p->lists.order, 0, set->count).ro));
     p->lists.drift = 0;
     p->lists.steps_since_reordering = 0;
-    return qn_launch(p->exec, count_up, set->count, .indices = p->lists.order);
+    return qn_columns_permute(set, qn_view_range(order, 0, set->count));
+}
+
+static qn_status reorder_as_sorted(sp_particle_store *p) {
+    QN_TRY(sp_lists_reorder(p, p->lists.order.ro));
+    return qn_launch(p->exec, count_up, p->set.count, .indices = p->lists.order);
 }
 
 /* More often at first, so that a short run also gets the better form. */
@@ -318,6 +328,8 @@ static qn_status choose_form(sp_particle_store *p) {
     lists->looked.age = p->clock->age;
     lists->looked.moves = run[SP_COUNT_MOVES];
     lists->looked.candidates = run[SP_COUNT_CANDIDATES];
+    if (lists->longest_chain) fit_chains(p, lists->longest_chain);
+    lists->longest_chain = 0;
     if (!lists->prefers_counts || lists->state == SP_LISTS_CHAINED) return QN_OK;
     int32_t most;
     const int64_t cells = p->domain->set.count;
@@ -337,7 +349,7 @@ qn_status sp_lists_finish_step(sp_particle_store *p) {
     if (lists->state != SP_LISTS_CHAINED && (!lists->is_counting || due || is_measured)) {
         QN_TRY(sp_lists_sort(p));
         if (may_chain(p) && !is_measured && !lists->is_counting) QN_TRY(measure_crowding(p));
-        if (due) QN_TRY(reorder(p));
+        if (due) QN_TRY(reorder_as_sorted(p));
     }
     return should_look(p) ? choose_form(p) : QN_OK;
 }

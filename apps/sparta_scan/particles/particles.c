@@ -90,6 +90,7 @@ void sp_particles_changed(sp_particle_store *p) {
 void sp_particles_rearranged(sp_particle_store *p) {
     sp_particles_changed(p);
     p->lists.counted_age = -1;
+    p->lists.chain_capacity = 0;
 }
 
 qn_status sp_claim_ids(sp_particle_store *p, double count, int64_t *first) {

@@ -42,9 +42,10 @@ typedef struct {
     qn_i32_1d bins, links, order; /* scratch, which is borrowed only in the state that needs it */
 
     bool allows_chains;
-    int32_t chain_capacity; /* the fullest cell's count; 0 if unknown or too many for chains */
-    int32_t chained_steps;  /* in a row, up to the present one */
-    int64_t measured_age;   /* when a compute or a fix last needed sorted lists */
+    int32_t
+        chain_capacity;    /* above the fullest cell's count; 0 if unknown or too many for chains */
+    int64_t longest_chain; /* since the last look */
+    int64_t measured_age;  /* when a compute or a fix last needed sorted lists */
 
     /* Where few cells are due a collision in a step, only those are listed. That needs no more than
      * the cells' counts, which the flight keeps up to date for the particles that change cells. */
@@ -194,12 +195,8 @@ static inline sp_cell_lists sp_lists_sorted(const sp_particle_store *p) {
 }
 
 static inline sp_cell_chains sp_lists_chains(const sp_particle_store *p) {
-    return (sp_cell_chains){.heads = p->lists.heads, .links = p->lists.links};
-}
-
-/* The bits that any particle's index fits in. */
-static inline int sp_lists_index_bits(const sp_particle_store *p) {
-    return 64 - __builtin_clzll((uint64_t)p->set.count | 1);
+    return (sp_cell_chains){
+        .heads = p->lists.heads, .links = p->lists.links, .counted = qn_exec_is_host(p->exec)};
 }
 
 /* Before a step's flight: chooses the form in which its collisions will find the cells' particles,
@@ -219,6 +216,12 @@ qn_status sp_lists_start_again(sp_particle_store *p) QN_MUST_CHECK;
  * then it also puts the particles in memory in their order, so that neighbours in space share lines
  * of the cache. */
 qn_status sp_lists_finish_step(sp_particle_store *p) QN_MUST_CHECK;
+
+/* Whether this step's collisions along chains are to list all particles, for the call below. */
+bool sp_lists_await_order(const sp_particle_store *p);
+
+/* Puts the particles in memory in this order. */
+qn_status sp_lists_reorder(sp_particle_store *p, qn_const_i32_1d order) QN_MUST_CHECK;
 
 /* The direction for the next pass over the particles, which starts with what the last one left in
  * the cache. */

@@ -141,7 +141,7 @@ def test_fix_grid_check_finds_a_spoiled_particle(run, harm, response, finding):
 
 
 def test_idle_collisions_fail_on_every_back_end(run, backend):
-    kernel = "sp_collide_atom_chains" if backend in ("check", "cuda") else "sp_collide"
+    kernel = "sp_collide_atom_chains" if backend in ("check", "cuda") else "sp_collide_chains"
     options = {"program": "sparta_saboteur", "env": {"QUERN_SPOIL": f"idle {kernel}"}, "status": 2}
     result = simulate(run, box((12, 12, 12)) + GAS + "run 3", backend=backend, **options)
     assert failed_checks(result) >= {"collision_attempts", "collision_count", "collision_faults"}
