@@ -16,3 +16,4 @@ quern_use_vendor(quern_qr BLAS MKL LAPACKE CUBLAS CUSOLVER)
 
 quern_add_test(qr SOURCES tests/test_qr.c tests/trial.c LIBRARIES Quern::qr RANKS 1 3)
 quern_add_test(krylov SOURCES tests/test_krylov.c tests/trial.c LIBRARIES Quern::qr RANKS 1 3)
+quern_add_test(passes SOURCES tests/test_passes.c tests/trial.c LIBRARIES Quern::qr RANKS 1 3)

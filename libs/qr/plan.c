@@ -33,17 +33,23 @@ qn_status qn_qr_check_shape(int64_t total_rows, int64_t cols) {
 double qn_qr_device_bytes(int64_t rows, int64_t cols) {
     /* A sample, a slab or stack of triangles, and partial sums of half that size. */
     const double share = 2.6 / QR_SPARE_SHARE * (double)rows * (double)cols;
-    return sizeof(double) * (share + 2.0 * (double)staged_count(cols));
+    /* A short matrix has more: for each half tile, and at most two panels' worth for each warp. */
+    const double side = (double)(cols + QR_BLOCK_COLS);
+    const double fine = QN_MIN((2.0 * (double)rows / QR_TILE_ROWS + 1) * side * side,
+                               2.0 * QR_PANEL * QR_PANEL * QR_MANY_TEAMS * QR_TEAM_WARPS);
+    return sizeof(double) * (share + fine + 2.0 * (double)staged_count(cols));
 }
 
 double qn_qr_host_bytes(int64_t cols) {
     /* The last term is the first levels of TSQR's tree. */
-    return sizeof(double) * (double)(host_count(cols) + sums_count(cols) + 4 * cols * cols);
+    return sizeof(double) *
+           (double)(host_count(cols) + sums_count(cols) + staged_count(QR_PANEL) + 4 * cols * cols);
 }
 
 static qn_status allocate(qn_qr *qr) {
     const int64_t n = qr->most_cols;
     QN_TRY(qn_view_create(qr->exec, &qr->sums, "qr_sums", QN_PINNED, sums_count(n)));
+    QN_TRY(qn_view_create(qr->exec, &qr->outbox, "qr_outbox", QN_PINNED, staged_count(QR_PANEL)));
     QN_TRY(qn_view_create(qr->exec, &qr->host, "qr_small_matrices", QN_HOST, host_count(n)));
     qr->r = qr->host.data;
     qr->correction = qr->r + n * n;
@@ -88,8 +94,8 @@ qn_status qn_qr_create(qn_exec *exec, qn_comm *comm, int64_t rows, int64_t cols,
 void qn_qr_destroy(qn_qr *qr) {
     if (!qr) return;
     if (qr->vendor && qr->kernels->close) qr->kernels->close(qr);
-    qn_f64_1d *const buffers[] = {&qr->partials, &qr->coefficients, &qr->spare,
-                                  &qr->sample,   &qr->sums,         &qr->host};
+    qn_f64_1d *const buffers[] = {&qr->partials, &qr->coefficients, &qr->spare, &qr->sample,
+                                  &qr->sums,     &qr->outbox,       &qr->host};
     for (int i = 0; i < QN_COUNT_OF(buffers); i++) qn_view_free(qr->exec, buffers[i]);
     free(qr);
 }
@@ -130,8 +136,14 @@ qn_status qr_reserve_partials(qn_qr *qr, int64_t entries, int64_t parts, qn_f64_
 
 qn_status qr_upload(qn_qr *qr, int64_t rows, int64_t cols, qn_f64_2d *uploaded) {
     QN_TRY(qr_reserve(qr, &qr->coefficients, "qr_coefficients", staged_count(qr->most_cols)));
-    QN_TRY(qn_copy_bytes(qr->exec, qr->coefficients.data, QN_DEVICE, qr->staged, QN_HOST,
-                         rows * cols * (int64_t)sizeof(double)));
+    const int64_t bytes = rows * cols * (int64_t)sizeof(double);
+    double *to = qr->coefficients.data, *outbox = qr->outbox.data;
+    if (qn_exec_is_host(qr->exec) || rows * cols > qr->outbox.extent[0]) {
+        QN_TRY(qn_copy_bytes(qr->exec, to, QN_DEVICE, qr->staged, QN_HOST, bytes));
+    } else {
+        QN_TRY(qn_copy_bytes(qr->exec, outbox, QN_PINNED, qr->staged, QN_HOST, bytes));
+        QN_TRY(qn_queue_copy_bytes(qr->exec, to, QN_DEVICE, outbox, QN_PINNED, bytes));
+    }
     return qn_view_wrap(qr->exec, uploaded, "qr_coefficients", QN_DEVICE, qr->coefficients.data,
                         rows, cols);
 }

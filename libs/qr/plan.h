@@ -36,7 +36,8 @@ struct qn_qr {
     /* On the device, and grown on demand. */
     qn_f64_1d partials, coefficients, spare, sample;
 
-    qn_f64_1d sums; /* pinned: the result of the latest reduction */
+    qn_f64_1d sums;   /* pinned: the result of the latest reduction */
+    qn_f64_1d outbox; /* pinned: a small upload, which the host does not wait for */
 
     /* On the host, parts of `host`. The first three are row-major, cols x cols. */
     double *r, *correction, *square;

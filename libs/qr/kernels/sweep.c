@@ -132,14 +132,10 @@ static int64_t product_bytes(const qn_qr *qr, int64_t tiles) {
            qn_scratch_bytes(double, qr_product_numbers(qn_team_size(qr->exec, 1)));
 }
 
-/* A short matrix is cut finer, to give a GPU enough teams. */
-static int64_t chunk_rows_for(int64_t rows, int64_t teams_per_chunk, int64_t most) {
-    return QN_MIN(qn_round_up(rows * teams_per_chunk / QR_MANY_TEAMS + 1, QR_TILE_ROWS), most);
-}
-
 qn_status qr_portable_sweep(qn_qr *qr, const qr_sweep *sweep, qn_f64_2d *partials) {
     const int64_t rows = sweep->a.extent[0], cols = sweep->a.extent[1];
-    const int64_t chunk_rows = chunk_rows_for(rows, 1, (sweep->gram ? 16 : 4) * QR_TILE_ROWS);
+    const int64_t chunk_rows =
+        QN_MIN(qr_finest_chunk_rows(rows, cols, 1), (int64_t)(sweep->gram ? 16 : 4) * QR_TILE_ROWS);
     const int64_t chunks = qn_ceil_div(rows, chunk_rows);
     const int64_t bytes = qn_scratch_bytes(double, (int64_t)sweep->solves *QR_PANEL_ENTRIES) +
                           (sweep->gram ? product_bytes(qr, 1) : 0);
@@ -159,7 +155,8 @@ qn_status qr_portable_solve(qn_qr *qr, qn_f64_2d to, qn_const_f64_2d from,
 qn_status qr_portable_gram(qn_qr *qr, qn_const_f64_2d a, qn_f64_2d *partials) {
     const int64_t cols = a.extent[1], panels = qn_ceil_div(cols, QR_PANEL);
     const int64_t pairs = panels * (panels + 1) / 2;
-    const int64_t chunk_rows = chunk_rows_for(a.extent[0], pairs, qr_chunk_rows(cols));
+    const int64_t chunk_rows =
+        QN_MIN(qr_finest_chunk_rows(a.extent[0], cols, 1), qr_chunk_rows(cols));
     const int64_t chunks = qn_ceil_div(a.extent[0], chunk_rows);
     QN_TRY(qr_reserve_partials(qr, cols * cols, chunks, partials));
     return qn_launch(qr->exec, qr_gram_panels,

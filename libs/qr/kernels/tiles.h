@@ -4,9 +4,9 @@
 #define QR_TILES_H
 
 #include "rows.h"
+#include "variants.h"
 
 enum {
-    QR_TILE_ROWS = 128,
     /* The excess puts a row's entries in different banks, or cache sets. */
     QR_TILE_STRIDE = QR_TILE_ROWS + QN_MAX(2, QN_PACK),
     QR_TILE_NUMBERS = QR_PANEL * (QR_TILE_ROWS + QN_MAX_PACK),

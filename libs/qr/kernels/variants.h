@@ -131,13 +131,19 @@ qn_status qr_require_int(int64_t count) QN_MUST_CHECK;
 /* Sets the square `r` to the upper triangle at the top of `a`. */
 qn_status qr_copy_upper(qn_qr *qr, qn_f64_2d r, qn_f64_2d a) QN_MUST_CHECK;
 
-/* Enough teams to fill a GPU. */
-enum { QR_MANY_TEAMS = 512 };
-
 /* The rows that one partial sum of `width` results for each column covers: few enough to keep
  * rounding errors small, and enough to keep the partial sums a small share of the matrix. */
 static inline int64_t qr_chunk_rows(int64_t width) {
     return qn_round_up(QN_MAX(1, width) * 2 * QR_SPARE_SHARE, 1024);
+}
+
+/* A short matrix is cut finer, into whole tiles, until a GPU has enough teams. */
+enum { QR_TILE_ROWS = 128, QR_MANY_TEAMS = 512, QR_TEAM_WARPS = 4 };
+
+/* For a Gram matrix, in which each chunk has a task for each pair of panels. */
+static inline int64_t qr_finest_chunk_rows(int64_t rows, int64_t cols, int tasks_per_team) {
+    const int64_t panels = qn_ceil_div(cols, QR_PANEL), pairs = panels * (panels + 1) / 2;
+    return qn_round_up(rows * pairs / QR_MANY_TEAMS / tasks_per_team + 1, QR_TILE_ROWS);
 }
 
 QN_END_C

@@ -39,10 +39,18 @@ struct column_block {
     }
 };
 
-/* Of the block whose corner is triangle(i, j). */
-__device__ __forceinline__ double2 pair_of_weights(qn_const_f64_2d triangle, int i, int j) {
-    return {qn_fetch(triangle, i + place_in_quad(), j + dealt_column()),
-            qn_fetch(triangle, i + place_in_quad() + depth, j + dealt_column())};
+/* Of the block (i, j) of the matrix whose entries `entry` gives. */
+template <class Entry>
+__device__ __forceinline__ double2 pair_of_weights(int i, int j, Entry entry) {
+    const int row = i * side + place_in_quad(), col = j * side + dealt_column();
+    return {entry(row, col), entry(row + depth, col)};
+}
+
+/* Entry (i, j) of a packed triangle, with its column divided by the diagonal: in a substitution,
+ * each column then waits for the one before through a single operation. */
+__host__ __device__ __forceinline__ double scaled_entry(const double *triangle, int64_t stride,
+                                                        int i, int j) {
+    return triangle[i * stride + j] * (i == j ? 1 : triangle[j * stride + j]);
 }
 
 /* A lane has one row. Loads in the tensor cores' order would take the cache four times as long. */
@@ -51,20 +59,18 @@ struct panel_rows {
     static constexpr int width = Blocks * side;
     double x[width];
 
-    /* The warp's rows from a(first, col). What lies outside the matrix is zero. */
-    __device__ __forceinline__ void load(qn_const_f64_2d a, int64_t first, int col) {
-        const int cols = first + this_lane() < a.extent[0] ? (int)a.extent[1] - col : 0;
-        const double *from = a.data + first + this_lane() + col * a.stride[1];
+    /* From `from`, with zeros after `cols` columns, of which there are at least `Whole`. */
+    template <int Whole>
+    __device__ __forceinline__ void load(const double *from, int64_t stride, int cols) {
 #pragma unroll
-        for (int j = 0; j < width; j++, from += a.stride[1]) x[j] = j < cols ? *from : 0;
+        for (int j = 0; j < width; j++, from += stride) x[j] = j < Whole || j < cols ? *from : 0;
     }
 
-    __device__ __forceinline__ void store(qn_f64_2d a, int64_t first, int col) const {
-        const int cols = first + this_lane() < a.extent[0] ? (int)a.extent[1] - col : 0;
-        double *to = a.data + first + this_lane() + col * a.stride[1];
+    template <int Whole>
+    __device__ __forceinline__ void store(double *to, int64_t stride, int cols) const {
 #pragma unroll
-        for (int j = 0; j < width; j++, to += a.stride[1])
-            if (j < cols) *to = x[j];
+        for (int j = 0; j < width; j++, to += stride)
+            if (j < Whole || j < cols) *to = x[j];
     }
 
     __device__ __forceinline__ void put(int b, tile_column *tile) const {
@@ -73,20 +79,12 @@ struct panel_rows {
         __syncwarp();
     }
 
-    /* Block b gains `sum`, by way of a tile. */
-    __device__ __forceinline__ void add(int b, const column_block &sum, tile_column *tile) {
-        sum.put(tile);
-        __syncwarp();
-#pragma unroll
-        for (int j = 0; j < side; j++) x[b * side + j] += tile[j][this_lane()];
-    }
-
     /* Substitution. A block loses the earlier ones on the tensor cores, and each lane then solves
      * with the block's own triangle, whose inverse would be unstable. The tile `Keeps` the
      * solution, or else needs only one block's columns.
      *
      * weights(i, j) is the pair_of_weights of a block above the diagonal, and diagonal(b, i, j) is
-     * an entry of a block on it. */
+     * an entry of a block on it. Both give scaled entries. */
     template <bool Keeps, class Weights, class Diagonal>
     __device__ __forceinline__ void solve(tile_column *tile, Weights weights, Diagonal diagonal) {
         column_block solved[Blocks];
@@ -96,14 +94,16 @@ struct panel_rows {
 #pragma unroll
             for (int earlier = 0; earlier < b; earlier++)
                 sum.add(solved[earlier], weights(earlier, b));
-            if (b > 0) add(b, sum, tile);
+            if (b > 0) sum.put(tile), __syncwarp();
             double *own = x + b * side;
 #pragma unroll
-            for (int i = 0; i < side; i++) {
-                own[i] = __dmul_rn(own[i], diagonal(b, i, i));
+            for (int j = 0; j < side; j++)
+                own[j] = b > 0 ? fma(own[j], diagonal(b, j, j), tile[j][this_lane()])
+                               : __dmul_rn(own[j], diagonal(b, j, j));
+#pragma unroll
+            for (int i = 0; i < side; i++)
 #pragma unroll
                 for (int j = i + 1; j < side; j++) own[j] = fma(diagonal(b, i, j), own[i], own[j]);
-            }
             if (Keeps || b + 1 < Blocks) put(b, tile);
             if (b + 1 < Blocks) solved[b].fetch(tile);
         }

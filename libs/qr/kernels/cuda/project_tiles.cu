@@ -1,9 +1,7 @@
 /* The projection of a block of columns, or on a wide basis. A warp copies a tile of rows to shared
  * memory, and takes it through the update and the sums, so that both together read the basis once.
  * The tensor cores do either for eight columns in less time than the copy takes. */
-#include <cuda_pipeline.h>
-
-#include "warps.cuh"
+#include "copies.cuh"
 
 namespace {
 
@@ -29,34 +27,6 @@ struct tile {
 
     __device__ __forceinline__ double &at(int row, int col) const {
         return data[col * stride + row];
-    }
-
-    /* Starts to copy `rows` rows of `a` to the columns from `col`, `Run` rows to a lane. */
-    template <int Run>
-    __device__ __forceinline__ void request(qn_const_f64_2d a, int64_t first, int rows,
-                                            int col) const {
-        constexpr int across = warp_lanes / Run;
-        const int own = this_lane() / across, cols = (int)a.extent[1];
-        for (int row = this_lane() % across * Run; row < rows; row += warp_lanes) {
-            const double *from = a.data + first + row + own * a.stride[1];
-#pragma unroll 4
-            for (int j = own; j < cols; j += Run, from += Run * a.stride[1])
-                __pipeline_memcpy_async(&at(row, col + j), from, Run * sizeof(double));
-        }
-    }
-
-    /* Rows below the matrix are zero. Copies of 16 bytes pass by the first cache, and are faster.
-     */
-    __device__ __forceinline__ void request(qn_const_f64_2d a, int64_t first, int rows,
-                                            int col) const {
-        const int live = (int)QN_MIN(a.extent[0] - first, (int64_t)rows);
-        if (live == rows && (uintptr_t)a.data % 16 == 0 &&
-            (a.extent[1] == 1 || a.stride[1] % 2 == 0))
-            request<2>(a, first, rows, col);
-        else
-            request<1>(a, first, live, col);
-        for (int row = live + this_lane(); row < rows; row += warp_lanes)
-            for (int j = 0; j < a.extent[1]; j++) at(row, col + j) = 0;
     }
 
     /* x gains the basis times c, in 32 rows. */
@@ -139,11 +109,9 @@ __global__ void __launch_bounds__(block_threads, 6) project(const __grid_constan
     double2 sum[most_columns / side] = {};
     const int64_t rows = pass.x.extent[0], step = grid_warps() * work.tile_rows;
     for (int64_t first = this_warp() * work.tile_rows; first < rows; first += step) {
-        mine.request(pass.basis, first, work.tile_rows, 0);
-        mine.request(pass.x.ro, first, work.tile_rows, known);
-        __pipeline_commit();
-        __pipeline_wait_prior(0);
-        __syncwarp();
+        request_rows(mine.data, mine.stride, pass.basis, first, work.tile_rows, 0, known);
+        request_rows(&mine.at(0, known), mine.stride, pass.x.ro, first, work.tile_rows, 0, width);
+        await_rows();
         for (int row = 0; row < work.tile_rows; row += warp_lanes) {
             if (pass.updates) {
                 const int64_t own = first + row + this_lane();

@@ -17,7 +17,7 @@ struct diagonal_blocks {
 
 /* The blocks of threads that share a multiprocessor. */
 constexpr int resident_blocks(int blocks) {
-    return blocks == 1 ? 8 : blocks == 2 ? 5 : blocks == 3 ? 4 : 3;
+    return blocks == 1 ? 8 : blocks == 2 ? 5 : 3;
 }
 
 /* The blocks of a Gram matrix on and above the diagonal, but with (2, 0) in place of (0, 2), which
@@ -27,7 +27,7 @@ struct gram_blocks {
     double2 sum[Blocks][Blocks] = {};
 
     __device__ __forceinline__ void add(const tile_column *tile) {
-#pragma unroll 2
+#pragma unroll
         for (int row = 0; row < warp_lanes; row += depth) {
             double x[Blocks];
 #pragma unroll
@@ -74,48 +74,106 @@ __device__ __forceinline__ void store_gram(const gram_blocks<Blocks> &gram,
     }
 }
 
-template <int Blocks, bool Gram>
+/* A sweep's triangles, as a block of threads holds them. */
+template <int Blocks>
+struct shared_triangles {
+    double2 above[most_solves][QN_MAX(Blocks * (Blocks - 1) / 2, 1)][warp_lanes];
+
+    __device__ __forceinline__ double2 &weights(int which, int i, int j) {
+        return above[which][j * (j - 1) / 2 + i][this_lane()];
+    }
+
+    __device__ __forceinline__ void share(const qr_sweep &sweep) {
+        const int i = warp_in_block();
+#pragma unroll
+        for (int which = 0; which < most_solves; which++)
+#pragma unroll
+            for (int j = 1; j < Blocks; j++)
+                if (which < sweep.solves && i < j)
+                    weights(which, i, j) = pair_of_weights(i, j, [&](int k, int l) {
+                        return scaled_entry(&qn_at(sweep.triangles, which * panel, 0), panel, k, l);
+                    });
+        __syncthreads();
+    }
+
+    template <bool Keeps>
+    __device__ __forceinline__ void solve(int which, const diagonal_blocks &diagonals,
+                                          panel_rows<Blocks> &rows, tile_column *tile) {
+        rows.template solve<Keeps>(
+            tile, [&](int i, int j) { return weights(which, i, j); },
+            [&](int b, int i, int j) { return diagonals.entry[which][b][diagonals.place(i, j)]; });
+    }
+};
+
+/* A thread below the matrix takes its last row, and drops the result: that spares a test on every
+ * load. */
+template <int Blocks>
+__device__ __forceinline__ void load_row(panel_rows<Blocks> &rows, qn_f64_2d a, int64_t first) {
+    const int own = (int)QN_MIN(a.extent[0] - 1 - first, (int64_t)threadIdx.x);
+    rows.template load<(Blocks - 1) * side>(a.data + first + own, a.stride[1], (int)a.extent[1]);
+}
+
+template <int Blocks>
 __global__ void __launch_bounds__(block_threads, resident_blocks(Blocks))
-    sweep_panel(const qr_sweep sweep, const __grid_constant__ diagonal_blocks diagonals,
-                const qn_f64_2d partials) {
-    constexpr int above = Blocks * (Blocks - 1) / 2;
-    __shared__ tile_column tiles[block_warps][Gram ? Blocks * side : side];
-    __shared__ double2 weights[most_solves][above + 1][warp_lanes];
-    tile_column *tile = tiles[warp_in_block()];
-    const int64_t step = grid_warps() * warp_lanes;
-    const auto place = [](int i, int j) { return j * (j - 1) / 2 + i; };
-
+    store_sweep(const qr_sweep sweep, const __grid_constant__ diagonal_blocks diagonals,
+                qn_f64_2d) {
+    __shared__ tile_column tiles[block_warps][side];
+    __shared__ shared_triangles<Blocks> triangles;
+    const qn_f64_2d a = sweep.a;
     panel_rows<Blocks> rows;
-    rows.load(sweep.a.ro, this_warp() * warp_lanes, 0);
-    for (int which = 0; which < sweep.solves; which++)
+    int64_t first = (int64_t)blockIdx.x * block_threads;
+    load_row(rows, a, first);
+    triangles.share(sweep);
+    while (true) {
 #pragma unroll
-        for (int j = 1; j < Blocks; j++)
-            if (const int i = warp_in_block(); i < j)
-                weights[which][place(i, j)][this_lane()] =
-                    pair_of_weights(sweep.triangles.ro, which * panel + i * side, j * side);
-    __syncthreads();
+        for (int which = 0; which < most_solves; which++)
+            if (which == 0 || which < sweep.solves)
+                triangles.template solve<false>(which, diagonals, rows, tiles[warp_in_block()]);
+        if (first + threadIdx.x < a.extent[0])
+            rows.template store<(Blocks - 1) * side>(a.data + first + threadIdx.x, a.stride[1],
+                                                     (int)a.extent[1]);
+        first += (int64_t)gridDim.x * block_threads;
+        if (first >= a.extent[0]) return;
+        load_row(rows, a, first);
+    }
+}
 
+template <int Blocks>
+__global__ void __launch_bounds__(block_threads, resident_blocks(Blocks))
+    gram_sweep(const qr_sweep sweep, const __grid_constant__ diagonal_blocks diagonals,
+               const qn_f64_2d partials) {
+    __shared__ tile_column tiles[block_warps][Blocks * side];
+    __shared__ shared_triangles<Blocks> triangles;
+    tile_column *tile = tiles[warp_in_block()];
+    const qn_f64_2d a = sweep.a;
+    const int cols = (int)a.extent[1];
+    int64_t first = (int64_t)blockIdx.x * block_threads;
+    panel_rows<Blocks> rows;
     gram_blocks<Blocks> gram;
-    for (int64_t first = this_warp() * warp_lanes; first < sweep.a.extent[0]; first += step) {
-#pragma unroll
-        for (int which = 0; which < (Gram ? 1 : most_solves); which++) {
-            if (which >= sweep.solves) continue;
-            rows.template solve<Gram>(
-                tile, [&](int i, int j) { return weights[which][place(i, j)][this_lane()]; },
-                [&](int b, int i, int j) {
-                    return diagonals.entry[which][b][diagonals.place(i, j)];
-                });
-        }
-        if (!Gram || sweep.store) rows.store(sweep.a, first, 0);
-        if (Gram && sweep.solves == 0) {
+    load_row(rows, a, first);
+    triangles.share(sweep);
+    while (first < a.extent[0]) {
+        if (sweep.solves > 0) {
+            triangles.template solve<true>(0, diagonals, rows, tile);
+        } else {
 #pragma unroll
             for (int b = 0; b < Blocks; b++) rows.put(b, tile + b * side);
         }
+        if (first + threadIdx.x >= a.extent[0]) {
+#pragma unroll 1
+            for (int j = 0; j < cols; j++) tile[j][this_lane()] = 0;
+        } else if (sweep.store) {
+#pragma unroll 4
+            for (int j = 0; j < cols; j++)
+                a.data[first + threadIdx.x + j * a.stride[1]] = tile[j][this_lane()];
+        }
+        __syncwarp();
         /* The registers are free, so the next rows can arrive during the products. */
-        rows.load(sweep.a.ro, first + step, 0);
-        if (Gram) gram.add(tile);
+        first += (int64_t)gridDim.x * block_threads;
+        load_row(rows, a, QN_MIN(first, a.extent[0] - 1));
+        gram.add(tile);
     }
-    if constexpr (Gram) store_gram(gram, tiles, (int)sweep.a.extent[1], partials);
+    store_gram(gram, tiles, cols, partials);
 }
 
 diagonal_blocks diagonals_of(const double *triangles, int count) {
@@ -123,28 +181,27 @@ diagonal_blocks diagonals_of(const double *triangles, int count) {
     for (int row = 0; row < count * panel; row++) {
         const int b = row % panel / side, i = row % side;
         for (int j = i; j < side; j++)
-            blocks.entry[row / panel][b][blocks.place(i, j)] =
-                triangles[row * panel + b * side + j];
+            blocks.entry[row / panel][b][blocks.place(i, j)] = scaled_entry(
+                triangles + row / panel * panel * panel, panel, b * side + i, b * side + j);
     }
     return blocks;
 }
 
-template <bool Gram>
+template <int Blocks>
 qn_status launch(qn_qr *qr, const qr_sweep *sweep, qn_f64_2d *partials) {
-    const decltype(&sweep_panel<1, Gram>) kernels[sides] = {
-        sweep_panel<1, Gram>, sweep_panel<2, Gram>, sweep_panel<3, Gram>, sweep_panel<4, Gram>};
+    const auto kernel = sweep->gram ? gram_sweep<Blocks> : store_sweep<Blocks>;
     const int64_t rows = sweep->a.extent[0], cols = sweep->a.extent[1];
-    const int blocks = (int)qn_ceil_div(cols, side);
     unsigned grid;
-    QN_TRY(plan_grid(qr, kernels[blocks - 1], block_warps, 0, rows, warp_lanes, &grid));
-    QN_TRY(qr_reserve_partials(qr, Gram ? cols * cols : 0, grid, partials));
-    return qn_cuda_launch(qr->exec, Gram ? "qr_gram_sweep" : "qr_store_sweep", kernels[blocks - 1],
-                          grid, block_threads, 0, *sweep, diagonals_of(qr->staged, sweep->solves),
+    QN_TRY(plan_grid(qr, kernel, block_warps, 0, rows, warp_lanes, &grid));
+    QN_TRY(qr_reserve_partials(qr, sweep->gram ? cols * cols : 0, grid, partials));
+    return qn_cuda_launch(qr->exec, sweep->gram ? "qr_gram_sweep" : "qr_store_sweep", kernel, grid,
+                          block_threads, 0, *sweep, diagonals_of(qr->staged, sweep->solves),
                           *partials);
 }
 
 } // namespace
 
 qn_status qr_cuda_sweep(qn_qr *qr, const qr_sweep *sweep, qn_f64_2d *partials) {
-    return sweep->gram ? launch<true>(qr, sweep, partials) : launch<false>(qr, sweep, partials);
+    const decltype(&launch<1>) launchers[sides] = {launch<1>, launch<2>, launch<3>, launch<4>};
+    return launchers[(sweep->a.extent[1] - 1) / side](qr, sweep, partials);
 }
