@@ -43,7 +43,8 @@ struct strands {
     }
 };
 
-/* A Width above 1 needs all three operands in chunks, and to know which way A and B lie. */
+/* A Width above 1 must divide the depth. It also needs all three operands in chunks, and to know
+ * which way A and B lie. */
 template <class T, int Rows, int Columns, int Width = 1, bool AByColumns = false,
           bool BByColumns = false>
 struct thread_tiles {

@@ -76,7 +76,7 @@ using float_vectors = thread_tiles<float, 8, 4, 4, AByColumns, BByColumns>;
 static qn_status run_floats(qn_exec *exec, const qn_gemm &gemm) {
     if (QN_MIN(gemm.m, gemm.n) < 16) return run_cheapest<thread_tiles<float, 2, 2>>(exec, gemm);
     const operands of(gemm);
-    if (!of.a.is_in_chunks() || !of.b.is_in_chunks() || !of.c.is_in_chunks())
+    if (gemm.k % 4 != 0 || !of.a.is_in_chunks() || !of.b.is_in_chunks() || !of.c.is_in_chunks())
         return run_large_floats<thread_tiles<float, 8, 4>>(exec, gemm);
     if (of.a.by_columns)
         return of.b.by_columns ? run_large_floats<float_vectors<true, true>>(exec, gemm)

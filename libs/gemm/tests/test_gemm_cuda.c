@@ -45,6 +45,20 @@ static void every_square_is_right_with_every_transpose(void **state) {
                         (placement[]){{RIGHT, form & 1}, {RIGHT, form & 2}, {RIGHT}});
 }
 
+/* Whether a kernel may read in vectors depends on each side, and on which way the operands lie. */
+static void any_side_may_be_the_odd_one(void **state) {
+    require_gpu(*state);
+    for (int64_t n = 32; n <= 64; n += 32)
+        for (int odd = 0; odd < 9; odd++)
+            for (int form = 0; form < 8; form++) {
+                qn_gemm gemm = square(form / 4, 3, n);
+                int64_t *sides[] = {&gemm.m, &gemm.n, &gemm.k};
+                *sides[odd / 3] -= 1 + odd % 3;
+                check_tuned(*state, gemm,
+                            (placement[]){{RIGHT, form & 1}, {RIGHT, form & 2}, {RIGHT}});
+            }
+}
+
 /* Sides and padding in steps of 4 or 16 reach the vector loads and the padded copies. A batch of
  * thousands gives each block several matrices. */
 static void random_placements_are_right(void **state) {
@@ -57,6 +71,7 @@ static void random_placements_are_right(void **state) {
         gemm.m = step * (1 + qn_random_below(&random, most / step));
         gemm.n = step * (1 + qn_random_below(&random, most / step));
         gemm.k = step * (1 + qn_random_below(&random, most / step));
+        if (id % 5 == 1) gemm.k -= qn_random_below(&random, step);
         if (id % 25 == 0) gemm.m = 1 + gemm.m % 4, gemm.n = 1 + gemm.n % 4, gemm.k *= 9;
         const int64_t entries = gemm.m * gemm.k + gemm.k * gemm.n + gemm.m * gemm.n;
         gemm.batch = 1 + qn_random_below(&random, (id % 3 == 0 ? 600000 : 40000) / entries);
@@ -95,6 +110,7 @@ static void no_digits_are_lost(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(every_square_is_right_with_every_transpose),
+                                       cmocka_unit_test(any_side_may_be_the_odd_one),
                                        cmocka_unit_test(random_placements_are_right),
                                        cmocka_unit_test(no_digits_are_lost)};
     return qn_test_each_backend(tests);
