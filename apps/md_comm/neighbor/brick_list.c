@@ -10,15 +10,11 @@ enum {
     WASTE_LIMIT = 4    /* rows for each atom */
 };
 
-static int64_t brick_count(const md_brick_list *list) {
-    return (int64_t)list->count[0] * list->count[1] * list->count[2];
-}
-
 qn_shape md_brick_league(const qn_exec *exec, const md_brick_list *list, int64_t scratch_bytes) {
     const int64_t wanted = qn_round_up(QN_MAX(list->used.residents, 1), THREAD_GROUP);
     const int usual = qn_team_size(exec, 1);
     const int threads = usual < THREAD_GROUP ? usual : (int)QN_MIN(wanted, MD_BRICK_THREADS);
-    return qn_uneven(qn_league(brick_count(list), threads, 1, scratch_bytes));
+    return qn_uneven(qn_league(md_brick_count(list), threads, 1, scratch_bytes));
 }
 
 static void plan(md_neighbor *lists) {
@@ -53,7 +49,7 @@ static qn_status make_room(md_neighbor *lists) {
     qn_exec *exec = lists->sys->exec;
     md_brick_list *list = &lists->bricks;
     md_brick_sizes *room = &list->room;
-    const int64_t bricks = brick_count(list);
+    const int64_t bricks = md_brick_count(list);
     room->places = with_room(room->places, list->used.places, 16, 1);
     room->residents = with_room(room->residents, list->used.residents, 8, THREAD_GROUP);
     room->neighbors = with_room(room->neighbors, list->used.neighbors, 4, MD_OCTET);
@@ -66,7 +62,7 @@ static qn_status make_room(md_neighbor *lists) {
     qn_view_free(exec, &list->residents);
     qn_view_free(exec, &list->neighbors);
     if (!list->in_use) return QN_OK;
-    QN_TRY(qn_view_create(exec, &list->sizes, "bricks' sizes", QN_UNINITIALIZED, bricks));
+    QN_TRY(qn_view_create(exec, &list->sizes, "bricks' sizes", QN_UNINITIALIZED, bricks + 1));
     QN_TRY(
         qn_view_create(exec, &list->slots, "staged slots", QN_UNINITIALIZED, bricks, room->places));
     QN_TRY(qn_view_create(exec, &list->residents, "bricks' atoms", QN_UNINITIALIZED, rows));
@@ -78,10 +74,7 @@ static qn_status build(md_neighbor *lists) {
     md_brick_list *list = &lists->bricks;
     if (list->room.places == 0) QN_TRY(make_room(lists));
     while (list->in_use) {
-        md_brick_survey survey;
-        QN_TRY(md_search_bricks(lists, &survey));
-        list->used = survey.most;
-        list->half_pairs = survey.half_pairs;
+        QN_TRY(md_search_bricks(lists, &list->used));
         if (list->used.places <= list->room.places &&
             list->used.residents <= list->room.residents &&
             list->used.neighbors <= list->room.neighbors)
@@ -92,8 +85,8 @@ static qn_status build(md_neighbor *lists) {
 }
 
 static qn_status count_half_pairs(md_neighbor *lists, int64_t *halves) {
-    *halves = lists->bricks.half_pairs;
-    return lists->bricks.in_use ? QN_OK : md_atom_form.count_half_pairs(lists, halves);
+    return lists->bricks.in_use ? md_count_brick_pairs(lists->sys->exec, &lists->bricks, halves)
+                                : md_atom_form.count_half_pairs(lists, halves);
 }
 
 const md_list_form md_brick_form = {.name = "full lists in bricks",

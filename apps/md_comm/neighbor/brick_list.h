@@ -28,8 +28,8 @@ typedef struct __attribute__((aligned(8))) {
 } md_resident;
 
 typedef struct {
-    int32_t places, residents,
-        neighbors; /* of a brick, or the most of any; the last is an atom's */
+    int32_t places, residents;
+    int32_t neighbors; /* the most of any atom, where these are the most of any brick */
 } md_brick_sizes;
 
 QN_DECLARE_VIEWS(md, octet, md_octet);
@@ -42,9 +42,8 @@ typedef struct {
     bool in_use; /* else the list of atoms stands in */
     int count[3];
     md_brick_sizes room, used;
-    int64_t half_pairs;
-    md_brick_sizes_1d sizes;
-    qn_i32_2d slots; /* (brick, place) */
+    md_brick_sizes_1d sizes; /* of each brick, and then the most of any */
+    qn_i32_2d slots;         /* (brick, place) */
     md_resident_1d residents;
     md_octet_2d neighbors; /* (row, octet) */
 } md_brick_list;

@@ -52,6 +52,7 @@ QN_KERNEL_INLINE void seat_places(const md_brick_list *list, int64_t row, draft 
 }
 
 QN_KERNEL_INLINE void order_list(const md_brick_list *list, int64_t row, draft d) {
+    md_ask_for_list(list, row, 0, (int)d.length);
     fill_with_far_points(&d);
     seat_places(list, row, &d);
     if (d.end > d.length + MISFITS) return;
@@ -92,7 +93,7 @@ qn_status md_order_brick_lists(qn_exec *exec, const md_brick_list *list) {
     /* An odd number of words, so that the threads' drafts start in different banks. */
     const int entries = (int)qn_round_up(list->used.neighbors, MD_OCTET) + MISFITS + 2;
     return qn_launch(exec, md_order_bricks,
-                     qn_league(list->sizes.extent[0] * teams_a_brick, threads, 1,
+                     qn_league(md_brick_count(list) * teams_a_brick, threads, 1,
                                qn_scratch_bytes(uint16_t, (int64_t)entries * threads)),
                      .list = *list, .teams_a_brick = teams_a_brick, .entries = entries);
 }

@@ -11,8 +11,11 @@ typedef struct {
     md_grid grid;
     md_atom_arrays atoms;
 } search_args, md_list_bricks_args, md_list_mixed_bricks_args;
-QN_DECLARE_REDUCE(md_list_bricks, md_brick_survey);
-QN_DECLARE_REDUCE(md_list_mixed_bricks, md_brick_survey);
+QN_DECLARE_KERNEL(md_list_bricks);
+QN_DECLARE_KERNEL(md_list_mixed_bricks);
+
+/* Between a stage's coordinates. A pack of several must find them side by side. */
+enum { STEP = QN_PACK == 1 ? 3 : 1 };
 
 /* Consecutive slots that a brick stages: the owned atoms of its column c in run 2 c, and the ghosts
  * in run 2 c + 1. One more run marks the end. */
@@ -128,9 +131,9 @@ QN_KERNEL_INLINE void enter_notes(const md_brick_list *list, searcher *atom) {
 /* A bit for each of a pack of places that is in range. */
 QN_KERNEL_INLINE uint32_t in_range(const search_args *k, bool mixed, const md_stage *stage,
                                    const searcher *atom, int first) {
-    const md_vectors d = {atom->x[0] - qn_pack_load(stage->x + first),
-                          atom->x[1] - qn_pack_load(stage->y + first),
-                          atom->x[2] - qn_pack_load(stage->z + first)};
+    const md_vectors d = {atom->x[0] - qn_pack_load(stage->x + (int64_t)STEP * first),
+                          atom->x[1] - qn_pack_load(stage->y + (int64_t)STEP * first),
+                          atom->x[2] - qn_pack_load(stage->z + (int64_t)STEP * first)};
     qn_pack list2 = qn_pack_of(k->request.list2);
     if (mixed) {
         QN_EACH_LANE(lane)
@@ -194,9 +197,9 @@ QN_KERNEL_INLINE int list_resident(const search_args *k, bool mixed, const brick
                                    const md_stage *stage, searcher atom, int n) {
     const int home = run_with(b, true, n), reach = k->grid.reach;
     atom.place = b->runs[home].resident_place + n - b->runs[home].resident;
-    atom.x[0] = stage->x[atom.place];
-    atom.x[1] = stage->y[atom.place];
-    atom.x[2] = stage->z[atom.place];
+    atom.x[0] = stage->x[(int64_t)STEP * atom.place];
+    atom.x[1] = stage->y[(int64_t)STEP * atom.place];
+    atom.x[2] = stage->z[(int64_t)STEP * atom.place];
     atom.type = mixed ? stage->type[atom.place] : 1;
     const int home_x = home / 2 / b->width, home_y = home / 2 % b->width;
     for (int dx = home_x - reach; dx <= home_x + reach; dx++)
@@ -210,15 +213,15 @@ QN_KERNEL_INLINE int list_resident(const search_args *k, bool mixed, const brick
     return resident.neighbors;
 }
 
-QN_KERNEL_INLINE void list_brick(const search_args *k, bool mixed, qn_team *team,
-                                 md_brick_survey *survey) {
+QN_KERNEL_INLINE void list_brick(const search_args *k, bool mixed, qn_team *team) {
     const md_brick_list *list = &k->list;
     const brick b = brick_of(k, team);
-    const md_brick_survey own = {find_runs(&k->grid, team, &b), 0};
-    const md_brick_sizes sizes = own.most;
-    md_brick_survey_join(survey, &own);
+    const md_brick_sizes sizes = find_runs(&k->grid, team, &b);
+    md_brick_sizes *most = &qn_at(list->sizes, team->league_size);
     QN_ONCE_PER_TEAM(team) {
         qn_at(list->sizes, team->league_rank) = sizes;
+        qn_atomic_max(&most->places, sizes.places);
+        qn_atomic_max(&most->residents, sizes.residents);
     }
     if (sizes.places == 0 || sizes.places > list->room.places ||
         sizes.residents > list->room.residents)
@@ -230,7 +233,7 @@ QN_KERNEL_INLINE void list_brick(const search_args *k, bool mixed, qn_team *team
         slots[place] = run->slot + place - run->place;
     }
     qn_team_barrier(team);
-    const md_stage stage = md_take_stage(team, list->room.places, 1, false, mixed);
+    const md_stage stage = md_take_stage(team, list->room.places, STEP, false, mixed);
     md_fill_stage(team, &stage, &k->atoms, slots, sizes.places, NULL, mixed);
     searcher atom = {0};
     atom.words = qn_team_scratch(team, uint32_t, (int64_t)NOTES * team->size) + team->rank;
@@ -239,17 +242,26 @@ QN_KERNEL_INLINE void list_brick(const search_args *k, bool mixed, qn_team *team
     for (int n = team->rank; n < sizes.residents; n += team->size) {
         atom.row = md_brick_row(list, team->league_rank, n);
         const int count = list_resident(k, mixed, &b, &stage, atom, n);
-        survey->most.neighbors = QN_MAX(survey->most.neighbors, count);
-        survey->half_pairs += count;
+        if (count > qn_atomic_load(&most->neighbors)) qn_atomic_max(&most->neighbors, count);
     }
 }
 
-QN_TEAM_REDUCE_KERNEL(md_list_bricks, k, team, survey, md_brick_survey) {
-    list_brick(k, false, team, survey);
+QN_TEAM_KERNEL(md_list_bricks, k, team) {
+    list_brick(k, false, team);
 }
 
-QN_TEAM_REDUCE_KERNEL(md_list_mixed_bricks, k, team, survey, md_brick_survey) {
-    list_brick(k, true, team, survey);
+QN_TEAM_KERNEL(md_list_mixed_bricks, k, team) {
+    list_brick(k, true, team);
+}
+
+typedef struct {
+    md_brick_list list;
+} md_count_brick_entries_args;
+QN_DECLARE_REDUCE(md_count_brick_entries, qn_sum_i64);
+
+QN_REDUCE_KERNEL_2D(md_count_brick_entries, k, number, n, sum, qn_sum_i64) {
+    if (n < qn_at(k->list.sizes, number).residents)
+        *sum += qn_at(k->list.residents, md_brick_row(&k->list, number, (int)n)).neighbors;
 }
 
 #if QN_PASS_HOST
@@ -261,7 +273,7 @@ int64_t md_brick_search_bytes(const md_grid *grid) {
            qn_scratch_bytes(uint16_t, (int64_t)NOTES * MD_BRICK_THREADS);
 }
 
-qn_status md_search_bricks(const md_neighbor *lists, md_brick_survey *survey) {
+qn_status md_search_bricks(const md_neighbor *lists, md_brick_sizes *most) {
     qn_exec *exec = lists->sys->exec;
     const search_args args = {.list = lists->bricks,
                               .request = lists->request,
@@ -271,7 +283,16 @@ qn_status md_search_bricks(const md_neighbor *lists, md_brick_survey *survey) {
     const qn_shape league = md_brick_league(
         exec, &args.list,
         md_brick_search_bytes(&args.grid) + md_stage_bytes(args.list.room.places, false, mixed));
-    return mixed ? qn_reduce_with(exec, md_list_mixed_bricks, league, survey, QN_HOST, args)
-                 : qn_reduce_with(exec, md_list_bricks, league, survey, QN_HOST, args);
+    md_brick_sizes *found = args.list.sizes.data + md_brick_count(&args.list);
+    QN_TRY(qn_zero_bytes(exec, found, QN_DEVICE, sizeof *found));
+    QN_TRY(mixed ? qn_launch_with(exec, md_list_mixed_bricks, league, args)
+                 : qn_launch_with(exec, md_list_bricks, league, args));
+    return qn_copy_bytes(exec, most, QN_HOST, found, QN_DEVICE, sizeof *most);
+}
+
+qn_status md_count_brick_pairs(qn_exec *exec, const md_brick_list *list, int64_t *halves) {
+    return qn_reduce(exec, md_count_brick_entries,
+                     qn_range_2d(md_brick_count(list), list->used.residents), halves,
+                     .list = *list);
 }
 #endif

@@ -2,6 +2,8 @@
 #ifndef MD_NEIGHBOR_BRICK_STAGE_H
 #define MD_NEIGHBOR_BRICK_STAGE_H
 
+#include <quern/cache.h>
+
 #include "neighbor/neighbor.h"
 #include "system/atoms.h"
 
@@ -69,31 +71,26 @@ QN_INLINE int64_t md_brick_row(const md_brick_list *list, int64_t brick, int res
     return brick * list->room.residents + resident;
 }
 
-/* What a build finds. */
-typedef struct {
-    md_brick_sizes most;
-    int64_t half_pairs;
-} md_brick_survey;
-
-QN_INLINE void md_brick_survey_init(md_brick_survey *survey) {
-    survey->most.places = survey->most.residents = survey->most.neighbors = 0;
-    survey->half_pairs = 0;
+/* Starts to fetch the octets of a list's entries [begin, end). */
+QN_KERNEL_INLINE void md_ask_for_list(const md_brick_list *list, int64_t row, int begin, int end) {
+    QN_UNROLL(1)
+    for (int n = begin / MD_OCTET; n * MD_OCTET < end; n++)
+        qn_prefetch(&qn_at(list->neighbors, row, n));
 }
 
-QN_INLINE void md_brick_survey_join(md_brick_survey *survey, const md_brick_survey *other) {
-    survey->most.places = QN_MAX(survey->most.places, other->most.places);
-    survey->most.residents = QN_MAX(survey->most.residents, other->most.residents);
-    survey->most.neighbors = QN_MAX(survey->most.neighbors, other->most.neighbors);
-    survey->half_pairs += other->half_pairs;
+QN_INLINE int64_t md_brick_count(const md_brick_list *list) {
+    return (int64_t)list->count[0] * list->count[1] * list->count[2];
 }
 
 #if QN_PASS_HOST
 /* All local. A team for each brick, with a thread for each resident where teams can be large. */
 qn_shape md_brick_league(const qn_exec *exec, const md_brick_list *list, int64_t scratch_bytes);
 
-/* brick_search.c. Lists what fits the list's room. It takes this much scratch beside the stage. */
-qn_status md_search_bricks(const md_neighbor *lists, md_brick_survey *survey);
+/* brick_search.c. Lists what fits the list's room, and finds the most that any brick needs. It
+ * takes this much scratch memory beside the stage. */
+qn_status md_search_bricks(const md_neighbor *lists, md_brick_sizes *most);
 int64_t md_brick_search_bytes(const md_grid *grid);
+qn_status md_count_brick_pairs(qn_exec *exec, const md_brick_list *list, int64_t *halves);
 
 /* brick_order.c. Reorders whole lists so that neighbouring threads read different banks. */
 qn_status md_order_brick_lists(qn_exec *exec, const md_brick_list *list);

@@ -6,8 +6,8 @@
 
 QN_TEAM_REDUCE_KERNEL(md_embed_bricks, k, team, tally, md_tally) {
     const bool mixed = k->field.mixed;
-    const md_stage stage = stage_brick(k, team, false, mixed);
     const int residents = qn_at(k->list.sizes, team->league_rank).residents;
+    const md_stage stage = stage_brick(k, team, false, mixed);
     for (int n = team->rank; n < residents; n += team->size) {
         visitor atom = visit(k, &stage, md_brick_row(&k->list, team->league_rank, n), false, mixed);
         qn_pack density = qn_pack_of(0);

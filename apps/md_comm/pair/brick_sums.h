@@ -2,8 +2,6 @@
 #ifndef MD_PAIR_BRICK_SUMS_H
 #define MD_PAIR_BRICK_SUMS_H
 
-#include <quern/cache.h>
-
 #include "neighbor/brick_stage.h"
 #include "pair/force_field.h"
 #include "system/verlet.h"
@@ -42,9 +40,7 @@ QN_KERNEL_INLINE visitor visit(const brick_args *k, const md_stage *stage, int64
     atom.next = qn_at(k->list.neighbors, row, 0);
     atom.self = qn_at(k->list.residents, row);
     const int64_t place = atom.self.place;
-    QN_UNROLL(1)
-    for (int n = 1; n * MD_OCTET < atom.self.neighbors; n++)
-        qn_prefetch(&qn_at(k->list.neighbors, row, n));
+    md_ask_for_list(&k->list, row, MD_OCTET, atom.self.neighbors);
     atom.x[0] = stage->x[3 * place];
     atom.x[1] = stage->y[3 * place];
     atom.x[2] = stage->z[3 * place];
@@ -123,8 +119,8 @@ QN_KERNEL_INLINE void brick_forces(const brick_args *k, qn_team *team, md_pair_s
                                    bool mixed, md_tally *tally) {
     const md_variant variant = {style, mixed, true};
     const bool eam = style == MD_STYLE_EAM;
-    const md_stage stage = stage_brick(k, team, eam, mixed);
     const int residents = qn_at(k->list.sizes, team->league_rank).residents;
+    const md_stage stage = stage_brick(k, team, eam, mixed);
     for (int n = team->rank; n < residents; n += team->size) {
         visitor atom = visit(k, &stage, md_brick_row(&k->list, team->league_rank, n), eam, mixed);
         const bool moves = !tally && k->next_x.data;

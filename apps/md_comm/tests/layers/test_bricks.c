@@ -66,7 +66,7 @@ static census read_lists(const md_neighbor *lists, double range) {
     assert_ok(qn_view_mirror_copy(exec, &list.residents, lists->bricks.residents, QN_HOST));
     assert_ok(qn_view_mirror_copy(exec, &list.neighbors, lists->bricks.neighbors, QN_HOST));
     census found = {0};
-    for (int64_t brick = 0; brick < list.sizes.extent[0]; brick++)
+    for (int64_t brick = 0; brick < md_brick_count(&list); brick++)
         for (int n = 0; n < qn_at(list.sizes, brick).residents; n++)
             read_list(&list, x, range, brick, n, &found);
     return found;
