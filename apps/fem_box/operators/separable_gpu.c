@@ -1,5 +1,5 @@
 /* The separable product of hex8 on a GPU. A thread climbs a few columns of nodes that lie side by
- * side along y. It multiplies each plane along x and y once, and keeps the results for the three
+ * side along y. It multiplies each plane along x and y once, and adds the results to the three
  * planes of rows that need them. */
 #define QN_LARGEST_TEAM 512 /* so that two teams share a multiprocessor */
 #include <quern/cache.h>
@@ -110,30 +110,34 @@ QN_KERNEL_INLINE double climb(const separable_columns_args *k, int x, int y, int
     const fem_node_lattice *lattice = &k->lattice;
     const int line = (int)lattice->line, plane = (int)lattice->plane;
     const bundle b = bundle_at(k, x, y);
-    int below = (int)fem_lattice_index(lattice, x, y, bottom - 1);
+    int below = (int)fem_lattice_index(lattice, x, y, bottom - 2);
     for (int n = 1; n <= AHEAD; n++) ask_for_plane(k, &b, below + n * plane);
-    plane_term last[COLUMNS];
-    multiply_plane(k, &b, below, last);
-    double unfinished[COLUMNS] = {0}, energy = 0;
+
+    /* The rows of the plane below z, and of z itself, with the terms of the planes so far. */
+double value_below[COLUMNS] = {0}, row_below[COLUMNS] = {0}, row_here[COLUMNS] = {0},
+           energy = 0;
     QN_UNROLL(1)
-    for (int z = bottom; z <= top; z++, below += plane) {
-        plane_term now[COLUMNS];
-        multiply_plane(k, &b, below + plane, now);
+    for (int z = bottom - 1; z <= top; z++, below += plane) {
         if (z + AHEAD <= top) ask_for_plane(k, &b, below + (1 + AHEAD) * plane);
-        const factors between = coupling(&k->bands, 2, 0, z - (int)lattice->used.lo[2]);
-        const factors own = coupling(&k->bands, 2, 1, z - (int)lattice->used.lo[2]);
+        plane_term terms[COLUMNS];
+        multiply_plane(k, &b, below + plane, terms);
+        const int level = z - (int)lattice->used.lo[2];
+        const factors down = coupling(&k->bands, 2, 0, QN_MAX(level, 0));
+        const factors own = coupling(&k->bands, 2, 1, QN_MAX(level, 0));
+        const factors up = coupling(&k->bands, 2, 0, level + 1);
         const bool is_open = z >= (int)lattice->unknown.lo[2] && z < (int)lattice->unknown.hi[2];
         const unsigned fixed = is_open ? b.fixed : ~0U;
         QN_UNROLL(3)
         for (int c = 0; c < COLUMNS; c++) {
-            const double row = add_term(unfinished[c], between, now[c].of);
+            const double finished = add_term(row_below[c], down, terms[c].of);
             if (z > bottom && c < b.count) {
-                qn_at(k->out, below + c * line) = row;
-                energy += row * last[c].value;
+                qn_at(k->out, below + c * line) = finished;
+                energy += finished * value_below[c];
             }
-            const double identity = fixed >> c & 1 ? now[c].value : 0;
-            unfinished[c] = add_term(add_term(identity, between, last[c].of), own, now[c].of);
-            last[c] = now[c];
+            row_below[c] =
+                fixed >> c & 1 ? terms[c].value : add_term(row_here[c], own, terms[c].of);
+            row_here[c] = add_term(0, up, terms[c].of);
+            value_below[c] = terms[c].value;
         }
     }
     return energy;
@@ -183,10 +187,10 @@ qn_status fem_gpu_separable_box(const fem_operator *op, qn_box box, qn_const_f64
     const int64_t height = best_height(qn_box_length(box, 2), bundles, threads_at_once(exec));
     const int64_t layers = qn_ceil_div(qn_box_length(box, 2), height);
     const int size = qn_exec_backend(exec) == QN_BACKEND_CUDA ? TEAM : qn_team_size(exec, 1);
-    return qn_reduce_device(
-        exec, separable_columns, qn_league(qn_ceil_div(bundles * layers, TEAM), size, 1, 0), energy,
-        .lattice = op->space->lattice, .box = box, .bundles = (int)bundles, .layers = (int)layers,
-        .height = (int)height, .bands = op->bands, .in = in, .out = out);
+    return qn_reduce_device(exec, separable_columns,
+                            qn_league(qn_ceil_div(bundles * layers, TEAM), size, 1, 0), energy,
+                            .lattice = op->space->lattice, .box = box, .bundles = (int)bundles,
+                            .layers = (int)layers, .height = (int)height, .bands = op->bands, .in = in, .out = out);
 }
 
 #endif
