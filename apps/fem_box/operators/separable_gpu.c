@@ -18,7 +18,7 @@ enum {
 typedef struct {
     fem_node_lattice lattice;
     qn_box box;
-    int bundles, layers, height;
+    int width, bundles, layers, height;
     fem_axis_bands bands;
     qn_const_f64_1d in;
     qn_f64_1d out;
@@ -114,7 +114,7 @@ QN_KERNEL_INLINE double climb(const separable_columns_args *k, int x, int y, int
     for (int n = 1; n <= AHEAD; n++) ask_for_plane(k, &b, below + n * plane);
 
     /* The rows of the plane below z, and of z itself, with the terms of the planes so far. */
-double value_below[COLUMNS] = {0}, row_below[COLUMNS] = {0}, row_here[COLUMNS] = {0},
+    double value_below[COLUMNS] = {0}, row_below[COLUMNS] = {0}, row_here[COLUMNS] = {0},
            energy = 0;
     QN_UNROLL(1)
     for (int z = bottom - 1; z <= top; z++, below += plane) {
@@ -144,7 +144,7 @@ double value_below[COLUMNS] = {0}, row_below[COLUMNS] = {0}, row_here[COLUMNS] =
 }
 
 QN_TEAM_REDUCE_KERNEL(separable_columns, k, team, energy, qn_sum_f64) {
-    const unsigned width = (unsigned)qn_box_length(k->box, 0), bundles = (unsigned)k->bundles;
+    const unsigned width = (unsigned)k->width, bundles = (unsigned)k->bundles;
     const unsigned first = (unsigned)team->league_rank * TEAM;
     const unsigned end = QN_MIN(first + TEAM, bundles * k->layers);
     for (unsigned n = first + team->rank; n < end; n += team->size) {
@@ -172,7 +172,8 @@ static int64_t best_height(int64_t planes, int64_t bundles, int64_t at_once) {
     enum { MOST_WAVES = 8, WASTED_PLANES = 4 };
     int64_t best = planes, least = INT64_MAX;
     for (int64_t waves = 1; waves <= MOST_WAVES; waves++) {
-        const int64_t height = qn_ceil_div(planes, QN_MAX(waves * at_once / bundles, 1));
+        const int64_t layers = QN_MAX(waves * at_once / bundles, 1);
+        const int64_t height = QN_MAX(qn_ceil_div(planes, layers), 1);
         const int64_t threads = bundles * qn_ceil_div(planes, height);
         const int64_t cost = qn_ceil_div(threads, at_once) * (height + WASTED_PLANES);
         if (cost < least) least = cost, best = height;
@@ -183,14 +184,16 @@ static int64_t best_height(int64_t planes, int64_t bundles, int64_t at_once) {
 qn_status fem_gpu_separable_box(const fem_operator *op, qn_box box, qn_const_f64_1d in,
                                 qn_f64_1d out, double *energy) {
     qn_exec *exec = op->space->exec;
-    const int64_t bundles = qn_box_length(box, 0) * qn_ceil_div(qn_box_length(box, 1), COLUMNS);
-    const int64_t height = best_height(qn_box_length(box, 2), bundles, threads_at_once(exec));
-    const int64_t layers = qn_ceil_div(qn_box_length(box, 2), height);
+    const int64_t width = qn_box_length(box, 0), planes = qn_box_length(box, 2);
+    const int64_t bundles = width * qn_ceil_div(qn_box_length(box, 1), COLUMNS);
+    if (bundles < 1 || planes < 1) return qn_zero_bytes(exec, energy, QN_DEVICE, sizeof *energy);
+    const int64_t height = best_height(planes, bundles, threads_at_once(exec));
+    const int64_t layers = qn_ceil_div(planes, height);
     const int size = qn_exec_backend(exec) == QN_BACKEND_CUDA ? TEAM : qn_team_size(exec, 1);
-    return qn_reduce_device(exec, separable_columns,
-                            qn_league(qn_ceil_div(bundles * layers, TEAM), size, 1, 0), energy,
-                            .lattice = op->space->lattice, .box = box, .bundles = (int)bundles,
-                            .layers = (int)layers, .height = (int)height, .bands = op->bands, .in = in, .out = out);
+    return qn_reduce_device(
+        exec, separable_columns, qn_league(qn_ceil_div(bundles * layers, TEAM), size, 1, 0), energy,
+        .lattice = op->space->lattice, .box = box, .width = (int)width, .bundles = (int)bundles,
+        .layers = (int)layers, .height = (int)height, .bands = op->bands, .in = in, .out = out);
 }
 
 #endif
