@@ -7,7 +7,8 @@ enum {
     RESIDENTS = 480,   /* that a brick should have, which leaves a margin below a team's threads */
     FEW_BRICKS = 128,  /* a small system is cut finer, so that it still fills a GPU */
     THREAD_GROUP = 32, /* teams and rows come in multiples of this */
-    WASTE_LIMIT = 4    /* rows for each atom */
+    WASTE_LIMIT = 4,   /* rows for each atom */
+    SPARE_ROWS = 4096  /* beyond those, which any system may have */
 };
 
 qn_shape md_brick_league(const qn_exec *exec, const md_brick_list *list, int64_t scratch_bytes) {
@@ -55,7 +56,7 @@ static qn_status make_room(md_neighbor *lists) {
     room->neighbors = with_room(room->neighbors, list->used.neighbors, 4, MD_OCTET);
     const int64_t rows = bricks * room->residents;
     list->in_use =
-        can_stage(lists, room->places) && rows <= WASTE_LIMIT * lists->sys->set.count + (1 << 16);
+        can_stage(lists, room->places) && rows <= WASTE_LIMIT * lists->sys->set.count + SPARE_ROWS;
 
     qn_view_free(exec, &list->sizes);
     qn_view_free(exec, &list->slots);

@@ -77,16 +77,22 @@ QN_KERNEL_INLINE slot_run measure_run(const md_grid *grid, const brick *b, int n
 
 QN_KERNEL_INLINE md_brick_sizes find_runs(const md_grid *grid, const qn_team *team,
                                           const brick *b) {
-    md_brick_sizes sizes = {0, 0, 0};
-    QN_TEAM_TILES(team, number, 0, run_count(grid) + 1) {
-        slot_run run = measure_run(grid, b, (int)number);
-        qn_team_prefix(team, qn_sum_i32, &run.place, &sizes.places);
-        qn_team_prefix(team, qn_sum_i32, &run.resident, &sizes.residents);
-        run.resident_place += run.place;
-        if (number <= run_count(grid)) b->runs[number] = run;
+    const int last = run_count(grid);
+    QN_TEAM_FOR(team, number, 0, last + 1) b->runs[number] = measure_run(grid, b, (int)number);
+    qn_team_barrier(team);
+    QN_ONCE_PER_TEAM(team) {
+        int32_t places = 0, residents = 0;
+        for (int number = 0; number <= last; number++) {
+            const slot_run own = b->runs[number];
+            const slot_run run = {own.slot, places, residents, places + own.resident_place};
+            b->runs[number] = run;
+            places += own.place;
+            residents += own.resident;
+        }
     }
     qn_team_barrier(team);
-    if (sizes.residents == 0) sizes.places = 0;
+    const slot_run end = b->runs[last];
+    const md_brick_sizes sizes = {end.resident > 0 ? end.place : 0, end.resident, 0};
     return sizes;
 }
 
