@@ -18,15 +18,17 @@ enum {
     PACKED_STRIP_ROWS = 2 * BATCH_TILE_HEIGHT,
     ALIASING_BYTES = 32 << 10,
     MOST_ALIASED_RUNS = 96,
-    GROUP_BYTES = 8 << 10,    /* of plain matrices that are staged together */
-    RUN_BYTES = 2 << 10,      /* of a contiguous batch, staged at a time */
+    GROUP_BYTES = 8 << 10, /* of plain matrices that are staged together */
+    RUN_BYTES = 2 << 10,   /* of a contiguous batch, staged at a time */
+    SHORT_RUN_BYTES = 4 << 10,
+    FEWEST_OWN_COLUMNS = 4,
     HELD_BYTES = 256 << 10,   /* what L2 keeps while other data streams through it */
     CACHED_BYTES = 1 << 20,   /* a thread's share beyond this is prefetched */
     SERIAL_PRODUCTS = 1 << 14 /* a block with fewer multiplications is not cut up for threads */
 };
 
 typedef struct {
-    const qn_gemm *gemm;
+    qn_gemm gemm;
     bool packed; /* vectors lie across the batch, not along rows */
     bool stage_a, stage_b, stage_c;
     int64_t unit, units_per_group; /* threads share the batch in units of so many matrices */
@@ -52,7 +54,7 @@ static bool is_staged(const plan *p) {
 }
 
 static void plan_along_rows(plan *p) {
-    const qn_gemm *gemm = p->gemm;
+    const qn_gemm *gemm = &p->gemm;
     p->rows = piece(gemm->m, MOST_ROWS, ROW_TILE_SUMS / ROW_TILE_WIDTH);
     p->columns = piece(gemm->n, MOST_PLAIN_COLUMNS, WIDEST_TILE);
     p->strip = p->rows;
@@ -81,7 +83,7 @@ static bool can_stream_runs(const qn_gemm *gemm) {
 }
 
 static void plan_across_batch(plan *p, int threads) {
-    const qn_gemm *gemm = p->gemm;
+    const qn_gemm *gemm = &p->gemm;
     const bool runs_are_usable = can_stream_runs(gemm) || !exceeds_caches(gemm, threads);
     p->rows = piece(gemm->m, MOST_ROWS, BATCH_TILE_HEIGHT);
     p->columns = piece(gemm->n, MOST_PACKED_COLUMNS, 1);
@@ -103,7 +105,7 @@ static void plan_across_batch(plan *p, int threads) {
 
 /* With too few matrices to go round, smaller blocks give every thread some work. */
 static void cut_for_threads(plan *p, int threads) {
-    const qn_gemm *gemm = p->gemm;
+    const qn_gemm *gemm = &p->gemm;
     const int64_t units = qn_ceil_div(gemm->batch, p->unit);
     for (;;) {
         p->blocks_down = qn_ceil_div(gemm->m, p->rows);
@@ -126,7 +128,7 @@ static int64_t buffer_size(const plan *p, int64_t rows, int64_t columns) {
 }
 
 static plan make_plan(const qn_gemm *gemm, int threads) {
-    plan p = {.gemm = gemm};
+    plan p = {.gemm = *gemm};
     p.packed = batch_is_contiguous(gemm->c_strides) && gemm->batch >= LANES / 2;
     if (p.packed)
         plan_across_batch(&p, threads);
@@ -183,7 +185,7 @@ QN_INLINE operand input(const plan *p, region of, bool stage, real *buffer) {
 }
 
 static void run_job(const plan *p, const job *now, real *buffers, products *work) {
-    const qn_gemm *gemm = p->gemm;
+    const qn_gemm *gemm = &p->gemm;
     real *a_buffer = buffers, *b_buffer = a_buffer + p->a_size, *c_buffer = b_buffer + p->b_size;
     work->lanes = QN_MIN(now->count, LANES);
     work->count = p->packed ? qn_ceil_div(now->count, LANES) : now->count;
@@ -207,16 +209,25 @@ static void run_job(const plan *p, const job *now, real *buffers, products *work
     }
 }
 
+/* The plan is in another core's cache. Its lines come at once this way, and not one by one. */
+static plan own_copy(const void *shared) {
+    return *(const plan *)shared;
+}
+
+static products start_work(const plan *p) {
+    return (products){.packed = p->packed, .streams = p->streams};
+}
+
 /* A thread's share is consecutive in (unit, block). It takes whole units a group at a time. */
 static void run_share(void *context, qn_team *team) {
-    const plan *p = context;
-    const qn_gemm *gemm = p->gemm;
+    const plan own = own_copy(context), *p = &own;
+    const qn_gemm *gemm = &p->gemm;
     const int64_t blocks = p->blocks_down * p->blocks_across;
     const qn_span share =
         qn_even_share(qn_ceil_div(gemm->batch, p->unit) * blocks, team->rank, team->size);
     const int64_t whole_units_end = QN_MIN(share.end / blocks, gemm->batch / p->unit);
     real *buffers = p->buffers + team->rank * (p->a_size + p->b_size + p->c_size);
-    products work = {.packed = p->packed, .streams = p->streams};
+    products work = start_work(p);
 
     int64_t block = share.begin % blocks;
     for (int64_t unit = share.begin / blocks; unit * blocks + block < share.end; block = 0) {
@@ -236,6 +247,29 @@ static void run_share(void *context, qn_team *team) {
     }
 }
 
+/* In the left layout, threads that share the batch meet in every run of C. If the runs are short,
+ * the cache lines there pass to and fro for much of the time, and it is better to share columns. */
+static bool shares_columns(const plan *p, int threads) {
+    const qn_gemm *gemm = &p->gemm;
+    const bool in_runs = p->packed && gemm->c_strides.pack == 1 && !is_staged(p);
+    const bool one_block = gemm->m <= MOST_ROWS && gemm->n <= MOST_PACKED_COLUMNS;
+    return in_runs && one_block && threads > 1 && gemm->n / threads >= FEWEST_OWN_COLUMNS &&
+           gemm->batch / threads * (int64_t)sizeof(real) < SHORT_RUN_BYTES &&
+           !exceeds_caches(gemm, threads);
+}
+
+static void run_columns(void *context, qn_team *team) {
+    const plan own = own_copy(context), *p = &own;
+    const qn_gemm *gemm = &p->gemm;
+    const qn_span share = qn_even_share(gemm->n, team->rank, team->size);
+    const int64_t ragged = gemm->batch % LANES, whole = gemm->batch - ragged;
+    products work = start_work(p);
+    if (whole > 0)
+        run_job(p, &(job){0, whole, 0, gemm->m, share.begin, share.end}, p->buffers, &work);
+    if (ragged > 0)
+        run_job(p, &(job){whole, ragged, 0, gemm->m, share.begin, share.end}, p->buffers, &work);
+}
+
 qn_status TYPED(qn_gemm_cpu)(qn_exec *exec, const qn_gemm *gemm) {
     const int threads = qn_exec_threads(exec);
     plan p = make_plan(gemm, threads);
@@ -243,5 +277,6 @@ qn_status TYPED(qn_gemm_cpu)(qn_exec *exec, const qn_gemm *gemm) {
     void *buffers = NULL;
     QN_TRY(qn_workspace(exec, bytes, &buffers));
     p.buffers = buffers;
-    return qn_host_threads(exec, "gemm_tiles", run_share, &p);
+    return qn_host_threads(exec, "gemm_tiles",
+                           shares_columns(&p, threads) ? run_columns : run_share, &p);
 }

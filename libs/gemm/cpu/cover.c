@@ -160,11 +160,11 @@ void TYPED(qn_gemm_cover)(const products *all) {
     const int64_t lead = AHEAD_BYTES / bytes + (tiling.tiles == 1 ? 1 : group);
     const bool gains_in_l2 = !IS_ZEN && group == 1 && bytes <= L1_ROOM_BYTES;
     const bool paced = !all->packed && (all->streams || gains_in_l2);
-    work.prefetches = paced;
     if (paced) pace_along_rows(&work, all, tiling.tiles);
     if (all->packed && all->streams) work.ahead = packs_ahead(product_steps(all), lead);
 
     for (int64_t first = 0; first < all->count; first += group) {
+        work.prefetches = paced && (all->streams || first + lead < all->count);
         if (paced) work.ahead = addresses_of(all, first + lead, work.pace * all->k);
         for (int i = 0; i < tiling.stacks; i++)
             run_stack(&tiling.stack[i], &work, all, first, QN_MIN(group, all->count - first));

@@ -45,6 +45,12 @@ QN_INLINE per_operand in_bytes(int64_t a, int64_t b, int64_t c) {
     return (per_operand){a * size, b * size, c * size};
 }
 
+/* The least lead of a prefetch. From L2 it is short, since what lies past the last product may be
+ * another thread's part of C. */
+QN_INLINE int64_t lead_bytes(const products *all) {
+    return all->streams ? 4 << 10 : 512;
+}
+
 /* The distances from one product to the next. */
 QN_INLINE per_operand product_steps(const products *all) {
     return in_bytes(all->a.strides.batch, all->b.strides.batch, all->c.strides.batch);

@@ -4,8 +4,7 @@
 #include "tile_steps.h"
 #include "tiny.h"
 
-enum { NEAR_BYTES = 512, FAR_BYTES = 4 << 10 }; /* the least lead over L2, and over memory */
-enum { MOST_UNROLLED = 8 };
+enum { MOST_UNROLLED = 8, MOST_UNROLLED_PACKED = 4 };
 
 /* One product, and how far the prefetches of a later one have come. */
 typedef struct {
@@ -19,7 +18,8 @@ typedef struct {
     tile_shape tile;
     int size;
     even_cut across;
-    int share; /* the bytes of each operand that a tile prefetches */
+    int share;       /* the bytes of each operand that a tile prefetches */
+    bool prefetches; /* for an unrolled tile; the one member that is not a constant */
 } tiling;
 
 QN_INLINE int entry_bytes(tile_shape tile) {
@@ -46,8 +46,8 @@ QN_INLINE void multiply_tile(tiling t, const factors *by, square *of, int64_t i,
     const per_operand row = {line, line, line}, column = {entry, entry, entry};
     tile_sums sum;
     cursor at = start_tile(t.tile, sum, &row, &column, of->a + i * line, of->b + j * entry);
-    if (t.tile.along_rows && t.size <= MOST_UNROLLED) {
-        prefetch_more(t.tile, &of->ahead, t.share);
+    if (t.size <= (t.tile.along_rows ? MOST_UNROLLED : MOST_UNROLLED_PACKED)) {
+        if (t.tile.along_rows && t.prefetches) prefetch_more(t.tile, &of->ahead, t.share);
         UNROLLED(l, t.size) add_outer_product(t.tile, sum, &at);
     } else {
         const int even = t.share / t.size;
@@ -85,15 +85,18 @@ QN_INLINE void multiply_squares(tile_shape tile, int size, even_cut across, cons
     const int most_rows = QN_MIN((QN_VECTOR_REGISTERS - 1 - widest) / widest, MOST_ROWS_OF_SUMS);
     const even_cut down = cut_evenly(size, most_rows);
     const int bytes = size * size * entry_bytes(tile), tiles = down.pieces * across.pieces;
-    const tiling t = {tile, size, across, (bytes + tiles - 1) / tiles};
+    const int share = IS_ZEN && tile.along_rows ? 0 : (bytes + tiles - 1) / tiles;
+    const tiling t = {tile, size, across, share, small_squares_prefetch(all, size)};
 
-    const int64_t lead = (all->streams ? FAR_BYTES : NEAR_BYTES) / bytes + 1;
+    const int64_t lead = lead_bytes(all) / bytes + 1;
     const per_operand step = product_steps(all);
     struct {
         per_operand next, ahead;
     } to = {step, {lead * step.a, lead * step.b, lead * step.c}};
     square of = {(char *)all->a.data, (char *)all->b.data, (char *)all->c.data};
     for (int64_t left = all->count;; of.a += to.next.a, of.b += to.next.b, of.c += to.next.c) {
+        /* The next C may be another thread's. */
+        if (size > MOST_UNROLLED && left == 1 && !all->streams) to.ahead.c = 0;
         of.ahead = (per_operand){(intptr_t)of.a + to.ahead.a, (intptr_t)of.b + to.ahead.b,
                                  (intptr_t)of.c + to.ahead.c};
         multiply_strips(t, &all->factors, &of, 0, down.longer, down.size + 1);
@@ -165,12 +168,19 @@ static bool is_dense(const operand *of, int64_t size, int64_t entry) {
     return of->strides.row == size * entry && of->strides.column == entry;
 }
 
+/* From memory, packs need the prefetches of the general tiles, and on Zen so do all but tiny ones.
+ */
+static bool suits_squares(const products *all) {
+    if (all->packed) return !all->streams && all->lanes == LANES;
+    return !(IS_ZEN && all->streams && all->m > MOST_UNROLLED);
+}
+
 bool TYPED(qn_gemm_squares)(const products *all) {
     const int64_t size = all->m, entry = all->packed ? LANES : 1;
     const int64_t sizes = all->packed ? QN_COUNT_OF(packed_squares) : QN_COUNT_OF(plain_squares);
-    if (size < 2 || size >= sizes || all->n != size || all->k != size ||
+    if (size < 2 || size >= sizes || all->n != size || all->k != size || !suits_squares(all) ||
         !is_dense(&all->a, size, entry) || !is_dense(&all->b, size, entry) ||
-        !is_dense(&all->c, size, entry) || (all->packed && (all->streams || all->lanes < LANES)))
+        !is_dense(&all->c, size, entry))
         return false;
     (all->packed ? packed_squares : plain_squares)[size](all);
     return true;

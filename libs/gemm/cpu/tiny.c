@@ -2,8 +2,6 @@
 
 #if HAS_TINY
 
-enum { AHEAD_BYTES = 4 << 10 };
-
 #define LANE_NUMBERS ((qn_pack_u64){0, 1, 2, 3, 4, 5, 6, 7})
 
 QN_INLINE qn_pack pick(qn_pack from, qn_pack_u64 lanes) {
@@ -70,14 +68,14 @@ QN_INLINE void multiply_all(int size, factors by, const products *all) {
     const double *a = all->a.data, *b = all->b.data;
     double *c = all->c.data;
     const per_operand step = {all->a.strides.batch, all->b.strides.batch, all->c.strides.batch};
-    /* Rows that fill their vectors come from L2 fast enough by themselves. */
-    const bool prefetches = !IS_ZEN && (all->streams || size % 4 != 0);
+    const bool prefetches = small_squares_prefetch(all, size);
+    const int64_t lead = lead_bytes(all);
     for (int64_t left = all->count;; a += step.a, b += step.b, c += step.c) {
         if (prefetches)
             UNROLLED(line, (size * size + LANES - 2) / LANES) {
-                prefetch_near((intptr_t)a + AHEAD_BYTES + line * (int64_t)CACHE_LINE);
-                prefetch_near((intptr_t)b + AHEAD_BYTES + line * (int64_t)CACHE_LINE);
-                prefetch_near((intptr_t)c + AHEAD_BYTES + line * (int64_t)CACHE_LINE);
+                prefetch_near((intptr_t)a + lead + line * (int64_t)CACHE_LINE);
+                prefetch_near((intptr_t)b + lead + line * (int64_t)CACHE_LINE);
+                prefetch_near((intptr_t)c + lead + line * (int64_t)CACHE_LINE);
             }
         if (size == 3)
             multiply_3(a, b, c, &by);

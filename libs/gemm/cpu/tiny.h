@@ -5,6 +5,11 @@
 
 #include "products.h"
 
+/* Rows that never straddle a cache line come from L2 fast enough by themselves. */
+QN_INLINE bool small_squares_prefetch(const products *all, int size) {
+    return !IS_ZEN && (all->streams || (size & (size - 1)) != 0);
+}
+
 #if defined(__AVX512F__) && GEMM_BITS == 64
 #define HAS_TINY 1
 #else

@@ -136,9 +136,18 @@ static void large_matrices_are_right(void **state) {
 /* Beyond the caches the CPU prefetches, and a batch of 2^k has a path of its own. */
 static void long_batches_are_right(void **state) {
     check_layouts(*state, sized(QN_GEMM_DOUBLE, 2003, 7, 13, 5));
+    check_layouts(*state, sized(QN_GEMM_DOUBLE, 1001, 12, 12, 12));
     check_layouts(*state, sized(QN_GEMM_DOUBLE, 16384, 3, 3, 3));
     check_layouts(*state, sized(QN_GEMM_SINGLE, 4096, 8, 8, 8));
     check_layouts(*state, sized(QN_GEMM_DOUBLE, 4096, 6, 7, 5)); /* left: its runs alias */
+}
+
+/* Threads share the columns of a short batch in the left layout. */
+static void short_runs_are_right(void **state) {
+    const placement left[3] = {{LEFT}, {LEFT, true}, {LEFT}};
+    check_variants(*state, sized(QN_GEMM_DOUBLE, 21, 6, 31, 130), left);
+    check_variants(*state, sized(QN_GEMM_DOUBLE, 16, 3, 17, 4), left);
+    check_variants(*state, sized(QN_GEMM_SINGLE, 9, 7, 23, 2), left);
 }
 
 static void bits_depend_on_neither_layout_nor_batch_size(void **state) {
@@ -220,6 +229,7 @@ int main(void) {
         cmocka_unit_test(random_problems_are_right),
         cmocka_unit_test(large_matrices_are_right),
         cmocka_unit_test(long_batches_are_right),
+        cmocka_unit_test(short_runs_are_right),
         cmocka_unit_test(bits_depend_on_neither_layout_nor_batch_size),
         cmocka_unit_test(operands_that_are_not_read_may_be_null),
         cmocka_unit_test(bad_arguments_are_named),
