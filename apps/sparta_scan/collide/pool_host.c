@@ -234,7 +234,7 @@ static void scatter_hits(const sp_collision_plan *QN_RESTRICT plan, const pool *
 }
 
 static void free_finished_lanes(pool *p) {
-    int32_t going_on[LANES];
+    int32_t going_on[LANES] = {0};
     int64_t kept = 0;
     QN_UNROLL(4)
     for (int lane = 0, used = p->used; lane < used; lane++) {

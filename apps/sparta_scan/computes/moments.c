@@ -147,8 +147,7 @@ qn_status sp_mixture_moments(qn_context *context, int set, sp_cell_field *moment
     sp_cell_field *field = &context->moments[set].field;
     if (context->moments[set].version != p->clock->version) {
         const int groups = QN_MAX(mix->groups, 1);
-        QN_TRY(sp_lists_sort(p));
-        p->lists.measured_age = p->clock->age;
+        QN_TRY(sp_lists_sort_to_measure(p));
         QN_TRY(sp_field_fit(p->domain, field, "moments", (int64_t)groups * SP_MOMENTS, 0));
         sum_moments_args args = {.particles = p->arrays,
                                  .gas = sp_gas_of(p->gas),

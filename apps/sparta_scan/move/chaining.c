@@ -3,7 +3,7 @@
  * links those in scratch memory, and then puts each such piece on its chain with one atomic. */
 #include "move/flight.h"
 
-enum { TILE = 512, TABLE_BITS = 10 };
+enum { TILE = 512, TABLE_BITS = 10, NO_OWNER = -1 };
 
 /* A thread for each particle, in teams of at most TILE with two tables of scratch memory. */
 typedef sp_fly_args sp_fly_chaining_args;
@@ -14,16 +14,14 @@ QN_KERNEL_INLINE uint32_t entry_of(int32_t cell) {
 }
 
 /* The whole team calls this, and a thread without a particle has a negative cell. Of the cells that
- * share an entry in the tables, one gets it, and the others' particles are pieces by themselves. */
+ * share an entry in the tables, the first gets it, and the others' particles are pieces by
+ * themselves. */
 QN_KERNEL_INLINE void chain_together(const sp_cell_chains *chains, const qn_team *team,
                                      int32_t *owners, int32_t *heads, int32_t i, int32_t cell) {
     const uint32_t entry = entry_of(cell);
-    if (cell >= 0) {
-        qn_atomic_store(&owners[entry], cell);
-        qn_atomic_store(&heads[entry], SP_CHAIN_END);
-    }
-    qn_team_barrier(team);
-    const bool shares = cell >= 0 && owners[entry] == cell;
+    const int32_t owner =
+        cell >= 0 ? qn_atomic_compare_exchange(&owners[entry], NO_OWNER, cell) : 0;
+    const bool shares = cell >= 0 && (owner == NO_OWNER || owner == cell);
     int32_t link = shares ? qn_atomic_exchange(&heads[entry], i + 1) : SP_CHAIN_END;
     qn_team_barrier(team);
     if (cell < 0) return;
@@ -36,6 +34,11 @@ QN_TEAM_KERNEL(sp_fly_chaining, k, team) {
     const sp_flight_plan *plan = &k->plan;
     int32_t *owners = qn_team_scratch(team, int32_t, 1 << TABLE_BITS);
     int32_t *heads = qn_team_scratch(team, int32_t, 1 << TABLE_BITS);
+    for (int entry = team->rank; entry < 1 << TABLE_BITS; entry += team->size) {
+        owners[entry] = NO_OWNER;
+        heads[entry] = SP_CHAIN_END;
+    }
+    qn_team_barrier(team);
     const int64_t tile =
         plan->backwards ? team->league_size - 1 - team->league_rank : team->league_rank;
     const int64_t i = tile * team->size + team->rank;

@@ -21,9 +21,9 @@ sp_chainer sp_begin_chaining(const sp_flight_plan *plan, int64_t count, int64_t 
     sp_chainer chainer = {.plan = plan, .put_off = plan->detours.data + QN_MIN(first, count)};
     if (plan->chained_end == 0) return chainer;
     int32_t own_bounds[team->size + 1];
+    memset(own_bounds, 0, sizeof own_bounds);
     const int32_t *bounds = own_bounds;
     if (team->rank == 0) {
-        own_bounds[0] = 0;
         for (int thread = 1; thread < team->size; thread++) {
             const int32_t cell = cell_near(plan, count * thread / team->size, count);
             own_bounds[thread] = QN_MAX(own_bounds[thread - 1], cell);

@@ -174,6 +174,20 @@ qn_status sp_lists_sort(sp_particle_store *p) {
     return QN_OK;
 }
 
+qn_status sp_lists_sort_to_measure(sp_particle_store *p) {
+    sp_list_store *lists = &p->lists;
+    if (p->clock->age > lists->measured_age)
+        lists->measured_every = p->clock->age - lists->measured_age;
+    lists->measured_age = p->clock->age;
+    return sp_lists_sort(p);
+}
+
+/* Then any other form of the lists would be wasted. A subsonic inlet measures before the flight. */
+static bool expects_measuring(const sp_particle_store *p) {
+    const int64_t since = p->clock->age - p->lists.measured_age;
+    return since == 0 || since == p->lists.measured_every;
+}
+
 static bool reordering_is_due(const sp_particle_store *p) {
     const sp_list_store *lists = &p->lists;
     if (lists->reorder_every) return lists->steps_since_reordering >= lists->reorder_every;
@@ -187,7 +201,7 @@ static bool may_chain(const sp_particle_store *p) {
 static bool should_chain(const sp_particle_store *p) {
     const sp_list_store *lists = &p->lists;
 
-    return may_chain(p) && lists->chain_capacity > 0 && lists->measured_age + 1 < p->clock->age &&
+    return may_chain(p) && lists->chain_capacity > 0 && !expects_measuring(p) &&
            p->next_id <= SP_LAST_CHAINED_ID;
 }
 
@@ -342,7 +356,7 @@ static qn_status choose_form(sp_particle_store *p) {
 
 qn_status sp_lists_finish_step(sp_particle_store *p) {
     sp_list_store *lists = &p->lists;
-    const bool due = reordering_is_due(p), is_measured = lists->measured_age + 1 >= p->clock->age;
+    const bool due = reordering_is_due(p), is_measured = expects_measuring(p);
     const bool looks =
         !(lists->drift_per_second > 0) && lists->steps_since_reordering % STEPS_BETWEEN_LOOKS == 1;
     if (due || looks) QN_TRY(measure_drift(p));

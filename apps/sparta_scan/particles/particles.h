@@ -46,6 +46,7 @@ typedef struct {
         chain_capacity;    /* above the fullest cell's count; 0 if unknown or too many for chains */
     int64_t longest_chain; /* since the last look */
     int64_t measured_age;  /* when a compute or a fix last needed sorted lists */
+    int64_t measured_every; /* the steps since the time before that */
 
     /* Where few cells are due a collision in a step, only those are listed. That needs no more than
      * the cells' counts, which the flight keeps up to date for the particles that change cells. */
@@ -184,6 +185,9 @@ qn_status sp_lists_set_groups(sp_particle_store *p, int groups) QN_MUST_CHECK;
 
 /* Makes the sorted lists right, with each bin in order of id. */
 qn_status sp_lists_sort(sp_particle_store *p) QN_MUST_CHECK;
+
+/* The same for a compute or a fix, whose next call the steps then expect. */
+qn_status sp_lists_sort_to_measure(sp_particle_store *p) QN_MUST_CHECK;
 
 /* The same from the positions alone, into the caller's arrays. */
 qn_status sp_lists_sort_into(const sp_particle_store *p, qn_i32_1d bins, qn_i32_1d offsets,

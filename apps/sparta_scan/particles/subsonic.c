@@ -78,8 +78,7 @@ static qn_status follow_sums(sp_inflow *inflow, qn_const_f64_2d sums, double *mo
 
 qn_status sp_inflow_follow_cells(sp_inflow *inflow) {
     sp_particle_store *p = inflow->particles;
-    QN_TRY(sp_lists_sort(p));
-    p->lists.measured_age = p->clock->age;
+    QN_TRY(sp_lists_sort_to_measure(p));
     sum_inlet_cells_args args = {.particles = p->arrays,
                                  .gas = sp_gas_of(p->gas),
                                  .lists = sp_lists_sorted(p),

@@ -77,6 +77,14 @@ def test_threads_share_the_chains(run, reference, ranks, threads):
     assert_same_bits(outcome(run, EVERY_CASE, CASES, ranks=ranks, threads=threads)[1], reference)
 
 
+@pytest.mark.parametrize(("every", "most"), [(1, 3), (2, 13)])
+def test_steps_that_are_sampled_make_no_chains(run, every, most):
+    sample = f"compute n grid all all n\nfix mean ave/grid all {every} 1 {every} c_n[*]\n"
+    result = simulate(run, box() + GAS + sample + "run 24", "--profile", backend="serial")
+    calls = [int(line.split()[2]) for line in result.lines(kernel_of("serial"))]
+    assert 22 - 24 // every <= sum(calls) <= most
+
+
 @pytest.mark.parametrize(("last", "chained"), [(1_999_999_999, True), (2**32 + 100, False)])
 def test_large_ids_keep_their_order(run, backend, last, chained):
     """A GPU's keys have room for only the leading bits of these, which neighbours share."""
