@@ -96,9 +96,12 @@ typedef struct {
     int64_t half_pairs;
     qn_i32_3d cuts;      /* (bundle, part, begin or end) */
     qn_i32_2d staged;    /* (tile, place): a slot; place 0 has the number of places */
-    qn_u32_2d owned;     /* (tile, n): a place and its list's length; the last has the number */
     qn_u16_1d neighbors; /* places, by eights */
     qn_i64_1d found;     /* what a build reports */
+
+    /* (tile, n): an atom's place and its list's length. After `room.owned` of those come their
+     * number, and for each warp the mask that EAM's first pass leaves for its second. */
+    qn_u32_2d owned;
 
     /* Tiles are stored in any order, and `order` has the number of each among the cuts. Where halos
      * overlap, the `border` tiles, which stage ghosts, are kept `apart`. */

@@ -1,7 +1,5 @@
 /* Builds the full lists of tiles. Distances are tested in single precision, and again in double
  * wherever rounding could have changed the answer. */
-#include <float.h>
-
 #include "neighbor/tile_queues.cuh"
 #include "neighbor/tile_runs.cuh"
 
@@ -69,6 +67,19 @@ __device__ __noinline__ bool is_listed(const md_tile_args &k, const int32_t *slo
     return d[0] * d[0] + d[1] * d[1] + d[2] * d[2] <= list2;
 }
 
+/* Gives the right sign to each of a group's results that is within `doubt` of zero. */
+__device__ __forceinline__ void settle(const md_tile_args &k, const int32_t *slots, int self,
+                                       unsigned kept, float doubt, float beyond[banks]) {
+    unsigned listed = 0, unsure = 0;
+#pragma unroll
+    for (int e = 0; e < banks; e++)
+        listed |= (beyond[e] < -doubt) << e, unsure |= !(fabsf(beyond[e]) > doubt) << e;
+    for (; unsure; unsure &= unsure - 1)
+        if (is_listed(k, slots, self, kept ^ (__ffs(unsure) - 1))) listed |= unsure & -unsure;
+#pragma unroll
+    for (int e = 0; e < banks; e++) beyond[e] = listed >> e & 1 ? fminf(beyond[e], -FLT_MIN) : 1;
+}
+
 /* Goes through the atom's own group, and then through those of its spans. */
 template <bool Mixed, bool Split>
 __device__ __forceinline__ void search(const md_tile_args &k, const rough_limits &limits,
@@ -100,22 +111,13 @@ __device__ __forceinline__ void search(const md_tile_args &k, const rough_limits
             if (is_own && (kept ^ e) == self) beyond[e] = INFINITY;
             closest = fminf(closest, fabsf(beyond[e]));
         }
-        if (!(closest > doubt)) {
-            unsigned listed = 0, unsure = 0;
-#pragma unroll
-            for (int e = 0; e < banks; e++)
-                listed |= (beyond[e] < -doubt) << e, unsure |= !(fabsf(beyond[e]) > doubt) << e;
-            for (; unsure; unsure &= unsure - 1)
-                if (is_listed(k, slots, self, kept ^ (__ffs(unsure) - 1)))
-                    listed |= unsure & -unsure;
-#pragma unroll
-            for (int e = 0; e < banks; e++)
-                beyond[e] = listed >> e & 1 ? fminf(beyond[e], -FLT_MIN) : 1;
+        if (!(closest > doubt) | found.any_is_full()) {
+            found.relieve();
+            if (!(closest > doubt)) settle(k, slots, self, kept, doubt, beyond);
         }
 #pragma unroll
         for (int e = 0; e < banks; e++)
             found.push(e, kept, beyond[e] < 0, beyond[e] < -limits.outer_width2);
-        found.relieve();
     };
     test_group(self & -banks, true);
     for (unsigned span = *spans; groups > 0; groups--) {

@@ -75,12 +75,15 @@ struct queues {
         spare[min(spares++, most_spare - 1)] = (uint16_t)place;
     }
 
+    __device__ __forceinline__ bool any_is_full() const {
+        int most = Split ? 0 : last;
+#pragma unroll
+        for (int e = 0; e < banks; e++) most = max(most, Split ? front[e] - back[e] : front[e]);
+        return most > (Split ? 0 : last);
+    }
+
     /* Leaves each queue room for one more. */
     __device__ __forceinline__ void relieve() {
-        int over = Split ? 0 : last;
-#pragma unroll
-        for (int e = 0; e < banks; e++) over = max(over, Split ? front[e] - back[e] : front[e]);
-        if (over == (Split ? 0 : last)) return;
 #pragma unroll
         for (int e = 0; e < banks; e++)
             if (front[e] > back[e])
@@ -100,6 +103,12 @@ struct queues {
         return sum;
     }
 
+    __device__ __forceinline__ void store(int pack) const {
+        if (pack * banks >= room) return;
+        packs[pack * warp] = {entries[0] | entries[1] << 16, entries[2] | entries[3] << 16,
+                              entries[4] | entries[5] << 16, entries[6] | entries[7] << 16};
+    }
+
     /* Adds a part to the list. The whole warp calls it, with at most `most_spare` set aside. */
     template <bool Outer>
     __device__ __forceinline__ void write(int multiple) {
@@ -111,10 +120,21 @@ struct queues {
 #pragma unroll 1
             for (int n = size<Outer>(e) - turns(e, end); n > 0; n--) set_aside(pop<Outer>(e));
 
+        /* The first packs of a list have no gaps. */
+        int pack = length / banks, whole = Outer ? 0 : end;
+#pragma unroll
+        for (int e = 0; e < banks; e++) whole = min(whole, size<false>(e));
+#pragma unroll 1
+        for (whole = Outer ? 0 : -most_in_warp(-whole); pack < whole; pack++) {
+#pragma unroll
+            for (int e = 0; e < banks; e++) entries[e] = pop<false>(e);
+            store(pack);
+        }
+
         /* Counts the gaps, and reaches 0 at the first that takes a spare place. */
         int gap = waiting - (end - length);
 #pragma unroll 1
-        for (int pack = length / banks; pack * banks < end; pack++) {
+        for (; pack * banks < end; pack++) {
 #pragma unroll
             for (int e = 0; e < banks; e++) {
                 const int entry = pack * banks + e;
@@ -127,9 +147,7 @@ struct queues {
                 if (Split && !Outer && !own && gap < 0 && back[e] < last) entries[e] = pop<true>(e);
                 gap += !own;
             }
-            if (pack * banks >= room) continue;
-            packs[pack * warp] = {entries[0] | entries[1] << 16, entries[2] | entries[3] << 16,
-                                  entries[4] | entries[5] << 16, entries[6] | entries[7] << 16};
+            store(pack);
         }
         length = end;
         spares = 0;

@@ -2,6 +2,8 @@
 #ifndef MD_NEIGHBOR_TILE_RUNS_CUH
 #define MD_NEIGHBOR_TILE_RUNS_CUH
 
+#include <float.h>
+
 #include "neighbor/tile_packs.cuh"
 
 namespace {
@@ -11,8 +13,10 @@ struct tile {
     int begin, end;      /* its cuts; the end is 0 if there is no such tile */
 };
 
+/* The bundles' last tiles come last. They are small, and so even out the end of a launch. */
 __device__ tile tile_of_block(const md_tile_args &k) {
-    const int bundle = blockIdx.x / k.list.room.parts, part = blockIdx.x % k.list.room.parts;
+    const unsigned bundles = k.list.bundles[0] * k.list.bundles[1];
+    const int bundle = blockIdx.x % bundles, part = blockIdx.x / bundles;
     return {{bundle / k.list.bundles[1] * MD_TILE_SIDE, bundle % k.list.bundles[1] * MD_TILE_SIDE},
             MD_TILE_SIDE + 2 * k.grid.reach,
             qn_at(k.list.cuts, bundle, part, 0),
@@ -100,7 +104,7 @@ struct clearance {
     /* At most the square of the distance to the cell so many places on. */
     __device__ __forceinline__ float gap2(int offset) const {
         const float gap =
-            offset == 0 ? 0 : fmaxf((offset < 0 ? below : above) + abs(offset) - 1, 0);
+            offset == 0 ? 0 : fmaxf((offset < 0 ? below : above) + (abs(offset) - 1), 0);
         return gap * gap;
     }
 };
@@ -160,7 +164,7 @@ __device__ __forceinline__ int find_spans(const md_tile_args &k, const tile &t, 
 #pragma unroll
                 for (int ghosts = 0; ghosts < 2; ghosts++) {
                     const int32_t *first = (ghosts ? grid.ghosts : grid.owned).data;
-                    const bool near = chord2 > 0x1p-40f && ghosts <= border;
+                    const bool near = chord2 > FLT_MIN && ghosts <= border;
                     from[n][ghosts] = near ? __ldg(first + below) : 0;
                     to[n][ghosts] = near ? __ldg(first + above) : 0;
                 }

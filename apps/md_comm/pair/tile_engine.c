@@ -1,4 +1,4 @@
-/* The tuned GPU engine. Where the lists could not use tiles, the portable engine stands in. */
+/* The tuned GPU engine. Where the lists could not use tiles, the engine of atoms stands in. */
 #include "pair/pair.h"
 #include "pair/tile_forces.h"
 

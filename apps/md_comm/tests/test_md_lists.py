@@ -53,6 +53,8 @@ def pair_counts(result):
     "decks", [SMALL, pytest.param(LARGE, marks=pytest.mark.slow)], ids=["small", "large"]
 )
 def test_the_variants_list_the_same_pairs_and_find_the_same_forces(run, backend, decks):
+    if backend in ("openmp", "check"):
+        pytest.skip("no lists of its own")
     write_tables(run.folder)
     tuned, portable = (
         run("md_comm", script(decks), "--variant", variant, backend=backend)
@@ -61,6 +63,14 @@ def test_the_variants_list_the_same_pairs_and_find_the_same_forces(run, backend,
     assert len(pair_counts(tuned)) == len(decks)
     assert pair_counts(tuned) == pair_counts(portable)
     assert_same_rows(thermo_rows(tuned.stdout), thermo_rows(portable.stdout))
+
+
+def test_a_pair_is_found_in_a_vast_box(run, backend):
+    """Its atoms lie in one column, which is far wider than the cutoff, with others between them."""
+    deck = f"region all block 0 1e9 0 1e9 0 1e9\ncreate_box 1 all\n{LJ}"
+    places = [(1e5, 1e5)] + [(2e5 + 10 * n, 1e5) for n in range(20)] + [(1e5 + 1.5, 1e5)]
+    deck += "".join(f"create_atoms 1 single {x} {y} 1e5\n" for x, y in places)
+    assert pair_counts(run("md_comm", deck + "run 0\n", backend=backend)) == ["1"]
 
 
 @pytest.mark.parametrize(("skin", "neighbours"), [(0.3 + 1e-11, 32), (0.3 - 1e-11, 26)])
