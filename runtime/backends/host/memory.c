@@ -8,7 +8,7 @@
 
 enum {
     HUGE_PAGE = 2 << 20,
-    HUGE_BLOCK = 2 * HUGE_PAGE,
+    HUGE_BLOCK = HUGE_PAGE - HUGE_PAGE / 16,
     MEASURED_BLOCK = 64 << 20,
     /* Large arrays start at different offsets, or equal indices would share a cache set. */
     STAGGER_BYTES = 4096 + QN_ALIGNMENT,
@@ -24,7 +24,11 @@ qn_status qn_host_alloc(qn_exec *exec, qn_block *block) {
     const int64_t alignment = block->on_page ? PAGE : QN_ALIGNMENT;
     const int64_t stagger =
         huge ? exec->allocations % STAGGERS * STAGGER_BYTES / alignment * alignment : 0;
-    const size_t bytes = (size_t)(stagger + QN_MAX(block->bytes, 1));
+
+    /* Only whole huge pages are granted, so a block that nearly fills its last one takes it. */
+    const int64_t needed = stagger + QN_MAX(block->bytes, 1),
+                  whole = qn_round_up(needed, HUGE_PAGE);
+    const size_t bytes = (size_t)(huge && whole - needed <= HUGE_PAGE / 8 ? whole : needed);
     if (posix_memalign(&block->origin, huge ? HUGE_PAGE : alignment, bytes) != 0) return QN_OK;
     if (huge) madvise(block->origin, bytes, MADV_HUGEPAGE);
     block->data = (char *)block->origin + stagger;
