@@ -17,12 +17,18 @@ static fem_node_lattice lines_of_ids(const fem_node_space *space) {
         .owned = ids, .used = ids, .line = FEM_NUMBERED_UNIT, .plane = FEM_NUMBERED_UNIT};
 }
 
-/* A vector ends with a guard or with padding, which holds the rest of the last slice. */
+/* A vector ends with a guard or with padding, which holds the rest of the last slice, and usually a
+ * few empty ones too: cuSPARSE is faster on a multiple of eight. */
+static int64_t count_slices(const fem_node_space *space) {
+    return QN_MIN(qn_round_up(qn_ceil_div(space->nodes.end, FEM_SLICE_ROWS), 8),
+                  space->length / FEM_SLICE_ROWS);
+}
+
 static qn_status create_sparse(fem_operator *op) {
     const fem_node_space *space = op->space;
     qn_exec *exec = space->exec;
     fem_sparse_matrix *matrix = &op->sparse;
-    op->slices.count = qn_ceil_div(space->nodes.end, FEM_SLICE_ROWS);
+    op->slices.count = count_slices(space);
     QN_TRY(fem_csr_create(space, matrix));
     int64_t values = matrix->columns.extent[0];
     const int64_t entries = values - FEM_CSR_SPARE;
@@ -30,8 +36,10 @@ static qn_status create_sparse(fem_operator *op) {
         QN_TRY(fem_sparse_slice(exec, op->slices.count, op->vendor != NULL, matrix, &values));
     QN_TRY(qn_view_create(exec, &matrix->values, "matrix values", QN_DEVICE, values));
     if (!op->vendor) return space->overlaps ? fem_order_slices(op) : QN_OK;
-    op->given = (fem_vendor_matrix){
-        .exec = exec, .matrix = *matrix, .span = space->nodes, .entries = entries};
+    op->given = (fem_vendor_matrix){.exec = exec,
+                                    .matrix = *matrix,
+                                    .rows = op->slices.count * FEM_SLICE_ROWS,
+                                    .entries = entries};
     return QN_OK;
 }
 

@@ -52,8 +52,7 @@ qn_status fem_vendor_product(const fem_vendor *vendor, const fem_vendor_matrix *
                              qn_const_f64_1d in, qn_f64_1d out, double *energy) {
     if (given->entries > 0) QN_TRY(vendor->multiply(given, in, out));
     if (!energy) return QN_OK;
-    return qn_reduce_device(given->exec, product_energy,
-                            qn_range(given->span.begin, given->span.end), energy, .in = in,
+    return qn_reduce_device(given->exec, product_energy, given->rows, energy, .in = in,
                             .out = out.ro);
 }
 

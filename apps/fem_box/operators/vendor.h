@@ -6,12 +6,11 @@
 
 QN_BEGIN_C
 
-/* What a vendor is given, and its handles. It borrows the matrix, whose entries all lie in the rows
- * and columns of `span`. */
+/* What a vendor is given, and its handles. It borrows the matrix. */
 typedef struct {
     qn_exec *exec;
     fem_sparse_matrix matrix;
-    qn_span span;
+    int64_t rows;      /* and columns: whole slices, which hold all the entries */
     int64_t entries;   /* without fillers */
     qn_i32_1d offsets; /* the matrix's: beside 32-bit columns, libraries take no wider ones */
     void *state;       /* the vendor's own, or NULL before the first update */

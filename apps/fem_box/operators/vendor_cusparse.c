@@ -111,7 +111,7 @@ static qn_status update(fem_vendor_matrix *given) {
     if (given->state) return QN_OK;
     given->state = calloc(1, sizeof(plan));
     if (!given->state) return qn_fail(QN_SYSTEM_FAILED, "out of memory for cuSPARSE's plan");
-    const int64_t rows = qn_round_up(given->span.end, FEM_SLICE_ROWS);
+    const int64_t rows = given->rows;
     qn_f64_1d both;
     QN_TRY(qn_view_create(given->exec, &both, "trial vectors", QN_DEVICE, 2 * rows));
     const qn_status status =

@@ -40,7 +40,7 @@ static void release(fem_vendor_matrix *given) {
 /* MKL works on a copy, so new values need a new inspection. */
 static qn_status update(fem_vendor_matrix *given) {
     enum { EXPECTED_CALLS = 1000000 };
-    const MKL_INT rows = (MKL_INT)given->span.end;
+    const MKL_INT rows = (MKL_INT)given->rows;
     sparse_matrix_t handle = NULL;
     if (given->state) release(given);
     QN_TRY(status_of(mkl.mkl_sparse_d_create_csr(
