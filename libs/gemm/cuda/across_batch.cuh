@@ -18,16 +18,14 @@ __global__ void __launch_bounds__(most_patch_warps *warp_lanes,
                                   Rows *Columns * sizeof(T) > 128 ? 1 : 2)
     multiply_across_batch(const __grid_constant__ patch_plan plan) {
     const qn_gemm &gemm = plan.gemm;
-    const unsigned strip = blockIdx.x / plan.patches_across, group = strip / plan.patches_down;
     const int height = blockDim.z * Rows, width = blockDim.y * Columns;
-    const int64_t top = (int64_t)(strip % plan.patches_down) * height;
-    const int64_t left = (int64_t)(blockIdx.x % plan.patches_across) * width;
-    const int rows = (int)min((int64_t)height, gemm.m - top);
-    const int columns = (int)min((int64_t)width, gemm.n - left);
+    const patch_place patch = plan.of_this_block(height, width);
+    const int64_t top = patch.top, left = patch.left;
+    const int rows = patch.rows, columns = patch.columns;
     const int i = threadIdx.z * Rows, j = threadIdx.y * Columns;
 
     /* Lanes beyond the batch repeat its last matrix, and store nothing. */
-    const int64_t wanted = (int64_t)group * warp_lanes + threadIdx.x;
+    const int64_t wanted = (int64_t)patch.group * warp_lanes + threadIdx.x;
     const int64_t matrix = min(wanted, gemm.batch - 1);
     const T *a = (const T *)gemm.a + qn_gemm_offset(gemm.a_strides, matrix, top, 0);
     const T *b = (const T *)gemm.b + qn_gemm_offset(gemm.b_strides, matrix, 0, left);

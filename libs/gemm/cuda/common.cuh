@@ -24,10 +24,24 @@ struct divisor {
     __device__ int quotient(int of) const { return (int)__umulhi(2U * of, reciprocal); }
 };
 
-/* For kernels whose blocks each make a patch of C. */
+struct patch_place {
+    unsigned group; /* of matrices */
+    int64_t top, left;
+    int rows, columns;
+};
+
+/* For kernels whose blocks each make a patch of C, in a group of matrices. */
 struct patch_plan {
     qn_gemm gemm;
     unsigned patches_down, patches_across;
+
+    __device__ patch_place of_this_block(int height, int width) const {
+        const unsigned strip = blockIdx.x / patches_across;
+        const int64_t top = (int64_t)(strip % patches_down) * height;
+        const int64_t left = (int64_t)(blockIdx.x % patches_across) * width;
+        return {strip / patches_down, top, left, (int)min((int64_t)height, gemm.m - top),
+                (int)min((int64_t)width, gemm.n - left)};
+    }
 };
 
 /* Rows x Columns entries of a product, in one thread's registers. */

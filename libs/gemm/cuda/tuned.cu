@@ -1,5 +1,6 @@
 /* The tuned GPU variant: which kernel runs a problem, and in what shape. */
 #include "across_batch.cuh"
+#include "across_batch_tensor.cuh"
 #include "thread_tiles.cuh"
 #include "warp_tiles.cuh"
 
@@ -98,10 +99,13 @@ bool suits_whole_matrices(const qn_gemm &gemm, const device_traits &traits) {
 template <class T>
 qn_status run(qn_exec *exec, const qn_gemm &gemm) {
     constexpr bool single = sizeof(T) == sizeof(float);
-    if (batch_is_contiguous(gemm.c_strides) && gemm.batch >= warp_lanes / 4)
-        return launch_across_batch<T, 4, 4, 4>(exec, gemm, most_patch_warps);
     device_traits traits;
     QN_TRY(find_traits(&traits));
+    if (batch_is_contiguous(gemm.c_strides) && gemm.batch >= warp_lanes / 4) {
+        if (!single && traits.has_tensor_cores && tensor_patches::suit(gemm))
+            return tensor_patches::launch(exec, gemm);
+        return launch_across_batch<T, 4, 4, 4>(exec, gemm, most_patch_warps);
+    }
     if (suits_whole_matrices<T>(gemm, traits))
         return single ? run_floats(exec, gemm) : run_doubles(exec, gemm, traits.has_tensor_cores);
     if (qn_gemm_cublas_takes(&gemm)) return qn_gemm_cublas(exec, &gemm);

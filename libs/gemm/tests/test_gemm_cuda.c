@@ -88,6 +88,28 @@ static void random_placements_are_right(void **state) {
     }
 }
 
+static void large_matrices_are_right_with_the_batch_fastest(void **state) {
+    require_gpu(*state);
+    for (uint64_t id = 0; id < 60; id++) {
+        qn_random random = qn_random_start(qn_random_key_for(4, 0, 0), id);
+        qn_gemm gemm = square(QN_GEMM_DOUBLE, 8 + qn_random_below(&random, 40), 0);
+        gemm.m = 12 + qn_random_below(&random, 60);
+        gemm.n = 12 + qn_random_below(&random, 60);
+        gemm.k = 16 + qn_random_below(&random, 30);
+        if (id % 4 == 0) gemm.beta = 0;
+        const arrangement common = (arrangement[]){LEFT, INTERLEAVED, ODD_PACKS}[id % 3];
+        placement where[3];
+        for (int i = 0; i < 3; i++) {
+            const bool own = i < 2 && qn_random_below(&random, 4) == 0;
+            where[i].arrangement = own ? qn_random_below(&random, ARRANGEMENTS) : common;
+            where[i].transposed = qn_random_below(&random, 2);
+            where[i].padding = qn_random_below(&random, 3);
+            where[i].shift = qn_random_below(&random, 2);
+        }
+        check_tuned(*state, gemm, where);
+    }
+}
+
 /* Small integers would also survive a format with fewer digits. */
 static void no_digits_are_lost(void **state) {
     require_gpu(*state);
@@ -109,9 +131,11 @@ static void no_digits_are_lost(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(every_square_is_right_with_every_transpose),
-                                       cmocka_unit_test(any_side_may_be_the_odd_one),
-                                       cmocka_unit_test(random_placements_are_right),
-                                       cmocka_unit_test(no_digits_are_lost)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_square_is_right_with_every_transpose),
+        cmocka_unit_test(any_side_may_be_the_odd_one),
+        cmocka_unit_test(random_placements_are_right),
+        cmocka_unit_test(large_matrices_are_right_with_the_batch_fastest),
+        cmocka_unit_test(no_digits_are_lost)};
     return qn_test_each_backend(tests);
 }
