@@ -85,7 +85,7 @@ static bool can_stream_runs(const qn_gemm *gemm) {
 static void plan_across_batch(plan *p, int threads) {
     const qn_gemm *gemm = &p->gemm;
     const bool runs_are_usable = can_stream_runs(gemm) || !exceeds_caches(gemm, threads);
-    p->rows = piece(gemm->m, MOST_ROWS, BATCH_TILE_HEIGHT);
+    p->rows = piece(gemm->m, MOST_ROWS, 1);
     p->columns = piece(gemm->n, MOST_PACKED_COLUMNS, 1);
     p->stage_a = !has_usable_packs(gemm->a_strides, runs_are_usable);
     p->stage_b = !has_usable_packs(gemm->b_strides, runs_are_usable);

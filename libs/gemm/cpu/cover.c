@@ -160,7 +160,7 @@ void TYPED(qn_gemm_cover)(const products *all) {
     const int64_t lead = AHEAD_BYTES / bytes + (tiling.tiles == 1 ? 1 : group);
     const bool gains_in_l2 = !IS_ZEN && group == 1 && bytes <= L1_ROOM_BYTES;
     const bool paced = !all->packed && (all->streams || gains_in_l2);
-    if (paced) pace_along_rows(&work, all, tiling.tiles);
+    if (paced) pace_along_rows(&work, all, QN_MAX(tiling.tiles, 1));
     if (all->packed && all->streams) work.ahead = packs_ahead(product_steps(all), lead);
 
     for (int64_t first = 0; first < all->count; first += group) {

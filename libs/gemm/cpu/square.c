@@ -124,9 +124,12 @@ QN_INLINE void plain(int size, const products *all) {
     multiply_squares(tile, size, (even_cut){1, vectors, 0}, all);
 }
 
+/* A tile as wide as the matrix reads C in order. Intel's cores are faster if all tiles are alike.
+ */
 QN_INLINE void packed(int size, const products *all) {
     const tile_shape tile = {.fixed_strides = true, .lanes = LANES, .last_lanes = LANES};
-    multiply_squares(tile, size, cut_evenly(size, MOST_COLUMNS_OF_SUMS), all);
+    const int widest = size <= MOST_COLUMNS_OF_SUMS ? size : size == 16 && !IS_ZEN ? 4 : 6;
+    multiply_squares(tile, size, cut_evenly(size, widest), all);
 }
 
 #define FUNCTION(kind, size)                                                                       \

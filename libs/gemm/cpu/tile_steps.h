@@ -16,7 +16,7 @@ typedef struct {
     real_mask mask;
 } tile_shape;
 
-enum { MOST_ROWS_OF_SUMS = 16, MOST_COLUMNS_OF_SUMS = 6 };
+enum { MOST_ROWS_OF_SUMS = 16, MOST_COLUMNS_OF_SUMS = 8 };
 
 typedef real_pack tile_sums[MOST_ROWS_OF_SUMS][MOST_COLUMNS_OF_SUMS];
 

@@ -131,6 +131,7 @@ static void large_matrices_are_right(void **state) {
     }
     check_layouts(*state, sized(QN_GEMM_DOUBLE, 9, 23, 37, 131));
     check_layouts(*state, sized(QN_GEMM_SINGLE, 17, 200, 2, 3));
+    check_layouts(*state, sized(QN_GEMM_DOUBLE, 9, 383, 7, 1)); /* the most stacks of tiles */
 }
 
 /* Beyond the caches the CPU prefetches, and a batch of 2^k has a path of its own. */
