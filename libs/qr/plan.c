@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "kernels/tall.h"
 #include "kernels/variants.h"
 
 static int64_t staged_count(int64_t cols) {
@@ -142,7 +143,8 @@ qn_status qr_upload(qn_qr *qr, int64_t rows, int64_t cols, qn_f64_2d *uploaded) 
         QN_TRY(qn_copy_bytes(qr->exec, to, QN_DEVICE, qr->staged, QN_HOST, bytes));
     } else {
         QN_TRY(qn_copy_bytes(qr->exec, outbox, QN_PINNED, qr->staged, QN_HOST, bytes));
-        QN_TRY(qn_queue_copy_bytes(qr->exec, to, QN_DEVICE, outbox, QN_PINNED, bytes));
+        /* The next kernel starts sooner after another kernel than after a copy. */
+        QN_TRY(qn_launch(qr->exec, qr_copy, rows * cols, .x = outbox, .y = to));
     }
     return qn_view_wrap(qr->exec, uploaded, "qr_coefficients", QN_DEVICE, qr->coefficients.data,
                         rows, cols);

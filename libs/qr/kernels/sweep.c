@@ -59,7 +59,7 @@ QN_TEAM_KERNEL(qr_sweep_panel, k, team) {
             for (int64_t which = 0; which < sweep->solves; which++)
                 qr_rows_solve(&rows, triangles + which * QR_PANEL_ENTRIES, cols);
             if (sweep->store) qr_rows_store(&rows, sweep->a, first + pack * QN_PACK, 0);
-            if (sweep->gram) qr_tile_put(tile, pack * QN_PACK, &rows);
+            if (sweep->gram) qr_tile_put(tile, pack * QN_PACK, &rows, cols);
         }
         if (!sweep->gram) continue;
         qn_team_barrier(team);
@@ -113,10 +113,11 @@ QN_TEAM_KERNEL(qr_gram_panels, k, team) {
                                                 QN_MIN(cols - first.right, QR_PANEL), !others);
     for (int64_t row = chunk * k->chunk_rows; row < end; row += QR_TILE_ROWS) {
         for (int64_t side = 0; side <= others; side++) {
+            const int64_t col = side ? first.right : first.left;
             QN_TEAM_FOR(team, pack, 0, TILE_PACKS) {
                 qr_panel_rows rows;
-                qr_rows_load(&rows, k->a, row + pack * QN_PACK, side ? first.right : first.left);
-                qr_tile_put(tiles + side * QR_TILE_NUMBERS, pack * QN_PACK, &rows);
+                qr_rows_load(&rows, k->a, row + pack * QN_PACK, col);
+                qr_tile_put(tiles + side * QR_TILE_NUMBERS, pack * QN_PACK, &rows, cols - col);
             }
         }
         qn_team_barrier(team);

@@ -12,6 +12,10 @@ QN_SIMD_KERNEL(qr_axpy, k, i) {
     k->y[i] += k->alpha * k->x[i];
 }
 
+QN_SIMD_KERNEL(qr_copy, k, i) {
+    k->y[i] = k->x[i];
+}
+
 /* In two levels, which keeps the chains of additions short. */
 QN_TEAM_KERNEL(qr_add_partials, k, team) {
     enum { BLOCK = 256 };

@@ -23,6 +23,12 @@ typedef struct {
 } qr_axpy_args;
 QN_DECLARE_KERNEL(qr_axpy);
 
+typedef struct {
+    const double *x;
+    double *y;
+} qr_copy_args;
+QN_DECLARE_KERNEL(qr_copy);
+
 /* ---- Sums over rows ---- */
 
 /* A team for each entry. With `upper_of` set, those below the diagonal of a matrix of that width

@@ -15,6 +15,8 @@ enum {
     QR_BLOCK_STRIDE = QR_BLOCK_ENTRIES + 1
 };
 
+QN_STATIC_ASSERT(QR_ROWS_GROUP == 2 * QR_BLOCK_SIDE, "a group of columns must be two blocks wide");
+
 /* The columns of a panel are dealt to its groups like cards, so that neighbouring threads read
  * neighbouring columns. A block joins two groups; a symmetric product needs only half of them. */
 typedef struct {
@@ -32,8 +34,8 @@ QN_INLINE int64_t qr_product_numbers(int threads) {
 /* A product of zero, once the team has met at a barrier. */
 QN_KERNEL_INLINE qr_product qr_product_begin(qn_team *team, int64_t left_cols, int64_t right_cols,
                                              bool symmetric) {
-    const int left = 2 * (int)qn_ceil_div(left_cols, (int64_t)2 * QR_BLOCK_SIDE);
-    const int right = 2 * (int)qn_ceil_div(right_cols, (int64_t)2 * QR_BLOCK_SIDE);
+    const int left = 2 * (int)qn_ceil_div(left_cols, QR_ROWS_GROUP);
+    const int right = 2 * (int)qn_ceil_div(right_cols, QR_ROWS_GROUP);
     const int blocks = symmetric ? left * (left / 2 + 1) : left * right;
     const int parts = QN_MIN(QN_MAX(team->size / blocks, 1), QR_TILE_ROWS / QN_MAX_PACK);
     double *sums = qn_team_scratch(team, double, qr_product_numbers(team->size));
@@ -42,10 +44,13 @@ QN_KERNEL_INLINE qr_product qr_product_begin(qn_team *team, int64_t left_cols, i
     return product;
 }
 
-QN_KERNEL_INLINE void qr_tile_put(double *tile, int64_t row, const qr_panel_rows *rows) {
+/* Whole groups of columns, as far as there are `cols`. */
+QN_KERNEL_INLINE void qr_tile_put(double *tile, int64_t row, const qr_panel_rows *rows,
+                                  int64_t cols) {
     QN_UNROLL(32)
     for (int64_t j = 0; j < QR_PANEL; j++)
-        qn_pack_store(tile + j * QR_TILE_STRIDE + row, rows->x[j]);
+        if (j - j % QR_ROWS_GROUP < cols)
+            qn_pack_store(tile + j * QR_TILE_STRIDE + row, rows->x[j]);
 }
 
 typedef struct {

@@ -46,12 +46,12 @@ static void check_projection(trial *t, int64_t k, int64_t w, int steps) {
 
 /* An odd row count leaves the columns unaligned. */
 static void a_projection_is_exact_at_every_change_of_kernel(void **state) {
-    static const int64_t sizes[][3] = {{531, 0, 1},  {770, 5, 2},   {531, 9, 3},  {33, 17, 8},
-                                       {2051, 4, 1}, {1100, 4, 2},  {1100, 8, 1}, {531, 16, 2},
-                                       {531, 17, 1}, {300, 24, 2},  {531, 32, 1}, {300, 32, 2},
-                                       {531, 33, 1}, {770, 0, 8},   {300, 48, 8}, {261, 49, 8},
-                                       {300, 95, 1}, {261, 200, 2}, {300, 96, 5}};
-    for (int s = 0; s < (is_slow(*state) ? 4 : QN_COUNT_OF(sizes)); s++) {
+    static const int64_t sizes[][3] = {
+        {531, 5, 1},  {70, 5, 2},    {33, 17, 3},  {531, 0, 1},  {770, 5, 2},  {531, 9, 8},
+        {2051, 4, 1}, {1100, 4, 2},  {1100, 8, 1}, {531, 16, 2}, {531, 17, 1}, {300, 24, 2},
+        {531, 32, 1}, {300, 32, 2},  {531, 33, 1}, {770, 0, 8},  {300, 48, 8}, {261, 49, 8},
+        {300, 95, 1}, {261, 200, 2}, {300, 96, 5}};
+    for (int s = 0; s < (is_slow(*state) ? 3 : QN_COUNT_OF(sizes)); s++) {
         EACH_VARIANT(variant) {
             for (int steps = QR_UPDATE; steps <= (QR_UPDATE | QR_SUM); steps++) {
                 /* A column beyond x shows a store that goes too far. */
@@ -97,7 +97,7 @@ static void check_sweep(trial *t, int solves, int results) {
 }
 
 static void a_sweep_is_exact_at_every_change_of_kernel(void **state) {
-    static const int64_t sizes[][2] = {{259, 9},  {37, 35},  {300, 1},  {259, 8},
+    static const int64_t sizes[][2] = {{131, 9},  {37, 35},  {300, 1},  {259, 8},
                                        {300, 16}, {259, 17}, {300, 25}, {531, 32},
                                        {259, 33}, {300, 64}, {131, 100}};
     for (int s = 0; s < (is_slow(*state) ? 2 : QN_COUNT_OF(sizes)); s++) {

@@ -90,9 +90,11 @@ qn_status launch(qn_qr *qr, const qr_projection *pass) {
     for (int64_t i = 0; i < known + width && pass->updates; i++)
         memcpy(i < known ? c.basis[i] : c.x[i - known], qr->staged + i * width,
                width * sizeof(double));
-    unsigned grid;
+    int resident;
     qn_f64_2d partials;
-    QN_TRY(plan_grid(qr, kernel, block_warps, 0, qr->rows, lane_rows(Known) * warp_lanes, &grid));
+    QN_TRY(count_resident(kernel, block_threads, 0, &resident));
+    const unsigned grid =
+        grid_for(qr, resident, block_warps, qr->rows, lane_rows(Known) * warp_lanes);
     QN_TRY(qr_reserve_partials(qr, pass->sums ? (known + width) * width : 0, grid, &partials));
     QN_TRY(qn_cuda_launch(qr->exec, "qr_project_rows", kernel, grid, block_threads, 0, *pass, c,
                           partials));

@@ -159,8 +159,9 @@ qn_status run_slice(qn_qr *qr, const qr_projection *pass, qn_span span, bool upd
 
     const int64_t bytes =
         (block_warps * tile_numbers(work) + (known + width) * width) * sizeof(double);
-    unsigned grid;
-    QN_TRY(plan_grid(qr, project, block_warps, bytes, qr->rows, work.tile_rows, &grid));
+    int resident;
+    QN_TRY(count_resident(project, block_threads, bytes, &resident));
+    const unsigned grid = grid_for(qr, resident, block_warps, qr->rows, work.tile_rows);
     if (sums)
         QN_TRY(
             qr_reserve_partials(qr, (last ? known + width : known) * width, grid, &work.partials));

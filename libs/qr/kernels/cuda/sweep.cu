@@ -121,7 +121,8 @@ __global__ void __launch_bounds__(block_threads, resident_blocks(Blocks))
     __shared__ shared_triangles<Blocks> triangles;
     const qn_f64_2d a = sweep.a;
     panel_rows<Blocks> rows;
-    int64_t first = (int64_t)blockIdx.x * block_threads;
+    /* It goes upwards, as the sweep before it has left the last rows in cache. */
+    int64_t first = ((a.extent[0] - 1) / block_threads - blockIdx.x) * block_threads;
     load_row(rows, a, first);
     triangles.share(sweep);
     while (true) {
@@ -132,8 +133,8 @@ __global__ void __launch_bounds__(block_threads, resident_blocks(Blocks))
         if (first + threadIdx.x < a.extent[0])
             rows.template store<(Blocks - 1) * side>(a.data + first + threadIdx.x, a.stride[1],
                                                      (int)a.extent[1]);
-        first += (int64_t)gridDim.x * block_threads;
-        if (first >= a.extent[0]) return;
+        first -= (int64_t)gridDim.x * block_threads;
+        if (first < 0) return;
         load_row(rows, a, first);
     }
 }
@@ -191,8 +192,7 @@ template <int Blocks>
 qn_status launch(qn_qr *qr, const qr_sweep *sweep, qn_f64_2d *partials) {
     const auto kernel = sweep->gram ? gram_sweep<Blocks> : store_sweep<Blocks>;
     const int64_t rows = sweep->a.extent[0], cols = sweep->a.extent[1];
-    unsigned grid;
-    QN_TRY(plan_grid(qr, kernel, block_warps, 0, rows, warp_lanes, &grid));
+    const unsigned grid = grid_for(qr, resident_blocks(Blocks), block_warps, rows, warp_lanes);
     QN_TRY(qr_reserve_partials(qr, sweep->gram ? cols * cols : 0, grid, partials));
     return qn_cuda_launch(qr->exec, sweep->gram ? "qr_gram_sweep" : "qr_store_sweep", kernel, grid,
                           block_threads, 0, *sweep, diagonals_of(qr->staged, sweep->solves),

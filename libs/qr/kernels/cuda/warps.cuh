@@ -24,20 +24,22 @@ __device__ __forceinline__ int64_t grid_warps() {
 }
 
 /* The grid for a kernel whose warps go round the rows, `tile_rows` at a time: whole waves of
- * blocks, and enough of them to keep each warp's chain of additions short. */
-template <class Kernel>
-qn_status plan_grid(const qn_qr *qr, Kernel *kernel, int block_warps, int64_t shared_bytes,
-                    int64_t rows, int tile_rows, unsigned *grid) {
+ * blocks, `resident` to a multiprocessor, and enough of them to keep each warp's chain of additions
+ * short. */
+inline unsigned grid_for(const qn_qr *qr, int resident, int block_warps, int64_t rows,
+                         int tile_rows) {
     constexpr int most_warp_rows = 4096;
-    int resident;
-    QN_TRY(qn_cuda_allow_shared((const void *)kernel, shared_bytes));
-    QN_TRY(qn_cuda_status(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-                              &resident, kernel, block_warps * warp_lanes, (size_t)shared_bytes),
-                          "the planning of a QR kernel"));
     const int64_t wave = QN_MAX(resident, 1) * qn_cuda_multiprocessors(qr->exec);
     const int64_t waves = qn_round_up(qn_ceil_div(rows, block_warps * most_warp_rows), wave);
-    *grid = (unsigned)QN_MIN(waves, qn_ceil_div(rows, block_warps * tile_rows));
-    return QN_OK;
+    return (unsigned)QN_MIN(waves, qn_ceil_div(rows, block_warps * tile_rows));
+}
+
+template <class Kernel>
+qn_status count_resident(Kernel *kernel, int block_threads, int64_t shared_bytes, int *resident) {
+    QN_TRY(qn_cuda_allow_shared((const void *)kernel, shared_bytes));
+    return qn_cuda_status(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+                              resident, kernel, block_threads, (size_t)shared_bytes),
+                          "the planning of a QR kernel");
 }
 
 /* ---- The tensor cores ----
