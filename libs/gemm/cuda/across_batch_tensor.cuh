@@ -90,8 +90,10 @@ static __global__ void __launch_bounds__(threads, 1)
     }
 }
 
-/* A block takes much the same time however little of it a patch fills. */
-inline bool suit(const qn_gemm &gemm) {
+/* A block takes much the same time however little of it a patch fills. Not every GPU with the
+ * tensor cores has the `shared_bytes` for one. */
+inline bool suit(const qn_gemm &gemm, int shared_bytes) {
+    if (shared_size * (int)sizeof(double) >= shared_bytes) return false;
     const int64_t patches = qn_ceil_div(gemm.m, side) * qn_ceil_div(gemm.n, side);
     return gemm.k >= 16 && gemm.m * gemm.n / patches >= 17 * 17;
 }

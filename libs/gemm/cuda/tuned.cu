@@ -102,7 +102,7 @@ qn_status run(qn_exec *exec, const qn_gemm &gemm) {
     device_traits traits;
     QN_TRY(find_traits(&traits));
     if (batch_is_contiguous(gemm.c_strides) && gemm.batch >= warp_lanes / 4) {
-        if (!single && traits.has_tensor_cores && tensor_patches::suit(gemm))
+        if (!single && traits.has_tensor_cores && tensor_patches::suit(gemm, traits.shared_bytes))
             return tensor_patches::launch(exec, gemm);
         return launch_across_batch<T, 4, 4, 4>(exec, gemm, most_patch_warps);
     }
