@@ -119,23 +119,6 @@ static void collide_listed(sp_cell_pools *pools, const sp_due_cell *due, int cou
     sp_drain_pools(pools);
 }
 
-static int64_t layer_of(const sp_cell_grid *grid) {
-    return grid->span[2] > 1 ? (int64_t)grid->span[0] * grid->span[1] : 0;
-}
-
-/* A pack's share of what planning the cells above this run will read. */
-QN_INLINE void prefetch_above(const sp_chain_work *work, const cell_run *run, int lane) {
-    const sp_collision_plan *plan = &work->plan;
-    const int64_t first = run->first + layer_of(&plan->grid);
-    const int64_t end =
-        QN_MIN(first + QN_MIN(2 * (lane + QN_PACK), run->cells), plan->grid.local_cells);
-    for (int64_t cell = first + 2 * (int64_t)lane; cell < end; cell += QN_MAX_PACK) {
-        __builtin_prefetch(sp_chain_head(&work->chains, (int32_t)cell), 1, 2);
-        __builtin_prefetch(&qn_at(plan->vremax, cell), 0, 2);
-        __builtin_prefetch(&qn_at(plan->remain, cell), 1, 2);
-    }
-}
-
 /* Of as many cells as there is room for, after those that are `done`. Gives their number. */
 QN_OUTLINED int collide_batch(const sp_chain_work *work, const cell_run *run, int done,
                               sp_cell_pools *pools) {
@@ -154,10 +137,7 @@ QN_OUTLINED int collide_batch(const sp_chain_work *work, const cell_run *run, in
         batch.cells[lane] = (sp_due_cell){cell, run->attempts[n], 2 * lane, run->lengths[n]};
     }
     walk_chains(work, &batch, count, longest);
-    for (int lane = 0; lane < count; lane += QN_PACK) {
-        prefetch_above(work, run, done + lane);
-        sort_chains(&batch, lane);
-    }
+    for (int lane = 0; lane < count; lane += QN_PACK) sort_chains(&batch, lane);
     const int due = work->lists_all ? list_batch(work, &batch, count) : count;
     collide_listed(pools, batch.cells, due, (const int32_t *)batch.rows, 2 * batch.lanes);
     return count;
@@ -224,7 +204,8 @@ static void collide_runs(const sp_chain_work *work, qn_span cells, sp_cell_pools
 /* A cell's particles lie among those of the layers around it, and a few whole layers are more than
  * the cache holds. So this takes a strip of each layer, and then the next strip. */
 static void collide_in_strips(const sp_chain_work *work, qn_span cells, sp_cell_pools *pools) {
-    const int64_t layer = layer_of(&work->plan.grid);
+    const sp_cell_grid *grid = &work->plan.grid;
+    const int64_t layer = grid->span[2] > 1 ? (int64_t)grid->span[0] * grid->span[1] : 0;
     if (layer <= STRIP) {
         collide_runs(work, cells, pools);
         return;

@@ -118,7 +118,7 @@ static void look_up_pairs(const sp_collision_plan *QN_RESTRICT plan, pool *QN_RE
 /* Of WIDTH lanes. A core has few requests in flight, so these are spread among the arithmetic. */
 QN_INLINE void prefetch_lanes(qn_f64_1d values, const int32_t *indices) {
     QN_UNROLL(16)
-    for (int n = 0; n < WIDTH; n++) __builtin_prefetch(values.data + indices[n], 0, 2);
+    for (int n = 0; n < WIDTH; n++) __builtin_prefetch(values.data + indices[n]);
 }
 
 /* A turn needs no velocity. */

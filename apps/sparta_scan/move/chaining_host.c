@@ -66,7 +66,7 @@ QN_INLINE void prefetch_flight(const sp_flight_plan *plan, int64_t i) {
 }
 
 void sp_chain_flown(sp_chainer *chainer, int64_t begin, int64_t end) {
-    enum { LINE = 8 };
+    enum { LINE = 8, AHEAD = 256 };
     const sp_flight_plan *plan = chainer->plan;
     const sp_cell_chains chains = plan->chains;
     const int32_t first = chainer->bounds[OWN], cells = chainer->bounds[OWN + 1] - first;
@@ -75,7 +75,7 @@ void sp_chain_flown(sp_chainer *chainer, int64_t begin, int64_t end) {
     for (int64_t i = begin; i < stop; i++)
         strays += !is_among(qn_at(chains.links, i), first, cells);
     for (int64_t line = begin; line < stop; line += LINE) {
-        prefetch_flight(plan, line + end - begin);
+        prefetch_flight(plan, line + AHEAD);
         if (strays == 0 && line + LINE <= stop) {
             QN_UNROLL(8)
             for (int n = 0; n < LINE; n++) chain_alone(chains, line + n);

@@ -5,7 +5,11 @@
 #include "move/chaining_host.h"
 #include "move/detour.h"
 
-enum { BLOCK = 256, FLAGS_IN_WORD = 64 };
+enum {
+    BLOCK = 256,
+    CHAINED_BLOCK = 64, /* so short that the memory is kept busy while it is chained */
+    FLAGS_IN_WORD = 64
+};
 
 typedef struct {
     const sp_flight_plan *plan;
@@ -76,8 +80,10 @@ QN_INLINE void prefetch_roots(const sp_flight_plan *plan, const int32_t *from, i
 QN_INLINE void fly_span(const sp_flight_plan *shared, qn_span span, sp_flight_form form, bool alone,
                         sp_chainer *chainer, sp_flight_tally *tally) {
     const sp_flight_plan plan = *shared;
-    for (int64_t first = span.begin; first < span.end; first += BLOCK) {
-        const int64_t length = QN_MIN((int64_t)BLOCK, span.end - first);
+    const bool chains = form.finds_cell && !form.finds_start && plan.chains.heads.data;
+    const int64_t block = chains ? CHAINED_BLOCK : BLOCK;
+    for (int64_t first = span.begin; first < span.end; first += block) {
+        const int64_t length = QN_MIN(block, span.end - first);
         _Alignas(64) int32_t from[BLOCK], to[BLOCK];
         QN_SIMD
         for (int64_t n = 0; n < length; n++) {
@@ -86,7 +92,7 @@ QN_INLINE void fly_span(const sp_flight_plan *shared, qn_span span, sp_flight_fo
             from[n] = form.finds_start ? path.start : 0;
             to[n] = form.finds_start ? path.end : QN_MIN(path.end, 0);
         }
-        for (int64_t n = length; n < BLOCK; n++) from[n] = to[n] = 0;
+        for (int64_t n = length; n < block; n++) from[n] = to[n] = 0;
         if (form.finds_start) prefetch_counts(&plan, form.flat, from[0]);
         int detours = 0; /* which are packed at the start of `from`, with their places in `to` */
         for (int64_t word = 0; word < length; word += FLAGS_IN_WORD) {
@@ -107,7 +113,7 @@ QN_INLINE void fly_span(const sp_flight_plan *shared, qn_span span, sp_flight_fo
         for (int n = 0; n < detours; n++)
             if (!form.minds_clearance || !flies_shielded(shared, first + to[n]))
                 detour(shared, first + to[n], tally);
-        if (form.finds_cell && !form.finds_start) sp_chain_flown(chainer, first, first + length);
+        if (chains) sp_chain_flown(chainer, first, first + length);
     }
 }
 
