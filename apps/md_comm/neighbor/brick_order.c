@@ -92,9 +92,10 @@ qn_status md_order_brick_lists(qn_exec *exec, const md_brick_list *list) {
     const int teams_a_brick = (int)qn_ceil_div(list->used.residents, TEAM);
     /* An odd number of words, so that the threads' drafts start in different banks. */
     const int entries = (int)qn_round_up(list->used.neighbors, MD_OCTET) + MISFITS + 2;
+    const int64_t bytes = qn_scratch_bytes(uint16_t, (int64_t)entries * threads);
+    if (bytes > qn_scratch_bytes_max(exec)) return QN_OK;
     return qn_launch(exec, md_order_bricks,
-                     qn_league(md_brick_count(list) * teams_a_brick, threads, 1,
-                               qn_scratch_bytes(uint16_t, (int64_t)entries * threads)),
+                     qn_league(md_brick_count(list) * teams_a_brick, threads, 1, bytes),
                      .list = *list, .teams_a_brick = teams_a_brick, .entries = entries);
 }
 #endif
