@@ -13,10 +13,8 @@ struct tile {
     int begin, end;      /* its cuts; the end is 0 if there is no such tile */
 };
 
-/* The bundles' last tiles come last. They are small, and so even out the end of a launch. */
 __device__ tile tile_of_block(const md_tile_args &k) {
-    const unsigned bundles = k.list.bundles[0] * k.list.bundles[1];
-    const int bundle = blockIdx.x % bundles, part = blockIdx.x / bundles;
+    const int bundle = blockIdx.x / k.list.room.parts, part = blockIdx.x % k.list.room.parts;
     return {{bundle / k.list.bundles[1] * MD_TILE_SIDE, bundle % k.list.bundles[1] * MD_TILE_SIDE},
             MD_TILE_SIDE + 2 * k.grid.reach,
             qn_at(k.list.cuts, bundle, part, 0),

@@ -40,7 +40,7 @@ struct stage {
 
     /* The block has stages one after another, of which this is the n-th. */
     __device__ __forceinline__ stage(const stage_layout &layout, int n, int copy = 0)
-        : layout(layout), xy(shared_address(n * layout.bytes)),
+        : layout(layout), xy((unsigned)__cvta_generic_to_shared(shared_memory) + n * layout.bytes),
           z(shared_address(n * layout.bytes + layout.z + (Values ? 0 : copy * layout.second_copy))),
           type(shared_address(n * layout.bytes + layout.type)) {}
 
@@ -50,8 +50,8 @@ struct stage {
             return half ? __dp2a_hi(two, strides, first) : __dp2a_lo(two, strides, first);
         };
         constexpr unsigned wide = strides_of(sizeof(double2));
-        const double2 first = shared_at<double2>(address(xy, wide));
-        const double2 second = Values ? shared_at<double2>(address(z, wide))
+        const double2 first = shared_at<double2>(xy + address(0, wide));
+        const double2 second = Values ? shared_at<double2>(xy + layout.z + address(0, wide))
                                       : double2{shared_at<double>(address(z, layout.z_strides)), 0};
         return {{first.x, first.y, second.x},
                 second.y,
