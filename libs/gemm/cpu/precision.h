@@ -37,8 +37,9 @@ QN_INLINE real multiply_add_one(real a, real b, real c) {
 }
 
 /* Zen keeps many misses to L1 open at once, and its own prefetcher is best left alone with what is
- * read in order. Elsewhere, entries that lie far apart are prefetched only as far as L2; and past
- * MOST_RUNS streams, it is faster to copy a stretch of each than to take a line of all in turn. */
+ * read in order. Elsewhere, `prefetch` stops at L2, since it would hold one of L1's few buffers;
+ * and past MOST_RUNS streams, it is faster to copy a stretch of each than to take a line of all in
+ * turn. */
 #if defined(__znver2__) || defined(__znver3__) || defined(__znver4__) || defined(__znver5__)
 #define IS_ZEN 1
 #define MOST_RUNS INT64_MAX

@@ -80,7 +80,8 @@ QN_INLINE void multiply_strips(tiling t, const factors *by, square *of, int64_t 
     }
 }
 
-QN_INLINE void multiply_squares(tile_shape tile, int size, even_cut across, const products *all) {
+FOR_EACH_SHAPE void multiply_squares(tile_shape tile, int size, even_cut across,
+                                     const products *all) {
     const int widest = across.size + (across.longer > 0);
     const int most_rows = QN_MIN((QN_VECTOR_REGISTERS - 1 - widest) / widest, MOST_ROWS_OF_SUMS);
     const even_cut down = cut_evenly(size, most_rows);

@@ -56,7 +56,7 @@ QN_INLINE void sum_products(tile_shape tile, tile_sums sum, tile_work *work, con
             prefetch_entries(c + r * work->row.c, work->ahead.c, work->column.c, tile.columns);
 }
 
-QN_INLINE void multiply_tiles(tile_shape tile, tile_work *work) {
+FOR_EACH_SHAPE void multiply_tiles(tile_shape tile, tile_work *work) {
     const char *a = work->a, *b = work->b;
     char *c = work->c;
     for (int64_t left = work->count;; a += work->step.a, b += work->step.b, c += work->step.c) {

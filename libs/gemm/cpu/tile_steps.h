@@ -6,6 +6,14 @@
 #include "narrow.h"
 #include "products.h"
 
+/* A function of which each shape gets a copy. Under AddressSanitizer nothing is unrolled, so the
+ * copies would only compile slowly. */
+#ifdef __SANITIZE_ADDRESS__
+#define FOR_EACH_SHAPE static __attribute__((noinline))
+#else
+#define FOR_EACH_SHAPE QN_INLINE
+#endif
+
 /* A tile of rows x columns vectors. All but the last two members are compile-time constants. */
 typedef struct {
     int rows, columns;

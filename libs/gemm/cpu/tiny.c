@@ -64,19 +64,30 @@ QN_INLINE void multiply_rows(int size, const double *a, const double *b, double 
     UNROLLED(i, size) qn_pack_store(c + i * size - (i == last) * spare, sum[i]);
 }
 
+QN_INLINE void prefetch_matrices(bool from_memory, int size, const double *a, const double *b,
+                                 const double *c, int64_t lead) {
+    const double *const operands[] = {a, b, c};
+    UNROLLED(line, (size * size + LANES - 2) / LANES)
+        UNROLLED(which, 3) {
+            const int64_t address = (intptr_t)operands[which] + lead + line * (int64_t)CACHE_LINE;
+            if (from_memory)
+                prefetch(address);
+            else
+                prefetch_near(address);
+        }
+}
+
 QN_INLINE void multiply_all(int size, factors by, const products *all) {
     const double *a = all->a.data, *b = all->b.data;
     double *c = all->c.data;
     const per_operand step = {all->a.strides.batch, all->b.strides.batch, all->c.strides.batch};
-    const bool prefetches = small_squares_prefetch(all, size);
+    const bool prefetches = small_squares_prefetch(all, size), streams = all->streams;
     const int64_t lead = lead_bytes(all);
     for (int64_t left = all->count;; a += step.a, b += step.b, c += step.c) {
-        if (prefetches)
-            UNROLLED(line, (size * size + LANES - 2) / LANES) {
-                prefetch_near((intptr_t)a + lead + line * (int64_t)CACHE_LINE);
-                prefetch_near((intptr_t)b + lead + line * (int64_t)CACHE_LINE);
-                prefetch_near((intptr_t)c + lead + line * (int64_t)CACHE_LINE);
-            }
+        if (prefetches && streams)
+            prefetch_matrices(true, size, a, b, c, lead);
+        else if (prefetches)
+            prefetch_matrices(false, size, a, b, c, lead);
         if (size == 3)
             multiply_3(a, b, c, &by);
         else if (size == 4)
