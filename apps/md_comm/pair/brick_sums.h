@@ -99,12 +99,7 @@ QN_KERNEL_INLINE md_vectors sum_force(const brick_args *k, md_variant variant,
             if (tally) md_tally_pairs(&lanes, terms, d);
         }
     }
-    const double unit = md_force_unit(&k->field, variant);
-    const md_vectors f = {qn_pack_of(unit * qn_pack_sum(sum.x)),
-                          qn_pack_of(unit * qn_pack_sum(sum.y)),
-                          qn_pack_of(unit * qn_pack_sum(sum.z))};
-    if (tally) md_tally_lanes(tally, &lanes, 0.5, unit);
-    return f;
+    return md_finish_atom(md_force_unit(&k->field, variant), sum, &lanes, tally);
 }
 
 /* What a move will read, which then arrives while the force is summed. */

@@ -52,4 +52,15 @@ QN_INLINE void md_tally_lanes(md_tally *tally, const md_lane_tally *sums, double
     for (int n = 0; n < 6; n++) tally->virial[n] += share * unit * qn_pack_sum(sums->virial[n]);
 }
 
+/* Adds up the lanes that shared one atom's full list, and gives its force in every lane. The atom
+ * takes half of each pair's energy and virial, unless `tally` is NULL. */
+QN_INLINE md_vectors md_finish_atom(double unit, md_vectors sum, const md_lane_tally *lanes,
+                                    md_tally *tally) {
+    const md_vectors f = {qn_pack_of(unit * qn_pack_sum(sum.x)),
+                          qn_pack_of(unit * qn_pack_sum(sum.y)),
+                          qn_pack_of(unit * qn_pack_sum(sum.z))};
+    if (tally) md_tally_lanes(tally, lanes, 0.5, unit);
+    return f;
+}
+
 #endif
